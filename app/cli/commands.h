@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cli/report.h"
+
+namespace jostle {
+
+struct Invocation {
+    const Options& options;
+    const Study& study;
+    const Control& control;
+};
+
+Report inspectCommand(const Invocation& call);
+Report predictCommand(const Invocation& call);
+Report evaluateCommand(const Invocation& call);
+Report benchCommand(const Invocation& call);
+Report attackCommand(const Invocation& call);
+Report curveCommand(const Invocation& call);
+Report noiseCommand(const Invocation& call);
+
+/// A class named by --label or --target, if one is.
+std::optional<int> classOption(const Study& study, const std::string& text);
+
+void noteSettings(Report& report, const Options& options, const AttackChoice& attack);
+void noteSettings(Report& report, const NoiseChoice& noise);
+
+} // namespace jostle

@@ -1,0 +1,101 @@
+#include "options.h"
+
+#include "core/text.h"
+
+#include <cmath>
+#include <filesystem>
+
+namespace jostle {
+namespace {
+
+SettingValues settingsOf(const std::vector<std::string>& assignments, std::string_view wanted) {
+    SettingValues values;
+    for (const std::string& assignment : assignments) {
+        const size_t dot = assignment.find('.');
+        const size_t equals = assignment.find('=');
+        const std::string group = assignment.substr(0, dot);
+        if (equals == std::string::npos || dot > equals || (group != "attack" && group != "noise"))
+            refuse("--set takes attack.NAME=VALUE or noise.NAME=VALUE, not \"{}\".", assignment);
+        if (group == wanted)
+            values[assignment.substr(dot + 1, equals - dot - 1)] = parseSettingValue(assignment.substr(0, equals), assignment.substr(equals + 1));
+    }
+    return values;
+}
+
+ImageSize parseSize(const std::string& text) {
+    constexpr double largest = 8192;
+    std::vector<int64_t> sides;
+    const std::vector<std::string> parts = split(lowerCase(text), 'x');
+    for (const std::string& part : parts) {
+        const auto side = parseDecimal(part);
+        if (parts.size() > 2 || !side || *side < 1 || *side > largest || *side != std::round(*side))
+            refuse("--input-size takes HEIGHTxWIDTH, each from 1 to {}, not \"{}\".", largest, text);
+        sides.push_back(static_cast<int64_t>(*side));
+    }
+    return {sides.front(), sides.back()};
+}
+
+} // namespace
+
+std::vector<double> parseList(const std::string& text, std::string_view flag) {
+    std::vector<double> values;
+    for (const std::string& part : text.empty() ? std::vector<std::string>() : split(text, ',')) {
+        const auto value = parseNumber(part);
+        if (!value)
+            refuse("{}: \"{}\" is not a number. Write 0.03, 8/255 or 3%, with commas between them.", flag, part);
+        values.push_back(*value + 0.0); // Turns −0 into 0.
+    }
+    return values;
+}
+
+std::optional<double> parseSingle(const std::string& text, std::string_view flag) {
+    const std::vector<double> values = parseList(text, flag);
+    if (values.size() > 1)
+        refuse("{} takes one number here, not a list.", flag);
+    return values.empty() ? std::nullopt : std::optional(values.front());
+}
+
+StudyRequest Options::studyRequest(bool wantsSet) const {
+    StudyRequest request = study;
+    std::error_code ignored;
+    if (std::filesystem::is_directory(input, ignored))
+        refuse("--input takes one image, and {} is a folder. Use --data for a set.", input);
+    if (const std::string& chosen = input.empty() || (wantsSet && !data.empty()) ? data : input; !chosen.empty())
+        request.data = {chosen};
+    std::vector<std::string> images;
+    for (const std::string& path : paths) {
+        if (isSampleName(path) || looksLikeModel(path))
+            request.model = path;
+        else
+            images.push_back(path);
+    }
+    if (!images.empty())
+        request.data = images;
+    request.mean = parseList(mean, "--mean");
+    request.deviation = parseList(deviation, "--std");
+    if (!resize.empty())
+        request.resize = resize == "crop" ? Resize::Crop : Resize::Stretch;
+    if (!inputSize.empty())
+        request.inputSize = parseSize(inputSize);
+    return request;
+}
+
+AttackChoice Options::attackChoice() const {
+    AttackChoice choice{attack, normNamed(norm), settingsOf(settings, "attack")};
+    if (steps && attackNamed(attack).iterative)
+        choice.settings["steps"] = *steps;
+    choice.allSettings();
+    return choice;
+}
+
+NoiseChoice Options::noiseChoice() const {
+    NoiseChoice choice{noise, settingsOf(settings, "noise"), tensors};
+    choice.allSettings();
+    return choice;
+}
+
+std::string_view jostleVersion() {
+    return JOSTLE_VERSION;
+}
+
+} // namespace jostle

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "attacks/attack.h"
+#include "experiments/study.h"
+#include "noise/noise.h"
+
+namespace jostle {
+
+/// The flags of both programs, as typed. The functions turn them into the engine's terms, and refuse
+/// what makes no sense.
+struct Options {
+    std::string command;
+    std::vector<std::string> paths; ///< The window's model and images, in any order.
+
+    StudyRequest study;
+    std::string input;
+    std::string data;
+    std::string mean;
+    std::string deviation;
+    std::string resize;
+    std::string inputSize;
+    uint64_t seed = 0;
+    std::vector<std::string> settings; ///< "GROUP.NAME=VALUE"
+
+    std::string attack = "fgsm";
+    std::string norm = "linf";
+    std::string eps;
+    std::optional<int> steps;
+    std::string label;
+    std::string target;
+    std::string attacker = "original";
+    std::string out;
+    std::string size = "model";
+
+    std::string noise = "gaussian";
+    std::string level;
+    std::vector<std::string> tensors;
+    size_t trials = 10;
+    uint64_t trial = 0;
+
+    double benchSeconds = 1;
+    bool profile = false;
+
+    bool json = false;
+    std::string csv;
+    std::string plot;
+    std::string theme;
+
+    /// With `wantsSet`, --data goes ahead of --input; else the other way round.
+    StudyRequest studyRequest(bool wantsSet) const;
+    AttackChoice attackChoice() const;
+    NoiseChoice noiseChoice() const;
+};
+
+/// Numbers or fractions between commas; empty for an empty text.
+std::vector<double> parseList(const std::string& text, std::string_view flag);
+std::optional<double> parseSingle(const std::string& text, std::string_view flag);
+
+std::string_view jostleVersion();
+
+} // namespace jostle

@@ -1,0 +1,51 @@
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(dnnl REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
+find_package(ZLIB REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# A library from the folder `name`. It may include only the layers under USES, and theirs.
+function(jostle_layer name)
+    cmake_parse_arguments(layer "" "" "USES;LIBRARIES" ${ARGN})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.h)
+    add_library(jostle_${name} STATIC ${sources})
+    target_include_directories(jostle_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(jostle_${name} PRIVATE ${layer_LIBRARIES})
+
+    set(allowed ${name})
+    foreach(lower ${layer_USES})
+        target_link_libraries(jostle_${name} PUBLIC jostle_${lower})
+        get_target_property(inherited jostle_${lower} JOSTLE_LAYERS)
+        list(APPEND allowed ${inherited})
+    endforeach()
+    list(REMOVE_DUPLICATES allowed)
+    set_target_properties(jostle_${name} PROPERTIES JOSTLE_LAYERS "${allowed}")
+    list(JOIN allowed "|" pattern)
+    add_custom_command(
+        OUTPUT ${name}.checked
+        COMMAND ${CMAKE_COMMAND} -DLAYER=${CMAKE_CURRENT_SOURCE_DIR}/${name} -DALLOWED=${pattern}
+                -DSTAMP=${name}.checked -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake
+        DEPENDS ${sources}
+        COMMENT "Checking the includes of ${name}"
+        VERBATIM)
+    target_sources(jostle_${name} PRIVATE ${name}.checked)
+endfunction()
+
+jostle_layer(core LIBRARIES hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(jostle_core PUBLIC fmt::fmt Threads::Threads)
+jostle_layer(graph USES core)
+jostle_layer(runtime USES graph LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX)
+jostle_layer(ops USES runtime)
+jostle_layer(formats USES ops LIBRARIES onnx_proto)
+jostle_layer(data USES core LIBRARIES opencv_core opencv_imgcodecs ZLIB::ZLIB)
+jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)
+jostle_layer(attacks USES model)
+jostle_layer(noise USES graph)
+jostle_layer(experiments USES attacks noise)
+
+add_library(jostle::engine ALIAS jostle_experiments)

@@ -1,0 +1,30 @@
+#include "attacks/attack.h"
+
+namespace jostle {
+namespace {
+
+class Fgsm final : public Search {
+public:
+    using Search::Search;
+
+private:
+    void search(const Ball& ball, std::span<float> result, const StepHook&) override {
+        if (gradient_.empty()) {
+            gradient_.resize(result.size());
+            problem_.victim.evaluate(problem_.original);
+            problem_.victim.gradient(gradient_);
+        }
+        ball.ascend(result, gradient_, ball.radius);
+    }
+
+    std::vector<float> gradient_; ///< The same at every ε.
+};
+
+} // namespace
+
+Attack fgsmAttack() {
+    return {"fgsm", "FGSM", "One step of ε along the gradient.", {}, false,
+            [](Problem problem) -> std::unique_ptr<Search> { return std::make_unique<Fgsm>(std::move(problem)); }};
+}
+
+} // namespace jostle

@@ -1,0 +1,11 @@
+# Fails if a file in LAYER includes a header of a layer that is not in ALLOWED, or one of Qt's.
+file(GLOB_RECURSE files ${LAYER}/*.h ${LAYER}/*.cpp)
+foreach(file ${files})
+    file(STRINGS ${file} lines REGEX "^#include (\"|<Q)")
+    foreach(line ${lines})
+        if(NOT line MATCHES "^#include \"(${ALLOWED})/")
+            message(FATAL_ERROR "${file}: ${line} goes against the order of the engine's layers.")
+        endif()
+    endforeach()
+endforeach()
+file(TOUCH ${STAMP})

@@ -1,0 +1,109 @@
+#include "core/files.h"
+
+#include "core/error.h"
+#include "core/text.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <fstream>
+
+namespace jostle {
+namespace fs = std::filesystem;
+namespace {
+
+std::string lastError() {
+    return std::generic_category().message(errno);
+}
+
+bool writeAll(int file, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(file, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR)
+            return false;
+        bytes.remove_prefix(static_cast<size_t>(std::max<ssize_t>(written, 0)));
+    }
+    return true;
+}
+
+/// Devices and pipes, such as /dev/stdout, must be written into, never replaced.
+void writeInPlace(const std::string& path, std::string_view bytes) {
+    std::ofstream file(path, std::ios::binary);
+    if (!file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush())
+        refuse("Can't write {}: {}.", path, lastError());
+}
+
+} // namespace
+
+std::string readFile(const std::string& path, uint64_t offset, uint64_t most) {
+    std::error_code error;
+    if (fs::is_directory(path, error))
+        refuse("{} is a folder, not a file.", path);
+    const uint64_t size = fs::file_size(path, error);
+    if (error)
+        refuse("Can't read {}: {}.", path, error.message());
+    std::ifstream file(path, std::ios::binary);
+    if (!file)
+        refuse("Can't read {}: {}.", path, lastError());
+    std::string bytes(std::min(most, size - std::min(size, offset)), '\0');
+    file.seekg(static_cast<std::streamoff>(std::min(size, offset)));
+    if (!file.read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
+        refuse("Can't read {}: it ended early.", path);
+    return bytes;
+}
+
+std::string readTextFile(const std::string& path) {
+    const std::string bytes = readFile(path);
+    try {
+        return decodeText(bytes);
+    } catch (const InputError& error) {
+        refuse("Can't read {}. {}", path, error.what());
+    }
+}
+
+void writeFile(const std::string& path, std::string_view bytes) {
+    std::error_code ignored;
+    const fs::file_status old = fs::status(path, ignored);
+    if (fs::exists(old) && !fs::is_regular_file(old)) {
+        writeInPlace(path, bytes);
+        return;
+    }
+    static std::atomic<int> serial = 0;
+    const fs::path target = fs::exists(old) ? fs::canonical(path) : fs::path(path);
+    const fs::path draft = target.parent_path() / fmt::format(".jostle-{}-{}.part", ::getpid(), serial++);
+    const int file = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0)
+        refuse("Can't write {}: {}.", path, lastError());
+    if (fs::exists(old))
+        fs::permissions(draft, old.permissions(), ignored);
+    const bool done = writeAll(file, bytes) && ::fsync(file) == 0 && ::rename(draft.c_str(), target.c_str()) == 0;
+    const std::string cause = lastError();
+    ::close(file);
+    if (!done) {
+        fs::remove(draft, ignored);
+        refuse("Can't write {}: {}.", path, cause);
+    }
+}
+
+std::string fileName(const std::string& path) {
+    const fs::path normal = fs::path(path).lexically_normal();
+    return (normal.has_filename() ? normal : normal.parent_path()).filename().string();
+}
+
+std::string fileExtension(const std::string& path) {
+    return lowerCase(fs::path(path).extension().string());
+}
+
+bool isSameFile(const std::string& first, const std::string& second) {
+    std::error_code ignored;
+    return fs::equivalent(first, second, ignored);
+}
+
+std::string resourcePath(std::string_view name) {
+    static const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/jostle";
+    return (folder / name).string();
+}
+
+} // namespace jostle

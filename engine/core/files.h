@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace jostle {
+
+/// Up to `most` bytes from `offset` on.
+std::string readFile(const std::string& path, uint64_t offset = 0, uint64_t most = UINT64_MAX);
+
+/// A text file as UTF-8 with "\n" line ends.
+std::string readTextFile(const std::string& path);
+
+/// Replaces the file in one step: a failure or a kill leaves the old one whole.
+void writeFile(const std::string& path, std::string_view bytes);
+
+/// The last part of a path.
+std::string fileName(const std::string& path);
+
+/// In lower case, with its dot.
+std::string fileExtension(const std::string& path);
+
+bool isSameFile(const std::string& first, const std::string& second);
+
+/// A bundled file, found relative to the running program.
+std::string resourcePath(std::string_view name);
+
+} // namespace jostle

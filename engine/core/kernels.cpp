@@ -1,0 +1,285 @@
+#include "core/kernels.h"
+
+#include <algorithm>
+#include <cmath>
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace jostle::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using Full = hn::ScalableTag<float>;
+
+/// Calls `body(tag, index)` with ever narrower vectors until `count` is covered.
+template <class Body>
+HWY_INLINE void forLanes(size_t count, Body body) {
+    const Full full;
+    const hn::CappedTag<float, 4> four;
+    const hn::CappedTag<float, 1> one;
+    size_t i = 0;
+    for (; i + hn::Lanes(full) <= count; i += hn::Lanes(full))
+        body(full, i);
+    for (; i + hn::Lanes(four) <= count; i += hn::Lanes(four))
+        body(four, i);
+    for (; i < count; ++i)
+        body(one, i);
+}
+
+template <Binary Op, class Tag, class Vector>
+HWY_INLINE Vector apply(Tag tag, Vector a, Vector b) {
+    if constexpr (Op == Binary::Add)
+        return hn::Add(a, b);
+    else if constexpr (Op == Binary::Subtract)
+        return hn::Sub(a, b);
+    else if constexpr (Op == Binary::Multiply)
+        return hn::Mul(a, b);
+    else if constexpr (Op == Binary::Divide)
+        return hn::Div(a, b);
+    else if constexpr (Op == Binary::Maximum)
+        return hn::Max(a, b);
+    else if constexpr (Op == Binary::Minimum)
+        return hn::Min(a, b);
+    else
+        return hn::IfThenElseZero(hn::Eq(a, b), hn::Set(tag, 1.0F));
+}
+
+template <Binary Op>
+void binaryRow(Row first, Row second, float* out, size_t count) {
+    const float* a = first.data;
+    const float* b = second.data;
+    if (first.stride == 1 && second.stride == 1) {
+        forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+            hn::StoreU(apply<Op>(d, hn::LoadU(d, a + i), hn::LoadU(d, b + i)), d, out + i);
+        });
+    } else if (first.stride == 1 && second.stride == 0) {
+        forLanes(count, [=, value = *b](auto d, size_t i) HWY_ATTR {
+            hn::StoreU(apply<Op>(d, hn::LoadU(d, a + i), hn::Set(d, value)), d, out + i);
+        });
+    } else if (first.stride == 0 && second.stride == 1) {
+        forLanes(count, [=, value = *a](auto d, size_t i) HWY_ATTR {
+            hn::StoreU(apply<Op>(d, hn::Set(d, value), hn::LoadU(d, b + i)), d, out + i);
+        });
+    } else {
+        const hn::CappedTag<float, 1> d;
+        for (int64_t i = 0; i < static_cast<int64_t>(count); ++i)
+            out[i] = hn::GetLane(apply<Op>(d, hn::Set(d, a[i * first.stride]), hn::Set(d, b[i * second.stride])));
+    }
+}
+
+void binary(Binary op, Row first, Row second, float* out, size_t count) {
+    static constexpr decltype(&binaryRow<Binary::Add>) rows[] = {
+        binaryRow<Binary::Add>,     binaryRow<Binary::Subtract>, binaryRow<Binary::Multiply>, binaryRow<Binary::Divide>,
+        binaryRow<Binary::Maximum>, binaryRow<Binary::Minimum>,  binaryRow<Binary::Equal>};
+    rows[static_cast<size_t>(op)](first, second, out, count);
+}
+
+float reduce(Binary op, const float* row, size_t count, float start) {
+    const Full d;
+    const bool sum = op == Binary::Add;
+    auto lanes = hn::Set(d, sum ? 0.0F : start);
+    size_t i = 0;
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d))
+        lanes = sum ? hn::Add(lanes, hn::LoadU(d, row + i)) : hn::Max(lanes, hn::LoadU(d, row + i));
+    float result = sum ? start + hn::GetLane(hn::SumOfLanes(d, lanes)) : hn::GetLane(hn::MaxOfLanes(d, lanes));
+    for (; i < count; ++i)
+        result = sum ? result + row[i] : std::max(result, row[i]);
+    return result;
+}
+
+void multiplyAdd(const float* x, const float* scale, const float* shift, float* out, size_t count) {
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        hn::StoreU(hn::MulAdd(hn::LoadU(d, x + i), hn::LoadU(d, scale + i), hn::LoadU(d, shift + i)), d, out + i);
+    });
+}
+
+void addScaled(const float* x, float factor, const float* direction, float* out, size_t count) {
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        hn::StoreU(hn::MulAdd(hn::LoadU(d, direction + i), hn::Set(d, factor), hn::LoadU(d, x + i)), d, out + i);
+    });
+}
+
+void stepBySign(float* point, const float* gradient, float step, const float* centre, float radius, float low,
+                float high, size_t count) {
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        const auto slope = hn::LoadU(d, gradient + i);
+        const auto move = hn::IfThenElseZero(hn::Gt(hn::Abs(slope), hn::Zero(d)), hn::CopySign(hn::Set(d, step), slope));
+        const auto middle = hn::LoadU(d, centre + i);
+        const auto least = hn::Max(hn::Sub(middle, hn::Set(d, radius)), hn::Set(d, low));
+        const auto most = hn::Min(hn::Add(middle, hn::Set(d, radius)), hn::Set(d, high));
+        hn::StoreU(hn::Min(hn::Max(hn::Add(hn::LoadU(d, point + i), move), least), most), d, point + i);
+    });
+}
+
+void clamp(float* values, float low, float high, size_t count) {
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        hn::StoreU(hn::Min(hn::Max(hn::LoadU(d, values + i), hn::Set(d, low)), hn::Set(d, high)), d, values + i);
+    });
+}
+
+double sumOfSquares(const float* values, size_t count) {
+    double total = 0;
+    size_t i = 0;
+#if HWY_HAVE_FLOAT64
+    // In double, since the squares of small gradients underflow a float.
+    const hn::ScalableTag<double> wide;
+    const hn::Rebind<float, decltype(wide)> narrow;
+    auto lanes = hn::Zero(wide);
+    for (; i + hn::Lanes(wide) <= count; i += hn::Lanes(wide)) {
+        const auto value = hn::PromoteTo(wide, hn::LoadU(narrow, values + i));
+        lanes = hn::MulAdd(value, value, lanes);
+    }
+    total = hn::GetLane(hn::SumOfLanes(wide, lanes));
+#endif
+    for (; i < count; ++i)
+        total += static_cast<double>(values[i]) * values[i];
+    return total;
+}
+
+Difference difference(const float* first, const float* second, size_t count) {
+    const Full d;
+    // Summed in floats over short blocks, and in double across them.
+    constexpr size_t block = 1024;
+    Difference result;
+    size_t i = 0;
+    for (; i + block <= count; i += block) {
+        auto squares = hn::Zero(d);
+        auto largest = hn::Zero(d);
+        for (size_t at = i; at < i + block; at += hn::Lanes(d)) {
+            const auto gap = hn::Abs(hn::Sub(hn::LoadU(d, first + at), hn::LoadU(d, second + at)));
+            squares = hn::MulAdd(gap, gap, squares);
+            largest = hn::Max(largest, gap);
+            result.count += hn::CountTrue(d, hn::Ne(gap, hn::Zero(d)));
+        }
+        result.sumOfSquares += hn::GetLane(hn::SumOfLanes(d, squares));
+        result.largest = std::max<double>(result.largest, hn::GetLane(hn::MaxOfLanes(d, largest)));
+    }
+    for (; i < count; ++i) {
+        const double gap = std::abs(first[i] - second[i]);
+        result.sumOfSquares += gap * gap;
+        result.largest = std::max(result.largest, gap);
+        result.count += gap != 0 ? 1 : 0;
+    }
+    return result;
+}
+
+void fromLevels(const uint8_t* levels, float* values, size_t count) {
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        const auto whole = hn::PromoteTo(hn::Rebind<int32_t, decltype(d)>(), hn::LoadU(hn::Rebind<uint8_t, decltype(d)>(), levels + i));
+        hn::StoreU(hn::Div(hn::ConvertTo(d, whole), hn::Set(d, 255.0F)), d, values + i);
+    });
+}
+
+void toLevels(const float* values, uint8_t* levels, size_t count) {
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        const hn::Rebind<uint8_t, decltype(d)> bytes;
+        const auto scaled = hn::MulAdd(hn::LoadU(d, values + i), hn::Set(d, 255.0F), hn::Set(d, 0.5F));
+        const auto bounded = hn::Min(hn::Max(scaled, hn::Zero(d)), hn::Set(d, 255.0F));
+        hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(hn::Rebind<int32_t, decltype(d)>(), bounded)), bytes, levels + i);
+    });
+}
+
+// A mask has whole bytes for each full vector, then a byte for each value left over.
+size_t maskBytes(size_t count) {
+    const size_t lanes = hn::Lanes(Full());
+    return count / lanes * ((lanes + 7) / 8) + count % lanes;
+}
+
+void storeMask(const float* values, float low, float high, uint8_t* mask, size_t count) {
+    const Full d;
+    size_t i = 0;
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+        const auto value = hn::LoadU(d, values + i);
+        mask += hn::StoreMaskBits(d, hn::And(hn::Gt(value, hn::Set(d, low)), hn::Lt(value, hn::Set(d, high))), mask);
+    }
+    for (; i < count; ++i)
+        *mask++ = values[i] > low && values[i] < high ? 1 : 0;
+}
+
+void applyMask(const float* values, const uint8_t* mask, float* out, size_t count) {
+    const Full d;
+    size_t i = 0;
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d), mask += (hn::Lanes(d) + 7) / 8)
+        hn::StoreU(hn::IfThenElseZero(hn::LoadMaskBits(d, mask), hn::LoadU(d, values + i)), d, out + i);
+    for (; i < count; ++i)
+        out[i] = *mask++ != 0 ? values[i] : 0;
+}
+
+} // namespace jostle::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace jostle::kernels {
+
+HWY_EXPORT(binary);
+void binary(Binary op, Row first, Row second, float* out, size_t count) {
+    HWY_DYNAMIC_DISPATCH(binary)(op, first, second, out, count);
+}
+
+HWY_EXPORT(reduce);
+float reduce(Binary op, const float* row, size_t count, float start) {
+    return HWY_DYNAMIC_DISPATCH(reduce)(op, row, count, start);
+}
+
+HWY_EXPORT(multiplyAdd);
+void multiplyAdd(const float* x, const float* scale, const float* shift, float* out, size_t count) {
+    HWY_DYNAMIC_DISPATCH(multiplyAdd)(x, scale, shift, out, count);
+}
+
+HWY_EXPORT(addScaled);
+void addScaled(std::span<const float> x, float factor, std::span<const float> direction, std::span<float> out) {
+    HWY_DYNAMIC_DISPATCH(addScaled)(x.data(), factor, direction.data(), out.data(), out.size());
+}
+
+HWY_EXPORT(stepBySign);
+void stepBySign(std::span<float> point, std::span<const float> gradient, float step,
+                std::span<const float> centre, float radius, float low, float high) {
+    HWY_DYNAMIC_DISPATCH(stepBySign)(point.data(), gradient.data(), step, centre.data(), radius, low, high, point.size());
+}
+
+HWY_EXPORT(clamp);
+void clamp(std::span<float> values, float low, float high) {
+    HWY_DYNAMIC_DISPATCH(clamp)(values.data(), low, high, values.size());
+}
+
+HWY_EXPORT(sumOfSquares);
+double sumOfSquares(std::span<const float> values) {
+    return HWY_DYNAMIC_DISPATCH(sumOfSquares)(values.data(), values.size());
+}
+
+HWY_EXPORT(difference);
+Difference difference(std::span<const float> first, std::span<const float> second) {
+    return HWY_DYNAMIC_DISPATCH(difference)(first.data(), second.data(), first.size());
+}
+
+HWY_EXPORT(fromLevels);
+void fromLevels(std::span<const uint8_t> levels, std::span<float> values) {
+    HWY_DYNAMIC_DISPATCH(fromLevels)(levels.data(), values.data(), values.size());
+}
+
+HWY_EXPORT(toLevels);
+void toLevels(std::span<const float> values, std::span<uint8_t> levels) {
+    HWY_DYNAMIC_DISPATCH(toLevels)(values.data(), levels.data(), levels.size());
+}
+
+HWY_EXPORT(maskBytes);
+size_t maskBytes(size_t count) {
+    return HWY_DYNAMIC_DISPATCH(maskBytes)(count);
+}
+
+HWY_EXPORT(storeMask);
+void storeMask(const float* values, float low, float high, uint8_t* mask, size_t count) {
+    HWY_DYNAMIC_DISPATCH(storeMask)(values, low, high, mask, count);
+}
+
+HWY_EXPORT(applyMask);
+void applyMask(const float* values, const uint8_t* mask, float* out, size_t count) {
+    HWY_DYNAMIC_DISPATCH(applyMask)(values, mask, out, count);
+}
+
+} // namespace jostle::kernels
+#endif

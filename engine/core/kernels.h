@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+/// Vector loops, with the instruction set chosen at run time. An output may be one of the inputs.
+namespace jostle::kernels {
+
+/// `Equal` gives 1 or 0.
+enum class Binary { Add, Subtract, Multiply, Divide, Maximum, Minimum, Equal };
+
+/// Elements `stride` apart. A stride of 0 repeats one value.
+struct Row {
+    const float* data;
+    int64_t stride;
+};
+
+void binary(Binary op, Row first, Row second, float* out, size_t count);
+
+/// `op` over a contiguous row and `start`; it is Add or Maximum.
+float reduce(Binary op, const float* row, size_t count, float start);
+
+/// out = x · scale + shift
+void multiplyAdd(const float* x, const float* scale, const float* shift, float* out, size_t count);
+
+/// out = x + factor · direction
+void addScaled(std::span<const float> x, float factor, std::span<const float> direction, std::span<float> out);
+
+/// Moves `point` by `step` along the sign of `gradient`, to at most `radius` from `centre` and within
+/// [low, high]. A gradient of zero or NaN doesn't move it.
+void stepBySign(std::span<float> point, std::span<const float> gradient, float step,
+                std::span<const float> centre, float radius, float low, float high);
+
+void clamp(std::span<float> values, float low, float high);
+
+double sumOfSquares(std::span<const float> values);
+
+struct Difference {
+    size_t count = 0; ///< Of the values that differ.
+    double largest = 0;
+    double sumOfSquares = 0;
+};
+
+Difference difference(std::span<const float> first, std::span<const float> second);
+
+/// Between 0..1 and 8-bit levels, with the same results as `fromLevel` and `toLevel`.
+void fromLevels(std::span<const uint8_t> levels, std::span<float> values);
+void toLevels(std::span<const float> values, std::span<uint8_t> levels);
+
+/// The size of the mask of `count` values. Masks of multiples of 64 values can be laid end to end.
+size_t maskBytes(size_t count);
+
+/// Records which values lie strictly between `low` and `high`.
+void storeMask(const float* values, float low, float high, uint8_t* mask, size_t count);
+
+/// Keeps the values that `storeMask` recorded, and zeroes the others.
+void applyMask(const float* values, const uint8_t* mask, float* out, size_t count);
+
+} // namespace jostle::kernels

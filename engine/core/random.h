@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace jostle {
+
+/// Names a stream of random numbers. Element i of a stream depends on the key and i alone, so draws
+/// don't change with threads, batches or the order of work.
+class RandomKey {
+public:
+    explicit RandomKey(uint64_t seed);
+
+    RandomKey with(uint64_t part) const;
+    RandomKey with(std::string_view part) const;
+
+    /// Uniform on (−1, 1).
+    void fillSymmetric(std::span<float> values) const;
+    void fillNormal(std::span<float> values) const;
+
+    /// Uniform on (0, 1).
+    double uniform(uint64_t index) const;
+
+private:
+    uint64_t bits(uint64_t index) const;
+
+    uint64_t state_;
+};
+
+} // namespace jostle

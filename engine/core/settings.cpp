@@ -1,0 +1,46 @@
+#include "core/settings.h"
+
+#include "core/error.h"
+#include "core/text.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jostle {
+
+SettingValues completeSettings(std::span<const Setting> settings, const SettingValues& chosen,
+                               std::string_view owner) {
+    SettingValues values;
+    std::vector<std::string> names;
+    for (const Setting& setting : settings) {
+        values[setting.name] = setting.standard;
+        names.push_back(setting.name);
+    }
+    for (const auto& [name, value] : chosen) {
+        const auto setting = std::ranges::find(settings, name, &Setting::name);
+        if (setting == settings.end())
+            refuse("{} has no setting \"{}\". {}", owner, name,
+                   names.empty() ? "It has none." : "It has: " + join(names) + ".");
+        if (setting->kind != Setting::Kind::Real && value != std::round(value))
+            refuse("The setting \"{}\" of {} is a whole number, not {}.", name, owner, value);
+        if (value < setting->minimum || value > setting->maximum)
+            refuse("The setting \"{}\" of {} runs from {} to {}; {} is outside.", name, owner, setting->minimum,
+                   setting->maximum, value);
+        values[name] = value;
+    }
+    return values;
+}
+
+double parseSettingValue(std::string_view name, std::string_view text) {
+    const std::string word = lowerCase(trim(text));
+    if (word == "true" || word == "on" || word == "yes")
+        return 1;
+    if (word == "false" || word == "off" || word == "no")
+        return 0;
+    const auto number = parseNumber(word);
+    if (!number)
+        refuse("The value \"{}\" of {} is not a number, true or false.", text, name);
+    return *number;
+}
+
+} // namespace jostle

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace jostle {
+
+/// One setting of an attack or a noise model. Forms, flags and help are all made from these.
+struct Setting {
+    enum class Kind { Integer, Real, Flag };
+
+    std::string name;
+    std::string title;
+    std::string help;
+    Kind kind = Kind::Real;
+    double standard = 0;
+    double minimum = 0;
+    double maximum = 1;
+};
+
+using SettingValues = std::map<std::string, double, std::less<>>;
+
+/// A value for every setting: the chosen one, or else its default. Refuses names that `owner` doesn't
+/// have, and values out of range.
+SettingValues completeSettings(std::span<const Setting> settings, const SettingValues& chosen,
+                               std::string_view owner);
+
+/// A number, a fraction, or true, false, on, off, yes or no.
+double parseSettingValue(std::string_view name, std::string_view text);
+
+} // namespace jostle

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jostle {
+
+std::string_view trim(std::string_view text);
+std::string lowerCase(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+/// The first few, then "and 12 more".
+std::string joinSome(const std::vector<std::string>& parts, size_t most = 3);
+
+/// "1 image", "2 images"
+std::string counted(size_t count, std::string_view noun);
+
+/// A finite decimal number with a point, whatever the locale.
+std::optional<double> parseDecimal(std::string_view text);
+
+/// A decimal number, a fraction (8/255) or a percentage (5%).
+std::optional<double> parseNumber(std::string_view text);
+
+/// Orders runs of digits by their value, so that "2" comes before "10".
+bool naturalLess(std::string_view first, std::string_view second);
+
+/// `*` stands for any run of characters and `?` for one.
+bool matchesGlob(std::string_view pattern, std::string_view text);
+
+/// A text file's bytes as UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Latin-1.
+std::string decodeText(std::string_view bytes);
+
+} // namespace jostle

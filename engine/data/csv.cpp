@@ -1,0 +1,81 @@
+#include "data/csv.h"
+
+#include "core/text.h"
+
+#include <algorithm>
+#include <map>
+
+namespace jostle {
+namespace {
+
+std::vector<CsvRow> parseWith(std::string_view text, char separator, size_t line) {
+    std::vector<CsvRow> rows;
+    CsvRow row{line, {}};
+    std::string cell;
+    bool quoted = false;
+    for (size_t at = 0; at <= text.size(); ++at) {
+        const char letter = at < text.size() ? text[at] : '\n';
+        line += letter == '\n' ? 1 : 0;
+        if (quoted && letter == '"' && at + 1 < text.size() && text[at + 1] == '"') {
+            cell += text[at++];
+        } else if (letter == '"' && (quoted || trim(cell).empty())) {
+            quoted = !quoted;
+        } else if ((quoted && at < text.size()) || (letter != separator && letter != '\n')) {
+            cell += letter;
+        } else {
+            if (separator != ' ' || !cell.empty())
+                row.cells.emplace_back(trim(cell));
+            cell.clear();
+            if (letter != '\n')
+                continue;
+            if (std::ranges::any_of(row.cells, [](const std::string& each) { return !each.empty(); }))
+                rows.push_back(std::move(row));
+            row = {line, {}};
+        }
+    }
+    return rows;
+}
+
+size_t rowsOfCommonWidth(const std::vector<CsvRow>& rows) {
+    std::map<size_t, size_t> counts;
+    size_t most = 0;
+    for (const CsvRow& row : rows)
+        if (row.cells.size() > 1)
+            most = std::max(most, ++counts[row.cells.size()]);
+    return most;
+}
+
+} // namespace
+
+std::vector<CsvRow> parseCsv(std::string_view text) {
+    // Excel's way of naming the separator.
+    if (text.size() > 5 && lowerCase(text.substr(0, 4)) == "sep=" && text[5] == '\n')
+        return parseWith(text.substr(6), text[4], 2);
+
+    const std::string_view start = text.substr(0, 1 << 16);
+    char best = ',';
+    size_t bestRows = 0;
+    // Ties go to the rarer separator, since commas also occur inside numbers and names.
+    for (const char separator : {'\t', ';', '|', ',', ' '}) {
+        const size_t rows = rowsOfCommonWidth(parseWith(start, separator, 1));
+        if (rows > (separator == ' ' ? 2 * bestRows : bestRows)) {
+            best = separator;
+            bestRows = rows;
+        }
+    }
+    return parseWith(text, best, 1);
+}
+
+std::string formatCsvRow(const std::vector<std::string>& cells) {
+    std::vector<std::string> written;
+    for (std::string cell : cells) {
+        if (cell.find_first_of("=+-@\t\r") == 0 && !parseDecimal(cell))
+            cell.insert(0, "'");
+        if (cell.find_first_of(",\"\n\r") != std::string::npos)
+            cell = '"' + join(split(cell, '"'), "\"\"") + '"';
+        written.push_back(cell);
+    }
+    return join(written, ",") + "\n";
+}
+
+} // namespace jostle

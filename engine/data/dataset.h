@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/error.h"
+#include "data/fit.h"
+
+#include <optional>
+
+namespace jostle {
+
+/// Samples that are read when asked for, from any thread.
+class SampleSource {
+public:
+    virtual ~SampleSource() = default;
+    virtual size_t size() const = 0;
+
+    /// Within the set, such as "cats/017.png".
+    virtual std::string name(size_t index) const = 0;
+
+    /// The file that holds this sample alone, if there is one.
+    virtual std::string path(size_t) const { return {}; }
+
+    virtual Image read(size_t index) const = 0;
+};
+
+/// Labels as the set spells them, one for each sample; an empty one is missing.
+struct LabelColumn {
+    std::string name;
+    std::vector<std::string> cells;
+};
+
+struct Dataset {
+    std::shared_ptr<const SampleSource> source;
+    std::vector<LabelColumn> columns;
+    bool labelsAreFolders = false;
+    Warnings warnings;
+};
+
+/// Image files, or one of: class folders, a folder with labels.csv (or that file), a plain folder of
+/// images, IDX files or their folder.
+Dataset openDataset(const std::vector<std::string>& paths);
+
+} // namespace jostle

@@ -1,0 +1,133 @@
+#include "data/labels_file.h"
+
+#include "core/files.h"
+#include "core/text.h"
+#include "data/csv.h"
+#include "data/image_files.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+namespace jostle {
+namespace fs = std::filesystem;
+namespace {
+
+/// Finds the file that a cell means, whatever its letter case, slashes, extension or leading folders.
+class FileFinder {
+public:
+    explicit FileFinder(const std::string& folder) : folder_(folder) {
+        for (const std::string& name : listImages(folder)) {
+            const fs::path lower = lowerCase(name);
+            const std::string spellings[] = {lower.string(), fs::path(lower).replace_extension().string(), lower.filename().string(), lower.stem().string()};
+            for (size_t kind = 0; kind < std::size(spellings); ++kind)
+                spellings_[kind][spellings[kind]].push_back(name);
+        }
+    }
+
+    std::optional<std::string> find(std::string cell) const {
+        std::ranges::replace(cell, '\\', '/');
+        const fs::path path = fs::path(cell).lexically_normal();
+        std::error_code ignored;
+        if (fs::is_regular_file(folder_ / path, ignored))
+            return path.string();
+        for (size_t kind = 0; kind < std::size(spellings_); ++kind) {
+            const auto found = spellings_[kind].find(lowerCase((kind < 2 ? path : path.filename()).string()));
+            if (found == spellings_[kind].end())
+                continue;
+            if (found->second.size() > 1)
+                refuse("\"{}\" could be any of {}. Give the whole name.", cell, joinSome(found->second));
+            // A file of that name in another folder is not this one.
+            if (kind < 2 || !path.has_parent_path() || !fs::path(found->second.front()).has_parent_path())
+                return found->second.front();
+        }
+        return std::nullopt;
+    }
+
+private:
+    fs::path folder_;
+    std::map<std::string, std::vector<std::string>> spellings_[4];
+};
+
+bool namesAnImage(const std::string& cell) {
+    return std::ranges::count(imageExtensions(), fileExtension(cell)) > 0;
+}
+
+std::string cellAt(const CsvRow& row, size_t column) {
+    return column < row.cells.size() ? row.cells[column] : std::string();
+}
+
+size_t filledWidth(const CsvRow& row) {
+    return static_cast<size_t>(row.cells.rend() - std::find_if(row.cells.rbegin(), row.cells.rend(), [](const std::string& cell) { return !cell.empty(); }));
+}
+
+struct Start {
+    size_t row;
+    size_t fileColumn;
+};
+
+/// The first row of data. The file names may follow an index column, as pandas writes one.
+Start findStart(const std::vector<CsvRow>& rows, const FileFinder& finder) {
+    constexpr size_t columnsTried = 2;
+    for (const bool needsExtension : {true, false})
+        for (size_t column = 0; column < columnsTried; ++column)
+            for (size_t row = 0; row < rows.size(); ++row)
+                if (const std::string cell = cellAt(rows[row], column);
+                    needsExtension ? namesAnImage(cell) && filledWidth(rows[row]) >= std::min<size_t>(2, filledWidth(rows.back())) : finder.find(cell).has_value())
+                    return {row, column};
+    refuse("Its first column names no image in its folder.");
+}
+
+Dataset readTable(const std::string& folder, const std::string& text) {
+    std::vector<CsvRow> rows = parseCsv(text);
+    std::erase_if(rows, [](const CsvRow& row) { return row.cells[0].starts_with('#') && filledWidth(row) == 1; });
+    const FileFinder finder(folder);
+    auto [first, fileColumn] = findStart(rows, finder);
+    while (first > 0 && finder.find(cellAt(rows[first - 1], fileColumn)))
+        --first;
+    const CsvRow* header = first > 0 && filledWidth(rows[first - 1]) > fileColumn + 1 ? &rows[first - 1] : nullptr;
+
+    Dataset dataset;
+    size_t width = header != nullptr ? filledWidth(*header) : 0;
+    for (size_t row = first; row < rows.size() && header == nullptr; ++row)
+        width = std::max(width, filledWidth(rows[row]));
+    for (size_t column = fileColumn + 1; column < width; ++column)
+        dataset.columns.push_back({header != nullptr && !header->cells[column].empty() ? header->cells[column] : fmt::format("column {}", column + 1), {}});
+
+    std::vector<std::string> names;
+    std::vector<std::string> missing;
+    for (size_t index = first; index < rows.size(); ++index) {
+        const CsvRow& row = rows[index];
+        if (header != nullptr && row.cells == header->cells)
+            continue;
+        const auto name = finder.find(cellAt(row, fileColumn));
+        if (!name) {
+            missing.push_back(fmt::format("\"{}\" on line {}", cellAt(row, fileColumn), row.line));
+            continue;
+        }
+        if (filledWidth(row) > width && header != nullptr)
+            refuse("Line {} has {} cells, but the header has {}. Put quotes around a label that holds the separator.", row.line, filledWidth(row), width);
+        names.push_back(*name);
+        for (size_t column = 0; column < dataset.columns.size(); ++column)
+            dataset.columns[column].cells.push_back(cellAt(row, fileColumn + 1 + column));
+    }
+    if (names.empty())
+        refuse("None of the images that it names is in its folder: {}.", joinSome(missing));
+    if (!missing.empty())
+        dataset.warnings.push_back({"missing-images", fmt::format("{} of the labels left out, as no such image was found: {}.", counted(missing.size(), "row"), joinSome(missing))});
+    dataset.source = imageFiles(folder, std::move(names));
+    return dataset;
+}
+
+} // namespace
+
+Dataset openLabelsFile(const std::string& path) {
+    const std::string text = readTextFile(path);
+    try {
+        return readTable(fs::absolute(path).parent_path().string(), text);
+    } catch (const InputError& error) {
+        refuse("Can't use {}. {}", fileName(path), error.what());
+    }
+}
+
+} // namespace jostle

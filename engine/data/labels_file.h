@@ -1,0 +1,10 @@
+#pragma once
+
+#include "data/dataset.h"
+
+namespace jostle {
+
+/// A table whose first column names images in its folder; the other columns may hold labels.
+Dataset openLabelsFile(const std::string& path);
+
+} // namespace jostle

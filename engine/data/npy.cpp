@@ -1,0 +1,109 @@
+#include "data/npy.h"
+
+#include "core/binary_numbers.h"
+#include "core/error.h"
+#include "core/files.h"
+#include "core/text.h"
+
+#include <algorithm>
+#include <map>
+
+namespace jostle {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+
+/// What follows `key` in the header's Python dictionary, between `open` and `close`.
+std::string_view field(std::string_view header, std::string_view key, char open, char close) {
+    const size_t start = header.find(open, header.find(':', header.find(key)));
+    const size_t end = start == std::string_view::npos ? start : header.find(close, start + 1);
+    if (end == std::string_view::npos)
+        refuse("Its header has no {}.", key);
+    return trim(header.substr(start + 1, end - start - 1));
+}
+
+NumberType numberTypeOf(std::string_view code) {
+    using enum NumberType;
+    static const std::map<std::string_view, NumberType> types = {
+        {"f2", Float16}, {"f4", Float32}, {"f8", Float64}, {"i1", Int8},   {"i2", Int16},  {"i4", Int32},
+        {"i8", Int64},   {"u1", UInt8},   {"u2", UInt16},  {"u4", UInt32}, {"u8", UInt64}, {"b1", UInt8}};
+    const auto found = code.empty() ? types.end() : types.find(code.substr(1));
+    if (found == types.end())
+        refuse("It holds \"{}\", not plain numbers.", code);
+    return found->second;
+}
+
+Shape shapeOf(std::string_view header) {
+    Shape shape;
+    for (const std::string& part : split(field(header, "shape", '(', ')'), ',')) {
+        const auto extent = parseDecimal(part.substr(0, part.find('L')));
+        if (extent && std::abs(*extent) < 0x1p53)
+            shape.push_back(static_cast<int64_t>(*extent));
+        else if (!trim(part).empty())
+            refuse("Its shape is damaged.");
+    }
+    return shape;
+}
+
+std::vector<float> fromColumnMajor(const Tensor& stored) {
+    const Shape strides = rowMajorStrides(stored.shape);
+    std::vector<float> values(stored.values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+        auto rest = static_cast<int64_t>(i);
+        int64_t target = 0;
+        for (size_t axis = 0; axis < strides.size(); rest /= stored.shape[axis++])
+            target += rest % stored.shape[axis] * strides[axis];
+        values[static_cast<size_t>(target)] = stored.values[i];
+    }
+    return values;
+}
+
+NpyArray parse(std::string_view bytes) {
+    if (!bytes.starts_with(magic) || bytes.size() < 12)
+        refuse("It is not a NumPy array file.");
+    const NumberType lengthType = bytes[6] == 1 ? NumberType::UInt16 : NumberType::UInt32;
+    const auto length = static_cast<size_t>(unpackNumbers<double>(bytes.substr(8, 4), lengthType)[0]);
+    const std::string_view rest = bytes.substr(8 + byteWidth(lengthType));
+    const std::string_view header = rest.substr(0, length);
+    const std::string_view code = field(header, "descr", '\'', '\'');
+    const NumberType type = numberTypeOf(code);
+    const Shape shape = shapeOf(header);
+
+    const size_t width = byteWidth(type);
+    const size_t needed = static_cast<size_t>(elementCount(shape)) * width;
+    if (rest.size() - header.size() < needed)
+        refuse("It is cut short: the shape {} needs {}.", describe(shape), counted(needed, "byte"));
+    std::string data(rest.substr(header.size(), needed));
+    if (code[0] == '>')
+        for (size_t at = 0; at < needed; at += width)
+            std::reverse(&data[at], &data[at] + width);
+    NpyArray array{{shape, unpackNumbers<float>(data, type)}, code.ends_with("u1")};
+    if (field(header, "fortran_order", ' ', 'e') == "Tru")
+        array.tensor.values = fromColumnMajor(array.tensor);
+    return array;
+}
+
+} // namespace
+
+NpyArray readNpy(const std::string& path) {
+    const std::string bytes = readFile(path);
+    try {
+        return parse(bytes);
+    } catch (const InputError& error) {
+        refuse("Can't read {}. {}", fileName(path), error.what());
+    }
+}
+
+std::string encodeNpy(const Tensor& tensor) {
+    std::string extents;
+    for (const int64_t extent : tensor.shape)
+        extents += fmt::format("{},", extent);
+    std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}), }}", extents);
+    constexpr size_t preamble = 10;
+    header.append(63 - (preamble + header.size()) % 64, ' ').push_back('\n');
+    std::string bytes(magic);
+    bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+    return bytes.append(header).append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
+}
+
+} // namespace jostle

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace jostle {
+
+/// The model gets (pixel − mean) / deviation, with the pixel in 0..1.
+struct Preprocessing {
+    std::string name = "unit"; ///< A preset's, or "custom".
+    std::array<float, 3> mean{0, 0, 0}; ///< Red, green, blue; a grey model takes the first.
+    std::array<float, 3> deviation{1, 1, 1};
+    bool blueFirst = false;
+    bool bounded = true; ///< Attacks keep values in 0..1.
+
+    bool operator==(const Preprocessing&) const = default;
+};
+
+struct PreprocessingPreset {
+    Preprocessing values;
+    std::string help;
+    bool needsColour = false;
+};
+
+const std::vector<PreprocessingPreset>& preprocessingPresets();
+
+/// Refuses an unknown name, and a colour preset for a grey model.
+Preprocessing presetNamed(std::string_view name, int64_t channels);
+
+/// `base` with another mean, deviation or both: one number for all channels, or one for each.
+Preprocessing customised(Preprocessing base, const std::vector<double>& mean, const std::vector<double>& deviation, int64_t channels);
+
+} // namespace jostle

@@ -1,0 +1,94 @@
+#include "experiments/benchmark.h"
+
+#include "attacks/victim.h"
+#include "core/parallel.h"
+#include "core/random.h"
+#include "core/stopwatch.h"
+#include "experiments/statistics.h"
+
+#include <cmath>
+
+namespace jostle {
+namespace {
+
+/// One worker's session, and the whole job from pixels to logits or to the pixels' gradient.
+class Job {
+public:
+    Job(const Study& study, const PlanOptions& options)
+        : session_(study.classifier, options), head_(study.headIndex), differentiate_(options.inputGradient),
+          pixels_(study.classifier.input().count()), gradient_(pixels_.size()), slopes_(study.head().width) {
+        RandomKey(0).fillSymmetric(pixels_);
+        for (float& pixel : pixels_)
+            pixel = std::abs(pixel);
+        RandomKey(1).fillSymmetric(slopes_);
+        run();
+    }
+
+    void run() {
+        for (size_t row = 0; row < session_.batch(); ++row)
+            session_.setInput(row, pixels_);
+        session_.forward();
+        if (differentiate_)
+            session_.backward(head_, slopes_, gradient_);
+    }
+
+    Executor& executor() { return session_.executor(); }
+
+private:
+    Session session_;
+    size_t head_;
+    bool differentiate_;
+    std::vector<float> pixels_;
+    std::vector<float> gradient_;
+    std::vector<float> slopes_;
+};
+
+template <class Work>
+double medianMilliseconds(double seconds, const Control& control, Work work) {
+    constexpr size_t fewest = 3;
+    std::vector<double> times;
+    for (const Stopwatch total; times.size() < fewest || total.seconds() < seconds;) {
+        control.checkpoint();
+        const Stopwatch watch;
+        work();
+        times.push_back(watch.milliseconds());
+    }
+    return medianOf(times);
+}
+
+double timeOne(const Study& study, bool gradient, double seconds, const Control& control) {
+    Job job(study, {.inputGradient = gradient, .threads = study.network().threadsForOneSample(study.threads)});
+    return medianMilliseconds(seconds, control, [&] { job.run(); });
+}
+
+double timeStream(const Study& study, bool gradient, double seconds, const Control& control) {
+    const PlanOptions options{.batch = gradient ? 1 : study.network().streamBatch(), .inputGradient = gradient};
+    std::vector<std::unique_ptr<Job>> jobs;
+    jobs.reserve(static_cast<size_t>(study.threads));
+    for (int worker = 0; worker < study.threads; ++worker)
+        jobs.push_back(std::make_unique<Job>(study, options));
+    // Rounds long enough that starting threads and the last, lone unit don't count.
+    const double once = medianMilliseconds(0, control, [&] { jobs[0]->run(); });
+    const size_t units = jobs.size() * static_cast<size_t>(std::max(8.0, 200 * seconds / once));
+    const double round = medianMilliseconds(seconds, control, [&] {
+        forEachUnit(units, study.threads, [&](size_t, size_t worker) {
+            control.checkpoint();
+            jobs[worker]->run();
+        });
+    });
+    return round / static_cast<double>(units) / static_cast<double>(options.batch);
+}
+
+} // namespace
+
+Timings measureSpeed(const Study& study, double seconds, const Control& control) {
+    return {timeOne(study, false, seconds, control), timeOne(study, true, seconds, control),
+            timeStream(study, false, seconds, control), timeStream(study, true, seconds, control)};
+}
+
+std::vector<StepTime> profileGradient(const Study& study) {
+    constexpr int repeats = 21;
+    return Job(study, {.inputGradient = true}).executor().profile(repeats);
+}
+
+} // namespace jostle

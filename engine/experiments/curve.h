@@ -1,0 +1,114 @@
+#pragma once
+
+#include "attacks/attack.h"
+#include "core/stopwatch.h"
+#include "experiments/statistics.h"
+#include "experiments/study.h"
+#include "noise/noise.h"
+
+namespace jostle {
+
+struct CurvePoint {
+    double x = 0;
+    double value = 0;
+    Interval band;
+
+    // Under noise only.
+    double deviation = 0;
+    std::vector<double> trials;
+    std::map<std::string, double> heads; ///< The mean accuracy of every labelled head.
+    WeightChange change;                 ///< In the first trial.
+};
+
+struct Curve {
+    enum class Measure {
+        Accuracy,
+        Agreement,  ///< With the clean predictions, where there are no labels.
+        Probability ///< Of one image's class.
+    };
+
+    Measure measure = Measure::Accuracy;
+    std::vector<CurvePoint> points; ///< In the order asked for.
+    size_t samples = 0;             ///< Those scored so far.
+    double done = 0;                ///< The share of the work.
+    Warnings warnings;
+};
+
+/// Gets the curve so far, some ten times a second and when the job is stopped. Calls come from any
+/// worker, one at a time.
+using CurveObserver = std::function<void(const Curve&)>;
+
+/// The image to follow, in place of the whole set.
+struct CurveSubject {
+    size_t sample = 0;
+    std::optional<int> label; ///< Else the set's, else the prediction.
+    std::optional<int> target;
+
+    bool operator==(const CurveSubject&) const = default;
+};
+
+struct AttackCurveRequest {
+    AttackChoice attack;
+    std::vector<double> eps;
+    uint64_t seed = 0;
+    std::optional<CurveSubject> subject;
+
+    bool operator==(const AttackCurveRequest&) const = default;
+};
+
+struct NoiseCurveRequest {
+    NoiseChoice noise;
+    std::vector<double> levels;
+    size_t trials = 10;
+    uint64_t seed = 0;
+    std::optional<CurveSubject> subject;
+
+    /// Sketch the whole curve from a few images first. It ends at the same result, a little later.
+    bool quickStart = false;
+
+    bool operator==(const NoiseCurveRequest&) const = default;
+};
+
+/// The share of all samples that are right when clean and still right after an untargeted attack.
+Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control = {}, const CurveObserver& observer = {});
+
+Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control = {}, const CurveObserver& observer = {});
+
+/// Keeps an observer from being called too often.
+class CurveReporter {
+public:
+    CurveReporter(const CurveObserver& observer, std::function<Curve()> snapshot) : observer_(observer), snapshot_(std::move(snapshot)) {}
+
+    void progress() {
+        constexpr double interval = 0.1;
+        if (sinceLast_.seconds() >= (reported_ ? interval : interval / 5))
+            report();
+    }
+
+    /// Runs the job, and reports the finished part if it is stopped.
+    template <class Work>
+    void during(Work work) {
+        try {
+            work();
+        } catch (const Stopped&) {
+            report();
+            throw;
+        }
+    }
+
+private:
+    void report() {
+        if (const Curve curve = observer_ ? snapshot_() : Curve(); !curve.points.empty()) {
+            observer_(curve);
+            reported_ = true;
+        }
+        sinceLast_.restart();
+    }
+
+    const CurveObserver& observer_;
+    std::function<Curve()> snapshot_;
+    Stopwatch sinceLast_;
+    bool reported_ = false;
+};
+
+} // namespace jostle

@@ -1,0 +1,161 @@
+#include "experiments/explorer.h"
+
+#include "core/files.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace jostle {
+namespace {
+
+/// The request, less whatever can't change the adversarial image.
+ComparisonRequest attackPartOf(ComparisonRequest request) {
+    if (!request.attackerSeesNoise || request.level == 0) {
+        request.noise = {};
+        request.level = 0;
+        request.trial = 0;
+        request.attackerSeesNoise = false;
+    }
+    return request;
+}
+
+} // namespace
+
+std::string_view nameOf(Verdict verdict) {
+    constexpr std::string_view names[] = {"held", "fooled", "noise-alone", "already-wrong"};
+    return names[static_cast<size_t>(verdict)];
+}
+
+RandomKey attackKey(const Study& study, uint64_t seed, size_t sample) {
+    return RandomKey(seed).with("attack").with(fileName(study.samples.name(sample)));
+}
+
+Warning zeroGradientWarning(const std::string& where) {
+    return {"zero-gradient", fmt::format("The gradient is zero or not finite on {}. The attack is blind there, so the model may be less robust than it looks.", where)};
+}
+
+Explorer::Explorer(const Study& study)
+    : study_(study), forward_(study.classifier, {.threads = study.network().threadsForOneSample(study.threads)}), weights_(study.network().weights()) {}
+
+Prediction Explorer::predict(const Image& image) {
+    return forward_.predict(image.pixels);
+}
+
+void Explorer::select(size_t sample) {
+    if (sample_ == sample)
+        return;
+    if (sample >= study_.samples.size())
+        refuse("There is no image {}: the set runs from 0 to {}.", sample, study_.samples.size() - 1);
+    original_ = std::make_shared<const Image>(study_.samples.image(sample));
+    clean_ = predict(*original_);
+    sample_ = sample;
+    classUnderNoise_.reset();
+}
+
+void Explorer::applyNoise(const ComparisonRequest& request) {
+    const Network& network = study_.network();
+    const std::tuple key(request.noise, request.seed, request.trial);
+    const bool redraw = request.level != 0 && (!draw_ || drawKey_ != key);
+    if (redraw) {
+        draw_ = NoiseTrial(network.graph(), network.weights(), request.noise, request.seed, request.trial);
+        drawKey_ = key;
+    }
+    if (!redraw && level_ == request.level)
+        return;
+    weights_ = request.level == 0 ? network.weights() : draw_->at(request.level);
+    change_ = measureChange(network.weights(), weights_);
+    level_ = request.level;
+    classUnderNoise_.reset();
+}
+
+Prediction Explorer::predictNoisy(const Image& image) {
+    if (level_ == 0)
+        return &image == original_.get() ? clean_ : predict(image);
+    if (!noisyForward_)
+        noisyForward_.emplace(study_.classifier, PlanOptions{.threads = forward_.executor().plan().threads()});
+    noisyForward_->setWeights(weights_);
+    return noisyForward_->predict(image.pixels);
+}
+
+void Explorer::startSearch(const ComparisonRequest& request, Goal goal) {
+    if (!gradient_)
+        gradient_.emplace(study_.classifier, PlanOptions{.inputGradient = true, .threads = forward_.executor().plan().threads()});
+    searchKey_.reset();
+    search_.reset();
+    gradient_->setWeights(request.attackerSeesNoise ? weights_ : study_.network().weights());
+    searchedImage_ = original_;
+    victim_.emplace(*gradient_, study_.head(), study_.headIndex, goal);
+    search_ = attackNamed(request.attack.name)
+                  .start({*victim_, searchedImage_->pixels, request.attack.norm, study_.classifier.preprocessing.bounded,
+                          request.attack.allSettings(), attackKey(study_, request.seed, request.sample), false});
+    searchKey_ = request;
+}
+
+Explorer::Attacked Explorer::attack(ComparisonRequest request, Goal goal, const StepHook& onStep) {
+    if (request.eps == 0)
+        return {original_};
+    const auto known = std::ranges::find(recent_, request, &decltype(recent_)::value_type::first);
+    if (known != recent_.end()) {
+        recent_.splice(recent_.begin(), recent_, known);
+        return known->second;
+    }
+
+    const double eps = std::exchange(request.eps, 0);
+    if (searchKey_ != request)
+        startSearch(request, goal);
+    auto image = std::make_shared<Image>(*original_);
+    image->eightBit = false;
+    search_->run(eps, image->pixels, onStep);
+
+    // A one-step attack is as quick to redo as to look up, so only the last one is kept.
+    recent_.remove_if([](const auto& entry) { return !attackNamed(entry.first.attack.name).iterative; });
+    constexpr size_t budget = size_t{32} << 20;
+    const size_t room = std::min<size_t>(budget / (sizeof(float) * image->pixels.size()), 256);
+    while (recent_.size() > room)
+        recent_.pop_back();
+    request.eps = eps;
+    return recent_.emplace_front(request, Attacked{image, victim_->gradientFailed()}).second;
+}
+
+Verdict Explorer::judge(const Comparison& comparison) {
+    const auto classOf = [&](const Prediction& prediction) { return study_.head().predictedClass(prediction[study_.headIndex]); };
+    if (classOf(comparison.clean) != comparison.label)
+        return Verdict::AlreadyWrong;
+    if (classOf(comparison.attacked) == comparison.label)
+        return Verdict::Held;
+    if (!classUnderNoise_)
+        classUnderNoise_ = classOf(comparison.adversarial == original_ ? comparison.attacked : predictNoisy(*original_));
+    return classUnderNoise_ == comparison.label ? Verdict::Fooled : Verdict::NoiseAlone;
+}
+
+Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& onStep) {
+    study_.requireSamples();
+    study_.requireClasses();
+    checkEps(request.eps, request.attack.norm, study_.classifier.preprocessing.bounded);
+    checkNoiseLevel(request.level);
+    select(request.sample);
+
+    const Head& head = study_.head();
+    Comparison result{.request = request, .original = original_, .clean = clean_};
+    const std::optional<float> stated = request.label ? std::optional<float>(*request.label) : study_.samples.label(study_.headIndex, request.sample);
+    result.labelIsPrediction = !stated;
+    result.label = stated ? static_cast<int>(*stated) : std::max(head.predictedClass(clean_[study_.headIndex]), 0);
+    if (request.target == result.label)
+        result.warnings.push_back({"target-is-label", fmt::format("The target \"{}\" is this image's own class, so the attack only strengthens it.", head.classes[static_cast<size_t>(result.label)])});
+
+    applyNoise(request);
+    const Attacked attacked = attack(attackPartOf(request), result.goal(), onStep);
+    result.adversarial = attacked.image;
+    result.attacked = predictNoisy(*attacked.image);
+    result.success = result.goal().isMetBy(head.predictedClass(result.attacked[study_.headIndex]));
+    result.verdict = judge(result);
+    result.distance = distanceBetween(original_->pixels, attacked.image->pixels);
+    result.change = change_;
+    if (attacked.gradientFailed)
+        result.warnings.push_back(zeroGradientWarning("this image"));
+    if (head.predictedClass(result.attacked[study_.headIndex]) < 0)
+        result.warnings.push_back({"non-finite-output", "The model's output is not finite, which counts as wrong."});
+    return result;
+}
+
+} // namespace jostle

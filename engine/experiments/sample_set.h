@@ -1,0 +1,33 @@
+#pragma once
+
+#include "data/image_store.h"
+#include "data/labels.h"
+
+namespace jostle {
+
+/// The samples of a study, at the model's size and with their labels matched to its heads.
+struct SampleSet {
+    std::shared_ptr<const ImageStore> store; ///< Null if no images are open.
+    size_t first = 0;
+    size_t count = 0;
+
+    /// By head, for the whole source; empty where a head has none.
+    std::vector<Labels> labels;
+    std::vector<std::string> labelColumns; ///< By head.
+    std::vector<std::string> allColumns;
+
+    size_t size() const { return count; }
+    std::string name(size_t sample) const { return store->source().name(first + sample); }
+    std::string path(size_t sample) const { return store->source().path(first + sample); }
+    Image image(size_t sample) const { return store->image(first + sample); }
+    void readPixels(size_t sample, std::span<float> pixels) const { store->readPixels(first + sample, pixels); }
+
+    bool isLabelled(size_t head) const { return head < labels.size() && !labels[head].empty(); }
+    std::optional<float> label(size_t head, size_t sample) const;
+
+    /// Every sample once, spread so that any start of the list stands for the whole set, even where
+    /// the set is sorted by class.
+    std::vector<size_t> spreadOrder() const;
+};
+
+} // namespace jostle

@@ -1,0 +1,148 @@
+#include "experiments/scales.h"
+
+#include "attacks/victim.h"
+#include "core/kernels.h"
+#include "core/text.h"
+#include "experiments/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace jostle {
+namespace {
+
+constexpr size_t mostPoints = 14;
+
+std::vector<Image> probeImages(const Study& study) {
+    const size_t wanted = study.network().multiplyAdds() > 1e9 ? 3 : study.network().multiplyAdds() > 1e7 ? 7 : 15;
+    const std::vector<size_t> order = study.samples.spreadOrder();
+    std::vector<Image> images;
+    for (size_t i = 0; i < std::min(wanted, order.size()) && study.head().classCount() > 0; ++i) {
+        try {
+            images.push_back(study.samples.image(order[i]));
+        } catch (const InputError&) {
+            continue; // The experiments report it.
+        }
+    }
+    return images;
+}
+
+/// The lead of the likeliest class, and no less than that of a 75% answer.
+double marginOf(const Head& head, std::span<const float> logits) {
+    return std::max(-head.oddsAgainst(logits, std::max(head.predictedClass(logits), 0)), 1.1);
+}
+
+double typical(std::vector<double> estimates, double otherwise, double least, double most) {
+    std::erase_if(estimates, [](double estimate) { return !std::isnormal(estimate); });
+    return estimates.empty() ? otherwise : std::clamp(medianOf(estimates), least, most);
+}
+
+std::vector<double> decimalLadder(std::initializer_list<double> steps) {
+    std::vector<double> ladder;
+    for (int power = -9; power <= 9; ++power)
+        for (const double step : steps)
+            ladder.push_back(roundToDigits(step * std::pow(10, power), 2));
+    return ladder;
+}
+
+/// Decimals below one grey level, and powers of two above.
+std::vector<double> levelLadder(bool fine) {
+    std::vector<double> levels = decimalLadder({1, 2, 5});
+    std::erase_if(levels, [](double level) { return level >= 1; });
+    if (fine)
+        levels.insert(levels.end(), {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 80, 96, 128, 192, 255});
+    else
+        levels.insert(levels.end(), {1, 2, 4, 8, 16, 32, 64, 128, 255});
+    for (double& level : levels)
+        level /= 255;
+    return levels;
+}
+
+/// The part of a ladder that covers `low` to `high`; the fine one unless that makes too many points.
+Scale cut(const std::vector<double>& fine, const std::vector<double>& coarse, double low, double high, double start) {
+    Scale scale;
+    for (const std::vector<double>* ladder : {&fine, &coarse}) {
+        const auto first = std::ranges::upper_bound(ladder->begin() + 1, ladder->end(), low * (1 + 1e-9)) - 1;
+        const auto last = std::ranges::lower_bound(ladder->begin(), ladder->end() - 1, high * (1 - 1e-9));
+        scale.grid = {0};
+        scale.grid.insert(scale.grid.end(), first, last + 1);
+        if (scale.grid.size() <= mostPoints + 2)
+            break;
+    }
+    scale.start = *std::ranges::lower_bound(scale.grid.begin(), scale.grid.end() - 1, start * (1 - 1e-9));
+    return scale;
+}
+
+Scale decimalScale(double breaking, double below, double above) {
+    return cut(decimalLadder({1, 1.5, 2, 3, 5, 7}), decimalLadder({1, 2, 5}), breaking / below, breaking * above, 2 * breaking);
+}
+
+} // namespace
+
+EpsScales suggestEpsScales(const Study& study, const Control& control) {
+    std::vector<double> linf;
+    std::vector<double> l2;
+    std::optional<Session> session;
+    std::vector<float> gradient(study.classifier.input().count());
+    for (const Image& image : probeImages(study)) {
+        control.checkpoint();
+        if (!session)
+            session.emplace(study.classifier, PlanOptions{.inputGradient = true, .threads = study.network().threadsForOneSample(study.threads)});
+        const std::vector<float> logits = session->predict(image.pixels)[study.headIndex];
+        std::vector<float> slopes(logits.size());
+        study.head().oddsAgainst(logits, std::max(study.head().predictedClass(logits), 0), slopes);
+        session->backward(study.headIndex, slopes, gradient);
+        const double margin = marginOf(study.head(), logits);
+        linf.push_back(margin / std::accumulate(gradient.begin(), gradient.end(), 0.0, [](double sum, float slope) { return sum + std::abs(slope); }));
+        l2.push_back(margin / std::sqrt(kernels::sumOfSquares(gradient)));
+    }
+
+    const bool bounded = study.classifier.preprocessing.bounded;
+    const double breaking = typical(linf, 4.0 / 255, 1e-6, bounded ? 0.5 : 1e6);
+    constexpr double level = 1.0 / 255;
+    return {bounded ? cut(levelLadder(true), levelLadder(false), std::min(breaking / 15, level), std::max(3 * breaking, 64 * level), std::max(2 * breaking, level))
+                    : decimalScale(breaking, 15, 8),
+            decimalScale(typical(l2, 1, 1e-5, 1e6), 15, 8)};
+}
+
+Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Control& control) {
+    constexpr double slight = 0.004;
+    const Network& network = study.network();
+    const std::vector<Image> images = probeImages(study);
+    if (images.empty())
+        return decimalScale(0.2, 20, 5);
+
+    const PlanOptions options{.threads = network.threadsForOneSample(study.threads)};
+    Session clean(study.classifier, options);
+    Session noisy(study.classifier, options);
+    noisy.setWeights(NoiseTrial(network.graph(), network.weights(), noise, 0, 0).at(slight));
+    std::vector<double> estimates;
+    for (const Image& image : images) {
+        control.checkpoint();
+        const std::vector<float> before = clean.predict(image.pixels)[study.headIndex];
+        const std::vector<float> after = noisy.predict(image.pixels)[study.headIndex];
+        const double shift = std::sqrt(2 * kernels::difference(before, after).sumOfSquares / static_cast<double>(before.size()));
+        estimates.push_back(slight * marginOf(study.head(), before) / shift);
+    }
+    Scale scale = decimalScale(typical(estimates, 0.2, 1e-4, 2), 20, 4);
+    scale.start = 0;
+    return scale;
+}
+
+double roundToDigits(double value, int digits) {
+    return parseDecimal(fmt::format("{:.{}e}", value, digits - 1)).value_or(value);
+}
+
+std::string formatEps(double eps, Norm norm) {
+    const double levels = roundToDigits(eps * 255, 3);
+    const bool isRound = std::abs(levels - eps * 255) < 1e-9 * levels;
+    const bool shortDecimal = roundToDigits(eps, 2) == eps;
+    return norm == Norm::Linf && isRound && !shortDecimal ? fmt::format("{:g}/255", levels) : fmt::format("{:.4g}", eps);
+}
+
+std::string formatNoiseLevel(double level) {
+    return fmt::format("{:.4g}%", 100 * level);
+}
+
+} // namespace jostle

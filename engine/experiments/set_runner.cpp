@@ -1,0 +1,88 @@
+#include "experiments/set_runner.h"
+
+#include "core/parallel.h"
+#include "core/text.h"
+#include "experiments/statistics.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace jostle {
+
+SetRunner::SetRunner(const Study& study, const Control& control)
+    : study_(study), control_(control),
+      batch_(std::min(study.network().streamBatch(), static_cast<int64_t>(std::bit_ceil(study.samples.size())))),
+      sessions_(static_cast<size_t>(study.threads)), pixels_(sessions_.size()) {
+    study.requireSamples();
+}
+
+Session& SetRunner::session(size_t worker) {
+    if (!sessions_[worker])
+        sessions_[worker] = std::make_unique<Session>(study_.classifier, PlanOptions{.batch = batch_});
+    return *sessions_[worker];
+}
+
+void SetRunner::runOn(size_t worker, std::span<const size_t> samples, const Visit& visit) {
+    Session& own = session(worker);
+    pixels_[worker].resize(study_.classifier.input().count());
+    std::vector<size_t> rows;
+    for (auto next = samples.begin(); next != samples.end();) {
+        control_.checkpoint();
+        for (rows.clear(); next != samples.end() && rows.size() < own.batch(); ++next) {
+            try {
+                study_.samples.readPixels(*next, pixels_[worker]);
+                own.setInput(rows.size(), pixels_[worker]);
+                rows.push_back(*next);
+            } catch (const InputError& error) {
+                const std::scoped_lock guard(skipMutex_);
+                unreadable_[*next] = error.what();
+            }
+        }
+        own.forward();
+        for (size_t row = 0; row < rows.size(); ++row)
+            visit(rows[row], own, row, worker);
+    }
+}
+
+void SetRunner::forEachSample(std::span<const size_t> samples, const Visit& visit) {
+    // Several units a worker, since the work that follows each sample can vary a hundredfold.
+    const size_t size = std::clamp<size_t>(samples.size() / (4 * workers()), 1, static_cast<size_t>(batch_));
+    forEachUnit((samples.size() + size - 1) / size, study_.threads, [&](size_t unit, size_t worker) {
+        runOn(worker, samples.subspan(unit * size, std::min(size, samples.size() - unit * size)), visit);
+    });
+}
+
+std::optional<int> SetRunner::referenceClass(size_t sample, std::span<const float> cleanLogits) {
+    if (!study_.isLabelled())
+        return std::max(study_.head().predictedClass(cleanLogits), 0);
+    if (const auto label = study_.samples.label(study_.headIndex, sample))
+        return static_cast<int>(*label);
+    const std::scoped_lock guard(skipMutex_);
+    ++unlabelled_;
+    return std::nullopt;
+}
+
+Warnings SetRunner::finish(size_t right, size_t scored) const {
+    if (scored == 0)
+        throw InputError(unreadable_.empty() ? "None of these samples has a label." : unreadable_.begin()->second);
+    Warnings warnings;
+    std::vector<std::string> names;
+    names.reserve(unreadable_.size());
+    for (const auto& [sample, cause] : unreadable_)
+        names.push_back(study_.samples.name(sample));
+    if (!names.empty())
+        warnings.push_back({"unreadable-images", fmt::format("Left out {} that can't be read: {}.", counted(names.size(), "image"), joinSome(names, 5))});
+    if (unlabelled_ > 0)
+        warnings.push_back({"missing-labels", fmt::format("Left out {} without a label.", counted(unlabelled_, "image"))});
+    if (!study_.isLabelled())
+        warnings.push_back({"unlabelled", "The images have no labels, so they are scored against the model's own clean predictions."});
+
+    constexpr size_t enoughToJudge = 20;
+    const size_t classes = study_.head().classCount();
+    if (study_.isLabelled() && classes > 0 && scored >= enoughToJudge && wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02)
+        warnings.push_back({"chance-accuracy", fmt::format("Clean accuracy is {:.1f}%, near chance. The labels or the preprocessing are probably wrong.",
+                                                           100.0 * static_cast<double>(right) / static_cast<double>(scored))});
+    return warnings;
+}
+
+} // namespace jostle

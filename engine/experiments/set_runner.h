@@ -1,0 +1,47 @@
+#pragma once
+
+#include "experiments/study.h"
+
+namespace jostle {
+
+/// Runs forward passes over a set, each core on its own images. It passes over, and keeps count of,
+/// images that can't be read.
+class SetRunner {
+public:
+    using Visit = std::function<void(size_t sample, const Session& session, size_t row, size_t worker)>;
+
+    SetRunner(const Study& study, const Control& control);
+
+    size_t workers() const { return sessions_.size(); }
+    Session& session(size_t worker);
+
+    /// Shares the samples among the workers, and calls `visit` on the worker that ran each one.
+    void forEachSample(std::span<const size_t> samples, const Visit& visit);
+
+    /// The same on one worker, with the weights that its session has.
+    void runOn(size_t worker, std::span<const size_t> samples, const Visit& visit);
+
+    /// For results that the workers share.
+    std::unique_lock<std::mutex> lock() { return std::unique_lock(resultMutex_); }
+
+    /// The class that a sample is scored against: its label, or in a set without labels the clean
+    /// prediction. None, and counted, where its label is missing.
+    std::optional<int> referenceClass(size_t sample, std::span<const float> cleanLogits);
+
+    /// What was left out, and whether `right` of `scored` is suspiciously low. Refuses if nothing was scored.
+    Warnings finish(size_t right, size_t scored) const;
+
+private:
+    const Study& study_;
+    const Control& control_;
+    int64_t batch_;
+    std::vector<std::unique_ptr<Session>> sessions_;
+    std::vector<std::vector<float>> pixels_;
+    std::mutex resultMutex_;
+
+    std::mutex skipMutex_;
+    std::map<size_t, std::string> unreadable_;
+    size_t unlabelled_ = 0;
+};
+
+} // namespace jostle

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/control.h"
+#include "experiments/sample_set.h"
+#include "model/classifier.h"
+
+namespace jostle {
+
+/// What the user asks for. Whatever is left out is worked out from the files.
+struct StudyRequest {
+    std::string model = "sample:fashion";
+    std::string head;
+    std::string classesFile;
+    bool loneLogit = false; ///< A single raw output is a yes-or-no logit, not a regression.
+    std::optional<ImageSize> inputSize;
+
+    std::string preprocess;
+    std::vector<double> mean;
+    std::vector<double> deviation;
+    std::optional<Resize> resize;
+    double cropFraction = 1;
+
+    /// See `openDataset`; also "sample:fashion", or one .npy file. A sample model brings its own data.
+    std::vector<std::string> data;
+    std::vector<std::string> labelColumns; ///< "NAME" or "HEAD=NAME".
+    std::optional<int> labelOffset;
+    size_t offset = 0;
+    std::optional<size_t> limit;
+
+    /// Go on without labels that don't fit the model, with a warning, instead of refusing.
+    bool dropUnfitLabels = false;
+
+    int threads = 0; ///< 0 is all cores.
+    size_t cacheBytes = size_t{512} << 20;
+
+    bool operator==(const StudyRequest&) const = default;
+};
+
+/// A classifier and its samples, ready for experiments. It never changes, so threads share it.
+struct Study {
+    enum class Origin { User, Metadata, Labels, Convention };
+
+    StudyRequest request;
+    Classifier classifier;
+    Origin preprocessingOrigin = Origin::User;
+    size_t headIndex = 0;
+    SampleSet samples;
+    int threads = 1;
+    Warnings warnings;
+
+    const Head& head() const { return classifier.heads[headIndex]; }
+    const Network& network() const { return *classifier.network; }
+    bool isLabelled() const { return samples.isLabelled(headIndex); }
+    bool preprocessingIsGuessed() const { return preprocessingOrigin >= Origin::Labels; }
+
+    /// For experiments that need them: these refuse, and say what to do.
+    void requireSamples() const;
+    void requireClasses() const;
+};
+
+/// `previous` lends its network if the model and its size are the same.
+Study openStudy(const StudyRequest& request, const Control& control = {}, const Study* previous = nullptr);
+
+struct SampleModel {
+    std::string name; ///< "sample:fashion"
+    std::string title;
+};
+
+const std::vector<SampleModel>& sampleModels();
+bool isSampleName(const std::string& name);
+
+/// "Fashion CNN", or the file's name.
+std::string modelTitle(const std::string& model);
+
+} // namespace jostle

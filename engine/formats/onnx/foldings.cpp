@@ -1,0 +1,235 @@
+#include "core/error.h"
+#include "formats/onnx/indexing.h"
+
+#include <algorithm>
+#include <cmath>
+
+// Shape arithmetic, worked out when the file is read.
+namespace jostle::onnxformat {
+namespace {
+
+using Results = std::vector<Constant>;
+
+Constant blank(const Shape& shape, bool integral, double value = 0) {
+    constexpr int64_t most = 1 << 24;
+    if (elementCount(shape) > most)
+        refuse("It would make a constant of more than {} values.", most);
+    return {shape, std::vector<double>(static_cast<size_t>(elementCount(shape)), value), integral};
+}
+
+/// Where a strided view has the element that is `index`-th in row-major order.
+size_t locate(const Value& view, size_t index) {
+    int64_t offset = view.offset;
+    auto rest = static_cast<int64_t>(index);
+    for (size_t axis = view.rank(); axis-- > 0; rest /= view.shape[axis])
+        offset += rest % view.shape[axis] * view.strides[axis];
+    return static_cast<size_t>(offset);
+}
+
+Value viewOf(const Constant& constant) {
+    return {0, constant.shape, rowMajorStrides(constant.shape)};
+}
+
+Constant copyOf(const Constant& source, const Value& view) {
+    Constant result = blank(view.shape, source.integral);
+    for (size_t i = 0; i < result.values.size(); ++i)
+        result.values[i] = source.values[locate(view, i)];
+    return result;
+}
+
+Constant broadcast(const Constant& source, const Shape& shape) {
+    return copyOf(source, viewOf(source).broadcastTo(shape));
+}
+
+void paste(const Constant& part, Constant& whole, size_t axis, int64_t start) {
+    const Value view = viewOf(whole).sliced(axis, start, part.shape[axis]);
+    for (size_t i = 0; i < part.values.size(); ++i)
+        whole.values[locate(view, i)] = part.values[i];
+}
+
+const Constant& input(Importer& importer, const SourceNode& node, size_t index = 0) {
+    return importer.constant(node.input(index));
+}
+
+double number(Importer& importer, const SourceNode& node, size_t index) {
+    const Constant& value = input(importer, node, index);
+    if (value.values.size() != 1)
+        refuse("Its input {} must be one number.", index + 1);
+    return value.values[0];
+}
+
+Results shape(Importer& importer, const SourceNode& node) {
+    const Shape extents = importer.shapeOf(node.input(0));
+    if (node.op == "Size")
+        return {blank({}, true, static_cast<double>(elementCount(extents)))};
+    const int64_t rank = std::ssize(extents);
+    const auto position = [&](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
+    const int64_t start = position(node.integer("start"));
+    const int64_t end = std::max(start, position(node.integer("end", rank)));
+    return {{{end - start}, {extents.begin() + start, extents.begin() + end}, true}};
+}
+
+Results cast(Importer& importer, const SourceNode& node) {
+    Constant result = input(importer, node);
+    if (node.op == "Cast")
+        result.integral = !isFloatType(node.integer("to"));
+    if (node.op == "CastLike")
+        result.integral = importer.isIntegral(node.input(1));
+    for (double& value : result.values)
+        value = isBoolType(node.integer("to")) ? static_cast<double>(value != 0) : result.integral ? std::trunc(value) : value;
+    return {result};
+}
+
+Results reshape(Importer& importer, const SourceNode& node) {
+    Constant result = input(importer, node);
+    result.shape = reshapedShape(importer, node);
+    return {result};
+}
+
+Results transpose(Importer& importer, const SourceNode& node) {
+    const Constant& source = input(importer, node);
+    return {copyOf(source, viewOf(source).transposed(transposeOrder(node, source.shape.size())))};
+}
+
+Results slice(Importer& importer, const SourceNode& node) {
+    const Constant& source = input(importer, node);
+    Value view = viewOf(source);
+    for (const Range& range : sliceRanges(importer, node))
+        view = view.sliced(range.axis, range.start, range.extent, range.step);
+    return {copyOf(source, view)};
+}
+
+Results split(Importer& importer, const SourceNode& node) {
+    const Constant& source = input(importer, node);
+    Results parts;
+    for (const Range& range : splitRanges(importer, node))
+        parts.push_back(copyOf(source, viewOf(source).sliced(range.axis, range.start, range.extent)));
+    return parts;
+}
+
+Results gather(Importer& importer, const SourceNode& node) {
+    const Constant& source = input(importer, node);
+    const Picks picks = gatherPicks(importer, node);
+    Shape flat = source.shape;
+    flat[picks.axis] = std::ssize(picks.indices);
+    Constant result = blank(flat, source.integral);
+    for (size_t i = 0; i < picks.indices.size(); ++i)
+        paste(copyOf(source, viewOf(source).sliced(picks.axis, picks.indices[i], 1)), result, picks.axis, static_cast<int64_t>(i));
+    result.shape = picks.shape;
+    return {result};
+}
+
+Results concat(Importer& importer, const SourceNode& node) {
+    const Constant& leader = input(importer, node);
+    Operands shapes;
+    for (const std::string& name : node.inputs)
+        shapes.push_back({importer.constant(name).shape});
+    Constant result = blank(allOps().at("Concat")->shape(node, shapes), leader.integral);
+    const size_t axis = resolveAxis(node.integer("axis"), result.shape.size());
+    int64_t start = 0;
+    for (const std::string& name : node.inputs) {
+        paste(importer.constant(name), result, axis, start);
+        start += importer.constant(name).shape[axis];
+    }
+    return {result};
+}
+
+Results constantOfShape(Importer& importer, const SourceNode& node) {
+    const bool given = node.hasInput(1);
+    return {blank(input(importer, node).integers(), given && input(importer, node, 1).integral, given ? number(importer, node, 1) : 0)};
+}
+
+Results expand(Importer& importer, const SourceNode& node) {
+    const Constant& source = input(importer, node);
+    return {broadcast(source, broadcastShapes(source.shape, input(importer, node, 1).integers()))};
+}
+
+Results range(Importer& importer, const SourceNode& node) {
+    const double start = number(importer, node, 0);
+    const double step = number(importer, node, 2);
+    const double count = std::ceil((number(importer, node, 1) - start) / step);
+    Constant result = blank({std::max<int64_t>(Constant{{}, {count}}.integers()[0], 0)}, input(importer, node).integral);
+    for (size_t i = 0; i < result.values.size(); ++i)
+        result.values[i] = start + static_cast<double>(i) * step;
+    return {result};
+}
+
+Results reduceProduct(Importer& importer, const SourceNode& node) {
+    const Constant& source = input(importer, node);
+    const Shape axes = reducedAxes(importer, node);
+    Constant result = blank(reducedShape({}, source.shape, axes), source.integral, 1);
+    const Value target = viewOf(result).broadcastTo(source.shape);
+    for (size_t i = 0; i < source.values.size(); ++i)
+        result.values[locate(target, i)] *= source.values[i];
+    result.shape = reducedShape(node, source.shape, axes);
+    return {result};
+}
+
+using Formula = double (*)(const std::vector<double>&);
+
+const std::map<std::string, std::pair<size_t, Formula>, std::less<>>& formulas() {
+    using X = const std::vector<double>&;
+    static const std::map<std::string, std::pair<size_t, Formula>, std::less<>> table = {
+        {"Abs", {1, [](X x) { return std::abs(x[0]); }}},
+        {"Ceil", {1, [](X x) { return std::ceil(x[0]); }}},
+        {"Floor", {1, [](X x) { return std::floor(x[0]); }}},
+        {"Neg", {1, [](X x) { return -x[0]; }}},
+        {"Not", {1, [](X x) { return x[0] == 0 ? 1.0 : 0.0; }}},
+        {"Reciprocal", {1, [](X x) { return 1 / x[0]; }}},
+        {"Sqrt", {1, [](X x) { return std::sqrt(x[0]); }}},
+        {"Add", {2, [](X x) { return x[0] + x[1]; }}},
+        {"Sub", {2, [](X x) { return x[0] - x[1]; }}},
+        {"Mul", {2, [](X x) { return x[0] * x[1]; }}},
+        {"Div", {2, [](X x) { return x[0] / x[1]; }}},
+        {"Mod", {2, [](X x) { return x[0] - x[1] * std::floor(x[0] / x[1]); }}},
+        {"Pow", {2, [](X x) { return std::pow(x[0], x[1]); }}},
+        {"Equal", {2, [](X x) { return x[0] == x[1] ? 1.0 : 0.0; }}},
+        {"Less", {2, [](X x) { return x[0] < x[1] ? 1.0 : 0.0; }}},
+        {"Greater", {2, [](X x) { return x[0] > x[1] ? 1.0 : 0.0; }}},
+        {"Max", {1, [](X x) { return std::ranges::max(x); }}},
+        {"Min", {1, [](X x) { return std::ranges::min(x); }}},
+        {"Where", {3, [](X x) { return x[0] != 0 ? x[1] : x[2]; }}},
+    };
+    return table;
+}
+
+Results elementwise(Importer& importer, const SourceNode& node) {
+    auto [fewestInputs, formula] = formulas().at(node.op);
+    if (node.op == "Mod" && node.integer("fmod") != 0)
+        formula = [](const std::vector<double>& x) { return std::fmod(x[0], x[1]); };
+    Results operands;
+    Shape common;
+    for (size_t i = 0; i < std::max(fewestInputs, node.inputs.size()); ++i) {
+        operands.push_back(input(importer, node, i));
+        common = broadcastShapes(common, operands.back().shape);
+    }
+    Constant result = blank(common, operands[node.op == "Where" ? 1 : 0].integral);
+    for (Constant& operand : operands)
+        operand = broadcast(operand, common);
+    std::vector<double> arguments(operands.size());
+    for (size_t i = 0; i < result.values.size(); ++i) {
+        std::ranges::transform(operands, arguments.begin(), [&](const Constant& operand) { return operand.values[i]; });
+        // Rounded as the file's own types would, since a later Floor or Cast can show the difference.
+        result.values[i] = result.integral ? std::trunc(formula(arguments)) : static_cast<float>(formula(arguments));
+    }
+    return {result};
+}
+
+} // namespace
+
+const std::map<std::string, Folding, std::less<>>& foldings() {
+    static const auto table = [] {
+        std::map<std::string, Folding, std::less<>> ops = {
+            {"Shape", shape},       {"Size", shape},        {"Identity", cast},   {"Cast", cast},
+            {"CastLike", cast},     {"Reshape", reshape},   {"Flatten", reshape}, {"Squeeze", reshape},
+            {"Unsqueeze", reshape}, {"Slice", slice},       {"Split", split},     {"Gather", gather},
+            {"Concat", concat},     {"Expand", expand},     {"Range", range},     {"Transpose", transpose},
+            {"ReduceProd", reduceProduct}, {"ConstantOfShape", constantOfShape}};
+        for (const auto& [name, formula] : formulas())
+            ops[name] = elementwise;
+        return ops;
+    }();
+    return table;
+}
+
+} // namespace jostle::onnxformat

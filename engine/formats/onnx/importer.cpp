@@ -1,0 +1,213 @@
+#include "formats/onnx/importer.h"
+
+#include "core/error.h"
+
+#include <algorithm>
+
+namespace jostle::onnxformat {
+namespace {
+
+constexpr size_t deepestNesting = 200;
+
+/// An error that already names its node.
+class NodeError : public InputError {
+public:
+    using InputError::InputError;
+};
+
+} // namespace
+
+/// Marks a node as being worked on, to name it in errors and to bound the recursion.
+class Importer::Visit {
+public:
+    Visit(Importer& importer, const SourceNode& node) : visiting_(importer.visiting_), node_(node) {
+        if (visiting_.size() > deepestNesting)
+            refuse("Its constants form a cycle, or are nested more than {} deep.", deepestNesting);
+        visiting_.push_back(&node);
+    }
+    ~Visit() { visiting_.pop_back(); }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+
+    template <class Work>
+    auto run(Work work) const {
+        try {
+            return work();
+        } catch (const NodeError&) {
+            throw;
+        } catch (const InputError& error) {
+            throw NodeError(fmt::format("{} \"{}\": {}", node_.op, node_.output, error.what()));
+        }
+    }
+
+private:
+    std::vector<const SourceNode*>& visiting_;
+    const SourceNode& node_;
+};
+
+Importer::Importer(const Source& source, const std::string& input, const Shape& shape) : source_(source) {
+    elementCount(shape); // Refuses an input that is too large.
+    graph.input = input;
+    graph.inputShape = shape;
+    operands_[input] = input;
+    shapes_[input] = {shape, true};
+    for (const SourceNode& node : source.nodes) {
+        for (const std::string& output : node.outputs)
+            if (!output.empty() && (!producers_.emplace(output, &node).second || output == input || source.tensors.contains(output)))
+                refuse("The value \"{}\" is defined twice.", output);
+        for (const std::string& name : node.inputs)
+            ++readers_[name];
+    }
+}
+
+void Importer::import(const SourceNode& node) {
+    if (!operands_.contains(node.output))
+        translate(node);
+}
+
+void Importer::translate(const SourceNode& node) {
+    define(node.output, Visit(*this, node).run([&] { return translations().at(node.op)(*this, node); }));
+}
+
+const SourceNode& Importer::producerOf(const std::string& name) const {
+    const auto found = producers_.find(name);
+    if (found == producers_.end())
+        refuse("Nothing defines the value \"{}\".", name);
+    return *found->second;
+}
+
+bool Importer::comesFromWeight(const std::string& name, int depth) const {
+    if (const auto stored = source_.tensors.find(name); stored != source_.tensors.end())
+        return std::holds_alternative<TensorPtr>(stored->second) && !std::get<TensorPtr>(stored->second)->shape.empty();
+    if (const auto known = operands_.find(name); known != operands_.end())
+        return true;
+    const auto producer = producers_.find(name);
+    // Bounded in depth and to two inputs a node, so that no file can make this search long.
+    constexpr int deepest = 12;
+    if (producer == producers_.end() || depth > deepest || !translations().contains(producer->second->op))
+        return false;
+    const auto& inputs = producer->second->inputs;
+    return std::any_of(inputs.begin(), inputs.begin() + std::min<ptrdiff_t>(2, std::ssize(inputs)),
+                       [&](const std::string& input) { return comesFromWeight(input, depth + 1); });
+}
+
+std::string Importer::operand(const std::string& name) {
+    if (const auto known = operands_.find(name); known != operands_.end())
+        return known->second;
+    if (const auto stored = source_.tensors.find(name); stored != source_.tensors.end())
+        if (const auto* tensor = std::get_if<TensorPtr>(&stored->second))
+            return operands_[name] = addWeight(name, *tensor);
+
+    if (comesFromWeight(name)) {
+        const SourceNode& node = producerOf(name);
+        // PyTorch stores equal weights once and names the others through Identity; they are still separate.
+        const bool twin = node.op == "Identity" && source_.tensors.contains(node.input(0)) && readers_[node.input(0)] > 1;
+        if (twin)
+            return operands_[name] = addWeight(name, std::get<TensorPtr>(source_.tensors.at(node.input(0))));
+        import(node);
+        if (!operands_.contains(name))
+            refuse("It uses \"{}\", an extra output of {} that Jostle doesn't compute.", name, node.op);
+        return operands_.at(name);
+    }
+    const Constant& folded = constant(name);
+    const Tensor tensor{folded.shape, {folded.values.begin(), folded.values.end()}};
+    return operands_[name] = addWeight(name, std::make_shared<const Tensor>(tensor));
+}
+
+const Constant& Importer::constant(const std::string& name) {
+    if (const auto known = constants_.find(name); known != constants_.end())
+        return known->second;
+    if (const auto stored = source_.tensors.find(name); stored != source_.tensors.end()) {
+        const auto* tensor = std::get_if<TensorPtr>(&stored->second);
+        if (tensor == nullptr)
+            return std::get<Constant>(stored->second);
+        return constants_[name] = {(*tensor)->shape, {(*tensor)->values.begin(), (*tensor)->values.end()}};
+    }
+    if (const auto known = operands_.find(name); known != operands_.end() && shapes_.at(known->second).varies)
+        refuse("It needs \"{}\" to be fixed, but that depends on the input.", name);
+
+    const SourceNode& node = producerOf(name);
+    const auto folding = foldings().find(node.op);
+    if (folding == foldings().end())
+        refuse("It needs the fixed value \"{}\", which Jostle can't work out through {}.", name, node.op);
+    std::vector<Constant> results = Visit(*this, node).run([&] { return folding->second(*this, node); });
+    for (size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i)
+        constants_[node.outputs[i]] = std::move(results[i]);
+    if (!constants_.contains(name))
+        refuse("{} has no output \"{}\".", node.op, name);
+    return constants_.at(name);
+}
+
+Shape Importer::shapeOf(const std::string& name) {
+    if (const auto folded = constants_.find(name); folded != constants_.end())
+        return folded->second.shape;
+    if (comesFromWeight(name))
+        return shapes_.at(operand(name)).shape;
+    const auto emitted = shapes_.find(name);
+    return emitted != shapes_.end() ? emitted->second.shape : constant(name).shape;
+}
+
+std::optional<Shape> Importer::integers(const SourceNode& node, size_t index, std::string_view name) {
+    if (node.hasInput(index))
+        return constant(node.inputs[index]).integers();
+    if (!node.has(name))
+        return std::nullopt;
+    const Shape values = node.integers(name);
+    return Constant{{}, {values.begin(), values.end()}}.integers();
+}
+
+std::optional<float> Importer::real(const SourceNode& node, size_t index, std::string_view name) {
+    if (!node.hasInput(index))
+        return node.has(name) ? std::optional(node.real(name)) : std::nullopt;
+    const Constant& value = constant(node.inputs[index]);
+    if (value.values.size() != 1)
+        refuse("Its {} must be one number.", name);
+    return static_cast<float>(value.values[0]);
+}
+
+std::string Importer::freshName(const std::string& base) {
+    std::string name;
+    for (size_t serial = graph.nodes.size(); name.empty() || shapes_.contains(name) || producers_.contains(name) || source_.tensors.contains(name); ++serial)
+        name = fmt::format("{}#{}", base, serial);
+    return name;
+}
+
+std::string Importer::addWeight(const std::string& name, TensorPtr tensor) {
+    if (tensor->values.empty())
+        refuse("The tensor \"{}\" is empty.", name);
+    graph.weights.push_back({name, tensor->shape});
+    shapes_[name] = {tensor->shape, false};
+    weights.push_back(std::move(tensor));
+    return name;
+}
+
+std::string Importer::emit(Node node) {
+    // Errors should show the file's name for the node, not the graph's.
+    node.output = visiting_.back()->output;
+    Operand result;
+    try {
+        result = inferOutput(node, operandsOf(node, shapes_));
+    } catch (const InputError& error) {
+        throw NodeError(error.what());
+    }
+    node.output = freshName(node.output);
+    shapes_[node.output] = result;
+    graph.nodes.push_back(std::move(node));
+    return graph.nodes.back().output;
+}
+
+std::string Importer::emitReshape(const std::string& input, Shape shape) {
+    if (shape == shapes_.at(input).shape)
+        return input;
+    if (elementCount(shape) != elementCount(shapes_.at(input).shape))
+        refuse("{} can't take the shape {}.", describe(shapes_.at(input).shape), describe(shape));
+    if (!shape.empty())
+        shape[0] = -1;
+    return emit({"Reshape", {input}, {}, {{"shape", shape}}});
+}
+
+std::string Importer::emitScalar(float value) {
+    return addWeight(freshName(visiting_.back()->output), std::make_shared<const Tensor>(Tensor{{}, {value}}));
+}
+
+} // namespace jostle::onnxformat

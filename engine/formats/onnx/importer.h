@@ -1,0 +1,68 @@
+#pragma once
+
+#include "formats/onnx/source.h"
+#include "ops/op.h"
+
+#include <set>
+
+namespace jostle::onnxformat {
+
+/// Turns a file's nodes into a graph. Nodes that don't depend on the input are resolved on demand: folded
+/// where numbers are wanted, and kept where they rearrange a weight, so that weights keep their own shapes.
+class Importer {
+public:
+    Importer(const Source& source, const std::string& input, const Shape& shape);
+
+    /// Translates a node that depends on the input.
+    void import(const SourceNode& node);
+
+    /// The graph's name for one of the file's values.
+    std::string operand(const std::string& name);
+    const Constant& constant(const std::string& name);
+    Shape shapeOf(const std::string& name);
+    bool isIntegral(const std::string& name) { return !comesFromWeight(name) && constant(name).integral; }
+
+    /// What newer opsets pass as input `index`, and older ones as the attribute `name`.
+    std::optional<Shape> integers(const SourceNode& node, size_t index, std::string_view name);
+    std::optional<float> real(const SourceNode& node, size_t index, std::string_view name);
+
+    /// Adds a node, named after the one being translated, and returns its output.
+    std::string emit(Node node);
+    std::string emitReshape(const std::string& input, Shape shape);
+    std::string emitScalar(float value);
+
+    /// Says which of the graph's values one of the file's values is.
+    void define(const std::string& name, const std::string& value) { operands_[name] = value; }
+
+    int64_t opset() const { return source_.opset; }
+
+    Graph graph;
+    WeightSet weights;
+
+private:
+    class Visit;
+
+    std::string addWeight(const std::string& name, TensorPtr tensor);
+    std::string freshName(const std::string& base);
+    const SourceNode& producerOf(const std::string& name) const;
+    bool comesFromWeight(const std::string& name, int depth = 0) const;
+    void translate(const SourceNode& node);
+
+    const Source& source_;
+    std::map<std::string, const SourceNode*> producers_;
+    std::map<std::string, int> readers_;
+    std::map<std::string, std::string> operands_;
+    std::map<std::string, Constant> constants_;
+    ShapeTable shapes_;
+    std::vector<const SourceNode*> visiting_;
+};
+
+/// Emits a node's ops and returns the value of its first output.
+using Translation = std::string (*)(Importer&, const SourceNode&);
+const std::map<std::string, Translation, std::less<>>& translations();
+
+/// Computes all of a node's outputs from constants.
+using Folding = std::vector<Constant> (*)(Importer&, const SourceNode&);
+const std::map<std::string, Folding, std::less<>>& foldings();
+
+} // namespace jostle::onnxformat

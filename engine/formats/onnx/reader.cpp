@@ -1,0 +1,166 @@
+#include "formats/onnx/reader.h"
+
+#include "core/text.h"
+#include "formats/onnx/importer.h"
+
+#include <algorithm>
+
+namespace jostle::onnxformat {
+namespace {
+
+constexpr int64_t oldestOpset = 7;
+constexpr int64_t newestOpset = 26;
+
+using Names = std::set<std::string, std::less<>>;
+
+/// The scores behind an output that is a predicted class, or else the output itself.
+std::string scoresBehind(const Source& source, const std::string& output) {
+    static const Names passesOn = {"Identity", "Cast", "Reshape", "Squeeze", "Flatten"};
+    std::string value = output;
+    for (auto node = source.nodes.rbegin(); node != source.nodes.rend(); ++node) {
+        if (node->output != value || node->inputs.empty())
+            continue;
+        if (node->op == "ArgMax" || node->op == "ai.onnx.ml.ZipMap")
+            return node->inputs.front();
+        if (node->op == "ai.onnx.ml.ArrayFeatureExtractor")
+            value = node->inputs.back();
+        else if (passesOn.contains(node->op))
+            value = node->inputs.front();
+    }
+    return output;
+}
+
+/// The values to compute. A predicted class gives way to an output that holds its scores.
+std::vector<std::string> chooseOutputs(const Source& source, ModelFile& model) {
+    std::vector<std::string> values;
+    for (const std::string& output : source.outputs) {
+        const std::string scores = scoresBehind(source, output);
+        if (scores != output && (std::ranges::count(source.outputs, scores) > 0 || std::ranges::count(values, scores) > 0))
+            continue;
+        values.push_back(scores);
+        model.outputNames.push_back(output);
+    }
+    if (values.empty())
+        refuse("It has no outputs.");
+    return values;
+}
+
+std::vector<const SourceNode*> nodesNeededBy(const Source& source, Names needed) {
+    std::vector<const SourceNode*> nodes;
+    for (auto node = source.nodes.rbegin(); node != source.nodes.rend(); ++node) {
+        if (std::ranges::any_of(node->outputs, [&](const std::string& name) { return !name.empty() && needed.contains(name); })) {
+            needed.insert(node->inputs.begin(), node->inputs.end());
+            nodes.push_back(&*node);
+        }
+    }
+    std::ranges::reverse(nodes);
+    return nodes;
+}
+
+void refuseOps(const Names& unsupported) {
+    static const Names stepwise = {"And", "ArgMax", "ArgMin", "Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
+                                   "NonMaxSuppression", "Not", "OneHot", "Or", "Round", "Sign",
+                                   "ai.onnx.ml.TreeEnsembleClassifier", "ai.onnx.ml.TreeEnsembleRegressor"};
+    std::vector<std::string> withoutGradient;
+    std::vector<std::string> unknown;
+    for (const std::string& op : unsupported)
+        (stepwise.contains(op) ? withoutGradient : unknown).push_back(op);
+    std::vector<std::string> sentences;
+    if (!withoutGradient.empty())
+        sentences.push_back(fmt::format("It has no gradient, because of these ops: {}.", join(withoutGradient)));
+    if (!unknown.empty())
+        sentences.push_back(fmt::format("It uses ops that Jostle doesn't support: {}.", join(unknown)));
+    throw InputError(join(sentences, " "));
+}
+
+/// The nodes whose values depend on the input. Refuses, all at once, the ops that can't be handled.
+std::vector<const SourceNode*> varyingNodes(const std::vector<const SourceNode*>& nodes, const std::string& input) {
+    Names varying{input};
+    Names unsupported;
+    std::vector<const SourceNode*> result;
+    for (const SourceNode* node : nodes) {
+        const auto looksAt = node->op == "Shape" || node->op == "Size" ? 0 : node->op == "CastLike" ? 1 : std::ssize(node->inputs);
+        const bool varies = std::any_of(node->inputs.begin(), node->inputs.begin() + std::min<ptrdiff_t>(looksAt, std::ssize(node->inputs)),
+                                        [&](const std::string& name) { return !name.empty() && varying.contains(name); });
+        if (!translations().contains(node->op) && (varies || !foldings().contains(node->op)))
+            unsupported.insert(node->op);
+        if (varies) {
+            varying.insert(node->outputs.begin(), node->outputs.end());
+            result.push_back(node);
+        }
+    }
+    if (!unsupported.empty())
+        refuseOps(unsupported);
+    return result;
+}
+
+Shape fixedShape(const SourceInput& input, ImageSize size, ModelFile& model) {
+    Shape shape = input.shape;
+    if (!shape.empty() && shape[0] < 0)
+        shape[0] = 1;
+    if (shape.size() == 3 || shape.size() == 4) {
+        const size_t heightAxis = shape.size() == 4 && (shape[1] == 1 || shape[1] == 3) ? 2 : 1;
+        for (const auto& [axis, extent] : {std::pair(heightAxis, size.height), std::pair(heightAxis + 1, size.width)}) {
+            if (shape[axis] < 0) {
+                shape[axis] = extent;
+                model.freeSize = true;
+            }
+        }
+    }
+    if (std::ranges::count(shape, -1) > 0)
+        refuse("Its input \"{}\" leaves more than the batch, height and width open. Export it with a fixed shape.", input.name);
+    return shape;
+}
+
+} // namespace
+
+bool probe(std::string_view start) {
+    // Writers put the IR version first: field 1, a small number, and then the tag of another field.
+    return start.size() > 2 && start[0] == 0x08 && start[1] > 0 && start[1] < 64;
+}
+
+ModelFile read(const std::string& path, ImageSize size) {
+    const Source source = parseSource(path);
+    if (source.inputs.size() != 1) {
+        std::vector<std::string> names;
+        names.reserve(source.inputs.size());
+        for (const SourceInput& input : source.inputs)
+            names.push_back(input.name);
+        refuse("It takes {} ({}); Jostle works on models with one.", counted(names.size(), "input"), joinSome(names));
+    }
+    const SourceInput& input = source.inputs.front();
+    const std::string producer = lowerCase(source.producer);
+    ModelFile model{.metadata = source.metadata,
+                    .takesBytes = isByteType(input.type),
+                    .fromTensorFlow = producer.starts_with("tf") || producer.starts_with("keras")};
+
+    const std::vector<std::string> outputs = chooseOutputs(source, model);
+    const auto nodes = varyingNodes(nodesNeededBy(source, {outputs.begin(), outputs.end()}), input.name);
+    if (source.opset == 0)
+        refuse("It doesn't say which opset it uses: it may be damaged, or cut short.");
+    if (source.opset < oldestOpset)
+        refuse("It uses opset {}, and Jostle reads {} and later. onnx.version_converter can upgrade it.", source.opset, oldestOpset);
+    if (source.opset > newestOpset)
+        model.warnings.push_back({"newer-opset", fmt::format("The model uses opset {}, and is read by the rules of opset {}.", source.opset, newestOpset)});
+
+    Importer importer(source, input.name, fixedShape(input, size, model));
+    for (const SourceNode* node : nodes)
+        importer.import(*node);
+    for (const std::string& output : outputs) {
+        const std::string value = importer.operand(output);
+        importer.graph.outputs.push_back(value);
+    }
+    model.graph = std::move(importer.graph);
+    model.weights = std::move(importer.weights);
+    pruneUnused(model.graph, model.weights);
+    return model;
+}
+
+std::vector<std::string> supportedOps() {
+    std::vector<std::string> names;
+    for (const auto& [name, translation] : translations())
+        names.push_back(name);
+    return names;
+}
+
+} // namespace jostle::onnxformat

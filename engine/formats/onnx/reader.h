@@ -1,0 +1,15 @@
+#pragma once
+
+#include "formats/model_file.h"
+
+namespace jostle::onnxformat {
+
+bool probe(std::string_view start);
+
+/// The graph's input has the file's own shape, with a free batch taken as 1.
+ModelFile read(const std::string& path, ImageSize size);
+
+/// The ops that may depend on the input.
+std::vector<std::string> supportedOps();
+
+} // namespace jostle::onnxformat

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace jostle::onnxformat {
+
+/// A value known when the file is read. Doubles hold every extent and index exactly.
+struct Constant {
+    Shape shape;
+    std::vector<double> values;
+    bool integral = false;
+
+    /// Saturating, since exporters write the largest int64 for "to the end".
+    std::vector<int64_t> integers() const;
+};
+
+/// Floating-point tensors may become weights; the others are only ever constants.
+using Stored = std::variant<TensorPtr, Constant>;
+
+/// `output` is the first of `outputs`. An op outside the default domain is spelled "domain.Op".
+struct SourceNode : Node {
+    std::vector<std::string> outputs;
+
+    /// An optional input is left out by an empty name.
+    bool hasInput(size_t index) const { return index < inputs.size() && !inputs[index].empty(); }
+    const std::string& input(size_t index) const;
+};
+
+struct SourceInput {
+    std::string name;
+    Shape shape; ///< −1 where an extent is free.
+    int64_t type = 0;
+};
+
+/// An ONNX file as plain data, with its Constant nodes among the tensors.
+struct Source {
+    int64_t opset = 0;
+    std::string producer;
+    std::vector<SourceInput> inputs;
+    std::vector<std::string> outputs;
+    std::vector<SourceNode> nodes;
+    std::map<std::string, Stored> tensors;
+    std::map<std::string, std::string> metadata;
+};
+
+Source parseSource(const std::string& path);
+
+bool isFloatType(int64_t type);
+bool isBoolType(int64_t type);
+bool isByteType(int64_t type);
+
+} // namespace jostle::onnxformat

@@ -1,0 +1,78 @@
+#include "model/classifier.h"
+
+#include "core/kernels.h"
+
+#include <algorithm>
+
+namespace jostle {
+namespace {
+
+constexpr size_t runLength = 3 * 256;
+
+void swapRedAndBlue(std::span<float> pixels) {
+    for (size_t i = 0; i < pixels.size(); i += 3)
+        std::swap(pixels[i], pixels[i + 2]);
+}
+
+} // namespace
+
+Session::Session(const Classifier& classifier, const PlanOptions& options)
+    : Session(classifier, classifier.network->compiled(options), static_cast<size_t>(options.batch)) {}
+
+Session::Session(const Classifier& classifier, const Network::Compiled& compiled, size_t batch)
+    : executor_(compiled.plan, compiled.binding), loaded_(compiled.binding), batch_(batch), heads_(classifier.heads.size()),
+      blueFirst_(classifier.preprocessing.blueFirst && classifier.input().channels == 3) {
+    const Preprocessing& preprocessing = classifier.preprocessing;
+    for (size_t i = 0; i < runLength; ++i) {
+        const size_t channel = i % static_cast<size_t>(classifier.input().channels);
+        scale_.push_back(1 / preprocessing.deviation[channel]);
+        shift_.push_back(-preprocessing.mean[channel] / preprocessing.deviation[channel]);
+    }
+}
+
+void Session::setWeights(const WeightSet& weights) {
+    if (weights == loaded_->weights)
+        executor_.bind(loaded_);
+    else if (weights != executor_.binding()->weights)
+        executor_.bind(executor_.plan().bind(weights, executor_.binding().get()));
+}
+
+void Session::setInput(size_t row, std::span<const float> pixels) {
+    const std::span<float> input = executor_.input().subspan(row * pixels.size(), pixels.size());
+    for (size_t at = 0; at < pixels.size(); at += runLength)
+        kernels::multiplyAdd(&pixels[at], scale_.data(), shift_.data(), &input[at], std::min(runLength, pixels.size() - at));
+    if (blueFirst_)
+        swapRedAndBlue(input);
+}
+
+std::span<const float> Session::logits(size_t head, size_t row) const {
+    const std::span<const float> all = executor_.output(head);
+    return all.subspan(row * (all.size() / batch_), all.size() / batch_);
+}
+
+Prediction Session::predict(std::span<const float> pixels) {
+    setInput(0, pixels);
+    forward();
+    Prediction prediction;
+    for (size_t head = 0; head < heads_; ++head)
+        prediction.emplace_back(logits(head).begin(), logits(head).end());
+    return prediction;
+}
+
+void Session::backward(size_t head, std::span<const float> logitGradient, std::span<float> pixelGradient) {
+    for (size_t each = 0; each < heads_; ++each)
+        std::ranges::fill(executor_.outputGradient(each), 0.0F);
+    std::ranges::copy(logitGradient, executor_.outputGradient(head).begin());
+    executor_.backward();
+
+    std::span<const float> gradient = executor_.inputGradient().first(pixelGradient.size());
+    if (blueFirst_) {
+        std::ranges::copy(gradient, pixelGradient.begin());
+        swapRedAndBlue(pixelGradient);
+        gradient = pixelGradient;
+    }
+    for (size_t at = 0; at < gradient.size(); at += runLength)
+        kernels::binary(kernels::Binary::Multiply, {&gradient[at], 1}, {scale_.data(), 1}, &pixelGradient[at], std::min(runLength, gradient.size() - at));
+}
+
+} // namespace jostle

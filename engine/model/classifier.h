@@ -1,0 +1,56 @@
+#pragma once
+
+#include "data/preprocessing.h"
+#include "model/network.h"
+#include "runtime/executor.h"
+
+namespace jostle {
+
+/// A network with its preprocessing and class names: pixels in, logits for each head out.
+struct Classifier {
+    std::shared_ptr<const Network> network;
+    Preprocessing preprocessing;
+    std::vector<Head> heads;
+
+    const InputSpec& input() const { return network->input(); }
+};
+
+/// One sample's logits, by head.
+using Prediction = std::vector<std::vector<float>>;
+
+/// Runs a classifier. One thread uses it at a time.
+class Session {
+public:
+    Session(const Classifier& classifier, const PlanOptions& options);
+
+    size_t batch() const { return batch_; }
+    Executor& executor() { return executor_; }
+
+    /// Repacks only the tensors that differ from those in use.
+    void setWeights(const WeightSet& weights);
+
+    void setInput(size_t row, std::span<const float> pixels);
+    void forward() { executor_.forward(); }
+    std::span<const float> logits(size_t head, size_t row = 0) const;
+
+    /// Runs one sample.
+    Prediction predict(std::span<const float> pixels);
+
+    /// After a forward pass on one sample: the gradient of the pixels, from that of one head's logits.
+    void backward(size_t head, std::span<const float> logitGradient, std::span<float> pixelGradient);
+
+private:
+    Session(const Classifier& classifier, const Network::Compiled& compiled, size_t batch);
+
+    Executor executor_;
+    std::shared_ptr<const Binding> loaded_;
+    size_t batch_;
+    size_t heads_;
+    bool blueFirst_;
+
+    // The preprocessing of a run of whole pixels.
+    std::vector<float> scale_;
+    std::vector<float> shift_;
+};
+
+} // namespace jostle

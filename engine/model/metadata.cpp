@@ -1,0 +1,59 @@
+#include "model/metadata.h"
+
+#include "core/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace jostle {
+namespace {
+
+std::string entry(const Network& network, const std::string& key) {
+    const auto found = network.file().metadata.find(key);
+    return found == network.file().metadata.end() ? std::string() : found->second;
+}
+
+std::vector<double> numbers(const Network& network, const std::string& key) {
+    const std::string text = entry(network, key);
+    std::vector<double> values;
+    for (const std::string& part : text.empty() ? std::vector<std::string>() : split(text, ',')) {
+        const auto number = parseNumber(part);
+        if (!number)
+            refuse("The model's metadata has \"{}\" for {}, which is not a list of numbers.", text, key);
+        values.push_back(*number);
+    }
+    return values;
+}
+
+} // namespace
+
+std::optional<Preprocessing> statedPreprocessing(const Network& network) {
+    const int64_t channels = network.input().channels;
+    const std::string preset = entry(network, "jostle.preprocess");
+    const std::vector<double> mean = numbers(network, "jostle.mean");
+    const std::vector<double> deviation = numbers(network, "jostle.std");
+    if (!mean.empty() || !deviation.empty())
+        return customised(presetNamed(preset.empty() ? "unit" : preset, channels), mean, deviation, channels);
+    if (!preset.empty())
+        return presetNamed(preset, channels);
+
+    // ONNX's own keys for images.
+    const std::map<std::string, std::string> ranges = {{"nominalrange_0_255", "bytes"}, {"normalized_0_1", "unit"}, {"normalized_1_1", "symmetric"}};
+    const auto range = ranges.find(lowerCase(entry(network, "Image.NominalPixelRange")));
+    if (range == ranges.end())
+        return std::nullopt;
+    Preprocessing preprocessing = presetNamed(range->second, channels);
+    preprocessing.blueFirst = lowerCase(entry(network, "Image.BitmapPixelFormat")).starts_with("bgr");
+    if (preprocessing.blueFirst)
+        preprocessing.name = "custom";
+    return preprocessing;
+}
+
+std::vector<std::string> statedClasses(const Network& network, size_t head) {
+    const auto stated = nlohmann::json::parse(entry(network, "jostle.classes"), nullptr, false);
+    const nlohmann::json list = stated.is_object() ? stated.value(network.heads()[head].name, nlohmann::json()) : head == 0 ? stated : nlohmann::json();
+    if (!list.is_array() || !std::all_of(list.begin(), list.end(), [](const auto& name) { return name.is_string(); }))
+        return {};
+    return list.get<std::vector<std::string>>();
+}
+
+} // namespace jostle

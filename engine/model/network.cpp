@@ -1,0 +1,153 @@
+#include "model/network.h"
+
+#include "ops/op.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace jostle {
+namespace {
+
+bool isChannelCount(int64_t extent) {
+    return extent == 1 || extent == 3;
+}
+
+InputSpec flatInput(const Shape& shape, std::optional<ImageSize> size, ModelFile& file) {
+    constexpr int64_t smallestSide = 8;
+    const int64_t count = elementCount(shape);
+    for (const int64_t channels : {1, 3}) {
+        const int64_t side = std::llround(std::sqrt(static_cast<double>(count) / static_cast<double>(channels)));
+        const ImageSize image = size.value_or(ImageSize{side, side});
+        if (image.height * image.width * channels != count || (!size && side < smallestSide))
+            continue;
+        if (channels == 3)
+            file.warnings.push_back({"layout-guessed", fmt::format("The model takes a flat row of {} values, read as a colour image with its channels {}.", count, file.fromTensorFlow ? "last" : "first")});
+        return {shape, image.height, image.width, channels, !file.fromTensorFlow, true};
+    }
+    return {shape, 1, count, 1, false, false};
+}
+
+InputSpec inputOf(ModelFile& file, std::optional<ImageSize> flatSize) {
+    const Shape shape(file.graph.inputShape.begin() + 1, file.graph.inputShape.end());
+    Shape wide = shape;
+    std::erase(wide, 1);
+    if (wide.size() == 2)
+        return {shape, wide[0], wide[1], 1, false, true};
+    if (wide.size() == 3 && isChannelCount(wide[0]) && !(file.fromTensorFlow && isChannelCount(wide[2])))
+        return {shape, wide[1], wide[2], wide[0], true, true};
+    if (wide.size() == 3 && isChannelCount(wide[2]))
+        return {shape, wide[0], wide[1], wide[2], false, true};
+    if (wide.size() == 1)
+        return flatInput(shape, flatSize, file);
+    return {shape, 1, elementCount(shape), 1, false, false};
+}
+
+/// Puts views ahead of the model, so that it takes height × width × channels whatever its own layout.
+void takePixels(Graph& graph, const InputSpec& input) {
+    const std::string pixels = graph.input + " (pixels)";
+    const std::string ordered = graph.input + " (in the model's order)";
+    Shape shape = graph.inputShape;
+    shape[0] = -1;
+    graph.nodes.insert(graph.nodes.begin(),
+                       {{"Transpose", {pixels}, ordered, {{"perm", input.channelsFirst ? Shape{0, 3, 1, 2} : Shape{0, 1, 2, 3}}}},
+                        {"Reshape", {ordered}, graph.input, {{"shape", shape}}}});
+    graph.input = pixels;
+    graph.inputShape = {1, input.height, input.width, input.channels};
+}
+
+/// Takes a final softmax or sigmoid off `output`, and says which it was.
+Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::string& output) {
+    const int64_t width = elementCount(shapes.at(output).shape);
+    std::string value = output;
+    bool sawLog = false;
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+        if (node->output != value)
+            continue;
+        const bool softmax = node->op == "Softmax" || node->op == "LogSoftmax";
+        if ((softmax && width > 1 && shapes.at(value).shape[static_cast<size_t>(node->integer("axis"))] == width) ||
+            (node->op == "Sigmoid" && !sawLog)) {
+            output = node->inputs[0];
+            return !softmax ? Head::Ending::Sigmoid : sawLog || node->op == "LogSoftmax" ? Head::Ending::LogSoftmax : Head::Ending::Softmax;
+        }
+        if (node->op == "Log" && !sawLog)
+            sawLog = true;
+        else if (node->op != "Reshape" && node->op != "Transpose" && node->op != "Identity" && node->op != "Dropout")
+            break;
+        value = node->inputs[0];
+    }
+    return Head::Ending::None;
+}
+
+Head makeHead(const Graph& graph, const ShapeTable& shapes, const std::string& name, std::string& output) {
+    const Operand& scores = shapes.at(output);
+    if (std::ranges::count_if(scores.shape, [](int64_t extent) { return extent > 1; }) > 1)
+        refuse("It is not a classifier: its output \"{}\" has the shape {}, not one score for each class.", name, describe(scores.shape));
+    if (!scores.varies)
+        refuse("It is not a classifier: its output \"{}\" doesn't depend on the input.", name);
+    Head head{.name = name, .width = static_cast<size_t>(elementCount(scores.shape))};
+    head.ending = takeOffEnding(graph, shapes, output);
+    head.kind = head.ending == Head::Ending::Sigmoid ? Head::Kind::Sigmoid : head.width == 1 ? Head::Kind::Regression : Head::Kind::Softmax;
+    head.classes = ClassNames::numbered(head.classCount());
+    return head;
+}
+
+} // namespace
+
+Network::Network(ModelFile file, std::optional<ImageSize> flatSize) : file_(std::move(file)), input_(inputOf(file_, flatSize)) {
+    Graph& graph = file_.graph;
+    takePixels(graph, input_);
+    const ShapeTable shapes = inferShapes(graph, 1);
+    for (size_t i = 0; i < graph.outputs.size(); ++i)
+        heads_.push_back(makeHead(graph, shapes, file_.outputNames[i], graph.outputs[i]));
+    pruneUnused(graph, file_.weights);
+    measure();
+}
+
+void Network::measure() {
+    const ShapeTable shapes = inferShapes(graph(), 1);
+    int64_t largest = 1;
+    for (const Node& node : graph().nodes) {
+        const Operand& output = shapes.at(node.output);
+        const int64_t count = output.varies ? elementCount(output.shape) : 0;
+        largest = std::max(largest, count);
+        if (node.op == "Conv") {
+            const Shape& kernel = shapes.at(node.inputs[1]).shape;
+            multiplyAdds_ += static_cast<double>(count * elementCount({kernel.begin() + 1, kernel.end()}));
+        } else if (node.op == "MatMul") {
+            multiplyAdds_ += static_cast<double>(count * shapes.at(node.inputs[0]).shape.back());
+        }
+    }
+    // As many samples as keep the largest activation within a core's own cache.
+    constexpr int64_t cachedValues = 128 << 10;
+    constexpr int64_t largestBatch = 32;
+    if (keepsSamplesApart(graph()))
+        streamBatch_ = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(cachedValues / largest, 1, largestBatch))));
+}
+
+int Network::threadsForOneSample(int available) const {
+    constexpr double multiplyAddsPerThread = 15e6;
+    return static_cast<int>(std::clamp<double>(multiplyAdds_ / multiplyAddsPerThread, 1, available));
+}
+
+size_t Network::parameterCount() const {
+    size_t count = 0;
+    for (const TensorPtr& tensor : weights())
+        count += tensor->values.size();
+    return count;
+}
+
+Network::Compiled Network::compiled(const PlanOptions& options) const {
+    std::unique_lock tableLock(mutex_);
+    Slot& slot = plans_[options];
+    tableLock.unlock();
+
+    const std::scoped_lock lock(slot.mutex);
+    if (!slot.compiled.plan) {
+        const auto plan = compile(graph(), options);
+        slot.compiled = {plan, plan->bind(weights())};
+    }
+    return slot.compiled;
+}
+
+} // namespace jostle

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "data/fit.h"
+#include "formats/model_file.h"
+#include "model/head.h"
+#include "ops/compile.h"
+
+#include <mutex>
+
+namespace jostle {
+
+/// A loaded model: images with their channels side by side go in, and each head's logits come out.
+/// It never changes, and is safe to use from any thread.
+class Network {
+public:
+    /// `flatSize` says what image a flat input stands for, where that isn't a square.
+    explicit Network(ModelFile file, std::optional<ImageSize> flatSize = {});
+
+    const ModelFile& file() const { return file_; }
+    const Graph& graph() const { return file_.graph; }
+    const WeightSet& weights() const { return file_.weights; }
+    const InputSpec& input() const { return input_; }
+
+    /// With numbers for class names.
+    const std::vector<Head>& heads() const { return heads_; }
+
+    size_t parameterCount() const;
+
+    /// Of one forward pass on one sample.
+    double multiplyAdds() const { return multiplyAdds_; }
+
+    /// The batch at which one core gets through a set fastest.
+    int64_t streamBatch() const { return streamBatch_; }
+
+    /// How many of the available threads are worth waking for one sample.
+    int threadsForOneSample(int available) const;
+
+    struct Compiled {
+        std::shared_ptr<const Plan> plan;
+        std::shared_ptr<const Binding> binding; ///< Of the loaded weights.
+    };
+
+    /// Compiles on first use.
+    Compiled compiled(const PlanOptions& options) const;
+
+private:
+    struct Slot {
+        std::mutex mutex;
+        Compiled compiled;
+    };
+
+    void measure();
+
+    ModelFile file_;
+    InputSpec input_;
+    std::vector<Head> heads_;
+    double multiplyAdds_ = 0;
+    int64_t streamBatch_ = 1;
+
+    mutable std::mutex mutex_;
+    mutable std::map<PlanOptions, Slot> plans_;
+};
+
+} // namespace jostle

@@ -1,0 +1,72 @@
+#include "ops/compile.h"
+
+#include "ops/functions.h"
+#include "ops/fusion.h"
+#include "runtime/threads.h"
+
+namespace jostle {
+namespace {
+
+using kernels::Binary;
+using Values = std::map<std::string, Value>;
+
+std::vector<Value> lookUp(const Values& values, const std::vector<std::string>& names, size_t first = 0) {
+    std::vector<Value> found;
+    for (size_t i = first; i < names.size(); ++i)
+        found.push_back(values.at(names[i]));
+    return found;
+}
+
+Epilogue epilogueOf(Builder& builder, const FusedNode& fused, const Values& values) {
+    Epilogue epilogue{.activation = fused.activation};
+    if (!fused.addend.empty())
+        epilogue.addend = values.at(fused.addend);
+    const auto multiply = [&](const Value& factor) {
+        epilogue.scale = epilogue.scale ? functions::binary(builder, Binary::Multiply, *epilogue.scale, factor) : factor;
+        if (epilogue.shift)
+            epilogue.shift = functions::binary(builder, Binary::Multiply, *epilogue.shift, factor);
+    };
+    const auto add = [&](const Value& term) {
+        epilogue.shift = epilogue.shift ? functions::binary(builder, Binary::Add, *epilogue.shift, term) : term;
+    };
+    for (const Node& node : fused.affine) {
+        const std::vector<Value> constants = lookUp(values, node.inputs, 1);
+        if (node.op == "BatchNormalization") {
+            const auto [scale, shift] = functions::scaleAndShift(builder, node, constants);
+            multiply(scale);
+            add(shift);
+        } else if (const Value flat = constants[0].withUnitAxes({elementCount(constants[0].shape)}); node.op == "Mul") {
+            multiply(flat);
+        } else {
+            add(flat);
+        }
+    }
+    return epilogue;
+}
+
+} // namespace
+
+std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& options) {
+    // oneDNN sizes a primitive for the threads that it sees when the primitive is made.
+    const ThreadScope scope(options.threads);
+    const ShapeTable shapes = inferShapes(graph, options.batch);
+    Builder builder;
+    Values values;
+    const Shape& inputShape = shapes.at(graph.input).shape;
+    values[graph.input] = builder.input(inputShape, rowMajorStrides(inputShape), options.inputGradient);
+    for (size_t index = 0; index < graph.weights.size(); ++index)
+        values[graph.weights[index].name] = builder.weight(index, graph.weights[index].shape);
+
+    for (const FusedNode& fused : fuse(graph, shapes)) {
+        const Lowering lowering{builder, fused.node, lookUp(values, fused.node.inputs), shapes.at(fused.output).shape,
+                                epilogueOf(builder, fused, values)};
+        values[fused.output] = allOps().at(fused.node.op)->lower(lowering);
+    }
+
+    std::vector<Value> outputs = lookUp(values, graph.outputs);
+    for (Value& output : outputs)
+        output = functions::relayout(builder, output, rowMajorStrides(output.shape));
+    return std::make_shared<const Plan>(builder.finish(outputs), options.threads);
+}
+
+} // namespace jostle

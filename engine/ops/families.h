@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ops/op.h"
+
+namespace jostle {
+
+void addActivationOps(OpTable& table);
+void addArithmeticOps(OpTable& table);
+void addConvolutionOps(OpTable& table);
+void addGatherOps(OpTable& table);
+void addMatMulOps(OpTable& table);
+void addNormalisationOps(OpTable& table);
+void addPoolingOps(OpTable& table);
+void addReductionOps(OpTable& table);
+void addRegionOps(OpTable& table);
+void addSoftmaxOps(OpTable& table);
+void addViewOps(OpTable& table);
+
+} // namespace jostle

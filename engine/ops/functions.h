@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/kernels.h"
+#include "ops/op.h"
+#include "runtime/convolution_steps.h"
+
+/// Pieces that ops are composed of. Each records its own gradient rule.
+namespace jostle::functions {
+
+using kernels::Binary;
+
+Value relayout(Builder& builder, const Value& value, const Shape& strides);
+Value channelsLast(Builder& builder, const Value& value);
+Value reshape(Builder& builder, const Value& value, const Shape& shape);
+
+Value binary(Builder& builder, Binary op, const Value& first, const Value& second);
+
+/// The function that a node stands for, if it is one that a convolution can apply.
+std::optional<steps::Eltwise> activationOf(const Node& node);
+
+/// Whether the function's slope, 0 or 1, can be told from its result.
+bool isClamp(const steps::Eltwise& function);
+
+/// Records the gradient of a clamp that some step has applied to give `result`, and returns the rule.
+std::function<Value(const Value& gradient)> clampGradient(Builder& builder, const steps::Eltwise& clamp, const Value& result);
+
+Value activate(Builder& builder, const steps::Eltwise& function, const Value& input);
+
+/// Records that `step` takes `input` to its result, and returns the result.
+Value record(Builder& builder, const Value& input, const steps::Differentiable& step);
+
+Value pad(Builder& builder, const Value& input, const Shape& before, const Shape& after, float value);
+
+/// Batch norm in inference mode is x · scale + shift. `parameters` are the node's inputs after the first.
+std::pair<Value, Value> scaleAndShift(Builder& builder, const Node& batchNorm, const std::vector<Value>& parameters);
+
+/// A convolution with the epilogue's scale and shift folded into its weights.
+Value convolve(Builder& builder, steps::Convolution convolution, const Value& input, std::optional<Value> bias,
+               const Epilogue& epilogue);
+
+} // namespace jostle::functions

@@ -1,0 +1,155 @@
+#include "ops/fusion.h"
+
+#include "ops/functions.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace jostle {
+namespace {
+
+class Fuser {
+public:
+    Fuser(const Graph& graph, const ShapeTable& shapes) : shapes_(shapes) {
+        for (const std::string& output : graph.outputs)
+            ++readers_[output];
+        for (const Node& node : graph.nodes)
+            for (const std::string& input : node.inputs)
+                ++readers_[input];
+    }
+
+    void add(Node node) {
+        mergeGatedActivation(node);
+        mergePadding(node);
+        if (!mergeIntoLayer(node))
+            place({.node = node, .output = node.output});
+    }
+
+    std::vector<FusedNode> finish() {
+        std::erase_if(fused_, [](const FusedNode& each) { return each.output.empty(); });
+        return std::move(fused_);
+    }
+
+private:
+    void place(FusedNode node) {
+        producers_[node.output] = fused_.size();
+        fused_.push_back(std::move(node));
+    }
+
+    /// Leaves a hole that `finish` closes.
+    static FusedNode take(FusedNode& node) { return std::exchange(node, {}); }
+
+    /// The node that computes `value`, if nothing but the current node reads it.
+    FusedNode* soleProducer(const std::string& value) {
+        const auto found = producers_.find(value);
+        return found != producers_.end() && readers_[value] == 1 ? &fused_[found->second] : nullptr;
+    }
+
+    /// x · sigmoid(x) and x · hardsigmoid(x), as exporters spell swish and hard swish.
+    void mergeGatedActivation(Node& node) {
+        for (size_t side = 0; side < 2 && node.op == "Mul"; ++side) {
+            FusedNode* gate = soleProducer(node.inputs[side]);
+            const std::string data = node.inputs[1 - side];
+            if (gate == nullptr || gate->node.inputs != std::vector{data})
+                continue;
+            const bool hard = gate->node.op == "HardSigmoid" && std::abs(gate->node.real("alpha") - 1.0F / 6) < 1e-7F &&
+                              gate->node.real("beta", 0.5F) == 0.5F;
+            if (hard || gate->node.op == "Sigmoid") {
+                take(*gate);
+                --readers_[data];
+                node = {hard ? "HardSwish" : "Swish", {data}, node.output, {}};
+            }
+        }
+    }
+
+    void mergePadding(Node& node) {
+        FusedNode* before = node.op == "Conv" ? soleProducer(node.inputs[0]) : nullptr;
+        if (before == nullptr || before->node.op != "Pad" || before->node.real("value") != 0 ||
+            node.text("auto_pad").starts_with("SAME"))
+            return;
+        const Shape extra = before->node.integers("pads");
+        const Shape& kernel = shapes_.at(node.inputs[1]).shape;
+        const size_t rank = kernel.size();
+        if (extra[0] != 0 || extra[1] != 0 || extra[rank] != 0 || extra[rank + 1] != 0)
+            return;
+        Shape pads(2 * (rank - 2), 0);
+        if (node.text("auto_pad") != "VALID")
+            pads = node.integers("pads", pads);
+        for (size_t axis = 2; axis < rank; ++axis) {
+            // oneDNN's fast kernels want padding narrower than the window.
+            if (std::max(pads[axis - 2] += extra[axis], pads[rank + axis - 4] += extra[rank + axis]) >= kernel[axis])
+                return;
+        }
+        node.attributes.erase("auto_pad");
+        node.attributes["pads"] = pads;
+        node.inputs[0] = take(*before).node.inputs[0];
+    }
+
+    bool isLayer(const Node& node) const {
+        if (node.op != "MatMul")
+            return node.op == "Conv";
+        const Operand& weights = shapes_.at(node.inputs[1]);
+        return !weights.varies && weights.shape.size() == 2;
+    }
+
+    /// Whether `node`, whose first input comes from `layer`, only scales or shifts each channel.
+    bool isAffine(const Node& node, const Node& layer) const {
+        const Shape& shape = shapes_.at(node.output).shape;
+        const size_t channelAxis = layer.op == "Conv" ? 1 : shape.size() - 1;
+        if (node.op == "BatchNormalization")
+            return channelAxis == 1;
+        if ((node.op != "Add" && node.op != "Mul") || shapes_.at(node.inputs[1]).varies)
+            return false;
+        const Shape& other = shapes_.at(node.inputs[1]).shape;
+        for (size_t axis = 0; axis < other.size(); ++axis)
+            if (other[axis] != 1 && shape.size() - other.size() + axis != channelAxis)
+                return false;
+        return true;
+    }
+
+    bool mergeFirstInput(const Node& node) {
+        FusedNode* layer = soleProducer(node.inputs[0]);
+        const Shape& shape = shapes_.at(node.output).shape;
+        if (layer == nullptr || !isLayer(layer->node) || layer->activation || shape != shapes_.at(node.inputs[0]).shape)
+            return false;
+        if (const auto activation = functions::activationOf(node))
+            layer->activation = activation;
+        else if (layer->addend.empty() && isAffine(node, layer->node))
+            layer->affine.push_back(node);
+        else if (layer->addend.empty() && node.op == "Add" && shapes_.at(node.inputs[1]).shape == shape)
+            layer->addend = node.inputs[1];
+        else
+            return false;
+        // The layer moves down to where the merged node stood, after all that it now reads.
+        FusedNode moved = take(*layer);
+        moved.output = node.output;
+        place(std::move(moved));
+        return true;
+    }
+
+    bool mergeIntoLayer(Node node) {
+        if (mergeFirstInput(node))
+            return true;
+        if (node.op != "Add" && node.op != "Mul")
+            return false;
+        std::swap(node.inputs[0], node.inputs[1]);
+        return mergeFirstInput(node);
+    }
+
+    const ShapeTable& shapes_;
+    std::map<std::string, int> readers_;
+    std::map<std::string, size_t> producers_;
+    std::vector<FusedNode> fused_;
+};
+
+} // namespace
+
+std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes) {
+    Fuser fuser(graph, shapes);
+    for (const Node& node : graph.nodes)
+        fuser.add(node);
+    return fuser.finish();
+}
+
+} // namespace jostle

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ops/op.h"
+
+namespace jostle {
+
+/// A node, with the later nodes that it takes over if it is a convolution or a dense layer.
+struct FusedNode {
+    Node node;
+
+    /// Batch norms, and sums and products with a constant for each channel. The data is their first input.
+    std::vector<Node> affine;
+    std::string addend;
+    std::optional<steps::Eltwise> activation;
+    std::string output;
+};
+
+/// The graph's nodes, in an order in which they can run, with padding, batch norm, residual sums and
+/// activations merged into the layers next to them.
+std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes);
+
+} // namespace jostle

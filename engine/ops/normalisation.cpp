@@ -1,0 +1,73 @@
+#include "core/error.h"
+#include "ops/families.h"
+#include "ops/functions.h"
+
+namespace jostle {
+namespace {
+
+using kernels::Binary;
+
+class BatchNormalization final : public Op {
+public:
+    BatchNormalization() : Op(5, 5) {}
+
+    Shape shape(const Node&, const Operands& inputs) const override {
+        const Shape& input = inputs[0].shape;
+        for (size_t i = 1; i < inputs.size(); ++i)
+            if (input.size() < 2 || inputs[i].varies || inputs[i].shape != Shape{input[1]})
+                refuse("Its parameters need one stored value for each channel.");
+        return input;
+    }
+
+    bool keepsSamplesApart(const Node&, const Operands&) const override { return true; }
+
+    Value lower(const Lowering& lowering) const override {
+        Builder& builder = lowering.builder;
+        const auto [scale, shift] =
+            functions::scaleAndShift(builder, lowering.node, {lowering.inputs.begin() + 1, lowering.inputs.end()});
+        Shape perChannel(lowering.shape.size(), 1);
+        perChannel[1] = lowering.shape[1];
+        const Value scaled = functions::binary(builder, Binary::Multiply, lowering.inputs[0], scale.withUnitAxes(perChannel));
+        return functions::binary(builder, Binary::Add, scaled, shift.withUnitAxes(perChannel));
+    }
+};
+
+class Lrn final : public Op {
+public:
+    Lrn() : Op(1, 1) {}
+
+    Shape shape(const Node& node, const Operands& inputs) const override {
+        if (inputs[0].shape.size() < 3 || inputs[0].shape.size() > 5)
+            refuse("It needs a batch, channels and one to three more axes.");
+        if (node.integer("size") < 1 || node.integer("size") % 2 == 0)
+            refuse("Only odd sizes are supported.");
+        return inputs[0].shape;
+    }
+
+    bool keepsSamplesApart(const Node&, const Operands&) const override { return true; }
+
+    Value lower(const Lowering& lowering) const override {
+        const Node& node = lowering.node;
+        const Value input = functions::channelsLast(lowering.builder, lowering.inputs[0]);
+        const steps::ResponseNorm norm{node.integer("size"), node.real("alpha", 1e-4F), node.real("beta", 0.75F), node.real("bias", 1)};
+        return functions::record(lowering.builder, input, steps::normaliseResponse(lowering.builder, norm, input));
+    }
+};
+
+} // namespace
+
+std::pair<Value, Value> functions::scaleAndShift(Builder& builder, const Node& batchNorm, const std::vector<Value>& parameters) {
+    const Value& gain = parameters[0];
+    const Value& bias = parameters[1];
+    const Value& mean = parameters[2];
+    const Value variance = binary(builder, Binary::Add, parameters[3], builder.scalar(batchNorm.real("epsilon", 1e-5F)));
+    const Value scale = binary(builder, Binary::Divide, gain, activate(builder, {steps::Eltwise::Kind::Sqrt}, variance));
+    return {scale, binary(builder, Binary::Subtract, bias, binary(builder, Binary::Multiply, mean, scale))};
+}
+
+void addNormalisationOps(OpTable& table) {
+    table["BatchNormalization"] = std::make_shared<BatchNormalization>();
+    table["LRN"] = std::make_shared<Lrn>();
+}
+
+} // namespace jostle

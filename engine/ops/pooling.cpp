@@ -1,0 +1,60 @@
+#include "core/error.h"
+#include "ops/families.h"
+#include "ops/functions.h"
+#include "ops/window.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace jostle {
+namespace {
+
+using steps::Pooling;
+
+class Pool final : public Op {
+public:
+    explicit Pool(bool takesMaximum) : Op(1, 1), takesMaximum_(takesMaximum) {}
+
+    Shape shape(const Node& node, const Operands& inputs) const override {
+        const PlacedWindow placed = placeWindow(node, inputs[0].shape, node.integers("kernel_shape"));
+        for (size_t axis = 0; axis < placed.overhang.size(); ++axis)
+            if (std::max(placed.window.padBegin[axis], placed.window.padEnd[axis]) >= placed.window.reach(axis))
+                refuse("Its padding is as wide as its window.");
+        return placed.outputShape;
+    }
+
+    bool keepsSamplesApart(const Node&, const Operands&) const override { return true; }
+
+    Value lower(const Lowering& lowering) const override {
+        Builder& builder = lowering.builder;
+        Value input = functions::channelsLast(builder, lowering.inputs[0]);
+        auto [window, overhang, shape] = placeWindow(lowering.node, input.shape, lowering.node.integers("kernel_shape"));
+        Pooling kind = takesMaximum_                                      ? Pooling::Maximum
+                       : lowering.node.integer("count_include_pad") != 0 ? Pooling::AverageWithPadding
+                                                                          : Pooling::AverageWithoutPadding;
+        // The divisor counts the padding that was asked for, but not the overhang; oneDNN can't tell them apart.
+        if (kind == Pooling::AverageWithPadding && std::ranges::max(overhang) > 0) {
+            Shape before{0, 0};
+            Shape after{0, 0};
+            for (size_t axis = 0; axis < overhang.size(); ++axis) {
+                before.push_back(std::exchange(window.padBegin[axis], 0));
+                after.push_back(std::exchange(window.padEnd[axis], overhang[axis]) - overhang[axis]);
+            }
+            input = functions::channelsLast(builder, functions::pad(builder, input, before, after, 0));
+            kind = Pooling::AverageWithoutPadding;
+        }
+        return functions::record(builder, input, steps::pool(builder, kind, window, input, shape));
+    }
+
+private:
+    bool takesMaximum_;
+};
+
+} // namespace
+
+void addPoolingOps(OpTable& table) {
+    table["MaxPool"] = std::make_shared<Pool>(true);
+    table["AveragePool"] = std::make_shared<Pool>(false);
+}
+
+} // namespace jostle

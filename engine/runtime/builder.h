@@ -1,0 +1,54 @@
+#pragma once
+
+#include "runtime/program.h"
+
+#include <map>
+
+namespace jostle {
+
+/// Collects the steps that ops emit, and plays their gradient rules in reverse to make the backward pass.
+/// A step whose output is constant runs when weights are bound, not in each pass.
+class Builder {
+public:
+    Value input(const Shape& shape, const Shape& strides, bool needsGradient);
+    Value weight(size_t index, const Shape& shape);
+    Value literal(Tensor tensor);
+    Value scalar(float value) { return literal({{}, {value}}); }
+
+    /// A new value that steps will compute from `inputs`.
+    Value derive(const Shape& shape, const Shape& strides, const std::vector<Value>& inputs);
+
+    /// Memory in a layout private to its steps, such as packed weights or a mask.
+    BufferId deriveBytes(size_t bytes, const std::vector<Value>& inputs);
+
+    void emit(Step step);
+
+    bool isConstant(const Value& value) const { return program_.buffers[value.buffer].constant; }
+    bool needsGradient(const Value& value) const { return program_.buffers[value.buffer].needsGradient; }
+
+    /// `rule` gets the gradient of `output`, laid out like it, and calls `addGradient` for the inputs.
+    void onBackward(const Value& output, std::function<void(const Value& gradient)> rule);
+    void addGradient(const Value& value, const Value& gradient);
+
+    /// Hands over the sum so far, for a step that can add to it for free and then calls `addGradient`.
+    std::optional<Value> takeGradient(const Value& value);
+
+    /// `outputs` must be row-major.
+    Program finish(const std::vector<Value>& outputs);
+
+private:
+    struct Rule {
+        Value output;
+        std::function<void(const Value&)> apply;
+    };
+
+    Value add(Buffer buffer, const Shape& shape, const Shape& strides);
+    void emitBackwardPass();
+
+    Program program_;
+    std::vector<Rule> rules_;
+    std::map<BufferId, BufferId> gradients_;
+    bool inBackwardPass_ = false;
+};
+
+} // namespace jostle

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "runtime/primitive_steps.h"
+
+namespace jostle::steps {
+
+/// Activations are channels-last. The kernel is any view shaped outputs × inputs per group × window.
+struct Convolution {
+    Window window;
+    int64_t groups = 1;
+    Value kernel;
+    Shape inputShape;
+    Shape outputShape;
+};
+
+/// What a convolution does to its result before storing it, in this order.
+struct ConvolutionTail {
+    std::optional<Value> bias;
+    std::optional<Value> addend;
+    std::optional<Eltwise> activation;
+};
+
+Value convolve(Builder& builder, const Convolution& convolution, const Value& input, const ConvolutionTail& tail);
+
+/// The gradient of the input, from that of the output, plus `addend`.
+Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,
+                       const std::optional<Value>& addend);
+
+} // namespace jostle::steps

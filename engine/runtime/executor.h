@@ -1,0 +1,47 @@
+#pragma once
+
+#include "runtime/plan.h"
+
+#include <span>
+
+namespace jostle {
+
+struct StepTime {
+    std::string name;
+    double milliseconds;
+};
+
+/// The memory to run a plan in. One thread uses it at a time.
+class Executor {
+public:
+    Executor(std::shared_ptr<const Plan> plan, std::shared_ptr<const Binding> binding);
+
+    void bind(std::shared_ptr<const Binding> binding);
+    const std::shared_ptr<const Binding>& binding() const { return binding_; }
+    const Plan& plan() const { return *plan_; }
+
+    std::span<float> input() { return span(plan_->program().input); }
+    void forward() { run(forward_); }
+    std::span<const float> output(size_t index) const { return span(plan_->program().outputs[index]); }
+
+    /// After a forward pass: fill every output's gradient, then run this as often as needed.
+    void backward() { run(backward_); }
+    std::span<float> outputGradient(size_t index) { return span(plan_->program().outputGradients[index]); }
+    std::span<const float> inputGradient() const { return span(*plan_->program().inputGradient); }
+
+    /// The median time of each step of both passes.
+    std::vector<StepTime> profile(int repeats);
+
+private:
+    std::span<float> span(const Value& value) const;
+    void run(std::vector<Kernel>& kernels);
+
+    std::shared_ptr<const Plan> plan_;
+    std::shared_ptr<const Binding> binding_;
+    std::shared_ptr<std::byte> arena_;
+    std::vector<std::byte*> pointers_;
+    std::vector<Kernel> forward_;
+    std::vector<Kernel> backward_;
+};
+
+} // namespace jostle

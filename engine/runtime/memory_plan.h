@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/program.h"
+
+namespace jostle {
+
+/// Where in one arena each buffer that isn't constant lives.
+struct MemoryPlan {
+    std::vector<size_t> offsets;
+    size_t bytes = 0;
+};
+
+/// Reuses memory after its last reader, so that the working set stays in cache. What the backward pass
+/// takes from the forward pass is kept to the end: several gradients can follow one forward pass.
+MemoryPlan planMemory(const Program& program);
+
+/// Aligned for any vector, and not initialised.
+std::shared_ptr<std::byte> allocateBlock(size_t bytes);
+
+} // namespace jostle

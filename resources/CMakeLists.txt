@@ -1,0 +1,10 @@
+# The programs look for these in ../share/jostle, relative to themselves.
+foreach(file
+        imagenet_classes.txt
+        CREDITS.md
+        samples/fashion.onnx
+        samples/fashion-robust.onnx
+        samples/fashion-images-idx3-ubyte.gz
+        samples/fashion-labels-idx1-ubyte.gz)
+    configure_file(${file} ${PROJECT_BINARY_DIR}/share/jostle/${file} COPYONLY)
+endforeach()

@@ -1,0 +1,57 @@
+#include "figures/axis.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jostle {
+namespace {
+
+constexpr double zeroStretch = 0.07;
+
+} // namespace
+
+Axis Axis::through(std::vector<double> values, std::function<QString(double)> format) {
+    constexpr double wideRange = 16;
+    values.push_back(0);
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    if (values.size() == 1)
+        values.push_back(1);
+    return {values.back() >= wideRange * values[1] ? values[1] : 0, values.back(), values, std::move(format)};
+}
+
+double Axis::positionOf(double value) const {
+    if (smallest == 0)
+        return value / largest;
+    if (value < smallest)
+        return zeroStretch * value / smallest;
+    return zeroStretch + (1 - zeroStretch) * std::log(value / smallest) / std::log(largest / smallest);
+}
+
+double Axis::valueAt(double position) const {
+    position = std::clamp(position, 0.0, 1.0);
+    if (smallest == 0)
+        return position * largest;
+    if (position < zeroStretch)
+        return position < zeroStretch / 2 ? 0 : smallest;
+    return smallest * std::pow(largest / smallest, (position - zeroStretch) / (1 - zeroStretch));
+}
+
+std::vector<double> Axis::labelledTicks(double length, const std::function<double(const QString&)>& widthOf, double favourite) const {
+    std::vector<double> candidates{0};
+    if (std::ranges::count(ticks, favourite) > 0)
+        candidates.push_back(favourite);
+    candidates.insert(candidates.end(), ticks.rbegin(), ticks.rend());
+    const double gap = widthOf("nn");
+    std::vector<double> chosen;
+    for (const double tick : candidates) {
+        const auto collides = [&](double other) {
+            return length * std::abs(positionOf(tick) - positionOf(other)) < gap + (widthOf(format(tick)) + widthOf(format(other))) / 2;
+        };
+        if (std::ranges::none_of(chosen, collides))
+            chosen.push_back(tick);
+    }
+    return chosen;
+}
+
+} // namespace jostle

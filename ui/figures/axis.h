@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QString>
+
+#include <functional>
+#include <vector>
+
+namespace jostle {
+
+/// Lays values from 0 up along a slider or a plot. A logarithmic axis keeps a true zero: a short linear
+/// stretch leads from it to the smallest value.
+struct Axis {
+    double smallest = 0; ///< 0 for a linear axis.
+    double largest = 1;
+    std::vector<double> ticks;
+    std::function<QString(double)> format = [](double value) { return QString::number(value); };
+
+    /// Logarithmic if the values span a wide range.
+    static Axis through(std::vector<double> values, std::function<QString(double)> format);
+
+    /// From 0 to 1, and beyond for values that are.
+    double positionOf(double value) const;
+    double valueAt(double position) const;
+
+    /// The ticks whose labels fit side by side on an axis `length` long; `favourite` goes first.
+    std::vector<double> labelledTicks(double length, const std::function<double(const QString&)>& widthOf, double favourite = 0) const;
+};
+
+} // namespace jostle

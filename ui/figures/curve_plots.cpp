@@ -1,0 +1,104 @@
+#include "figures/curve_plots.h"
+
+#include "core/text.h"
+#include "data/csv.h"
+#include "experiments/scales.h"
+
+#include <algorithm>
+
+namespace jostle {
+namespace {
+
+QString measureTitle(const Study& study, const std::optional<CurveSubject>& subject) {
+    return subject ? "Probability of its class" : study.isLabelled() ? "Accuracy" : "Agreement";
+}
+
+std::string describeSamples(const Study& study, const std::optional<CurveSubject>& subject, const Curve& curve) {
+    if (subject)
+        return study.samples.name(subject->sample);
+    return counted(curve.samples, "image") + (study.isLabelled() ? "" : ", against the clean predictions");
+}
+
+} // namespace
+
+std::string toCsv(const Table& table) {
+    std::string text;
+    for (const auto& row : table)
+        text += formatCsvRow(row);
+    return text;
+}
+
+std::string_view nameOf(Curve::Measure measure) {
+    constexpr std::string_view names[] = {"accuracy", "agreement", "probability"};
+    return names[static_cast<size_t>(measure)];
+}
+
+Axis epsAxis(const std::vector<double>& values, Norm norm) {
+    return Axis::through(values, [norm](double eps) { return qt(formatEps(eps, norm)); });
+}
+
+Axis noiseAxis(const std::vector<double>& levels) {
+    return Axis::through(levels, [](double level) { return level == 0 ? QString("Off") : qt(formatNoiseLevel(level)); });
+}
+
+Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Curve& curve) {
+    const bool linf = request.attack.norm == Norm::Linf;
+    std::string attack = request.attack.title();
+    for (const Setting& setting : attackNamed(request.attack.name).settings)
+        if (const auto chosen = request.attack.settings.find(setting.name); chosen != request.attack.settings.end() && chosen->second != setting.standard)
+            attack += fmt::format(", {} {:g}", lowerCase(setting.title), chosen->second);
+    const bool targeted = request.subject && request.subject->target;
+    return {measureTitle(study, request.subject) + " vs ε",
+            qt(fmt::format("{}, {} · noise off · {}", attack, targeted ? "targeted" : "untargeted", describeSamples(study, request.subject, curve))),
+            linf ? "ε: the largest change to a pixel" : "ε: the length of the change (L2)",
+            epsAxis(request.eps, request.attack.norm),
+            linf ? 1.0 / 255 : 0,
+            {{qt(attack + " · " + modelTitle(study.request.model)), curve}}};
+}
+
+Plot noisePlot(const Study& study, const NoiseCurveRequest& request, const Curve& curve) {
+    const std::string noise = noiseModelNamed(request.noise.name).title + (request.noise.tensors.empty() ? "" : " on " + join(request.noise.tensors));
+    return {measureTitle(study, request.subject) + " vs weight noise",
+            qt(fmt::format("{}, {} · ε = 0 · {}", noise, counted(request.trials, "trial"), describeSamples(study, request.subject, curve))),
+            "σ: a share of each tensor's RMS",
+            noiseAxis(request.levels),
+            0,
+            {{qt(noise + " · " + modelTitle(study.request.model)), curve}}};
+}
+
+void addSeries(Plot& plot, const Series& series) {
+    std::vector<double> values = plot.axis.ticks;
+    for (const CurvePoint& point : series.curve.points)
+        values.push_back(point.x);
+    plot.axis = Axis::through(values, plot.axis.format);
+    plot.series.push_back(series);
+}
+
+Table tableOf(const std::vector<Series>& series, const std::string& xName) {
+    const bool named = series.size() > 1;
+    const bool noisy = xName == "level";
+    // Scripts find "accuracy" also where it is measured against the clean predictions.
+    const bool probability = series.front().curve.measure == Curve::Measure::Probability;
+    Table table{{xName, probability ? "probability" : "accuracy", "low", "high"}};
+    if (noisy)
+        table[0].emplace_back("std");
+    table[0].emplace_back("samples");
+    if (named)
+        table[0].insert(table[0].begin(), "curve");
+    for (const Series& each : series) {
+        for (const CurvePoint& point : each.curve.points) {
+            auto& row = table.emplace_back();
+            if (named)
+                row.push_back(each.name.toStdString());
+            row.push_back(fmt::format("{}", point.x));
+            for (const double value : {point.value, point.band.low, point.band.high})
+                row.push_back(fmt::format("{:.6g}", value));
+            if (noisy)
+                row.push_back(fmt::format("{:.6g}", point.deviation));
+            row.push_back(std::to_string(each.curve.samples));
+        }
+    }
+    return table;
+}
+
+} // namespace jostle

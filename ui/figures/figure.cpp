@@ -1,0 +1,67 @@
+#include "figures/figure.h"
+
+#include "core/error.h"
+#include "core/files.h"
+
+#include <QBuffer>
+#include <QPainter>
+#include <QPdfWriter>
+#include <QSvgGenerator>
+
+namespace jostle {
+namespace {
+
+constexpr int dotsPerInch = 96;
+
+void paintOn(QPaintDevice& device, const Figure& figure) {
+    QPainter painter(&device);
+    QFont font("DejaVu Sans");
+    font.setStyleHint(QFont::SansSerif);
+    font.setPixelSize(13);
+    font.setHintingPreference(QFont::PreferNoHinting);
+    painter.setFont(font);
+    painter.fillRect(QRect(QPoint(), figure.size), Qt::white);
+    figure.paint(painter);
+}
+
+} // namespace
+
+QImage render(const Figure& figure) {
+    constexpr int sharpness = 2;
+    QImage image(figure.size * sharpness, QImage::Format_RGB32);
+    image.setDevicePixelRatio(sharpness);
+    paintOn(image, figure);
+    return image;
+}
+
+void checkFigurePath(const std::string& path) {
+    if (const std::string extension = fileExtension(path); extension != ".png" && extension != ".svg" && extension != ".pdf")
+        refuse("Can't write {}: a figure is saved as .png, .svg or .pdf.", fileName(path));
+}
+
+void saveFigure(const Figure& figure, const std::string& path) {
+    checkFigurePath(path);
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    if (fileExtension(path) == ".png") {
+        render(figure).save(&buffer, "PNG");
+    } else if (fileExtension(path) == ".svg") {
+        QSvgGenerator svg;
+        svg.setOutputDevice(&buffer);
+        svg.setTitle("Jostle figure");
+        svg.setResolution(dotsPerInch);
+        svg.setSize(figure.size);
+        svg.setViewBox(QRect(QPoint(), figure.size));
+        paintOn(svg, figure);
+    } else {
+        QPdfWriter pdf(&buffer);
+        pdf.setCreator("Jostle");
+        pdf.setResolution(dotsPerInch);
+        pdf.setPageSize(QPageSize(QSizeF(figure.size) / dotsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+        pdf.setPageMargins({});
+        paintOn(pdf, figure);
+    }
+    writeFile(path, {buffer.data().constData(), static_cast<size_t>(buffer.size())});
+}
+
+} // namespace jostle

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "experiments/curve.h"
+#include "figures/axis.h"
+#include "figures/figure.h"
+#include "figures/theme.h"
+
+#include <QRectF>
+
+class QPainter;
+
+namespace jostle {
+
+struct Series {
+    QString name;
+    Curve curve;
+};
+
+/// Curves of a share from 0 to 1. The first series is the current one, and the others are dashed.
+struct Plot {
+    QString title;
+    QString subtitle;
+    QString xTitle;
+    Axis axis;
+    double favouriteTick = 0;
+    std::vector<Series> series;
+};
+
+/// What only the screen shows.
+struct PlotMarks {
+    std::optional<double> cursor;
+    std::optional<double> hovered;
+    double titleMargin = 0; ///< Room to leave at the right of the title.
+};
+
+/// Where the data goes, inside the titles and labels.
+QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font);
+
+void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, const PlotMarks& marks = {});
+
+Figure figureOf(const Plot& plot);
+
+} // namespace jostle

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "experiments/explorer.h"
+#include "figures/bars.h"
+
+#include <QImage>
+
+#include <array>
+
+namespace jostle {
+
+/// A comparison, ready to paint: the original, the perturbation and the adversarial image.
+struct Triptych {
+    std::array<QString, 3> titles{"Original", "Perturbation", "Adversarial"};
+    std::array<QImage, 3> pictures;
+    std::vector<Bar> cleanBars;
+    std::vector<Bar> attackedBars;
+    std::vector<std::pair<QString, QString>> measures;
+    Verdict verdict = Verdict::Held;
+    QString verdictWord;
+    QString verdictSentence;
+    QString caption;
+};
+
+Triptych makeTriptych(const Study& study, const Comparison& comparison);
+
+struct TriptychLayout {
+    std::array<QRectF, 3> titles;
+    std::array<QRectF, 3> pictures;
+    std::array<QRectF, 3> details;
+};
+
+TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont& font);
+
+/// `visible` is the part of the pictures to show, in shares of their size.
+void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych, const Theme& theme, const QRectF& visible = {0, 0, 1, 1});
+
+/// With its verdict and caption.
+Figure figureOf(const Triptych& triptych);
+
+} // namespace jostle
