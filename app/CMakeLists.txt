@@ -10,3 +10,6 @@ target_link_libraries(jostle_arguments PUBLIC jostle::engine PRIVATE CLI11::CLI1
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(jostle-cli ${command_sources})
 target_link_libraries(jostle-cli PRIVATE jostle_arguments jostle_figures nlohmann_json::nlohmann_json)
+
+add_executable(jostle window_main.cpp)
+target_link_libraries(jostle PRIVATE jostle_arguments jostle_window)

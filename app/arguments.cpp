@@ -21,7 +21,8 @@ std::string settingsHelp(const std::vector<Described>& all, std::string_view gro
     std::string text;
     for (const Described& each : all)
         for (const Setting& setting : each.settings)
-            text += fmt::format("  {:<26}  {}: {} Default {:g}.\n", fmt::format("{}.{}", group, setting.name), each.name, setting.help, setting.standard);
+            text += fmt::format("  {:<26}  {}: {} Default {:g}.\n", fmt::format("{}.{}", group, setting.name),
+                                each.name, setting.help, setting.standard);
     return text;
 }
 
@@ -30,34 +31,49 @@ struct Flags {
     CLI::App& app;
     std::string heading;
 
-    CLI::Option* text(const std::string& name, std::string& value, const std::string& kind, const std::string& help) const {
-        return app.add_option(name, value, help)->option_text(kind)->group(heading)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+    CLI::Option* text(const std::string& name, std::string& value, const std::string& kind,
+                      const std::string& help) const {
+        return app.add_option(name, value, help)
+            ->option_text(kind)
+            ->group(heading)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
             ->check([](const std::string& given) { return given.empty() ? "the value is empty" : ""; });
     }
 
-    void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices, const std::string& help) const {
+    void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+                const std::string& help) const {
         text(name, value, join(choices, "|"), help)->check(CLI::IsMember(choices));
     }
 
-    void list(const std::string& name, std::vector<std::string>& values, const std::string& kind, const std::string& help) const {
+    void list(const std::string& name, std::vector<std::string>& values, const std::string& kind,
+              const std::string& help) const {
         app.add_option(name, values, help)->option_text(kind)->group(heading)->allow_extra_args(false);
     }
 
-    void toggle(const std::string& name, bool& value, const std::string& help) const { app.add_flag(name, value, help)->group(heading); }
+    void toggle(const std::string& name, bool& value, const std::string& help) const {
+        app.add_flag(name, value, help)->group(heading);
+    }
 
-    void number(const std::string& name, double least, double most, bool whole, const std::string& help, const std::function<void(double)>& store) const {
+    void number(const std::string& name, double least, double most, bool whole, const std::string& help,
+                const std::function<void(double)>& store) const {
         const auto parse = [=](const std::string& given) {
             const auto value = parseNumber(given);
             if (!value || *value < least || *value > most || (whole && *value != std::round(*value)))
-                refuse("{} takes a {}number from {} to {}, not \"{}\".", name, whole ? "whole " : "", least, most, given);
+                refuse("{} takes a {}number from {} to {}, not \"{}\".", name, whole ? "whole " : "", least,
+                       most, given);
             store(*value);
         };
-        app.add_option_function<std::string>(name, parse, help)->option_text(whole ? "N" : "X")->group(heading)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+        app.add_option_function<std::string>(name, parse, help)
+            ->option_text(whole ? "N" : "X")
+            ->group(heading)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     }
 
     template <class Target>
-    void whole(const std::string& name, Target& target, double least, double most, const std::string& help) const {
-        number(name, least, most, true, help, [&target](double value) { target = static_cast<int64_t>(value); });
+    void whole(const std::string& name, Target& target, double least, double most,
+               const std::string& help) const {
+        number(name, least, most, true, help,
+               [&target](double value) { target = static_cast<int64_t>(value); });
     }
 };
 
@@ -81,20 +97,27 @@ void addCommon(CLI::App& app, Options& options) {
 
     const Flags data{app, "Images"};
     data.text("--input", options.input, "FILE", "One image, or one sample as .npy");
-    data.text("--data", options.data, "PATH", "Class folders, a folder with labels.csv, IDX files or plain images");
-    data.list("--label-column", study.labelColumns, "[HEAD=]NAME", "Where the labels are, when the guess is wrong");
-    data.whole("--label-offset", study.labelOffset, -1e6, 1e6, "Add N to numeric labels, when the guess is wrong");
+    data.text("--data", options.data, "PATH",
+              "Class folders, a folder with labels.csv, IDX files or plain images");
+    data.list("--label-column", study.labelColumns, "[HEAD=]NAME",
+              "Where the labels are, when the guess is wrong");
+    data.whole("--label-offset", study.labelOffset, -1e6, 1e6,
+               "Add N to numeric labels, when the guess is wrong");
     data.whole("--offset", study.offset, 0, huge, "Use samples N onward");
     data.whole("--limit", study.limit, 1, huge, "Use at most N samples");
     data.choice("--resize", options.resize, {"stretch", "crop"}, "How images get the model's size");
-    data.number("--crop-fraction", 0.05, 1, false, "The share of the centre crop to keep, such as 0.875", [&](double share) { study.cropFraction = share; });
+    data.number("--crop-fraction", 0.05, 1, false, "The share of the centre crop to keep, such as 0.875",
+                [&](double share) { study.cropFraction = share; });
 
     const Flags running{app, "Running"};
     running.whole("--seed", options.seed, 0, huge, "Default: 0");
     running.whole("--threads", study.threads, 1, 1024, "Default: all cores");
-    running.number("--cache-mb", 0, 1e9, true, "MiB of decoded images to keep (default: 512)", [&](double size) { study.cacheBytes = static_cast<size_t>(size) << 20; });
-    running.list("--set", options.settings, "GROUP.NAME=VALUE", "A further setting of the attack or the noise; see below");
-    app.footer("Settings for --set:\n" + settingsHelp(allAttacks(), "attack") + settingsHelp(allNoiseModels(), "noise") +
+    running.number("--cache-mb", 0, 1e9, true, "MiB of decoded images to keep (default: 512)",
+                   [&](double size) { study.cacheBytes = static_cast<size_t>(size) << 20; });
+    running.list("--set", options.settings, "GROUP.NAME=VALUE",
+                 "A further setting of the attack or the noise; see below");
+    app.footer("Settings for --set:\n" + settingsHelp(allAttacks(), "attack") +
+               settingsHelp(allNoiseModels(), "noise") +
                "\nNumbers may be fractions (8/255) or percentages (5%).");
 }
 
@@ -109,50 +132,63 @@ void addAttack(CLI::App& app, Options& options, bool many) {
     const Flags attack{app, "Attack"};
     attack.text("--attack", options.attack, "NAME", namesOf(allAttacks()) + " (default: fgsm)");
     attack.choice("--norm", options.norm, {"linf", "l2"}, "Default: linf");
-    attack.text("--eps", options.eps, many ? "LIST" : "X", "In pixels of 0..1 (default: what suits the model)");
+    attack.text("--eps", options.eps, many ? "LIST" : "X",
+                "In pixels of 0..1 (default: what suits the model)");
     attack.whole("--steps", options.steps, 1, 1e6, "Of an iterative attack");
-    attack.text("--label", options.label, "CLASS", "A single image's true class (default: its label, else its prediction)");
+    attack.text("--label", options.label, "CLASS",
+                "A single image's true class (default: its label, else its prediction)");
     attack.text("--target", options.target, "CLASS", "The class to reach, for a single image");
 }
 
 void addNoise(CLI::App& app, Options& options, bool many) {
     const Flags noise{app, "Weight noise"};
     noise.text("--noise", options.noise, "NAME", namesOf(allNoiseModels()));
-    noise.text("--level", options.level, many ? "LIST" : "X", many ? "Default: what suits the model" : "Default: 0, which is off");
-    noise.list("--tensors", options.tensors, "GLOB", "The tensors to perturb; may be repeated (default: the kernels)");
+    noise.text("--level", options.level, many ? "LIST" : "X",
+               many ? "Default: what suits the model" : "Default: 0, which is off");
+    noise.list("--tensors", options.tensors, "GLOB",
+               "The tensors to perturb; may be repeated (default: the kernels)");
     if (many) {
         noise.whole("--trials", options.trials, 1, 1e5, "Default: 10");
     } else {
         noise.whole("--trial", options.trial, 0, huge, "Which draw of the noise (default: 0)");
-        noise.choice("--attacker", options.attacker, {"original", "noisy"}, "The weights that the attacker sees (default: original)");
+        noise.choice("--attacker", options.attacker, {"original", "noisy"},
+                     "The weights that the attacker sees (default: original)");
     }
 }
 
 void addCommands(CLI::App& app, Options& options) {
     const auto command = [&](const std::string& name, const std::string& help) -> CLI::App& {
-        return *app.add_subcommand(name, help)->group("Commands")->parse_complete_callback([&options, name] { options.command = name; });
+        return *app.add_subcommand(name, help)->group("Commands")->parse_complete_callback([&options, name] {
+            options.command = name;
+        });
     };
     command("inspect", "List a model's input, heads and tensors");
     command("predict", "Classify one image");
     command("evaluate", "Measure accuracy and loss on a set");
     CLI::App& attack = command("attack", "Attack one image");
     addAttack(attack, options, false);
-    Flags{attack, "Attack"}.text("--out", options.out, "FILE", "Write the adversarial image as .png, or unrounded as .npy");
+    Flags{attack, "Attack"}.text("--out", options.out, "FILE",
+                                 "Write the adversarial image as .png, or unrounded as .npy");
+    Flags{attack, "Attack"}.text("--perturbation", options.perturbation, "FILE",
+                                 "Write the magnified perturbation as .png");
     Flags{attack, "Attack"}.choice("--size", options.size, {"model"}, "The size of the written image");
     addNoise(attack, options, false);
     addAttack(command("curve", "Measure accuracy against ε"), options, true);
     CLI::App& noise = command("noise", "Measure accuracy against weight noise");
     addNoise(noise, options, true);
-    Flags{noise, "Weight noise"}.text("--label", options.label, "CLASS", "A single image's true class (default: its prediction)");
+    Flags{noise, "Weight noise"}.text("--label", options.label, "CLASS",
+                                      "A single image's true class (default: its prediction)");
     const Flags bench{command("bench", "Time the forward pass and the input gradient"), "Timing"};
-    bench.number("--seconds", 0, 3600, false, "How long to measure each figure (default: 1)", [&](double seconds) { options.benchSeconds = seconds; });
+    bench.number("--seconds", 0, 3600, false, "How long to measure each figure (default: 1)",
+                 [&](double seconds) { options.benchSeconds = seconds; });
     bench.toggle("--profile", options.profile, "Time each step of one gradient, on one core");
     for (CLI::App* each : app.get_subcommands({})) {
         addCommon(*each, options);
         addOutput(*each, options);
     }
     app.require_subcommand(0, 1);
-    app.footer("\"jostle-cli COMMAND --help\" lists a command's flags.\n\nSettings for --set:\n" + settingsHelp(allAttacks(), "attack") + settingsHelp(allNoiseModels(), "noise"));
+    app.footer("\"jostle-cli COMMAND --help\" lists a command's flags.\n\nSettings for --set:\n" +
+               settingsHelp(allAttacks(), "attack") + settingsHelp(allNoiseModels(), "noise"));
 }
 
 } // namespace
@@ -170,7 +206,8 @@ std::optional<Options> parseArguments(FrontEnd frontEnd, int count, const char* 
         addNoise(app, options, false);
         Flags{app, "Weight noise"}.whole("--trials", options.trials, 1, 1000, "For the curve (default: 10)");
         addCommon(app, options);
-        Flags{app, "Window"}.choice("--theme", options.theme, {"system", "light", "dark"}, "Default: the last one chosen");
+        Flags{app, "Window"}.choice("--theme", options.theme, {"system", "light", "dark"},
+                                    "Default: the last one chosen");
     }
     try {
         app.parse(count, arguments);
@@ -178,10 +215,13 @@ std::optional<Options> parseArguments(FrontEnd frontEnd, int count, const char* 
         app.exit(request);
         return std::nullopt;
     } catch (const CLI::ParseError& error) {
-        refuse("{}. See {} --help.", error.what(), app.get_subcommands().empty() ? program : program + " " + app.get_subcommands().front()->get_name());
+        refuse("{}. See {} --help.", error.what(),
+               app.get_subcommands().empty() ? program
+                                             : program + " " + app.get_subcommands().front()->get_name());
     }
     if (frontEnd == FrontEnd::CommandLine && options.command.empty())
-        refuse("Name a command: inspect, predict, evaluate, attack, curve, noise or bench. See jostle-cli --help.");
+        refuse("Name a command: inspect, predict, evaluate, attack, curve, noise or bench. See jostle-cli "
+               "--help.");
     return options;
 }
 

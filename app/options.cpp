@@ -17,7 +17,8 @@ SettingValues settingsOf(const std::vector<std::string>& assignments, std::strin
         if (equals == std::string::npos || dot > equals || (group != "attack" && group != "noise"))
             refuse("--set takes attack.NAME=VALUE or noise.NAME=VALUE, not \"{}\".", assignment);
         if (group == wanted)
-            values[assignment.substr(dot + 1, equals - dot - 1)] = parseSettingValue(assignment.substr(0, equals), assignment.substr(equals + 1));
+            values[assignment.substr(dot + 1, equals - dot - 1)] =
+                parseSettingValue(assignment.substr(0, equals), assignment.substr(equals + 1));
     }
     return values;
 }
@@ -42,7 +43,8 @@ std::vector<double> parseList(const std::string& text, std::string_view flag) {
     for (const std::string& part : text.empty() ? std::vector<std::string>() : split(text, ',')) {
         const auto value = parseNumber(part);
         if (!value)
-            refuse("{}: \"{}\" is not a number. Write 0.03, 8/255 or 3%, with commas between them.", flag, part);
+            refuse("{}: \"{}\" is not a number. Write 0.03, 8/255 or 3%, with commas between them.", flag,
+                   part);
         values.push_back(*value + 0.0); // Turns −0 into 0.
     }
     return values;
@@ -60,7 +62,8 @@ StudyRequest Options::studyRequest(bool wantsSet) const {
     std::error_code ignored;
     if (std::filesystem::is_directory(input, ignored))
         refuse("--input takes one image, and {} is a folder. Use --data for a set.", input);
-    if (const std::string& chosen = input.empty() || (wantsSet && !data.empty()) ? data : input; !chosen.empty())
+    if (const std::string& chosen = input.empty() || (wantsSet && !data.empty()) ? data : input;
+        !chosen.empty())
         request.data = {chosen};
     std::vector<std::string> images;
     for (const std::string& path : paths) {
@@ -92,6 +95,13 @@ NoiseChoice Options::noiseChoice() const {
     NoiseChoice choice{noise, settingsOf(settings, "noise"), tensors};
     choice.allSettings();
     return choice;
+}
+
+std::optional<int> classNamed(const Study& study, const std::string& text) {
+    if (text.empty())
+        return std::nullopt;
+    study.requireClasses();
+    return findClass(study.head().classes, text);
 }
 
 std::string_view jostleVersion() {

@@ -30,6 +30,7 @@ struct Options {
     std::string target;
     std::string attacker = "original";
     std::string out;
+    std::string perturbation;
     std::string size = "model";
 
     std::string noise = "gaussian";
@@ -55,6 +56,9 @@ struct Options {
 /// Numbers or fractions between commas; empty for an empty text.
 std::vector<double> parseList(const std::string& text, std::string_view flag);
 std::optional<double> parseSingle(const std::string& text, std::string_view flag);
+
+/// The class that --label or --target names, if it names one.
+std::optional<int> classNamed(const Study& study, const std::string& text);
 
 std::string_view jostleVersion();
 

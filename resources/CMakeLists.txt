@@ -2,6 +2,7 @@
 foreach(file
         imagenet_classes.txt
         CREDITS.md
+        jostle.svg
         samples/fashion.onnx
         samples/fashion-robust.onnx
         samples/fashion-images-idx3-ubyte.gz

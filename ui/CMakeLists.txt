@@ -6,3 +6,9 @@ add_library(jostle_figures STATIC ${figure_sources})
 target_include_directories(jostle_figures PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(jostle_figures PUBLIC jostle::engine Qt6::Gui PRIVATE Qt6::Svg)
 target_compile_definitions(jostle_figures PUBLIC QT_NO_KEYWORDS)
+
+file(GLOB window_sources CONFIGURE_DEPENDS
+     jobs/*.cpp jobs/*.h document/*.cpp document/*.h widgets/*.cpp widgets/*.h pages/*.cpp pages/*.h window/*.cpp window/*.h)
+add_library(jostle_window STATIC ${window_sources})
+set_target_properties(jostle_window PROPERTIES AUTOMOC ON)
+target_link_libraries(jostle_window PUBLIC jostle_figures Qt6::Widgets)

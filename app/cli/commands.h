@@ -18,9 +18,6 @@ Report attackCommand(const Invocation& call);
 Report curveCommand(const Invocation& call);
 Report noiseCommand(const Invocation& call);
 
-/// A class named by --label or --target, if one is.
-std::optional<int> classOption(const Study& study, const std::string& text);
-
 void noteSettings(Report& report, const Options& options, const AttackChoice& attack);
 void noteSettings(Report& report, const NoiseChoice& noise);
 

@@ -22,7 +22,8 @@ public:
     void show(double done) {
         if (sinceShown_.seconds() < (terminal_ ? 0.3 : 10) || done <= 0)
             return;
-        const std::string text = fmt::format("{:.0f}% done, {:.0f} s left", 100 * done, total_.seconds() * (1 - done) / done);
+        const std::string text =
+            fmt::format("{:.0f}% done, {:.0f} s left", 100 * done, total_.seconds() * (1 - done) / done);
         fmt::print(stderr, "{}", terminal_ ? "\r\x1b[K" + text : text + "\n");
         sinceShown_.restart();
         shown_ = true;
@@ -48,7 +49,9 @@ Curve follow(Report& report, const std::function<Curve(const CurveObserver&)>& r
         if (curve.points.empty())
             throw;
         report.interrupted = true;
-        curve.warnings.push_back({"interrupted", fmt::format("Interrupted at {:.0f}%; this is the finished part.", 100 * curve.done)});
+        curve.warnings.push_back(
+            {"interrupted",
+             fmt::format("Interrupted at {:.0f}%; this is the finished part.", 100 * curve.done)});
     }
     report.warnings.insert(report.warnings.end(), curve.warnings.begin(), curve.warnings.end());
     return curve;
@@ -59,9 +62,10 @@ std::optional<CurveSubject> subjectOf(const Invocation& call) {
     const Options& options = call.options;
     call.study.requireSamples();
     if (!options.input.empty() && options.data.empty())
-        return CurveSubject{0, classOption(call.study, options.label), classOption(call.study, options.target)};
+        return CurveSubject{0, classNamed(call.study, options.label), classNamed(call.study, options.target)};
     if (!options.label.empty() || !options.target.empty())
-        refuse("--label and --target are for one image, given with --input. A set is scored against its own labels.");
+        refuse("--label and --target are for one image, given with --input. A set is scored against its own "
+               "labels.");
     return std::nullopt;
 }
 
@@ -76,11 +80,16 @@ void addPlot(Report& report, const Plot& plot, const std::string& xName) {
     if (noisy)
         report.shownTable[0].insert(report.shownTable[0].end(), {"std", "weights changed"});
     for (const CurvePoint& point : curve.points) {
-        Json entry = {{xName, point.x}, {valueKey, point.value}, {"low", point.band.low}, {"high", point.band.high}};
-        auto& row = report.shownTable.emplace_back(std::vector{point.x == 0 ? "0" : plot.axis.format(point.x).toStdString(), percent(point.value),
-                                                               percent(point.band.low), percent(point.band.high)});
+        Json entry = {
+            {xName, point.x}, {valueKey, point.value}, {"low", point.band.low}, {"high", point.band.high}};
+        auto& row = report.shownTable.emplace_back(
+            std::vector{point.x == 0 ? "0" : plot.axis.format(point.x).toStdString(), percent(point.value),
+                        percent(point.band.low), percent(point.band.high)});
         if (noisy) {
-            entry.update({{"std", point.deviation}, {"trials", point.trials}, {"weights_changed", point.change.weights}, {"relative_change", point.change.relative}});
+            entry.update({{"std", point.deviation},
+                          {"trials", point.trials},
+                          {"weights_changed", point.change.weights},
+                          {"relative_change", point.change.relative}});
             for (const auto& [head, value] : point.heads)
                 entry["heads"][head] = {{valueKey, value}};
             row.insert(row.end(), {percent(point.deviation), std::to_string(point.change.weights)});
@@ -94,13 +103,16 @@ void addPlot(Report& report, const Plot& plot, const std::string& xName) {
 
 Report curveCommand(const Invocation& call) {
     const Options& options = call.options;
-    AttackCurveRequest request{options.attackChoice(), parseList(options.eps, "--eps"), options.seed, subjectOf(call)};
+    AttackCurveRequest request{options.attackChoice(), parseList(options.eps, "--eps"), options.seed,
+                               subjectOf(call)};
     if (request.eps.empty())
         request.eps = suggestEpsScales(call.study, call.control).of(request.attack.norm).grid;
     Report report = startReport(call.study, options);
     noteSettings(report, options, request.attack);
     report.settings["eps"] = request.eps;
-    const Curve curve = follow(report, [&](const CurveObserver& observer) { return attackCurve(call.study, request, call.control, observer); });
+    const Curve curve = follow(report, [&](const CurveObserver& observer) {
+        return attackCurve(call.study, request, call.control, observer);
+    });
     addPlot(report, attackPlot(call.study, request, curve), "eps");
     if (options.eps.empty())
         report.summary.emplace_back("The range of ε was chosen to suit the model; --eps sets another.");
@@ -109,16 +121,20 @@ Report curveCommand(const Invocation& call) {
 
 Report noiseCommand(const Invocation& call) {
     const Options& options = call.options;
-    NoiseCurveRequest request{options.noiseChoice(), parseList(options.level, "--level"), options.trials, options.seed, subjectOf(call)};
+    NoiseCurveRequest request{options.noiseChoice(), parseList(options.level, "--level"), options.trials,
+                              options.seed, subjectOf(call)};
     if (request.levels.empty())
         request.levels = suggestNoiseScale(call.study, request.noise, call.control).grid;
     Report report = startReport(call.study, options);
     noteSettings(report, request.noise);
     report.settings.update({{"level", request.levels}, {"trials", request.trials}});
-    const Curve curve = follow(report, [&](const CurveObserver& observer) { return noiseCurve(call.study, request, call.control, observer); });
+    const Curve curve = follow(report, [&](const CurveObserver& observer) {
+        return noiseCurve(call.study, request, call.control, observer);
+    });
     addPlot(report, noisePlot(call.study, request, curve), "level");
     if (options.level.empty())
-        report.summary.emplace_back("The range of levels was chosen to suit the model; --level sets another.");
+        report.summary.emplace_back(
+            "The range of levels was chosen to suit the model; --level sets another.");
     return report;
 }
 

@@ -27,8 +27,9 @@ struct Command {
 
 const Command& commandNamed(const std::string& name) {
     static const std::map<std::string, Command> commands = {
-        {"inspect", {inspectCommand, true, false}},  {"predict", {predictCommand, false, true}}, {"evaluate", {evaluateCommand, true, true}},
-        {"attack", {attackCommand, false, true}},    {"curve", {curveCommand, true, true}},      {"noise", {noiseCommand, true, true}},
+        {"inspect", {inspectCommand, true, false}},  {"predict", {predictCommand, false, true}},
+        {"evaluate", {evaluateCommand, true, true}}, {"attack", {attackCommand, false, true}},
+        {"curve", {curveCommand, true, true}},       {"noise", {noiseCommand, true, true}},
         {"bench", {benchCommand, true, false}}};
     return commands.at(name);
 }
@@ -40,7 +41,7 @@ void checkOutputs(const Options& options, const Command& command) {
     if (!options.plot.empty())
         checkFigurePath(options.plot);
     std::vector<std::filesystem::path> seen;
-    for (const std::string& path : {options.csv, options.plot, options.out}) {
+    for (const std::string& path : {options.csv, options.plot, options.out, options.perturbation}) {
         if (path.empty())
             continue;
         const auto whole = std::filesystem::absolute(path).lexically_normal();
@@ -76,7 +77,7 @@ int run(const Options& options) {
     options.noiseChoice();
     const Control control([] { return interrupted.load(); });
     const Study study = openStudy(options.studyRequest(command.wantsSet), control);
-    for (const std::string& path : {options.csv, options.plot})
+    for (const std::string& path : {options.csv, options.plot, options.perturbation})
         protectSources(study, 0, path);
 
     const Report report = command.run({options, study, control});

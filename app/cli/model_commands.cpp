@@ -14,18 +14,25 @@ Report inspectCommand(const Invocation& call) {
     const InputSpec& input = study.classifier.input();
     Report report = startReport(study, call.options);
     report.json["input"] = {{"shape", input.shape}, {"kind", input.isImage ? "image" : "features"}};
-    report.summary = {fmt::format("Model  {}, {}", modelTitle(study.request.model), counted(study.network().parameterCount(), "weight")),
-                      fmt::format("Input  {}, preprocessing {}", describe(input.shape), study.classifier.preprocessing.name)};
+    report.summary = {fmt::format("Model  {}, {}", modelTitle(study.request.model),
+                                  counted(study.network().parameterCount(), "weight")),
+                      fmt::format("Input  {}, preprocessing {}", describe(input.shape),
+                                  study.classifier.preprocessing.name)};
     for (const Head& head : study.classifier.heads) {
-        report.json["heads"].push_back({{"name", head.name}, {"kind", nameOf(head.kind)}, {"classes", head.classCount()}});
-        report.summary.push_back(fmt::format("Head   {}: {}{}", head.name, nameOf(head.kind), head.classCount() > 0 ? ", " + counted(head.classCount(), "class") : ""));
+        report.json["heads"].push_back(
+            {{"name", head.name}, {"kind", nameOf(head.kind)}, {"classes", head.classCount()}});
+        report.summary.push_back(
+            fmt::format("Head   {}: {}{}", head.name, nameOf(head.kind),
+                        head.classCount() > 0 ? ", " + counted(head.classCount(), "class") : ""));
     }
     report.json["parameters"] = study.network().parameterCount();
     report.json["tensors"] = Json::array();
     report.table = {{"name", "shape", "role", "count"}};
     for (const WeightInfo& weight : study.network().graph().weights) {
-        report.json["tensors"].push_back({{"name", weight.name}, {"shape", weight.shape}, {"role", nameOf(weight.role)}});
-        report.table.push_back({weight.name, describe(weight.shape), std::string(nameOf(weight.role)), std::to_string(elementCount(weight.shape))});
+        report.json["tensors"].push_back(
+            {{"name", weight.name}, {"shape", weight.shape}, {"role", nameOf(weight.role)}});
+        report.table.push_back({weight.name, describe(weight.shape), std::string(nameOf(weight.role)),
+                                std::to_string(elementCount(weight.shape))});
     }
     return report;
 }
@@ -44,13 +51,17 @@ Report predictCommand(const Invocation& call) {
         if (head.kind == Head::Kind::Regression)
             report.summary.push_back(fmt::format("{} = {:g}", head.name, prediction[index][0]));
         if (head.predictedClass(prediction[index]) < 0)
-            report.warnings.push_back({"non-finite-output", fmt::format("The output \"{}\" is not finite.", head.name)});
+            report.warnings.push_back(
+                {"non-finite-output", fmt::format("The output \"{}\" is not finite.", head.name)});
         for (const Json& top : report.json["heads"][index]["top"]) {
-            report.table.push_back({head.name, top["index"].dump(), top["label"].get<std::string>(), top["probability"].dump()});
-            report.shownTable.emplace_back(report.table.back()).back() = percent(top["probability"].get<double>());
+            report.table.push_back(
+                {head.name, top["index"].dump(), top["label"].get<std::string>(), top["probability"].dump()});
+            report.shownTable.emplace_back(report.table.back()).back() =
+                percent(top["probability"].get<double>());
         }
     }
-    report.figure = figureOf(qt(study.samples.name(0)), topBars(study.head(), prediction[study.headIndex], std::nullopt));
+    report.figure =
+        figureOf(qt(study.samples.name(0)), topBars(study.head(), prediction[study.headIndex], std::nullopt));
     return report;
 }
 
@@ -59,7 +70,9 @@ Report evaluateCommand(const Invocation& call) {
     const Evaluation evaluation = evaluate(study, call.control);
     Report report = startReport(study, call.options);
     report.warnings.insert(report.warnings.end(), evaluation.warnings.begin(), evaluation.warnings.end());
-    report.json = {{"samples", evaluation.samples}, {"measure", study.isLabelled() ? "accuracy" : "agreement"}, {"accuracy", nullptr}};
+    report.json = {{"samples", evaluation.samples},
+                   {"measure", study.isLabelled() ? "accuracy" : "agreement"},
+                   {"accuracy", nullptr}};
     report.table = {{"head", "samples", "metric", "value"}};
     std::vector<Bar> bars;
     for (size_t index = 0; index < evaluation.heads.size(); ++index) {
@@ -67,27 +80,37 @@ Report evaluateCommand(const Invocation& call) {
         const std::string& name = study.classifier.heads[index].name;
         if (score.samples == 0)
             continue;
-        const Json accuracy = score.metrics.contains("accuracy") ? Json(score.metrics.at("accuracy")) : Json();
-        report.json["heads"][name] = {{"accuracy", accuracy}, {"loss", score.loss}, {"metrics", score.metrics}, {"samples", score.samples}};
+        const Json accuracy =
+            score.metrics.contains("accuracy") ? Json(score.metrics.at("accuracy")) : Json();
+        report.json["heads"][name] = {{"accuracy", accuracy},
+                                      {"loss", score.loss},
+                                      {"metrics", score.metrics},
+                                      {"samples", score.samples}};
         if (index == study.headIndex)
             report.json["accuracy"] = accuracy;
         for (const auto& [metric, value] : score.metrics) {
-            report.table.push_back({name, std::to_string(score.samples), metric, fmt::format("{:.4f}", value)});
+            report.table.push_back(
+                {name, std::to_string(score.samples), metric, fmt::format("{:.4f}", value)});
             if (!accuracy.is_null())
                 bars.push_back({qt(fmt::format("{}: {}", name, metric)), value});
         }
-        report.table.push_back({name, std::to_string(score.samples), "loss", fmt::format("{:.4f}", score.loss)});
+        report.table.push_back(
+            {name, std::to_string(score.samples), "loss", fmt::format("{:.4f}", score.loss)});
     }
-    report.figure = figureOf(qt(modelTitle(study.request.model) + " on " + counted(evaluation.samples, "image")), bars);
+    report.figure =
+        figureOf(qt(modelTitle(study.request.model) + " on " + counted(evaluation.samples, "image")), bars);
     return report;
 }
 
 Report benchCommand(const Invocation& call) {
     Report report = startReport(call.study, call.options);
-    std::erase_if(report.warnings, [](const Warning& warning) { return warning.code == "preprocessing-guessed"; });
+    std::erase_if(report.warnings,
+                  [](const Warning& warning) { return warning.code == "preprocessing-guessed"; });
     const Timings timings = measureSpeed(call.study, call.options.benchSeconds, call.control);
     report.settings["onednn"] = steps::oneDnnVersion();
-    report.summary = {fmt::format("{}, {}, oneDNN {}", modelTitle(call.study.request.model), counted(static_cast<size_t>(call.study.threads), "thread"), steps::oneDnnVersion())};
+    report.summary = {fmt::format("{}, {}, oneDNN {}", modelTitle(call.study.request.model),
+                                  counted(static_cast<size_t>(call.study.threads), "thread"),
+                                  steps::oneDnnVersion())};
     report.table = {{"ms", "work"}};
     const auto add = [&](const char* key, double milliseconds, const char* work) {
         report.json[key] = milliseconds;
@@ -97,7 +120,8 @@ Report benchCommand(const Invocation& call) {
     add("gradient_ms", timings.gradient, "input gradient, one image");
     add("forward_ms_per_image", timings.forwardPerImage, "forward pass, each image of a stream");
     add("gradient_ms_per_image", timings.gradientPerImage, "input gradient, each image of a stream");
-    for (const StepTime& step : call.options.profile ? profileGradient(call.study) : std::vector<StepTime>()) {
+    for (const StepTime& step :
+         call.options.profile ? profileGradient(call.study) : std::vector<StepTime>()) {
         report.json["steps"].push_back({{"name", step.name}, {"ms", step.milliseconds}});
         report.table.push_back({fmt::format("{:.4f}", step.milliseconds), step.name});
     }

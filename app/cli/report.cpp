@@ -25,7 +25,8 @@ void printTable(const Table& table) {
         for (size_t column = 0; column < widths.size(); ++column) {
             const std::string& cell = table[row][column];
             widths[column] = std::max(widths[column], letters(cell));
-            numeric[column] = numeric[column] && (row == 0 || cell.find_first_not_of("0123456789.,/%e-") == std::string::npos);
+            numeric[column] = numeric[column] &&
+                              (row == 0 || cell.find_first_not_of("0123456789.,/%e-") == std::string::npos);
         }
     }
     for (const auto& row : table) {
@@ -68,7 +69,8 @@ Report startReport(const Study& study, const Options& options) {
                        {"seed", options.seed},
                        {"threads", study.threads}};
     if (study.samples.store) {
-        report.settings["data"] = study.request.data.empty() ? study.request.model : study.request.data.front();
+        report.settings["data"] =
+            study.request.data.empty() ? study.request.model : study.request.data.front();
         report.settings["offset"] = study.samples.first;
         report.settings["limit"] = study.samples.size();
         report.settings["resize"] = study.samples.store->fit().resize == Resize::Crop ? "crop" : "stretch";
@@ -84,7 +86,9 @@ Json headsJson(const Study& study, const Prediction& prediction) {
         const std::vector<double> probabilities = head.probabilities(prediction[index]);
         Json top = Json::array();
         for (const int place : head.ranking(prediction[index], topCount))
-            top.push_back({{"index", place}, {"label", head.classes[static_cast<size_t>(place)]}, {"probability", probabilities[static_cast<size_t>(place)]}});
+            top.push_back({{"index", place},
+                           {"label", head.classes[static_cast<size_t>(place)]},
+                           {"probability", probabilities[static_cast<size_t>(place)]}});
         heads.push_back({{"name", head.name}, {"top", top}, {"output", head.output(prediction[index])}});
     }
     return heads;

@@ -44,7 +44,8 @@ void checkEps(double eps, Norm norm, bool bounded) {
     if (eps < 0)
         refuse("ε can't be negative.");
     if (eps > 1 && norm == Norm::Linf && bounded)
-        refuse("Pixels run from 0 to 1, so ε = {:g} is too large{}", eps, eps <= 255 ? fmt::format(": did you mean {:g}/255?", eps) : ".");
+        refuse("Pixels run from 0 to 1, so ε = {:g} is too large{}", eps,
+               eps <= 255 ? fmt::format(": did you mean {:g}/255?", eps) : ".");
     if (eps > largest)
         refuse("ε = {:g} is too large.", eps);
 }

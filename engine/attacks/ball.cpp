@@ -24,7 +24,8 @@ void Ball::randomPoint(const RandomKey& key, std::span<float> point) const {
         key.fillSymmetric(point);
     } else {
         key.fillNormal(point);
-        scale *= std::pow(key.with("radius").uniform(0), 1 / static_cast<double>(point.size())) / std::sqrt(kernels::sumOfSquares(point));
+        scale *= std::pow(key.with("radius").uniform(0), 1 / static_cast<double>(point.size())) /
+                 std::sqrt(kernels::sumOfSquares(point));
     }
     kernels::addScaled(centre, static_cast<float>(scale), point, point);
     project(point);
@@ -32,7 +33,8 @@ void Ball::randomPoint(const RandomKey& key, std::span<float> point) const {
 
 void Ball::ascend(std::span<float> point, std::span<const float> gradient, float length) const {
     if (norm == Norm::Linf) {
-        kernels::stepBySign(point, gradient, length, centre, radius, bounded ? 0 : -FLT_MAX, bounded ? 1 : FLT_MAX);
+        kernels::stepBySign(point, gradient, length, centre, radius, bounded ? 0 : -FLT_MAX,
+                            bounded ? 1 : FLT_MAX);
         return;
     }
     const double factor = length / std::sqrt(kernels::sumOfSquares(gradient));
@@ -57,7 +59,8 @@ void Ball::project(std::span<float> point) const {
 
 Distance distanceBetween(std::span<const float> first, std::span<const float> second) {
     const kernels::Difference difference = kernels::difference(first, second);
-    return {difference.largest, std::sqrt(difference.sumOfSquares), -10 * std::log10(difference.sumOfSquares / static_cast<double>(first.size()))};
+    return {difference.largest, std::sqrt(difference.sumOfSquares),
+            -10 * std::log10(difference.sumOfSquares / static_cast<double>(first.size()))};
 }
 
 } // namespace jostle

@@ -23,8 +23,14 @@ private:
 } // namespace
 
 Attack fgsmAttack() {
-    return {"fgsm", "FGSM", "One step of ε along the gradient.", {}, false,
-            [](Problem problem) -> std::unique_ptr<Search> { return std::make_unique<Fgsm>(std::move(problem)); }};
+    return {"fgsm",
+            "FGSM",
+            "One step of ε along the gradient.",
+            {},
+            false,
+            [](Problem problem) -> std::unique_ptr<Search> {
+                return std::make_unique<Fgsm>(std::move(problem));
+            }};
 }
 
 } // namespace jostle

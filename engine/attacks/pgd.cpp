@@ -22,7 +22,8 @@ private:
         std::optional<Victim::Reading> best;
         for (int step = 0;; ++step) {
             const Victim::Reading reading = problem_.victim.evaluate(point_);
-            if (!best || std::pair(reading.success, reading.objective) > std::pair(best->success, best->objective)) {
+            if (!best ||
+                std::pair(reading.success, reading.objective) > std::pair(best->success, best->objective)) {
                 best = reading;
                 std::ranges::copy(point_, result.begin());
             }
@@ -30,7 +31,8 @@ private:
                 return;
             onStep(static_cast<double>(step) / steps);
             problem_.victim.gradient(gradient_);
-            const double share = std::lerp(settings.at("first-step"), settings.at("last-step"), static_cast<double>(step) / std::max(steps - 1, 1));
+            const double share = std::lerp(settings.at("first-step"), settings.at("last-step"),
+                                           static_cast<double>(step) / std::max(steps - 1, 1));
             ball.ascend(point_, gradient_, static_cast<float>(share) * ball.radius);
         }
     }
@@ -43,15 +45,17 @@ private:
 
 Attack pgdAttack() {
     using enum Setting::Kind;
-    return {"pgd",
-            "PGD",
-            "Many small steps, each kept within ε.",
-            {{"steps", "Steps", "How many gradient steps to take.", Integer, 40, 1, 100000},
-             {"first-step", "First step", "The first step's length, as a share of ε.", Real, 0.25, 0, 2},
-             {"last-step", "Last step", "The last step's length, as a share of ε.", Real, 0.025, 0, 2},
-             {"random-start", "Random start", "Start anywhere within ε. Without it, this is BIM.", Flag, 1, 0, 1}},
-            true,
-            [](Problem problem) -> std::unique_ptr<Search> { return std::make_unique<Pgd>(std::move(problem)); }};
+    return {
+        "pgd",
+        "PGD",
+        "Many small steps, each kept within ε.",
+        {{"steps", "Steps", "How many gradient steps to take.", Integer, 40, 1, 100000},
+         {"first-step", "First step", "The first step's length, as a share of ε.", Real, 0.25, 0, 2},
+         {"last-step", "Last step", "The last step's length, as a share of ε.", Real, 0.025, 0, 2},
+         {"random-start", "Random start", "Start anywhere within ε. Without it, this is BIM.", Flag, 1, 0,
+          1}},
+        true,
+        [](Problem problem) -> std::unique_ptr<Search> { return std::make_unique<Pgd>(std::move(problem)); }};
 }
 
 } // namespace jostle

@@ -78,7 +78,8 @@ void writeFile(const std::string& path, std::string_view bytes) {
         refuse("Can't write {}: {}.", path, lastError());
     if (fs::exists(old))
         fs::permissions(draft, old.permissions(), ignored);
-    const bool done = writeAll(file, bytes) && ::fsync(file) == 0 && ::rename(draft.c_str(), target.c_str()) == 0;
+    const bool done =
+        writeAll(file, bytes) && ::fsync(file) == 0 && ::rename(draft.c_str(), target.c_str()) == 0;
     const std::string cause = lastError();
     ::close(file);
     if (!done) {
@@ -102,7 +103,8 @@ bool isSameFile(const std::string& first, const std::string& second) {
 }
 
 std::string resourcePath(std::string_view name) {
-    static const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/jostle";
+    static const fs::path folder =
+        fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/jostle";
     return (folder / name).string();
 }
 

@@ -67,14 +67,16 @@ void binaryRow(Row first, Row second, float* out, size_t count) {
     } else {
         const hn::CappedTag<float, 1> d;
         for (int64_t i = 0; i < static_cast<int64_t>(count); ++i)
-            out[i] = hn::GetLane(apply<Op>(d, hn::Set(d, a[i * first.stride]), hn::Set(d, b[i * second.stride])));
+            out[i] =
+                hn::GetLane(apply<Op>(d, hn::Set(d, a[i * first.stride]), hn::Set(d, b[i * second.stride])));
     }
 }
 
 void binary(Binary op, Row first, Row second, float* out, size_t count) {
     static constexpr decltype(&binaryRow<Binary::Add>) rows[] = {
-        binaryRow<Binary::Add>,     binaryRow<Binary::Subtract>, binaryRow<Binary::Multiply>, binaryRow<Binary::Divide>,
-        binaryRow<Binary::Maximum>, binaryRow<Binary::Minimum>,  binaryRow<Binary::Equal>};
+        binaryRow<Binary::Add>,    binaryRow<Binary::Subtract>, binaryRow<Binary::Multiply>,
+        binaryRow<Binary::Divide>, binaryRow<Binary::Maximum>,  binaryRow<Binary::Minimum>,
+        binaryRow<Binary::Equal>};
     rows[static_cast<size_t>(op)](first, second, out, count);
 }
 
@@ -85,7 +87,8 @@ float reduce(Binary op, const float* row, size_t count, float start) {
     size_t i = 0;
     for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d))
         lanes = sum ? hn::Add(lanes, hn::LoadU(d, row + i)) : hn::Max(lanes, hn::LoadU(d, row + i));
-    float result = sum ? start + hn::GetLane(hn::SumOfLanes(d, lanes)) : hn::GetLane(hn::MaxOfLanes(d, lanes));
+    float result =
+        sum ? start + hn::GetLane(hn::SumOfLanes(d, lanes)) : hn::GetLane(hn::MaxOfLanes(d, lanes));
     for (; i < count; ++i)
         result = sum ? result + row[i] : std::max(result, row[i]);
     return result;
@@ -93,13 +96,15 @@ float reduce(Binary op, const float* row, size_t count, float start) {
 
 void multiplyAdd(const float* x, const float* scale, const float* shift, float* out, size_t count) {
     forLanes(count, [=](auto d, size_t i) HWY_ATTR {
-        hn::StoreU(hn::MulAdd(hn::LoadU(d, x + i), hn::LoadU(d, scale + i), hn::LoadU(d, shift + i)), d, out + i);
+        hn::StoreU(hn::MulAdd(hn::LoadU(d, x + i), hn::LoadU(d, scale + i), hn::LoadU(d, shift + i)), d,
+                   out + i);
     });
 }
 
 void addScaled(const float* x, float factor, const float* direction, float* out, size_t count) {
     forLanes(count, [=](auto d, size_t i) HWY_ATTR {
-        hn::StoreU(hn::MulAdd(hn::LoadU(d, direction + i), hn::Set(d, factor), hn::LoadU(d, x + i)), d, out + i);
+        hn::StoreU(hn::MulAdd(hn::LoadU(d, direction + i), hn::Set(d, factor), hn::LoadU(d, x + i)), d,
+                   out + i);
     });
 }
 
@@ -107,7 +112,8 @@ void stepBySign(float* point, const float* gradient, float step, const float* ce
                 float high, size_t count) {
     forLanes(count, [=](auto d, size_t i) HWY_ATTR {
         const auto slope = hn::LoadU(d, gradient + i);
-        const auto move = hn::IfThenElseZero(hn::Gt(hn::Abs(slope), hn::Zero(d)), hn::CopySign(hn::Set(d, step), slope));
+        const auto move =
+            hn::IfThenElseZero(hn::Gt(hn::Abs(slope), hn::Zero(d)), hn::CopySign(hn::Set(d, step), slope));
         const auto middle = hn::LoadU(d, centre + i);
         const auto least = hn::Max(hn::Sub(middle, hn::Set(d, radius)), hn::Set(d, low));
         const auto most = hn::Min(hn::Add(middle, hn::Set(d, radius)), hn::Set(d, high));
@@ -117,7 +123,8 @@ void stepBySign(float* point, const float* gradient, float step, const float* ce
 
 void clamp(float* values, float low, float high, size_t count) {
     forLanes(count, [=](auto d, size_t i) HWY_ATTR {
-        hn::StoreU(hn::Min(hn::Max(hn::LoadU(d, values + i), hn::Set(d, low)), hn::Set(d, high)), d, values + i);
+        hn::StoreU(hn::Min(hn::Max(hn::LoadU(d, values + i), hn::Set(d, low)), hn::Set(d, high)), d,
+                   values + i);
     });
 }
 
@@ -169,7 +176,8 @@ Difference difference(const float* first, const float* second, size_t count) {
 
 void fromLevels(const uint8_t* levels, float* values, size_t count) {
     forLanes(count, [=](auto d, size_t i) HWY_ATTR {
-        const auto whole = hn::PromoteTo(hn::Rebind<int32_t, decltype(d)>(), hn::LoadU(hn::Rebind<uint8_t, decltype(d)>(), levels + i));
+        const auto whole = hn::PromoteTo(hn::Rebind<int32_t, decltype(d)>(),
+                                         hn::LoadU(hn::Rebind<uint8_t, decltype(d)>(), levels + i));
         hn::StoreU(hn::Div(hn::ConvertTo(d, whole), hn::Set(d, 255.0F)), d, values + i);
     });
 }
@@ -179,7 +187,8 @@ void toLevels(const float* values, uint8_t* levels, size_t count) {
         const hn::Rebind<uint8_t, decltype(d)> bytes;
         const auto scaled = hn::MulAdd(hn::LoadU(d, values + i), hn::Set(d, 255.0F), hn::Set(d, 0.5F));
         const auto bounded = hn::Min(hn::Max(scaled, hn::Zero(d)), hn::Set(d, 255.0F));
-        hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(hn::Rebind<int32_t, decltype(d)>(), bounded)), bytes, levels + i);
+        hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(hn::Rebind<int32_t, decltype(d)>(), bounded)), bytes,
+                   levels + i);
     });
 }
 
@@ -194,7 +203,8 @@ void storeMask(const float* values, float low, float high, uint8_t* mask, size_t
     size_t i = 0;
     for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
         const auto value = hn::LoadU(d, values + i);
-        mask += hn::StoreMaskBits(d, hn::And(hn::Gt(value, hn::Set(d, low)), hn::Lt(value, hn::Set(d, high))), mask);
+        mask += hn::StoreMaskBits(d, hn::And(hn::Gt(value, hn::Set(d, low)), hn::Lt(value, hn::Set(d, high))),
+                                  mask);
     }
     for (; i < count; ++i)
         *mask++ = values[i] > low && values[i] < high ? 1 : 0;
@@ -231,14 +241,16 @@ void multiplyAdd(const float* x, const float* scale, const float* shift, float* 
 }
 
 HWY_EXPORT(addScaled);
-void addScaled(std::span<const float> x, float factor, std::span<const float> direction, std::span<float> out) {
+void addScaled(std::span<const float> x, float factor, std::span<const float> direction,
+               std::span<float> out) {
     HWY_DYNAMIC_DISPATCH(addScaled)(x.data(), factor, direction.data(), out.data(), out.size());
 }
 
 HWY_EXPORT(stepBySign);
 void stepBySign(std::span<float> point, std::span<const float> gradient, float step,
                 std::span<const float> centre, float radius, float low, float high) {
-    HWY_DYNAMIC_DISPATCH(stepBySign)(point.data(), gradient.data(), step, centre.data(), radius, low, high, point.size());
+    HWY_DYNAMIC_DISPATCH(stepBySign)(point.data(), gradient.data(), step, centre.data(), radius, low, high,
+                                     point.size());
 }
 
 HWY_EXPORT(clamp);

@@ -25,7 +25,8 @@ float reduce(Binary op, const float* row, size_t count, float start);
 void multiplyAdd(const float* x, const float* scale, const float* shift, float* out, size_t count);
 
 /// out = x + factor · direction
-void addScaled(std::span<const float> x, float factor, std::span<const float> direction, std::span<float> out);
+void addScaled(std::span<const float> x, float factor, std::span<const float> direction,
+               std::span<float> out);
 
 /// Moves `point` by `step` along the sign of `gradient`, to at most `radius` from `centre` and within
 /// [low, high]. A gradient of zero or NaN doesn't move it.

@@ -24,8 +24,8 @@ SettingValues completeSettings(std::span<const Setting> settings, const SettingV
         if (setting->kind != Setting::Kind::Real && value != std::round(value))
             refuse("The setting \"{}\" of {} is a whole number, not {}.", name, owner, value);
         if (value < setting->minimum || value > setting->maximum)
-            refuse("The setting \"{}\" of {} runs from {} to {}; {} is outside.", name, owner, setting->minimum,
-                   setting->maximum, value);
+            refuse("The setting \"{}\" of {} runs from {} to {}; {} is outside.", name, owner,
+                   setting->minimum, setting->maximum, value);
         values[name] = value;
     }
     return values;

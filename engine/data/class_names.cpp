@@ -18,7 +18,9 @@ bool startsWithWordNetId(std::string_view entry) {
 
 std::string keyOf(std::string_view name) {
     std::string key = lowerCase(trim(name));
-    std::replace_if(key.begin() + (key.empty() ? 0 : 1), key.end(), [](char letter) { return letter == '_' || letter == '-'; }, ' ');
+    std::replace_if(
+        key.begin() + (key.empty() ? 0 : 1), key.end(),
+        [](char letter) { return letter == '_' || letter == '-'; }, ' ');
     return key;
 }
 
@@ -37,7 +39,8 @@ bool countsItsLines(const std::vector<std::string>& entries, size_t from) {
     for (size_t i = 0; i < entries.size(); ++i) {
         const std::string number = std::to_string(from + i);
         if (!entries[i].starts_with(number) || entries[i].find_first_of(" \t,;:") > number.size() + 1 ||
-            entries[i].find_first_of(" \t,;:.") != number.size() || afterId(entries[i], number.size()).empty())
+            entries[i].find_first_of(" \t,;:.") != number.size() ||
+            afterId(entries[i], number.size()).empty())
             return false;
     }
     return true;
@@ -80,7 +83,8 @@ std::optional<int> ClassNames::find(std::string_view name) const {
     std::vector<int> exact = found->second;
     std::erase_if(exact, [&](int index) { return names_[static_cast<size_t>(index)] != name; });
     if (exact.size() != 1)
-        refuse("\"{}\" names both class {} and class {}. Use the number.", name, found->second[0], found->second[1]);
+        refuse("\"{}\" names both class {} and class {}. Use the number.", name, found->second[0],
+               found->second[1]);
     return exact.front();
 }
 

@@ -28,7 +28,8 @@ Dataset fromFolder(const std::string& folder) {
         classes.insert(lowerCase(column.cells.back()));
         loose += slash == std::string::npos ? 1 : 0;
     }
-    if (classes.contains("train") && (classes.contains("test") || classes.contains("val") || classes.contains("validation")))
+    if (classes.contains("train") &&
+        (classes.contains("test") || classes.contains("val") || classes.contains("validation")))
         refuse("The folder {} holds a training set and a test set. Open one of them.", folder);
 
     // A few stray files beside the class folders have no label; mostly loose files are a plain folder.

@@ -26,8 +26,10 @@ std::vector<Taps> triangleTaps(int64_t size, double span, int64_t count) {
     for (int64_t i = 0; i < count; ++i) {
         const double centre = start + (static_cast<double>(i) + 0.5) * scale;
         Taps taps{std::max<int64_t>(0, std::llround(centre - reach)), {}};
-        for (int64_t source = taps.first; source < std::min<int64_t>(size, std::llround(centre + reach)); ++source)
-            taps.weights.push_back(static_cast<float>(std::max(0.0, 1 - std::abs(static_cast<double>(source) + 0.5 - centre) / reach)));
+        for (int64_t source = taps.first; source < std::min<int64_t>(size, std::llround(centre + reach));
+             ++source)
+            taps.weights.push_back(static_cast<float>(
+                std::max(0.0, 1 - std::abs(static_cast<double>(source) + 0.5 - centre) / reach)));
         const float total = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0F);
         for (float& weight : taps.weights)
             weight /= total;
@@ -45,7 +47,8 @@ std::vector<float> resample(const std::vector<float>& plane, int64_t width, int6
     for (const Taps& row : rows) {
         std::ranges::fill(blended, 0.0F);
         for (size_t tap = 0; tap < row.weights.size(); ++tap)
-            kernels::addScaled(blended, row.weights[tap], {&plane[(row.first + tap) * rowLength], rowLength}, blended);
+            kernels::addScaled(blended, row.weights[tap], {&plane[(row.first + tap) * rowLength], rowLength},
+                               blended);
         for (const Taps& column : columns) {
             for (int64_t channel = 0; channel < channels; ++channel) {
                 float sum = 0;
@@ -62,7 +65,8 @@ void resize(Image& image, const InputSpec& input, const Fit& fit) {
     auto spanDown = static_cast<double>(image.height);
     auto spanAcross = static_cast<double>(image.width);
     if (fit.resize == Resize::Crop) {
-        const double scale = fit.cropFraction * std::min(spanDown / static_cast<double>(input.height), spanAcross / static_cast<double>(input.width));
+        const double scale = fit.cropFraction * std::min(spanDown / static_cast<double>(input.height),
+                                                         spanAcross / static_cast<double>(input.width));
         spanDown = scale * static_cast<double>(input.height);
         spanAcross = scale * static_cast<double>(input.width);
     }

@@ -21,14 +21,17 @@ public:
 
     std::string read(size_t count) {
         std::string bytes(count, '\0');
-        bytes.resize(file_ ? static_cast<size_t>(std::max(0, gzread(file_.get(), bytes.data(), static_cast<unsigned>(count)))) : 0);
+        bytes.resize(file_ ? static_cast<size_t>(
+                                 std::max(0, gzread(file_.get(), bytes.data(), static_cast<unsigned>(count))))
+                           : 0);
         return bytes;
     }
 
     /// Empty unless this is an IDX file of unsigned bytes.
     Shape readHeader() {
         const std::string magic = read(4);
-        if (magic.size() < 4 || !magic.starts_with(std::string_view("\0\0\x08", 3)) || magic[3] < 1 || magic[3] > 4)
+        if (magic.size() < 4 || !magic.starts_with(std::string_view("\0\0\x08", 3)) || magic[3] < 1 ||
+            magic[3] > 4)
             return {};
         Shape shape(static_cast<size_t>(magic[3]), 0);
         for (int64_t& extent : shape)
@@ -51,16 +54,19 @@ public:
         shape = stream.readHeader();
         if (shape.empty() || std::ranges::count(shape, 0) > 0)
             refuse("Can't read {}: it is not an IDX file of bytes, or it is empty.", fileName(path));
-        const size_t total = static_cast<size_t>(shape[0]) * static_cast<size_t>(elementCount({shape.begin() + 1, shape.end()}));
+        const size_t total = static_cast<size_t>(shape[0]) *
+                             static_cast<size_t>(elementCount({shape.begin() + 1, shape.end()}));
         if (total > keptInMemory)
             spill_.reset(std::tmpfile());
         for (size_t done = 0; done < total; done += piece) {
             const std::string bytes = stream.read(std::min(piece, total - done));
             if (bytes.size() < std::min(piece, total - done))
-                refuse("Can't read {}: it is cut short of the {} values that its header promises.", fileName(path), describe(shape));
+                refuse("Can't read {}: it is cut short of the {} values that its header promises.",
+                       fileName(path), describe(shape));
             if (total <= keptInMemory)
                 memory_ += bytes;
-            else if (!spill_ || std::fwrite(bytes.data(), 1, bytes.size(), spill_.get()) != bytes.size() || std::fflush(spill_.get()) != 0)
+            else if (!spill_ || std::fwrite(bytes.data(), 1, bytes.size(), spill_.get()) != bytes.size() ||
+                     std::fflush(spill_.get()) != 0)
                 refuse("Can't unpack {}: there is no room in the temporary folder.", fileName(path));
         }
     }
@@ -69,7 +75,8 @@ public:
         if (!spill_)
             return memory_.substr(offset, count);
         std::string bytes(count, '\0');
-        if (::pread(fileno(spill_.get()), bytes.data(), count, static_cast<off_t>(offset)) != static_cast<ssize_t>(count))
+        if (::pread(fileno(spill_.get()), bytes.data(), count, static_cast<off_t>(offset)) !=
+            static_cast<ssize_t>(count))
             throw std::runtime_error("The temporary copy of an IDX file can't be read.");
         return bytes;
     }
@@ -100,7 +107,8 @@ public:
         const Shape& shape = values_.shape;
         Image image{shape[1], shape[2], shape.size() == 4 ? shape[3] : 1, {}, {}, true};
         image.pixels.resize(static_cast<size_t>(image.height * image.width * image.channels));
-        std::ranges::transform(values_.read(index * image.pixels.size(), image.pixels.size()), image.pixels.begin(),
+        std::ranges::transform(values_.read(index * image.pixels.size(), image.pixels.size()),
+                               image.pixels.begin(),
                                [](char level) { return fromLevel(static_cast<uint8_t>(level)); });
         return image;
     }
@@ -112,7 +120,8 @@ private:
 /// The file beside `path` whose name has "labels" for "images", or the other way round.
 std::optional<std::string> partnerOf(const fs::path& path, bool wantLabels) {
     std::string name = lowerCase(path.filename().string());
-    for (const auto& [images, labels] : {std::pair<std::string, std::string>("images", "labels"), {"idx3", "idx1"}})
+    for (const auto& [images, labels] :
+         {std::pair<std::string, std::string>("images", "labels"), {"idx3", "idx1"}})
         if (const size_t at = name.rfind(wantLabels ? images : labels); at != std::string::npos)
             name.replace(at, images.size(), wantLabels ? labels : images);
     if (name.ends_with(".gz"))
@@ -120,7 +129,8 @@ std::optional<std::string> partnerOf(const fs::path& path, bool wantLabels) {
     std::error_code ignored;
     for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored))
         if (const std::string other = lowerCase(entry.path().filename().string());
-            (other == name || other == name + ".gz") && (Stream(entry.path()).readHeader().size() == 1) == wantLabels)
+            (other == name || other == name + ".gz") &&
+            (Stream(entry.path()).readHeader().size() == 1) == wantLabels)
             return entry.path().string();
     return std::nullopt;
 }
@@ -138,20 +148,25 @@ bool isIdxImagesName(const std::string& name) {
 Dataset openIdx(std::vector<std::string> paths) {
     const auto rank = [](const std::string& path) {
         const std::string name = lowerCase(fileName(path));
-        return std::tuple(Stream(path).readHeader().size() == 1, !matchesGlob("*t10k*", name) && !matchesGlob("*test*", name), name);
+        return std::tuple(Stream(path).readHeader().size() == 1,
+                          !matchesGlob("*t10k*", name) && !matchesGlob("*test*", name), name);
     };
     std::ranges::sort(paths, {}, rank);
     const bool firstIsLabels = std::get<0>(rank(paths.front()));
-    const std::string images = firstIsLabels ? partnerOf(paths.front(), false).value_or(paths.front()) : paths.front();
+    const std::string images =
+        firstIsLabels ? partnerOf(paths.front(), false).value_or(paths.front()) : paths.front();
     const bool labelsGiven = paths.size() == 2 && std::get<0>(rank(paths.back()));
 
     Dataset dataset{std::make_shared<IdxImages>(images)};
     if (paths.size() > 1 && !labelsGiven)
-        dataset.warnings.push_back({"set-chosen", fmt::format("Of several IDX files, {} is used. Open another by its name.", fileName(images))});
+        dataset.warnings.push_back(
+            {"set-chosen",
+             fmt::format("Of several IDX files, {} is used. Open another by its name.", fileName(images))});
     if (const auto path = labelsGiven ? paths.back() : partnerOf(images, true)) {
         const IdxValues labels(*path);
         if (labels.shape[0] != static_cast<int64_t>(dataset.source->size()))
-            refuse("{} has {} labels for {}.", fileName(*path), labels.shape[0], counted(dataset.source->size(), "image"));
+            refuse("{} has {} labels for {}.", fileName(*path), labels.shape[0],
+                   counted(dataset.source->size(), "image"));
         dataset.columns.push_back({"label", {}});
         for (const char label : labels.read(0, dataset.source->size()))
             dataset.columns[0].cells.push_back(std::to_string(static_cast<uint8_t>(label)));

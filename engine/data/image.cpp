@@ -19,7 +19,8 @@ void unpack(const cv::Mat& decoded, Image& image, Convert convert) {
     // OpenCV keeps blue first.
     for (int64_t channel = 0; channel < image.channels; ++channel)
         for (size_t i = 0; i < count; ++i)
-            image.pixels[i * image.channels + channel] = convert(values[i * stored + image.channels - 1 - channel]);
+            image.pixels[i * image.channels + channel] =
+                convert(values[i * stored + image.channels - 1 - channel]);
     if (stored > image.channels) {
         image.alpha.resize(count);
         for (size_t i = 0; i < count; ++i)
@@ -28,9 +29,11 @@ void unpack(const cv::Mat& decoded, Image& image, Convert convert) {
 }
 
 cv::Mat decode(const std::string& bytes) {
-    [[maybe_unused]] static const auto quiet = cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    [[maybe_unused]] static const auto quiet =
+        cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     // Reading unchanged keeps the alpha but ignores the orientation; a JPEG has only the latter.
-    const int flags = bytes.starts_with("\xff\xd8") ? cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH : cv::IMREAD_UNCHANGED;
+    const int flags =
+        bytes.starts_with("\xff\xd8") ? cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH : cv::IMREAD_UNCHANGED;
     if (bytes.empty() || bytes.size() > INT32_MAX)
         return {};
     try {
@@ -63,11 +66,13 @@ std::string bareChunks(std::string_view png) {
         return value;
     };
     std::string bare(png.substr(0, signature));
-    for (size_t at = signature; at + framing <= png.size() && at + framing + number(at) <= png.size(); at += framing + number(at)) {
+    for (size_t at = signature; at + framing <= png.size() && at + framing + number(at) <= png.size();
+         at += framing + number(at)) {
         const std::string_view type = png.substr(at + 4, 4);
         if (type != "IHDR" && type != "PLTE" && type != "tRNS" && type != "IDAT" && type != "IEND")
             continue;
-        if (crc32_z(0, reinterpret_cast<const Bytef*>(&png[at + 4]), 4 + number(at)) != number(at + 8 + number(at)))
+        if (crc32_z(0, reinterpret_cast<const Bytef*>(&png[at + 4]), 4 + number(at)) !=
+            number(at + 8 + number(at)))
             break;
         bare += png.substr(at, framing + number(at));
         if (type == "IEND")
@@ -84,7 +89,8 @@ Image readImage(const std::string& path) {
         bytes = bareChunks(bytes);
     const cv::Mat decoded = isCutJpeg(bytes) ? cv::Mat() : decode(bytes);
     if (decoded.empty())
-        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP or PNM image.", fileName(path));
+        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP or PNM image.",
+               fileName(path));
 
     Image image{decoded.rows, decoded.cols, decoded.channels() < 3 ? 1 : 3, {}, {}, decoded.depth() == CV_8U};
     if (decoded.depth() == CV_8U)
@@ -103,7 +109,8 @@ std::string encodePng(const Image& image) {
     for (size_t i = 0; i < packed.total(); ++i) {
         for (int channel = 0; channel < stored; ++channel) {
             const int64_t source = image.channels == 1 ? 0 : 2 - channel;
-            packed.data[i * stored + channel] = toLevel(channel == 3 ? image.alpha[i] : image.pixels[i * image.channels + source]);
+            packed.data[i * stored + channel] =
+                toLevel(channel == 3 ? image.alpha[i] : image.pixels[i * image.channels + source]);
         }
     }
     std::vector<uint8_t> bytes;
@@ -112,8 +119,9 @@ std::string encodePng(const Image& image) {
 }
 
 const std::vector<std::string>& imageExtensions() {
-    static const std::vector<std::string> extensions = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff",
-                                                        ".bmp", ".ppm", ".pgm",  ".pbm",  ".pnm",  ".gif"};
+    static const std::vector<std::string> extensions = {".png", ".jpg",  ".jpeg", ".jfif", ".webp",
+                                                        ".tif", ".tiff", ".bmp",  ".ppm",  ".pgm",
+                                                        ".pbm", ".pnm",  ".gif"};
     return extensions;
 }
 

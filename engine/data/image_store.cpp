@@ -12,7 +12,9 @@ struct ImageStore::Entry {
     Image image;
     std::vector<uint8_t> levels;
 
-    size_t bytes() const { return sizeof(Entry) + levels.size() + sizeof(float) * (image.pixels.size() + image.alpha.size()); }
+    size_t bytes() const {
+        return sizeof(Entry) + levels.size() + sizeof(float) * (image.pixels.size() + image.alpha.size());
+    }
 
     void copyTo(std::span<float> pixels) const {
         if (image.eightBit)
@@ -22,7 +24,8 @@ struct ImageStore::Entry {
     }
 };
 
-ImageStore::ImageStore(std::shared_ptr<const SampleSource> source, InputSpec input, Fit fit, size_t budgetBytes)
+ImageStore::ImageStore(std::shared_ptr<const SampleSource> source, InputSpec input, Fit fit,
+                       size_t budgetBytes)
     : source_(std::move(source)), input_(std::move(input)), fit_(fit), budget_(budgetBytes) {}
 
 std::shared_ptr<const ImageStore::Entry> ImageStore::fetch(size_t index) const {
@@ -60,7 +63,8 @@ void ImageStore::readPixels(size_t index, std::span<float> pixels) const {
 }
 
 size_t ImageStore::capacity() const {
-    const size_t largest = sizeof(Entry) + sizeof(float) * (input_.count() + static_cast<size_t>(input_.height * input_.width));
+    const size_t largest =
+        sizeof(Entry) + sizeof(float) * (input_.count() + static_cast<size_t>(input_.height * input_.width));
     return std::max<size_t>(budget_ / largest, 1);
 }
 

@@ -25,10 +25,13 @@ std::optional<int> wholeNumberOf(const std::string& cell) {
     if (word == "true" || word == "false")
         return word == "true" ? 1 : 0;
     // "1,000" may be a thousand or one.
-    if (const size_t mark = cell.find_last_of(".,"); mark != std::string::npos && cell.size() - mark == 4 && cell[0] != '0')
+    if (const size_t mark = cell.find_last_of(".,");
+        mark != std::string::npos && cell.size() - mark == 4 && cell[0] != '0')
         return std::nullopt;
     const auto number = decimalOf(cell);
-    return number && *number == std::round(*number) && std::abs(*number) < 1e7 ? std::optional(static_cast<int>(*number)) : std::nullopt;
+    return number && *number == std::round(*number) && std::abs(*number) < 1e7
+               ? std::optional(static_cast<int>(*number))
+               : std::nullopt;
 }
 
 /// Maps every spelling with `lookUp`, and returns those that it can't.
@@ -47,11 +50,14 @@ std::vector<std::string> mapAll(Mapping& mapping, LookUp lookUp) {
 std::vector<int> possibleOffsets(const Mapping& mapping, int classes, std::optional<int> chosen) {
     const auto [least, most] = std::ranges::minmax_element(mapping, {}, &Mapping::value_type::second);
     const bool hasBackground = classes == 1001;
-    std::vector<int> offsets = chosen ? std::vector{*chosen} : hasBackground ? std::vector{1, 0} : std::vector{0, -1};
-    std::erase_if(offsets, [&](int offset) { return least->second + offset < 0 || most->second + offset >= classes; });
+    std::vector<int> offsets = chosen          ? std::vector{*chosen}
+                               : hasBackground ? std::vector{1, 0}
+                                               : std::vector{0, -1};
+    std::erase_if(offsets,
+                  [&](int offset) { return least->second + offset < 0 || most->second + offset >= classes; });
     if (offsets.empty())
-        refuse("The labels run from {} to {}{}, but the model's classes from 0 to {}.", least->second, most->second,
-               chosen ? fmt::format(" before the offset of {}", *chosen) : "", classes - 1);
+        refuse("The labels run from {} to {}{}, but the model's classes from 0 to {}.", least->second,
+               most->second, chosen ? fmt::format(" before the offset of {}", *chosen) : "", classes - 1);
     return offsets;
 }
 
@@ -62,12 +68,15 @@ Warning mapInSortedOrder(Mapping& mapping) {
         index = static_cast<int>(pairs.size());
         pairs.push_back(fmt::format("{} = {}", spelling, index));
     }
-    return {"labels-sorted", fmt::format("No label matches a class name, so they are taken in sorted order: {}. Give a class list if that is wrong.", joinSome(pairs))};
+    return {"labels-sorted", fmt::format("No label matches a class name, so they are taken in sorted order: "
+                                         "{}. Give a class list if that is wrong.",
+                                         joinSome(pairs))};
 }
 
 } // namespace
 
-MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders, std::optional<int> offset) {
+MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
+                            std::optional<int> offset) {
     Mapping mapping;
     for (const std::string& cell : column.cells)
         if (!isMissing(cell) || (!cell.empty() && (areFolders || classes.find(cell))))
@@ -81,10 +90,12 @@ MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes
         const auto unnumbered = mapAll(mapping, wholeNumberOf);
         if (unnumbered.empty())
             mapped.offsets = possibleOffsets(mapping, static_cast<int>(classes.size()), offset);
-        else if (unnamed.size() == mapping.size() && unnumbered.size() == mapping.size() && mapping.size() == classes.size())
+        else if (unnamed.size() == mapping.size() && unnumbered.size() == mapping.size() &&
+                 mapping.size() == classes.size())
             mapped.warnings.push_back(mapInSortedOrder(mapping));
         else
-            refuse("These {} match none of the model's {} by name or number: {}. Give a class list that names them.",
+            refuse("These {} match none of the model's {} by name or number: {}. Give a class list that "
+                   "names them.",
                    areFolders ? "folders" : "labels", counted(classes.size(), "class"),
                    joinSome(unnumbered.size() < unnamed.size() ? unnumbered : unnamed));
     }
@@ -111,7 +122,8 @@ int findClass(const ClassNames& classes, std::string_view text) {
         return *named;
     const auto number = wholeNumberOf(std::string(trim(text)));
     if (!number || *number < 0 || *number >= static_cast<int>(classes.size()))
-        refuse("There is no class \"{}\". Give a class name, or a number from 0 to {}.", text, classes.size() - 1);
+        refuse("There is no class \"{}\". Give a class name, or a number from 0 to {}.", text,
+               classes.size() - 1);
     return *number;
 }
 

@@ -18,7 +18,8 @@ struct MappedLabels {
 };
 
 /// Matches labels to classes by name or number. Folders that match nothing are taken in sorted order.
-MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders, std::optional<int> offset);
+MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
+                            std::optional<int> offset);
 
 Labels parseTargetValues(const LabelColumn& column);
 

@@ -19,7 +19,8 @@ public:
     explicit FileFinder(const std::string& folder) : folder_(folder) {
         for (const std::string& name : listImages(folder)) {
             const fs::path lower = lowerCase(name);
-            const std::string spellings[] = {lower.string(), fs::path(lower).replace_extension().string(), lower.filename().string(), lower.stem().string()};
+            const std::string spellings[] = {lower.string(), fs::path(lower).replace_extension().string(),
+                                             lower.filename().string(), lower.stem().string()};
             for (size_t kind = 0; kind < std::size(spellings); ++kind)
                 spellings_[kind][spellings[kind]].push_back(name);
         }
@@ -58,7 +59,9 @@ std::string cellAt(const CsvRow& row, size_t column) {
 }
 
 size_t filledWidth(const CsvRow& row) {
-    return static_cast<size_t>(row.cells.rend() - std::find_if(row.cells.rbegin(), row.cells.rend(), [](const std::string& cell) { return !cell.empty(); }));
+    return static_cast<size_t>(row.cells.rend() -
+                               std::find_if(row.cells.rbegin(), row.cells.rend(),
+                                            [](const std::string& cell) { return !cell.empty(); }));
 }
 
 struct Start {
@@ -73,26 +76,33 @@ Start findStart(const std::vector<CsvRow>& rows, const FileFinder& finder) {
         for (size_t column = 0; column < columnsTried; ++column)
             for (size_t row = 0; row < rows.size(); ++row)
                 if (const std::string cell = cellAt(rows[row], column);
-                    needsExtension ? namesAnImage(cell) && filledWidth(rows[row]) >= std::min<size_t>(2, filledWidth(rows.back())) : finder.find(cell).has_value())
+                    needsExtension ? namesAnImage(cell) && filledWidth(rows[row]) >=
+                                                               std::min<size_t>(2, filledWidth(rows.back()))
+                                   : finder.find(cell).has_value())
                     return {row, column};
     refuse("Its first column names no image in its folder.");
 }
 
 Dataset readTable(const std::string& folder, const std::string& text) {
     std::vector<CsvRow> rows = parseCsv(text);
-    std::erase_if(rows, [](const CsvRow& row) { return row.cells[0].starts_with('#') && filledWidth(row) == 1; });
+    std::erase_if(rows,
+                  [](const CsvRow& row) { return row.cells[0].starts_with('#') && filledWidth(row) == 1; });
     const FileFinder finder(folder);
     auto [first, fileColumn] = findStart(rows, finder);
     while (first > 0 && finder.find(cellAt(rows[first - 1], fileColumn)))
         --first;
-    const CsvRow* header = first > 0 && filledWidth(rows[first - 1]) > fileColumn + 1 ? &rows[first - 1] : nullptr;
+    const CsvRow* header =
+        first > 0 && filledWidth(rows[first - 1]) > fileColumn + 1 ? &rows[first - 1] : nullptr;
 
     Dataset dataset;
     size_t width = header != nullptr ? filledWidth(*header) : 0;
     for (size_t row = first; row < rows.size() && header == nullptr; ++row)
         width = std::max(width, filledWidth(rows[row]));
     for (size_t column = fileColumn + 1; column < width; ++column)
-        dataset.columns.push_back({header != nullptr && !header->cells[column].empty() ? header->cells[column] : fmt::format("column {}", column + 1), {}});
+        dataset.columns.push_back({header != nullptr && !header->cells[column].empty()
+                                       ? header->cells[column]
+                                       : fmt::format("column {}", column + 1),
+                                   {}});
 
     std::vector<std::string> names;
     std::vector<std::string> missing;
@@ -106,7 +116,9 @@ Dataset readTable(const std::string& folder, const std::string& text) {
             continue;
         }
         if (filledWidth(row) > width && header != nullptr)
-            refuse("Line {} has {} cells, but the header has {}. Put quotes around a label that holds the separator.", row.line, filledWidth(row), width);
+            refuse("Line {} has {} cells, but the header has {}. Put quotes around a label that holds the "
+                   "separator.",
+                   row.line, filledWidth(row), width);
         names.push_back(*name);
         for (size_t column = 0; column < dataset.columns.size(); ++column)
             dataset.columns[column].cells.push_back(cellAt(row, fileColumn + 1 + column));
@@ -114,7 +126,9 @@ Dataset readTable(const std::string& folder, const std::string& text) {
     if (names.empty())
         refuse("None of the images that it names is in its folder: {}.", joinSome(missing));
     if (!missing.empty())
-        dataset.warnings.push_back({"missing-images", fmt::format("{} of the labels left out, as no such image was found: {}.", counted(missing.size(), "row"), joinSome(missing))});
+        dataset.warnings.push_back(
+            {"missing-images", fmt::format("{} of the labels left out, as no such image was found: {}.",
+                                           counted(missing.size(), "row"), joinSome(missing))});
     dataset.source = imageFiles(folder, std::move(names));
     return dataset;
 }

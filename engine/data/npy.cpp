@@ -103,7 +103,8 @@ std::string encodeNpy(const Tensor& tensor) {
     header.append(63 - (preamble + header.size()) % 64, ' ').push_back('\n');
     std::string bytes(magic);
     bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
-    return bytes.append(header).append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
+    return bytes.append(header).append(reinterpret_cast<const char*>(tensor.values.data()),
+                                       tensor.values.size() * sizeof(float));
 }
 
 } // namespace jostle

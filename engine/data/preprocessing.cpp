@@ -13,7 +13,9 @@ const std::vector<PreprocessingPreset>& preprocessingPresets() {
         {{"unit"}, "0 to 1"},
         {{"symmetric", {0.5F, 0.5F, 0.5F}, {0.5F, 0.5F, 0.5F}}, "−1 to 1"},
         {{"imagenet", {0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}}, "ImageNet's mean and std", true},
-        {{"caffe", {123.68F * level, 116.779F * level, 103.939F * level}, {level, level, level}, true}, "BGR, 0 to 255 less the means", true},
+        {{"caffe", {123.68F * level, 116.779F * level, 103.939F * level}, {level, level, level}, true},
+         "BGR, 0 to 255 less the means",
+         true},
         {{"bytes", {0, 0, 0}, {level, level, level}}, "0 to 255"},
         {{.name = "none", .bounded = false}, "as they are, unbounded"},
     };
@@ -32,10 +34,13 @@ Preprocessing presetNamed(std::string_view name, int64_t channels) {
     refuse("There is no preprocessing \"{}\". Choose from: {}.", name, join(names));
 }
 
-Preprocessing customised(Preprocessing base, const std::vector<double>& mean, const std::vector<double>& deviation, int64_t channels) {
-    const auto assign = [&](std::array<float, 3>& target, const std::vector<double>& values, std::string_view what) {
+Preprocessing customised(Preprocessing base, const std::vector<double>& mean,
+                         const std::vector<double>& deviation, int64_t channels) {
+    const auto assign = [&](std::array<float, 3>& target, const std::vector<double>& values,
+                            std::string_view what) {
         if (values.size() > 1 && std::ssize(values) != channels)
-            refuse("The {} has {} numbers, but the model takes {}.", what, values.size(), counted(static_cast<size_t>(channels), "channel"));
+            refuse("The {} has {} numbers, but the model takes {}.", what, values.size(),
+                   counted(static_cast<size_t>(channels), "channel"));
         for (size_t channel = 0; channel < target.size() && !values.empty(); ++channel)
             target[channel] = static_cast<float>(values[channel % values.size()]);
     };
@@ -44,7 +49,9 @@ Preprocessing customised(Preprocessing base, const std::vector<double>& mean, co
     if (std::ranges::min(base.deviation) <= 0)
         refuse("The std must be above 0.");
     if (base.bounded && std::ranges::max(base.mean) > 1)
-        refuse("The mean is for pixels in 0..1, so {0:g} is too large. Did you mean {0:g}/255? Divide the std likewise.", std::ranges::max(base.mean));
+        refuse("The mean is for pixels in 0..1, so {0:g} is too large. Did you mean {0:g}/255? Divide the "
+               "std likewise.",
+               std::ranges::max(base.mean));
     base.name = "custom";
     return base;
 }

@@ -11,9 +11,11 @@ namespace {
 /// One worker's means of attacking images.
 class Attacker {
 public:
-    Attacker(const Study& study, const AttackCurveRequest& request, const std::vector<double>& eps, const Control& control)
-        : study_(study), request_(request), eps_(eps), control_(control), attack_(attackNamed(request.attack.name)),
-          settings_(request.attack.allSettings()), gradient_(study.classifier, {.inputGradient = true}),
+    Attacker(const Study& study, const AttackCurveRequest& request, const std::vector<double>& eps,
+             const Control& control)
+        : study_(study), request_(request), eps_(eps), control_(control),
+          attack_(attackNamed(request.attack.name)), settings_(request.attack.allSettings()),
+          gradient_(study.classifier, {.inputGradient = true}),
           judge_(study.classifier, {.batch = attack_.iterative ? 1 : judgingBatch(study, eps.size())}),
           original_(study.classifier.input().count()), adversarial_(original_.size()) {}
 
@@ -25,8 +27,9 @@ public:
     Outcome attack(size_t sample, int label) {
         study_.samples.readPixels(sample, original_);
         Victim victim(gradient_, study_.head(), study_.headIndex, {label, {}});
-        const auto search = attack_.start({victim, original_, request_.attack.norm, study_.classifier.preprocessing.bounded, settings_,
-                                           attackKey(study_, request_.seed, sample), true});
+        const auto search =
+            attack_.start({victim, original_, request_.attack.norm, study_.classifier.preprocessing.bounded,
+                           settings_, attackKey(study_, request_.seed, sample), true});
         Outcome outcome{attack_.iterative ? findBreakingPoint(*search, label) : tryEach(*search, label)};
         outcome.gradientFailed = victim.gradientFailed();
         return outcome;
@@ -45,7 +48,9 @@ private:
         judge_.setInput(row, adversarial_);
     }
 
-    bool isRight(size_t row, int label) const { return study_.head().predictedClass(judge_.logits(study_.headIndex, row)) == label; }
+    bool isRight(size_t row, int label) const {
+        return study_.head().predictedClass(judge_.logits(study_.headIndex, row)) == label;
+    }
 
     std::vector<bool> tryEach(Search& search, int label) {
         std::vector<bool> holds;
@@ -91,7 +96,8 @@ private:
     std::vector<float> adversarial_;
 };
 
-Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const Control& control, const CurveObserver& observer) {
+Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
+                    const CurveObserver& observer) {
     std::map<double, size_t> holding{{0.0, 0}};
     for (const double eps : request.eps)
         holding[eps] = 0;
@@ -102,11 +108,14 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
     size_t scored = 0;
     size_t withoutGradient = 0;
     const auto snapshot = [&] {
-        Curve curve{study.isLabelled() ? Curve::Measure::Accuracy : Curve::Measure::Agreement, {}, scored,
+        Curve curve{study.isLabelled() ? Curve::Measure::Accuracy : Curve::Measure::Agreement,
+                    {},
+                    scored,
                     static_cast<double>(scored) / static_cast<double>(study.samples.size())};
         for (size_t i = 0; i < request.eps.size() && scored > 0; ++i) {
             const size_t count = holding.at(request.eps[i]);
-            curve.points.push_back({request.eps[i], static_cast<double>(count) / static_cast<double>(scored), wilsonInterval(count, scored)});
+            curve.points.push_back({request.eps[i], static_cast<double>(count) / static_cast<double>(scored),
+                                    wilsonInterval(count, scored)});
         }
         return curve;
     };
@@ -122,7 +131,8 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
         const bool right = study.head().predictedClass(logits) == *label;
         if (right && !attackers[worker])
             attackers[worker] = std::make_unique<Attacker>(study, request, ascending, control);
-        const Attacker::Outcome outcome = right ? attackers[worker]->attack(sample, *label) : Attacker::Outcome();
+        const Attacker::Outcome outcome =
+            right ? attackers[worker]->attack(sample, *label) : Attacker::Outcome();
 
         const auto lock = runner.lock();
         ++scored;
@@ -142,17 +152,23 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
     return curve;
 }
 
-Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, const Control& control, const CurveObserver& observer) {
+Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
+                       const CurveObserver& observer) {
     Explorer explorer(study);
     Curve curve{Curve::Measure::Probability, {}, 1};
     CurveReporter reporter(observer, [&] { return curve; });
     reporter.during([&] {
         for (const double eps : request.eps) {
             control.checkpoint();
-            const Comparison result = explorer.compare({.sample = request.subject->sample, .label = request.subject->label, .target = request.subject->target,
-                                                        .attack = request.attack, .eps = eps, .seed = request.seed},
+            const Comparison result = explorer.compare({.sample = request.subject->sample,
+                                                        .label = request.subject->label,
+                                                        .target = request.subject->target,
+                                                        .attack = request.attack,
+                                                        .eps = eps,
+                                                        .seed = request.seed},
                                                        [&](double) { control.checkpoint(); });
-            const double probability = study.head().probabilities(result.attacked[study.headIndex])[static_cast<size_t>(result.label)];
+            const double probability = study.head().probabilities(
+                result.attacked[study.headIndex])[static_cast<size_t>(result.label)];
             curve.points.push_back({eps, probability, {probability, probability}});
             curve.done = static_cast<double>(curve.points.size()) / static_cast<double>(request.eps.size());
             reporter.progress();
@@ -163,7 +179,8 @@ Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, co
 
 } // namespace
 
-Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control, const CurveObserver& observer) {
+Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
+                  const CurveObserver& observer) {
     study.requireClasses();
     request.attack.allSettings(); // Refuses bad ones before any work.
     for (const double eps : request.eps)

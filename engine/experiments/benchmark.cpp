@@ -57,12 +57,14 @@ double medianMilliseconds(double seconds, const Control& control, Work work) {
 }
 
 double timeOne(const Study& study, bool gradient, double seconds, const Control& control) {
-    Job job(study, {.inputGradient = gradient, .threads = study.network().threadsForOneSample(study.threads)});
+    Job job(study,
+            {.inputGradient = gradient, .threads = study.network().threadsForOneSample(study.threads)});
     return medianMilliseconds(seconds, control, [&] { job.run(); });
 }
 
 double timeStream(const Study& study, bool gradient, double seconds, const Control& control) {
-    const PlanOptions options{.batch = gradient ? 1 : study.network().streamBatch(), .inputGradient = gradient};
+    const PlanOptions options{.batch = gradient ? 1 : study.network().streamBatch(),
+                              .inputGradient = gradient};
     std::vector<std::unique_ptr<Job>> jobs;
     jobs.reserve(static_cast<size_t>(study.threads));
     for (int worker = 0; worker < study.threads; ++worker)

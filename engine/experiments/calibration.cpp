@@ -42,7 +42,8 @@ std::vector<Candidate> candidatesFor(const Study& study, const std::vector<int>&
     return candidates;
 }
 
-void tryOn(Study probe, std::span<const size_t> samples, std::vector<Candidate>& candidates, const Control& control) {
+void tryOn(Study probe, std::span<const size_t> samples, std::vector<Candidate>& candidates,
+           const Control& control) {
     std::map<size_t, int> predicted;
     for (size_t i = 0; i < candidates.size(); ++i) {
         Candidate& candidate = candidates[i];
@@ -56,7 +57,9 @@ void tryOn(Study probe, std::span<const size_t> samples, std::vector<Candidate>&
         }
         for (const size_t sample : samples)
             candidate.right.push_back(predicted.contains(sample) &&
-                                      predicted[sample] == static_cast<int>(*probe.samples.label(probe.headIndex, sample)) + candidate.offset);
+                                      predicted[sample] ==
+                                          static_cast<int>(*probe.samples.label(probe.headIndex, sample)) +
+                                              candidate.offset);
     }
 }
 
@@ -66,7 +69,12 @@ Preprocessing conventionalPreprocessing(const Network& network) {
     const InputSpec& input = network.input();
     const bool forPhotos = input.channels == 3 && std::min(input.height, input.width) >= 64;
     const bool tensorFlow = network.file().fromTensorFlow || !input.channelsFirst;
-    return presetNamed(!input.isImage ? "none" : network.file().takesBytes ? "bytes" : !forPhotos ? "unit" : tensorFlow ? "symmetric" : "imagenet", input.channels);
+    return presetNamed(!input.isImage              ? "none"
+                       : network.file().takesBytes ? "bytes"
+                       : !forPhotos                ? "unit"
+                       : tensorFlow                ? "symmetric"
+                                                   : "imagenet",
+                       input.channels);
 }
 
 void calibrate(Study& study, const std::vector<int>& offsets, const Control& control) {
@@ -91,9 +99,11 @@ void calibrate(Study& study, const std::vector<int>& offsets, const Control& con
 
     const Preprocessing usual = study.classifier.preprocessing;
     const Candidate& chosen = *std::ranges::max_element(candidates, {}, [&](const Candidate& candidate) {
-        return std::tuple(candidate.offset == offsets.front(), candidate.preprocessing == usual, candidate.score());
+        return std::tuple(candidate.offset == offsets.front(), candidate.preprocessing == usual,
+                          candidate.score());
     });
-    const bool alone = std::ranges::all_of(candidates, [&](const Candidate& other) { return other.preprocessing == chosen.preprocessing; });
+    const bool alone = std::ranges::all_of(
+        candidates, [&](const Candidate& other) { return other.preprocessing == chosen.preprocessing; });
     if (study.preprocessingIsGuessed() && (alone || chosen.preprocessing != usual))
         study.preprocessingOrigin = Study::Origin::Labels;
     study.classifier.preprocessing = chosen.preprocessing;
@@ -102,9 +112,12 @@ void calibrate(Study& study, const std::vector<int>& offsets, const Control& con
 
 Warning guessWarning(const Study& study) {
     const bool fromLabels = study.preprocessingOrigin == Study::Origin::Labels;
-    return {"preprocessing-guessed",
-            fmt::format("The preprocessing \"{}\" is a guess: {}. Robustness depends on it, so set what the model was trained with.",
-                        study.classifier.preprocessing.name, fromLabels ? "it did best on the labelled images" : "it is usual for such a model")};
+    return {
+        "preprocessing-guessed",
+        fmt::format(
+            "The preprocessing \"{}\" is a guess ({}). Set the one used in training: results depend on it.",
+            study.classifier.preprocessing.name,
+            fromLabels ? "best on these labels" : "usual for such a model")};
 }
 
 } // namespace jostle

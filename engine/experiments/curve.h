@@ -70,14 +70,17 @@ struct NoiseCurveRequest {
 };
 
 /// The share of all samples that are right when clean and still right after an untargeted attack.
-Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control = {}, const CurveObserver& observer = {});
+Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control = {},
+                  const CurveObserver& observer = {});
 
-Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control = {}, const CurveObserver& observer = {});
+Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control = {},
+                 const CurveObserver& observer = {});
 
 /// Keeps an observer from being called too often.
 class CurveReporter {
 public:
-    CurveReporter(const CurveObserver& observer, std::function<Curve()> snapshot) : observer_(observer), snapshot_(std::move(snapshot)) {}
+    CurveReporter(const CurveObserver& observer, std::function<Curve()> snapshot)
+        : observer_(observer), snapshot_(std::move(snapshot)) {}
 
     void progress() {
         constexpr double interval = 0.1;

@@ -50,21 +50,24 @@ Evaluation evaluate(const Study& study, const Control& control) {
         study.requireClasses();
     const std::vector<Head>& heads = study.classifier.heads;
     std::vector<std::vector<Outcome>> outcomes(heads.size(), std::vector<Outcome>(study.samples.size()));
-    runner.forEachSample(study.samples.spreadOrder(), [&](size_t sample, const Session& session, size_t row, size_t) {
-        for (size_t head = 0; head < heads.size(); ++head) {
-            std::optional<float> label = study.samples.label(head, sample);
-            if (head == study.headIndex && !label)
-                label = runner.referenceClass(sample, session.logits(head, row));
-            if (label)
-                outcomes[head][sample] = judge(heads[head], session.logits(head, row), *label);
-        }
-    });
+    runner.forEachSample(
+        study.samples.spreadOrder(), [&](size_t sample, const Session& session, size_t row, size_t) {
+            for (size_t head = 0; head < heads.size(); ++head) {
+                std::optional<float> label = study.samples.label(head, sample);
+                if (head == study.headIndex && !label)
+                    label = runner.referenceClass(sample, session.logits(head, row));
+                if (label)
+                    outcomes[head][sample] = judge(heads[head], session.logits(head, row), *label);
+            }
+        });
 
     Evaluation evaluation;
     for (size_t head = 0; head < heads.size(); ++head)
         evaluation.heads.push_back(summarise(heads[head], outcomes[head]));
     evaluation.samples = evaluation.heads[study.headIndex].samples;
-    evaluation.warnings = runner.finish(static_cast<size_t>(std::ranges::count(outcomes[study.headIndex], true, &Outcome::right)), evaluation.samples);
+    evaluation.warnings = runner.finish(
+        static_cast<size_t>(std::ranges::count(outcomes[study.headIndex], true, &Outcome::right)),
+        evaluation.samples);
     return evaluation;
 }
 

@@ -31,11 +31,15 @@ RandomKey attackKey(const Study& study, uint64_t seed, size_t sample) {
 }
 
 Warning zeroGradientWarning(const std::string& where) {
-    return {"zero-gradient", fmt::format("The gradient is zero or not finite on {}. The attack is blind there, so the model may be less robust than it looks.", where)};
+    return {"zero-gradient", fmt::format("The gradient is zero or not finite on {}. The attack is blind "
+                                         "there, so the model may be less robust than it looks.",
+                                         where)};
 }
 
 Explorer::Explorer(const Study& study)
-    : study_(study), forward_(study.classifier, {.threads = study.network().threadsForOneSample(study.threads)}), weights_(study.network().weights()) {}
+    : study_(study),
+      forward_(study.classifier, {.threads = study.network().threadsForOneSample(study.threads)}),
+      weights_(study.network().weights()) {}
 
 Prediction Explorer::predict(const Image& image) {
     return forward_.predict(image.pixels);
@@ -72,22 +76,25 @@ Prediction Explorer::predictNoisy(const Image& image) {
     if (level_ == 0)
         return &image == original_.get() ? clean_ : predict(image);
     if (!noisyForward_)
-        noisyForward_.emplace(study_.classifier, PlanOptions{.threads = forward_.executor().plan().threads()});
+        noisyForward_.emplace(study_.classifier,
+                              PlanOptions{.threads = forward_.executor().plan().threads()});
     noisyForward_->setWeights(weights_);
     return noisyForward_->predict(image.pixels);
 }
 
 void Explorer::startSearch(const ComparisonRequest& request, Goal goal) {
     if (!gradient_)
-        gradient_.emplace(study_.classifier, PlanOptions{.inputGradient = true, .threads = forward_.executor().plan().threads()});
+        gradient_.emplace(study_.classifier, PlanOptions{.inputGradient = true,
+                                                         .threads = forward_.executor().plan().threads()});
     searchKey_.reset();
     search_.reset();
     gradient_->setWeights(request.attackerSeesNoise ? weights_ : study_.network().weights());
     searchedImage_ = original_;
     victim_.emplace(*gradient_, study_.head(), study_.headIndex, goal);
     search_ = attackNamed(request.attack.name)
-                  .start({*victim_, searchedImage_->pixels, request.attack.norm, study_.classifier.preprocessing.bounded,
-                          request.attack.allSettings(), attackKey(study_, request.seed, request.sample), false});
+                  .start({*victim_, searchedImage_->pixels, request.attack.norm,
+                          study_.classifier.preprocessing.bounded, request.attack.allSettings(),
+                          attackKey(study_, request.seed, request.sample), false});
     searchKey_ = request;
 }
 
@@ -118,13 +125,16 @@ Explorer::Attacked Explorer::attack(ComparisonRequest request, Goal goal, const 
 }
 
 Verdict Explorer::judge(const Comparison& comparison) {
-    const auto classOf = [&](const Prediction& prediction) { return study_.head().predictedClass(prediction[study_.headIndex]); };
+    const auto classOf = [&](const Prediction& prediction) {
+        return study_.head().predictedClass(prediction[study_.headIndex]);
+    };
     if (classOf(comparison.clean) != comparison.label)
         return Verdict::AlreadyWrong;
     if (classOf(comparison.attacked) == comparison.label)
         return Verdict::Held;
     if (!classUnderNoise_)
-        classUnderNoise_ = classOf(comparison.adversarial == original_ ? comparison.attacked : predictNoisy(*original_));
+        classUnderNoise_ =
+            classOf(comparison.adversarial == original_ ? comparison.attacked : predictNoisy(*original_));
     return classUnderNoise_ == comparison.label ? Verdict::Fooled : Verdict::NoiseAlone;
 }
 
@@ -137,11 +147,17 @@ Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& o
 
     const Head& head = study_.head();
     Comparison result{.request = request, .original = original_, .clean = clean_};
-    const std::optional<float> stated = request.label ? std::optional<float>(*request.label) : study_.samples.label(study_.headIndex, request.sample);
+    const std::optional<float> stated = request.label
+                                            ? std::optional<float>(*request.label)
+                                            : study_.samples.label(study_.headIndex, request.sample);
     result.labelIsPrediction = !stated;
-    result.label = stated ? static_cast<int>(*stated) : std::max(head.predictedClass(clean_[study_.headIndex]), 0);
+    result.label =
+        stated ? static_cast<int>(*stated) : std::max(head.predictedClass(clean_[study_.headIndex]), 0);
     if (request.target == result.label)
-        result.warnings.push_back({"target-is-label", fmt::format("The target \"{}\" is this image's own class, so the attack only strengthens it.", head.classes[static_cast<size_t>(result.label)])});
+        result.warnings.push_back(
+            {"target-is-label",
+             fmt::format("The target \"{}\" is this image's own class, so the attack only strengthens it.",
+                         head.classes[static_cast<size_t>(result.label)])});
 
     applyNoise(request);
     const Attacked attacked = attack(attackPartOf(request), result.goal(), onStep);
@@ -154,7 +170,8 @@ Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& o
     if (attacked.gradientFailed)
         result.warnings.push_back(zeroGradientWarning("this image"));
     if (head.predictedClass(result.attacked[study_.headIndex]) < 0)
-        result.warnings.push_back({"non-finite-output", "The model's output is not finite, which counts as wrong."});
+        result.warnings.push_back(
+            {"non-finite-output", "The model's output is not finite, which counts as wrong."});
     return result;
 }
 

@@ -12,7 +12,8 @@ namespace {
 constexpr size_t imageNetClasses = 1000;
 
 const LabelColumn* columnNamed(const Dataset& dataset, std::string_view name) {
-    const auto found = std::ranges::find(dataset.columns, lowerCase(trim(name)), [](const LabelColumn& column) { return lowerCase(column.name); });
+    const auto found = std::ranges::find(dataset.columns, lowerCase(trim(name)),
+                                         [](const LabelColumn& column) { return lowerCase(column.name); });
     return found == dataset.columns.end() ? nullptr : &*found;
 }
 
@@ -21,7 +22,10 @@ const LabelColumn* guessColumn(Study& study, const Dataset& dataset) {
         if (const LabelColumn* column = columnNamed(dataset, usual))
             return column;
     if (dataset.columns.size() > 1)
-        study.warnings.push_back({"label-column-guessed", fmt::format("The labels are taken from the column \"{}\". Choose another if that is wrong.", dataset.columns[0].name)});
+        study.warnings.push_back(
+            {"label-column-guessed",
+             fmt::format("The labels are taken from the column \"{}\". Choose another if that is wrong.",
+                         dataset.columns[0].name)});
     return dataset.columns.empty() ? nullptr : dataset.columns.data();
 }
 
@@ -34,13 +38,17 @@ std::vector<const LabelColumn*> chooseColumns(Study& study, const Dataset& datas
 
     for (const std::string& choice : study.request.labelColumns) {
         const size_t equals = columnNamed(dataset, choice) != nullptr ? std::string::npos : choice.rfind('=');
-        const std::string headName = equals == std::string::npos ? study.head().name : choice.substr(0, equals);
+        const std::string headName =
+            equals == std::string::npos ? study.head().name : choice.substr(0, equals);
         const std::string columnName = choice.substr(equals + 1);
         const auto head = std::ranges::find(heads, headName, &Head::name);
         if (head == heads.end())
-            refuse("The label column \"{}\" is for the head \"{}\", which the model doesn't have.", columnName, headName);
-        if ((columns[static_cast<size_t>(head - heads.begin())] = columnNamed(dataset, columnName)) == nullptr)
-            refuse("The set has no column \"{}\". It has: {}.", columnName, dataset.columns.empty() ? "none" : join(study.samples.allColumns));
+            refuse("The label column \"{}\" is for the head \"{}\", which the model doesn't have.",
+                   columnName, headName);
+        if ((columns[static_cast<size_t>(head - heads.begin())] = columnNamed(dataset, columnName)) ==
+            nullptr)
+            refuse("The set has no column \"{}\". It has: {}.", columnName,
+                   dataset.columns.empty() ? "none" : join(study.samples.allColumns));
     }
     if (std::ranges::count(columns, nullptr) == std::ssize(columns))
         columns[study.headIndex] = guessColumn(study, dataset);
@@ -57,7 +65,8 @@ std::vector<int> mapColumns(Study& study, const Dataset& dataset) {
         const bool chosen = index == study.headIndex;
         MappedLabels mapped = head.kind == Head::Kind::Regression
                                   ? MappedLabels{parseTargetValues(*columns[index])}
-                                  : mapClassLabels(*columns[index], head.classes, dataset.labelsAreFolders, chosen ? study.request.labelOffset : std::nullopt);
+                                  : mapClassLabels(*columns[index], head.classes, dataset.labelsAreFolders,
+                                                   chosen ? study.request.labelOffset : std::nullopt);
         study.samples.labels[index] = std::move(mapped.values);
         study.samples.labelColumns[index] = columns[index]->name;
         study.warnings.insert(study.warnings.end(), mapped.warnings.begin(), mapped.warnings.end());
@@ -76,16 +85,19 @@ void nameClasses(Study& study) {
         Head& head = study.classifier.heads[index];
         const size_t count = head.classCount();
         const bool fromUser = index == study.headIndex && !study.request.classesFile.empty();
-        std::vector<std::string> names = fromUser ? readClassList(study.request.classesFile) : statedClasses(study.network(), index);
+        std::vector<std::string> names =
+            fromUser ? readClassList(study.request.classesFile) : statedClasses(study.network(), index);
         if (count == imageNetClasses + 1 && (names.empty() || names.size() == imageNetClasses)) {
-            study.warnings.push_back({"background-class", "The model has 1,001 classes; the first is taken as the background."});
+            study.warnings.push_back(
+                {"background-class", "The model has 1,001 classes; the first is taken as the background."});
             if (!names.empty())
                 names.insert(names.begin(), "background");
         }
         if (names.size() == count)
             head.classes = ClassNames(names);
         else if (fromUser)
-            refuse("{} has {}, one a line, but the head \"{}\" has {}.", fileName(study.request.classesFile), counted(names.size(), "name"), head.name, counted(count, "class"));
+            refuse("{} has {}, one a line, but the head \"{}\" has {}.", fileName(study.request.classesFile),
+                   counted(names.size(), "name"), head.name, counted(count, "class"));
         else if (count == imageNetClasses || count == imageNetClasses + 1)
             head.classes = ClassNames::imageNet(count);
     }
@@ -106,7 +118,8 @@ std::vector<int> attachLabels(Study& study, const Dataset& dataset) {
         if (!study.request.dropUnfitLabels)
             throw;
         clear();
-        study.warnings.push_back({"labels-ignored", fmt::format("The labels are not used. {}", error.what())});
+        study.warnings.push_back(
+            {"labels-ignored", fmt::format("The labels are not used. {}", error.what())});
         return {0};
     }
 }
@@ -117,8 +130,10 @@ void shiftLabels(Study& study, size_t head, int offset) {
     for (float& label : study.samples.labels[head])
         label += static_cast<float>(offset);
     if (head != study.headIndex || !study.request.labelOffset)
-        study.warnings.push_back({"labels-shifted", offset < 0 ? "The labels count from 1, so 1 is taken off each."
-                                                                : "The labels leave out the model's background class, so 1 is added to each."});
+        study.warnings.push_back(
+            {"labels-shifted",
+             offset < 0 ? "The labels count from 1, so 1 is taken off each."
+                        : "The labels leave out the model's background class, so 1 is added to each."});
 }
 
 } // namespace jostle

@@ -28,9 +28,11 @@ struct Tally {
 /// Goes through the set in chunks that stay in the image cache, and tries every trial and level on each.
 class NoiseSweep {
 public:
-    NoiseSweep(const Study& study, const NoiseCurveRequest& request, const Control& control, const CurveObserver& observer)
-        : study_(study), request_(request), runner_(study, control), reporter_(observer, [this] { return snapshot(); }),
-          clean_(heads()), draws_(runner_.workers()), references_(study.samples.size()) {
+    NoiseSweep(const Study& study, const NoiseCurveRequest& request, const Control& control,
+               const CurveObserver& observer)
+        : study_(study), request_(request), runner_(study, control),
+          reporter_(observer, [this] { return snapshot(); }), clean_(heads()), draws_(runner_.workers()),
+          references_(study.samples.size()) {
         for (const double level : request.levels)
             if (level != 0 && std::ranges::count(levels_, level) == 0)
                 levels_.push_back(level);
@@ -39,11 +41,13 @@ public:
     }
 
     Curve run() {
-        const std::vector<size_t> order = request_.subject ? std::vector{request_.subject->sample} : study_.samples.spreadOrder();
+        const std::vector<size_t> order =
+            request_.subject ? std::vector{request_.subject->sample} : study_.samples.spreadOrder();
         work_ = static_cast<double>(order.size() * (tallies_.size() + 1));
         const size_t capacity = study_.samples.store->capacity();
         // Each chunk pays for packing every weight set again, so they start small only on request.
-        const auto affordable = static_cast<size_t>(std::clamp(1e9 / (study_.network().multiplyAdds() + 1), 8.0, 128.0));
+        const auto affordable =
+            static_cast<size_t>(std::clamp(1e9 / (study_.network().multiplyAdds() + 1), 8.0, 128.0));
         size_t size = request_.quickStart ? affordable : capacity;
         reporter_.during([&] {
             for (size_t at = 0; at < order.size(); at += size, size *= 8) {
@@ -54,14 +58,17 @@ public:
 
         Curve curve = snapshot();
         curve.done = 1;
-        const Warnings aboutTheSet = runner_.finish(static_cast<size_t>(clean_.sums[study_.headIndex]), curve.samples);
+        const Warnings aboutTheSet =
+            runner_.finish(static_cast<size_t>(clean_.sums[study_.headIndex]), curve.samples);
         if (!request_.subject)
             curve.warnings = aboutTheSet;
         Tally total(heads());
         for (const Tally& tally : tallies_)
             total.add(tally);
         if (total.notFinite > 0)
-            curve.warnings.push_back({"non-finite-output", fmt::format("The noisy model overflowed in {}, each counted as wrong.", counted(total.notFinite, "prediction"))});
+            curve.warnings.push_back(
+                {"non-finite-output", fmt::format("The noisy model overflowed in {}, each counted as wrong.",
+                                                  counted(total.notFinite, "prediction"))});
         return curve;
     }
 
@@ -72,12 +79,15 @@ private:
         for (size_t index = 0; index < heads(); ++index) {
             const Head& head = study_.classifier.heads[index];
             const bool chosen = index == study_.headIndex;
-            const std::optional<float> label = chosen ? std::optional<float>(references_[sample]) : study_.samples.label(index, sample);
+            const std::optional<float> label =
+                chosen ? std::optional<float>(references_[sample]) : study_.samples.label(index, sample);
             if (!label || head.classCount() == 0 || (request_.subject && !chosen))
                 continue;
             const std::span<const float> logits = session.logits(index, row);
             const int predicted = head.predictedClass(logits);
-            tally.sums[index] += request_.subject ? head.probabilities(logits)[static_cast<size_t>(*label)] : predicted == static_cast<int>(*label) ? 1 : 0;
+            tally.sums[index] += request_.subject ? head.probabilities(logits)[static_cast<size_t>(*label)]
+                                 : predicted == static_cast<int>(*label) ? 1
+                                                                         : 0;
             ++tally.counts[index];
             tally.notFinite += chosen && predicted < 0 ? 1 : 0;
         }
@@ -109,7 +119,8 @@ private:
     WeightSet noisyWeights(size_t worker, size_t trial, double level) {
         auto& [drawnTrial, draw] = draws_[worker];
         if (!draw || drawnTrial != trial) {
-            draw.emplace(study_.network().graph(), study_.network().weights(), request_.noise, request_.seed, trial);
+            draw.emplace(study_.network().graph(), study_.network().weights(), request_.noise, request_.seed,
+                         trial);
             drawnTrial = trial;
         }
         return draw->at(level);
@@ -117,17 +128,22 @@ private:
 
     void sweep(std::span<const size_t> samples) {
         // With few weight sets, the samples are split too, so that every core has work.
-        const size_t parts = std::min(samples.size(), 1 + 2 * runner_.workers() / std::max<size_t>(tallies_.size(), 1));
+        const size_t parts =
+            std::min(samples.size(), 1 + 2 * runner_.workers() / std::max<size_t>(tallies_.size(), 1));
         forEachUnit(tallies_.size() * parts, study_.threads, [&](size_t unit, size_t worker) {
             const size_t cell = unit / parts;
             const size_t begin = samples.size() * (unit % parts) / parts;
             const size_t end = samples.size() * (unit % parts + 1) / parts;
-            const WeightSet weights = noisyWeights(worker, cell / levels_.size(), levels_[cell % levels_.size()]);
+            const WeightSet weights =
+                noisyWeights(worker, cell / levels_.size(), levels_[cell % levels_.size()]);
             runner_.session(worker).setWeights(weights);
             Tally tally(heads());
             runner_.runOn(worker, samples.subspan(begin, end - begin),
-                          [&](size_t sample, const Session& session, size_t row, size_t) { score(tally, sample, session, row); });
-            const WeightChange change = cell < levels_.size() ? measureChange(study_.network().weights(), weights) : WeightChange();
+                          [&](size_t sample, const Session& session, size_t row, size_t) {
+                              score(tally, sample, session, row);
+                          });
+            const WeightChange change =
+                cell < levels_.size() ? measureChange(study_.network().weights(), weights) : WeightChange();
 
             const auto lock = runner_.lock();
             tallies_[cell].add(tally);
@@ -144,7 +160,8 @@ private:
         for (size_t head = 0; head < heads(); ++head) {
             std::vector<double> trials;
             for (size_t trial = 0; trial < request_.trials; ++trial)
-                if (const Tally& tally = level == 0 ? clean_ : tallies_[trial * levels_.size() + column]; tally.counts[head] > 0)
+                if (const Tally& tally = level == 0 ? clean_ : tallies_[trial * levels_.size() + column];
+                    tally.counts[head] > 0)
                     trials.push_back(tally.sums[head] / static_cast<double>(tally.counts[head]));
             if (trials.empty())
                 continue;
@@ -154,6 +171,9 @@ private:
                 point.value = spread.mean;
                 point.deviation = spread.deviation;
                 point.band = {std::max(spread.interval.low, 0.0), std::min(spread.interval.high, 1.0)};
+                // The interval of two or three trials is too wild to show while more are on their way.
+                if (trials.size() < std::min<size_t>(request_.trials, 4))
+                    point.band = {spread.mean, spread.mean};
                 point.trials = trials;
             }
         }
@@ -162,7 +182,11 @@ private:
 
     Curve snapshot() const {
         using enum Curve::Measure;
-        Curve curve{request_.subject ? Probability : study_.isLabelled() ? Accuracy : Agreement, {}, clean_.counts[study_.headIndex],
+        Curve curve{request_.subject      ? Probability
+                    : study_.isLabelled() ? Accuracy
+                                          : Agreement,
+                    {},
+                    clean_.counts[study_.headIndex],
                     static_cast<double>(finished_) / work_};
         for (const double level : request_.levels)
             if (const auto point = pointAt(level))
@@ -186,7 +210,8 @@ private:
 
 } // namespace
 
-Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control, const CurveObserver& observer) {
+Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control,
+                 const CurveObserver& observer) {
     constexpr size_t mostTrials = 100000;
     study.requireClasses();
     // These refuse bad choices before any work.

@@ -20,7 +20,9 @@ struct SampleSet {
     std::string name(size_t sample) const { return store->source().name(first + sample); }
     std::string path(size_t sample) const { return store->source().path(first + sample); }
     Image image(size_t sample) const { return store->image(first + sample); }
-    void readPixels(size_t sample, std::span<float> pixels) const { store->readPixels(first + sample, pixels); }
+    void readPixels(size_t sample, std::span<float> pixels) const {
+        store->readPixels(first + sample, pixels);
+    }
 
     bool isLabelled(size_t head) const { return head < labels.size() && !labels[head].empty(); }
     std::optional<float> label(size_t head, size_t sample) const;

@@ -22,7 +22,17 @@ struct SavedImage {
 };
 
 /// Writes a PNG, or the unrounded values in the model's layout if `path` ends in .npy.
-SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, const std::string& path, const Control& control = {});
+SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, const std::string& path,
+                           const Control& control = {});
+
+/// Mid-grey plus the change, magnified to fill the range.
+struct Perturbation {
+    Image picture;
+    double magnification;
+};
+
+Perturbation perturbationOf(const Comparison& comparison);
+void savePerturbation(const Comparison& comparison, const std::string& path);
 
 /// Refuses to write over the study's model, class list or sample.
 void protectSources(const Study& study, size_t sample, const std::string& path);

@@ -15,7 +15,9 @@ namespace {
 constexpr size_t mostPoints = 14;
 
 std::vector<Image> probeImages(const Study& study) {
-    const size_t wanted = study.network().multiplyAdds() > 1e9 ? 3 : study.network().multiplyAdds() > 1e7 ? 7 : 15;
+    const size_t wanted = study.network().multiplyAdds() > 1e9   ? 3
+                          : study.network().multiplyAdds() > 1e7 ? 7
+                                                                 : 15;
     const std::vector<size_t> order = study.samples.spreadOrder();
     std::vector<Image> images;
     for (size_t i = 0; i < std::min(wanted, order.size()) && study.head().classCount() > 0; ++i) {
@@ -60,7 +62,8 @@ std::vector<double> levelLadder(bool fine) {
 }
 
 /// The part of a ladder that covers `low` to `high`; the fine one unless that makes too many points.
-Scale cut(const std::vector<double>& fine, const std::vector<double>& coarse, double low, double high, double start) {
+Scale cut(const std::vector<double>& fine, const std::vector<double>& coarse, double low, double high,
+          double start) {
     Scale scale;
     for (const std::vector<double>* ladder : {&fine, &coarse}) {
         const auto first = std::ranges::upper_bound(ladder->begin() + 1, ladder->end(), low * (1 + 1e-9)) - 1;
@@ -75,7 +78,8 @@ Scale cut(const std::vector<double>& fine, const std::vector<double>& coarse, do
 }
 
 Scale decimalScale(double breaking, double below, double above) {
-    return cut(decimalLadder({1, 1.5, 2, 3, 5, 7}), decimalLadder({1, 2, 5}), breaking / below, breaking * above, 2 * breaking);
+    return cut(decimalLadder({1, 1.5, 2, 3, 5, 7}), decimalLadder({1, 2, 5}), breaking / below,
+               breaking * above, 2 * breaking);
 }
 
 } // namespace
@@ -88,20 +92,25 @@ EpsScales suggestEpsScales(const Study& study, const Control& control) {
     for (const Image& image : probeImages(study)) {
         control.checkpoint();
         if (!session)
-            session.emplace(study.classifier, PlanOptions{.inputGradient = true, .threads = study.network().threadsForOneSample(study.threads)});
+            session.emplace(study.classifier,
+                            PlanOptions{.inputGradient = true,
+                                        .threads = study.network().threadsForOneSample(study.threads)});
         const std::vector<float> logits = session->predict(image.pixels)[study.headIndex];
         std::vector<float> slopes(logits.size());
         study.head().oddsAgainst(logits, std::max(study.head().predictedClass(logits), 0), slopes);
         session->backward(study.headIndex, slopes, gradient);
         const double margin = marginOf(study.head(), logits);
-        linf.push_back(margin / std::accumulate(gradient.begin(), gradient.end(), 0.0, [](double sum, float slope) { return sum + std::abs(slope); }));
+        linf.push_back(margin /
+                       std::accumulate(gradient.begin(), gradient.end(), 0.0,
+                                       [](double sum, float slope) { return sum + std::abs(slope); }));
         l2.push_back(margin / std::sqrt(kernels::sumOfSquares(gradient)));
     }
 
     const bool bounded = study.classifier.preprocessing.bounded;
     const double breaking = typical(linf, 4.0 / 255, 1e-6, bounded ? 0.5 : 1e6);
     constexpr double level = 1.0 / 255;
-    return {bounded ? cut(levelLadder(true), levelLadder(false), std::min(breaking / 15, level), std::max(3 * breaking, 64 * level), std::max(2 * breaking, level))
+    return {bounded ? cut(levelLadder(true), levelLadder(false), std::min(breaking / 15, level),
+                          std::max(3 * breaking, 64 * level), std::max(2 * breaking, level))
                     : decimalScale(breaking, 15, 8),
             decimalScale(typical(l2, 1, 1e-5, 1e6), 15, 8)};
 }
@@ -122,10 +131,11 @@ Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Cont
         control.checkpoint();
         const std::vector<float> before = clean.predict(image.pixels)[study.headIndex];
         const std::vector<float> after = noisy.predict(image.pixels)[study.headIndex];
-        const double shift = std::sqrt(2 * kernels::difference(before, after).sumOfSquares / static_cast<double>(before.size()));
+        const double shift = std::sqrt(2 * kernels::difference(before, after).sumOfSquares /
+                                       static_cast<double>(before.size()));
         estimates.push_back(slight * marginOf(study.head(), before) / shift);
     }
-    Scale scale = decimalScale(typical(estimates, 0.2, 1e-4, 2), 20, 4);
+    Scale scale = decimalScale(typical(estimates, 0.2, 1e-4, 2), 16, 6);
     scale.start = 0;
     return scale;
 }
@@ -138,7 +148,8 @@ std::string formatEps(double eps, Norm norm) {
     const double levels = roundToDigits(eps * 255, 3);
     const bool isRound = std::abs(levels - eps * 255) < 1e-9 * levels;
     const bool shortDecimal = roundToDigits(eps, 2) == eps;
-    return norm == Norm::Linf && isRound && !shortDecimal ? fmt::format("{:g}/255", levels) : fmt::format("{:.4g}", eps);
+    return norm == Norm::Linf && isRound && !shortDecimal ? fmt::format("{:g}/255", levels)
+                                                          : fmt::format("{:.4g}", eps);
 }
 
 std::string formatNoiseLevel(double level) {

@@ -11,7 +11,8 @@ namespace jostle {
 
 SetRunner::SetRunner(const Study& study, const Control& control)
     : study_(study), control_(control),
-      batch_(std::min(study.network().streamBatch(), static_cast<int64_t>(std::bit_ceil(study.samples.size())))),
+      batch_(
+          std::min(study.network().streamBatch(), static_cast<int64_t>(std::bit_ceil(study.samples.size())))),
       sessions_(static_cast<size_t>(study.threads)), pixels_(sessions_.size()) {
     study.requireSamples();
 }
@@ -64,24 +65,33 @@ std::optional<int> SetRunner::referenceClass(size_t sample, std::span<const floa
 
 Warnings SetRunner::finish(size_t right, size_t scored) const {
     if (scored == 0)
-        throw InputError(unreadable_.empty() ? "None of these samples has a label." : unreadable_.begin()->second);
+        throw InputError(unreadable_.empty() ? "None of these samples has a label."
+                                             : unreadable_.begin()->second);
     Warnings warnings;
     std::vector<std::string> names;
     names.reserve(unreadable_.size());
     for (const auto& [sample, cause] : unreadable_)
         names.push_back(study_.samples.name(sample));
     if (!names.empty())
-        warnings.push_back({"unreadable-images", fmt::format("Left out {} that can't be read: {}.", counted(names.size(), "image"), joinSome(names, 5))});
+        warnings.push_back(
+            {"unreadable-images", fmt::format("Left out {} that can't be read: {}.",
+                                              counted(names.size(), "image"), joinSome(names, 5))});
     if (unlabelled_ > 0)
-        warnings.push_back({"missing-labels", fmt::format("Left out {} without a label.", counted(unlabelled_, "image"))});
+        warnings.push_back(
+            {"missing-labels", fmt::format("Left out {} without a label.", counted(unlabelled_, "image"))});
     if (!study_.isLabelled())
-        warnings.push_back({"unlabelled", "The images have no labels, so they are scored against the model's own clean predictions."});
+        warnings.push_back(
+            {"unlabelled",
+             "The images have no labels, so they are scored against the model's own clean predictions."});
 
     constexpr size_t enoughToJudge = 20;
     const size_t classes = study_.head().classCount();
-    if (study_.isLabelled() && classes > 0 && scored >= enoughToJudge && wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02)
-        warnings.push_back({"chance-accuracy", fmt::format("Clean accuracy is {:.1f}%, near chance. The labels or the preprocessing are probably wrong.",
-                                                           100.0 * static_cast<double>(right) / static_cast<double>(scored))});
+    if (study_.isLabelled() && classes > 0 && scored >= enoughToJudge &&
+        wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02)
+        warnings.push_back({"chance-accuracy",
+                            fmt::format("Clean accuracy is {:.1f}%, near chance. The labels or the "
+                                        "preprocessing are probably wrong.",
+                                        100.0 * static_cast<double>(right) / static_cast<double>(scored))});
     return warnings;
 }
 

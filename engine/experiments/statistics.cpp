@@ -14,7 +14,8 @@ double studentQuantile(size_t freedom) {
         return small[freedom - 1];
     // The Cornish-Fisher series, good to 0.002 from here on.
     const auto n = static_cast<double>(freedom);
-    return z + (std::pow(z, 3) + z) / (4 * n) + (5 * std::pow(z, 5) + 16 * std::pow(z, 3) + 3 * z) / (96 * n * n);
+    return z + (std::pow(z, 3) + z) / (4 * n) +
+           (5 * std::pow(z, 5) + 16 * std::pow(z, 3) + 3 * z) / (96 * n * n);
 }
 
 } // namespace

@@ -82,14 +82,16 @@ OpenedData openData(const StudyRequest& request) {
     data.dataset = openDataset(paths);
     // A camera's full size is never what a classifier was trained on.
     constexpr int64_t largestLikelySide = 640;
-    if (const ImageSize size = sizeOfFirstImage(*data.dataset.source, request.offset); std::max(size.height, size.width) <= largestLikelySide)
+    if (const ImageSize size = sizeOfFirstImage(*data.dataset.source, request.offset);
+        std::max(size.height, size.width) <= largestLikelySide)
         data.size = size;
     return data;
 }
 
-std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSize size, const Study* previous) {
-    if (previous != nullptr && previous->request.model == request.model && previous->request.inputSize == request.inputSize &&
-        !previous->network().file().freeSize)
+std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSize size,
+                                           const Study* previous) {
+    if (previous != nullptr && previous->request.model == request.model &&
+        previous->request.inputSize == request.inputSize && !previous->network().file().freeSize)
         return previous->classifier.network;
     std::string path = request.model;
     if (isSampleName(path)) {
@@ -108,9 +110,13 @@ void checkInputSize(Study& study) {
     const InputSpec& input = study.classifier.input();
     const auto& asked = study.request.inputSize;
     if (asked && *asked != ImageSize{input.height, input.width})
-        refuse("The model's input is fixed at {}, so it can't take {}×{}.", describe(input.shape), asked->height, asked->width);
+        refuse("The model's input is fixed at {}, so it can't take {}×{}.", describe(input.shape),
+               asked->height, asked->width);
     if (!asked && study.network().file().freeSize)
-        study.warnings.push_back({"input-size-guessed", fmt::format("The model leaves its image size open; {}×{} is used. Set the input size that it was trained on.", input.height, input.width)});
+        study.warnings.push_back(
+            {"input-size-guessed", fmt::format("The model leaves its image size open; {}×{} is used. Set the "
+                                               "input size that it was trained on.",
+                                               input.height, input.width)});
 }
 
 void chooseHead(Study& study) {
@@ -122,7 +128,8 @@ void chooseHead(Study& study) {
             head.classes = ClassNames::numbered(2);
         }
     }
-    const auto found = study.request.head.empty() ? names.begin() : std::ranges::find(names, study.request.head);
+    const auto found =
+        study.request.head.empty() ? names.begin() : std::ranges::find(names, study.request.head);
     if (found == names.end())
         refuse("The model has no head \"{}\". It has: {}.", study.request.head, join(names));
     study.headIndex = static_cast<size_t>(found - names.begin());
@@ -137,8 +144,10 @@ void takeArray(Study& study, OpenedData& data) {
         std::erase(shape, 1);
         return shape;
     };
-    if (tensor.values.size() != input.count() || (wide(tensor.shape) != wide(input.shape) && wide(input.shape).size() > 1))
-        refuse("{} has the shape {}, but the model takes {}.", name, describe(tensor.shape), describe(input.shape));
+    if (tensor.values.size() != input.count() ||
+        (wide(tensor.shape) != wide(input.shape) && wide(input.shape).size() > 1))
+        refuse("{} has the shape {}, but the model takes {}.", name, describe(tensor.shape),
+               describe(input.shape));
     if (!std::ranges::all_of(tensor.values, [](float value) { return std::isfinite(value); }))
         refuse("{} holds values that are not finite.", name);
 
@@ -149,7 +158,9 @@ void takeArray(Study& study, OpenedData& data) {
     const auto [least, most] = std::ranges::minmax(tensor.values);
     if (preprocessing.bounded && (least < 0 || most > 1)) {
         if (!study.preprocessingIsGuessed())
-            refuse("{} has values from {:g} to {:g}, but pixels run from 0 to 1. Choose the preprocessing \"none\" to feed it as it is.", name, least, most);
+            refuse("{} has values from {:g} to {:g}, but pixels run from 0 to 1. Choose the preprocessing "
+                   "\"none\" to feed it as it is.",
+                   name, least, most);
         preprocessing = presetNamed("none", input.channels);
     }
     Image image = fromModelLayout(tensor.values, input);
@@ -170,7 +181,9 @@ void takeSamples(Study& study, const Dataset& dataset) {
 
     // Models for photographs are trained on crops; digits, signs and lines of text fill their frame.
     const bool forPhotos = input.height == input.width && input.height >= 96;
-    const Fit fit{request.resize.value_or(forPhotos || request.cropFraction < 1 ? Resize::Crop : Resize::Stretch), request.cropFraction};
+    const Fit fit{
+        request.resize.value_or(forPhotos || request.cropFraction < 1 ? Resize::Crop : Resize::Stretch),
+        request.cropFraction};
     study.samples.store = std::make_shared<const ImageStore>(dataset.source, input, fit, request.cacheBytes);
     study.samples.first = request.offset;
     study.samples.count = std::min(total - request.offset, request.limit.value_or(total));
@@ -185,7 +198,9 @@ void choosePreprocessing(Study& study) {
         preprocessing = presetNamed(request.preprocess, input.channels);
     if (!request.mean.empty() || !request.deviation.empty()) {
         if (preprocessing.name != "unit" && preprocessing.name != "none")
-            refuse("The preprocessing \"{}\" has its own mean and std. Give the preset or the numbers, not both.", request.preprocess);
+            refuse("The preprocessing \"{}\" has its own mean and std. Give the preset or the numbers, not "
+                   "both.",
+                   request.preprocess);
         preprocessing.bounded = preprocessing.bounded && input.isImage;
         preprocessing = customised(preprocessing, request.mean, request.deviation, input.channels);
     } else if (request.preprocess.empty()) {
@@ -204,7 +219,9 @@ void Study::requireSamples() const {
 
 void Study::requireClasses() const {
     if (head().kind == Head::Kind::Regression)
-        refuse("The head \"{}\" gives one raw number, not classes. If that is a yes-or-no logit, read it as one (--lone-logit).", head().name);
+        refuse("The head \"{}\" gives one raw number, not classes. If that is a yes-or-no logit, read it as "
+               "one (--lone-logit).",
+               head().name);
 }
 
 Study openStudy(const StudyRequest& request, const Control& control, const Study* previous) {
@@ -212,7 +229,8 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     Study study{.request = request, .threads = request.threads > 0 ? request.threads : availableCores()};
     OpenedData data = openData(request);
     control.checkpoint();
-    study.classifier.network = openNetwork(request, request.inputSize.value_or(data.size.value_or(usualSize)), previous);
+    study.classifier.network =
+        openNetwork(request, request.inputSize.value_or(data.size.value_or(usualSize)), previous);
     control.checkpoint();
     study.classifier.heads = study.network().heads();
     study.warnings = study.network().file().warnings;
@@ -224,7 +242,8 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     if (data.array)
         takeArray(study, data);
     else if (data.dataset.source && !study.classifier.input().isImage)
-        refuse("The model takes values of shape {}, not images. Give it one sample as a .npy file.", describe(study.classifier.input().shape));
+        refuse("The model takes values of shape {}, not images. Give it one sample as a .npy file.",
+               describe(study.classifier.input().shape));
     if (data.dataset.source) {
         takeSamples(study, data.dataset);
         calibrate(study, attachLabels(study, data.dataset), control);
@@ -235,7 +254,8 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
 }
 
 const std::vector<SampleModel>& sampleModels() {
-    static const std::vector<SampleModel> samples = {{"sample:fashion", "Fashion CNN"}, {"sample:fashion-robust", "Fashion CNN, PGD-trained"}};
+    static const std::vector<SampleModel> samples = {{"sample:fashion", "Fashion CNN"},
+                                                     {"sample:fashion-robust", "Fashion CNN, PGD-trained"}};
     return samples;
 }
 

@@ -30,7 +30,8 @@ void takeOneSample(Graph& graph) {
         return;
     }
     const std::string batched = graph.input + " (as a batch)";
-    graph.nodes.insert(graph.nodes.begin(), {"Reshape", {batched}, graph.input, {{"shape", graph.inputShape}}});
+    graph.nodes.insert(graph.nodes.begin(),
+                       {"Reshape", {batched}, graph.input, {{"shape", graph.inputShape}}});
     graph.input = batched;
     graph.inputShape.insert(graph.inputShape.begin(), 1);
 }
@@ -49,14 +50,17 @@ std::string explainUnknown(std::string_view start) {
 } // namespace
 
 const std::vector<ModelFormat>& modelFormats() {
-    static const std::vector<ModelFormat> formats = {{"ONNX", {"*.onnx"}, onnxformat::probe, onnxformat::read}};
+    static const std::vector<ModelFormat> formats = {
+        {"ONNX", {"*.onnx"}, onnxformat::probe, onnxformat::read}};
     return formats;
 }
 
 bool looksLikeModel(const std::string& path) {
     return std::ranges::any_of(modelFormats(), [&](const ModelFormat& format) {
         try {
-            return std::ranges::any_of(format.patterns, [&](const auto& pattern) { return matchesGlob(pattern, lowerCase(path)); }) ||
+            return std::ranges::any_of(
+                       format.patterns,
+                       [&](const auto& pattern) { return matchesGlob(pattern, lowerCase(path)); }) ||
                    format.probe(readFile(path, 0, probeBytes));
         } catch (const InputError&) {
             return false;
@@ -67,7 +71,8 @@ bool looksLikeModel(const std::string& path) {
 ModelFile readModel(const std::string& path, ImageSize size) {
     const std::string start = readFile(path, 0, probeBytes);
     try {
-        const auto format = std::ranges::find_if(modelFormats(), [&](const ModelFormat& each) { return each.probe(start); });
+        const auto format =
+            std::ranges::find_if(modelFormats(), [&](const ModelFormat& each) { return each.probe(start); });
         if (format == modelFormats().end())
             throw InputError(explainUnknown(start));
         ModelFile model = format->read(path, size);

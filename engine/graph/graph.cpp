@@ -97,7 +97,8 @@ void assignRoles(Graph& graph) {
         for (size_t position = 0; position < node.inputs.size(); ++position) {
             const auto origin = origins.find(node.inputs[position]);
             // A scalar in a sum or product is a constant of some formula, not a learned value.
-            if (origin != origins.end() && origin->second->role == Role::Other && !origin->second->shape.empty())
+            if (origin != origins.end() && origin->second->role == Role::Other &&
+                !origin->second->shape.empty())
                 origin->second->role = roleOfInput(node, position, afterFirstLayer);
         }
     }

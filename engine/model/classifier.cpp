@@ -20,7 +20,8 @@ Session::Session(const Classifier& classifier, const PlanOptions& options)
     : Session(classifier, classifier.network->compiled(options), static_cast<size_t>(options.batch)) {}
 
 Session::Session(const Classifier& classifier, const Network::Compiled& compiled, size_t batch)
-    : executor_(compiled.plan, compiled.binding), loaded_(compiled.binding), batch_(batch), heads_(classifier.heads.size()),
+    : executor_(compiled.plan, compiled.binding), loaded_(compiled.binding), batch_(batch),
+      heads_(classifier.heads.size()),
       blueFirst_(classifier.preprocessing.blueFirst && classifier.input().channels == 3) {
     const Preprocessing& preprocessing = classifier.preprocessing;
     for (size_t i = 0; i < runLength; ++i) {
@@ -40,7 +41,8 @@ void Session::setWeights(const WeightSet& weights) {
 void Session::setInput(size_t row, std::span<const float> pixels) {
     const std::span<float> input = executor_.input().subspan(row * pixels.size(), pixels.size());
     for (size_t at = 0; at < pixels.size(); at += runLength)
-        kernels::multiplyAdd(&pixels[at], scale_.data(), shift_.data(), &input[at], std::min(runLength, pixels.size() - at));
+        kernels::multiplyAdd(&pixels[at], scale_.data(), shift_.data(), &input[at],
+                             std::min(runLength, pixels.size() - at));
     if (blueFirst_)
         swapRedAndBlue(input);
 }
@@ -72,7 +74,8 @@ void Session::backward(size_t head, std::span<const float> logitGradient, std::s
         gradient = pixelGradient;
     }
     for (size_t at = 0; at < gradient.size(); at += runLength)
-        kernels::binary(kernels::Binary::Multiply, {&gradient[at], 1}, {scale_.data(), 1}, &pixelGradient[at], std::min(runLength, gradient.size() - at));
+        kernels::binary(kernels::Binary::Multiply, {&gradient[at], 1}, {scale_.data(), 1}, &pixelGradient[at],
+                        std::min(runLength, gradient.size() - at));
 }
 
 } // namespace jostle

@@ -48,7 +48,9 @@ std::vector<double> Head::probabilities(std::span<const float> logits) const {
     if (width == 1)
         return {sigmoid(-logits[0]), sigmoid(logits[0])};
     const double total = logSumExp(logits);
-    std::ranges::transform(logits, result.begin(), [&](float logit) { return kind == Kind::Sigmoid ? sigmoid(logit) : std::exp(logit - total); });
+    std::ranges::transform(logits, result.begin(), [&](float logit) {
+        return kind == Kind::Sigmoid ? sigmoid(logit) : std::exp(logit - total);
+    });
     return result;
 }
 
@@ -57,7 +59,8 @@ std::vector<int> Head::ranking(std::span<const float> logits, size_t most) const
     std::iota(order.begin(), order.end(), 0);
     const auto score = [&](int index) { return width > 1 ? logits[index] : index == 1 ? logits[0] : 0.0F; };
     most = std::min(most, order.size());
-    std::ranges::partial_sort(order, order.begin() + static_cast<ptrdiff_t>(most), {}, [&](int index) { return std::pair(-score(index), index); });
+    std::ranges::partial_sort(order, order.begin() + static_cast<ptrdiff_t>(most), {},
+                              [&](int index) { return std::pair(-score(index), index); });
     order.resize(most);
     return order;
 }
@@ -95,7 +98,9 @@ double Head::oddsAgainst(std::span<const float> logits, int label, std::span<flo
     for (int i = 0; i < std::ssize(gradient); ++i) {
         // Shares this small change nothing, and would slow the backward pass as denormals.
         constexpr double negligible = -40;
-        gradient[i] = i == label ? -1.0F : logits[i] - others < negligible ? 0.0F : static_cast<float>(std::exp(logits[i] - others));
+        gradient[i] = i == label                        ? -1.0F
+                      : logits[i] - others < negligible ? 0.0F
+                                                        : static_cast<float>(std::exp(logits[i] - others));
     }
     return others - logits[label];
 }

@@ -37,7 +37,8 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
         return presetNamed(preset, channels);
 
     // ONNX's own keys for images.
-    const std::map<std::string, std::string> ranges = {{"nominalrange_0_255", "bytes"}, {"normalized_0_1", "unit"}, {"normalized_1_1", "symmetric"}};
+    const std::map<std::string, std::string> ranges = {
+        {"nominalrange_0_255", "bytes"}, {"normalized_0_1", "unit"}, {"normalized_1_1", "symmetric"}};
     const auto range = ranges.find(lowerCase(entry(network, "Image.NominalPixelRange")));
     if (range == ranges.end())
         return std::nullopt;
@@ -50,8 +51,12 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
 
 std::vector<std::string> statedClasses(const Network& network, size_t head) {
     const auto stated = nlohmann::json::parse(entry(network, "jostle.classes"), nullptr, false);
-    const nlohmann::json list = stated.is_object() ? stated.value(network.heads()[head].name, nlohmann::json()) : head == 0 ? stated : nlohmann::json();
-    if (!list.is_array() || !std::all_of(list.begin(), list.end(), [](const auto& name) { return name.is_string(); }))
+    const nlohmann::json list = stated.is_object()
+                                    ? stated.value(network.heads()[head].name, nlohmann::json())
+                                : head == 0 ? stated
+                                            : nlohmann::json();
+    if (!list.is_array() ||
+        !std::all_of(list.begin(), list.end(), [](const auto& name) { return name.is_string(); }))
         return {};
     return list.get<std::vector<std::string>>();
 }

@@ -17,12 +17,17 @@ InputSpec flatInput(const Shape& shape, std::optional<ImageSize> size, ModelFile
     constexpr int64_t smallestSide = 8;
     const int64_t count = elementCount(shape);
     for (const int64_t channels : {1, 3}) {
-        const int64_t side = std::llround(std::sqrt(static_cast<double>(count) / static_cast<double>(channels)));
+        const int64_t side =
+            std::llround(std::sqrt(static_cast<double>(count) / static_cast<double>(channels)));
         const ImageSize image = size.value_or(ImageSize{side, side});
         if (image.height * image.width * channels != count || (!size && side < smallestSide))
             continue;
         if (channels == 3)
-            file.warnings.push_back({"layout-guessed", fmt::format("The model takes a flat row of {} values, read as a colour image with its channels {}.", count, file.fromTensorFlow ? "last" : "first")});
+            file.warnings.push_back(
+                {"layout-guessed",
+                 fmt::format(
+                     "The model takes a flat row of {} values, read as a colour image with its channels {}.",
+                     count, file.fromTensorFlow ? "last" : "first")});
         return {shape, image.height, image.width, channels, !file.fromTensorFlow, true};
     }
     return {shape, 1, count, 1, false, false};
@@ -50,7 +55,10 @@ void takePixels(Graph& graph, const InputSpec& input) {
     Shape shape = graph.inputShape;
     shape[0] = -1;
     graph.nodes.insert(graph.nodes.begin(),
-                       {{"Transpose", {pixels}, ordered, {{"perm", input.channelsFirst ? Shape{0, 3, 1, 2} : Shape{0, 1, 2, 3}}}},
+                       {{"Transpose",
+                         {pixels},
+                         ordered,
+                         {{"perm", input.channelsFirst ? Shape{0, 3, 1, 2} : Shape{0, 1, 2, 3}}}},
                         {"Reshape", {ordered}, graph.input, {{"shape", shape}}}});
     graph.input = pixels;
     graph.inputShape = {1, input.height, input.width, input.channels};
@@ -65,14 +73,18 @@ Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::st
         if (node->output != value)
             continue;
         const bool softmax = node->op == "Softmax" || node->op == "LogSoftmax";
-        if ((softmax && width > 1 && shapes.at(value).shape[static_cast<size_t>(node->integer("axis"))] == width) ||
+        if ((softmax && width > 1 &&
+             shapes.at(value).shape[static_cast<size_t>(node->integer("axis"))] == width) ||
             (node->op == "Sigmoid" && !sawLog)) {
             output = node->inputs[0];
-            return !softmax ? Head::Ending::Sigmoid : sawLog || node->op == "LogSoftmax" ? Head::Ending::LogSoftmax : Head::Ending::Softmax;
+            return !softmax                             ? Head::Ending::Sigmoid
+                   : sawLog || node->op == "LogSoftmax" ? Head::Ending::LogSoftmax
+                                                        : Head::Ending::Softmax;
         }
         if (node->op == "Log" && !sawLog)
             sawLog = true;
-        else if (node->op != "Reshape" && node->op != "Transpose" && node->op != "Identity" && node->op != "Dropout")
+        else if (node->op != "Reshape" && node->op != "Transpose" && node->op != "Identity" &&
+                 node->op != "Dropout")
             break;
         value = node->inputs[0];
     }
@@ -82,19 +94,23 @@ Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::st
 Head makeHead(const Graph& graph, const ShapeTable& shapes, const std::string& name, std::string& output) {
     const Operand& scores = shapes.at(output);
     if (std::ranges::count_if(scores.shape, [](int64_t extent) { return extent > 1; }) > 1)
-        refuse("It is not a classifier: its output \"{}\" has the shape {}, not one score for each class.", name, describe(scores.shape));
+        refuse("It is not a classifier: its output \"{}\" has the shape {}, not one score for each class.",
+               name, describe(scores.shape));
     if (!scores.varies)
         refuse("It is not a classifier: its output \"{}\" doesn't depend on the input.", name);
     Head head{.name = name, .width = static_cast<size_t>(elementCount(scores.shape))};
     head.ending = takeOffEnding(graph, shapes, output);
-    head.kind = head.ending == Head::Ending::Sigmoid ? Head::Kind::Sigmoid : head.width == 1 ? Head::Kind::Regression : Head::Kind::Softmax;
+    head.kind = head.ending == Head::Ending::Sigmoid ? Head::Kind::Sigmoid
+                : head.width == 1                    ? Head::Kind::Regression
+                                                     : Head::Kind::Softmax;
     head.classes = ClassNames::numbered(head.classCount());
     return head;
 }
 
 } // namespace
 
-Network::Network(ModelFile file, std::optional<ImageSize> flatSize) : file_(std::move(file)), input_(inputOf(file_, flatSize)) {
+Network::Network(ModelFile file, std::optional<ImageSize> flatSize)
+    : file_(std::move(file)), input_(inputOf(file_, flatSize)) {
     Graph& graph = file_.graph;
     takePixels(graph, input_);
     const ShapeTable shapes = inferShapes(graph, 1);
@@ -122,7 +138,8 @@ void Network::measure() {
     constexpr int64_t cachedValues = 128 << 10;
     constexpr int64_t largestBatch = 32;
     if (keepsSamplesApart(graph()))
-        streamBatch_ = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(cachedValues / largest, 1, largestBatch))));
+        streamBatch_ = static_cast<int64_t>(std::bit_floor(
+            static_cast<uint64_t>(std::clamp<int64_t>(cachedValues / largest, 1, largestBatch))));
 }
 
 int Network::threadsForOneSample(int available) const {

@@ -20,7 +20,11 @@ TensorNoise draw(const TensorPtr& tensor, const RandomKey& key, const SettingVal
 } // namespace
 
 NoiseModel gaussianNoise() {
-    return {"gaussian", "Gaussian", "Adds normal noise, with σ as a share of each tensor's root mean square.", {}, draw};
+    return {"gaussian",
+            "Gaussian",
+            "Adds normal noise, with σ as a share of each tensor's root mean square.",
+            {},
+            draw};
 }
 
 } // namespace jostle

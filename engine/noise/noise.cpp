@@ -31,7 +31,9 @@ SettingValues NoiseChoice::allSettings() const {
 }
 
 std::vector<size_t> NoiseChoice::select(const Graph& graph) const {
-    const auto matches = [](const std::string& pattern, const WeightInfo& weight) { return matchesGlob(pattern, weight.name); };
+    const auto matches = [](const std::string& pattern, const WeightInfo& weight) {
+        return matchesGlob(pattern, weight.name);
+    };
     for (const std::string& pattern : tensors) {
         std::vector<std::string> names;
         for (const WeightInfo& weight : graph.weights)
@@ -43,7 +45,10 @@ std::vector<size_t> NoiseChoice::select(const Graph& graph) const {
     std::vector<size_t> chosen;
     for (size_t index = 0; index < graph.weights.size(); ++index) {
         const WeightInfo& weight = graph.weights[index];
-        if (tensors.empty() ? weight.role == Role::Kernel : std::ranges::any_of(tensors, [&](const std::string& pattern) { return matches(pattern, weight); }))
+        if (tensors.empty() ? weight.role == Role::Kernel
+                            : std::ranges::any_of(tensors, [&](const std::string& pattern) {
+                                  return matches(pattern, weight);
+                              }))
             chosen.push_back(index);
     }
     if (chosen.empty())
@@ -51,14 +56,17 @@ std::vector<size_t> NoiseChoice::select(const Graph& graph) const {
     return chosen;
 }
 
-NoiseTrial::NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, uint64_t seed, uint64_t trial)
+NoiseTrial::NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, uint64_t seed,
+                       uint64_t trial)
     : weights_(std::move(weights)) {
     const SettingValues settings = choice.allSettings();
     const RandomKey key = RandomKey(seed).with("noise").with(trial);
     for (const size_t index : choice.select(graph))
-        draws_.emplace_back(index, noiseModelNamed(choice.name).draw(weights_[index], key.with(graph.weights[index].name), settings));
+        draws_.emplace_back(index, noiseModelNamed(choice.name)
+                                       .draw(weights_[index], key.with(graph.weights[index].name), settings));
     // The largest first, so that threads finish together.
-    std::ranges::stable_sort(draws_, std::greater(), [&](const auto& draw) { return weights_[draw.first]->values.size(); });
+    std::ranges::stable_sort(draws_, std::greater(),
+                             [&](const auto& draw) { return weights_[draw.first]->values.size(); });
 }
 
 WeightSet NoiseTrial::at(double level, int threads) const {

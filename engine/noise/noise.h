@@ -39,7 +39,8 @@ struct NoiseChoice {
 /// The draws of one trial, keyed by seed, trial and tensor name.
 class NoiseTrial {
 public:
-    NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, uint64_t seed, uint64_t trial);
+    NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, uint64_t seed,
+               uint64_t trial);
 
     /// Level 0 is Off: the very tensors that were loaded.
     WeightSet at(double level, int threads = 1) const;

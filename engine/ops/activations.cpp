@@ -31,7 +31,8 @@ const std::map<std::string, ChainMaker, std::less<>>& chains() {
         {"Exp", plain<Kind::Exp>},
         {"HardSigmoid",
          [](const Node& node) {
-             return Chain{{Kind::Linear, node.real("alpha", 0.2F), node.real("beta", 0.5F)}, {Kind::Clip, 0, 1}};
+             return Chain{{Kind::Linear, node.real("alpha", 0.2F), node.real("beta", 0.5F)},
+                          {Kind::Clip, 0, 1}};
          }},
         {"HardSwish", plain<Kind::HardSwish>},
         {"LeakyRelu", [](const Node& node) { return Chain{{Kind::LeakyRelu, node.real("alpha", 0.01F)}}; }},
@@ -40,7 +41,8 @@ const std::map<std::string, ChainMaker, std::less<>>& chains() {
         {"Relu", plain<Kind::LeakyRelu>},
         {"Selu",
          [](const Node& node) {
-             return Chain{{Kind::Elu, node.real("alpha", 1.67326319F)}, {Kind::Linear, node.real("gamma", 1.05070102F)}};
+             return Chain{{Kind::Elu, node.real("alpha", 1.67326319F)},
+                          {Kind::Linear, node.real("gamma", 1.05070102F)}};
          }},
         {"Sigmoid", plain<Kind::Sigmoid>},
         {"Softplus", plain<Kind::Softplus>},
@@ -85,9 +87,11 @@ bool functions::isClamp(const Eltwise& function) {
     return function.kind == Kind::Clip || (function.kind == Kind::LeakyRelu && function.alpha == 0);
 }
 
-std::function<Value(const Value&)> functions::clampGradient(Builder& builder, const Eltwise& clamp, const Value& result) {
+std::function<Value(const Value&)> functions::clampGradient(Builder& builder, const Eltwise& clamp,
+                                                            const Value& result) {
     // A bit for each value is all that the backward pass needs, so the result's memory can be reused.
-    const BufferId mask = steps::storeMask(builder, result, clamp.alpha, clamp.kind == Kind::Clip ? clamp.beta : FLT_MAX);
+    const BufferId mask =
+        steps::storeMask(builder, result, clamp.alpha, clamp.kind == Kind::Clip ? clamp.beta : FLT_MAX);
     return [mask, &builder](const Value& gradient) { return steps::applyMask(builder, gradient, mask); };
 }
 

@@ -12,8 +12,12 @@ using kernels::Binary;
 /// The gradient of one operand, before it is summed over the axes that it was broadcast along.
 Value operandGradient(Builder& builder, Binary op, bool ofFirst, const Value& first, const Value& second,
                       const Value& result, const Value& gradient) {
-    const auto apply = [&](Binary step, const Value& a, const Value& b) { return steps::binary(builder, step, a, b); };
-    const auto negated = [&](const Value& value) { return apply(Binary::Multiply, value, builder.scalar(-1)); };
+    const auto apply = [&](Binary step, const Value& a, const Value& b) {
+        return steps::binary(builder, step, a, b);
+    };
+    const auto negated = [&](const Value& value) {
+        return apply(Binary::Multiply, value, builder.scalar(-1));
+    };
     switch (op) {
     case Binary::Subtract:
         return ofFirst ? gradient : negated(gradient);
@@ -46,7 +50,8 @@ public:
         const Shape result = shape(node, inputs);
         return !result.empty() && std::ranges::all_of(inputs, [&](const Operand& input) {
             const bool reachesBatch = input.shape.size() == result.size();
-            return input.varies ? reachesBatch && input.shape[0] == result[0] : !reachesBatch || input.shape[0] == 1;
+            return input.varies ? reachesBatch && input.shape[0] == result[0]
+                                : !reachesBatch || input.shape[0] == 1;
         });
     }
 };

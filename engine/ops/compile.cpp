@@ -22,12 +22,14 @@ Epilogue epilogueOf(Builder& builder, const FusedNode& fused, const Values& valu
     if (!fused.addend.empty())
         epilogue.addend = values.at(fused.addend);
     const auto multiply = [&](const Value& factor) {
-        epilogue.scale = epilogue.scale ? functions::binary(builder, Binary::Multiply, *epilogue.scale, factor) : factor;
+        epilogue.scale =
+            epilogue.scale ? functions::binary(builder, Binary::Multiply, *epilogue.scale, factor) : factor;
         if (epilogue.shift)
             epilogue.shift = functions::binary(builder, Binary::Multiply, *epilogue.shift, factor);
     };
     const auto add = [&](const Value& term) {
-        epilogue.shift = epilogue.shift ? functions::binary(builder, Binary::Add, *epilogue.shift, term) : term;
+        epilogue.shift =
+            epilogue.shift ? functions::binary(builder, Binary::Add, *epilogue.shift, term) : term;
     };
     for (const Node& node : fused.affine) {
         const std::vector<Value> constants = lookUp(values, node.inputs, 1);
@@ -35,7 +37,8 @@ Epilogue epilogueOf(Builder& builder, const FusedNode& fused, const Values& valu
             const auto [scale, shift] = functions::scaleAndShift(builder, node, constants);
             multiply(scale);
             add(shift);
-        } else if (const Value flat = constants[0].withUnitAxes({elementCount(constants[0].shape)}); node.op == "Mul") {
+        } else if (const Value flat = constants[0].withUnitAxes({elementCount(constants[0].shape)});
+                   node.op == "Mul") {
             multiply(flat);
         } else {
             add(flat);
@@ -58,8 +61,8 @@ std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& optio
         values[graph.weights[index].name] = builder.weight(index, graph.weights[index].shape);
 
     for (const FusedNode& fused : fuse(graph, shapes)) {
-        const Lowering lowering{builder, fused.node, lookUp(values, fused.node.inputs), shapes.at(fused.output).shape,
-                                epilogueOf(builder, fused, values)};
+        const Lowering lowering{builder, fused.node, lookUp(values, fused.node.inputs),
+                                shapes.at(fused.output).shape, epilogueOf(builder, fused, values)};
         values[fused.output] = allOps().at(fused.node.op)->lower(lowering);
     }
 

@@ -37,10 +37,12 @@ public:
 
     Value lower(const Lowering& lowering) const override {
         const auto& inputs = lowering.inputs;
-        const steps::Convolution convolution{placeWindow(lowering.node, inputs[0].shape, windowOf(inputs[1].shape)).window,
-                                             lowering.node.integer("group", 1), inputs[1], inputs[0].shape, lowering.shape};
+        const steps::Convolution convolution{
+            placeWindow(lowering.node, inputs[0].shape, windowOf(inputs[1].shape)).window,
+            lowering.node.integer("group", 1), inputs[1], inputs[0].shape, lowering.shape};
         return functions::convolve(lowering.builder, convolution, inputs[0],
-                                   inputs.size() > 2 ? std::optional(inputs[2]) : std::nullopt, lowering.epilogue);
+                                   inputs.size() > 2 ? std::optional(inputs[2]) : std::nullopt,
+                                   lowering.epilogue);
     }
 };
 
@@ -51,12 +53,14 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
     if (epilogue.scale) {
         Shape perOutput(convolution.kernel.rank(), 1);
         perOutput[0] = elementCount(epilogue.scale->shape);
-        convolution.kernel = binary(builder, Binary::Multiply, convolution.kernel, epilogue.scale->withUnitAxes(perOutput));
+        convolution.kernel =
+            binary(builder, Binary::Multiply, convolution.kernel, epilogue.scale->withUnitAxes(perOutput));
         if (bias)
             bias = binary(builder, Binary::Multiply, *bias, *epilogue.scale);
     }
     if (epilogue.shift)
-        bias = binary(builder, Binary::Add, bias ? *bias : builder.literal(Tensor::filled({convolution.outputShape[1]}, 0)),
+        bias = binary(builder, Binary::Add,
+                      bias ? *bias : builder.literal(Tensor::filled({convolution.outputShape[1]}, 0)),
                       *epilogue.shift);
 
     const Value source = channelsLast(builder, input);
@@ -64,7 +68,8 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
     const bool differentiated = builder.needsGradient(source) || (addend && builder.needsGradient(*addend));
     // A smooth activation's gradient needs its input, so then it stays a step of its own.
     const bool fused = epilogue.activation && (!differentiated || isClamp(*epilogue.activation));
-    const Value result = steps::convolve(builder, convolution, source, {bias, addend, fused ? epilogue.activation : std::nullopt});
+    const Value result = steps::convolve(builder, convolution, source,
+                                         {bias, addend, fused ? epilogue.activation : std::nullopt});
 
     if (differentiated) {
         const auto throughClamp = fused ? clampGradient(builder, *epilogue.activation, result) : nullptr;
@@ -73,7 +78,8 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
             if (addend)
                 builder.addGradient(*addend, gradient);
             if (builder.needsGradient(source))
-                builder.addGradient(source, steps::convolveBackward(builder, convolution, gradient, builder.takeGradient(source)));
+                builder.addGradient(source, steps::convolveBackward(builder, convolution, gradient,
+                                                                    builder.takeGradient(source)));
         });
     }
     return epilogue.activation && !fused ? activate(builder, *epilogue.activation, result) : result;

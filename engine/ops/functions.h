@@ -22,7 +22,8 @@ std::optional<steps::Eltwise> activationOf(const Node& node);
 bool isClamp(const steps::Eltwise& function);
 
 /// Records the gradient of a clamp that some step has applied to give `result`, and returns the rule.
-std::function<Value(const Value& gradient)> clampGradient(Builder& builder, const steps::Eltwise& clamp, const Value& result);
+std::function<Value(const Value& gradient)> clampGradient(Builder& builder, const steps::Eltwise& clamp,
+                                                          const Value& result);
 
 Value activate(Builder& builder, const steps::Eltwise& function, const Value& input);
 
@@ -32,10 +33,11 @@ Value record(Builder& builder, const Value& input, const steps::Differentiable& 
 Value pad(Builder& builder, const Value& input, const Shape& before, const Shape& after, float value);
 
 /// Batch norm in inference mode is x · scale + shift. `parameters` are the node's inputs after the first.
-std::pair<Value, Value> scaleAndShift(Builder& builder, const Node& batchNorm, const std::vector<Value>& parameters);
+std::pair<Value, Value> scaleAndShift(Builder& builder, const Node& batchNorm,
+                                      const std::vector<Value>& parameters);
 
 /// A convolution with the epilogue's scale and shift folded into its weights.
-Value convolve(Builder& builder, steps::Convolution convolution, const Value& input, std::optional<Value> bias,
-               const Epilogue& epilogue);
+Value convolve(Builder& builder, steps::Convolution convolution, const Value& input,
+               std::optional<Value> bias, const Epilogue& epilogue);
 
 } // namespace jostle::functions

@@ -53,7 +53,8 @@ private:
             const std::string data = node.inputs[1 - side];
             if (gate == nullptr || gate->node.inputs != std::vector{data})
                 continue;
-            const bool hard = gate->node.op == "HardSigmoid" && std::abs(gate->node.real("alpha") - 1.0F / 6) < 1e-7F &&
+            const bool hard = gate->node.op == "HardSigmoid" &&
+                              std::abs(gate->node.real("alpha") - 1.0F / 6) < 1e-7F &&
                               gate->node.real("beta", 0.5F) == 0.5F;
             if (hard || gate->node.op == "Sigmoid") {
                 take(*gate);
@@ -78,7 +79,8 @@ private:
             pads = node.integers("pads", pads);
         for (size_t axis = 2; axis < rank; ++axis) {
             // oneDNN's fast kernels want padding narrower than the window.
-            if (std::max(pads[axis - 2] += extra[axis], pads[rank + axis - 4] += extra[rank + axis]) >= kernel[axis])
+            if (std::max(pads[axis - 2] += extra[axis], pads[rank + axis - 4] += extra[rank + axis]) >=
+                kernel[axis])
                 return;
         }
         node.attributes.erase("auto_pad");
@@ -111,7 +113,8 @@ private:
     bool mergeFirstInput(const Node& node) {
         FusedNode* layer = soleProducer(node.inputs[0]);
         const Shape& shape = shapes_.at(node.output).shape;
-        if (layer == nullptr || !isLayer(layer->node) || layer->activation || shape != shapes_.at(node.inputs[0]).shape)
+        if (layer == nullptr || !isLayer(layer->node) || layer->activation ||
+            shape != shapes_.at(node.inputs[0]).shape)
             return false;
         if (const auto activation = functions::activationOf(node))
             layer->activation = activation;

@@ -41,13 +41,17 @@ public:
         return shape;
     }
 
-    bool keepsSamplesApart(const Node& node, const Operands&) const override { return node.integer("axis") != 0; }
+    bool keepsSamplesApart(const Node& node, const Operands&) const override {
+        return node.integer("axis") != 0;
+    }
 
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
-        const Value input = functions::relayout(builder, lowering.inputs[0], rowMajorStrides(lowering.inputs[0].shape));
+        const Value input =
+            functions::relayout(builder, lowering.inputs[0], rowMajorStrides(lowering.inputs[0].shape));
         const size_t axis = resolveAxis(lowering.node.integer("axis"), input.rank());
-        const Blocks blocks{lowering.node.integers("indices"), elementCount(input.shape) / input.shape[axis] / input.strides[axis],
+        const Blocks blocks{lowering.node.integers("indices"),
+                            elementCount(input.shape) / input.shape[axis] / input.strides[axis],
                             input.shape[axis], input.strides[axis]};
         Value result = builder.derive(lowering.shape, rowMajorStrides(lowering.shape), {input});
         builder.emit({"gather", {input.buffer}, {result.buffer}, [=](const Frame& frame) {

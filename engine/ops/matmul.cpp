@@ -55,7 +55,8 @@ public:
 
     Value lower(const Lowering& lowering) const override {
         const Value& second = lowering.inputs[1];
-        return lowering.builder.isConstant(second) && second.rank() == 2 ? dense(lowering) : general(lowering);
+        return lowering.builder.isConstant(second) && second.rank() == 2 ? dense(lowering)
+                                                                         : general(lowering);
     }
 
 private:
@@ -68,18 +69,20 @@ private:
         const int64_t rows = elementCount(lowering.shape) / outputs;
         const auto asImage = [&](const Value& value, int64_t channels) {
             const Shape shape{1, channels, 1, rows};
-            return Value{functions::relayout(builder, value, rowMajorStrides(value.shape)).buffer, shape, channelsLastStrides(shape)};
+            return Value{functions::relayout(builder, value, rowMajorStrides(value.shape)).buffer, shape,
+                         channelsLastStrides(shape)};
         };
         Epilogue epilogue = lowering.epilogue;
         if (epilogue.addend)
             epilogue.addend = asImage(*epilogue.addend, outputs);
         const Value image = asImage(lowering.inputs[0], inputs);
         const steps::Convolution convolution{.window = {{1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}},
-                                             .kernel = swapLastAxes(weights).withUnitAxes({outputs, inputs, 1, 1}),
+                                             .kernel =
+                                                 swapLastAxes(weights).withUnitAxes({outputs, inputs, 1, 1}),
                                              .inputShape = image.shape,
                                              .outputShape = {1, outputs, 1, rows}};
-        return {functions::convolve(builder, convolution, image, std::nullopt, epilogue).buffer, lowering.shape,
-                rowMajorStrides(lowering.shape)};
+        return {functions::convolve(builder, convolution, image, std::nullopt, epilogue).buffer,
+                lowering.shape, rowMajorStrides(lowering.shape)};
     }
 
     static Value general(const Lowering& lowering) {
@@ -96,8 +99,9 @@ private:
         builder.onBackward(result, [=, &builder](const Value& gradient) {
             const auto contribute = [&](const Value& operand, const Value& left, const Value& right) {
                 if (builder.needsGradient(operand))
-                    builder.addGradient(operand, steps::reduceTo(builder, kernels::Binary::Add,
-                                                                 steps::matmul(builder, left, right), operand.shape));
+                    builder.addGradient(operand,
+                                        steps::reduceTo(builder, kernels::Binary::Add,
+                                                        steps::matmul(builder, left, right), operand.shape));
             };
             contribute(first, gradient, swapLastAxes(second));
             contribute(second, swapLastAxes(first), gradient);

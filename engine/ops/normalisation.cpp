@@ -23,11 +23,12 @@ public:
 
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
-        const auto [scale, shift] =
-            functions::scaleAndShift(builder, lowering.node, {lowering.inputs.begin() + 1, lowering.inputs.end()});
+        const auto [scale, shift] = functions::scaleAndShift(
+            builder, lowering.node, {lowering.inputs.begin() + 1, lowering.inputs.end()});
         Shape perChannel(lowering.shape.size(), 1);
         perChannel[1] = lowering.shape[1];
-        const Value scaled = functions::binary(builder, Binary::Multiply, lowering.inputs[0], scale.withUnitAxes(perChannel));
+        const Value scaled =
+            functions::binary(builder, Binary::Multiply, lowering.inputs[0], scale.withUnitAxes(perChannel));
         return functions::binary(builder, Binary::Add, scaled, shift.withUnitAxes(perChannel));
     }
 };
@@ -49,19 +50,24 @@ public:
     Value lower(const Lowering& lowering) const override {
         const Node& node = lowering.node;
         const Value input = functions::channelsLast(lowering.builder, lowering.inputs[0]);
-        const steps::ResponseNorm norm{node.integer("size"), node.real("alpha", 1e-4F), node.real("beta", 0.75F), node.real("bias", 1)};
-        return functions::record(lowering.builder, input, steps::normaliseResponse(lowering.builder, norm, input));
+        const steps::ResponseNorm norm{node.integer("size"), node.real("alpha", 1e-4F),
+                                       node.real("beta", 0.75F), node.real("bias", 1)};
+        return functions::record(lowering.builder, input,
+                                 steps::normaliseResponse(lowering.builder, norm, input));
     }
 };
 
 } // namespace
 
-std::pair<Value, Value> functions::scaleAndShift(Builder& builder, const Node& batchNorm, const std::vector<Value>& parameters) {
+std::pair<Value, Value> functions::scaleAndShift(Builder& builder, const Node& batchNorm,
+                                                 const std::vector<Value>& parameters) {
     const Value& gain = parameters[0];
     const Value& bias = parameters[1];
     const Value& mean = parameters[2];
-    const Value variance = binary(builder, Binary::Add, parameters[3], builder.scalar(batchNorm.real("epsilon", 1e-5F)));
-    const Value scale = binary(builder, Binary::Divide, gain, activate(builder, {steps::Eltwise::Kind::Sqrt}, variance));
+    const Value variance =
+        binary(builder, Binary::Add, parameters[3], builder.scalar(batchNorm.real("epsilon", 1e-5F)));
+    const Value scale =
+        binary(builder, Binary::Divide, gain, activate(builder, {steps::Eltwise::Kind::Sqrt}, variance));
     return {scale, binary(builder, Binary::Subtract, bias, binary(builder, Binary::Multiply, mean, scale))};
 }
 

@@ -18,7 +18,8 @@ public:
     Shape shape(const Node& node, const Operands& inputs) const override {
         const PlacedWindow placed = placeWindow(node, inputs[0].shape, node.integers("kernel_shape"));
         for (size_t axis = 0; axis < placed.overhang.size(); ++axis)
-            if (std::max(placed.window.padBegin[axis], placed.window.padEnd[axis]) >= placed.window.reach(axis))
+            if (std::max(placed.window.padBegin[axis], placed.window.padEnd[axis]) >=
+                placed.window.reach(axis))
                 refuse("Its padding is as wide as its window.");
         return placed.outputShape;
     }
@@ -28,11 +29,13 @@ public:
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
         Value input = functions::channelsLast(builder, lowering.inputs[0]);
-        auto [window, overhang, shape] = placeWindow(lowering.node, input.shape, lowering.node.integers("kernel_shape"));
-        Pooling kind = takesMaximum_                                      ? Pooling::Maximum
+        auto [window, overhang, shape] =
+            placeWindow(lowering.node, input.shape, lowering.node.integers("kernel_shape"));
+        Pooling kind = takesMaximum_                                     ? Pooling::Maximum
                        : lowering.node.integer("count_include_pad") != 0 ? Pooling::AverageWithPadding
-                                                                          : Pooling::AverageWithoutPadding;
-        // The divisor counts the padding that was asked for, but not the overhang; oneDNN can't tell them apart.
+                                                                         : Pooling::AverageWithoutPadding;
+        // The divisor counts the padding that was asked for, but not the overhang; oneDNN can't tell them
+        // apart.
         if (kind == Pooling::AverageWithPadding && std::ranges::max(overhang) > 0) {
             Shape before{0, 0};
             Shape after{0, 0};

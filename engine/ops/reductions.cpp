@@ -51,7 +51,8 @@ private:
         builder.onBackward(result, [=, &builder](const Value& gradient) {
             // Ties share the gradient evenly.
             const Value winners = steps::binary(builder, Binary::Equal, input, result);
-            const Value share = steps::binary(builder, Binary::Divide, gradient, steps::reduceTo(builder, Binary::Add, winners, shape));
+            const Value share = steps::binary(builder, Binary::Divide, gradient,
+                                              steps::reduceTo(builder, Binary::Add, winners, shape));
             builder.addGradient(input, steps::binary(builder, Binary::Multiply, winners, share));
         });
         return result;

@@ -42,7 +42,8 @@ public:
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
         const size_t axis = resolveAxis(lowering.node.integer("axis"), lowering.shape.size());
-        Value result = builder.derive(lowering.shape, stridesLike(lowering.shape, lowering.inputs[0]), lowering.inputs);
+        Value result =
+            builder.derive(lowering.shape, stridesLike(lowering.shape, lowering.inputs[0]), lowering.inputs);
         int64_t start = 0;
         for (const Value& input : lowering.inputs) {
             steps::copy(builder, input, result.sliced(axis, start, input.shape[axis]));
@@ -75,7 +76,9 @@ public:
         return shape;
     }
 
-    bool keepsSamplesApart(const Node& node, const Operands&) const override { return node.integer("axis") != 0; }
+    bool keepsSamplesApart(const Node& node, const Operands&) const override {
+        return node.integer("axis") != 0;
+    }
 
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
@@ -104,7 +107,8 @@ public:
     Shape shape(const Node& node, const Operands& inputs) const override {
         Shape shape = inputs[0].shape;
         const Shape pads = node.integers("pads");
-        if (pads.size() != 2 * shape.size() || std::ranges::any_of(pads, [](int64_t pad) { return pad < 0 || pad > INT32_MAX; }))
+        if (pads.size() != 2 * shape.size() ||
+            std::ranges::any_of(pads, [](int64_t pad) { return pad < 0 || pad > INT32_MAX; }))
             refuse("It needs two pads for each axis, none negative.");
         for (size_t axis = 0; axis < shape.size(); ++axis)
             shape[axis] += pads[axis] + pads[shape.size() + axis];
@@ -119,14 +123,15 @@ public:
     Value lower(const Lowering& lowering) const override {
         const Shape pads = lowering.node.integers("pads");
         const auto middle = pads.begin() + static_cast<ptrdiff_t>(pads.size() / 2);
-        return functions::pad(lowering.builder, lowering.inputs[0], {pads.begin(), middle}, {middle, pads.end()},
-                              lowering.node.real("value"));
+        return functions::pad(lowering.builder, lowering.inputs[0], {pads.begin(), middle},
+                              {middle, pads.end()}, lowering.node.real("value"));
     }
 };
 
 } // namespace
 
-Value functions::pad(Builder& builder, const Value& input, const Shape& before, const Shape& after, float value) {
+Value functions::pad(Builder& builder, const Value& input, const Shape& before, const Shape& after,
+                     float value) {
     Shape shape = input.shape;
     for (size_t axis = 0; axis < shape.size(); ++axis)
         shape[axis] += before[axis] + after[axis];
@@ -138,7 +143,9 @@ Value functions::pad(Builder& builder, const Value& input, const Shape& before, 
     Value result = builder.derive(shape, stridesLike(shape, input), {input});
     steps::fill(builder, result, value);
     steps::copy(builder, input, interiorOf(result));
-    builder.onBackward(result, [=, &builder](const Value& gradient) { addPartAsGradient(builder, input, interiorOf(gradient)); });
+    builder.onBackward(result, [=, &builder](const Value& gradient) {
+        addPartAsGradient(builder, input, interiorOf(gradient));
+    });
     return result;
 }
 

@@ -17,7 +17,9 @@ public:
         return inputs[0].shape;
     }
 
-    bool keepsSamplesApart(const Node& node, const Operands&) const override { return node.integer("axis") != 0; }
+    bool keepsSamplesApart(const Node& node, const Operands&) const override {
+        return node.integer("axis") != 0;
+    }
 
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
@@ -25,16 +27,20 @@ public:
         Shape reduced = input.shape;
         reduced[resolveAxis(lowering.node.integer("axis"), reduced.size())] = 1;
 
-        const Value shifted = steps::binary(builder, Binary::Subtract, input, steps::reduceTo(builder, Binary::Maximum, input, reduced));
+        const Value shifted = steps::binary(builder, Binary::Subtract, input,
+                                            steps::reduceTo(builder, Binary::Maximum, input, reduced));
         const Value powers = steps::eltwise(builder, {Kind::Exp}, shifted).result;
         const Value total = steps::reduceTo(builder, Binary::Add, powers, reduced);
         const Value shares = steps::binary(builder, Binary::Divide, powers, total);
-        Value result = logarithmic_ ? steps::binary(builder, Binary::Subtract, shifted, steps::eltwise(builder, {Kind::Log}, total).result)
+        Value result = logarithmic_ ? steps::binary(builder, Binary::Subtract, shifted,
+                                                    steps::eltwise(builder, {Kind::Log}, total).result)
                                     : shares;
 
         builder.onBackward(result, [=, &builder, logarithmic = logarithmic_](const Value& gradient) {
-            const Value weighted = logarithmic ? gradient : steps::binary(builder, Binary::Multiply, gradient, shares);
-            const Value common = steps::binary(builder, Binary::Multiply, shares, steps::reduceTo(builder, Binary::Add, weighted, reduced));
+            const Value weighted =
+                logarithmic ? gradient : steps::binary(builder, Binary::Multiply, gradient, shares);
+            const Value common = steps::binary(builder, Binary::Multiply, shares,
+                                               steps::reduceTo(builder, Binary::Add, weighted, reduced));
             builder.addGradient(input, steps::binary(builder, Binary::Subtract, weighted, common));
         });
         return result;

@@ -75,7 +75,8 @@ public:
 Value functions::relayout(Builder& builder, const Value& value, const Shape& strides) {
     Value result = steps::relayout(builder, value, strides);
     if (result.buffer != value.buffer)
-        builder.onBackward(result, [=, &builder](const Value& gradient) { builder.addGradient(value, gradient); });
+        builder.onBackward(result,
+                           [=, &builder](const Value& gradient) { builder.addGradient(value, gradient); });
     return result;
 }
 

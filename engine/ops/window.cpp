@@ -9,7 +9,8 @@ namespace {
 
 void requireSizes(std::string_view name, const Shape& values, size_t count, int64_t least) {
     constexpr int64_t most = 1 << 20;
-    if (values.size() != count || std::ranges::any_of(values, [&](int64_t value) { return value < least || value > most; }))
+    if (values.size() != count ||
+        std::ranges::any_of(values, [&](int64_t value) { return value < least || value > most; }))
         refuse("Its {} must be {} numbers from {} to {}.", name, count, least, most);
 }
 
@@ -20,7 +21,8 @@ PlacedWindow placeWindow(const Node& node, const Shape& input, const Shape& kern
         refuse("It needs a batch, channels and one to three more axes.");
     const size_t axes = input.size() - 2;
     const Shape pads = node.integers("pads", Shape(2 * axes, 0));
-    steps::Window window{kernel, node.integers("strides", Shape(axes, 1)), node.integers("dilations", Shape(axes, 1))};
+    steps::Window window{kernel, node.integers("strides", Shape(axes, 1)),
+                         node.integers("dilations", Shape(axes, 1))};
     requireSizes("window", kernel, axes, 1);
     requireSizes("strides", window.strides, axes, 1);
     requireSizes("dilations", window.dilations, axes, 1);
@@ -37,7 +39,8 @@ PlacedWindow placeWindow(const Node& node, const Shape& input, const Shape& kern
         int64_t before = mode == "VALID" ? 0 : pads[axis];
         int64_t after = mode == "VALID" ? 0 : pads[axes + axis];
         if (same) {
-            const int64_t total = std::max<int64_t>(0, (size - 1) / stride * stride + window.reach(axis) - size);
+            const int64_t total =
+                std::max<int64_t>(0, (size - 1) / stride * stride + window.reach(axis) - size);
             before = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
             after = total - before;
         }
@@ -51,7 +54,8 @@ PlacedWindow placeWindow(const Node& node, const Shape& input, const Shape& kern
             --extent;
         placed.overhang.push_back(std::max<int64_t>(0, (extent - 1) * stride - slack));
         window.padBegin.push_back(before);
-        window.padEnd.push_back(std::min(after + placed.overhang.back(), after - slack + extent * stride - 1));
+        window.padEnd.push_back(
+            std::min(after + placed.overhang.back(), after - slack + extent * stride - 1));
         placed.outputShape[axis + 2] = extent;
     }
     placed.window = window;

@@ -17,7 +17,8 @@ void forPieces(const StridedLoop& loop, Body body) {
     if (loop.rows() == 1) {
         splitRange(loop.rowLength(), 1, [&](size_t begin, size_t end) {
             const auto at = static_cast<int64_t>(begin);
-            body(StridedLoop::Offsets{at * loop.stride(0), at * loop.stride(1), at * loop.stride(2)}, end - begin);
+            body(StridedLoop::Offsets{at * loop.stride(0), at * loop.stride(1), at * loop.stride(2)},
+                 end - begin);
         });
         return;
     }
@@ -30,24 +31,26 @@ void forPieces(const StridedLoop& loop, Body body) {
 template <class Body>
 void forMaskPieces(size_t count, Body body) {
     constexpr size_t block = 64;
-    splitRange((count + block - 1) / block, block,
-               [&](size_t begin, size_t end) { body(begin * block, std::min(end * block, count) - begin * block); });
+    splitRange((count + block - 1) / block, block, [&](size_t begin, size_t end) {
+        body(begin * block, std::min(end * block, count) - begin * block);
+    });
 }
 
 Step copyStep(const Value& from, const Value& to) {
-    return {"copy", {from.buffer}, {to.buffer}, [from, to, loop = StridedLoop({to, from})](const Frame& frame) {
-                if (frame[from] == frame[to])
-                    return;
-                forPieces(loop, [&](const StridedLoop::Offsets& at, size_t length) {
-                    float* out = frame[to] + at[0];
-                    const float* in = frame[from] + at[1];
-                    if (loop.stride(0) == 1 && loop.stride(1) == 1)
-                        std::memcpy(out, in, length * sizeof(float));
-                    else
-                        for (int64_t i = 0; i < static_cast<int64_t>(length); ++i)
-                            out[i * loop.stride(0)] = in[i * loop.stride(1)];
-                });
-            }};
+    return {
+        "copy", {from.buffer}, {to.buffer}, [from, to, loop = StridedLoop({to, from})](const Frame& frame) {
+            if (frame[from] == frame[to])
+                return;
+            forPieces(loop, [&](const StridedLoop::Offsets& at, size_t length) {
+                float* out = frame[to] + at[0];
+                const float* in = frame[from] + at[1];
+                if (loop.stride(0) == 1 && loop.stride(1) == 1)
+                    std::memcpy(out, in, length * sizeof(float));
+                else
+                    for (int64_t i = 0; i < static_cast<int64_t>(length); ++i)
+                        out[i * loop.stride(0)] = in[i * loop.stride(1)];
+            });
+        }};
 }
 
 bool isRepeated(const Value& value) {
@@ -100,11 +103,13 @@ Value binary(Builder& builder, kernels::Binary op, const Value& first, const Val
     };
     const Value a = aligned(first);
     const Value b = aligned(second);
-    Step step{"arithmetic", {a.buffer, b.buffer}, {result.buffer},
+    Step step{"arithmetic",
+              {a.buffer, b.buffer},
+              {result.buffer},
               [op, a, b, result, loop = StridedLoop({result, a, b})](const Frame& frame) {
                   forPieces(loop, [&](const StridedLoop::Offsets& at, size_t length) {
-                      kernels::binary(op, {frame[a] + at[1], loop.stride(1)}, {frame[b] + at[2], loop.stride(2)},
-                                      frame[result] + at[0], length);
+                      kernels::binary(op, {frame[a] + at[1], loop.stride(1)},
+                                      {frame[b] + at[2], loop.stride(2)}, frame[result] + at[0], length);
                   });
               }};
     if (first.shape == shape && !builder.isConstant(a) && a.buffer != b.buffer)
@@ -120,8 +125,11 @@ Value reduceTo(Builder& builder, kernels::Binary op, const Value& value, const S
     kept.insert(kept.begin(), value.rank() - shape.size(), 1);
     const Value result = builder.derive(kept, stridesLike(kept, value), {value});
     fill(builder, result, op == kernels::Binary::Add ? 0.0F : -INFINITY);
-    builder.emit({"reduce", {value.buffer, result.buffer}, {result.buffer},
-                  [op, value, result, loop = StridedLoop({value, result.broadcastTo(value.shape)})](const Frame& frame) {
+    builder.emit({"reduce",
+                  {value.buffer, result.buffer},
+                  {result.buffer},
+                  [op, value, result,
+                   loop = StridedLoop({value, result.broadcastTo(value.shape)})](const Frame& frame) {
                       loop.forRows(0, loop.rows(), [&](const StridedLoop::Offsets& at) {
                           const float* in = frame[value] + at[0];
                           float* out = frame[result] + at[1];
@@ -139,7 +147,8 @@ BufferId storeMask(Builder& builder, const Value& value, float low, float high) 
     builder.emit({"store mask", {value.buffer}, {mask}, [=, total = value.count()](const Frame& frame) {
                       auto* bits = reinterpret_cast<uint8_t*>(frame.bytes(mask));
                       forMaskPieces(total, [&](size_t first, size_t count) {
-                          kernels::storeMask(frame[value] + first, low, high, bits + kernels::maskBytes(first), count);
+                          kernels::storeMask(frame[value] + first, low, high,
+                                             bits + kernels::maskBytes(first), count);
                       });
                   }});
     return mask;
@@ -147,7 +156,9 @@ BufferId storeMask(Builder& builder, const Value& value, float low, float high) 
 
 Value applyMask(Builder& builder, const Value& value, BufferId mask) {
     Value result = builder.derive(value.shape, value.strides, {value});
-    builder.emit({"apply mask", {value.buffer, mask}, {result.buffer},
+    builder.emit({"apply mask",
+                  {value.buffer, mask},
+                  {result.buffer},
                   [=, total = value.count()](const Frame& frame) {
                       const auto* bits = reinterpret_cast<const uint8_t*>(frame.bytes(mask));
                       forMaskPieces(total, [&](size_t first, size_t count) {

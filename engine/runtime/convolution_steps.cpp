@@ -38,17 +38,20 @@ auto describeForward(const Convolution& convolution, const ConvolutionTail& tail
     return describe<dnnl::convolution_forward>(
         attr, purpose, dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape),
         anyLayout(groupedKernel(convolution).shape), tail.bias ? strided(*tail.bias) : Layout(),
-        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin, window.padEnd);
+        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin,
+        window.padEnd);
 }
 
 std::string nameOf(std::string_view kind, const Convolution& convolution) {
     return fmt::format("{} {} to {}, window {}, {} groups,", kind, describe(convolution.inputShape),
-                       describe(convolution.outputShape), describe(convolution.window.kernel), convolution.groups);
+                       describe(convolution.outputShape), describe(convolution.window.kernel),
+                       convolution.groups);
 }
 
 } // namespace
 
-Value convolve(Builder& builder, const Convolution& convolution, const Value& input, const ConvolutionTail& tail) {
+Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
+               const ConvolutionTail& tail) {
     const auto description = describeForward(convolution, tail, dnnl::prop_kind::forward_inference);
     std::vector<Value> sources{input, convolution.kernel};
     std::vector<Argument> reads{{DNNL_ARG_SRC, description.src_desc(), input.buffer},
@@ -59,7 +62,8 @@ Value convolve(Builder& builder, const Convolution& convolution, const Value& in
     }
     if (tail.addend)
         sources.push_back(*tail.addend);
-    Value result = builder.derive(convolution.outputShape, channelsLastStrides(convolution.outputShape), sources);
+    Value result =
+        builder.derive(convolution.outputShape, channelsLastStrides(convolution.outputShape), sources);
     if (tail.addend)
         seed(builder, *tail.addend, result);
     builder.emit(makeStep(builder, nameOf("convolution", convolution), description, reads,
@@ -72,10 +76,12 @@ Value convolveBackward(Builder& builder, const Convolution& convolution, const V
     const Window& window = convolution.window;
     const Value kernel = groupedKernel(convolution);
     const auto description = describeBackward<dnnl::convolution_backward_data>(
-        describeForward(convolution, {}, dnnl::prop_kind::forward_training), dnnl::algorithm::convolution_direct,
-        channelsLast(convolution.inputShape), anyLayout(kernel.shape), channelsLast(convolution.outputShape),
-        window.strides, gapsOf(window), window.padBegin, window.padEnd);
-    const Value result = builder.derive(convolution.inputShape, channelsLastStrides(convolution.inputShape), {gradient});
+        describeForward(convolution, {}, dnnl::prop_kind::forward_training),
+        dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape), anyLayout(kernel.shape),
+        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin,
+        window.padEnd);
+    const Value result =
+        builder.derive(convolution.inputShape, channelsLastStrides(convolution.inputShape), {gradient});
     builder.emit(makeStep(builder, nameOf("convolution gradient", convolution), description,
                           {{DNNL_ARG_DIFF_DST, description.diff_dst_desc(), gradient.buffer},
                            packKernel(builder, kernel, description.weights_desc())},

@@ -20,7 +20,8 @@ struct ConvolutionTail {
     std::optional<Eltwise> activation;
 };
 
-Value convolve(Builder& builder, const Convolution& convolution, const Value& input, const ConvolutionTail& tail);
+Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
+               const ConvolutionTail& tail);
 
 /// The gradient of the input, from that of the output, plus `addend`.
 Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,

@@ -24,9 +24,9 @@ public:
                 memories_[i].set_data_handle(data);
 
         thread_local dnnl::stream stream(engine());
-        dnnl::error::wrap_c_api(
-            dnnl_primitive_execute(primitive_.get(), stream.get(), static_cast<int>(packed_.size()), packed_.data()),
-            "oneDNN could not run a primitive");
+        dnnl::error::wrap_c_api(dnnl_primitive_execute(primitive_.get(), stream.get(),
+                                                       static_cast<int>(packed_.size()), packed_.data()),
+                                "oneDNN could not run a primitive");
         stream.wait();
     }
 
@@ -130,7 +130,8 @@ Step makeStep(Builder& builder, const std::string& name, const dnnl::primitive_d
 
 void emitReorder(Builder& builder, const Layout& from, BufferId source, const Layout& to, BufferId target) {
     const dnnl::reorder::primitive_desc description(engine(), from, engine(), to, attributes());
-    builder.emit(makeStep(builder, "reorder", description, {{DNNL_ARG_FROM, from, source}}, {{DNNL_ARG_TO, to, target}}));
+    builder.emit(makeStep(builder, "reorder", description, {{DNNL_ARG_FROM, from, source}},
+                          {{DNNL_ARG_TO, to, target}}));
 }
 
 } // namespace jostle::onednn

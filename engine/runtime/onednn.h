@@ -64,7 +64,8 @@ auto describeMap(dnnl::prop_kind kind, dnnl::algorithm algorithm, const Layout& 
 }
 
 template <class Primitive, class Hint, class... Args>
-auto describeMapBackward(const Hint& forward, dnnl::algorithm algorithm, const Layout& data, const Args&... args) {
+auto describeMapBackward(const Hint& forward, dnnl::algorithm algorithm, const Layout& data,
+                         const Args&... args) {
     return describeBackward<Primitive>(forward, algorithm, data, data, data, args...);
 }
 
@@ -84,7 +85,8 @@ auto describe(const dnnl::primitive_attr& attr, const Args&... args) {
 
 template <class Primitive, class Hint, class... Args>
 auto describeBackward(const Hint& forward, const Args&... args) {
-    return typename Primitive::primitive_desc(typename Primitive::desc(args...), attributes(), engine(), forward);
+    return typename Primitive::primitive_desc(typename Primitive::desc(args...), attributes(), engine(),
+                                              forward);
 }
 
 template <class Primitive, class... Args>
@@ -93,7 +95,8 @@ auto describeMap(dnnl::prop_kind kind, dnnl::algorithm algorithm, const Layout& 
 }
 
 template <class Primitive, class Hint, class... Args>
-auto describeMapBackward(const Hint& forward, dnnl::algorithm algorithm, const Layout& data, const Args&... args) {
+auto describeMapBackward(const Hint& forward, dnnl::algorithm algorithm, const Layout& data,
+                         const Args&... args) {
     return describeBackward<Primitive>(forward, algorithm, data, data, args...);
 }
 

@@ -25,7 +25,8 @@ Plan::Plan(Program program, int threads)
 
 std::shared_ptr<const Binding> Plan::bind(const WeightSet& weights, const Binding* previous) const {
     const size_t count = program_.buffers.size();
-    auto binding = std::make_shared<Binding>(Binding{weights, std::vector<std::shared_ptr<std::byte>>(count)});
+    auto binding =
+        std::make_shared<Binding>(Binding{weights, std::vector<std::shared_ptr<std::byte>>(count)});
     auto& blocks = binding->constants;
     const auto unchanged = [&](size_t weight) { return weights[weight] == previous->weights[weight]; };
     for (BufferId id = 0; id < count; ++id) {

@@ -59,7 +59,8 @@ void reorder(Builder& builder, const Value& from, const Value& to);
 Differentiable eltwise(Builder& builder, const Eltwise& function, const Value& input);
 
 /// These two take and give channels-last values.
-Differentiable pool(Builder& builder, Pooling kind, const Window& window, const Value& input, const Shape& shape);
+Differentiable pool(Builder& builder, Pooling kind, const Window& window, const Value& input,
+                    const Shape& shape);
 Differentiable normaliseResponse(Builder& builder, const ResponseNorm& norm, const Value& input);
 
 /// Both have the same rank, of two or more; leading axes broadcast. The result is row-major.

@@ -25,7 +25,8 @@ template <class Body>
 void splitRange(size_t count, size_t valuesEach, const Body& body) {
     detail::splitRange(
         count, valuesEach,
-        [](const void* erased, size_t begin, size_t end) { (*static_cast<const Body*>(erased))(begin, end); }, &body);
+        [](const void* erased, size_t begin, size_t end) { (*static_cast<const Body*>(erased))(begin, end); },
+        &body);
 }
 
 } // namespace jostle

@@ -23,7 +23,8 @@ struct Axis {
     double valueAt(double position) const;
 
     /// The ticks whose labels fit side by side on an axis `length` long; `favourite` goes first.
-    std::vector<double> labelledTicks(double length, const std::function<double(const QString&)>& widthOf, double favourite = 0) const;
+    std::vector<double> labelledTicks(double length, const std::function<double(const QString&)>& widthOf,
+                                      double favourite = 0) const;
 };
 
 } // namespace jostle

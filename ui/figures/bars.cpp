@@ -13,8 +13,11 @@ std::vector<Bar> topBars(const Head& head, std::span<const float> logits, std::o
     const std::vector<double> probabilities = head.probabilities(logits);
     std::vector<Bar> bars;
     for (const int index : top) {
-        const auto kind = index == label ? Bar::Kind::Right : label && bars.empty() ? Bar::Kind::Wrong : Bar::Kind::Plain;
-        bars.push_back({qt(head.classes[static_cast<size_t>(index)]), probabilities[static_cast<size_t>(index)], kind});
+        const auto kind = index == label          ? Bar::Kind::Right
+                          : label && bars.empty() ? Bar::Kind::Wrong
+                                                  : Bar::Kind::Plain;
+        bars.push_back(
+            {qt(head.classes[static_cast<size_t>(index)]), probabilities[static_cast<size_t>(index)], kind});
     }
     return bars;
 }
@@ -31,10 +34,14 @@ void paintBars(QPainter& painter, const QRectF& frame, const std::vector<Bar>& b
     const double numberWidth = QFontMetricsF(boldFont(font)).horizontalAdvance(">99.9%") + padding;
     for (size_t i = 0; i < bars.size(); ++i) {
         const Bar& bar = bars[i];
-        const QRectF row(frame.left(), frame.top() + static_cast<double>(i) * pitch, frame.width(), pitch - 2);
-        const QColor colour = bar.kind == Bar::Kind::Right ? theme.good() : bar.kind == Bar::Kind::Wrong ? theme.bad() : theme.neutral();
+        const QRectF row(frame.left(), frame.top() + static_cast<double>(i) * pitch, frame.width(),
+                         pitch - 2);
+        const QColor colour = bar.kind == Bar::Kind::Right   ? theme.good()
+                              : bar.kind == Bar::Kind::Wrong ? theme.bad()
+                                                             : theme.neutral();
         painter.fillRect(row, theme.mixed(theme.text, 0.05));
-        painter.fillRect(QRectF(row.topLeft(), QSizeF(bar.share * row.width(), row.height())), theme.mixed(colour, 0.42));
+        painter.fillRect(QRectF(row.topLeft(), QSizeF(bar.share * row.width(), row.height())),
+                         theme.mixed(colour, 0.42));
         if (bar.kind != Bar::Kind::Plain)
             painter.fillRect(QRectF(row.topLeft(), QSizeF(3, row.height())), colour);
 
@@ -45,7 +52,8 @@ void paintBars(QPainter& painter, const QRectF& frame, const std::vector<Bar>& b
         // The tick tells the true class apart without relying on colour.
         const QString tick = bar.kind == Bar::Kind::Right ? " ✓" : "";
         const double room = inside.width() - numberWidth - metrics.horizontalAdvance(tick);
-        painter.drawText(inside, Qt::AlignVCenter | Qt::TextSingleLine, metrics.elidedText(bar.label, Qt::ElideRight, room) + tick);
+        painter.drawText(inside, Qt::AlignVCenter | Qt::TextSingleLine,
+                         metrics.elidedText(bar.label, Qt::ElideRight, room) + tick);
         painter.drawText(inside, Qt::AlignVCenter | Qt::AlignRight, formatShare(bar.share));
     }
     painter.restore();

@@ -13,7 +13,8 @@ QString measureTitle(const Study& study, const std::optional<CurveSubject>& subj
     return subject ? "Probability of its class" : study.isLabelled() ? "Accuracy" : "Agreement";
 }
 
-std::string describeSamples(const Study& study, const std::optional<CurveSubject>& subject, const Curve& curve) {
+std::string describeSamples(const Study& study, const std::optional<CurveSubject>& subject,
+                            const Curve& curve) {
     if (subject)
         return study.samples.name(subject->sample);
     return counted(curve.samples, "image") + (study.isLabelled() ? "" : ", against the clean predictions");
@@ -38,18 +39,21 @@ Axis epsAxis(const std::vector<double>& values, Norm norm) {
 }
 
 Axis noiseAxis(const std::vector<double>& levels) {
-    return Axis::through(levels, [](double level) { return level == 0 ? QString("Off") : qt(formatNoiseLevel(level)); });
+    return Axis::through(
+        levels, [](double level) { return level == 0 ? QString("Off") : qt(formatNoiseLevel(level)); });
 }
 
 Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Curve& curve) {
     const bool linf = request.attack.norm == Norm::Linf;
     std::string attack = request.attack.title();
     for (const Setting& setting : attackNamed(request.attack.name).settings)
-        if (const auto chosen = request.attack.settings.find(setting.name); chosen != request.attack.settings.end() && chosen->second != setting.standard)
+        if (const auto chosen = request.attack.settings.find(setting.name);
+            chosen != request.attack.settings.end() && chosen->second != setting.standard)
             attack += fmt::format(", {} {:g}", lowerCase(setting.title), chosen->second);
     const bool targeted = request.subject && request.subject->target;
     return {measureTitle(study, request.subject) + " vs ε",
-            qt(fmt::format("{}, {} · noise off · {}", attack, targeted ? "targeted" : "untargeted", describeSamples(study, request.subject, curve))),
+            qt(fmt::format("{}, {} · noise off · {}", attack, targeted ? "targeted" : "untargeted",
+                           describeSamples(study, request.subject, curve))),
             linf ? "ε: the largest change to a pixel" : "ε: the length of the change (L2)",
             epsAxis(request.eps, request.attack.norm),
             linf ? 1.0 / 255 : 0,
@@ -57,9 +61,11 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
 }
 
 Plot noisePlot(const Study& study, const NoiseCurveRequest& request, const Curve& curve) {
-    const std::string noise = noiseModelNamed(request.noise.name).title + (request.noise.tensors.empty() ? "" : " on " + join(request.noise.tensors));
+    const std::string noise = noiseModelNamed(request.noise.name).title +
+                              (request.noise.tensors.empty() ? "" : " on " + join(request.noise.tensors));
     return {measureTitle(study, request.subject) + " vs weight noise",
-            qt(fmt::format("{}, {} · ε = 0 · {}", noise, counted(request.trials, "trial"), describeSamples(study, request.subject, curve))),
+            qt(fmt::format("{}, {} · ε = 0 · {}", noise, counted(request.trials, "trial"),
+                           describeSamples(study, request.subject, curve))),
             "σ: a share of each tensor's RMS",
             noiseAxis(request.levels),
             0,

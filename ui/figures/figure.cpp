@@ -35,7 +35,8 @@ QImage render(const Figure& figure) {
 }
 
 void checkFigurePath(const std::string& path) {
-    if (const std::string extension = fileExtension(path); extension != ".png" && extension != ".svg" && extension != ".pdf")
+    if (const std::string extension = fileExtension(path);
+        extension != ".png" && extension != ".svg" && extension != ".pdf")
         refuse("Can't write {}: a figure is saved as .png, .svg or .pdf.", fileName(path));
 }
 
@@ -57,7 +58,8 @@ void saveFigure(const Figure& figure, const std::string& path) {
         QPdfWriter pdf(&buffer);
         pdf.setCreator("Jostle");
         pdf.setResolution(dotsPerInch);
-        pdf.setPageSize(QPageSize(QSizeF(figure.size) / dotsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+        pdf.setPageSize(
+            QPageSize(QSizeF(figure.size) / dotsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
         pdf.setPageMargins({});
         paintOn(pdf, figure);
     }

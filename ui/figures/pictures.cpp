@@ -1,7 +1,6 @@
 #include "figures/pictures.h"
 
 #include "core/kernels.h"
-#include "experiments/scales.h"
 
 #include <QPaintEngine>
 #include <QPainter>
@@ -13,22 +12,10 @@ namespace jostle {
 QImage toPicture(const Image& image) {
     std::vector<uint8_t> levels(image.pixels.size());
     kernels::toLevels(image.pixels, levels);
-    const QImage view(levels.data(), static_cast<int>(image.width), static_cast<int>(image.height), image.width * image.channels,
+    const QImage view(levels.data(), static_cast<int>(image.width), static_cast<int>(image.height),
+                      image.width * image.channels,
                       image.channels == 1 ? QImage::Format_Grayscale8 : QImage::Format_RGB888);
     return view.convertToFormat(QImage::Format_RGB32);
-}
-
-double magnificationFor(double largest) {
-    return largest > 0 ? std::max(roundToDigits(0.5 / largest, 2), 0.5) : 1;
-}
-
-Image perturbationOf(const Image& original, const Image& adversarial, double magnification) {
-    Image picture{original.height, original.width, original.channels, adversarial.pixels};
-    const float grey = 0.5F;
-    kernels::addScaled(picture.pixels, -1, original.pixels, picture.pixels);
-    kernels::addScaled(picture.pixels, static_cast<float>(magnification - 1), picture.pixels, picture.pixels);
-    kernels::binary(kernels::Binary::Add, {picture.pixels.data(), 1}, {&grey, 0}, picture.pixels.data(), picture.pixels.size());
-    return picture;
 }
 
 QRectF fitInside(const QSizeF& shape, const QRectF& frame) {
@@ -39,7 +26,8 @@ QRectF fitInside(const QSizeF& shape, const QRectF& frame) {
 
 void paintPicture(QPainter& painter, const QRectF& target, const QImage& picture, const QRectF& visible) {
     const QSizeF whole(target.width() / visible.width(), target.height() / visible.height());
-    const QRectF placed(target.topLeft() - QPointF(visible.left() * whole.width(), visible.top() * whole.height()), whole);
+    const QRectF placed(
+        target.topLeft() - QPointF(visible.left() * whole.width(), visible.top() * whole.height()), whole);
     const double enlargement = whole.width() * painter.device()->devicePixelRatioF() / picture.width();
     painter.save();
     painter.setClipRect(target, Qt::IntersectClip);
@@ -50,7 +38,8 @@ void paintPicture(QPainter& painter, const QRectF& target, const QImage& picture
     } else {
         // Viewers of SVG and PDF blur what they enlarge, and the PDF writer would compress it with loss.
         painter.setRenderHint(QPainter::LosslessImageRendering);
-        painter.drawImage(placed, picture.scaled(picture.size() * std::max(1, static_cast<int>(std::ceil(2 * enlargement)))));
+        painter.drawImage(placed, picture.scaled(picture.size() *
+                                                 std::max(1, static_cast<int>(std::ceil(2 * enlargement)))));
     }
     painter.restore();
 }

@@ -11,16 +11,11 @@ namespace jostle {
 /// As the model sees it: without its alpha.
 QImage toPicture(const Image& image);
 
-/// What makes a change of at most `largest` fill the range around mid-grey.
-double magnificationFor(double largest);
-
-/// Mid-grey plus the magnified change.
-Image perturbationOf(const Image& original, const Image& adversarial, double magnification);
-
 /// The largest rectangle of that shape in the middle of `frame`.
 QRectF fitInside(const QSizeF& shape, const QRectF& frame);
 
 /// Shows the `visible` part of a picture, in shares of its size. Enlarges by nearest neighbour.
-void paintPicture(QPainter& painter, const QRectF& target, const QImage& picture, const QRectF& visible = {0, 0, 1, 1});
+void paintPicture(QPainter& painter, const QRectF& target, const QImage& picture,
+                  const QRectF& visible = {0, 0, 1, 1});
 
 } // namespace jostle

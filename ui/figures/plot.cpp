@@ -12,18 +12,24 @@ constexpr double smallText = 0.9;
 class PlotPainter {
 public:
     PlotPainter(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme)
-        : painter_(painter), frame_(frame), plot_(plot), theme_(theme), font_(painter.font()), small_(scaledFont(font_, smallText)),
-          metrics_(small_), line_(metrics_.height()), area_(dataArea(plot, frame, font_)) {}
+        : painter_(painter), frame_(frame), plot_(plot), theme_(theme), font_(painter.font()),
+          small_(scaledFont(font_, smallText)), metrics_(small_), line_(metrics_.height()),
+          area_(dataArea(plot, frame, font_)) {}
 
     void titles(double margin) {
-        const QRectF row(frame_.left() + 0.8 * line_, frame_.top() + 0.5 * line_, frame_.width() - 1.6 * line_, 1.3 * line_);
+        const QRectF row(frame_.left() + 0.8 * line_, frame_.top() + 0.5 * line_,
+                         frame_.width() - 1.6 * line_, 1.3 * line_);
         painter_.setFont(boldFont(font_));
         painter_.setPen(theme_.text);
-        painter_.drawText(row, Qt::AlignVCenter, QFontMetricsF(painter_.font()).elidedText(plot_.title, Qt::ElideRight, row.width() - margin));
+        painter_.drawText(
+            row, Qt::AlignVCenter,
+            QFontMetricsF(painter_.font()).elidedText(plot_.title, Qt::ElideRight, row.width() - margin));
         painter_.setFont(small_);
         painter_.setPen(theme_.muted());
-        painter_.drawText(row.translated(0, 1.25 * line_), Qt::AlignVCenter, metrics_.elidedText(plot_.subtitle, Qt::ElideRight, row.width()));
-        painter_.drawText(QRectF(area_.left(), area_.bottom() + 1.4 * line_, area_.width(), line_), Qt::AlignCenter, plot_.xTitle);
+        painter_.drawText(row.translated(0, 1.25 * line_), Qt::AlignVCenter,
+                          metrics_.elidedText(plot_.subtitle, Qt::ElideRight, row.width()));
+        painter_.drawText(QRectF(area_.left(), area_.bottom() + 1.4 * line_, area_.width(), line_),
+                          Qt::AlignCenter, plot_.xTitle);
     }
 
     void axes() {
@@ -33,8 +39,9 @@ public:
             painter_.setPen(row == 0 ? theme_.neutral() : theme_.grid());
             painter_.drawLine(QPointF(area_.left(), y), QPointF(area_.right(), y));
             painter_.setPen(theme_.muted());
-            painter_.drawText(QRectF(frame_.left(), y - line_, area_.left() - frame_.left() - 0.5 * line_, 2 * line_),
-                              Qt::AlignRight | Qt::AlignVCenter, QString("%1%").arg(100 * row / rows));
+            painter_.drawText(
+                QRectF(frame_.left(), y - line_, area_.left() - frame_.left() - 0.5 * line_, 2 * line_),
+                Qt::AlignRight | Qt::AlignVCenter, QString("%1%").arg(100 * row / rows));
         }
         painter_.setPen(theme_.neutral());
         for (const double tick : plot_.axis.ticks)
@@ -42,7 +49,9 @@ public:
         painter_.setPen(theme_.muted());
         const auto widthOf = [&](const QString& text) { return metrics_.horizontalAdvance(text); };
         for (const double tick : plot_.axis.labelledTicks(area_.width(), widthOf, plot_.favouriteTick))
-            painter_.drawText(QRectF(at(tick, 0) + QPointF(-5 * line_, 0.3 * line_), QSizeF(10 * line_, line_)), Qt::AlignCenter, plot_.axis.format(tick));
+            painter_.drawText(
+                QRectF(at(tick, 0) + QPointF(-5 * line_, 0.3 * line_), QSizeF(10 * line_, line_)),
+                Qt::AlignCenter, plot_.axis.format(tick));
     }
 
     void series(size_t index) {
@@ -72,7 +81,8 @@ public:
         painter_.setPen(QPen(theme_.text, 1.2));
         painter_.drawLine(QPointF(x, area_.top()), QPointF(x, area_.bottom()));
         painter_.setBrush(theme_.text);
-        painter_.drawPolygon(QPolygonF({{x - 3.5, area_.top() - 4}, {x + 3.5, area_.top() - 4}, {x, area_.top() + 1}}));
+        painter_.drawPolygon(
+            QPolygonF({{x - 3.5, area_.top() - 4}, {x + 3.5, area_.top() - 4}, {x, area_.top() + 1}}));
     }
 
     /// In the corner that the curves cross least.
@@ -98,7 +108,10 @@ public:
                 continue;
             }
             const auto percent = [](double share) { return QString::number(100 * share, 'f', 1); };
-            lines << percent(point->value) + '%' + (point->band.low < point->band.high ? QString("  (%1–%2)").arg(percent(point->band.low), percent(point->band.high)) : "");
+            lines << percent(point->value) + '%' +
+                         (point->band.low < point->band.high
+                              ? QString("  (%1–%2)").arg(percent(point->band.low), percent(point->band.high))
+                              : "");
             if (plot_.series.size() > 1)
                 lines.back() += "  " + each.name;
             painter_.setPen(QPen(theme_.series(index), 2));
@@ -108,17 +121,22 @@ public:
         const QSizeF size = boxSize(lines);
         const double anchor = at(x, 0).x();
         const double left = anchor > area_.center().x() ? anchor - size.width() - 10 : anchor + 10;
-        paintBox({QPointF(std::max(frame_.left() + 2, std::min(left, frame_.right() - size.width() - 2)), area_.top() + 2), size}, lines, 1);
+        paintBox({QPointF(std::max(frame_.left() + 2, std::min(left, frame_.right() - size.width() - 2)),
+                          area_.top() + 2),
+                  size},
+                 lines, 1);
     }
 
 private:
     QPointF at(double x, double share) const {
-        return {area_.left() + plot_.axis.positionOf(x) * area_.width(), area_.bottom() - share * area_.height()};
+        return {area_.left() + plot_.axis.positionOf(x) * area_.width(),
+                area_.bottom() - share * area_.height()};
     }
 
     QPen penOf(size_t index) const {
         constexpr Qt::PenStyle pinned[] = {Qt::DotLine, Qt::DashLine, Qt::DashDotLine};
-        return {theme_.series(index), 2, index == 0 ? Qt::SolidLine : pinned[index % std::size(pinned)], Qt::RoundCap, Qt::RoundJoin};
+        return {theme_.series(index), 2, index == 0 ? Qt::SolidLine : pinned[index % std::size(pinned)],
+                Qt::RoundCap, Qt::RoundJoin};
     }
 
     int pointsInside(const QRectF& box) const {
@@ -133,7 +151,8 @@ private:
         double widest = 0;
         for (const QString& text : lines)
             widest = std::max(widest, metrics_.horizontalAdvance(text));
-        return {std::min(widest + 2.8 * line_, area_.width()), (static_cast<double>(lines.size()) + 0.5) * line_};
+        return {std::min(widest + 2.8 * line_, area_.width()),
+                (static_cast<double>(lines.size()) + 0.5) * line_};
     }
 
     /// The lines from `firstSeries` on each get their series' stroke.
@@ -144,14 +163,17 @@ private:
         painter_.setPen(firstSeries > 0 ? QPen(theme_.neutral()) : QPen(Qt::NoPen));
         painter_.drawRoundedRect(box, 4, 4);
         for (qsizetype i = 0; i < lines.size(); ++i) {
-            QRectF row(box.left() + 0.4 * line_, box.top() + (0.25 + static_cast<double>(i)) * line_, box.width() - 0.6 * line_, line_);
+            QRectF row(box.left() + 0.4 * line_, box.top() + (0.25 + static_cast<double>(i)) * line_,
+                       box.width() - 0.6 * line_, line_);
             if (i >= firstSeries) {
                 painter_.setPen(penOf(static_cast<size_t>(i - firstSeries)));
-                painter_.drawLine(QPointF(row.left(), row.center().y()), QPointF(row.left() + 1.4 * line_, row.center().y()));
+                painter_.drawLine(QPointF(row.left(), row.center().y()),
+                                  QPointF(row.left() + 1.4 * line_, row.center().y()));
                 row.setLeft(row.left() + 1.9 * line_);
             }
             painter_.setPen(theme_.text);
-            painter_.drawText(row, Qt::AlignVCenter, metrics_.elidedText(lines[i], Qt::ElideMiddle, row.width()));
+            painter_.drawText(row, Qt::AlignVCenter,
+                              metrics_.elidedText(lines[i], Qt::ElideMiddle, row.width()));
         }
     }
 
@@ -171,11 +193,13 @@ private:
 QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font) {
     const QFontMetricsF metrics(scaledFont(font, smallText));
     const double line = metrics.height();
-    const double right = std::max(line, metrics.horizontalAdvance(plot.axis.format(plot.axis.largest)) / 2 + 0.5 * line);
+    const double right =
+        std::max(line, metrics.horizontalAdvance(plot.axis.format(plot.axis.largest)) / 2 + 0.5 * line);
     return frame.adjusted(metrics.horizontalAdvance("100%") + 1.3 * line, 3.8 * line, -right, -2.8 * line);
 }
 
-void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, const PlotMarks& marks) {
+void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
+               const PlotMarks& marks) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     PlotPainter parts(painter, frame, plot, theme);

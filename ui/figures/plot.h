@@ -36,7 +36,8 @@ struct PlotMarks {
 /// Where the data goes, inside the titles and labels.
 QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font);
 
-void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, const PlotMarks& marks = {});
+void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
+               const PlotMarks& marks = {});
 
 Figure figureOf(const Plot& plot);
 

@@ -17,8 +17,11 @@ QColor Theme::series(size_t index) const {
 }
 
 QColor Theme::mixed(const QColor& colour, double share) const {
-    const auto blend = [&](float under, float over) { return std::lerp(under, over, static_cast<float>(share)); };
-    return QColor::fromRgbF(blend(background.redF(), colour.redF()), blend(background.greenF(), colour.greenF()),
+    const auto blend = [&](float under, float over) {
+        return std::lerp(under, over, static_cast<float>(share));
+    };
+    return QColor::fromRgbF(blend(background.redF(), colour.redF()),
+                            blend(background.greenF(), colour.greenF()),
                             blend(background.blueF(), colour.blueF()));
 }
 
@@ -41,7 +44,9 @@ QString formatShare(double share) {
         return "<0.1%";
     if (percent < 100 && percent >= 99.95)
         return ">99.9%";
-    return QString::number(percent, 'f', (percent > 0 && percent < 9.95) || (percent > 99 && percent < 100) ? 1 : 0) + '%';
+    return QString::number(percent, 'f',
+                           (percent > 0 && percent < 9.95) || (percent > 99 && percent < 100) ? 1 : 0) +
+           '%';
 }
 
 } // namespace jostle

@@ -1,6 +1,7 @@
 #include "figures/triptych.h"
 
 #include "core/text.h"
+#include "experiments/saving.h"
 #include "experiments/scales.h"
 #include "figures/pictures.h"
 
@@ -14,18 +15,23 @@ namespace {
 
 std::string verdictSentence(const Study& study, const Comparison& comparison) {
     const Head& head = study.head();
-    const auto called = [&](int index) { return index < 0 ? "not finite" : "“" + head.classes[static_cast<size_t>(index)] + "”"; };
+    const auto called = [&](int index) {
+        return index < 0 ? "not finite" : "“" + head.classes[static_cast<size_t>(index)] + "”";
+    };
     const int before = head.predictedClass(comparison.clean[study.headIndex]);
     const int after = head.predictedClass(comparison.attacked[study.headIndex]);
     const auto& target = comparison.request.target;
-    const std::string aim = !target ? "" : after == *target ? ", the target" : ", not the target " + called(*target);
+    const std::string aim = !target            ? ""
+                            : after == *target ? ", the target"
+                                               : ", not the target " + called(*target);
     switch (comparison.verdict) {
     case Verdict::Fooled:
         return fmt::format("{} became {}{}.", called(before), called(after), aim);
     case Verdict::NoiseAlone:
         return fmt::format("The weight noise alone changes the answer; it is now {}{}.", called(after), aim);
     case Verdict::AlreadyWrong:
-        return fmt::format("The model takes this {} for {} before any attack.", called(comparison.label), called(before));
+        return fmt::format("The model takes this {} for {} before any attack.", called(comparison.label),
+                           called(before));
     case Verdict::Held:
         break;
     }
@@ -35,23 +41,31 @@ std::string verdictSentence(const Study& study, const Comparison& comparison) {
 std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Comparison& comparison) {
     const Distance& distance = comparison.distance;
     const bool pixels = study.classifier.preprocessing.bounded;
-    const std::string linf = pixels && distance.linf > 0 ? fmt::format("{:.3g}/255", 255 * distance.linf) : fmt::format("{:.3g}", distance.linf);
-    std::vector<std::pair<QString, QString>> rows{{"L∞", qt(linf)}, {"L2", qt(fmt::format("{:.3g}", distance.l2))}};
+    const std::string linf = pixels && distance.linf > 0 ? fmt::format("{:.3g}/255", 255 * distance.linf)
+                                                         : fmt::format("{:.3g}", distance.linf);
+    std::vector<std::pair<QString, QString>> rows{{"L∞", qt(linf)},
+                                                  {"L2", qt(fmt::format("{:.3g}", distance.l2))}};
     if (pixels)
-        rows.emplace_back("PSNR", std::isfinite(distance.psnr) ? qt(fmt::format("{:.1f} dB", distance.psnr)) : "∞");
+        rows.emplace_back("PSNR",
+                          std::isfinite(distance.psnr) ? qt(fmt::format("{:.1f} dB", distance.psnr)) : "∞");
     if (comparison.request.level > 0) {
-        rows.emplace_back("Weights changed", QLocale(QLocale::English).toString(static_cast<qulonglong>(comparison.change.weights)));
-        rows.emplace_back("Size of change", qt(fmt::format("{:g}%", roundToDigits(100 * comparison.change.relative, 3))));
+        rows.emplace_back(
+            "Weights changed",
+            QLocale(QLocale::English).toString(static_cast<qulonglong>(comparison.change.weights)));
+        rows.emplace_back("Size of change",
+                          qt(fmt::format("{:g}%", roundToDigits(100 * comparison.change.relative, 3))));
     }
     return rows;
 }
 
 std::string captionOf(const Study& study, const Comparison& comparison) {
     const ComparisonRequest& request = comparison.request;
-    std::vector<std::string> parts{modelTitle(study.request.model), study.samples.name(request.sample),
-                                   fmt::format("{}, ε = {}", request.attack.title(), formatEps(request.eps, request.attack.norm))};
+    std::vector<std::string> parts{
+        modelTitle(study.request.model), study.samples.name(request.sample),
+        fmt::format("{}, ε = {}", request.attack.title(), formatEps(request.eps, request.attack.norm))};
     if (request.level > 0)
-        parts.push_back(fmt::format("{} weight noise {}{}", noiseModelNamed(request.noise.name).title, formatNoiseLevel(request.level),
+        parts.push_back(fmt::format("{} weight noise {}{}", noiseModelNamed(request.noise.name).title,
+                                    formatNoiseLevel(request.level),
                                     request.attackerSeesNoise ? ", seen by the attacker" : ""));
     if (study.preprocessingIsGuessed())
         parts.push_back(fmt::format("preprocessing guessed ({})", study.classifier.preprocessing.name));
@@ -78,7 +92,8 @@ double paintVerdict(QPainter& painter, const QRectF& row, const Triptych& tripty
     painter.save();
     painter.setFont(boldFont(scaledFont(painter.font(), 0.9)));
     const QFontMetricsF metrics(painter.font());
-    QRectF badge(0, 0, metrics.horizontalAdvance(triptych.verdictWord) + metrics.height(), 1.35 * metrics.height());
+    QRectF badge(0, 0, metrics.horizontalAdvance(triptych.verdictWord) + metrics.height(),
+                 1.35 * metrics.height());
     badge.moveCenter(row.center());
     badge.moveRight(row.right());
     painter.setRenderHint(QPainter::Antialiasing);
@@ -95,17 +110,17 @@ double paintVerdict(QPainter& painter, const QRectF& row, const Triptych& tripty
 
 Triptych makeTriptych(const Study& study, const Comparison& comparison) {
     constexpr const char* words[] = {"HELD", "FOOLED", "NOISE ALONE", "ALREADY WRONG"};
-    const double magnification = magnificationFor(comparison.distance.linf);
-    Triptych triptych{
-        .pictures = {toPicture(*comparison.original), toPicture(perturbationOf(*comparison.original, *comparison.adversarial, magnification)),
-                     toPicture(*comparison.adversarial)},
-        .cleanBars = topBars(study.head(), comparison.clean[study.headIndex], comparison.label),
-        .attackedBars = topBars(study.head(), comparison.attacked[study.headIndex], comparison.label),
-        .measures = measuresOf(study, comparison),
-        .verdict = comparison.verdict,
-        .verdictWord = words[static_cast<size_t>(comparison.verdict)],
-        .verdictSentence = qt(verdictSentence(study, comparison)),
-        .caption = qt(captionOf(study, comparison))};
+    const auto [perturbation, magnification] = perturbationOf(comparison);
+    Triptych triptych{.pictures = {toPicture(*comparison.original), toPicture(perturbation),
+                                   toPicture(*comparison.adversarial)},
+                      .cleanBars = topBars(study.head(), comparison.clean[study.headIndex], comparison.label),
+                      .attackedBars =
+                          topBars(study.head(), comparison.attacked[study.headIndex], comparison.label),
+                      .measures = measuresOf(study, comparison),
+                      .verdict = comparison.verdict,
+                      .verdictWord = words[static_cast<size_t>(comparison.verdict)],
+                      .verdictSentence = qt(verdictSentence(study, comparison)),
+                      .caption = qt(captionOf(study, comparison))};
     if (comparison.distance.linf > 0)
         triptych.titles[1] += qt(fmt::format(" ×{:g}", magnification));
     if (comparison.labelIsPrediction)
@@ -118,38 +133,47 @@ TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont
     const double titleHeight = std::ceil(1.8 * line);
     const double detailsHeight = barsHeight(font) + std::ceil(0.5 * line);
     const double smallestGap = 2.2 * line;
-    const QSizeF room((frame.width() - 2 * smallestGap) / 3, std::max(frame.height() - titleHeight - detailsHeight, 1.0));
+    const QSizeF room((frame.width() - 2 * smallestGap) / 3,
+                      std::max(frame.height() - titleHeight - detailsHeight, 1.0));
     const QSizeF shape = triptych.pictures[0].isNull() ? QSizeF(1, 1) : QSizeF(triptych.pictures[0].size());
     const QSize picture = shape.scaled(room, Qt::KeepAspectRatio).expandedTo({1, line}).toSize();
     // Columns are as wide as the pictures, unless the class names need more.
-    const double column = std::floor(std::min(room.width(), std::max<double>(picture.width(), 15 * line)));
+    const double column = std::floor(std::min(room.width(), std::max<double>(picture.width(), 13 * line)));
     const double gap = std::min((frame.width() - 3 * column) / 2, 5 * line);
-    const QPointF origin = frame.center() - QPointF(3 * column + 2 * gap, titleHeight + picture.height() + detailsHeight) / 2;
+    const QPointF origin =
+        frame.center() - QPointF(3 * column + 2 * gap, titleHeight + picture.height() + detailsHeight) / 2;
 
     TriptychLayout layout;
     for (size_t i = 0; i < 3; ++i) {
         const double left = std::round(origin.x() + static_cast<double>(i) * (column + gap));
         layout.titles[i] = {left, std::round(origin.y()), column, titleHeight};
-        layout.pictures[i] = {QPointF(left + std::floor((column - picture.width()) / 2), layout.titles[i].bottom()), QSizeF(picture)};
-        layout.details[i] = {left, layout.pictures[i].bottom() + std::ceil(0.5 * line), column, barsHeight(font)};
+        layout.pictures[i] = {
+            QPointF(left + std::floor((column - picture.width()) / 2), layout.titles[i].bottom()),
+            QSizeF(picture)};
+        layout.details[i] = {left, layout.pictures[i].bottom() + std::ceil(0.5 * line), column,
+                             barsHeight(font)};
     }
     return layout;
 }
 
-void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych, const Theme& theme, const QRectF& visible) {
+void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych,
+                   const Theme& theme, const QRectF& visible) {
     const QFont font = painter.font();
     const double badge = paintVerdict(painter, layout.titles[2], triptych, theme);
     for (size_t i = 0; i < 3; ++i) {
         const QRectF title = layout.titles[i].adjusted(0, 0, i == 2 ? -badge : 0, 0);
         painter.setFont(boldFont(font));
         painter.setPen(theme.text);
-        painter.drawText(title, Qt::AlignVCenter, QFontMetricsF(painter.font()).elidedText(triptych.titles[i], Qt::ElideRight, title.width()));
+        painter.drawText(
+            title, Qt::AlignVCenter,
+            QFontMetricsF(painter.font()).elidedText(triptych.titles[i], Qt::ElideRight, title.width()));
         painter.fillRect(layout.pictures[i].adjusted(-1, -1, 1, 1), theme.mixed(theme.text, 0.2));
         paintPicture(painter, layout.pictures[i], triptych.pictures[i], visible);
         if (i > 0) {
             painter.setFont(scaledFont(font, 1.8));
             painter.setPen(theme.muted());
-            painter.drawText(QRectF(layout.pictures[i - 1].topRight(), layout.pictures[i].bottomLeft()), Qt::AlignCenter, i == 1 ? "+" : "=");
+            painter.drawText(QRectF(layout.pictures[i - 1].topRight(), layout.pictures[i].bottomLeft()),
+                             Qt::AlignCenter, i == 1 ? "+" : "=");
         }
     }
     painter.setFont(font);
@@ -168,7 +192,9 @@ Figure figureOf(const Triptych& triptych) {
                 QRectF row(frame.left(), frame.bottom() + 8, frame.width(), 22);
                 for (const QString* text : {&triptych.verdictSentence, &triptych.caption}) {
                     painter.setPen(text == &triptych.caption ? theme.muted() : theme.text);
-                    painter.drawText(row, Qt::AlignCenter, QFontMetricsF(painter.font()).elidedText(*text, Qt::ElideMiddle, row.width()));
+                    painter.drawText(
+                        row, Qt::AlignCenter,
+                        QFontMetricsF(painter.font()).elidedText(*text, Qt::ElideMiddle, row.width()));
                     row.translate(0, row.height());
                 }
             }};

@@ -33,7 +33,8 @@ struct TriptychLayout {
 TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont& font);
 
 /// `visible` is the part of the pictures to show, in shares of their size.
-void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych, const Theme& theme, const QRectF& visible = {0, 0, 1, 1});
+void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych,
+                   const Theme& theme, const QRectF& visible = {0, 0, 1, 1});
 
 /// With its verdict and caption.
 Figure figureOf(const Triptych& triptych);

@@ -63,7 +63,9 @@ Results shape(Importer& importer, const SourceNode& node) {
     if (node.op == "Size")
         return {blank({}, true, static_cast<double>(elementCount(extents)))};
     const int64_t rank = std::ssize(extents);
-    const auto position = [&](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
+    const auto position = [&](int64_t axis) {
+        return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+    };
     const int64_t start = position(node.integer("start"));
     const int64_t end = std::max(start, position(node.integer("end", rank)));
     return {{{end - start}, {extents.begin() + start, extents.begin() + end}, true}};
@@ -76,7 +78,9 @@ Results cast(Importer& importer, const SourceNode& node) {
     if (node.op == "CastLike")
         result.integral = importer.isIntegral(node.input(1));
     for (double& value : result.values)
-        value = isBoolType(node.integer("to")) ? static_cast<double>(value != 0) : result.integral ? std::trunc(value) : value;
+        value = isBoolType(node.integer("to")) ? static_cast<double>(value != 0)
+                : result.integral              ? std::trunc(value)
+                                               : value;
     return {result};
 }
 
@@ -114,7 +118,8 @@ Results gather(Importer& importer, const SourceNode& node) {
     flat[picks.axis] = std::ssize(picks.indices);
     Constant result = blank(flat, source.integral);
     for (size_t i = 0; i < picks.indices.size(); ++i)
-        paste(copyOf(source, viewOf(source).sliced(picks.axis, picks.indices[i], 1)), result, picks.axis, static_cast<int64_t>(i));
+        paste(copyOf(source, viewOf(source).sliced(picks.axis, picks.indices[i], 1)), result, picks.axis,
+              static_cast<int64_t>(i));
     result.shape = picks.shape;
     return {result};
 }
@@ -136,7 +141,8 @@ Results concat(Importer& importer, const SourceNode& node) {
 
 Results constantOfShape(Importer& importer, const SourceNode& node) {
     const bool given = node.hasInput(1);
-    return {blank(input(importer, node).integers(), given && input(importer, node, 1).integral, given ? number(importer, node, 1) : 0)};
+    return {blank(input(importer, node).integers(), given && input(importer, node, 1).integral,
+                  given ? number(importer, node, 1) : 0)};
 }
 
 Results expand(Importer& importer, const SourceNode& node) {
@@ -148,7 +154,8 @@ Results range(Importer& importer, const SourceNode& node) {
     const double start = number(importer, node, 0);
     const double step = number(importer, node, 2);
     const double count = std::ceil((number(importer, node, 1) - start) / step);
-    Constant result = blank({std::max<int64_t>(Constant{{}, {count}}.integers()[0], 0)}, input(importer, node).integral);
+    Constant result =
+        blank({std::max<int64_t>(Constant{{}, {count}}.integers()[0], 0)}, input(importer, node).integral);
     for (size_t i = 0; i < result.values.size(); ++i)
         result.values[i] = start + static_cast<double>(i) * step;
     return {result};
@@ -208,9 +215,11 @@ Results elementwise(Importer& importer, const SourceNode& node) {
         operand = broadcast(operand, common);
     std::vector<double> arguments(operands.size());
     for (size_t i = 0; i < result.values.size(); ++i) {
-        std::ranges::transform(operands, arguments.begin(), [&](const Constant& operand) { return operand.values[i]; });
+        std::ranges::transform(operands, arguments.begin(),
+                               [&](const Constant& operand) { return operand.values[i]; });
         // Rounded as the file's own types would, since a later Floor or Cast can show the difference.
-        result.values[i] = result.integral ? std::trunc(formula(arguments)) : static_cast<float>(formula(arguments));
+        result.values[i] =
+            result.integral ? std::trunc(formula(arguments)) : static_cast<float>(formula(arguments));
     }
     return {result};
 }
@@ -219,12 +228,24 @@ Results elementwise(Importer& importer, const SourceNode& node) {
 
 const std::map<std::string, Folding, std::less<>>& foldings() {
     static const auto table = [] {
-        std::map<std::string, Folding, std::less<>> ops = {
-            {"Shape", shape},       {"Size", shape},        {"Identity", cast},   {"Cast", cast},
-            {"CastLike", cast},     {"Reshape", reshape},   {"Flatten", reshape}, {"Squeeze", reshape},
-            {"Unsqueeze", reshape}, {"Slice", slice},       {"Split", split},     {"Gather", gather},
-            {"Concat", concat},     {"Expand", expand},     {"Range", range},     {"Transpose", transpose},
-            {"ReduceProd", reduceProduct}, {"ConstantOfShape", constantOfShape}};
+        std::map<std::string, Folding, std::less<>> ops = {{"Shape", shape},
+                                                           {"Size", shape},
+                                                           {"Identity", cast},
+                                                           {"Cast", cast},
+                                                           {"CastLike", cast},
+                                                           {"Reshape", reshape},
+                                                           {"Flatten", reshape},
+                                                           {"Squeeze", reshape},
+                                                           {"Unsqueeze", reshape},
+                                                           {"Slice", slice},
+                                                           {"Split", split},
+                                                           {"Gather", gather},
+                                                           {"Concat", concat},
+                                                           {"Expand", expand},
+                                                           {"Range", range},
+                                                           {"Transpose", transpose},
+                                                           {"ReduceProd", reduceProduct},
+                                                           {"ConstantOfShape", constantOfShape}};
         for (const auto& [name, formula] : formulas())
             ops[name] = elementwise;
         return ops;

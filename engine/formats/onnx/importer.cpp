@@ -53,7 +53,8 @@ Importer::Importer(const Source& source, const std::string& input, const Shape& 
     shapes_[input] = {shape, true};
     for (const SourceNode& node : source.nodes) {
         for (const std::string& output : node.outputs)
-            if (!output.empty() && (!producers_.emplace(output, &node).second || output == input || source.tensors.contains(output)))
+            if (!output.empty() && (!producers_.emplace(output, &node).second || output == input ||
+                                    source.tensors.contains(output)))
                 refuse("The value \"{}\" is defined twice.", output);
         for (const std::string& name : node.inputs)
             ++readers_[name];
@@ -78,7 +79,8 @@ const SourceNode& Importer::producerOf(const std::string& name) const {
 
 bool Importer::comesFromWeight(const std::string& name, int depth) const {
     if (const auto stored = source_.tensors.find(name); stored != source_.tensors.end())
-        return std::holds_alternative<TensorPtr>(stored->second) && !std::get<TensorPtr>(stored->second)->shape.empty();
+        return std::holds_alternative<TensorPtr>(stored->second) &&
+               !std::get<TensorPtr>(stored->second)->shape.empty();
     if (const auto known = operands_.find(name); known != operands_.end())
         return true;
     const auto producer = producers_.find(name);
@@ -101,7 +103,8 @@ std::string Importer::operand(const std::string& name) {
     if (comesFromWeight(name)) {
         const SourceNode& node = producerOf(name);
         // PyTorch stores equal weights once and names the others through Identity; they are still separate.
-        const bool twin = node.op == "Identity" && source_.tensors.contains(node.input(0)) && readers_[node.input(0)] > 1;
+        const bool twin =
+            node.op == "Identity" && source_.tensors.contains(node.input(0)) && readers_[node.input(0)] > 1;
         if (twin)
             return operands_[name] = addWeight(name, std::get<TensorPtr>(source_.tensors.at(node.input(0))));
         import(node);
@@ -167,7 +170,9 @@ std::optional<float> Importer::real(const SourceNode& node, size_t index, std::s
 
 std::string Importer::freshName(const std::string& base) {
     std::string name;
-    for (size_t serial = graph.nodes.size(); name.empty() || shapes_.contains(name) || producers_.contains(name) || source_.tensors.contains(name); ++serial)
+    for (size_t serial = graph.nodes.size(); name.empty() || shapes_.contains(name) ||
+                                             producers_.contains(name) || source_.tensors.contains(name);
+         ++serial)
         name = fmt::format("{}#{}", base, serial);
     return name;
 }
@@ -207,7 +212,8 @@ std::string Importer::emitReshape(const std::string& input, Shape shape) {
 }
 
 std::string Importer::emitScalar(float value) {
-    return addWeight(freshName(visiting_.back()->output), std::make_shared<const Tensor>(Tensor{{}, {value}}));
+    return addWeight(freshName(visiting_.back()->output),
+                     std::make_shared<const Tensor>(Tensor{{}, {value}}));
 }
 
 } // namespace jostle::onnxformat

@@ -54,7 +54,9 @@ Shape reshapedShape(Importer& importer, const SourceNode& node) {
         shape = reshapeTarget(node, input, required(importer.integers(node, 1, "shape"), "shape"));
     } else if (node.op == "Flatten") {
         const int64_t axis = node.integer("axis", 1);
-        const auto middle = input.begin() + (axis == std::ssize(input) ? axis : static_cast<int64_t>(resolveAxis(axis, input.size())));
+        const auto middle =
+            input.begin() +
+            (axis == std::ssize(input) ? axis : static_cast<int64_t>(resolveAxis(axis, input.size())));
         shape = {elementCount({input.begin(), middle}), elementCount({middle, input.end()})};
     } else if (node.op == "Unsqueeze") {
         Shape axes = required(importer.integers(node, 1, "axes"), "axes");
@@ -128,7 +130,8 @@ Picks gatherPicks(Importer& importer, const SourceNode& node) {
             refuse("The index {} is outside an axis of {}.", index, size);
         index += index < 0 ? size : 0;
     }
-    shape.insert(shape.erase(shape.begin() + static_cast<ptrdiff_t>(picks.axis)), indices.shape.begin(), indices.shape.end());
+    shape.insert(shape.erase(shape.begin() + static_cast<ptrdiff_t>(picks.axis)), indices.shape.begin(),
+                 indices.shape.end());
     picks.shape = shape;
     return picks;
 }

@@ -35,7 +35,8 @@ std::vector<std::string> chooseOutputs(const Source& source, ModelFile& model) {
     std::vector<std::string> values;
     for (const std::string& output : source.outputs) {
         const std::string scores = scoresBehind(source, output);
-        if (scores != output && (std::ranges::count(source.outputs, scores) > 0 || std::ranges::count(values, scores) > 0))
+        if (scores != output &&
+            (std::ranges::count(source.outputs, scores) > 0 || std::ranges::count(values, scores) > 0))
             continue;
         values.push_back(scores);
         model.outputNames.push_back(output);
@@ -48,7 +49,9 @@ std::vector<std::string> chooseOutputs(const Source& source, ModelFile& model) {
 std::vector<const SourceNode*> nodesNeededBy(const Source& source, Names needed) {
     std::vector<const SourceNode*> nodes;
     for (auto node = source.nodes.rbegin(); node != source.nodes.rend(); ++node) {
-        if (std::ranges::any_of(node->outputs, [&](const std::string& name) { return !name.empty() && needed.contains(name); })) {
+        if (std::ranges::any_of(node->outputs, [&](const std::string& name) {
+                return !name.empty() && needed.contains(name);
+            })) {
             needed.insert(node->inputs.begin(), node->inputs.end());
             nodes.push_back(&*node);
         }
@@ -58,30 +61,51 @@ std::vector<const SourceNode*> nodesNeededBy(const Source& source, Names needed)
 }
 
 void refuseOps(const Names& unsupported) {
-    static const Names stepwise = {"And", "ArgMax", "ArgMin", "Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
-                                   "NonMaxSuppression", "Not", "OneHot", "Or", "Round", "Sign",
-                                   "ai.onnx.ml.TreeEnsembleClassifier", "ai.onnx.ml.TreeEnsembleRegressor"};
+    static const Names stepwise = {"And",
+                                   "ArgMax",
+                                   "ArgMin",
+                                   "Ceil",
+                                   "Equal",
+                                   "Floor",
+                                   "Greater",
+                                   "GreaterOrEqual",
+                                   "Less",
+                                   "LessOrEqual",
+                                   "NonMaxSuppression",
+                                   "Not",
+                                   "OneHot",
+                                   "Or",
+                                   "Round",
+                                   "Sign",
+                                   "ai.onnx.ml.TreeEnsembleClassifier",
+                                   "ai.onnx.ml.TreeEnsembleRegressor"};
     std::vector<std::string> withoutGradient;
     std::vector<std::string> unknown;
     for (const std::string& op : unsupported)
         (stepwise.contains(op) ? withoutGradient : unknown).push_back(op);
     std::vector<std::string> sentences;
     if (!withoutGradient.empty())
-        sentences.push_back(fmt::format("It has no gradient, because of these ops: {}.", join(withoutGradient)));
+        sentences.push_back(
+            fmt::format("It has no gradient, because of these ops: {}.", join(withoutGradient)));
     if (!unknown.empty())
         sentences.push_back(fmt::format("It uses ops that Jostle doesn't support: {}.", join(unknown)));
     throw InputError(join(sentences, " "));
 }
 
 /// The nodes whose values depend on the input. Refuses, all at once, the ops that can't be handled.
-std::vector<const SourceNode*> varyingNodes(const std::vector<const SourceNode*>& nodes, const std::string& input) {
+std::vector<const SourceNode*> varyingNodes(const std::vector<const SourceNode*>& nodes,
+                                            const std::string& input) {
     Names varying{input};
     Names unsupported;
     std::vector<const SourceNode*> result;
     for (const SourceNode* node : nodes) {
-        const auto looksAt = node->op == "Shape" || node->op == "Size" ? 0 : node->op == "CastLike" ? 1 : std::ssize(node->inputs);
-        const bool varies = std::any_of(node->inputs.begin(), node->inputs.begin() + std::min<ptrdiff_t>(looksAt, std::ssize(node->inputs)),
-                                        [&](const std::string& name) { return !name.empty() && varying.contains(name); });
+        const auto looksAt = node->op == "Shape" || node->op == "Size" ? 0
+                             : node->op == "CastLike"                  ? 1
+                                                                       : std::ssize(node->inputs);
+        const bool varies =
+            std::any_of(node->inputs.begin(),
+                        node->inputs.begin() + std::min<ptrdiff_t>(looksAt, std::ssize(node->inputs)),
+                        [&](const std::string& name) { return !name.empty() && varying.contains(name); });
         if (!translations().contains(node->op) && (varies || !foldings().contains(node->op)))
             unsupported.insert(node->op);
         if (varies) {
@@ -100,7 +124,8 @@ Shape fixedShape(const SourceInput& input, ImageSize size, ModelFile& model) {
         shape[0] = 1;
     if (shape.size() == 3 || shape.size() == 4) {
         const size_t heightAxis = shape.size() == 4 && (shape[1] == 1 || shape[1] == 3) ? 2 : 1;
-        for (const auto& [axis, extent] : {std::pair(heightAxis, size.height), std::pair(heightAxis + 1, size.width)}) {
+        for (const auto& [axis, extent] :
+             {std::pair(heightAxis, size.height), std::pair(heightAxis + 1, size.width)}) {
             if (shape[axis] < 0) {
                 shape[axis] = extent;
                 model.freeSize = true;
@@ -108,7 +133,9 @@ Shape fixedShape(const SourceInput& input, ImageSize size, ModelFile& model) {
         }
     }
     if (std::ranges::count(shape, -1) > 0)
-        refuse("Its input \"{}\" leaves more than the batch, height and width open. Export it with a fixed shape.", input.name);
+        refuse("Its input \"{}\" leaves more than the batch, height and width open. Export it with a fixed "
+               "shape.",
+               input.name);
     return shape;
 }
 
@@ -126,7 +153,8 @@ ModelFile read(const std::string& path, ImageSize size) {
         names.reserve(source.inputs.size());
         for (const SourceInput& input : source.inputs)
             names.push_back(input.name);
-        refuse("It takes {} ({}); Jostle works on models with one.", counted(names.size(), "input"), joinSome(names));
+        refuse("It takes {} ({}); Jostle works on models with one.", counted(names.size(), "input"),
+               joinSome(names));
     }
     const SourceInput& input = source.inputs.front();
     const std::string producer = lowerCase(source.producer);
@@ -139,9 +167,12 @@ ModelFile read(const std::string& path, ImageSize size) {
     if (source.opset == 0)
         refuse("It doesn't say which opset it uses: it may be damaged, or cut short.");
     if (source.opset < oldestOpset)
-        refuse("It uses opset {}, and Jostle reads {} and later. onnx.version_converter can upgrade it.", source.opset, oldestOpset);
+        refuse("It uses opset {}, and Jostle reads {} and later. onnx.version_converter can upgrade it.",
+               source.opset, oldestOpset);
     if (source.opset > newestOpset)
-        model.warnings.push_back({"newer-opset", fmt::format("The model uses opset {}, and is read by the rules of opset {}.", source.opset, newestOpset)});
+        model.warnings.push_back(
+            {"newer-opset", fmt::format("The model uses opset {}, and is read by the rules of opset {}.",
+                                        source.opset, newestOpset)});
 
     Importer importer(source, input.name, fixedShape(input, size, model));
     for (const SourceNode* node : nodes)

@@ -17,10 +17,12 @@ using Proto = onnx::TensorProto;
 
 NumberType numberTypeOf(const Proto& tensor) {
     static const std::map<int, NumberType> types = {
-        {Proto::FLOAT, NumberType::Float32},     {Proto::FLOAT16, NumberType::Float16}, {Proto::DOUBLE, NumberType::Float64},
-        {Proto::BFLOAT16, NumberType::BFloat16}, {Proto::INT8, NumberType::Int8},       {Proto::INT16, NumberType::Int16},
-        {Proto::INT32, NumberType::Int32},       {Proto::INT64, NumberType::Int64},     {Proto::UINT8, NumberType::UInt8},
-        {Proto::UINT16, NumberType::UInt16},     {Proto::UINT32, NumberType::UInt32},   {Proto::UINT64, NumberType::UInt64},
+        {Proto::FLOAT, NumberType::Float32},  {Proto::FLOAT16, NumberType::Float16},
+        {Proto::DOUBLE, NumberType::Float64}, {Proto::BFLOAT16, NumberType::BFloat16},
+        {Proto::INT8, NumberType::Int8},      {Proto::INT16, NumberType::Int16},
+        {Proto::INT32, NumberType::Int32},    {Proto::INT64, NumberType::Int64},
+        {Proto::UINT8, NumberType::UInt8},    {Proto::UINT16, NumberType::UInt16},
+        {Proto::UINT32, NumberType::UInt32},  {Proto::UINT64, NumberType::UInt64},
         {Proto::BOOL, NumberType::UInt8}};
     const auto found = types.find(tensor.data_type());
     if (found == types.end())
@@ -82,11 +84,13 @@ Stored storedOf(const Proto& tensor, const std::string& name, const fs::path& fo
         const auto count = static_cast<size_t>(elementCount(shape));
         const auto checked = [&](auto values) {
             if (values.size() != count)
-                refuse("Its shape {} needs {}, but the file holds {}.", describe(shape), counted(count, "value"), values.size());
+                refuse("Its shape {} needs {}, but the file holds {}.", describe(shape),
+                       counted(count, "value"), values.size());
             return values;
         };
         if (isFloatType(tensor.data_type()))
-            return std::make_shared<const Tensor>(Tensor{shape, checked(numbersOf<float>(tensor, folder, count))});
+            return std::make_shared<const Tensor>(
+                Tensor{shape, checked(numbersOf<float>(tensor, folder, count))});
         return Constant{shape, checked(numbersOf<double>(tensor, folder, count)), true};
     } catch (const InputError& error) {
         refuse("The tensor \"{}\" can't be read. {}", name, error.what());
@@ -166,7 +170,8 @@ std::vector<int64_t> Constant::integers() const {
     std::vector<int64_t> result;
     result.reserve(values.size());
     for (const double value : values)
-        result.push_back(value > -0x1p53 ? static_cast<int64_t>(std::min(value, 0x1p53)) : -(int64_t{1} << 53));
+        result.push_back(value > -0x1p53 ? static_cast<int64_t>(std::min(value, 0x1p53))
+                                         : -(int64_t{1} << 53));
     return result;
 }
 
@@ -190,7 +195,8 @@ bool isByteType(int64_t type) {
 
 Source parseSource(const std::string& path) {
     if (fs::file_size(path) > INT32_MAX)
-        refuse("It is over 2 GiB, which an ONNX file can't be; larger models keep their weights in external files.");
+        refuse("It is over 2 GiB, which an ONNX file can't be; larger models keep their weights in external "
+               "files.");
     onnx::ModelProto model;
     if (!model.ParseFromString(readFile(path)) || !model.has_graph())
         refuse("It is not a whole ONNX file: it may be damaged, or cut short.");

@@ -27,7 +27,10 @@ std::string cast(Importer& importer, const SourceNode& node) {
 }
 
 std::string dropout(Importer& importer, const SourceNode& node) {
-    return importer.emit({"Dropout", {first(importer, node)}, {}, {{"ratio", importer.real(node, 1, "ratio").value_or(0.5F)}}});
+    return importer.emit({"Dropout",
+                          {first(importer, node)},
+                          {},
+                          {{"ratio", importer.real(node, 1, "ratio").value_or(0.5F)}}});
 }
 
 std::string clip(Importer& importer, const SourceNode& node) {
@@ -45,7 +48,8 @@ std::string variadic(Importer& importer, const SourceNode& node) {
     for (size_t i = 1; i < node.inputs.size(); ++i)
         result = importer.emit({op, {result, importer.operand(node.input(i))}, {}, {}});
     if (node.op == "Mean")
-        return importer.emit({"Div", {result, importer.emitScalar(static_cast<float>(node.inputs.size()))}, {}, {}});
+        return importer.emit(
+            {"Div", {result, importer.emitScalar(static_cast<float>(node.inputs.size()))}, {}, {}});
     return result;
 }
 
@@ -58,12 +62,16 @@ std::string gemm(Importer& importer, const SourceNode& node) {
         const std::string value = importer.operand(node.input(index));
         if (importer.shapeOf(value).size() != 2)
             refuse("It needs matrices, not {}.", describe(importer.shapeOf(value)));
-        return node.integer(flag) == 0 ? value : importer.emit({"Transpose", {value}, {}, {{"perm", Shape{1, 0}}}});
+        return node.integer(flag) == 0 ? value
+                                       : importer.emit({"Transpose", {value}, {}, {{"perm", Shape{1, 0}}}});
     };
     const auto scaled = [&](const std::string& value, std::string_view factor) {
-        return node.real(factor, 1) == 1 ? value : importer.emit({"Mul", {value, importer.emitScalar(node.real(factor))}, {}, {}});
+        return node.real(factor, 1) == 1
+                   ? value
+                   : importer.emit({"Mul", {value, importer.emitScalar(node.real(factor))}, {}, {}});
     };
-    const std::string product = scaled(importer.emit({"MatMul", {matrix(0, "transA"), matrix(1, "transB")}, {}, {}}), "alpha");
+    const std::string product =
+        scaled(importer.emit({"MatMul", {matrix(0, "transA"), matrix(1, "transB")}, {}, {}}), "alpha");
     if (!node.hasInput(2))
         return product;
     return importer.emit({"Add", {product, scaled(importer.operand(node.input(2)), "beta")}, {}, {}});
@@ -79,7 +87,8 @@ std::string transpose(Importer& importer, const SourceNode& node) {
 }
 
 int64_t axisOf(Importer& importer, const SourceNode& node, int64_t otherwise) {
-    return static_cast<int64_t>(resolveAxis(node.integer("axis", otherwise), importer.shapeOf(node.input(0)).size()));
+    return static_cast<int64_t>(
+        resolveAxis(node.integer("axis", otherwise), importer.shapeOf(node.input(0)).size()));
 }
 
 std::string concat(Importer& importer, const SourceNode& node) {
@@ -111,20 +120,29 @@ std::string globalPool(Importer& importer, const SourceNode& node) {
     Shape axes;
     for (int64_t axis = 2; axis < std::ssize(importer.shapeOf(node.input(0))); ++axis)
         axes.push_back(axis);
-    return importer.emit({node.op == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean", {first(importer, node)}, {}, {{"axes", axes}}});
+    return importer.emit({node.op == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean",
+                          {first(importer, node)},
+                          {},
+                          {{"axes", axes}}});
 }
 
 std::string emitRange(Importer& importer, const std::string& input, const Range& range) {
     if (range.start == 0 && range.step == 1 && range.extent == importer.shapeOf(input)[range.axis])
         return input;
-    return importer.emit({"Slice", {input}, {},
-                          {{"axis", static_cast<int64_t>(range.axis)}, {"start", range.start}, {"extent", range.extent}, {"step", range.step}}});
+    return importer.emit({"Slice",
+                          {input},
+                          {},
+                          {{"axis", static_cast<int64_t>(range.axis)},
+                           {"start", range.start},
+                           {"extent", range.extent},
+                           {"step", range.step}}});
 }
 
 std::string emitPicks(Importer& importer, const std::string& input, size_t axis, const Shape& indices) {
     if (indices.size() == 1)
         return emitRange(importer, input, {axis, indices[0], 1});
-    return importer.emit({"Gather", {input}, {}, {{"axis", static_cast<int64_t>(axis)}, {"indices", indices}}});
+    return importer.emit(
+        {"Gather", {input}, {}, {{"axis", static_cast<int64_t>(axis)}, {"indices", indices}}});
 }
 
 std::string slice(Importer& importer, const SourceNode& node) {
@@ -143,7 +161,8 @@ std::string split(Importer& importer, const SourceNode& node) {
 
 std::string gather(Importer& importer, const SourceNode& node) {
     const Picks picks = gatherPicks(importer, node);
-    return importer.emitReshape(emitPicks(importer, first(importer, node), picks.axis, picks.indices), picks.shape);
+    return importer.emitReshape(emitPicks(importer, first(importer, node), picks.axis, picks.indices),
+                                picks.shape);
 }
 
 /// The element that a position outside an axis repeats.
@@ -164,7 +183,8 @@ std::string pad(Importer& importer, const SourceNode& node) {
     const Shape given = importer.integers(node, 1, "pads").value_or(Shape());
     const auto axes = importer.integers(node, 3, "axes");
     const size_t count = axes ? axes->size() : rank;
-    if (given.size() != 2 * count || std::ranges::any_of(given, [](int64_t each) { return std::abs(each) > 1 << 20; }))
+    if (given.size() != 2 * count ||
+        std::ranges::any_of(given, [](int64_t each) { return std::abs(each) > 1 << 20; }))
         refuse("It needs two pads of a sensible size for each axis.");
 
     const std::string mode = node.text("mode", "constant");
@@ -185,7 +205,8 @@ std::string pad(Importer& importer, const SourceNode& node) {
     }
     if (mode != "constant" || std::ranges::count(pads, 0) == std::ssize(pads))
         return result;
-    return importer.emit({"Pad", {result}, {}, {{"pads", pads}, {"value", importer.real(node, 2, "value").value_or(0)}}});
+    return importer.emit(
+        {"Pad", {result}, {}, {{"pads", pads}, {"value", importer.real(node, 2, "value").value_or(0)}}});
 }
 
 } // namespace
@@ -199,7 +220,8 @@ const std::map<std::string, Translation, std::less<>>& translations() {
         };
         add(direct, {"Conv", "MatMul", "BatchNormalization", "LRN", "MaxPool", "AveragePool"});
         add(direct, {"Add", "Sub", "Mul", "Div", "PRelu", "Abs", "Exp", "Log", "Neg", "Sqrt"});
-        add(direct, {"Relu", "LeakyRelu", "Elu", "Selu", "Sigmoid", "HardSigmoid", "Swish", "HardSwish", "Softplus", "Tanh"});
+        add(direct, {"Relu", "LeakyRelu", "Elu", "Selu", "Sigmoid", "HardSigmoid", "Swish", "HardSwish",
+                     "Softplus", "Tanh"});
         add(first, {"Identity"});
         add(cast, {"Cast", "CastLike"});
         add(dropout, {"Dropout"});

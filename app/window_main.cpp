@@ -1,0 +1,67 @@
+#include "arguments.h"
+#include "core/memory.h"
+#include "window/appearance.h"
+#include "window/main_window.h"
+
+#include <QApplication>
+
+#include <cstdio>
+
+namespace jostle {
+namespace {
+
+/// Flags that are wrong in themselves are refused here; those that need the model, once it is open.
+Document::Setup setupFrom(const Options& options) {
+    const View start{.comparison = {.attack = options.attackChoice(),
+                                    .eps = parseSingle(options.eps, "--eps").value_or(-1),
+                                    .noise = options.noiseChoice(),
+                                    .level = parseSingle(options.level, "--level").value_or(0),
+                                    .trial = options.trial,
+                                    .attackerSeesNoise = options.attacker == "noisy",
+                                    .seed = options.seed},
+                     .trials = options.trials};
+    checkNoiseLevel(start.comparison.level);
+    return [start, options](const Study& study, View& view) {
+        view = start;
+        if (!options.eps.empty())
+            checkEps(start.comparison.eps, start.comparison.attack.norm,
+                     study.classifier.preprocessing.bounded);
+        view.comparison.label = classNamed(study, options.label);
+        view.comparison.target = classNamed(study, options.target);
+    };
+}
+
+int run(const Options& options, char** arguments) {
+    const StudyRequest request = options.studyRequest(true);
+    const Document::Setup setup = setupFrom(options);
+    if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+        qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
+        refuse("There is no display to open a window on. jostle-cli needs none.");
+
+    int count = 1;
+    const QApplication application(count, arguments);
+    QApplication::setOrganizationName("jostle");
+    QApplication::setApplicationName("jostle");
+    QApplication::setApplicationVersion(qt(jostleVersion()));
+    QApplication::setStyle("Fusion");
+    applyAppearance(options.theme.empty() ? storedAppearance() : qt(options.theme));
+    MainWindow window;
+    window.document().open(request, setup);
+    window.show();
+    return QApplication::exec();
+}
+
+} // namespace
+} // namespace jostle
+
+int main(int count, char** arguments) {
+    using namespace jostle;
+    keepFreedMemory();
+    try {
+        const auto options = parseArguments(FrontEnd::Window, count, arguments);
+        return options ? run(*options, arguments) : 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "jostle: %s\n", error.what());
+        return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+    }
+}

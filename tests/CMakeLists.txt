@@ -1,0 +1,38 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_path(JOSTLE_ONNX_CASES node/test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data
+          DOC "ONNX's own operator cases")
+
+# Beside bin/, so that tests find the bundled files as the programs do.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+set(CMAKE_AUTOMOC ON)
+
+add_library(jostle_test_support STATIC support/support.cpp support/onnx_builder.cpp support/graph_checks.cpp)
+target_include_directories(jostle_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(jostle_test_support PUBLIC QT_NO_KEYWORDS)
+target_link_libraries(jostle_test_support PUBLIC jostle::engine Qt6::Test PRIVATE onnx_proto)
+
+# One program from group/name_test.cpp, labelled with its group.
+function(jostle_test group name)
+    add_executable(${name}_test ${group}/${name}_test.cpp)
+    target_link_libraries(${name}_test PRIVATE jostle_test_support ${ARGN})
+    add_test(NAME ${name} COMMAND ${name}_test)
+    set_tests_properties(${name} PROPERTIES LABELS ${group} TIMEOUT 900 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
+endfunction()
+
+foreach(name core graph reader data study attack noise)
+    jostle_test(engine ${name})
+endforeach()
+jostle_test(engine onnx_cases onnx_proto)
+target_compile_definitions(onnx_cases_test PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
+jostle_test(engine corpus)
+set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77)
+
+if(NOT JOSTLE_ENGINE_ONLY)
+    jostle_test(cli cli)
+    add_dependencies(cli_test jostle-cli)
+    jostle_test(ui worker jostle_window)
+    jostle_test(ui window jostle_window)
+    target_sources(window_test PRIVATE ui/driver.cpp)
+endif()

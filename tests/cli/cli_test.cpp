@@ -1,0 +1,197 @@
+#include "core/files.h"
+#include "support/support.h"
+
+#include <QCoreApplication>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+
+#include <csignal>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+class CliTest : public QObject {
+    Q_OBJECT
+
+    struct Result {
+        int status;
+        QString out;
+        QString error;
+        QJsonValue json;
+    };
+
+    Scratch scratch_;
+
+    void start(QProcess& process, const QString& line) const {
+        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+        for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
+            environment.remove(name);
+        process.setProcessEnvironment(environment);
+        process.setWorkingDirectory(scratch_.path().c_str());
+        process.start(QCoreApplication::applicationDirPath() + "/../bin/jostle-cli",
+                      QProcess::splitCommand(line));
+    }
+
+    static Result finish(QProcess& process) {
+        const bool exited = process.waitForFinished(300000) && process.exitStatus() == QProcess::NormalExit;
+        const QByteArray out = process.readAllStandardOutput();
+        return {exited ? process.exitCode() : -1, out, process.readAllStandardError(),
+                QJsonDocument::fromJson(out).object()};
+    }
+
+    Result run(const QString& line) const {
+        QProcess process;
+        start(process, line);
+        return finish(process);
+    }
+
+    static bool has(QJsonValue value, const QString& path) {
+        for (const QString& key : path.split('.'))
+            value = (value.isArray() ? value[0] : value)[key];
+        return !value.isUndefined();
+    }
+
+private Q_SLOTS:
+    void initTestCase() {
+        scratch_.write("in.png", randomImage(40, 50, 3, 0));
+        scratch_.write("bad.onnx", "nonsense");
+        scratch_.write("three.txt", "a\nb\nc\n");
+    }
+
+    void jsonHasTheKeysThatScriptsRelyOn_data() {
+        QTest::addColumn<QString>("line");
+        QTest::addColumn<QString>("keys");
+        QTest::newRow("inspect")
+            << "inspect"
+            << "input.shape heads.name heads.kind heads.classes tensors.name tensors.shape tensors.role";
+        QTest::newRow("predict")
+            << "predict --input in.png"
+            << "heads.name heads.top.index heads.top.label heads.top.probability heads.output";
+        QTest::newRow("evaluate")
+            << "evaluate --data sample:fashion --limit 50"
+            << "samples accuracy heads.garment.accuracy heads.garment.loss heads.garment.metrics";
+        QTest::newRow("attack")
+            << "attack --input in.png --attack pgd --norm l2 --eps 1 --steps 5 --label 2 --target Bag --out "
+               "a.png --size model"
+            << "success linf l2 clean.heads.top adversarial.heads.output saved.success saved.linf";
+        QTest::newRow("curve") << "curve --limit 20"
+                               << "samples points.eps points.accuracy points.low points.high";
+        QTest::newRow("noise")
+            << "noise --limit 20 --trials 2 --tensors conv* --tensors *bias"
+            << "samples points.level points.accuracy points.std points.trials points.heads.garment.accuracy";
+        QTest::newRow("bench") << "bench --seconds 0" << "forward_ms gradient_ms gradient_ms_per_image";
+    }
+
+    void jsonHasTheKeysThatScriptsRelyOn() {
+        QFETCH(QString, line);
+        QFETCH(QString, keys);
+        const Result result = run(line + " --json");
+        QVERIFY2(result.status == 0, qPrintable(result.error));
+        for (const QString& key : (keys + " version settings warnings seconds").split(' '))
+            QVERIFY2(has(result.json, key), qPrintable(key));
+        const Result table = run(line + " --csv table.csv");
+        QVERIFY(table.status == 0 && table.out.count('\n') >= 3 && !table.out.startsWith('{'));
+        QVERIFY(QString::fromStdString(readFile(scratch_.path("table.csv"))).count('\n') >= 3);
+    }
+
+    void aSavedImageFoolsAFreshRun() {
+        const Result attack = run("attack --eps 16/255 --attack pgd --out fooled.png --json");
+        QVERIFY(attack.json["success"].toBool() && attack.json["saved"]["success"].toBool());
+        VERIFY_NEAR(attack.json["saved"]["linf"].toDouble(), 16.0 / 255, 1e-6);
+        const QJsonValue top = run("predict --input fooled.png --json").json["heads"][0]["top"][0];
+        QCOMPARE(top, attack.json["saved"]["heads"][0]["top"][0]);
+        QVERIFY(top["label"] != attack.json["clean"]["heads"][0]["top"][0]["label"]);
+    }
+
+    void listsTakeFractionsAndSeedsMatter() {
+        const Result curve = run("curve --eps 0,8/255,10% --offset 10 --limit 40 --threads 1 --json");
+        QCOMPARE(curve.json["points"][1]["eps"].toDouble(), 8.0 / 255);
+        QCOMPARE(curve.json["points"][0]["accuracy"],
+                 run("evaluate --offset 10 --limit 40 --json").json["accuracy"]);
+        const auto trials = [&](const QString& seed) {
+            return run("noise --level 1 --limit 200 --trials 3 --json --seed " + seed)
+                .json["points"][0]["trials"];
+        };
+        QCOMPARE(trials("1"), trials("1"));
+        QVERIFY(trials("1") != trials("2"));
+        QCOMPARE(run("attack --attack pgd --set attack.random-start=off --json")
+                     .json["settings"]["attack.random-start"]
+                     .toDouble(-1),
+                 0.0);
+    }
+
+    void figuresNeedNoDisplay() {
+        for (const auto& [name, start] :
+             {std::pair("f.png", "\x89PNG"), std::pair("f.svg", "<?xml"), std::pair("f.pdf", "%PDF")}) {
+            for (const char* command : {"curve --limit 10", "attack"}) {
+                QFile::remove(scratch_.path(name).c_str());
+                const Result result = run(QString("%1 --plot %2").arg(command, name));
+                QVERIFY2(result.status == 0 && result.error.isEmpty(), qPrintable(result.error));
+                QVERIFY(readFile(scratch_.path(name)).starts_with(start));
+            }
+        }
+    }
+
+    void badInputGetsOneMessageAndStatusTwo_data() {
+        QTest::addColumn<QString>("line");
+        QTest::addColumn<QString>("cause");
+        const std::pair<const char*, const char*> rows[] = {
+            {"", "Name a command"},
+            {"frobnicate", "frobnicate"},
+            {"curve --wrong", "--wrong"},
+            {"inspect --model bad.onnx", "bad.onnx"},
+            {"inspect --model sample:none", "sample:fashion"},
+            {"predict --input bad.onnx", "bad.onnx"},
+            {"evaluate --data nowhere", "nowhere"},
+            {"attack --eps 50", "did you mean 50/255?"},
+            {"curve --eps 0.1,abc", "\"abc\" is not a number"},
+            {"attack --target 12", "0 to 9"},
+            {"attack --out a.gif", ".png"},
+            {"attack --input in.png --out in.png", "being studied"},
+            {"curve --plot no/f.png", "no folder"},
+            {"curve --plot f.bmp", ".svg"},
+            {"noise --tensors zz*", "No tensor matches"},
+            {"noise --trials 0", "--trials"},
+            {"evaluate --offset 1000", "past the end"},
+            {"evaluate --limit -1", "--limit"},
+            {"predict --classes three.txt", "3 names"},
+            {"predict --head eye", "garment"},
+            {"curve --set steps=3", "attack.NAME"},
+            {"predict --preprocess odd", "symmetric"}};
+        for (const auto& [line, cause] : rows)
+            QTest::addRow("jostle-cli %s", line) << QString(line) << QString(cause);
+    }
+
+    void badInputGetsOneMessageAndStatusTwo() {
+        QFETCH(QString, line);
+        QFETCH(QString, cause);
+        const Result result = run(line);
+        QCOMPARE(result.status, 2);
+        VERIFY_CONTAINS(result.error, cause);
+        QCOMPARE(result.error.count('\n'), 1);
+        QCOMPARE(result.out, QString());
+    }
+
+    void anInterruptKeepsTheFinishedPart() {
+        QProcess process;
+        process.setReadChannel(QProcess::StandardError);
+        start(process, "curve --attack pgd --steps 5000 --eps 0,0.001 --json");
+        // The first line of progress shows that there is a finished part.
+        QVERIFY(process.waitForReadyRead(300000));
+        ::kill(static_cast<pid_t>(process.processId()), SIGINT);
+        const Result result = finish(process);
+        QCOMPARE(result.status, 130);
+        QVERIFY(result.json["samples"].toInt() > 0);
+        QCOMPARE(result.json["warnings"][0]["code"].toString(), "interrupted");
+    }
+
+    void helpListsTheSettings() {
+        VERIFY_CONTAINS(run("--help").out, "attack.first-step");
+        VERIFY_CONTAINS(run("curve --help").out, "--preprocess");
+    }
+};
+
+QTEST_GUILESS_MAIN(CliTest)
+#include "cli_test.moc"

@@ -1,0 +1,212 @@
+#include "experiments/curve.h"
+#include "experiments/evaluation.h"
+#include "experiments/saving.h"
+#include "experiments/scales.h"
+#include "support/onnx_builder.h"
+#include "support/support.h"
+
+#include <algorithm>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+namespace {
+
+std::vector<AttackChoice> everyAttack() {
+    std::vector<AttackChoice> choices;
+    for (const Attack& attack : allAttacks())
+        for (const Norm norm : {Norm::Linf, Norm::L2})
+            choices.push_back({attack.name, norm, {}});
+    return choices;
+}
+
+/// A lone sigmoid of `gain` · (w · x − w · grey) + `margin` on a mid-grey image, with w = ±1.
+Study linearStudy(const Scratch& scratch, float margin, float gain = 1,
+                  const std::vector<double>& deviation = {1}) {
+    Tensor weights = Tensor::filled({64, 1}, gain);
+    for (size_t i = 0; i < 64; i += 2)
+        weights.values[i] = -gain;
+    OnnxBuilder net({-1, 1, 8, 8});
+    net.node("Sigmoid", {net.node("Gemm", {net.node("Flatten", {"x"}), net.weight("w", weights),
+                                           net.weight("b", {{1}, {margin}})})});
+    Image grey{8, 8, 1, std::vector<float>(64, fromLevel(128)), randomImage(8, 8, 1, 0).pixels};
+    return openStudy({.model = net.save(scratch.path("linear.onnx")),
+                      .deviation = deviation,
+                      .data = {scratch.write("grey.png", grey)}});
+}
+
+} // namespace
+
+class AttackTest : public QObject {
+    Q_OBJECT
+
+    const Study fashion_ = openStudy({.limit = 100});
+
+private Q_SLOTS:
+    void everyAttackKeepsItsBudgetAndRangeAndRepeats() {
+        for (const AttackChoice& attack : everyAttack()) {
+            Explorer explorer(fashion_);
+            for (uint64_t seed = 0; seed < 12; ++seed) {
+                const double eps =
+                    std::pow(10, -3 * RandomKey(seed).uniform(0)) * (attack.norm == Norm::L2 ? 10 : 1);
+                const ComparisonRequest request{.sample = seed,
+                                                .target = seed % 3 == 0 ? std::optional(3) : std::nullopt,
+                                                .attack = attack,
+                                                .eps = eps,
+                                                .seed = seed};
+                const Comparison result = explorer.compare(request);
+                const double used = attack.norm == Norm::Linf ? result.distance.linf : result.distance.l2;
+                QVERIFY(used > 0.4 * eps && used <= eps * (1 + 1e-5) + 1e-7);
+                QVERIFY(std::ranges::min(result.adversarial->pixels) >= 0 &&
+                        std::ranges::max(result.adversarial->pixels) <= 1);
+                // A fresh explorer has no history, so nothing has piled up in the old one.
+                QVERIFY(Explorer(fashion_).compare(request).adversarial->pixels ==
+                        result.adversarial->pixels);
+
+                const Distance rounded =
+                    distanceBetween(roundWithinEps(result).pixels, result.original->pixels);
+                QVERIFY((attack.norm == Norm::Linf ? rounded.linf : rounded.l2) <= eps + 2e-6);
+            }
+            const Comparison untouched = explorer.compare({.attack = attack});
+            QVERIFY(untouched.attacked == untouched.clean && untouched.distance.l2 == 0);
+        }
+    }
+
+    void aLinearModelBreaksExactlyWhereItMust() {
+        const Scratch scratch;
+        // ε is in pixels, so a std of 0.5 doubles the slope and halves the breaking point.
+        const Study study = linearStudy(scratch, 6.4F, 1, {0.5});
+        for (const AttackChoice& attack : everyAttack()) {
+            const double breaking = attack.norm == Norm::Linf ? 6.4 / 128 : 6.4 / 16;
+            Explorer explorer(study);
+            QVERIFY(explorer.compare({.attack = attack, .eps = 0.98 * breaking}).verdict == Verdict::Held);
+            QVERIFY(explorer.compare({.attack = attack, .eps = 1.02 * breaking}).verdict == Verdict::Fooled);
+        }
+    }
+
+    void aVerySureModelStillHasAGradient() {
+        const Scratch scratch;
+        const Study study = linearStudy(scratch, 640, 100);
+        const Comparison result = Explorer(study).compare({.eps = 0.11});
+        QVERIFY(result.success && result.warnings.empty());
+        const Study flat = linearStudy(scratch, 1, 0);
+        for (const AttackChoice& attack : everyAttack())
+            QVERIFY(
+                hasWarning(Explorer(flat).compare({.attack = attack, .eps = 0.1}).warnings, "zero-gradient"));
+    }
+
+    void targetsAreReached() {
+        Explorer explorer(fashion_);
+        for (const int target : {0, 4, 8}) {
+            const Comparison result = explorer.compare({.target = target, .attack = {"pgd"}, .eps = 0.25});
+            QVERIFY(result.success);
+            QCOMPARE(fashion_.head().predictedClass(result.attacked[0]), target);
+        }
+        QVERIFY(!explorer.compare({.target = 1, .eps = 1e-3}).success);
+    }
+
+    void verdictsTellTheCausesApart() {
+        Explorer explorer(fashion_);
+        QVERIFY(explorer.compare({.eps = 1e-3, .level = 0.01}).verdict == Verdict::Held);
+        QVERIFY(explorer.compare({.eps = 0.1, .level = 0.01}).verdict == Verdict::Fooled);
+        QVERIFY(explorer.compare({.label = 2, .eps = 0.1}).verdict == Verdict::AlreadyWrong);
+        ComparisonRequest noisy{.level = 20};
+        while (!explorer.compare(noisy).success)
+            ++noisy.trial;
+        noisy.eps = 1e-4;
+        QVERIFY(explorer.compare(noisy).verdict == Verdict::NoiseAlone);
+    }
+
+    void theAttackerSeesTheNoiseOnlyIfTold() {
+        Explorer explorer(fashion_);
+        const Comparison plain = explorer.compare({.eps = 0.05});
+        const Comparison blind = explorer.compare({.eps = 0.05, .level = 0.5});
+        QVERIFY(blind.adversarial->pixels == plain.adversarial->pixels && blind.attacked != plain.attacked &&
+                blind.clean == plain.clean);
+        QVERIFY(
+            explorer.compare({.eps = 0.05, .level = 0.5, .attackerSeesNoise = true}).adversarial->pixels !=
+            plain.adversarial->pixels);
+        QVERIFY(explorer.compare({.eps = 0.05}).attacked == plain.attacked);
+    }
+
+    void curvesAgreeWithImagesAttackedOneByOne() {
+        const std::vector<double> eps{0.03, 0, 0.01, 0.06};
+        for (const char* name : {"fgsm", "pgd"}) {
+            const Curve curve = attackCurve(fashion_, {{name}, eps});
+            QVERIFY(curve.points[1].value == evaluate(fashion_).heads[0].metrics.at("accuracy"));
+            Explorer explorer(fashion_);
+            for (const CurvePoint& point : curve.points) {
+                int held = 0;
+                for (size_t sample = 0; sample < 100; ++sample)
+                    held += explorer.compare({.sample = sample, .attack = {name}, .eps = point.x}).verdict ==
+                                    Verdict::Held
+                                ? 1
+                                : 0;
+                QCOMPARE(point.value, held / 100.0);
+            }
+        }
+    }
+
+    void curvesDontDependOnThreads() {
+        const auto run = [](int threads) {
+            return attackCurve(openStudy({.limit = 60, .threads = threads}),
+                               {{"pgd", Norm::L2}, {0.2, 0.5, 1}});
+        };
+        QVERIFY(std::ranges::equal(run(1).points, run(5).points, {}, &CurvePoint::value, &CurvePoint::value));
+    }
+
+    void pgdTrainingShows() {
+        const AttackCurveRequest request{{"pgd"}, {0.1}};
+        QVERIFY(attackCurve(fashion_, request).points[0].value < 0.1);
+        QVERIFY(attackCurve(openStudy({.model = "sample:fashion-robust", .limit = 100}), request)
+                    .points[0]
+                    .value > 0.6);
+    }
+
+    void aStoppedCurveReportsItsFinishedPart() {
+        const Study study = openStudy({.threads = 1});
+        int checkpoints = 0;
+        Curve last;
+        QVERIFY_THROWS_EXCEPTION(Stopped, attackCurve(study, {{"pgd"}, {0, 0.01}},
+                                                      Control([&] { return ++checkpoints > 400; }),
+                                                      [&](const Curve& curve) { last = curve; }));
+        QCOMPARE(checkpoints, 401);
+        QVERIFY(last.samples > 0 && last.samples < 1000 && last.points.size() == 2);
+    }
+
+    void savedImagesAreJudgedAsReadBack() {
+        const Scratch scratch;
+        const std::string path = scratch.path("out.png");
+        // Breaks at 2.3 grey levels, so whole levels need 3.
+        const Study study = linearStudy(scratch, 64 * 2.3F / 255);
+        Explorer explorer(study);
+        const SavedImage lost = saveAdversarial(explorer, explorer.compare({.eps = 2.4 / 255}), path);
+        QVERIFY(!lost.success && lost.undone && hasWarning(lost.warnings, "lost-on-saving"));
+        QCOMPARE(lost.survivingEps.value(), 3.0 / 255);
+        const SavedImage kept = saveAdversarial(explorer, explorer.compare({.eps = 3.0 / 255}), path);
+        QVERIFY(kept.success && kept.warnings.empty());
+        VERIFY_NEAR(kept.distance.linf, 3.0 / 255, 1e-7);
+        QVERIFY(readImage(path).alpha == randomImage(8, 8, 1, 0).pixels);
+        QVERIFY(
+            saveAdversarial(explorer, explorer.compare({.eps = 2.4 / 255}), scratch.path("out.npy")).success);
+        VERIFY_REFUSED(saveAdversarial(explorer, explorer.compare({}), scratch.path("grey.png")),
+                       "being studied");
+    }
+
+    void badSettingsAreExplained() {
+        VERIFY_REFUSED(attackCurve(fashion_, {{}, {50}}), "did you mean 50/255?");
+        VERIFY_REFUSED(attackCurve(fashion_, {{}, {-1}}), "negative");
+        VERIFY_REFUSED(attackCurve(fashion_, {{"nope"}, {0.1}}), "fgsm, pgd");
+        VERIFY_REFUSED(attackCurve(fashion_, {{"pgd", Norm::Linf, {{"stps", 1}}}, {0.1}}), "It has: steps");
+    }
+
+    void theSuggestedScaleShowsTheWholeFall() {
+        const Scale scale = suggestEpsScales(fashion_).linf;
+        QVERIFY(scale.largest() >= 64.0 / 255 && std::ranges::count(scale.grid, 1.0 / 255) == 1);
+        const Curve curve = attackCurve(fashion_, {{}, scale.grid});
+        QVERIFY(curve.points[1].value > 0.95 * curve.points[0].value && curve.points.back().value < 0.05);
+    }
+};
+
+QTEST_GUILESS_MAIN(AttackTest)
+#include "attack_test.moc"

@@ -1,0 +1,161 @@
+#include "core/files.h"
+#include "data/npy.h"
+#include "experiments/curve.h"
+#include "experiments/scales.h"
+#include "support/graph_checks.h"
+#include "support/support.h"
+
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+namespace {
+
+std::string corpus(const QString& name) {
+    return (qEnvironmentVariable("JOSTLE_CORPUS") + '/' + name).toStdString();
+}
+
+std::vector<double> numbers(const QJsonValue& list) {
+    std::vector<double> values;
+    for (const auto& value : list.toArray())
+        values.push_back(value.toDouble());
+    return values;
+}
+
+QJsonValue expected(const QString& model) {
+    return QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("expected.json"))))
+        .object()
+        .value("onnx/" + model);
+}
+
+Study studyOf(const QString& model, size_t limit) {
+    if (model.startsWith("imagenet"))
+        return openStudy(
+            {.model = corpus("onnx/" + model), .preprocess = "symmetric", .data = {corpus("sets/photos")}});
+    return openStudy({.model = corpus("onnx/" + model),
+                      .mean = {0.1307},
+                      .deviation = {0.3081},
+                      .data = {corpus("sets/mnist")},
+                      .limit = limit});
+}
+
+} // namespace
+
+/// Public models and images, against the values that other tools give for them.
+class CorpusTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void outputsMatchOnnxRuntime_data() {
+        QTest::addColumn<QString>("model");
+        for (const QString& model : QDir(corpus("outputs/onnx").c_str()).entryList({"*.onnx"}, QDir::Dirs))
+            if (!model.contains("int8"))
+                QTest::newRow(qPrintable(model)) << model;
+    }
+
+    void outputsMatchOnnxRuntime() {
+        QFETCH(QString, model);
+        const Study study = openStudy({.model = corpus("onnx/" + model),
+                                       .preprocess = "none",
+                                       .data = {corpus("outputs/onnx/" + model + "/input.npy")}});
+        const std::vector<float> pixels = study.samples.image(0).pixels;
+        const std::vector<double> output =
+            study.head().output(Session(study.classifier, {.threads = 2}).predict(pixels)[0]);
+        const Tensor reference = readNpy(corpus("outputs/onnx/" + model + "/output_0.npy")).tensor;
+        VERIFY_NEAR(relativeError(std::vector<float>(output.begin(), output.end()), reference.values), 0,
+                    model.contains("fp16") ? 2e-3 : 1e-4);
+        QCOMPARE(checkStacking(study.network().file(), pixels), QString());
+    }
+
+    void modelsThatNeedCare() {
+        VERIFY_REFUSED(openStudy({.model = corpus("onnx/tabular_lightgbm_trees.onnx")}), "no gradient");
+        VERIFY_REFUSED(openStudy({.model = corpus("onnx/multiout_ultraface_detector.onnx")}),
+                       "not a classifier");
+        VERIFY_REFUSED(openStudy({.model = corpus("onnx/mnist_int8_connxr.onnx")}),
+                       "ConvInteger, MatMulInteger, QuantizeLinear");
+        QCOMPARE(openStudy({.model = corpus("onnx/tabular_hand_keypoints.onnx")}).head().classCount(), 3U);
+        const Study faces =
+            openStudy({.model = corpus("two-heads/faces.onnx"), .data = {corpus("two-heads/test")}});
+        QVERIFY(faces.samples.isLabelled(0) && faces.samples.isLabelled(1) &&
+                faces.head().kind == Head::Kind::Sigmoid);
+    }
+
+    void curvesMatchFoolbox_data() {
+        QTest::addColumn<QString>("model");
+        for (const char* model :
+             {"imagenet_mobilenet_v1_025.onnx", "mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"})
+            QTest::newRow(model) << QString(model);
+    }
+
+    void curvesMatchFoolbox() {
+        QFETCH(QString, model);
+        const Study study = studyOf(model, 500);
+        constexpr double onePoint = 0.01 + 1e-9;
+        for (const auto& [norm, attack] :
+             {std::pair("linf", "fgsm"), std::pair("linf", "pgd"), std::pair("l2", "pgd")}) {
+            const QJsonValue reference = expected(model)[norm];
+            if (reference.isUndefined())
+                continue;
+            const Curve curve = attackCurve(study, {{attack, normNamed(norm)}, numbers(reference["eps"])});
+            const std::vector<double> accuracies = numbers(reference[attack]);
+            QVERIFY(!accuracies.empty());
+            for (size_t i = 0; i < accuracies.size(); ++i) {
+                // PGD may be stronger than Foolbox's, but not weaker.
+                const double value = curve.points.at(i).value;
+                VERIFY_NEAR(attack == std::string("pgd") ? std::max(value, accuracies[i]) : value,
+                            accuracies[i], onePoint);
+            }
+        }
+    }
+
+    void gaussianNoiseMatchesPyTorch() {
+        const QJsonValue reference = expected("mnist_convsmall_standard.onnx")["noise"]["gaussian"];
+        constexpr size_t trials = 40;
+        const Curve curve = noiseCurve(studyOf("mnist_convsmall_standard.onnx", 2000),
+                                       {{}, numbers(reference["level"]), trials});
+        QCOMPARE(curve.points.size(), 5U);
+        for (size_t i = 0; i < curve.points.size(); ++i)
+            VERIFY_NEAR(curve.points[i].value, numbers(reference["mean"])[i],
+                        3 * numbers(reference["std"])[i] * std::sqrt(1.0 / trials + 1.0 / 200));
+    }
+
+    void guessesAndScalesSuitTheModels() {
+        const Study mobileNet = openStudy(
+            {.model = corpus("onnx/imagenet_mobilenet_v1_025.onnx"), .data = {corpus("sets/photos")}});
+        QCOMPARE(mobileNet.classifier.preprocessing.name, "symmetric");
+        QVERIFY(hasWarning(mobileNet.warnings, "preprocessing-guessed") &&
+                !hasWarning(mobileNet.warnings, "labels-shifted"));
+        QVERIFY(suggestEpsScales(mobileNet).linf.smallest() <= 5e-5 &&
+                suggestEpsScales(mobileNet).linf.largest() >= 64.0 / 255);
+        QVERIFY(suggestNoiseScale(mobileNet, {}).smallest() <= 0.005 &&
+                suggestNoiseScale(mobileNet, {}).largest() >= 0.05);
+        const Study digits = studyOf("mnist_convsmall_standard.onnx", 500);
+        QVERIFY(suggestEpsScales(digits).linf.largest() >= 0.3 &&
+                suggestNoiseScale(digits, {}).largest() >= 2);
+    }
+
+    void rotatedPhotosStandUpright() {
+        const auto small = [](int orientation) {
+            return fitImage(readImage(corpus(QString("image-forms/exif/Landscape_%1.jpg").arg(orientation))),
+                            {{}, 4, 6, 3}, {})
+                .pixels;
+        };
+        for (const int orientation : {3, 6, 8})
+            VERIFY_NEAR(relativeError(small(orientation), small(1)), 0, 0.05);
+    }
+};
+
+int main(int count, char** arguments) {
+    if (qEnvironmentVariableIsEmpty("JOSTLE_CORPUS")) {
+        std::puts("Skipped: set JOSTLE_CORPUS to the folder of public models and reference values.");
+        return 77;
+    }
+    CorpusTest test;
+    return QTest::qExec(&test, count, arguments);
+}
+
+#include "corpus_test.moc"

@@ -1,0 +1,137 @@
+#include "core/binary_numbers.h"
+#include "core/files.h"
+#include "formats/onnx/reader.h"
+#include "support/graph_checks.h"
+#include "support/support.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <QDir>
+
+#include <set>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+namespace {
+
+bool isFloat(int type) {
+    return type == onnx::TensorProto::FLOAT || type == onnx::TensorProto::FLOAT16 ||
+           type == onnx::TensorProto::DOUBLE;
+}
+
+bool isFloat(const onnx::ValueInfoProto& value) {
+    return isFloat(value.type().tensor_type().elem_type());
+}
+
+template <class Message>
+Message load(const QString& path) {
+    Message message;
+    if (!message.ParseFromString(readFile(path.toStdString())))
+        throw std::runtime_error("Can't parse " + path.toStdString());
+    return message;
+}
+
+std::vector<float> valuesOf(const onnx::TensorProto& tensor) {
+    const int type = tensor.data_type();
+    return unpackNumbers<float>(tensor.raw_data(), type == onnx::TensorProto::FLOAT    ? NumberType::Float32
+                                                   : type == onnx::TensorProto::DOUBLE ? NumberType::Float64
+                                                                                       : NumberType::Float16);
+}
+
+bool isEmpty(const onnx::ValueInfoProto& value) {
+    const auto& extents = value.type().tensor_type().shape().dim();
+    return std::any_of(extents.begin(), extents.end(),
+                       [](const auto& extent) { return extent.has_dim_value() && extent.dim_value() == 0; });
+}
+
+/// Jostle runs inference on floats, and refuses empty tensors.
+bool isInScope(const QString& name, const onnx::ModelProto& model) {
+    static const std::vector<std::string> supported = onnxformat::supportedOps();
+    const auto& graph = model.graph();
+    for (const auto& node : graph.node())
+        if (!node.domain().empty() ||
+            (node.op_type() != "Constant" && std::ranges::count(supported, node.op_type()) == 0))
+            return false;
+    return !graph.input().empty() && isFloat(graph.input(0)) && isFloat(graph.output(0)) &&
+           !name.contains("training") && std::none_of(graph.output().begin(), graph.output().end(), isEmpty);
+}
+
+} // namespace
+
+class OnnxCasesTest : public QObject {
+    Q_OBJECT
+
+    std::set<std::string> covered_;
+
+    void addRows(const QString& folder, const QStringList& patterns) {
+        static const std::set<std::string> symmetric = {"Add", "Sub", "Mul",    "Div",    "Sum",  "Mean",
+                                                        "Max", "Min", "Concat", "MatMul", "Gemm", "PRelu"};
+        const QDir cases(JOSTLE_ONNX_CASES "/" + folder);
+        for (const QString& name : cases.entryList(patterns, QDir::Dirs)) {
+            const auto model = load<onnx::ModelProto>(cases.filePath(name + "/model.onnx"));
+            if (!isInScope(name, model))
+                continue;
+            // Each operand takes its turn as the input, with the others as weights.
+            const bool each = folder == "node" && symmetric.contains(model.graph().node(0).op_type());
+            for (int input = 0; input < (each ? model.graph().input_size() : 1); ++input)
+                QTest::addRow("%s:%d", qPrintable(name), input) << cases.filePath(name) << input;
+        }
+    }
+
+private Q_SLOTS:
+    void matchesOnnx_data() {
+        QTest::addColumn<QString>("folder");
+        QTest::addColumn<int>("varying");
+        QVERIFY2(QDir(JOSTLE_ONNX_CASES).exists(),
+                 "ONNX's cases are missing: install libonnx-testdata, or set JOSTLE_ONNX_CASES in CMake.");
+        addRows("node", {"test_*"});
+        addRows("pytorch-converted",
+                {"test_Conv[123]d*", "test_*Pool*", "test_BatchNorm*", "test_*Pad2d", "test_*oftmax*"});
+    }
+
+    void matchesOnnx() {
+        QFETCH(QString, folder);
+        QFETCH(int, varying);
+        auto proto = load<onnx::ModelProto>(folder + "/model.onnx");
+        auto& graph = *proto.mutable_graph();
+        // These ops mean the same in opset 7 as before it.
+        proto.mutable_opset_import(0)->set_version(std::max<int64_t>(proto.opset_import(0).version(), 7));
+        std::vector<float> input;
+        for (int i = 0; QFile::exists(folder + QString("/test_data_set_0/input_%1.pb").arg(i)); ++i) {
+            auto tensor = load<onnx::TensorProto>(folder + QString("/test_data_set_0/input_%1.pb").arg(i));
+            tensor.set_name(graph.input(i).name());
+            if (i == varying)
+                input = valuesOf(tensor);
+            else
+                *graph.add_initializer() = tensor;
+        }
+        // Dropout's mask and MaxPool's indices are not float results.
+        while (!isFloat(*graph.output().rbegin()))
+            graph.mutable_output()->RemoveLast();
+
+        const Scratch scratch;
+        const ModelFile model = onnxformat::read(scratch.write("case.onnx", proto.SerializeAsString()), {});
+        const auto outputs = runGraph(model, input);
+        for (size_t i = 0; i < outputs.size(); ++i) {
+            const auto expected =
+                load<onnx::TensorProto>(folder + QString("/test_data_set_0/output_%1.pb").arg(i));
+            VERIFY_NEAR(relativeError(outputs[i], valuesOf(expected)), 0,
+                        expected.data_type() == onnx::TensorProto::FLOAT16 ? 1e-3 : 1e-5);
+        }
+        QCOMPARE(checkGradient(model, input), QString());
+        QCOMPARE(checkStacking(model, input), QString());
+        for (const auto& node : graph.node())
+            covered_.insert(node.op_type());
+    }
+
+    void everyOpHasACase() {
+        // Swish is newer than these cases; the graph test has it.
+        covered_.insert("Swish");
+        for (const std::string& op : onnxformat::supportedOps())
+            QVERIFY2(covered_.contains(op), op.c_str());
+    }
+};
+
+QTEST_GUILESS_MAIN(OnnxCasesTest)
+#include "onnx_cases_test.moc"

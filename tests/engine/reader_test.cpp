@@ -1,0 +1,204 @@
+#include "core/files.h"
+#include "core/random.h"
+#include "experiments/study.h"
+#include "support/graph_checks.h"
+#include "support/onnx_builder.h"
+#include "support/support.h"
+
+#include <QFile>
+
+using namespace jostle;
+using namespace jostle::testing;
+using Storage = OnnxBuilder::Storage;
+
+class ReaderTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+
+    std::string path() const { return scratch_.path("model.onnx"); }
+    Study open(OnnxBuilder& net, const std::vector<std::string>& outputs = {}) {
+        return openStudy({.model = net.save(path(), outputs), .preprocess = "unit"});
+    }
+
+private Q_SLOTS:
+    void weightsReadTheSameHoweverStored() {
+        const Tensor weights{{3, 2}, {1, -2, 0.5F, 4, -0.25F, 1.5F}};
+        for (const Storage storage : {Storage::Raw, Storage::Fields, Storage::Half, Storage::External}) {
+            OnnxBuilder net({-1, 3});
+            net.node("Add", {net.node("MatMul", {"x", net.weight("w", weights, storage)}),
+                             net.weight("b", {{2}, {8, 16}}, storage)});
+            QVERIFY(runGraph(readModel(net.save(path()), {}), {1, 2, 4})[0] == (std::vector<float>{9, 28}));
+        }
+    }
+
+    void externalDataMustBeWholeAndBesideTheModel() {
+        const auto save = [&](const std::string& location) {
+            OnnxBuilder net({-1, 3});
+            net.setExternalFile(location);
+            net.node("MatMul", {"x", net.weight("w", randomTensor({3, 2}, 0), Storage::External)});
+            return net.save(path());
+        };
+        VERIFY_REFUSED(readModel(save("sub/../../weights.bin"), {}), "outside the model's folder");
+        VERIFY_REFUSED(readModel(save(scratch_.path("weights.bin")), {}), "outside the model's folder");
+        VERIFY_REFUSED(readModel(save("gone.bin"), {}), "gone.bin is missing");
+        scratch_.write("short.bin", "12345678");
+        VERIFY_REFUSED(readModel(save("short.bin"), {}), "needs 6 values, but the file holds 2");
+    }
+
+    void everyUnknownOpIsNamed() {
+        OnnxBuilder net({1, 4});
+        net.node("Round", {net.node("Zeta", {net.node("Relu", {net.node("LSTM", {"x"})})})});
+        const QString message = refusalOf([&] { open(net); });
+        VERIFY_CONTAINS(message, "doesn't support: LSTM, Zeta.");
+        VERIFY_CONTAINS(message, "no gradient, because of these ops: Round.");
+    }
+
+    void errorsNameTheOpAndItsShapes() {
+        OnnxBuilder net({1, 4});
+        net.node("MatMul", {"x", net.randomWeight({5, 2})}, {}, "scores");
+        VERIFY_REFUSED(open(net), "MatMul \"scores\" on 1×4, 5×2");
+        OnnxBuilder old({1, 4}, 6);
+        old.node("Relu", {"x"});
+        VERIFY_REFUSED(open(old), "opset 6");
+        OnnxBuilder detector({1, 7, 4});
+        detector.node("Relu", {"x"});
+        VERIFY_REFUSED(open(detector), "not a classifier");
+    }
+
+    void shapeArithmeticIsFolded() {
+        OnnxBuilder net({-1, 2, 3, 4});
+        const auto shape = net.node("Shape", {"x"});
+        const auto batch =
+            net.node("Unsqueeze", {net.node("Gather", {shape, net.integers({0}, true)}), net.integers({0})});
+        const auto rest = net.node(
+            "ReduceProd", {net.node("Slice", {shape, net.integers({1}), net.integers({INT64_MAX})})});
+        const auto half = net.node("Div", {net.node("Add", {rest, net.integers({25})}), net.integers({2})});
+        net.dense(net.node("Reshape", {"x", net.node("Concat", {batch, half}, {{"axis", int64_t{0}}})}), 24,
+                  3);
+        const ModelFile model = readModel(net.save(path()), {});
+        QCOMPARE(model.graph.weights.size(), 2U);
+        QCOMPARE(runGraph(model, randomTensor({5, 24}, 0).values)[0].size(), 15U);
+    }
+
+    void fixedBatchesStillRunOnSets() {
+        for (const int64_t batch : {1, 10}) {
+            OnnxBuilder net({batch, 1, 8, 8});
+            net.dense(net.node("Reshape", {"x", net.integers({batch, 64})}), 64, 3);
+            const Study study = open(net);
+            QVERIFY(study.network().streamBatch() > 1);
+            QCOMPARE(checkStacking(study.network().file(), randomTensor({64}, 0).values), QString());
+        }
+    }
+
+    void aGraphThatMixesSamplesRunsOneAtATime() {
+        OnnxBuilder net({1, 1, 8, 8});
+        net.dense(net.node("Flatten", {net.node("Sub", {"x", net.node("ReduceMean", {"x"})})}), 64, 3);
+        QCOMPARE(open(net).network().streamBatch(), 1);
+    }
+
+    void everyLayoutSeesTheSameImage() {
+        const Image image = randomImage(8, 8, 3, 0);
+        const Tensor kernel = randomTensor({4, 3, 8, 8}, 1);
+        std::vector<float> expected(4, 0);
+        for (size_t i = 0; i < kernel.values.size(); ++i)
+            expected[i / 192] += kernel.values[i] * image.pixels[i % 64 * 3 + i / 64 % 3];
+        for (const Shape& input : {Shape{-1, 3, 8, 8}, Shape{-1, 8, 8, 3}, Shape{1, 192}, Shape{3, 8, 8}}) {
+            OnnxBuilder net(input);
+            const auto planes = input.back() == 3
+                                    ? net.node("Transpose", {"x"}, {{"perm", Shape{0, 3, 1, 2}}})
+                                    : net.node("Reshape", {"x", net.integers({-1, 3, 8, 8})});
+            net.node("Conv", {planes, net.weight("w", kernel)});
+            VERIFY_NEAR(relativeError(Session(open(net).classifier, {}).predict(image.pixels)[0], expected),
+                        0, 1e-5);
+        }
+    }
+
+    void aFreeSizeComesFromTheSettingOrTheImage() {
+        OnnxBuilder net({-1, 3, -1, -1});
+        net.node("GlobalAveragePool", {net.conv("x", {2, 3, 3, 3})});
+        StudyRequest request{.model = net.save(path()),
+                             .data = {scratch_.write("wide.png", randomImage(12, 40, 3, 0))}};
+        QCOMPARE(openStudy(request).classifier.input().shape, (Shape{3, 12, 40}));
+        QVERIFY(hasWarning(openStudy(request).warnings, "input-size-guessed"));
+        request.inputSize = {20, 30};
+        QCOMPARE(openStudy(request).classifier.input().shape, (Shape{3, 20, 30}));
+        VERIFY_REFUSED(openStudy({.inputSize = ImageSize{20, 30}}), "fixed at 1×28×28");
+    }
+
+    void endingsAreTakenOffAndHeadsNamed() {
+        OnnxBuilder net({-1, 4});
+        const auto logits = net.dense("x", 4, 3);
+        const std::vector<std::string> outputs{
+            net.node("Flatten", {net.node("Softmax", {logits})}, {}, "soft"),
+            net.node("LogSoftmax", {logits}, {}, "log"),
+            net.node("ArgMax", {logits}, {{"axis", int64_t{1}}}, "class"),
+            net.node("Sigmoid", {net.dense("x", 4, 1)}, {}, "yes"), net.dense("x", 4, 1)};
+        const Study study = open(net, outputs);
+        const auto& heads = study.classifier.heads;
+        const Prediction prediction = Session(study.classifier, {}).predict(std::vector<float>{1, 2, 3, 4});
+        QVERIFY(prediction[0] == prediction[2] && prediction[1] == prediction[2]);
+        VERIFY_NEAR(std::log(heads[0].output(prediction[0])[1]), heads[1].output(prediction[1])[1], 1e-9);
+        QCOMPARE(heads[2].name, "class");
+        QVERIFY(heads[3].kind == Head::Kind::Sigmoid && heads[3].classCount() == 2);
+        QVERIFY(heads[4].kind == Head::Kind::Regression);
+    }
+
+    void weightsKeepTheirNamesAndShapesAndGetRolesByUse() {
+        OnnxBuilder net({1, 2, 4, 4});
+        const auto centred = net.node("Sub", {"x", net.weight("kernel-by-name", randomTensor({2, 1, 1}, 0))});
+        const auto flat = net.node("Flatten", {net.batchNorm(net.conv(centred, {2, 2, 3, 3}), 2)});
+        const auto matrix = net.node(
+            "Reshape", {net.weight("bias-by-name", randomTensor({2, 2, 2, 3}, 1)), net.integers({8, 3})});
+        net.node("Add", {net.node("MatMul", {flat, matrix}), net.randomWeight({3})});
+        const Graph graph = readModel(net.save(path()), {}).graph;
+        std::string roles;
+        for (const WeightInfo& weight : graph.weights)
+            roles += std::string(nameOf(weight.role)) + " ";
+        QCOMPARE(roles, "other kernel bias scale bias statistic statistic kernel bias ");
+        QCOMPARE(graph.weights[7].name, "bias-by-name");
+        QCOMPARE(graph.weights[7].shape, (Shape{2, 2, 2, 3}));
+    }
+
+    void filesThatAreNotModelsAreExplained() {
+        VERIFY_REFUSED(readModel(scratch_.write("a.onnx", ""), {}), "empty");
+        VERIFY_REFUSED(readModel(scratch_.write("a.onnx", "hello"), {}), "not a model");
+        VERIFY_REFUSED(readModel(scratch_.write("a.onnx", "version https://git-lfs.github.com/spec/v1"), {}),
+                       "git lfs pull");
+        VERIFY_REFUSED(
+            readModel(scratch_.write("a.onnx", readFile(resourcePath("samples/fashion.onnx"), 0, 5000)), {}),
+            "cut short");
+        VERIFY_REFUSED(readModel(scratch_.path("none.onnx"), {}), "No such file");
+    }
+
+    void damagedFilesAreRefusedOrRun() {
+        OnnxBuilder net({-1, 2, 6, 6});
+        const auto padded = net.node("Pad", {"x", net.integers({0, 0, 1, 1, 0, 0, 1, 1})});
+        const auto pooled = net.node(
+            "MaxPool", {net.batchNorm(net.conv(padded, {2, 2, 3, 3}, {{"strides", Shape{1, 1}}}), 2)},
+            {{"kernel_shape", Shape{2, 2}}});
+        const auto part =
+            net.node("Slice", {pooled, net.integers({1}), net.integers({2}), net.integers({2})});
+        net.node("Softmax", {net.dense(net.node("Reshape", {part, net.integers({0, -1})}), 10, 2)});
+        const std::string whole = readFile(net.save(path()));
+        int refused = 0;
+        for (uint64_t seed = 0; seed < 1500; ++seed) {
+            std::string damaged = whole;
+            damaged[static_cast<size_t>(RandomKey(seed).uniform(0) * static_cast<double>(whole.size()))] ^=
+                static_cast<char>(1 << seed % 8);
+            QFile file(path().c_str());
+            QVERIFY(file.open(QIODevice::WriteOnly) && file.write(damaged.data(), std::ssize(damaged)) > 0 &&
+                    file.flush());
+            // Any other exception, or a crash, fails the test.
+            refused += refusalOf([&] {
+                           const Study study = openStudy({.model = path()});
+                           Session(study.classifier, {.inputGradient = true})
+                               .predict(std::vector<float>(study.classifier.input().count()));
+                       }) != "(not refused)";
+        }
+        QVERIFY(refused > 300);
+    }
+};
+
+QTEST_GUILESS_MAIN(ReaderTest)
+#include "reader_test.moc"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "formats/model_file.h"
+
+#include <QString>
+
+/// Checks that hold for any graph. Each returns what is wrong, or nothing.
+namespace jostle::testing {
+
+/// Every output, for an input of any whole number of batches.
+std::vector<std::vector<float>> runGraph(const ModelFile& model, const std::vector<float>& input,
+                                         int threads = 1);
+
+/// The input gradient must lie between the one-sided finite differences, which also allows for kinks.
+QString checkGradient(const ModelFile& model, const std::vector<float>& input, int threads = 1);
+
+/// Where the graph claims to keep samples apart, two stacked inputs must give their own outputs.
+QString checkStacking(const ModelFile& model, const std::vector<float>& input);
+
+} // namespace jostle::testing

@@ -1,0 +1,64 @@
+#include "support/support.h"
+
+#include "core/error.h"
+#include "core/files.h"
+#include "core/random.h"
+
+#include <cmath>
+#include <filesystem>
+
+namespace jostle::testing {
+
+std::string Scratch::path(const std::string& name) const {
+    return folder_.path().toStdString() + (name.empty() ? "" : "/" + name);
+}
+
+std::string Scratch::write(const std::string& name, std::string_view bytes) const {
+    std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
+    writeFile(path(name), bytes);
+    return path(name);
+}
+
+std::string Scratch::write(const std::string& name, const Image& image) const {
+    return write(name, encodePng(image));
+}
+
+QString refusalOf(const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const InputError& error) {
+        return error.what();
+    }
+    return "(not refused)";
+}
+
+Tensor randomTensor(const Shape& shape, uint64_t seed, float scale) {
+    Tensor tensor = Tensor::filled(shape, 0);
+    RandomKey(seed).fillSymmetric(tensor.values);
+    for (float& value : tensor.values)
+        value *= scale;
+    return tensor;
+}
+
+Image randomImage(int64_t height, int64_t width, int64_t channels, uint64_t seed) {
+    Image image{height, width, channels, randomTensor({height, width, channels}, seed).values, {}, true};
+    for (float& pixel : image.pixels)
+        pixel = fromLevel(toLevel(std::abs(pixel)));
+    return image;
+}
+
+double relativeError(std::span<const float> actual, std::span<const float> expected) {
+    if (actual.size() != expected.size())
+        return INFINITY;
+    double error = 0;
+    double scale = 1e-30;
+    for (size_t i = 0; i < actual.size(); ++i) {
+        if (std::isnan(actual[i] - expected[i]))
+            return INFINITY;
+        error = std::max<double>(error, std::abs(actual[i] - expected[i]));
+        scale = std::max<double>(scale, std::abs(expected[i]));
+    }
+    return error / scale;
+}
+
+} // namespace jostle::testing

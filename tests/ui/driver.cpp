@@ -1,0 +1,134 @@
+#include "ui/driver.h"
+
+#include <QAction>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QMimeData>
+#include <QPushButton>
+#include <QTest>
+
+namespace jostle::testing {
+namespace {
+
+// Generous, for sanitizers on a busy machine: it only bounds a hang.
+constexpr int patience = 240000;
+
+void require(bool condition, const QString& what) {
+    if (!condition)
+        throw std::runtime_error(what.toStdString());
+}
+
+} // namespace
+
+Driver::Driver(const StudyRequest& request) {
+    window.resize(1280, 720);
+    window.show();
+    window.activateWindow();
+    require(QTest::qWaitForWindowActive(&window), "The window didn't come up.");
+    window.document().open(request);
+    require(settle(), "The window didn't settle.");
+}
+
+bool Driver::settle(bool curves) {
+    const auto running = [](const LiveCurve& curve) { return curve.state() == LiveCurve::State::Running; };
+    return QTest::qWaitFor(
+        [&] {
+            return !window.document().isLoading() && !window.comparison().isBusy() &&
+                   (!curves || (!running(window.attackCurve()) && !running(window.noiseCurve())));
+        },
+        patience);
+}
+
+void Driver::click(const QString& name) const {
+    require(find(name)->isVisible() && find(name)->isEnabled(), name + " can't be clicked.");
+    QTest::mouseClick(find(name), Qt::LeftButton);
+}
+
+void Driver::type(const QString& name, const QString& text) const {
+    QWidget* field = find(name);
+    require(field->isVisible(), name + " is hidden.");
+    field->setFocus();
+    QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
+    QTest::keyClick(field, Qt::Key_Delete);
+    QTest::keyClicks(field, text);
+    QTest::keyClick(field, Qt::Key_Return);
+}
+
+void Driver::choose(const QString& name, const QString& text) const {
+    auto* combo = find<QComboBox>(name);
+    const int wanted = combo->findText(text);
+    require(wanted >= 0, name + " has no " + text);
+    while (combo->currentIndex() != wanted)
+        QTest::keyClick(combo, combo->currentIndex() < wanted ? Qt::Key_Down : Qt::Key_Up);
+}
+
+void Driver::drag(const QString& name, double from, double to, int moves) const {
+    QWidget* widget = find(name);
+    const auto at = [&](int move) {
+        return QPoint(qRound(widget->width() * std::lerp(from, to, static_cast<double>(move) / moves)),
+                      widget->height() / 2);
+    };
+    QTest::mousePress(widget, Qt::LeftButton, {}, at(0));
+    for (int move = 1; move <= moves; ++move)
+        QTest::mouseMove(widget, at(move));
+    QTest::mouseRelease(widget, Qt::LeftButton, {}, at(moves));
+}
+
+void Driver::trigger(const QString& text, const QString& menu) const {
+    for (QAction* action : menu.isEmpty() ? window.findChildren<QAction*>() : find<QMenu>(menu)->actions()) {
+        if (action->text().remove('&') == text && action->isEnabled()) {
+            action->trigger();
+            return;
+        }
+    }
+    require(false, "No menu offers " + text);
+}
+
+void Driver::answerDialog(const std::string& path) const {
+    for (auto* dialog : window.findChildren<QFileDialog*>()) {
+        if (dialog->isVisible()) {
+            auto* name = dialog->findChild<QLineEdit*>("fileNameEdit");
+            name->setText(QString::fromStdString(path));
+            QTest::keyClick(name, Qt::Key_Return);
+            require(!dialog->isVisible(), "The dialog didn't take the path.");
+            return;
+        }
+    }
+    require(false, "No file dialog is open.");
+}
+
+void Driver::drop(const std::vector<std::string>& paths) {
+    QList<QUrl> urls;
+    for (const std::string& path : paths)
+        urls << QUrl::fromLocalFile(QString::fromStdString(path));
+    QMimeData data;
+    data.setUrls(urls);
+    QDragEnterEvent enter({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(&window, &enter);
+    require(enter.isAccepted(), "The drag was not accepted.");
+    QDropEvent release({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(&window, &release);
+}
+
+QString Driver::banners() const {
+    QStringList texts;
+    for (const auto* label : window.findChildren<QLabel*>("bannerText"))
+        if (label->isVisible())
+            texts << label->text();
+    return texts.join('\n');
+}
+
+bool Driver::waitForBanner(const QString& part) const {
+    return QTest::qWaitFor([&] { return banners().contains(part); }, patience);
+}
+
+void Driver::applyRemedy() const {
+    const auto buttons = window.findChildren<QPushButton*>("bannerRemedy");
+    require(!buttons.isEmpty() && buttons.back()->isVisible(), "No banner offers a remedy.");
+    QTest::mouseClick(buttons.back(), Qt::LeftButton);
+}
+
+} // namespace jostle::testing

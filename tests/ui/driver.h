@@ -1,0 +1,52 @@
+#pragma once
+
+#include "window/main_window.h"
+
+#include <stdexcept>
+
+namespace jostle::testing {
+
+/// Works the real window as a user does: by mouse and keys.
+class Driver {
+public:
+    explicit Driver(const StudyRequest& request);
+
+    template <class Widget = QWidget>
+    Widget* find(const QString& name) const {
+        auto* found = window.findChild<Widget*>(name);
+        if (found == nullptr)
+            throw std::runtime_error("There is no control " + name.toStdString());
+        return found;
+    }
+
+    /// Waits until the panes show the current settings, and with `curves` until those are done too.
+    bool settle(bool curves = false);
+
+    void click(const QString& name) const;
+    void type(const QString& name, const QString& text) const;
+
+    /// Picks a combo box's entry with the arrow keys.
+    void choose(const QString& name, const QString& text) const;
+
+    /// Positions are shares of the widget's width.
+    void drag(const QString& name, double from, double to, int moves) const;
+
+    /// Triggers the menu entry with this text, in `menu` if that is given.
+    void trigger(const QString& text, const QString& menu = {}) const;
+
+    /// Types a path into the open file dialog and accepts it.
+    void answerDialog(const std::string& path) const;
+
+    void drop(const std::vector<std::string>& paths);
+
+    QString banners() const;
+    bool waitForBanner(const QString& part) const;
+    void applyRemedy() const;
+
+    const ComparisonRequest& view() { return window.document().view().comparison; }
+    const Comparison& shown() { return window.comparison().result()->comparison; }
+
+    MainWindow window;
+};
+
+} // namespace jostle::testing

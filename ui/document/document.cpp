@@ -1,0 +1,209 @@
+#include "document/document.h"
+
+#include <QDir>
+#include <QImage>
+#include <QTemporaryDir>
+
+#include <algorithm>
+
+namespace jostle {
+
+struct Document::Load {
+    StudyRequest request;
+    Setup setup;
+    std::shared_ptr<const Study> lender; ///< Of its network.
+    bool sameFiles = false;
+    bool imagesAreOptional = false; ///< They were open before, and may not suit the new model.
+    QImage picture;                 ///< To be written to the request's data path first.
+};
+
+struct Document::Loaded {
+    std::shared_ptr<const Study> study;
+    EpsScales epsScales;
+    Scale noiseScale;
+    std::optional<View> view;
+};
+
+namespace {
+
+StudyRequest withModel(const StudyRequest& current, const std::string& model) {
+    StudyRequest request{.model = model, .threads = current.threads, .cacheBytes = current.cacheBytes};
+    if (!isSampleName(model)) {
+        request.data = current.data;
+        request.offset = current.offset;
+        request.limit = current.limit;
+    }
+    return request;
+}
+
+void setData(StudyRequest& request, std::vector<std::string> paths) {
+    request.data = std::move(paths);
+    request.labelColumns.clear();
+    request.labelOffset.reset();
+    request.offset = 0;
+    request.limit.reset();
+}
+
+void widen(Scale& scale, double value) {
+    if (value > scale.largest())
+        scale.grid.push_back(value);
+    else if (value > 0 && value < scale.smallest())
+        scale.grid.insert(scale.grid.begin() + 1, value);
+}
+
+} // namespace
+
+Document::Document() {
+    epsScales_.linf = epsScales_.l2 = noiseScale_ = {{0, 0.01, 0.1, 1}};
+    connect(&loader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        wanted_ = study_ ? study_->request : StudyRequest();
+        Q_EMIT loadingChanged();
+        if (outcome == Worker::Outcome::Failed)
+            Q_EMIT openFailed(message);
+    });
+}
+
+bool Document::canExplore() const {
+    return study_ && study_->samples.size() > 0 && study_->head().classCount() > 0 &&
+           study_->classifier.input().isImage;
+}
+
+void Document::open(const StudyRequest& request, const Setup& setup) {
+    start({.request = request, .setup = setup});
+}
+
+void Document::openPaths(const QStringList& paths) {
+    std::vector<std::string> models;
+    std::vector<std::string> images;
+    for (const QString& each : paths) {
+        const std::string path = each.toStdString();
+        (isSampleName(path) || looksLikeModel(path) ? models : images).push_back(path);
+    }
+    if (models.size() > 1) {
+        Q_EMIT openFailed("Open one model at a time. To compare models, pin a curve and then open the next.");
+        return;
+    }
+    Load load{.request = models.empty() ? wanted_ : withModel(wanted_, models.front()),
+              .lender = models.empty() ? study_ : nullptr,
+              .imagesAreOptional = images.empty()};
+    if (!images.empty())
+        setData(load.request, images);
+    start(std::move(load));
+}
+
+void Document::openModel(const QString& path) {
+    start({.request = withModel(wanted_, path.toStdString()), .imagesAreOptional = true});
+}
+
+bool Document::isPasted(const QString& path) const {
+    return pasted_ && path.startsWith(pasted_->path());
+}
+
+void Document::openPicture(const QImage& picture) {
+    if (!pasted_)
+        pasted_ = std::make_shared<QTemporaryDir>();
+    Load load{.request = wanted_, .lender = study_, .picture = picture};
+    setData(load.request, {pasted_->filePath(QString("pasted-%1.png").arg(++pasteCount_)).toStdString()});
+    start(std::move(load));
+}
+
+void Document::changeStudy(const std::function<void(StudyRequest&)>& change) {
+    StudyRequest request = wanted_;
+    change(request);
+    if (request != wanted_)
+        start({.request = request,
+               .lender = study_,
+               .sameFiles =
+                   study_ && request.model == study_->request.model && request.data == study_->request.data});
+}
+
+Document::Loaded Document::run(Load load, const Control& control) {
+    if (!load.picture.isNull() && !load.picture.save(QString::fromStdString(load.request.data.front())))
+        refuse("Can't keep the pasted image: the temporary folder is full or read-only.");
+    const auto open = [&] { return openStudy(load.request, control, load.lender.get()); };
+    Study study;
+    try {
+        study = open();
+    } catch (const InputError& error) {
+        if (!load.imagesAreOptional || load.request.data.empty())
+            throw;
+        setData(load.request, {});
+        study = open();
+        study.warnings.push_back({"images-closed", fmt::format("The images were closed. {}", error.what())});
+    }
+
+    Loaded loaded{.epsScales = suggestEpsScales(study, control)};
+    const auto& weights = study.network().graph().weights;
+    const bool hasKernels = std::ranges::count(weights, Role::Kernel, &WeightInfo::role) > 0;
+    loaded.noiseScale = hasKernels ? suggestNoiseScale(study, {}, control) : Scale{{0, 0.01, 0.1, 1}};
+    if (load.setup) {
+        loaded.view = View{.comparison = {.eps = -1}};
+        load.setup(study, *loaded.view);
+    }
+    loaded.study = std::make_shared<const Study>(std::move(study));
+    return loaded;
+}
+
+void Document::start(Load load) {
+    load.request.dropUnfitLabels = true;
+    wanted_ = load.request;
+    loader_.submit([this, load = std::move(load)](const JobContext& job) {
+        job.deliver([this, loaded = run(load, job.control), sameFiles = load.sameFiles] {
+            adopt(loaded, sameFiles);
+        });
+    });
+    Q_EMIT loadingChanged();
+}
+
+void Document::adopt(const Loaded& loaded, bool sameFiles) {
+    const std::shared_ptr<const Study> before = std::exchange(study_, loaded.study);
+    epsScales_ = loaded.epsScales;
+    noiseScale_ = loaded.noiseScale;
+
+    // The sliders stay put where that helps to compare: on the same kind of input, with images to look at.
+    ComparisonRequest& view = view_.comparison;
+    const bool comparable =
+        before && before->samples.size() > 0 && before->classifier.input() == study_->classifier.input() &&
+        before->classifier.preprocessing.bounded == study_->classifier.preprocessing.bounded;
+    if (!comparable) {
+        view.eps = -1;
+        view.level = 0;
+    }
+    if (!before || before->request.model != study_->request.model)
+        view.noise.tensors.clear();
+    if (!before || before->request.model != study_->request.model || before->headIndex != study_->headIndex ||
+        before->head().classCount() != study_->head().classCount())
+        view.target = view.label = std::nullopt;
+    if (!before || before->request.data != study_->request.data || view.sample >= study_->samples.size()) {
+        view.sample = 0;
+        view.label.reset();
+    }
+    if (loaded.view)
+        view_ = *loaded.view;
+    if (view.eps < 0)
+        view.eps = epsScale().start;
+    widenScales();
+    Q_EMIT opened(sameFiles);
+    Q_EMIT viewChanged();
+}
+
+void Document::widenScales() {
+    widen(view_.comparison.attack.norm == Norm::Linf ? epsScales_.linf : epsScales_.l2, view_.comparison.eps);
+    widen(noiseScale_, view_.comparison.level);
+}
+
+void Document::changeView(const std::function<void(View&)>& change) {
+    const View before = view_;
+    change(view_);
+    ComparisonRequest& view = view_.comparison;
+    if (view.sample != before.comparison.sample)
+        view.label.reset();
+    if (view.attack.norm != before.comparison.attack.norm)
+        view.eps = epsScale().start;
+    if (view_ == before)
+        return;
+    widenScales();
+    Q_EMIT viewChanged();
+}
+
+} // namespace jostle

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "experiments/explorer.h"
+#include "experiments/scales.h"
+#include "jobs/worker.h"
+
+class QImage;
+class QTemporaryDir;
+
+namespace jostle {
+
+/// What the user has set on the Explore page.
+struct View {
+    ComparisonRequest comparison;
+    size_t trials = 10;
+
+    bool operator==(const View&) const = default;
+};
+
+/// What is open and how it is being looked at. Everything on screen follows from this.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    /// Sets up the first view, on the worker. It may refuse, like the files themselves.
+    using Setup = std::function<void(const Study&, View&)>;
+
+    Document();
+
+    /// These load on a worker. If that fails, what was open stays open.
+    void open(const StudyRequest& request, const Setup& setup = {});
+    void openPaths(const QStringList& paths);
+    void openModel(const QString& path);
+    void openPicture(const QImage& picture);
+
+    /// Opens the same files with other settings.
+    void changeStudy(const std::function<void(StudyRequest&)>& change);
+
+    void changeView(const std::function<void(View&)>& change);
+
+    /// Null until something is open.
+    const std::shared_ptr<const Study>& study() const { return study_; }
+    const View& view() const { return view_; }
+    const Scale& epsScale() const { return epsScales_.of(view_.comparison.attack.norm); }
+    const Scale& noiseScale() const { return noiseScale_; }
+
+    /// Whether there are images, and classes to attack.
+    bool canExplore() const;
+    /// Whether `path` is the temporary file of a pasted image.
+    bool isPasted(const QString& path) const;
+    bool isLoading() const { return loader_.isBusy(); }
+
+Q_SIGNALS:
+    void loadingChanged();
+    void opened(bool sameFiles);
+    void openFailed(const QString& message);
+    void viewChanged();
+
+private:
+    struct Load;
+    struct Loaded;
+
+    static Loaded run(Load load, const Control& control);
+    void start(Load load);
+    void adopt(const Loaded& loaded, bool sameFiles);
+    void widenScales();
+
+    std::shared_ptr<const Study> study_;
+    StudyRequest wanted_; ///< What is being loaded, or else what is open.
+    View view_;
+    EpsScales epsScales_;
+    Scale noiseScale_;
+    std::shared_ptr<QTemporaryDir> pasted_;
+    int pasteCount_ = 0;
+    Worker loader_{Worker::Priority::Foreground};
+};
+
+} // namespace jostle

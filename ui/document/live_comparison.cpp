@@ -1,0 +1,64 @@
+#include "document/live_comparison.h"
+
+#include "core/stopwatch.h"
+
+namespace jostle {
+
+/// Only the worker touches the explorer.
+struct LiveComparison::Bench {
+    std::shared_ptr<const Study> study;
+    std::optional<Explorer> explorer;
+};
+
+LiveComparison::LiveComparison(Document& document) : document_(document) {
+    connect(&document, &Document::opened, this, [this](bool sameFiles) {
+        worker_.discard();
+        bench_ = std::make_shared<Bench>();
+        bench_->study = document_.study();
+        requested_.reset();
+        if (!sameFiles || !document_.canExplore())
+            show(nullptr);
+    });
+    connect(&document, &Document::viewChanged, this, &LiveComparison::refresh);
+    connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        if (outcome == Worker::Outcome::Failed)
+            show(nullptr, message);
+    });
+}
+
+void LiveComparison::show(std::shared_ptr<const Result> result, const QString& failure) {
+    result_ = std::move(result);
+    failure_ = failure;
+    Q_EMIT changed();
+}
+
+void LiveComparison::refresh() {
+    const ComparisonRequest request = document_.view().comparison;
+    if (!document_.canExplore() || requested_ == request)
+        return;
+    ComparisonRequest dragged = requested_.value_or(request);
+    dragged.eps = request.eps;
+    dragged.level = request.level;
+    requested_ = request;
+
+    const auto job = [this, bench = bench_, request](const JobContext& context) {
+        const Stopwatch watch;
+        Stopwatch sinceProgress;
+        if (!bench->explorer)
+            bench->explorer.emplace(*bench->study);
+        const Comparison comparison = bench->explorer->compare(request, [&](double done) {
+            context.control.checkpoint();
+            if (constexpr double frame = 30; sinceProgress.milliseconds() > frame) {
+                sinceProgress.restart();
+                context.deliver([this, done] { Q_EMIT progressed(done); });
+            }
+        });
+        auto result = std::make_shared<Result>(
+            Result{bench->study, comparison, makeTriptych(*bench->study, comparison)});
+        result->milliseconds = watch.milliseconds();
+        context.deliver([this, result] { show(result); });
+    };
+    worker_.submit(job, dragged == request ? Worker::Order::Follow : Worker::Order::Replace);
+}
+
+} // namespace jostle

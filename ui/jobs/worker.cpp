@@ -1,0 +1,111 @@
+#include "jobs/worker.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace jostle {
+namespace {
+
+std::atomic<int> foregroundJobs = 0;
+
+} // namespace
+
+Worker::Worker(Priority priority) : priority_(priority), thread_([this] { loop(); }) {}
+
+Worker::~Worker() {
+    discard();
+    {
+        const std::scoped_lock lock(mutex_);
+        closing_ = true;
+    }
+    wake_.notify_one();
+    thread_.join();
+}
+
+void Worker::submit(Job job, Order order) {
+    const uint64_t serial = ++submitted_;
+    if (order != Order::Queue)
+        oldestRunning_ = serial;
+    if (order == Order::Replace)
+        oldestShown_ = serial;
+    {
+        const std::scoped_lock lock(mutex_);
+        if (order != Order::Queue)
+            std::erase_if(waiting_, [](const Ticket& ticket) { return !ticket.queued; });
+        waiting_.push_back({serial, std::move(job), order == Order::Queue});
+    }
+    wake_.notify_one();
+}
+
+void Worker::stop() {
+    oldestRunning_ = submitted_ + 1;
+}
+
+void Worker::discard() {
+    stop();
+    oldestShown_ = submitted_ + 1;
+    ended_ = submitted_;
+}
+
+bool Worker::shouldStop(uint64_t serial) const {
+    using namespace std::chrono_literals;
+    while (priority_ == Priority::Background && foregroundJobs > 0 && serial >= oldestRunning_)
+        std::this_thread::sleep_for(2ms);
+    return serial < oldestRunning_;
+}
+
+void Worker::loop() {
+    // Between its checkpoints a background job can't pause, so the scheduler has to put it last too.
+    // On Linux this holds for one thread and for those that it starts.
+    constexpr int lowPriority = 15;
+    if (priority_ == Priority::Background)
+        ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), lowPriority);
+    for (;;) {
+        std::unique_lock lock(mutex_);
+        wake_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
+        if (waiting_.empty())
+            return;
+        const Ticket ticket = std::move(waiting_.front());
+        waiting_.pop_front();
+        lock.unlock();
+        run(ticket);
+    }
+}
+
+void Worker::run(const Ticket& ticket) {
+    const uint64_t serial = ticket.serial;
+    const JobContext context{Control([this, serial] { return shouldStop(serial); }),
+                             [this, serial](std::function<void()> show) {
+                                 QMetaObject::invokeMethod(
+                                     this,
+                                     [this, serial, show = std::move(show)] {
+                                         if (serial >= oldestShown_)
+                                             show();
+                                     },
+                                     Qt::QueuedConnection);
+                             }};
+    Outcome outcome = Outcome::Failed;
+    QString message;
+    foregroundJobs += priority_ == Priority::Foreground ? 1 : 0;
+    try {
+        if (!ticket.queued)
+            context.control.checkpoint();
+        ticket.job(context);
+        outcome = Outcome::Done;
+    } catch (const Stopped&) {
+        outcome = Outcome::Stopped;
+    } catch (const std::bad_alloc&) {
+        message = "There is not enough memory for this job.";
+    } catch (const std::exception& error) {
+        message = QString::fromUtf8(error.what());
+    }
+    foregroundJobs -= priority_ == Priority::Foreground ? 1 : 0;
+
+    context.deliver([this, serial, outcome, message, queued = ticket.queued] {
+        ended_ = serial;
+        if (queued || serial == submitted_)
+            Q_EMIT ended(outcome, message);
+    });
+}
+
+} // namespace jostle

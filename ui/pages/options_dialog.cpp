@@ -1,0 +1,173 @@
+#include "pages/options_dialog.h"
+
+#include "figures/theme.h"
+#include "widgets/controls.h"
+#include "widgets/settings_form.h"
+
+#include <QCheckBox>
+#include <QCompleter>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QGroupBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QStringListModel>
+
+namespace jostle {
+
+OptionsDialog::OptionsDialog(Document& document, QWidget* parent)
+    : QDialog(parent), document_(document), classNames_(new QStringListModel(this)) {
+    setObjectName("options");
+    setWindowTitle("Options");
+    auto* form = new QFormLayout(this);
+    form->setSizeConstraint(QLayout::SetFixedSize);
+    form->addRow(makeAttackGroup());
+    form->addRow(makeNoiseGroup());
+    seed_ = makeField("seed", "Seed", [this](const QString& text) {
+        attempt([&](View& view) {
+            bool valid = false;
+            view.comparison.seed = text.toULongLong(&valid);
+            if (!valid)
+                refuse("The seed is a whole number, 0 or more.");
+        });
+    });
+    seed_->setToolTip("Keys the random starts and the noise draws.");
+    form->addRow("&Seed", seed_);
+    problem_ = makeLabel(true);
+    problem_->setObjectName("optionsProblem");
+    problem_->setWordWrap(true);
+    form->addRow(problem_);
+    problem_->hide();
+
+    auto* buttons = new QDialogButtonBox;
+    // Not the default button: Enter applies a field, and must not close the dialog too.
+    auto* close = new QPushButton("&Close");
+    close->setAutoDefault(false);
+    buttons->addButton(close, QDialogButtonBox::RejectRole);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    form->addRow(buttons);
+
+    connect(&document, &Document::opened, this, [this] {
+        QStringList names;
+        const ClassNames& classes = document_.study()->head().classes;
+        for (size_t index = 0; index < classes.size(); ++index)
+            names << qt(classes[index]);
+        classNames_->setStringList(names);
+    });
+    connect(&document, &Document::viewChanged, this, &OptionsDialog::refresh);
+}
+
+QLineEdit* OptionsDialog::makeClassField(const QString& objectName, const QString& spokenName,
+                                         std::optional<int> ComparisonRequest::* member) {
+    const auto choose = [this, member](const QString& text) {
+        attempt([&](View& view) {
+            view.comparison.*member =
+                text.isEmpty()
+                    ? std::nullopt
+                    : std::optional(findClass(document_.study()->head().classes, text.toStdString()));
+        });
+    };
+    QLineEdit* field = makeField(objectName, spokenName, choose);
+    auto* completer = new QCompleter(classNames_, field);
+    completer->setCaseSensitivity(Qt::CaseInsensitive);
+    completer->setFilterMode(Qt::MatchContains);
+    field->setCompleter(completer);
+    field->setMinimumWidth(16 * fontMetrics().height());
+    connect(completer, qOverload<const QString&>(&QCompleter::activated), this, choose);
+    return field;
+}
+
+QWidget* OptionsDialog::makeAttackGroup() {
+    auto* group = new QGroupBox("Attack");
+    auto* form = new QFormLayout(group);
+    target_ = makeClassField("target", "Target class", &ComparisonRequest::target);
+    target_->setPlaceholderText("Any wrong class");
+    form->addRow("&Target", target_);
+    label_ = makeClassField("label", "True class of this image", &ComparisonRequest::label);
+    label_->setPlaceholderText("Its label, else its prediction");
+    form->addRow("T&rue class", label_);
+    attackSettings_ = new SettingsForm;
+    connect(attackSettings_, &SettingsForm::edited, this, [this](const std::string& name, double value) {
+        attempt([&](View& view) { view.comparison.attack.settings[name] = value; });
+    });
+    form->addRow(attackSettings_);
+    return group;
+}
+
+QWidget* OptionsDialog::makeNoiseGroup() {
+    auto* group = new QGroupBox("Weight noise");
+    auto* form = new QFormLayout(group);
+    tensors_ = makeField("tensors", "Tensors to perturb", [this](const QString& text) {
+        attempt([&](View& view) {
+            view.comparison.noise.tensors.clear();
+            for (const QString& pattern : text.split(',', Qt::SkipEmptyParts))
+                view.comparison.noise.tensors.push_back(pattern.trimmed().toStdString());
+            view.comparison.noise.select(document_.study()->network().graph());
+        });
+    });
+    tensors_->setPlaceholderText("All kernels");
+    tensors_->setToolTip("Names or patterns, such as conv1.*, with commas between them.");
+    form->addRow("T&ensors", tensors_);
+
+    trials_ = new QSpinBox;
+    nameControl(trials_, "trials", "Trials of the noise curve");
+    trials_->setRange(1, 1000);
+    trials_->setKeyboardTracking(false);
+    connect(trials_, &QSpinBox::valueChanged, this,
+            [this](int count) { attempt([&](View& view) { view.trials = static_cast<size_t>(count); }); });
+    form->addRow("Tr&ials", trials_);
+
+    attackerSeesNoise_ = new QCheckBox("The &attacker sees the noisy weights");
+    nameControl(attackerSeesNoise_, "attackerSeesNoise", "The attacker sees the noisy weights");
+    connect(attackerSeesNoise_, &QCheckBox::clicked, this,
+            [this](bool on) { attempt([&](View& view) { view.comparison.attackerSeesNoise = on; }); });
+    form->addRow(attackerSeesNoise_);
+
+    noiseSettings_ = new SettingsForm;
+    connect(noiseSettings_, &SettingsForm::edited, this, [this](const std::string& name, double value) {
+        attempt([&](View& view) { view.comparison.noise.settings[name] = value; });
+    });
+    form->addRow(noiseSettings_);
+    return group;
+}
+
+void OptionsDialog::attempt(const std::function<void(View&)>& change) {
+    try {
+        View changed = document_.view();
+        change(changed);
+        problem_->hide();
+        document_.changeView([&](View& view) { view = changed; });
+    } catch (const InputError& error) {
+        problem_->setText(qt(error.what()));
+        problem_->show();
+    }
+}
+
+void OptionsDialog::refresh() {
+    if (!document_.study())
+        return;
+    const ComparisonRequest& view = document_.view().comparison;
+    const auto showText = [](QLineEdit* field, const QString& text) {
+        if (!field->isModified() && field->text() != text)
+            field->setText(text);
+    };
+    const auto nameOfClass = [&](std::optional<int> index) {
+        return index ? qt(document_.study()->head().classes[static_cast<size_t>(*index)]) : QString();
+    };
+    showText(target_, nameOfClass(view.target));
+    showText(label_, nameOfClass(view.label));
+    QStringList patterns;
+    for (const std::string& pattern : view.noise.tensors)
+        patterns << qt(pattern);
+    showText(tensors_, patterns.join(", "));
+    showText(seed_, QString::number(view.seed));
+    const QSignalBlocker quiet(trials_);
+    trials_->setValue(static_cast<int>(document_.view().trials));
+    attackerSeesNoise_->setChecked(view.attackerSeesNoise);
+    attackSettings_->showSettings(attackNamed(view.attack.name).settings, view.attack.allSettings());
+    noiseSettings_->showSettings(noiseModelNamed(view.noise.name).settings, view.noise.allSettings());
+}
+
+} // namespace jostle

@@ -1,0 +1,71 @@
+#include "widgets/controls.h"
+
+#include "core/error.h"
+#include "core/text.h"
+#include "figures/theme.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QRegularExpression>
+
+namespace jostle {
+
+void nameControl(QWidget* control, const QString& objectName, const QString& spokenName) {
+    control->setObjectName(objectName);
+    control->setAccessibleName(spokenName);
+}
+
+QLabel* makeLabel(bool heading) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    if (heading)
+        label->setFont(boldFont(label->font()));
+    return label;
+}
+
+QComboBox* makeCombo(const QString& objectName, const QString& spokenName,
+                     const std::function<void(const QString&)>& chosen) {
+    auto* combo = new QComboBox;
+    nameControl(combo, objectName, spokenName);
+    QObject::connect(combo, &QComboBox::activated, combo,
+                     [combo, chosen] { chosen(combo->currentData().toString()); });
+    return combo;
+}
+
+void selectItem(QComboBox* combo, const QString& data) {
+    combo->setCurrentIndex(combo->findData(data));
+}
+
+QLineEdit* makeField(const QString& objectName, const QString& spokenName,
+                     const std::function<void(const QString&)>& entered) {
+    auto* field = new QLineEdit;
+    nameControl(field, objectName, spokenName);
+    QObject::connect(field, &QLineEdit::editingFinished, field, [field, entered] {
+        if (field->isModified()) {
+            field->setModified(false);
+            entered(field->text().trimmed());
+        }
+    });
+    return field;
+}
+
+double typedNumber(const QString& text) {
+    const auto number = parseNumber(QString(text).replace(',', '.').toStdString());
+    if (!number)
+        refuse("\"{}\" is not a number. Write 0.03, 8/255 or 3%.", text.toStdString());
+    return *number + 0.0; // Turns −0 into 0.
+}
+
+std::vector<double> typedNumbers(const QString& text) {
+    const bool decimalCommas =
+        !text.contains('.') && (text.contains(QRegularExpression("[;\\s]")) || text.count(',') == 1);
+    std::vector<double> numbers;
+    for (const QString& part :
+         text.split(QRegularExpression(decimalCommas ? ",?[;\\s]+" : "[,;\\s]+"), Qt::SkipEmptyParts))
+        numbers.push_back(typedNumber(part));
+    return numbers;
+}
+
+} // namespace jostle

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QString>
+
+#include <functional>
+#include <vector>
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QWidget;
+
+/// Standard controls, each with the name that tests find it by and the one that screen readers say.
+namespace jostle {
+
+void nameControl(QWidget* control, const QString& objectName, const QString& spokenName);
+
+/// Shows plain text, and never widens its parent.
+QLabel* makeLabel(bool heading = false);
+
+/// `chosen` gets the item's data, when the user picks one.
+QComboBox* makeCombo(const QString& objectName, const QString& spokenName,
+                     const std::function<void(const QString&)>& chosen);
+void selectItem(QComboBox* combo, const QString& data);
+
+/// `entered` gets the text when the user has changed it and is done.
+QLineEdit* makeField(const QString& objectName, const QString& spokenName,
+                     const std::function<void(const QString&)>& entered);
+
+/// As typed in a field: a decimal with a point or a comma, a fraction or a percentage. Refuses the rest.
+double typedNumber(const QString& text);
+
+/// Between commas, semicolons or spaces. Where the latter part them, a comma is a decimal mark.
+std::vector<double> typedNumbers(const QString& text);
+
+} // namespace jostle

@@ -1,0 +1,123 @@
+#include "widgets/plot_view.h"
+
+#include "widgets/card.h"
+
+#include <QBoxLayout>
+#include <QMouseEvent>
+
+#include <algorithm>
+
+namespace jostle {
+
+PlotView::PlotView(QWidget* parent) : QWidget(parent), tools_(new QHBoxLayout) {
+    setMouseTracking(true);
+    setFocusPolicy(Qt::StrongFocus);
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    setAttribute(Qt::WA_OpaquePaintEvent);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(4, 3, 4, 4);
+    column->addLayout(tools_);
+    column->addStretch();
+    tools_->setSpacing(0);
+    tools_->addStretch();
+}
+
+QSize PlotView::minimumSizeHint() const {
+    return {18 * fontMetrics().height(), 10 * fontMetrics().height()};
+}
+
+void PlotView::addTool(QWidget* tool) {
+    tools_->addWidget(tool);
+}
+
+void PlotView::showPlot(Plot plot, const QString& note) {
+    plot_ = std::move(plot);
+    note_ = note;
+    if (std::ranges::count(measuredValues(), marks_.hovered) == 0)
+        marks_.hovered.reset();
+    setAccessibleName(plot_.title);
+    setAccessibleDescription(plot_.subtitle);
+    update();
+}
+
+void PlotView::setCursorAt(double value) {
+    if (std::exchange(marks_.cursor, value) != value)
+        update();
+}
+
+std::vector<double> PlotView::measuredValues() const {
+    std::vector<double> values;
+    for (const Series& series : plot_.series)
+        for (const CurvePoint& point : series.curve.points)
+            values.push_back(point.x);
+    std::ranges::sort(values);
+    return values;
+}
+
+void PlotView::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    const Theme theme = paintCard(painter, *this);
+    PlotMarks marks = plot_.series.empty() ? PlotMarks() : marks_;
+    marks.titleMargin = tools_->sizeHint().width();
+    paintPlot(painter, rect(), plot_, theme, marks);
+    if (!note_.isEmpty()) {
+        const QRectF area = dataArea(plot_, rect(), font());
+        constexpr int flags = static_cast<int>(Qt::AlignCenter) | Qt::TextWordWrap;
+        painter.fillRect(painter.boundingRect(area, flags, note_).adjusted(-6, 0, 6, 0), theme.background);
+        painter.setPen(theme.muted());
+        painter.drawText(area, flags, note_);
+    }
+}
+
+void PlotView::hover(std::optional<double> value) {
+    if (std::exchange(marks_.hovered, value) != value)
+        update();
+}
+
+void PlotView::mousePressEvent(QMouseEvent* event) {
+    mouseMoveEvent(event);
+}
+
+void PlotView::mouseMoveEvent(QMouseEvent* event) {
+    const QRectF area = dataArea(plot_, rect(), font());
+    const double position = (event->position().x() - area.left()) / area.width();
+    const std::vector<double> values = measuredValues();
+    const auto gap = [&](double value) {
+        return area.width() * std::abs(plot_.axis.positionOf(value) - position);
+    };
+    const auto nearest = std::ranges::min_element(values, {}, gap);
+    const bool inside = area.adjusted(-12, -8, 12, 20).contains(event->position());
+    hover(inside && nearest != values.end() ? std::optional(*nearest) : std::nullopt);
+
+    constexpr double snap = 6;
+    if (inside && !plot_.series.empty() && event->buttons().testFlag(Qt::LeftButton))
+        Q_EMIT picked(nearest != values.end() && gap(*nearest) <= snap ? *nearest
+                                                                       : plot_.axis.valueAt(position));
+}
+
+void PlotView::leaveEvent(QEvent*) {
+    hover(std::nullopt);
+}
+
+void PlotView::focusOutEvent(QFocusEvent* event) {
+    hover(std::nullopt);
+    QWidget::focusOutEvent(event);
+}
+
+void PlotView::keyPressEvent(QKeyEvent* event) {
+    const std::vector<double> values = measuredValues();
+    const double cursor = marks_.cursor.value_or(0);
+    const auto above = std::ranges::upper_bound(values, cursor);
+    const auto notBelow = std::ranges::lower_bound(values, cursor);
+    if (event->key() == Qt::Key_Right && above != values.end()) {
+        hover(*above);
+    } else if (event->key() == Qt::Key_Left && notBelow != values.begin()) {
+        hover(*std::prev(notBelow));
+    } else {
+        QWidget::keyPressEvent(event);
+        return;
+    }
+    Q_EMIT picked(*marks_.hovered);
+}
+
+} // namespace jostle

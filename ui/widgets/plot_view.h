@@ -1,0 +1,50 @@
+#pragma once
+
+#include "figures/plot.h"
+
+#include <QWidget>
+
+class QHBoxLayout;
+
+namespace jostle {
+
+/// A plot with a cursor and a hover read-out. Clicking or dragging picks a value along it.
+class PlotView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit PlotView(QWidget* parent = nullptr);
+
+    /// `note` stands in the middle while there are no points.
+    void showPlot(Plot plot, const QString& note);
+    void setCursorAt(double value);
+
+    /// To the right of the title.
+    void addTool(QWidget* tool);
+
+    const Plot& plot() const { return plot_; }
+    const PlotMarks& marks() const { return marks_; }
+    QSize minimumSizeHint() const override;
+
+Q_SIGNALS:
+    void picked(double value);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    std::vector<double> measuredValues() const;
+    void hover(std::optional<double> value);
+
+    Plot plot_;
+    PlotMarks marks_;
+    QString note_;
+    QHBoxLayout* tools_;
+};
+
+} // namespace jostle

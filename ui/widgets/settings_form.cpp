@@ -1,0 +1,54 @@
+#include "widgets/settings_form.h"
+
+#include "figures/theme.h"
+
+#include <QCheckBox>
+#include <QDoubleSpinBox>
+#include <QFormLayout>
+
+namespace jostle {
+
+SettingsForm::SettingsForm(QWidget* parent) : QWidget(parent), form_(new QFormLayout(this)) {
+    form_->setContentsMargins(0, 0, 0, 0);
+}
+
+void SettingsForm::addRow(const Setting& setting) {
+    QWidget* control = nullptr;
+    if (setting.kind == Setting::Kind::Flag) {
+        auto* box = new QCheckBox(qt(setting.title));
+        connect(box, &QCheckBox::toggled, this,
+                [this, &setting](bool on) { Q_EMIT edited(setting.name, on ? 1 : 0); });
+        setters_[setting.name] = [box](double value) { box->setChecked(value != 0); };
+        form_->addRow(control = box);
+    } else {
+        const bool whole = setting.kind == Setting::Kind::Integer;
+        auto* spin = new QDoubleSpinBox;
+        spin->setDecimals(whole ? 0 : 4);
+        spin->setSingleStep(whole ? 1 : setting.standard / 5);
+        spin->setRange(setting.minimum, setting.maximum);
+        spin->setKeyboardTracking(false);
+        connect(spin, &QDoubleSpinBox::valueChanged, this,
+                [this, &setting](double value) { Q_EMIT edited(setting.name, value); });
+        setters_[setting.name] = [spin](double value) { spin->setValue(value); };
+        form_->addRow(qt(setting.title), control = spin);
+    }
+    control->setObjectName(qt(setting.name));
+    control->setAccessibleName(qt(setting.title));
+    control->setToolTip(qt(setting.help));
+}
+
+void SettingsForm::showSettings(const std::vector<Setting>& settings, const SettingValues& values) {
+    const QSignalBlocker quiet(this);
+    if (std::exchange(shown_, &settings) != &settings) {
+        setters_.clear();
+        while (form_->rowCount() > 0)
+            form_->removeRow(0);
+        for (const Setting& setting : settings)
+            addRow(setting);
+        setVisible(!settings.empty());
+    }
+    for (const auto& [name, value] : values)
+        setters_.at(name)(value);
+}
+
+} // namespace jostle

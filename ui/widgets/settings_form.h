@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/settings.h"
+
+#include <QWidget>
+
+class QFormLayout;
+
+namespace jostle {
+
+/// Controls for a list of setting descriptions.
+class SettingsForm : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SettingsForm(QWidget* parent = nullptr);
+
+    /// `settings` must outlive the form, as the registered lists do.
+    void showSettings(const std::vector<Setting>& settings, const SettingValues& values);
+
+Q_SIGNALS:
+    void edited(const std::string& name, double value);
+
+private:
+    void addRow(const Setting& setting);
+
+    QFormLayout* form_;
+    const std::vector<Setting>* shown_ = nullptr;
+    std::map<std::string, std::function<void(double)>> setters_;
+};
+
+} // namespace jostle

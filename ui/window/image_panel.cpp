@@ -1,0 +1,122 @@
+#include "window/image_panel.h"
+
+#include "core/text.h"
+#include "figures/theme.h"
+#include "widgets/controls.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QListView>
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+#include <algorithm>
+
+namespace jostle {
+namespace {
+
+constexpr int cell = Thumbnails::side + 6;
+
+/// A bare thumbnail, framed when it is the current one.
+class TileDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex&) const override { return {cell, cell}; }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        const Theme theme = Theme::of(option.palette);
+        if (option.state.testFlag(QStyle::State_Selected))
+            painter->fillRect(option.rect, option.state.testFlag(QStyle::State_HasFocus)
+                                               ? theme.bad()
+                                               : theme.mixed(theme.bad(), 0.8));
+        index.data(Qt::DecorationRole).value<QIcon>().paint(painter, option.rect.adjusted(3, 3, -3, -3));
+    }
+};
+
+} // namespace
+
+ImagePanel::ImagePanel(Document& document)
+    : document_(document), thumbnails_(document), heading_(makeLabel(true)), current_(makeLabel()),
+      list_(new QListView), form_(new QFormLayout) {
+    heading_->setObjectName("imageCount");
+    nameControl(list_, "thumbnails", "Images");
+    list_->setViewMode(QListView::IconMode);
+    list_->setMovement(QListView::Static);
+    list_->setResizeMode(QListView::Adjust);
+    list_->setUniformItemSizes(true);
+    list_->setSelectionMode(QAbstractItemView::SingleSelection);
+    list_->setSelectionRectVisible(false);
+    list_->setItemDelegate(new TileDelegate(list_));
+    list_->setModel(&thumbnails_);
+    connect(list_->selectionModel(), &QItemSelectionModel::currentChanged, this,
+            [this](const QModelIndex& index) {
+                if (index.isValid())
+                    document_.changeView(
+                        [&](View& view) { view.comparison.sample = static_cast<size_t>(index.row()); });
+            });
+
+    column_ = makeCombo("labelColumn", "Label column", [this](const QString& name) {
+        const std::string head = document_.study()->head().name + "=";
+        document_.changeStudy([&](StudyRequest& request) {
+            std::erase_if(request.labelColumns,
+                          [&](const std::string& choice) { return choice.starts_with(head); });
+            request.labelColumns.push_back(head + name.toStdString());
+        });
+    });
+    column_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    offset_ = makeCombo("labelOffset", "Label offset", [this](const QString& offset) {
+        document_.changeStudy([&](StudyRequest& request) {
+            request.labelOffset = offset.isEmpty() ? std::nullopt : std::optional(offset.toInt());
+        });
+    });
+    offset_->addItem("Automatic", QString());
+    offset_->addItem("As they are", "0");
+    offset_->addItem("Take off 1", "-1");
+    offset_->addItem("Add 1", "1");
+    form_->addRow("&Labels", column_);
+    form_->addRow("Numbers", offset_);
+
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(5);
+    column->addWidget(heading_);
+    column->addLayout(form_);
+    column->addWidget(list_, 1);
+    column->addWidget(current_);
+    connect(&document, &Document::opened, this, &ImagePanel::refreshSet);
+    connect(&document, &Document::openFailed, this, &ImagePanel::refreshSet);
+    connect(&document, &Document::viewChanged, this, &ImagePanel::refreshSelection);
+    refreshSet();
+}
+
+void ImagePanel::refreshSet() {
+    const Study* study = document_.study().get();
+    const bool any = study != nullptr && study->samples.size() > 0;
+    heading_->setText(any ? qt(counted(study->samples.size(), "image") +
+                               (study->isLabelled() ? ", labelled" : ", no labels"))
+                          : "No images");
+    column_->clear();
+    if (any) {
+        for (const std::string& name : study->samples.allColumns)
+            column_->addItem(qt(name), qt(name));
+        selectItem(column_, qt(study->samples.labelColumns[study->headIndex]));
+        selectItem(offset_,
+                   study->request.labelOffset ? QString::number(*study->request.labelOffset) : QString());
+    }
+    form_->setRowVisible(column_, column_->count() > 1);
+    form_->setRowVisible(offset_,
+                         any && (study->request.labelOffset ||
+                                 std::ranges::count(study->warnings, "labels-shifted", &Warning::code) > 0));
+}
+
+void ImagePanel::refreshSelection() {
+    const QModelIndex index = thumbnails_.index(static_cast<int>(document_.view().comparison.sample));
+    if (list_->currentIndex() != index)
+        list_->setCurrentIndex(index);
+    current_->setText(index.data(Qt::AccessibleTextRole).toString());
+}
+
+} // namespace jostle

@@ -1,0 +1,223 @@
+#include "window/main_window.h"
+
+#include "core/files.h"
+#include "pages/explore_page.h"
+#include "widgets/banners.h"
+#include "widgets/controls.h"
+#include "widgets/triptych_view.h"
+#include "window/appearance.h"
+#include "window/exporter.h"
+#include "window/image_panel.h"
+#include "window/model_panel.h"
+#include "window/opener.h"
+#include "window/status_bar.h"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QDropEvent>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QSettings>
+#include <QSplitter>
+
+namespace jostle {
+namespace {
+
+const QString geometryKey = "geometry";
+const QString openTopic = "open";
+
+void showText(QWidget* parent, const QString& title, const QString& html) {
+    auto* box = new QMessageBox(QMessageBox::NoIcon, title, html, QMessageBox::Close, parent);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setModal(false);
+    box->show();
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+    : banners_(new Banners), opener_(new Opener(document_, this)),
+      exporter_(std::make_unique<Exporter>(document_, comparison_, *banners_, this)) {
+    setWindowTitle("Jostle");
+    setWindowIcon(QIcon(qt(resourcePath("jostle.svg"))));
+    setAcceptDrops(true);
+    QMenu* attackMenu = exporter_->addCurve(attackCurve_, "ε &plot", "accuracy-vs-eps");
+    QMenu* noiseMenu = exporter_->addCurve(noiseCurve_, "&Noise plot", "accuracy-vs-noise");
+    explore_ = new ExplorePage(document_, comparison_, {attackCurve_, attackMenu}, {noiseCurve_, noiseMenu},
+                               *banners_);
+
+    auto* splitter = new QSplitter;
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(makeSidebar());
+    auto* page = new QWidget;
+    auto* column = new QVBoxLayout(page);
+    column->setContentsMargins(2, 4, 8, 0);
+    column->addWidget(banners_);
+    column->addWidget(explore_, 1);
+    splitter->addWidget(page);
+    splitter->setStretchFactor(1, 1);
+    splitter->setSizes({248, 1032});
+    setCentralWidget(splitter);
+    setStatusBar(new StatusBar(document_, comparison_, {&attackCurve_, &noiseCurve_}));
+    addMenus();
+    addShortcutButtons();
+
+    connect(&document_, &Document::opened, this, &MainWindow::showOpened);
+    connect(&document_, &Document::openFailed, this, &MainWindow::showFailure);
+    if (!restoreGeometry(QSettings().value(geometryKey).toByteArray()))
+        resize(1280, 720);
+}
+
+MainWindow::~MainWindow() {
+    // The widgets refer to the document, which as a member would go before them.
+    delete takeCentralWidget();
+    delete statusBar();
+}
+
+QWidget* MainWindow::makeSidebar() {
+    auto* model = new ModelPanel(document_);
+    connect(model, &ModelPanel::classListWanted, opener_, &Opener::askForClassList);
+    connect(model, &ModelPanel::refused, this, &MainWindow::showFailure);
+    auto* sidebar = new QWidget;
+    sidebar->setMinimumWidth(13 * fontMetrics().height());
+    auto* column = new QVBoxLayout(sidebar);
+    column->setContentsMargins(8, 6, 2, 0);
+    column->setSpacing(14);
+    column->addWidget(model);
+    column->addWidget(new ImagePanel(document_), 1);
+    return sidebar;
+}
+
+void MainWindow::addMenus() {
+    QMenu* file = menuBar()->addMenu("&File");
+    opener_->addActionsTo(file);
+    file->addSeparator();
+    file->addMenu(exporter_->menu());
+    file->addSeparator();
+    file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+
+    menuBar()->addMenu("&Edit")->addAction("&Paste image or file", QKeySequence::Paste, this, [this] {
+        if (!opener_->open(QApplication::clipboard()->mimeData()))
+            banners_->post(openTopic, {Notice::Level::Info, "The clipboard holds no image or file."});
+    });
+    addViewMenu();
+
+    QMenu* help = menuBar()->addMenu("&Help");
+    help->addAction("&Mouse and keys", QKeySequence::HelpContents, this, [this] {
+        showText(this, "Mouse and keys",
+                 "<table cellpadding=3><tr><td><b>Panes</b><td>Wheel to zoom, drag or arrow keys to pan, "
+                 "double-click to fit"
+                 "<tr><td><b>Sliders</b><td>Arrow keys, Page Up and Down, Home and End"
+                 "<tr><td><b>Fields</b><td>0.03, 8/255 or 3%"
+                 "<tr><td><b>Plots</b><td>Hover to read; click, or press Left and Right, to move the slider"
+                 "<tr><td><b>Files</b><td>Drop or paste a model, images or a folder anywhere</table>");
+    });
+    help->addAction("&About Jostle", this, [this] {
+        showText(this, "About Jostle",
+                 "<b>Jostle " + QApplication::applicationVersion() +
+                     "</b><p>Shows how a trained classifier breaks. MIT licence.<p>"
+                     "The samples are from Fashion-MNIST, by Zalando Research. ImageNet's class names are "
+                     "from timm.");
+    });
+}
+
+void MainWindow::addViewMenu() {
+    QMenu* view = menuBar()->addMenu("&View");
+    const auto step = [this](int by) {
+        if (const auto count =
+                static_cast<int64_t>(document_.canExplore() ? document_.study()->samples.size() : 0))
+            document_.changeView([&](View& each) {
+                each.comparison.sample =
+                    static_cast<size_t>((static_cast<int64_t>(each.comparison.sample) + by + count) % count);
+            });
+    };
+    view->addAction("&Next image", QKeySequence("Ctrl+]"), this, [step] { step(1); });
+    view->addAction("&Previous image", QKeySequence("Ctrl+["), this, [step] { step(-1); });
+    view->addSeparator();
+    TriptychView* panes = &explore_->panes();
+    view->addAction("Zoom &in", panes, [panes] { panes->zoomBy(1.5); })
+        ->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
+    view->addAction("Zoom &out", QKeySequence::ZoomOut, panes, [panes] { panes->zoomBy(1 / 1.5); });
+    view->addAction("&Fit", QKeySequence("Ctrl+0"), panes, &TriptychView::resetZoom);
+    view->addSeparator();
+    auto* themes = new QActionGroup(this);
+    for (const auto& [name, text] :
+         {std::pair<QString, QString>("system", "&System colours"), {"light", "&Light"}, {"dark", "&Dark"}}) {
+        QAction* action = themes->addAction(view->addAction(text, this, [theme = name] {
+            applyAppearance(theme);
+            storeAppearance(theme);
+        }));
+        action->setCheckable(true);
+        action->setChecked(name == storedAppearance());
+    }
+}
+
+void MainWindow::addShortcutButtons() {
+    auto* corner = new QWidget;
+    auto* row = new QHBoxLayout(corner);
+    row->setContentsMargins(0, 3, 8, 0);
+    const auto add = [row](const QString& objectName, const QString& text) {
+        auto* button = new QPushButton(text);
+        nameControl(button, objectName, text);
+        row->addWidget(button);
+        return button;
+    };
+    connect(add("openModel", "Open model"), &QPushButton::clicked, opener_->modelAction(), &QAction::trigger);
+    add("openImages", "Open images")->setMenu(opener_->imagesMenu());
+    add("export", "Export")->setMenu(exporter_->menu());
+    menuBar()->setCornerWidget(corner);
+}
+
+void MainWindow::showOpened(bool sameFiles) {
+    const Study& study = *document_.study();
+    setWindowTitle(qt(modelTitle(study.request.model)) + " – Jostle");
+    banners_->dismissAll("study/");
+    if (!std::exchange(fallingBack_, false))
+        banners_->dismiss(openTopic);
+    if (!sameFiles) {
+        banners_->dismiss("export");
+        banners_->dismiss("typing");
+    }
+    for (const Warning& warning : study.warnings) {
+        Notice notice{Notice::Level::Warning, qt(warning.message)};
+        if (warning.code == "preprocessing-guessed") {
+            if (study.samples.size() == 0)
+                continue;
+            notice.remedy = "It is right";
+            notice.apply = [this, name = study.classifier.preprocessing.name] {
+                document_.changeStudy([&](StudyRequest& request) { request.preprocess = name; });
+            };
+        }
+        banners_->post("study/" + qt(warning.code), notice);
+    }
+}
+
+void MainWindow::showFailure(const QString& message) {
+    banners_->post(openTopic, {Notice::Level::Error, message});
+    // With nothing open yet, the sample is better than an empty window.
+    if (!document_.study() && !std::exchange(fallingBack_, true))
+        document_.open({});
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (Opener::canOpen(event->mimeData())) {
+        // Never a move: the source would delete its file.
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    event->setDropAction(Qt::CopyAction);
+    event->setAccepted(opener_->open(event->mimeData()));
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    QSettings().setValue(geometryKey, saveGeometry());
+    QMainWindow::closeEvent(event);
+}
+
+} // namespace jostle

@@ -1,0 +1,215 @@
+#include "window/model_panel.h"
+
+#include "core/files.h"
+#include "core/text.h"
+#include "figures/theme.h"
+#include "widgets/controls.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QRegularExpression>
+
+namespace jostle {
+namespace {
+
+const QString custom = "custom";
+
+QString listOf(const std::array<float, 3>& values, int64_t channels) {
+    QStringList parts;
+    for (int64_t channel = 0; channel < channels; ++channel)
+        parts << qt(fmt::format("{}", values[static_cast<size_t>(channel)]));
+    return parts.count(parts.front()) == parts.size() ? parts.front() : parts.join(", ");
+}
+
+QString roughCount(size_t count) {
+    const auto value = static_cast<double>(count);
+    return qt(count >= 1000000 ? fmt::format("{:.1f}M", value / 1e6)
+              : count >= 1000  ? fmt::format("{:.0f}k", value / 1e3)
+                               : std::to_string(count));
+}
+
+} // namespace
+
+ModelPanel::ModelPanel(Document& document)
+    : document_(document), form_(new QFormLayout(this)), name_(makeLabel(true)), facts_(makeLabel()) {
+    name_->setObjectName("modelName");
+    form_->setContentsMargins(0, 0, 0, 0);
+    form_->setVerticalSpacing(5);
+    form_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    form_->addRow(name_);
+    form_->addRow(facts_);
+    addPreprocessingRows();
+    addModelRows();
+    for (QComboBox* combo : {preprocessing_, resize_, head_}) {
+        combo->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        combo->setMinimumContentsLength(6);
+    }
+    connect(&document, &Document::opened, this, &ModelPanel::refresh);
+    connect(&document, &Document::openFailed, this, &ModelPanel::refresh);
+    refresh();
+}
+
+void ModelPanel::addPreprocessingRows() {
+    preprocessing_ = makeCombo("preprocessing", "Preprocessing",
+                               [this](const QString& name) { choosePreprocessing(name); });
+    preprocessing_->setToolTip("Preprocessing: what is done to pixels of 0..1 before the model gets them.");
+    form_->addRow("&Preprocess", preprocessing_);
+    guess_ = makeLabel();
+    guess_->setObjectName("guess");
+    guess_->setText("⚠ This is a guess");
+    form_->addRow(QString(), guess_);
+    mean_ = makeField("mean", "Mean", [this](const QString&) { applyCustom(); });
+    deviation_ = makeField("std", "Standard deviation", [this](const QString&) { applyCustom(); });
+    for (QLineEdit* field : {mean_, deviation_})
+        field->setToolTip(
+            "The model gets (pixel − mean) / std. One number, or one each for red, green and blue.");
+    form_->addRow("Mean", mean_);
+    form_->addRow("Std", deviation_);
+
+    resize_ = makeCombo("resize", "Resizing", [this](const QString& fraction) {
+        document_.changeStudy([&](StudyRequest& request) {
+            request.resize = fraction.isEmpty() ? Resize::Stretch : Resize::Crop;
+            request.cropFraction = fraction.isEmpty() ? 1 : fraction.toDouble();
+        });
+    });
+    resize_->setToolTip("How images of another size get the model's.");
+    resize_->addItem("Stretch", QString());
+    resize_->addItem("Centre crop", "1");
+    resize_->addItem("Crop to 87.5%", "0.875");
+    form_->addRow("Resi&ze", resize_);
+}
+
+void ModelPanel::addModelRows() {
+    size_ =
+        makeField("inputSize", "Input height and width", [this](const QString& text) { enterSize(text); });
+    size_->setToolTip("Height × width. This model leaves them open.");
+    form_->addRow("Size", size_);
+    head_ = makeCombo("head", "Head", [this](const QString& name) {
+        document_.changeStudy([&](StudyRequest& request) {
+            request.head = name.toStdString();
+            request.classesFile.clear();
+            request.labelOffset.reset();
+        });
+    });
+    form_->addRow("Head", head_);
+    loneLogit_ = new QCheckBox("A yes-or-no logit");
+    nameControl(loneLogit_, "loneLogit", "Read the output as a yes-or-no logit");
+    connect(loneLogit_, &QCheckBox::clicked, this, [this](bool on) {
+        document_.changeStudy([&](StudyRequest& request) { request.loneLogit = on; });
+    });
+    form_->addRow("Output", loneLogit_);
+    classes_ = new QPushButton;
+    nameControl(classes_, "classes", "Load class names");
+    classes_->setToolTip("Load a list of class names, one a line.");
+    connect(classes_, &QPushButton::clicked, this, &ModelPanel::classListWanted);
+    form_->addRow("&Classes", classes_);
+}
+
+void ModelPanel::choosePreprocessing(const QString& name) {
+    if (name == custom) {
+        form_->setRowVisible(mean_, true);
+        form_->setRowVisible(deviation_, true);
+        mean_->setFocus();
+        mean_->selectAll();
+        applyCustom();
+        return;
+    }
+    document_.changeStudy([&](StudyRequest& request) {
+        request.preprocess = name.toStdString();
+        request.mean.clear();
+        request.deviation.clear();
+    });
+}
+
+void ModelPanel::applyCustom() {
+    try {
+        const std::vector<double> mean = typedNumbers(mean_->text());
+        const std::vector<double> deviation = typedNumbers(deviation_->text());
+        document_.changeStudy([&](StudyRequest& request) {
+            request.preprocess.clear();
+            request.mean = mean.empty() ? std::vector{0.0} : mean;
+            request.deviation = deviation;
+        });
+    } catch (const InputError& error) {
+        Q_EMIT refused(qt(error.what()));
+    }
+}
+
+void ModelPanel::enterSize(const QString& text) {
+    const auto match = QRegularExpression(R"(^([1-9]\d{0,3})(?:\s*[x×X*, ]\s*([1-9]\d{0,3}))?$)").match(text);
+    if (!match.hasMatch()) {
+        Q_EMIT refused("Write the size as height × width, such as 48x192.");
+        return;
+    }
+    document_.changeStudy([&](StudyRequest& request) {
+        request.inputSize = {match.captured(1).toInt(), match.captured(match.lastCapturedIndex()).toInt()};
+    });
+}
+
+void ModelPanel::refreshPreprocessing(const Study& study) {
+    const Preprocessing& current = study.classifier.preprocessing;
+    const int64_t channels = study.classifier.input().channels;
+    const bool chosen = study.preprocessingOrigin == Study::Origin::User;
+    preprocessing_->clear();
+    preprocessing_->addItem(chosen ? "Automatic" : qt("Auto: " + current.name), QString());
+    for (const PreprocessingPreset& preset : preprocessingPresets()) {
+        if (preset.needsColour && channels != 3)
+            continue;
+        preprocessing_->addItem(qt(preset.values.name), qt(preset.values.name));
+        preprocessing_->setItemData(preprocessing_->count() - 1, qt(preset.help), Qt::ToolTipRole);
+    }
+    preprocessing_->addItem("Mean and std", custom);
+    selectItem(preprocessing_, chosen ? qt(current.name) : QString());
+    form_->setRowVisible(guess_, study.preprocessingIsGuessed());
+    for (const auto& [field, values] :
+         {std::pair(mean_, current.mean), std::pair(deviation_, current.deviation)}) {
+        if (!field->isModified()) {
+            field->setText(listOf(values, channels));
+            field->setCursorPosition(0);
+            if (field->hasFocus())
+                field->selectAll();
+        }
+        form_->setRowVisible(field, chosen && qt(current.name) == custom);
+    }
+
+    const Fit fit = study.samples.store ? study.samples.store->fit() : Fit();
+    const QString fraction = fit.resize == Resize::Crop ? QString::number(fit.cropFraction) : QString();
+    if (resize_->findData(fraction) < 0)
+        resize_->addItem(QString("Crop to %1%").arg(100 * fit.cropFraction), fraction);
+    selectItem(resize_, fraction);
+    form_->setRowVisible(resize_, study.samples.store != nullptr);
+}
+
+void ModelPanel::refresh() {
+    const Study* study = document_.study().get();
+    setVisible(study != nullptr);
+    if (study == nullptr)
+        return;
+    const InputSpec& input = study->classifier.input();
+    const Head& head = study->head();
+    name_->setText(qt(modelTitle(study->request.model)));
+    name_->setToolTip("<nobr>" + qt(study->request.model).toHtmlEscaped() + "</nobr>");
+    facts_->setText(qt(describe(input.shape)) + " · " + roughCount(study->network().parameterCount()) +
+                    " weights");
+    refreshPreprocessing(*study);
+
+    size_->setText(QString("%1×%2").arg(input.height).arg(input.width));
+    form_->setRowVisible(size_, study->network().file().freeSize);
+    head_->clear();
+    for (const Head& each : study->classifier.heads)
+        head_->addItem(qt(each.name), qt(each.name));
+    head_->setCurrentIndex(static_cast<int>(study->headIndex));
+    form_->setRowVisible(head_, head_->count() > 1);
+    loneLogit_->setChecked(study->request.loneLogit);
+    form_->setRowVisible(loneLogit_,
+                         study->network().heads()[study->headIndex].kind == Head::Kind::Regression);
+    classes_->setText(QLocale(QLocale::English).toString(static_cast<qulonglong>(head.classCount())) +
+                      (head.classes.areNumbers() ? ", unnamed…" : ", named…"));
+    form_->setRowVisible(classes_, head.classCount() > 0);
+}
+
+} // namespace jostle

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "document/document.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QComboBox;
+class QFormLayout;
+class QLabel;
+class QLineEdit;
+class QPushButton;
+
+namespace jostle {
+
+/// The open model, and the settings that say how to feed and read it.
+class ModelPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ModelPanel(Document& document);
+
+Q_SIGNALS:
+    void classListWanted();
+    void refused(const QString& message);
+
+private:
+    void addPreprocessingRows();
+    void addModelRows();
+    void choosePreprocessing(const QString& name);
+    void applyCustom();
+    void enterSize(const QString& text);
+    void refresh();
+    void refreshPreprocessing(const Study& study);
+
+    Document& document_;
+    QFormLayout* form_;
+    QLabel* name_;
+    QLabel* facts_;
+    QComboBox* preprocessing_ = nullptr;
+    QLabel* guess_ = nullptr;
+    QLineEdit* mean_ = nullptr;
+    QLineEdit* deviation_ = nullptr;
+    QComboBox* resize_ = nullptr;
+    QLineEdit* size_ = nullptr;
+    QComboBox* head_ = nullptr;
+    QCheckBox* loneLogit_ = nullptr;
+    QPushButton* classes_ = nullptr;
+};
+
+} // namespace jostle

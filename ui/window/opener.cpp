@@ -1,0 +1,129 @@
+#include "window/opener.h"
+
+#include "figures/theme.h"
+#include "window/file_dialogs.h"
+
+#include <QAction>
+#include <QMenu>
+#include <QMimeData>
+#include <QSettings>
+
+namespace jostle {
+namespace {
+
+const QString recentKey = "recentFiles";
+
+QStringList localPaths(const QMimeData* data) {
+    QStringList paths;
+    for (const QUrl& url : data->urls())
+        if (url.isLocalFile())
+            paths << url.toLocalFile();
+    if (const QString text = data->text().trimmed();
+        paths.isEmpty() && QDir::isAbsolutePath(text) && QFileInfo::exists(text))
+        paths << text;
+    return paths;
+}
+
+} // namespace
+
+Opener::Opener(Document& document, QWidget* window)
+    : QObject(window), document_(document), window_(window), model_(new QAction("Open &model…", this)),
+      images_(new QMenu("Open &images", window)) {
+    model_->setShortcut(QKeySequence::Open);
+    connect(model_, &QAction::triggered, this, &Opener::askForModel);
+    images_->addAction("Open image &folder…", QKeySequence("Ctrl+Shift+I"), this, [this] {
+        askToOpen(window_, "Open a folder of images", QFileDialog::Directory, {},
+                  [this](const QStringList& paths) { document_.openPaths(paths); });
+    });
+    images_->addAction("Open &images…", QKeySequence("Ctrl+I"), this, &Opener::askForImageFiles);
+    connect(&document, &Document::opened, this, [this](bool sameFiles) {
+        if (!sameFiles)
+            remember();
+    });
+}
+
+void Opener::addActionsTo(QMenu* menu) {
+    menu->addAction(model_);
+    menu->addActions(images_->actions());
+    QMenu* samples = menu->addMenu("Open &sample");
+    for (const SampleModel& sample : sampleModels())
+        samples->addAction(qt(sample.title), this,
+                           [this, name = qt(sample.name)] { document_.openPaths({name}); });
+    QMenu* recent = menu->addMenu("Open &recent");
+    recent->setObjectName("recent");
+    connect(menu, &QMenu::aboutToShow, this, [this, recent] { fillRecent(recent); });
+}
+
+void Opener::askForModel() {
+    QStringList filters;
+    for (const ModelFormat& format : modelFormats()) {
+        QStringList patterns;
+        for (const std::string& pattern : format.patterns)
+            patterns << qt(pattern);
+        filters << QString("%1 models (%2)").arg(qt(format.name), patterns.join(' '));
+    }
+    askToOpen(window_, "Open a model", QFileDialog::ExistingFile, filters,
+              [this](const QStringList& paths) { document_.openModel(paths.front()); });
+}
+
+void Opener::askForImageFiles() {
+    QStringList patterns;
+    for (const std::string& extension : imageExtensions())
+        patterns << '*' + qt(extension);
+    askToOpen(window_, "Open images", QFileDialog::ExistingFiles,
+              {"Images and sets (" + patterns.join(' ') + " *.csv *ubyte* *.npy)"},
+              [this](const QStringList& paths) { document_.openPaths(paths); });
+}
+
+void Opener::askForClassList() {
+    askToOpen(window_, "Open class names", QFileDialog::ExistingFile, {"Text files (*.txt *.names *.csv)"},
+              [this](const QStringList& paths) {
+                  document_.changeStudy(
+                      [&](StudyRequest& request) { request.classesFile = paths.front().toStdString(); });
+              });
+}
+
+bool Opener::canOpen(const QMimeData* data) {
+    return data != nullptr && (!localPaths(data).isEmpty() || data->hasImage());
+}
+
+bool Opener::open(const QMimeData* data) {
+    if (!canOpen(data))
+        return false;
+    if (const QStringList paths = localPaths(data); !paths.isEmpty()) {
+        document_.openPaths(paths);
+        return true;
+    }
+    const auto picture = data->imageData().value<QImage>();
+    if (!picture.isNull())
+        document_.openPicture(picture);
+    return !picture.isNull();
+}
+
+void Opener::remember() {
+    constexpr qsizetype most = 12;
+    const StudyRequest& request = document_.study()->request;
+    QStringList recent = QSettings().value(recentKey).toStringList();
+    for (const std::string& path :
+         {request.data.size() == 1 ? request.data.front() : std::string(), request.model}) {
+        if (path.empty() || isSampleName(path) || document_.isPasted(qt(path)))
+            continue;
+        const QString whole = QFileInfo(qt(path)).absoluteFilePath();
+        recent.removeAll(whole);
+        recent.prepend(whole);
+    }
+    QSettings().setValue(recentKey, QStringList(recent.mid(0, most)));
+}
+
+void Opener::fillRecent(QMenu* menu) {
+    menu->clear();
+    for (const QString& path : QSettings().value(recentKey).toStringList()) {
+        const QString text = menu->fontMetrics()
+                                 .elidedText(path, Qt::ElideMiddle, 40 * menu->fontMetrics().height())
+                                 .replace('&', "&&");
+        menu->addAction(text, this, [this, path] { document_.openPaths({path}); });
+    }
+    menu->setEnabled(!menu->isEmpty());
+}
+
+} // namespace jostle

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "document/document.h"
+
+#include <QStringList>
+
+class QAction;
+class QMenu;
+class QMimeData;
+
+namespace jostle {
+
+/// Every way to get files into the document: dialogs, samples, recent files, drops and the clipboard.
+class Opener : public QObject {
+    Q_OBJECT
+
+public:
+    Opener(Document& document, QWidget* window);
+
+    void addActionsTo(QMenu* menu);
+    QAction* modelAction() const { return model_; }
+    QMenu* imagesMenu() const { return images_; }
+
+    static bool canOpen(const QMimeData* data);
+
+    /// False if the data holds no file or image.
+    bool open(const QMimeData* data);
+    void askForClassList();
+
+private:
+    void askForModel();
+    void askForImageFiles();
+    void remember();
+    void fillRecent(QMenu* menu);
+
+    Document& document_;
+    QWidget* window_;
+    QAction* model_;
+    QMenu* images_;
+};
+
+} // namespace jostle
