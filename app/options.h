@@ -24,6 +24,7 @@ struct Options {
 
     std::string attack = "fgsm";
     std::string norm = "linf";
+    std::string precision = "fp32";
     std::string eps;
     std::optional<int> steps;
     std::string label;

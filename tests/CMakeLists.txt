@@ -29,10 +29,19 @@ target_compile_definitions(onnx_cases_test PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_O
 jostle_test(engine corpus)
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77)
 
+# The same again as on a processor without AVX-512.
+foreach(name core graph attack onnx_cases)
+    add_test(NAME ${name}_avx2 COMMAND ${name}_test)
+    set_tests_properties(${name}_avx2 PROPERTIES LABELS engine TIMEOUT 900 ENVIRONMENT "DNNL_MAX_CPU_ISA=AVX2")
+endforeach()
+
 if(NOT JOSTLE_ENGINE_ONLY)
     jostle_test(cli cli)
     add_dependencies(cli_test jostle-cli)
     jostle_test(ui worker jostle_window)
-    jostle_test(ui window jostle_window)
-    target_sources(window_test PRIVATE ui/driver.cpp)
+    add_library(jostle_driver STATIC ui/driver.cpp)
+    target_link_libraries(jostle_driver PUBLIC jostle_window jostle_test_support)
+    jostle_test(ui window jostle_driver)
+    add_executable(slider_bench benchmarks/slider_bench.cpp)
+    target_link_libraries(slider_bench PRIVATE jostle_driver)
 endif()

@@ -106,7 +106,8 @@ Report benchCommand(const Invocation& call) {
     Report report = startReport(call.study, call.options);
     std::erase_if(report.warnings,
                   [](const Warning& warning) { return warning.code == "preprocessing-guessed"; });
-    const Timings timings = measureSpeed(call.study, call.options.benchSeconds, call.control);
+    const Precision precision = call.options.attackChoice().precision;
+    const Timings timings = measureSpeed(call.study, precision, call.options.benchSeconds, call.control);
     report.settings["onednn"] = steps::oneDnnVersion();
     report.summary = {fmt::format("{}, {}, oneDNN {}", modelTitle(call.study.request.model),
                                   counted(static_cast<size_t>(call.study.threads), "thread"),
@@ -121,7 +122,7 @@ Report benchCommand(const Invocation& call) {
     add("forward_ms_per_image", timings.forwardPerImage, "forward pass, each image of a stream");
     add("gradient_ms_per_image", timings.gradientPerImage, "input gradient, each image of a stream");
     for (const StepTime& step :
-         call.options.profile ? profileGradient(call.study) : std::vector<StepTime>()) {
+         call.options.profile ? profileGradient(call.study, precision) : std::vector<StepTime>()) {
         report.json["steps"].push_back({{"name", step.name}, {"ms", step.milliseconds}});
         report.table.push_back({fmt::format("{:.4f}", step.milliseconds), step.name});
     }

@@ -68,6 +68,10 @@ Report startReport(const Study& study, const Options& options) {
                        {"std", channelValues(preprocessing.deviation, channels)},
                        {"seed", options.seed},
                        {"threads", study.threads}};
+    const std::string_view precision = nameOf(options.attackChoice().precision);
+    report.settings["precision"] = precision;
+    if (precision != options.precision)
+        report.warnings.push_back({"precision-unavailable", "This processor has no bf16, so fp32 is used."});
     if (study.samples.store) {
         report.settings["data"] =
             study.request.data.empty() ? study.request.model : study.request.data.front();

@@ -61,6 +61,7 @@ struct AttackChoice {
     std::string name = "fgsm";
     Norm norm = Norm::Linf;
     SettingValues settings;
+    Precision precision = Precision::Fp32; ///< Of the search. Its results are judged in fp32.
 
     /// With the defaults filled in. Refuses what doesn't fit.
     SettingValues allSettings() const;

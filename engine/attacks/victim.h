@@ -22,7 +22,8 @@ public:
     };
 
     /// `session` must be compiled for one sample, with the input gradient.
-    Victim(Session& session, const Head& head, size_t headIndex, Goal goal);
+    /// A success counts only if `referee` agrees, where there is one.
+    Victim(Session& session, const Head& head, size_t headIndex, Goal goal, Session* referee = nullptr);
 
     Reading evaluate(std::span<const float> pixels);
 
@@ -34,6 +35,7 @@ public:
 
 private:
     Session& session_;
+    Session* referee_;
     const Head& head_;
     size_t headIndex_;
     Goal goal_;

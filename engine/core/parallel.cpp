@@ -1,5 +1,7 @@
 #include "core/parallel.h"
 
+#include "core/threads.h"
+
 #include <omp.h>
 
 #include <algorithm>
@@ -19,6 +21,7 @@ void forEachUnit(size_t count, int workers, const std::function<void(size_t unit
     std::exception_ptr failure;
     std::once_flag failed;
     const auto run = [&](size_t worker) {
+        const ThreadScope alone(1);
         try {
             for (size_t unit = next++; unit < count; unit = next++)
                 work(unit, worker);

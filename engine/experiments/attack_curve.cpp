@@ -15,7 +15,7 @@ public:
              const Control& control)
         : study_(study), request_(request), eps_(eps), control_(control),
           attack_(attackNamed(request.attack.name)), settings_(request.attack.allSettings()),
-          gradient_(study.classifier, {.inputGradient = true}),
+          gradient_(study.classifier, {.inputGradient = true, .precision = request.attack.precision}),
           judge_(study.classifier, {.batch = attack_.iterative ? 1 : judgingBatch(study, eps.size())}),
           original_(study.classifier.input().count()), adversarial_(original_.size()) {}
 
@@ -26,7 +26,9 @@ public:
 
     Outcome attack(size_t sample, int label) {
         study_.samples.readPixels(sample, original_);
-        Victim victim(gradient_, study_.head(), study_.headIndex, {label, {}});
+        // Else a search would stop at a success that only bf16's rounding has made.
+        const bool refereed = attack_.iterative && request_.attack.precision != Precision::Fp32;
+        Victim victim(gradient_, study_.head(), study_.headIndex, {label, {}}, refereed ? &judge_ : nullptr);
         const auto search =
             attack_.start({victim, original_, request_.attack.norm, study_.classifier.preprocessing.bounded,
                            settings_, attackKey(study_, request_.seed, sample), true});

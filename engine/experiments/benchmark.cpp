@@ -56,15 +56,13 @@ double medianMilliseconds(double seconds, const Control& control, Work work) {
     return medianOf(times);
 }
 
-double timeOne(const Study& study, bool gradient, double seconds, const Control& control) {
-    Job job(study,
-            {.inputGradient = gradient, .threads = study.network().threadsForOneSample(study.threads)});
+double timeOne(const Study& study, PlanOptions options, double seconds, const Control& control) {
+    options.threads = study.network().threadsForOneSample(study.threads);
+    Job job(study, options);
     return medianMilliseconds(seconds, control, [&] { job.run(); });
 }
 
-double timeStream(const Study& study, bool gradient, double seconds, const Control& control) {
-    const PlanOptions options{.batch = gradient ? 1 : study.network().streamBatch(),
-                              .inputGradient = gradient};
+double timeStream(const Study& study, const PlanOptions& options, double seconds, const Control& control) {
     std::vector<std::unique_ptr<Job>> jobs;
     jobs.reserve(static_cast<size_t>(study.threads));
     for (int worker = 0; worker < study.threads; ++worker)
@@ -83,14 +81,15 @@ double timeStream(const Study& study, bool gradient, double seconds, const Contr
 
 } // namespace
 
-Timings measureSpeed(const Study& study, double seconds, const Control& control) {
-    return {timeOne(study, false, seconds, control), timeOne(study, true, seconds, control),
-            timeStream(study, false, seconds, control), timeStream(study, true, seconds, control)};
+Timings measureSpeed(const Study& study, Precision precision, double seconds, const Control& control) {
+    const PlanOptions gradient{.inputGradient = true, .precision = precision};
+    return {timeOne(study, {}, seconds, control), timeOne(study, gradient, seconds, control),
+            timeStream(study, {.batch = study.network().streamBatch()}, seconds, control), timeStream(study, gradient, seconds, control)};
 }
 
-std::vector<StepTime> profileGradient(const Study& study) {
+std::vector<StepTime> profileGradient(const Study& study, Precision precision) {
     constexpr int repeats = 21;
-    return Job(study, {.inputGradient = true}).executor().profile(repeats);
+    return Job(study, {.inputGradient = true, .precision = precision}).executor().profile(repeats);
 }
 
 } // namespace jostle

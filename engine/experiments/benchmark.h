@@ -15,9 +15,10 @@ struct Timings {
 };
 
 /// Each of the four figures is measured for about `seconds`.
-Timings measureSpeed(const Study& study, double seconds, const Control& control = {});
+/// `precision` is that of the gradients.
+Timings measureSpeed(const Study& study, Precision precision, double seconds, const Control& control = {});
 
 /// Where one core's time goes in one gradient.
-std::vector<StepTime> profileGradient(const Study& study);
+std::vector<StepTime> profileGradient(const Study& study, Precision precision);
 
 } // namespace jostle

@@ -1,6 +1,7 @@
 #include "experiments/explorer.h"
 
 #include "core/files.h"
+#include "core/threads.h"
 
 #include <algorithm>
 #include <utility>
@@ -66,6 +67,7 @@ void Explorer::applyNoise(const ComparisonRequest& request) {
     }
     if (!redraw && level_ == request.level)
         return;
+    const ThreadScope scope(threads());
     weights_ = request.level == 0 ? network.weights() : draw_->at(request.level);
     change_ = measureChange(network.weights(), weights_);
     level_ = request.level;
@@ -77,17 +79,17 @@ Prediction Explorer::predictNoisy(const Image& image) {
         return &image == original_.get() ? clean_ : predict(image);
     if (!noisyForward_)
         noisyForward_.emplace(study_.classifier,
-                              PlanOptions{.threads = forward_.executor().plan().threads()});
+                              PlanOptions{.threads = threads()});
     noisyForward_->setWeights(weights_);
     return noisyForward_->predict(image.pixels);
 }
 
 void Explorer::startSearch(const ComparisonRequest& request, Goal goal) {
-    if (!gradient_)
-        gradient_.emplace(study_.classifier, PlanOptions{.inputGradient = true,
-                                                         .threads = forward_.executor().plan().threads()});
     searchKey_.reset();
     search_.reset();
+    if (!gradient_ || precision_ != request.attack.precision)
+        gradient_.emplace(study_.classifier, PlanOptions{.inputGradient = true, .threads = threads(), .precision = request.attack.precision});
+    precision_ = request.attack.precision;
     gradient_->setWeights(request.attackerSeesNoise ? weights_ : study_.network().weights());
     searchedImage_ = original_;
     victim_.emplace(*gradient_, study_.head(), study_.headIndex, goal);

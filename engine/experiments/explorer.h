@@ -66,6 +66,7 @@ private:
         bool gradientFailed = false;
     };
 
+    int threads() const { return study_.network().threadsForOneSample(study_.threads); }
     void select(size_t sample);
     void applyNoise(const ComparisonRequest& request);
     Attacked attack(ComparisonRequest request, Goal goal, const StepHook& onStep);
@@ -77,6 +78,7 @@ private:
     Session forward_;
     std::optional<Session> noisyForward_;
     std::optional<Session> gradient_;
+    Precision precision_ = Precision::Fp32;
 
     std::optional<size_t> sample_;
     std::shared_ptr<const Image> original_;

@@ -3,6 +3,7 @@
 #include "attacks/victim.h"
 #include "core/kernels.h"
 #include "core/text.h"
+#include "core/threads.h"
 #include "experiments/statistics.h"
 
 #include <algorithm>
@@ -123,6 +124,7 @@ Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Cont
         return decimalScale(0.2, 20, 5);
 
     const PlanOptions options{.threads = network.threadsForOneSample(study.threads)};
+    const ThreadScope scope(options.threads);
     Session clean(study.classifier, options);
     Session noisy(study.classifier, options);
     noisy.setWeights(NoiseTrial(network.graph(), network.weights(), noise, 0, 0).at(slight));

@@ -2,8 +2,8 @@
 
 #include "core/error.h"
 #include "core/kernels.h"
-#include "core/parallel.h"
 #include "core/text.h"
+#include "core/threads.h"
 
 #include <algorithm>
 #include <cmath>
@@ -64,30 +64,31 @@ NoiseTrial::NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice&
     for (const size_t index : choice.select(graph))
         draws_.emplace_back(index, noiseModelNamed(choice.name)
                                        .draw(weights_[index], key.with(graph.weights[index].name), settings));
-    // The largest first, so that threads finish together.
-    std::ranges::stable_sort(draws_, std::greater(),
-                             [&](const auto& draw) { return weights_[draw.first]->values.size(); });
-}
+    }
 
-WeightSet NoiseTrial::at(double level, int threads) const {
+WeightSet NoiseTrial::at(double level) const {
     WeightSet weights = weights_;
-    forEachUnit(level == 0 ? 0 : draws_.size(), threads, [&](size_t unit, size_t) {
-        weights[draws_[unit].first] = std::make_shared<const Tensor>(draws_[unit].second(level));
+    forEachOnTeam(level == 0 ? 0 : draws_.size(), [&](size_t index) {
+        // The last layers are the largest, and threads finish together if those go first.
+        const auto& [tensor, draw] = draws_[draws_.size() - 1 - index];
+        weights[tensor] = std::make_shared<const Tensor>(draw(level));
     });
     return weights;
 }
 
 WeightChange measureChange(const WeightSet& before, const WeightSet& after) {
+    std::vector<std::pair<kernels::Difference, double>> parts(before.size());
+    forEachOnTeam(parts.size(), [&](size_t index) {
+        if (const size_t i = parts.size() - 1 - index; before[i] != after[i])
+            parts[i] = {kernels::difference(before[i]->values, after[i]->values), kernels::sumOfSquares(before[i]->values)};
+    });
     WeightChange change;
     double signal = 0;
     double noise = 0;
-    for (size_t i = 0; i < before.size(); ++i) {
-        if (before[i] == after[i])
-            continue;
-        const kernels::Difference difference = kernels::difference(before[i]->values, after[i]->values);
+    for (const auto& [difference, squares] : parts) {
         change.tensors += difference.count > 0 ? 1 : 0;
         change.weights += difference.count;
-        signal += kernels::sumOfSquares(before[i]->values);
+        signal += squares;
         noise += difference.sumOfSquares;
     }
     change.relative = signal > 0 ? std::sqrt(noise / signal) : 0;

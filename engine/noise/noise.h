@@ -43,7 +43,7 @@ public:
                uint64_t trial);
 
     /// Level 0 is Off: the very tensors that were loaded.
-    WeightSet at(double level, int threads = 1) const;
+    WeightSet at(double level) const;
 
 private:
     WeightSet weights_;

@@ -2,7 +2,7 @@
 
 #include "ops/functions.h"
 #include "ops/fusion.h"
-#include "runtime/threads.h"
+#include "core/threads.h"
 
 namespace jostle {
 namespace {
@@ -49,11 +49,15 @@ Epilogue epilogueOf(Builder& builder, const FusedNode& fused, const Values& valu
 
 } // namespace
 
+Precision usablePrecision(Precision wanted) {
+    return steps::hasBf16() ? wanted : Precision::Fp32;
+}
+
 std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& options) {
     // oneDNN sizes a primitive for the threads that it sees when the primitive is made.
     const ThreadScope scope(options.threads);
     const ShapeTable shapes = inferShapes(graph, options.batch);
-    Builder builder;
+    Builder builder(usablePrecision(options.precision));
     Values values;
     const Shape& inputShape = shapes.at(graph.input).shape;
     values[graph.input] = builder.input(inputShape, rowMajorStrides(inputShape), options.inputGradient);

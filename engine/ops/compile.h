@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/precision.h"
 #include "runtime/plan.h"
 
 namespace jostle {
@@ -8,9 +9,13 @@ struct PlanOptions {
     int64_t batch = 1;
     bool inputGradient = false;
     int threads = 1;
+    Precision precision = Precision::Fp32;
 
     auto operator<=>(const PlanOptions&) const = default;
 };
+
+/// `wanted`, or fp32 if this processor has no bf16.
+Precision usablePrecision(Precision wanted);
 
 /// The plan's input and outputs are row-major.
 std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& options);

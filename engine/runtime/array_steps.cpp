@@ -2,7 +2,7 @@
 
 #include "runtime/primitive_steps.h"
 #include "runtime/strided_loop.h"
-#include "runtime/threads.h"
+#include "core/threads.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/precision.h"
 #include "runtime/program.h"
 
 #include <map>
@@ -10,6 +11,10 @@ namespace jostle {
 /// A step whose output is constant runs when weights are bound, not in each pass.
 class Builder {
 public:
+    explicit Builder(Precision precision) : precision_(precision) {}
+
+    Precision precision() const { return precision_; }
+
     Value input(const Shape& shape, const Shape& strides, bool needsGradient);
     Value weight(size_t index, const Shape& shape);
     Value literal(Tensor tensor);
@@ -45,6 +50,7 @@ private:
     Value add(Buffer buffer, const Shape& shape, const Shape& strides);
     void emitBackwardPass();
 
+    Precision precision_;
     Program program_;
     std::vector<Rule> rules_;
     std::map<BufferId, BufferId> gradients_;

@@ -2,12 +2,15 @@
 
 #include "runtime/array_steps.h"
 #include "runtime/onednn.h"
+#include "runtime/stem_gradient.h"
 
 #include <fmt/core.h>
 
 namespace jostle::steps {
 using namespace onednn;
 namespace {
+
+using Type = dnnl::memory::data_type;
 
 /// The kernel with the groups on an axis of their own, as oneDNN wants it.
 Value groupedKernel(const Convolution& convolution) {
@@ -20,13 +23,38 @@ Value groupedKernel(const Convolution& convolution) {
     return kernel;
 }
 
-Argument packKernel(Builder& builder, const Value& kernel, const Layout& layout) {
-    const BufferId packed = builder.deriveBytes(layout.get_size(), {kernel});
-    emitReorder(builder, strided(kernel), kernel.buffer, layout, packed);
-    return {DNNL_ARG_WEIGHTS, layout, packed};
+/// `value`, which lies as `from` says, as the argument `role` of a primitive that wants it as `to` says.
+Argument packed(Builder& builder, int role, const Value& value, const Layout& from, const Layout& to) {
+    if (from == to)
+        return {role, to, value.buffer};
+    const BufferId buffer = builder.deriveBytes(to.get_size(), {value});
+    emitReorder(builder, from, value.buffer, to, buffer);
+    return {role, to, buffer};
 }
 
-auto describeForward(const Convolution& convolution, const ConvolutionTail& tail, dnnl::prop_kind purpose) {
+/// Whether each value goes into enough products to pay for rounding it. This also spares the first
+/// layer, where bf16 would be coarser than the perturbation.
+bool gainsFromBf16(const Builder& builder, const Convolution& convolution) {
+    const int64_t narrowest = std::min(convolution.inputShape[1], convolution.outputShape[1]) / convolution.groups;
+    return builder.precision() == Precision::Bf16 && !convolution.exact && narrowest >= 16 &&
+           narrowest * elementCount(convolution.window.kernel) >= 48;
+}
+
+/// Describes the primitive in bf16 where that gains and oneDNN has a tuned kernel for it, else in fp32.
+template <class Describe>
+auto inBestType(const Builder& builder, const Convolution& convolution, Describe describeIn) {
+    if (!gainsFromBf16(builder, convolution))
+        return describeIn(Type::f32);
+    try {
+        auto description = describeIn(Type::bf16);
+        const std::string_view kernel = description.impl_info_str();
+        return kernel.starts_with("jit") || kernel.starts_with("brg") ? description : describeIn(Type::f32);
+    } catch (const dnnl::error&) {
+        return describeIn(Type::f32);
+    }
+}
+
+auto describeForward(const Convolution& convolution, const ConvolutionTail& tail, dnnl::prop_kind purpose, Type type) {
     dnnl::post_ops after;
     if (tail.addend)
         after.append_sum();
@@ -36,34 +64,48 @@ auto describeForward(const Convolution& convolution, const ConvolutionTail& tail
     attr.set_post_ops(after);
     const Window& window = convolution.window;
     return describe<dnnl::convolution_forward>(
-        attr, purpose, dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape),
-        anyLayout(groupedKernel(convolution).shape), tail.bias ? strided(*tail.bias) : Layout(),
-        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin,
-        window.padEnd);
+        attr, purpose, dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape, type),
+        anyLayout(groupedKernel(convolution).shape, type), tail.bias ? strided(*tail.bias) : Layout(),
+        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin, window.padEnd);
 }
 
 std::string nameOf(std::string_view kind, const Convolution& convolution) {
     return fmt::format("{} {} to {}, window {}, {} groups,", kind, describe(convolution.inputShape),
-                       describe(convolution.outputShape), describe(convolution.window.kernel),
-                       convolution.groups);
+                       describe(convolution.outputShape), describe(convolution.window.kernel), convolution.groups);
+}
+
+Value backwardPrimitive(Builder& builder, const Convolution& convolution, const Value& gradient) {
+    const Window& window = convolution.window;
+    const Value kernel = groupedKernel(convolution);
+    const auto description = inBestType(builder, convolution, [&](Type type) {
+        return describeBackward<dnnl::convolution_backward_data>(
+            describeForward(convolution, {}, dnnl::prop_kind::forward_training, type), dnnl::algorithm::convolution_direct,
+            channelsLast(convolution.inputShape), anyLayout(kernel.shape, type), channelsLast(convolution.outputShape, type),
+            window.strides, gapsOf(window), window.padBegin, window.padEnd);
+    });
+    const std::vector reads{packed(builder, DNNL_ARG_DIFF_DST, gradient, channelsLast(convolution.outputShape), description.diff_dst_desc()),
+                            packed(builder, DNNL_ARG_WEIGHTS, kernel, strided(kernel), description.weights_desc())};
+    Value result = builder.derive(convolution.inputShape, channelsLastStrides(convolution.inputShape), {gradient});
+    builder.emit(makeStep(builder, nameOf("convolution gradient", convolution), description, reads,
+                          {{DNNL_ARG_DIFF_SRC, description.diff_src_desc(), result.buffer}}));
+    return result;
 }
 
 } // namespace
 
-Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
-               const ConvolutionTail& tail) {
-    const auto description = describeForward(convolution, tail, dnnl::prop_kind::forward_inference);
-    std::vector<Value> sources{input, convolution.kernel};
-    std::vector<Argument> reads{{DNNL_ARG_SRC, description.src_desc(), input.buffer},
-                                packKernel(builder, groupedKernel(convolution), description.weights_desc())};
+Value convolve(Builder& builder, const Convolution& convolution, const Value& input, const ConvolutionTail& tail) {
+    const auto description = inBestType(builder, convolution, [&](Type type) { return describeForward(convolution, tail, dnnl::prop_kind::forward_inference, type); });
+    const Value kernel = groupedKernel(convolution);
+    std::vector<Value> sources{input, kernel};
+    std::vector reads{packed(builder, DNNL_ARG_SRC, input, channelsLast(convolution.inputShape), description.src_desc()),
+                      packed(builder, DNNL_ARG_WEIGHTS, kernel, strided(kernel), description.weights_desc())};
     if (tail.bias) {
         sources.push_back(*tail.bias);
         reads.push_back({DNNL_ARG_BIAS, strided(*tail.bias), tail.bias->buffer});
     }
     if (tail.addend)
         sources.push_back(*tail.addend);
-    Value result =
-        builder.derive(convolution.outputShape, channelsLastStrides(convolution.outputShape), sources);
+    Value result = builder.derive(convolution.outputShape, channelsLastStrides(convolution.outputShape), sources);
     if (tail.addend)
         seed(builder, *tail.addend, result);
     builder.emit(makeStep(builder, nameOf("convolution", convolution), description, reads,
@@ -71,21 +113,8 @@ Value convolve(Builder& builder, const Convolution& convolution, const Value& in
     return result;
 }
 
-Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,
-                       const std::optional<Value>& addend) {
-    const Window& window = convolution.window;
-    const Value kernel = groupedKernel(convolution);
-    const auto description = describeBackward<dnnl::convolution_backward_data>(
-        describeForward(convolution, {}, dnnl::prop_kind::forward_training),
-        dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape), anyLayout(kernel.shape),
-        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin,
-        window.padEnd);
-    const Value result =
-        builder.derive(convolution.inputShape, channelsLastStrides(convolution.inputShape), {gradient});
-    builder.emit(makeStep(builder, nameOf("convolution gradient", convolution), description,
-                          {{DNNL_ARG_DIFF_DST, description.diff_dst_desc(), gradient.buffer},
-                           packKernel(builder, kernel, description.weights_desc())},
-                          {{DNNL_ARG_DIFF_SRC, description.diff_src_desc(), result.buffer}}));
+Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient, const std::optional<Value>& addend) {
+    const Value result = (isStem(convolution) ? stemGradient : backwardPrimitive)(builder, convolution, gradient);
     return addend ? binary(builder, kernels::Binary::Add, result, *addend) : result;
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/executor.h"
 
 #include "core/stopwatch.h"
-#include "runtime/threads.h"
+#include "core/threads.h"
 
 #include <algorithm>
 #include <cstring>

@@ -61,13 +61,13 @@ Layout strided(const Value& value) {
     return {value.shape, f32, strides};
 }
 
-Layout channelsLast(const Shape& shape) {
+Layout channelsLast(const Shape& shape, dnnl::memory::data_type type) {
     constexpr Tag tags[] = {Tag::nc, Tag::nwc, Tag::nhwc, Tag::ndhwc};
-    return {shape, f32, tags[shape.size() - 2]};
+    return {shape, type, tags[shape.size() - 2]};
 }
 
-Layout anyLayout(const Shape& shape) {
-    return {shape, f32, Tag::any};
+Layout anyLayout(const Shape& shape, dnnl::memory::data_type type) {
+    return {shape, type, Tag::any};
 }
 
 Shape gapsOf(const steps::Window& window) {

@@ -16,8 +16,8 @@ const dnnl::engine& engine();
 dnnl::primitive_attr attributes();
 
 Layout strided(const Value& value);
-Layout channelsLast(const Shape& shape);
-Layout anyLayout(const Shape& shape);
+Layout channelsLast(const Shape& shape, dnnl::memory::data_type type = dnnl::memory::data_type::f32);
+Layout anyLayout(const Shape& shape, dnnl::memory::data_type type);
 
 /// oneDNN counts the gaps in a dilated kernel, ONNX the steps.
 Shape gapsOf(const steps::Window& window);

@@ -1,6 +1,6 @@
 #include "runtime/plan.h"
 
-#include "runtime/threads.h"
+#include "core/threads.h"
 
 #include <algorithm>
 

@@ -125,6 +125,12 @@ Value matmul(Builder& builder, const Value& first, const Value& second) {
     return result;
 }
 
+bool hasBf16() {
+    // An instruction set's bits include those of the sets that it extends.
+    constexpr auto needed = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+    return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+}
+
 std::string oneDnnVersion() {
     return fmt::format("{}.{}.{}", dnnl::version()->major, dnnl::version()->minor, dnnl::version()->patch);
 }

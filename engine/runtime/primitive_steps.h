@@ -66,6 +66,9 @@ Differentiable normaliseResponse(Builder& builder, const ResponseNorm& norm, con
 /// Both have the same rank, of two or more; leading axes broadcast. The result is row-major.
 Value matmul(Builder& builder, const Value& first, const Value& second);
 
+/// Whether the processor multiplies bf16 itself. Emulating it is slower than fp32.
+bool hasBf16();
+
 /// "2.6.3"
 std::string oneDnnVersion();
 

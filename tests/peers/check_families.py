@@ -52,6 +52,11 @@ def compare(model, size, path):
     return output_error.item(), (direction - image.grad[0] / image.grad.norm()).norm().item()
 
 
+def agrees(output_error, gradient_error):
+    # Rounding flips a few ReLUs and pooling winners, which moves the gradient but not the output.
+    return output_error < 1e-4 and gradient_error < 2e-2
+
+
 def main():
     failures = 0
     for name in sys.argv[1:] or FAMILIES:
@@ -63,10 +68,8 @@ def main():
                 output, gradient = compare(
                     model, size, export(model, size, Path(folder) / "m.onnx", **options)
                 )
-            # Rounding flips a few ReLUs and pooling winners, which moves the gradient but not the output.
-            agrees = output < 1e-4 and gradient < 2e-2
-            failures += not agrees
-            verdict = "" if agrees else "  DIFFERS"
+            failures += not agrees(output, gradient)
+            verdict = "" if agrees(output, gradient) else "  DIFFERS"
             print(f"{name:20}{title:26}output {output:.1e}  gradient {gradient:.1e}{verdict}", flush=True)
     sys.exit(failures > 0)
 

@@ -64,7 +64,7 @@ void ExploreControls::addAttackRow(QGridLayout* grid) {
     attack_ = makeCombo("attack", "Attack", [this](const QString& name) {
         document_.changeView([&](View& view) {
             if (AttackChoice& attack = view.comparison.attack; attack.name != name.toStdString())
-                attack = {name.toStdString(), attack.norm, {}};
+                attack = {name.toStdString(), attack.norm, {}, attack.precision};
         });
     });
     for (const Attack& attack : allAttacks()) {

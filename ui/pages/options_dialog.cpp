@@ -93,6 +93,15 @@ QWidget* OptionsDialog::makeAttackGroup() {
         attempt([&](View& view) { view.comparison.attack.settings[name] = value; });
     });
     form->addRow(attackSettings_);
+
+    bf16_ = new QCheckBox("Search in &bf16");
+    nameControl(bf16_, "bf16", "Search in bf16");
+    bf16_->setEnabled(usablePrecision(Precision::Bf16) == Precision::Bf16);
+    bf16_->setToolTip(bf16_->isEnabled() ? "Faster on large models. Every result is still judged in fp32." : "This processor has no bf16.");
+    connect(bf16_, &QCheckBox::clicked, this, [this](bool on) {
+        attempt([&](View& view) { view.comparison.attack.precision = on ? Precision::Bf16 : Precision::Fp32; });
+    });
+    form->addRow(bf16_);
     return group;
 }
 
@@ -165,6 +174,7 @@ void OptionsDialog::refresh() {
     showText(seed_, QString::number(view.seed));
     const QSignalBlocker quiet(trials_);
     trials_->setValue(static_cast<int>(document_.view().trials));
+    bf16_->setChecked(view.attack.precision == Precision::Bf16);
     attackerSeesNoise_->setChecked(view.attackerSeesNoise);
     attackSettings_->showSettings(attackNamed(view.attack.name).settings, view.attack.allSettings());
     noiseSettings_->showSettings(noiseModelNamed(view.noise.name).settings, view.noise.allSettings());

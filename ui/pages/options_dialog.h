@@ -36,6 +36,7 @@ private:
     QLineEdit* label_ = nullptr;
     QLineEdit* target_ = nullptr;
     SettingsForm* attackSettings_ = nullptr;
+    QCheckBox* bf16_ = nullptr;
     QLineEdit* tensors_ = nullptr;
     QSpinBox* trials_ = nullptr;
     QCheckBox* attackerSeesNoise_ = nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 namespace jostle {
 
@@ -15,6 +16,10 @@ public:
 private:
     int before_;
 };
+
+/// Hands out items to the calling thread's team: the threads that its primitives run on, which are awake
+/// already. An exception is thrown again when all are back.
+void forEachOnTeam(size_t count, const std::function<void(size_t)>& work);
 
 namespace detail {
 void splitRange(size_t count, size_t valuesEach, void (*call)(const void*, size_t, size_t), const void* body);

@@ -1,8 +1,8 @@
-#include "runtime/threads.h"
+#include "core/threads.h"
 
 #include <omp.h>
 
-#include <algorithm>
+#include <exception>
 
 namespace jostle {
 
@@ -12,6 +12,21 @@ ThreadScope::ThreadScope(int threads) : before_(omp_get_max_threads()) {
 
 ThreadScope::~ThreadScope() {
     omp_set_num_threads(before_);
+}
+
+void forEachOnTeam(size_t count, const std::function<void(size_t)>& work) {
+    std::exception_ptr failure;
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+    for (size_t item = 0; item < count; ++item) {
+        try {
+            work(item);
+        } catch (...) {
+#pragma omp critical
+            failure = std::current_exception();
+        }
+    }
+    if (failure)
+        std::rethrow_exception(failure);
 }
 
 void detail::splitRange(size_t count, size_t valuesEach, void (*call)(const void*, size_t, size_t),

@@ -1,0 +1,127 @@
+// slider_bench MODEL IMAGES: times the real window from a mouse move to the painted frame, and prints JSON.
+
+#include "core/memory.h"
+#include "experiments/benchmark.h"
+#include "ui/driver.h"
+
+#include <QApplication>
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QTest>
+#include <QTimer>
+
+#include <cstdio>
+#include <ctime>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+namespace {
+
+void rest(int milliseconds) {
+    QEventLoop loop;
+    QTimer::singleShot(milliseconds, Qt::PreciseTimer, &loop, &QEventLoop::quit);
+    loop.exec();
+}
+
+/// Ends a wait once the panes have painted the current settings and the frame has gone to the screen.
+class FrameWatcher : public QObject {
+public:
+    explicit FrameWatcher(Driver& ui) : ui_(ui) { ui.find("panes")->installEventFilter(this); }
+
+    void wait() { loop_.exec(); }
+
+    bool eventFilter(QObject*, QEvent* event) override {
+        if (event->type() == QEvent::Paint && ui_.shown().request == ui_.view())
+            loop_.quit();
+        return false;
+    }
+
+private:
+    Driver& ui_;
+    QEventLoop loop_;
+};
+
+double medianLatency(Driver& ui, const QString& name) {
+    QWidget* slider = ui.find(name);
+    const auto at = [&](int move) { return QPoint(slider->width() * (20 + move % 61 * 37 % 61) / 100, 10); };
+    QTest::mousePress(slider, Qt::LeftButton, {}, at(0));
+    ui.settle();
+    FrameWatcher frames(ui);
+    std::vector<double> times;
+    for (int move = 1; move <= 100; ++move) {
+        // A hand pauses between moves, and background work starts again in the gaps.
+        rest(5 + move % 12);
+        const Stopwatch watch;
+        QTest::mouseMove(slider, at(move));
+        frames.wait();
+        times.push_back(watch.milliseconds());
+    }
+    QTest::mouseRelease(slider, Qt::LeftButton);
+    QTest::keyClick(ui.find("noiseSlider"), Qt::Key_Home);
+    ui.settle();
+    return medianOf(times);
+}
+
+/// The longest that a timer was late while `work` ran.
+double longestWait(const std::function<void()>& work) {
+    constexpr int period = 8;
+    double longest = 0;
+    Stopwatch sinceTick;
+    QTimer ticks;
+    ticks.setTimerType(Qt::PreciseTimer);
+    QObject::connect(&ticks, &QTimer::timeout, [&] {
+        longest = std::max(longest, sinceTick.milliseconds() - period);
+        sinceTick.restart();
+    });
+    ticks.start(period);
+    work();
+    return longest;
+}
+
+void measure(const std::string& model, const std::string& images) {
+    Driver ui({.model = model, .preprocess = "unit", .data = {images}});
+    ui.window.document().changeView([](View& view) { view.trials = 100; });
+    ui.choose("attack", "FGSM");
+    rest(1500);
+    double epsBusy = 0;
+    double noiseBusy = 0;
+    const double wait = longestWait([&] {
+        epsBusy = medianLatency(ui, "epsSlider");
+        noiseBusy = medianLatency(ui, "noiseSlider");
+    });
+    if (ui.window.noiseCurve().state() != LiveCurve::State::Running)
+        throw std::runtime_error("The curves ended too soon to measure against.");
+
+    ui.click("stop");
+    ui.settle(true);
+    const double eps = medianLatency(ui, "epsSlider");
+    const double noise = medianLatency(ui, "noiseSlider");
+    const double forward = measureSpeed(*ui.window.document().study(), Precision::Fp32, 0.7).forward;
+    rest(1000);
+    const std::clock_t before = std::clock();
+    rest(2000);
+    const double idle = 1e3 * static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+    fmt::print(R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}}})" "\n",
+               forward, eps, noise, epsBusy, noiseBusy, wait, idle);
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+    keepFreedMemory();
+    const QApplication application(count, arguments);
+    const QTemporaryDir settings;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
+    QApplication::setOrganizationName("jostle-bench");
+    QApplication::setStyle("Fusion");
+    try {
+        if (count != 3)
+            throw std::runtime_error("Usage: slider_bench MODEL IMAGES");
+        measure(arguments[1], arguments[2]);
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,214 @@
+"""Times Jostle and its peers by turns, checks that their answers agree, and prints medians and ratios."""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import namedtuple
+from pathlib import Path
+from statistics import mean, median, variance
+
+import numpy
+import torch
+import torchvision
+from check_families import agrees, compare
+from common import ROOT, export, with_lively_weights
+from PIL import Image
+
+THREADS = len(os.sched_getaffinity(0))
+CLI = ROOT / "build/bin/jostle-cli"
+EPS = [0, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 8e-4, 1e-3, 1.5e-3, 2e-3, 1 / 255, 2 / 255]
+NOISE_LEVELS = [0.005, 0.01, 0.02, 0.03, 0.05]
+NOISE_TRIALS = 5
+FRAME_MS = 1000 / 60
+
+Run = namedtuple("Run", "json seconds")
+
+
+def run(*command):
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True)
+    return Run(json.loads(done.stdout), time.perf_counter() - start)
+
+
+def ours(*arguments):
+    return run(CLI, *arguments, "--threads", THREADS, "--json")
+
+
+def theirs(*arguments):
+    return run(sys.executable, "-W", "ignore", Path(__file__).with_name("peer.py"), *arguments, "--threads", THREADS)
+
+
+def by_turns(rounds, *jobs):
+    """Each job's runs. Taking turns spreads the machine's changes of pace over all of them."""
+    return list(zip(*[[job() for job in jobs] for _ in range(rounds)], strict=True))
+
+
+def middle(runs, key):
+    return median(each.json[key] for each in runs)
+
+
+def listed(values):
+    return ",".join(map(str, values))
+
+
+def show(work, own, other, result, target, met):
+    print(f"| {work} | {own} | {other} | {result} | {target}{'' if met else ', MISSED'} |", flush=True)
+
+
+def show_ratio(work, own, peer, other, unit, target=None):
+    goal = "none" if target is None else f"{target}×"
+    show(work, f"{own:.3g} {unit}", f"{peer} {other:.3g} {unit}", f"{other / own:.2f}×", goal, other / own >= (target or 0))
+
+
+def require(condition, what):
+    if not condition:
+        sys.exit(f"The answers differ: {what}")
+
+
+def imagenet_model(name, folder):
+    """Speed doesn't depend on what a model has learnt, so its weights are random."""
+    torch.manual_seed(0)
+    model = with_lively_weights(torchvision.models.get_model(name), 224)
+    torch.save(model, folder / f"{name}.pt")
+    free_batch = {"input_names": ["x"], "dynamic_axes": {"x": {0: "N"}}}
+    # Batch norm stays in the file, as it does in a model whose weights are to be perturbed by name.
+    path = export(model, 224, folder / f"{name}.onnx", dynamo=False, do_constant_folding=False, **free_batch)
+    require(agrees(*compare(model, 224, path)), f"{name} against PyTorch")
+    return path
+
+
+def passes(options, folder):
+    for name, title, one, stream in [("mobilenet_v2", "MobileNetV2", 1.6, 2), ("resnet18", "ResNet-18", 1.2, 1.1)]:
+        path = imagenet_model(name, folder)
+        fp32, pytorch, runtime, bf16 = by_turns(
+            options.rounds,
+            lambda path=path: ours("bench", "--model", path, "--seconds", 0.6),
+            lambda path=path: theirs("gradient", "--model", path.with_suffix(".pt")),
+            lambda path=path: theirs("forward", "--model", path),
+            lambda path=path: ours("bench", "--model", path, "--seconds", 0.6, "--precision", "bf16"),
+        )
+        alone, streamed = middle(fp32, "gradient_ms"), middle(fp32, "gradient_ms_per_image")
+        show_ratio(f"{title} gradient, one image", alone, "PyTorch as loaded", middle(pytorch, "loaded"), "ms")
+        show_ratio(f"{title} gradient, one image", alone, "PyTorch tuned", middle(pytorch, "one"), "ms", one)
+        show_ratio(f"{title} gradient, a stream", streamed, "PyTorch tuned", middle(pytorch, "stream"), "ms", stream)
+        forward = middle(fp32, "forward_ms_per_image")
+        show_ratio(f"{title} forward, a stream", forward, "ONNX Runtime", middle(runtime, "stream"), "ms", 1)
+        if bf16[0].json["settings"]["precision"] == "bf16":
+            reduced = middle(bf16, "gradient_ms_per_image")
+            target = 1.7 if name == "resnet18" else 1
+            show_ratio(f"{title} gradient in bf16, a stream", reduced, "fp32", streamed, "ms", target)
+
+
+def photo_flags(options):
+    model, photos = options.corpus / "onnx/imagenet_mobilenet_v1_025.onnx", options.corpus / "sets/photos"
+    return ["--model", model, "--data", photos, "--limit", options.limit]
+
+
+def attack_curve(options, attack, rounds, target, check):
+    flags = photo_flags(options)
+    own, other = by_turns(
+        rounds,
+        lambda: ours("curve", *flags, "--preprocess", "symmetric", "--attack", attack, "--eps", listed(EPS)),
+        lambda: theirs(attack, *flags, "--values", listed(EPS)),
+    )
+    pairs = zip(own[0].json["points"], other[0].json["accuracy"], strict=True)
+    gaps = [point["accuracy"] - accuracy for point, accuracy in pairs]
+    require(all(map(check, gaps)), f"{attack} accuracy less Foolbox's: {gaps}")
+    seconds = [median(each.seconds for each in runs) for runs in (own, other)]
+    show_ratio(f"{attack.upper()} curve, {options.limit} photos", seconds[0], "Foolbox", seconds[1], "s", target)
+
+
+def fgsm(options, _):
+    attack_curve(options, "fgsm", min(options.rounds, 2), 10, lambda gap: abs(gap) <= 0.01 + 1e-6)
+
+
+def pgd(options, _):
+    attack_curve(options, "pgd", 1, 40, lambda gap: gap <= 0.005 + 1e-6)
+
+
+def noise(options, _):
+    flags = [*photo_flags(options), "--trials", NOISE_TRIALS]
+    own, other = by_turns(
+        min(options.rounds, 2),
+        lambda: ours("noise", *flags, "--preprocess", "symmetric", "--level", listed(NOISE_LEVELS)),
+        lambda: theirs("noise", *flags, "--values", listed(NOISE_LEVELS)),
+    )
+    for point, trials in zip(own[0].json["points"], other[0].json["trials"], strict=True):
+        error = math.sqrt((variance(point["trials"]) + variance(trials)) / NOISE_TRIALS)
+        require(abs(point["accuracy"] - mean(trials)) <= 4 * error + 1 / options.limit, f"noise at {point['level']}")
+    seconds = [median(each.seconds for each in runs) for runs in (own, other)]
+    show_ratio(f"Noise curve, {options.limit} photos", seconds[0], "PyTorch loop", seconds[1], "s", 4)
+
+
+def memory(options, folder):
+    photos = options.corpus / "sets/photos"
+    header, *rows = (photos / "labels.csv").read_text().splitlines()
+    (folder / "many").mkdir()
+    for copy in range(10):
+        (folder / f"many/{copy}").symlink_to(photos)
+    lines = [f"{copy}/{row}" for copy in range(10) for row in rows]
+    (folder / "many/labels.csv").write_text("\n".join([header, *lines]))
+
+    def curve(attack, *flags):
+        command = [CLI, "curve", *photo_flags(options), "--preprocess", "symmetric", "--eps", listed(EPS), "--json"]
+        measured = run("time", "-f", "%M", "-o", folder / "peak", *command, "--attack", attack, *flags)
+        return measured.seconds, int((folder / "peak").read_text()) / 1024
+
+    _, peak = curve("pgd")
+    show("PGD curve, peak memory", f"{peak:.0f} MiB", "", "", "under 400 MiB", peak < 400)
+    budget = 64
+    few = curve("fgsm", "--cache-mb", budget)
+    many = curve("fgsm", "--cache-mb", budget, "--data", folder / "many", "--limit", 10 * options.limit)
+    growth = many[0] / few[0]
+    work = "FGSM curve on ten times the photos"
+    show(f"{work}, time", f"{many[0]:.3g} s", f"{few[0]:.3g} s", f"{growth:.1f}×", "at most 10×", growth <= 10)
+    added = many[1] - few[1]
+    show(f"{work}, memory", f"{many[1]:.0f} MiB", f"{few[1]:.0f} MiB", f"+{added:.0f} MiB", f"the {budget} MiB cache", added <= budget)
+
+
+def sliders(_, folder):
+    (folder / "pictures").mkdir()
+    for index in range(300):
+        pixels = numpy.random.default_rng(index).integers(0, 256, (224, 224, 3), numpy.uint8)
+        Image.fromarray(pixels).save(folder / f"pictures/{index}.png")
+    program = ROOT / "build/test-bin/slider_bench"
+    model = imagenet_model("mobilenet_v2", folder)
+    times = run("xvfb-run", "-a", "-s", "-screen 0 1280x720x24", program, model, folder / "pictures").json
+    forward = times["forward"]
+    for key, title, frames in [("eps", "FGSM slider", 0.5), ("noise", "Noise slider", 1)]:
+        calm, busy = times[key], times[f"{key}_busy"]
+        extra, allowed = calm - forward, frames * FRAME_MS
+        show(f"{title}, move to frame", f"{calm:.1f} ms", f"forward pass {forward:.1f} ms", f"+{extra:.1f} ms", f"+{allowed:.1f} ms", extra <= allowed)
+        show(f"{title}, during curves", f"{busy:.1f} ms", f"without {calm:.1f} ms", f"{busy / calm:.2f}×", "at most 2×", busy <= 2 * calm)
+    wait = times["longest_wait"]
+    show("Longest wait of the GUI thread", f"{wait:.1f} ms", "", "", "under a frame", wait < FRAME_MS)
+    idle = times["idle_cpu"]
+    show("CPU time of an idle window in 2 s", f"{idle:.1f} ms", "", "", "under 2 ms", idle < 2)
+
+
+PARTS = {part.__name__: part for part in (passes, sliders, fgsm, noise, memory, pgd)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--limit", type=int, default=200, help="photos in the curves")
+    parser.add_argument("--corpus", type=Path, default=os.environ.get("JOSTLE_CORPUS"))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(unknown)}")
+    # Some machines pin OpenBLAS to an old kernel, which would slow the peers unfairly.
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(variable, None)
+    print(f"{THREADS} threads, PyTorch {torch.__version__}\n\n| Work | Jostle | Against | Result | Target |\n|---|---|---|---|---|")
+    for chosen in arguments.parts or PARTS:
+        if arguments.corpus is None and chosen not in ("passes", "sliders"):
+            print(f"Skipped {chosen}: set JOSTLE_CORPUS to the folder of public models and photos.", file=sys.stderr)
+            continue
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[chosen](arguments, Path(scratch))

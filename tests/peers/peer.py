@@ -1,0 +1,140 @@
+"""One measurement by another tool, in a process of its own. Prints JSON."""
+
+import argparse
+import csv
+import json
+import statistics
+import time
+from pathlib import Path
+
+import numpy
+import torch
+from PIL import Image
+from torch import nn
+
+BATCHES = (1, 2, 4, 8, 16)
+CURVE_BATCH = 20
+
+
+def median_ms(work, seconds):
+    work()
+    times = []
+    end = time.perf_counter() + seconds
+    while len(times) < 3 or time.perf_counter() < end:
+        start = time.perf_counter()
+        work()
+        times.append(1e3 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def gradient_times(options):
+    from torch.fx.experimental.optimization import fuse
+
+    loaded = torch.load(options.model, weights_only=False)
+    tuned = fuse(loaded).to(memory_format=torch.channels_last).requires_grad_(False)
+
+    def each_image(model, batch, layout):
+        images = torch.rand(batch, 3, 224, 224).contiguous(memory_format=layout).requires_grad_()
+        labels = torch.zeros(batch, dtype=torch.long)
+
+        def work():
+            torch.autograd.grad(nn.functional.cross_entropy(model(images), labels), images)
+
+        return median_ms(work, options.seconds) / batch
+
+    by_batch = [each_image(tuned, batch, torch.channels_last) for batch in BATCHES]
+    as_loaded = each_image(loaded.requires_grad_(), 1, torch.contiguous_format)
+    return {"loaded": as_loaded, "one": by_batch[0], "stream": min(by_batch)}
+
+
+def forward_times(options):
+    import onnxruntime
+
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = options.threads
+    session = onnxruntime.InferenceSession(options.model, settings)
+
+    def each_image(batch):
+        images = numpy.random.rand(batch, 3, 224, 224).astype(numpy.float32)
+        return median_ms(lambda: session.run(None, {"x": images}), options.seconds) / batch
+
+    return {"stream": min(map(each_image, BATCHES))}
+
+
+def mobilenet_from_onnx(path):
+    """MobileNet v1 as plain PyTorch layers, from pixels in -1..1 to logits."""
+    import onnx
+
+    graph = onnx.load(path).graph
+    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    layers = []
+    for node in graph.node:
+        given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+        tensors = [stored[name] for name in node.input if name in stored]
+        if node.op_type == "Conv":
+            outputs, inputs, *window = tensors[0].shape
+            shape = (inputs * given["group"], outputs, window, given["strides"], given["pads"][:2])
+            layers.append(nn.Conv2d(*shape, groups=given["group"], bias=len(tensors) > 1))
+            layers[-1].load_state_dict(dict(zip(("weight", "bias"), tensors, strict=False)))
+        elif node.op_type == "BatchNormalization":
+            layers.append(nn.BatchNorm2d(len(tensors[0]), given["epsilon"]))
+            names = ("weight", "bias", "running_mean", "running_var")
+            layers[-1].load_state_dict(dict(zip(names, tensors, strict=True)), strict=False)
+        elif node.op_type == "Pad":
+            layers.append(nn.ZeroPad2d((0, 1, 0, 1)))
+        elif node.op_type == "Clip":
+            layers.append(nn.ReLU6(inplace=True))
+        elif node.op_type == "GlobalAveragePool":
+            layers.append(nn.AdaptiveAvgPool2d(1))
+    return nn.Sequential(*layers, nn.Flatten()).eval().requires_grad_(False)
+
+
+def photo_batches(options):
+    with open(options.data / "labels.csv", newline="") as table:
+        rows = list(csv.DictReader(table))[: options.limit]
+    pixels = numpy.stack([Image.open(options.data / row["file"]).convert("RGB") for row in rows])
+    images = torch.from_numpy(pixels).permute(0, 3, 1, 2).contiguous() / 255
+    labels = torch.tensor([int(row["label"]) for row in rows])
+    return list(zip(images.split(CURVE_BATCH), labels.split(CURVE_BATCH), strict=True))
+
+
+def attack_curve(options):
+    import foolbox
+
+    model = foolbox.PyTorchModel(mobilenet_from_onnx(options.model), (0, 1), preprocessing={"mean": 0.5, "std": 0.5})
+    attack = foolbox.attacks.FGSM() if options.job == "fgsm" else foolbox.attacks.LinfPGD()
+    broken = [attack(model, *batch, epsilons=options.values)[2] for batch in photo_batches(options)]
+    broken = torch.cat(broken, 1)
+    return {"accuracy": (~broken & ~broken[0]).float().mean(1).tolist()}
+
+
+@torch.inference_mode()
+def noise_curve(options):
+    model = mobilenet_from_onnx(options.model)
+    batches = [(2 * images - 1, labels) for images, labels in photo_batches(options)]
+    kernels = [(layer.weight, layer.weight.clone()) for layer in model if isinstance(layer, nn.Conv2d)]
+
+    def trial(level):
+        for weight, clean in kernels:
+            weight.copy_(clean + level * clean.square().mean().sqrt() * torch.randn_like(clean))
+        return torch.cat([model(images).argmax(1) == labels for images, labels in batches]).float().mean().item()
+
+    return {"trials": [[trial(level) for _ in range(options.trials)] for level in options.values]}
+
+
+JOBS = {"gradient": gradient_times, "forward": forward_times, "fgsm": attack_curve, "pgd": attack_curve, "noise": noise_curve}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=JOBS)
+    parser.add_argument("--model", required=True)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--limit", type=int)
+    parser.add_argument("--values", type=lambda text: [float(part) for part in text.split(",")])
+    parser.add_argument("--trials", type=int)
+    parser.add_argument("--seconds", type=float, default=0.4)
+    parser.add_argument("--threads", type=int, required=True)
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    torch.manual_seed(0)
+    print(json.dumps(JOBS[arguments.job](arguments)))
