@@ -112,7 +112,8 @@ void addCommon(CLI::App& app, Options& options) {
     const Flags running{app, "Running"};
     running.whole("--seed", options.seed, 0, huge, "Default: 0");
     running.whole("--threads", study.threads, 1, 1024, "Default: all cores");
-    running.choice("--precision", options.precision, {"fp32", "bf16"}, "Of an attack's search; results are always judged in fp32");
+    running.choice("--precision", options.precision, {"fp32", "bf16"},
+                   "Of an attack's search; results are always judged in fp32");
     running.number("--cache-mb", 0, 1e9, true, "MiB of decoded images to keep (default: 512)",
                    [&](double size) { study.cacheBytes = static_cast<size_t>(size) << 20; });
     running.list("--set", options.settings, "GROUP.NAME=VALUE",

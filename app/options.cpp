@@ -84,7 +84,8 @@ StudyRequest Options::studyRequest(bool wantsSet) const {
 }
 
 AttackChoice Options::attackChoice() const {
-    AttackChoice choice{attack, normNamed(norm), settingsOf(settings, "attack"), usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32)};
+    AttackChoice choice{attack, normNamed(norm), settingsOf(settings, "attack"),
+                        usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32)};
     if (steps && attackNamed(attack).iterative)
         choice.settings["steps"] = *steps;
     choice.allSettings();

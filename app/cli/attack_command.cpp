@@ -66,7 +66,7 @@ Report attackCommand(const Invocation& call) {
     const std::optional<double> eps = parseSingle(options.eps, "--eps");
     request.eps = eps ? *eps : suggestEpsScales(study, control).of(request.attack.norm).start;
     if (!options.out.empty())
-        checkAdversarialPath(study, 0, options.out);
+        checkAdversarialPath(study, options.out);
     Explorer explorer(study);
     const Comparison comparison = explorer.compare(request, [&](double) { call.control.checkpoint(); });
     const Triptych triptych = makeTriptych(study, comparison);

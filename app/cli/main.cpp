@@ -78,7 +78,7 @@ int run(const Options& options) {
     const Control control([] { return interrupted.load(); });
     const Study study = openStudy(options.studyRequest(command.wantsSet), control);
     for (const std::string& path : {options.csv, options.plot, options.perturbation})
-        protectSources(study, 0, path);
+        protectSources(study, path);
 
     const Report report = command.run({options, study, control});
     print(report, options, watch.seconds());

@@ -89,10 +89,12 @@ Report evaluateCommand(const Invocation& call) {
         if (index == study.headIndex)
             report.json["accuracy"] = accuracy;
         for (const auto& [metric, value] : score.metrics) {
+            const std::string shown =
+                metric == "accuracy" && !study.samples.isLabelled(index) ? "agreement" : metric;
             report.table.push_back(
-                {name, std::to_string(score.samples), metric, fmt::format("{:.4f}", value)});
+                {name, std::to_string(score.samples), shown, fmt::format("{:.4f}", value)});
             if (!accuracy.is_null())
-                bars.push_back({qt(fmt::format("{}: {}", name, metric)), value});
+                bars.push_back({qt(fmt::format("{}: {}", name, shown)), value});
         }
         report.table.push_back(
             {name, std::to_string(score.samples), "loss", fmt::format("{:.4f}", score.loss)});

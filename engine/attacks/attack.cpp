@@ -36,7 +36,8 @@ SettingValues AttackChoice::allSettings() const {
 }
 
 std::string AttackChoice::title() const {
-    return attackNamed(name).title + (norm == Norm::Linf ? " L∞" : " L2") + (precision == Precision::Bf16 ? " in bf16" : "");
+    return attackNamed(name).title + (norm == Norm::Linf ? " L∞" : " L2") +
+           (precision == Precision::Bf16 ? " in bf16" : "");
 }
 
 void checkEps(double eps, Norm norm, bool bounded) {

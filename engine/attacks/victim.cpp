@@ -6,7 +6,9 @@
 
 namespace jostle {
 
-Victim::Victim(Session& session, const Head& head, size_t headIndex, Goal goal, Session* referee) : session_(session), referee_(referee), head_(head), headIndex_(headIndex), goal_(goal), logitGradient_(head.width) {}
+Victim::Victim(Session& session, const Head& head, size_t headIndex, Goal goal, Session* referee)
+    : session_(session), referee_(referee), head_(head), headIndex_(headIndex), goal_(goal),
+      logitGradient_(head.width) {}
 
 Victim::Reading Victim::evaluate(std::span<const float> pixels) {
     session_.setInput(0, pixels);
@@ -16,8 +18,9 @@ Victim::Reading Victim::evaluate(std::span<const float> pixels) {
     if (goal_.target)
         for (float& slope : logitGradient_)
             slope = -slope;
-    const bool success = goal_.isMetBy(head_.predictedClass(logits)) &&
-                         (referee_ == nullptr || goal_.isMetBy(head_.predictedClass(referee_->predict(pixels)[headIndex_])));
+    const bool success =
+        goal_.isMetBy(head_.predictedClass(logits)) &&
+        (referee_ == nullptr || goal_.isMetBy(head_.predictedClass(referee_->predict(pixels)[headIndex_])));
     return {goal_.target ? -odds : odds, success};
 }
 

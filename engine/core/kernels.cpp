@@ -123,7 +123,8 @@ void stepBySign(float* point, const float* gradient, float step, const float* ce
     });
 }
 
-void addPieces(Row pieces, int64_t count, int64_t length, float* row, int64_t size, int64_t start, int64_t step) {
+void addPieces(Row pieces, int64_t count, int64_t length, float* row, int64_t size, int64_t start,
+               int64_t step) {
     // In rounds of pieces that don't overlap, since a load that straddles a fresh store has to wait for it.
     const int64_t rounds = (length + step - 1) / step;
     for (int64_t round = 0; round < rounds; ++round) {
@@ -135,7 +136,8 @@ void addPieces(Row pieces, int64_t count, int64_t length, float* row, int64_t si
                 continue;
             const float* from = pieces.data + piece * pieces.stride + (begin - at);
             forLanes(static_cast<size_t>(end - begin), [=](auto d, size_t i) HWY_ATTR {
-                hn::StoreU(hn::Add(hn::LoadU(d, row + begin + i), hn::LoadU(d, from + i)), d, row + begin + i);
+                hn::StoreU(hn::Add(hn::LoadU(d, row + begin + i), hn::LoadU(d, from + i)), d,
+                           row + begin + i);
             });
         }
     }

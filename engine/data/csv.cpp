@@ -1,5 +1,6 @@
 #include "data/csv.h"
 
+#include "core/error.h"
 #include "core/text.h"
 
 #include <algorithm>
@@ -8,12 +9,14 @@
 namespace jostle {
 namespace {
 
-std::vector<CsvRow> parseWith(std::string_view text, char separator, size_t line) {
+std::vector<CsvRow> parseWith(std::string_view text, char separator, size_t line, bool onTrial = false) {
     std::vector<CsvRow> rows;
     CsvRow row{line, {}};
     std::string cell;
     bool quoted = false;
     for (size_t at = 0; at <= text.size(); ++at) {
+        if (quoted && at == text.size() && !onTrial)
+            refuse("A quote that opens on line {} is never closed.", row.line);
         const char letter = at < text.size() ? text[at] : '\n';
         line += letter == '\n' ? 1 : 0;
         if (quoted && letter == '"' && at + 1 < text.size() && text[at + 1] == '"') {
@@ -57,7 +60,7 @@ std::vector<CsvRow> parseCsv(std::string_view text) {
     size_t bestRows = 0;
     // Ties go to the rarer separator, since commas also occur inside numbers and names.
     for (const char separator : {'\t', ';', '|', ',', ' '}) {
-        const size_t rows = rowsOfCommonWidth(parseWith(start, separator, 1));
+        const size_t rows = rowsOfCommonWidth(parseWith(start, separator, 1, true));
         if (rows > (separator == ' ' ? 2 * bestRows : bestRows)) {
             best = separator;
             bestRows = rows;

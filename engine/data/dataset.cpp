@@ -14,7 +14,7 @@ namespace jostle {
 namespace fs = std::filesystem;
 namespace {
 
-/// Labels each image with its top folder, where all have one and there is more than one such folder.
+/// Labels each image with its top folder, where most have one.
 Dataset fromFolder(const std::string& folder) {
     std::vector<std::string> names = listImages(folder);
     if (names.empty())

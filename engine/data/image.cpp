@@ -2,10 +2,11 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "data/image_headers.h"
 
+#include <algorithm>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
-#include <zlib.h>
 
 namespace jostle {
 namespace {
@@ -28,75 +29,70 @@ void unpack(const cv::Mat& decoded, Image& image, Convert convert) {
     }
 }
 
+/// OpenCV reads 8-bit TIFFs with their colours multiplied by the alpha, and small palettes as grey.
+void mendTiff(cv::Mat& decoded, const cv::_InputArray& file) {
+    if (decoded.type() == CV_8UC4) {
+        for (cv::Vec4b& pixel : cv::Mat_<cv::Vec4b>(decoded))
+            for (int channel = 0; channel < 3 && pixel[3] > 0; ++channel)
+                pixel[channel] = cv::saturate_cast<uint8_t>(255.0 * pixel[channel] / pixel[3]);
+    } else if (decoded.type() == CV_8UC1) {
+        const cv::Mat_<cv::Vec3b> colour = cv::imdecode(file, cv::IMREAD_COLOR);
+        if (std::any_of(colour.begin(), colour.end(),
+                        [](const cv::Vec3b& pixel) { return pixel[0] != pixel[1] || pixel[1] != pixel[2]; }))
+            decoded = colour;
+    }
+}
+
+/// Reading a file unchanged keeps its alpha, but leaves the orientation to us.
+void turnUpright(cv::Mat& image, int orientation) {
+    if (orientation >= 5)
+        image = image.t();
+    if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7)
+        cv::flip(image, image, 1);
+    if (orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8)
+        cv::flip(image, image, 0);
+}
+
 cv::Mat decode(const std::string& bytes) {
     [[maybe_unused]] static const auto quiet =
         cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    // Reading unchanged keeps the alpha but ignores the orientation; a JPEG has only the latter.
+    // A JPEG has no alpha, so OpenCV may turn it.
     const int flags =
         bytes.starts_with("\xff\xd8") ? cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH : cv::IMREAD_UNCHANGED;
     if (bytes.empty() || bytes.size() > INT32_MAX)
         return {};
     try {
-        return cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), flags);
+        const cv::_InputArray file(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                   static_cast<int>(bytes.size()));
+        cv::Mat decoded = cv::imdecode(file, flags);
+        if (!decoded.empty() && (bytes.starts_with("II") || bytes.starts_with("MM")))
+            mendTiff(decoded, file);
+        return decoded;
     } catch (const cv::Exception&) {
         return {};
     }
 }
 
-/// A JPEG decoder fills in what is missing with grey, and says nothing.
-bool isCutJpeg(std::string_view bytes) {
-    if (!bytes.starts_with("\xff\xd8"))
-        return false;
-    size_t at = 2;
-    const auto byte = [&](size_t index) { return static_cast<size_t>(static_cast<uint8_t>(bytes[index])); };
-    while (at + 4 <= bytes.size() && byte(at) == 0xff && byte(at + 1) != 0xda)
-        at += byte(at + 1) == 0xff ? 1 : 2 + 256 * byte(at + 2) + byte(at + 3);
-    return bytes.find("\xff\xd9", at) == std::string_view::npos;
-}
-
-/// A PNG with only the chunks that make its pixels; empty if it is damaged. libpng would print its
-/// complaints about those, and about colour profiles, straight to standard error.
-std::string bareChunks(std::string_view png) {
-    constexpr size_t signature = 8;
-    constexpr size_t framing = 12;
-    const auto number = [&](size_t at) {
-        size_t value = 0;
-        for (const char byte : png.substr(at, 4))
-            value = value * 256 + static_cast<uint8_t>(byte);
-        return value;
-    };
-    std::string bare(png.substr(0, signature));
-    for (size_t at = signature; at + framing <= png.size() && at + framing + number(at) <= png.size();
-         at += framing + number(at)) {
-        const std::string_view type = png.substr(at + 4, 4);
-        if (type != "IHDR" && type != "PLTE" && type != "tRNS" && type != "IDAT" && type != "IEND")
-            continue;
-        if (crc32_z(0, reinterpret_cast<const Bytef*>(&png[at + 4]), 4 + number(at)) !=
-            number(at + 8 + number(at)))
-            break;
-        bare += png.substr(at, framing + number(at));
-        if (type == "IEND")
-            return bare;
-    }
-    return {};
-}
-
 } // namespace
 
 Image readImage(const std::string& path) {
-    std::string bytes = readFile(path);
-    if (bytes.starts_with("\x89PNG"))
-        bytes = bareChunks(bytes);
-    const cv::Mat decoded = isCutJpeg(bytes) ? cv::Mat() : decode(bytes);
+    const std::string bytes = readFile(path);
+    cv::Mat decoded =
+        isCutJpeg(bytes) ? cv::Mat() : decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
     if (decoded.empty())
         refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP or PNM image.",
                fileName(path));
 
-    Image image{decoded.rows, decoded.cols, decoded.channels() < 3 ? 1 : 3, {}, {}, decoded.depth() == CV_8U};
+    turnUpright(decoded, chunkOrientation(bytes));
+
+    const int full = decoded.depth() == CV_8U ? 255 : 65535;
+    const auto white = static_cast<float>(netpbmWhite(bytes).value_or(full));
+    const auto share = [white](int level) { return std::min(static_cast<float>(level) / white, 1.0F); };
+    Image image{decoded.rows, decoded.cols, decoded.channels() < 3 ? 1 : 3, {}, {}, white == 255};
     if (decoded.depth() == CV_8U)
-        unpack<uint8_t>(decoded, image, [](uint8_t level) { return fromLevel(level); });
+        unpack<uint8_t>(decoded, image, share);
     else if (decoded.depth() == CV_16U)
-        unpack<uint16_t>(decoded, image, [](uint16_t level) { return static_cast<float>(level) / 65535; });
+        unpack<uint16_t>(decoded, image, share);
     else
         refuse("Can't read {}: its samples are not 8-bit or 16-bit whole numbers.", fileName(path));
     return image;

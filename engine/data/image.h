@@ -28,7 +28,7 @@ inline uint8_t toLevel(float value) {
     return scaled >= 255 ? 255 : scaled > 0 ? static_cast<uint8_t>(scaled) : 0;
 }
 
-/// Recognises the format by content, and turns a JPEG upright.
+/// Recognises the format by content, and turns the image upright.
 Image readImage(const std::string& path);
 
 /// An 8-bit PNG, with the alpha if there is one.

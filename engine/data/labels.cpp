@@ -93,6 +93,10 @@ MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes
         else if (unnamed.size() == mapping.size() && unnumbered.size() == mapping.size() &&
                  mapping.size() == classes.size())
             mapped.warnings.push_back(mapInSortedOrder(mapping));
+        else if (!areFolders && 2 * unnumbered.size() < mapping.size())
+            refuse("The column \"{}\" holds class numbers, but also {}. Leave a cell empty where there is no "
+                   "label.",
+                   column.name, joinSome(unnumbered));
         else
             refuse("These {} match none of the model's {} by name or number: {}. Give a class list that "
                    "names them.",

@@ -69,40 +69,56 @@ struct Start {
     size_t fileColumn;
 };
 
-/// The first row of data. The file names may follow an index column, as pandas writes one.
+/// Whether the first column is the nameless one that pandas and R number or key their rows with.
+bool hasIndexColumn(const std::vector<CsvRow>& rows) {
+    return filledWidth(rows.front()) > 2 &&
+           (rows.front().cells[0].empty() || rows.front().cells[0] == "Unnamed: 0");
+}
+
+/// The first row of data, and its first column with file names.
 Start findStart(const std::vector<CsvRow>& rows, const FileFinder& finder) {
-    constexpr size_t columnsTried = 2;
+    const size_t width = std::max<size_t>(filledWidth(rows.back()), 2);
     for (const bool needsExtension : {true, false})
-        for (size_t column = 0; column < columnsTried; ++column)
+        for (size_t column = !needsExtension && hasIndexColumn(rows) ? 1 : 0;
+             column < (needsExtension ? width : 2); ++column)
             for (size_t row = 0; row < rows.size(); ++row)
                 if (const std::string cell = cellAt(rows[row], column);
                     needsExtension ? namesAnImage(cell) && filledWidth(rows[row]) >=
                                                                std::min<size_t>(2, filledWidth(rows.back()))
                                    : finder.find(cell).has_value())
                     return {row, column};
-    refuse("Its first column names no image in its folder.");
+    refuse("{}", rows.size() == 1 ? "It has a header, but no rows."
+                                  : "Its first column names no image in its folder.");
 }
 
 Dataset readTable(const std::string& folder, const std::string& text) {
     std::vector<CsvRow> rows = parseCsv(text);
     std::erase_if(rows,
                   [](const CsvRow& row) { return row.cells[0].starts_with('#') && filledWidth(row) == 1; });
+    if (rows.empty())
+        refuse("It is empty.");
     const FileFinder finder(folder);
     auto [first, fileColumn] = findStart(rows, finder);
     while (first > 0 && finder.find(cellAt(rows[first - 1], fileColumn)))
         --first;
-    const CsvRow* header =
-        first > 0 && filledWidth(rows[first - 1]) > fileColumn + 1 ? &rows[first - 1] : nullptr;
+    const CsvRow* header = first > 0 && filledWidth(rows[first - 1]) > std::max<size_t>(fileColumn, 1)
+                               ? &rows[first - 1]
+                               : nullptr;
 
     Dataset dataset;
     size_t width = header != nullptr ? filledWidth(*header) : 0;
     for (size_t row = first; row < rows.size() && header == nullptr; ++row)
         width = std::max(width, filledWidth(rows[row]));
-    for (size_t column = fileColumn + 1; column < width; ++column)
+    std::vector<size_t> labelColumns;
+    for (size_t column = hasIndexColumn(rows) ? 1 : 0; column < width; ++column) {
+        if (column == fileColumn)
+            continue;
+        labelColumns.push_back(column);
         dataset.columns.push_back({header != nullptr && !header->cells[column].empty()
                                        ? header->cells[column]
                                        : fmt::format("column {}", column + 1),
                                    {}});
+    }
 
     std::vector<std::string> names;
     std::vector<std::string> missing;
@@ -121,7 +137,7 @@ Dataset readTable(const std::string& folder, const std::string& text) {
                    row.line, filledWidth(row), width);
         names.push_back(*name);
         for (size_t column = 0; column < dataset.columns.size(); ++column)
-            dataset.columns[column].cells.push_back(cellAt(row, fileColumn + 1 + column));
+            dataset.columns[column].cells.push_back(cellAt(row, labelColumns[column]));
     }
     if (names.empty())
         refuse("None of the images that it names is in its folder: {}.", joinSome(missing));

@@ -84,7 +84,8 @@ double timeStream(const Study& study, const PlanOptions& options, double seconds
 Timings measureSpeed(const Study& study, Precision precision, double seconds, const Control& control) {
     const PlanOptions gradient{.inputGradient = true, .precision = precision};
     return {timeOne(study, {}, seconds, control), timeOne(study, gradient, seconds, control),
-            timeStream(study, {.batch = study.network().streamBatch()}, seconds, control), timeStream(study, gradient, seconds, control)};
+            timeStream(study, {.batch = study.network().streamBatch()}, seconds, control),
+            timeStream(study, gradient, seconds, control)};
 }
 
 std::vector<StepTime> profileGradient(const Study& study, Precision precision) {

@@ -29,7 +29,7 @@ struct Curve {
 
     Measure measure = Measure::Accuracy;
     std::vector<CurvePoint> points; ///< In the order asked for.
-    size_t samples = 0;             ///< Those scored so far.
+    size_t samples = 0;             ///< Those that every point and trial has scored so far.
     double done = 0;                ///< The share of the work.
     Warnings warnings;
 };

@@ -78,8 +78,7 @@ Prediction Explorer::predictNoisy(const Image& image) {
     if (level_ == 0)
         return &image == original_.get() ? clean_ : predict(image);
     if (!noisyForward_)
-        noisyForward_.emplace(study_.classifier,
-                              PlanOptions{.threads = threads()});
+        noisyForward_.emplace(study_.classifier, PlanOptions{.threads = threads()});
     noisyForward_->setWeights(weights_);
     return noisyForward_->predict(image.pixels);
 }
@@ -88,7 +87,9 @@ void Explorer::startSearch(const ComparisonRequest& request, Goal goal) {
     searchKey_.reset();
     search_.reset();
     if (!gradient_ || precision_ != request.attack.precision)
-        gradient_.emplace(study_.classifier, PlanOptions{.inputGradient = true, .threads = threads(), .precision = request.attack.precision});
+        gradient_.emplace(
+            study_.classifier,
+            PlanOptions{.inputGradient = true, .threads = threads(), .precision = request.attack.precision});
     precision_ = request.attack.precision;
     gradient_->setWeights(request.attackerSeesNoise ? weights_ : study_.network().weights());
     searchedImage_ = original_;

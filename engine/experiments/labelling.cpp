@@ -115,9 +115,14 @@ std::vector<int> attachLabels(Study& study, const Dataset& dataset) {
     try {
         return mapColumns(study, dataset);
     } catch (const InputError& error) {
+        clear();
+        // One folder that is no class, such as "images", is only where the files are kept.
+        if (dataset.labelsAreFolders &&
+            std::ranges::adjacent_find(dataset.columns[0].cells, std::not_equal_to()) ==
+                dataset.columns[0].cells.end())
+            return {0};
         if (!study.request.dropUnfitLabels)
             throw;
-        clear();
         study.warnings.push_back(
             {"labels-ignored", fmt::format("The labels are not used. {}", error.what())});
         return {0};

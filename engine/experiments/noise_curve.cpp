@@ -188,6 +188,9 @@ private:
                     {},
                     clean_.counts[study_.headIndex],
                     static_cast<double>(finished_) / work_};
+        for (const Tally& tally : tallies_)
+            if (const size_t count = tally.counts[study_.headIndex]; count > 0)
+                curve.samples = std::min(curve.samples, count);
         for (const double level : request_.levels)
             if (const auto point = pointAt(level))
                 curve.points.push_back(*point);

@@ -104,32 +104,34 @@ void savePerturbation(const Comparison& comparison, const std::string& path) {
     writeFile(path, encodePng(perturbationOf(comparison).picture));
 }
 
-void protectSources(const Study& study, size_t sample, const std::string& path) {
+void protectSources(const Study& study, const std::string& path) {
     std::vector<std::string> sources = study.request.data;
     sources.insert(sources.end(), {study.request.model, study.request.classesFile});
     if (!study.request.data.empty())
         sources.push_back(study.request.data.front() + "/labels.csv");
-    if (sample < study.samples.size())
-        sources.push_back(study.samples.path(sample));
+    const std::string name = fileName(path);
+    for (size_t index = 0; study.samples.store && index < study.samples.store->source().size(); ++index)
+        if (const std::string source = study.samples.store->source().path(index); source.ends_with(name))
+            sources.push_back(source);
     if (std::ranges::any_of(sources, [&](const std::string& source) { return isSameFile(source, path); }))
         refuse("{} is one of the files being studied. Choose another name.", fileName(path));
 }
 
-void checkAdversarialPath(const Study& study, size_t sample, const std::string& path) {
+void checkAdversarialPath(const Study& study, const std::string& path) {
     const std::string extension = fileExtension(path);
     if (extension != ".png" && extension != ".npy")
         refuse("Can't write {}: an adversarial image is saved as .png, or unrounded as .npy.",
                fileName(path));
     if (extension == ".png" && !study.classifier.input().isImage)
         refuse("Can't write {}: the model's input is not an image. Save it as .npy.", fileName(path));
-    protectSources(study, sample, path);
+    protectSources(study, path);
 }
 
 SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, const std::string& path,
                            const Control& control) {
     const Study& study = explorer.study();
     const InputSpec& input = study.classifier.input();
-    checkAdversarialPath(study, comparison.request.sample, path);
+    checkAdversarialPath(study, path);
     const bool png = fileExtension(path) == ".png";
     if (const auto [least, most] = std::ranges::minmax(comparison.original->pixels);
         png && (least < 0 || most > 1))

@@ -34,10 +34,10 @@ struct Perturbation {
 Perturbation perturbationOf(const Comparison& comparison);
 void savePerturbation(const Comparison& comparison, const std::string& path);
 
-/// Refuses to write over the study's model, class list or sample.
-void protectSources(const Study& study, size_t sample, const std::string& path);
+/// Refuses to write over the study's model, class list or images.
+void protectSources(const Study& study, const std::string& path);
 
 /// Refuses a path that `saveAdversarial` can't write, so that this is known before the attack runs.
-void checkAdversarialPath(const Study& study, size_t sample, const std::string& path);
+void checkAdversarialPath(const Study& study, const std::string& path);
 
 } // namespace jostle

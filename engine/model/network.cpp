@@ -1,10 +1,13 @@
 #include "model/network.h"
 
+#include "core/random.h"
 #include "ops/op.h"
+#include "runtime/executor.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace jostle {
 namespace {
@@ -64,6 +67,40 @@ void takePixels(Graph& graph, const InputSpec& input) {
     graph.inputShape = {1, input.height, input.width, input.channels};
 }
 
+bool keepsScores(const Node& node) {
+    // Keras clips probabilities just short of 0 and 1, to keep their logarithm finite.
+    const bool guardsLogarithm =
+        node.op == "Clip" && node.real("min") <= 1e-5F && node.real("max", 1) >= 1 - 1e-5F;
+    return guardsLogarithm || node.op == "Reshape" || node.op == "Transpose" || node.op == "Identity" ||
+           node.op == "Dropout";
+}
+
+/// Finds heads that give probabilities without ending in a softmax, as an ensemble's mean does. Their
+/// logarithm is then the logits; else a softmax would be applied twice.
+void takeLogOfProbabilities(ModelFile& file, std::vector<Head>& heads) {
+    Graph& graph = file.graph;
+    const auto isOpen = [](const Head& head) { return head.ending == Head::Ending::None && head.width > 1; };
+    if (std::ranges::none_of(heads, isOpen) || std::ranges::none_of(graph.nodes, [](const Node& node) {
+            return node.op == "Softmax" || node.op == "Exp";
+        }))
+        return;
+    const auto plan = compile(graph, {});
+    Executor executor(plan, plan->bind(file.weights));
+    RandomKey(0).fillSymmetric(executor.input());
+    executor.forward();
+    for (size_t i = 0; i < heads.size(); ++i) {
+        const std::span<const float> scores = executor.output(i);
+        if (!isOpen(heads[i]) || std::ranges::min(scores) < 0 ||
+            !(std::abs(std::accumulate(scores.begin(), scores.end(), 0.0) - 1) < 1e-4))
+            continue;
+        const std::string floored = fmt::format("{} (floored for head {})", graph.outputs[i], i);
+        graph.nodes.push_back({"Clip", {graph.outputs[i]}, floored, {{"min", 1e-30F}}});
+        graph.outputs[i] = floored + " (logarithm)";
+        graph.nodes.push_back({"Log", {floored}, graph.outputs[i], {}});
+        heads[i].ending = Head::Ending::Softmax;
+    }
+}
+
 /// Takes a final softmax or sigmoid off `output`, and says which it was.
 Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::string& output) {
     const int64_t width = elementCount(shapes.at(output).shape);
@@ -83,8 +120,7 @@ Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::st
         }
         if (node->op == "Log" && !sawLog)
             sawLog = true;
-        else if (node->op != "Reshape" && node->op != "Transpose" && node->op != "Identity" &&
-                 node->op != "Dropout")
+        else if (!keepsScores(*node))
             break;
         value = node->inputs[0];
     }
@@ -117,6 +153,7 @@ Network::Network(ModelFile file, std::optional<ImageSize> flatSize)
     for (size_t i = 0; i < graph.outputs.size(); ++i)
         heads_.push_back(makeHead(graph, shapes, file_.outputNames[i], graph.outputs[i]));
     pruneUnused(graph, file_.weights);
+    takeLogOfProbabilities(file_, heads_);
     measure();
 }
 

@@ -64,7 +64,7 @@ NoiseTrial::NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice&
     for (const size_t index : choice.select(graph))
         draws_.emplace_back(index, noiseModelNamed(choice.name)
                                        .draw(weights_[index], key.with(graph.weights[index].name), settings));
-    }
+}
 
 WeightSet NoiseTrial::at(double level) const {
     WeightSet weights = weights_;
@@ -80,7 +80,8 @@ WeightChange measureChange(const WeightSet& before, const WeightSet& after) {
     std::vector<std::pair<kernels::Difference, double>> parts(before.size());
     forEachOnTeam(parts.size(), [&](size_t index) {
         if (const size_t i = parts.size() - 1 - index; before[i] != after[i])
-            parts[i] = {kernels::difference(before[i]->values, after[i]->values), kernels::sumOfSquares(before[i]->values)};
+            parts[i] = {kernels::difference(before[i]->values, after[i]->values),
+                        kernels::sumOfSquares(before[i]->values)};
     });
     WeightChange change;
     double signal = 0;

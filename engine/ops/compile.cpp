@@ -1,8 +1,8 @@
 #include "ops/compile.h"
 
+#include "core/threads.h"
 #include "ops/functions.h"
 #include "ops/fusion.h"
-#include "core/threads.h"
 
 namespace jostle {
 namespace {

@@ -1,8 +1,8 @@
 #include "runtime/array_steps.h"
 
+#include "core/threads.h"
 #include "runtime/primitive_steps.h"
 #include "runtime/strided_loop.h"
-#include "core/threads.h"
 
 #include <algorithm>
 #include <cmath>

@@ -35,7 +35,8 @@ Argument packed(Builder& builder, int role, const Value& value, const Layout& fr
 /// Whether each value goes into enough products to pay for rounding it. This also spares the first
 /// layer, where bf16 would be coarser than the perturbation.
 bool gainsFromBf16(const Builder& builder, const Convolution& convolution) {
-    const int64_t narrowest = std::min(convolution.inputShape[1], convolution.outputShape[1]) / convolution.groups;
+    const int64_t narrowest =
+        std::min(convolution.inputShape[1], convolution.outputShape[1]) / convolution.groups;
     return builder.precision() == Precision::Bf16 && !convolution.exact && narrowest >= 16 &&
            narrowest * elementCount(convolution.window.kernel) >= 48;
 }
@@ -54,7 +55,8 @@ auto inBestType(const Builder& builder, const Convolution& convolution, Describe
     }
 }
 
-auto describeForward(const Convolution& convolution, const ConvolutionTail& tail, dnnl::prop_kind purpose, Type type) {
+auto describeForward(const Convolution& convolution, const ConvolutionTail& tail, dnnl::prop_kind purpose,
+                     Type type) {
     dnnl::post_ops after;
     if (tail.addend)
         after.append_sum();
@@ -66,12 +68,14 @@ auto describeForward(const Convolution& convolution, const ConvolutionTail& tail
     return describe<dnnl::convolution_forward>(
         attr, purpose, dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape, type),
         anyLayout(groupedKernel(convolution).shape, type), tail.bias ? strided(*tail.bias) : Layout(),
-        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin, window.padEnd);
+        channelsLast(convolution.outputShape), window.strides, gapsOf(window), window.padBegin,
+        window.padEnd);
 }
 
 std::string nameOf(std::string_view kind, const Convolution& convolution) {
     return fmt::format("{} {} to {}, window {}, {} groups,", kind, describe(convolution.inputShape),
-                       describe(convolution.outputShape), describe(convolution.window.kernel), convolution.groups);
+                       describe(convolution.outputShape), describe(convolution.window.kernel),
+                       convolution.groups);
 }
 
 Value backwardPrimitive(Builder& builder, const Convolution& convolution, const Value& gradient) {
@@ -79,13 +83,17 @@ Value backwardPrimitive(Builder& builder, const Convolution& convolution, const 
     const Value kernel = groupedKernel(convolution);
     const auto description = inBestType(builder, convolution, [&](Type type) {
         return describeBackward<dnnl::convolution_backward_data>(
-            describeForward(convolution, {}, dnnl::prop_kind::forward_training, type), dnnl::algorithm::convolution_direct,
-            channelsLast(convolution.inputShape), anyLayout(kernel.shape, type), channelsLast(convolution.outputShape, type),
-            window.strides, gapsOf(window), window.padBegin, window.padEnd);
+            describeForward(convolution, {}, dnnl::prop_kind::forward_training, type),
+            dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape),
+            anyLayout(kernel.shape, type), channelsLast(convolution.outputShape, type), window.strides,
+            gapsOf(window), window.padBegin, window.padEnd);
     });
-    const std::vector reads{packed(builder, DNNL_ARG_DIFF_DST, gradient, channelsLast(convolution.outputShape), description.diff_dst_desc()),
-                            packed(builder, DNNL_ARG_WEIGHTS, kernel, strided(kernel), description.weights_desc())};
-    Value result = builder.derive(convolution.inputShape, channelsLastStrides(convolution.inputShape), {gradient});
+    const std::vector reads{
+        packed(builder, DNNL_ARG_DIFF_DST, gradient, channelsLast(convolution.outputShape),
+               description.diff_dst_desc()),
+        packed(builder, DNNL_ARG_WEIGHTS, kernel, strided(kernel), description.weights_desc())};
+    Value result =
+        builder.derive(convolution.inputShape, channelsLastStrides(convolution.inputShape), {gradient});
     builder.emit(makeStep(builder, nameOf("convolution gradient", convolution), description, reads,
                           {{DNNL_ARG_DIFF_SRC, description.diff_src_desc(), result.buffer}}));
     return result;
@@ -93,19 +101,24 @@ Value backwardPrimitive(Builder& builder, const Convolution& convolution, const 
 
 } // namespace
 
-Value convolve(Builder& builder, const Convolution& convolution, const Value& input, const ConvolutionTail& tail) {
-    const auto description = inBestType(builder, convolution, [&](Type type) { return describeForward(convolution, tail, dnnl::prop_kind::forward_inference, type); });
+Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
+               const ConvolutionTail& tail) {
+    const auto description = inBestType(builder, convolution, [&](Type type) {
+        return describeForward(convolution, tail, dnnl::prop_kind::forward_inference, type);
+    });
     const Value kernel = groupedKernel(convolution);
     std::vector<Value> sources{input, kernel};
-    std::vector reads{packed(builder, DNNL_ARG_SRC, input, channelsLast(convolution.inputShape), description.src_desc()),
-                      packed(builder, DNNL_ARG_WEIGHTS, kernel, strided(kernel), description.weights_desc())};
+    std::vector reads{
+        packed(builder, DNNL_ARG_SRC, input, channelsLast(convolution.inputShape), description.src_desc()),
+        packed(builder, DNNL_ARG_WEIGHTS, kernel, strided(kernel), description.weights_desc())};
     if (tail.bias) {
         sources.push_back(*tail.bias);
         reads.push_back({DNNL_ARG_BIAS, strided(*tail.bias), tail.bias->buffer});
     }
     if (tail.addend)
         sources.push_back(*tail.addend);
-    Value result = builder.derive(convolution.outputShape, channelsLastStrides(convolution.outputShape), sources);
+    Value result =
+        builder.derive(convolution.outputShape, channelsLastStrides(convolution.outputShape), sources);
     if (tail.addend)
         seed(builder, *tail.addend, result);
     builder.emit(makeStep(builder, nameOf("convolution", convolution), description, reads,
@@ -113,8 +126,10 @@ Value convolve(Builder& builder, const Convolution& convolution, const Value& in
     return result;
 }
 
-Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient, const std::optional<Value>& addend) {
-    const Value result = (isStem(convolution) ? stemGradient : backwardPrimitive)(builder, convolution, gradient);
+Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,
+                       const std::optional<Value>& addend) {
+    const Value result =
+        (isStem(convolution) ? stemGradient : backwardPrimitive)(builder, convolution, gradient);
     return addend ? binary(builder, kernels::Binary::Add, result, *addend) : result;
 }
 

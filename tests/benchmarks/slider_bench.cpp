@@ -102,8 +102,10 @@ void measure(const std::string& model, const std::string& images) {
     const std::clock_t before = std::clock();
     rest(2000);
     const double idle = 1e3 * static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
-    fmt::print(R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}}})" "\n",
-               forward, eps, noise, epsBusy, noiseBusy, wait, idle);
+    fmt::print(
+        R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}}})"
+        "\n",
+        forward, eps, noise, epsBusy, noiseBusy, wait, idle);
 }
 
 } // namespace

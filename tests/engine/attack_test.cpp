@@ -155,6 +155,21 @@ private Q_SLOTS:
         QVERIFY(std::ranges::equal(run(1).points, run(5).points, {}, &CurvePoint::value, &CurvePoint::value));
     }
 
+    void bf16SearchesAndFp32Judges() {
+        const AttackChoice reduced{"pgd", Norm::Linf, {}, Precision::Bf16};
+        Explorer explorer(fashion_);
+        const Comparison result = explorer.compare({.attack = reduced, .eps = 0.02});
+        QVERIFY(result.attacked == explorer.predict(*result.adversarial));
+        const bool differs = result.adversarial->pixels !=
+                             explorer.compare({.attack = {"pgd"}, .eps = 0.02}).adversarial->pixels;
+        QCOMPARE(differs, usablePrecision(Precision::Bf16) == Precision::Bf16);
+        const std::vector<double> eps{0, 0.005, 0.02};
+        const Curve exact = attackCurve(fashion_, {{"pgd"}, eps});
+        const Curve quick = attackCurve(fashion_, {reduced, eps});
+        for (size_t i = 0; i < eps.size(); ++i)
+            VERIFY_NEAR(quick.points[i].value, exact.points[i].value, i == 0 ? 0 : 0.0201);
+    }
+
     void pgdTrainingShows() {
         const AttackCurveRequest request{{"pgd"}, {0.1}};
         QVERIFY(attackCurve(fashion_, request).points[0].value < 0.1);

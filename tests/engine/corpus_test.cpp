@@ -138,6 +138,15 @@ private Q_SLOTS:
                 suggestNoiseScale(digits, {}).largest() >= 2);
     }
 
+    void everyFormOfOnePhotoReadsAlike() {
+        const auto small = [](const char* name) {
+            return fitImage(readImage(corpus(QString("image-forms/misc/") + name)), {{}, 4, 4, 3}, {}).pixels;
+        };
+        for (const char* name : {"hopper.jpg", "hopper.webp", "hopper_orientation_6.webp", "hopper.bmp",
+                                 "hopper.ppm", "hopper.tif", "hopper_lzw.tif"})
+            QVERIFY2(relativeError(small(name), small("hopper.png")) < 0.05, name);
+    }
+
     void rotatedPhotosStandUpright() {
         const auto small = [](int orientation) {
             return fitImage(readImage(corpus(QString("image-forms/exif/Landscape_%1.jpg").arg(orientation))),

@@ -55,6 +55,24 @@ private Q_SLOTS:
                 (std::vector<float>{1, 0, 0}));
     }
 
+    void netpbmFilesSayWhatWhiteIs() {
+        const Scratch scratch;
+        for (const std::string& file :
+             {"P5 # 9\n2 1 15\n\x03\x0f"s, "P2 2 1 15 3 15\n"s, "P5 2 1 1000\n\x00\xc8\x03\xe8"s})
+            QVERIFY(readImage(scratch.write("a.pgm", file)).pixels == (std::vector<float>{0.2F, 1}));
+    }
+
+    void pngIsTurnedUpright() {
+        const Scratch scratch;
+        std::string png = encodePng({1, 2, 1, {0, 1}});
+        // Orientation 8: the first row is the left side, from the bottom up.
+        png.insert(33, "\0\0\0\x1a"
+                       "eXIfMM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x08\0\0\0\0\0\0"
+                       "crc!"s);
+        const Image image = readImage(scratch.write("a.png", png));
+        QVERIFY(image.height == 2 && image.pixels == (std::vector<float>{1, 0}));
+    }
+
     void damagedImagesAreRefused() {
         const Scratch scratch;
         std::string png = encodePng(randomImage(20, 20, 3, 0));
@@ -102,6 +120,7 @@ private Q_SLOTS:
             "My set, 2 images\n\n\"file\",\"label\"\n \"a.png\" , 1\n\"./sub/b.png\",\"2\"\n");
         row("loose names", "id,class\nA,1\nB.PNG,2\n");
         row("pandas index", ",file,label\n0,a.png,1\n1,sub/b.png,2\n");
+        row("label first", "label,file\n1,a.png\n2,sub/b.png\n");
         row("spaces", "a.png 1\nsub/b.png  2\n");
     }
 
@@ -126,6 +145,12 @@ private Q_SLOTS:
                         "\"gone.png\" on line 2");
         VERIFY_REFUSED(open("file,label\na.png,tench, Tinca\n"), "Line 2 has 3 cells");
         VERIFY_REFUSED(open("1,2\n3,4\n"), "names no image");
+        VERIFY_REFUSED(open("file,label\na.png,\"1\na.png,2\n"), "line 2 is never closed");
+        VERIFY_REFUSED(open("file,label\n"), "no rows");
+
+        scratch.write("0.png", randomImage(2, 2, 1, 0));
+        scratch.write("1.png", randomImage(2, 2, 1, 0));
+        QCOMPARE(listing(open(",id,label\n0,1,7\n1,0,8\n")).c_str(), "1.png=7 0.png=8");
     }
 
     void foldersAreClassesAndJunkIsPassedOver() {

@@ -144,6 +144,22 @@ private Q_SLOTS:
         QVERIFY(heads[4].kind == Head::Kind::Regression);
     }
 
+    void probabilitiesNeverGoThroughASecondSoftmax() {
+        OnnxBuilder net({-1, 4});
+        const auto logits = net.dense("x", 4, 3);
+        const auto soft = net.node("Softmax", {logits});
+        const auto powers = net.node("Exp", {logits});
+        const Study study =
+            open(net, {logits, net.node("Clip", {soft, net.weight("floor", {{}, {1e-7F}})}),
+                       net.node("Mean", {soft, soft}),
+                       net.node("Div", {powers, net.node("ReduceSum", {powers, net.integers({1})})})});
+        const Prediction prediction = Session(study.classifier, {}).predict(std::vector<float>{1, 2, 3, 4});
+        for (size_t head = 1; head < prediction.size(); ++head)
+            for (size_t index = 0; index < 3; ++index)
+                VERIFY_NEAR(study.classifier.heads[head].probabilities(prediction[head])[index],
+                            study.head().probabilities(prediction[0])[index], 1e-5);
+    }
+
     void weightsKeepTheirNamesAndShapesAndGetRolesByUse() {
         OnnxBuilder net({1, 2, 4, 4});
         const auto centred = net.node("Sub", {"x", net.weight("kernel-by-name", randomTensor({2, 1, 1}, 0))});

@@ -1,5 +1,6 @@
 #include "data/npy.h"
 #include "experiments/evaluation.h"
+#include "experiments/saving.h"
 #include "support/onnx_builder.h"
 #include "support/support.h"
 
@@ -123,6 +124,15 @@ private Q_SLOTS:
         QVERIFY(hasWarning(evaluation.warnings, "unlabelled"));
         VERIFY_CONTAINS(evaluation.warnings[0].message.c_str(), "0-broken.png");
         VERIFY_REFUSED(openStudy({.data = {scratch.path("0-broken.png")}}), "0-broken.png");
+    }
+
+    void aLoneFolderThatIsNoClassHoldsNoLabels() {
+        const Scratch scratch;
+        const std::string image = scratch.write("set/images/b.png", randomImage(8, 8, 1, 0));
+        scratch.write("set/images/a.png", randomImage(8, 8, 1, 0));
+        const Study study = openStudy({.data = {scratch.path("set")}});
+        QVERIFY(!study.isLabelled());
+        VERIFY_REFUSED(protectSources(study, image), "being studied");
     }
 
     void eachHeadTakesTheColumnOfItsName() {

@@ -40,7 +40,9 @@ def ours(*arguments):
 
 
 def theirs(*arguments):
-    return run(sys.executable, "-W", "ignore", Path(__file__).with_name("peer.py"), *arguments, "--threads", THREADS)
+    return run(
+        sys.executable, "-W", "ignore", Path(__file__).with_name("peer.py"), *arguments, "--threads", THREADS
+    )
 
 
 def by_turns(rounds, *jobs):
@@ -62,7 +64,14 @@ def show(work, own, other, result, target, met):
 
 def show_ratio(work, own, peer, other, unit, target=None):
     goal = "none" if target is None else f"{target}×"
-    show(work, f"{own:.3g} {unit}", f"{peer} {other:.3g} {unit}", f"{other / own:.2f}×", goal, other / own >= (target or 0))
+    show(
+        work,
+        f"{own:.3g} {unit}",
+        f"{peer} {other:.3g} {unit}",
+        f"{other / own:.2f}×",
+        goal,
+        other / own >= (target or 0),
+    )
 
 
 def require(condition, what):
@@ -83,7 +92,10 @@ def imagenet_model(name, folder):
 
 
 def passes(options, folder):
-    for name, title, one, stream in [("mobilenet_v2", "MobileNetV2", 1.6, 2), ("resnet18", "ResNet-18", 1.2, 1.1)]:
+    for name, title, one, stream in [
+        ("mobilenet_v2", "MobileNetV2", 1.6, 2),
+        ("resnet18", "ResNet-18", 1.2, 1.1),
+    ]:
         path = imagenet_model(name, folder)
         fp32, pytorch, runtime, bf16 = by_turns(
             options.rounds,
@@ -93,9 +105,13 @@ def passes(options, folder):
             lambda path=path: ours("bench", "--model", path, "--seconds", 0.6, "--precision", "bf16"),
         )
         alone, streamed = middle(fp32, "gradient_ms"), middle(fp32, "gradient_ms_per_image")
-        show_ratio(f"{title} gradient, one image", alone, "PyTorch as loaded", middle(pytorch, "loaded"), "ms")
+        show_ratio(
+            f"{title} gradient, one image", alone, "PyTorch as loaded", middle(pytorch, "loaded"), "ms"
+        )
         show_ratio(f"{title} gradient, one image", alone, "PyTorch tuned", middle(pytorch, "one"), "ms", one)
-        show_ratio(f"{title} gradient, a stream", streamed, "PyTorch tuned", middle(pytorch, "stream"), "ms", stream)
+        show_ratio(
+            f"{title} gradient, a stream", streamed, "PyTorch tuned", middle(pytorch, "stream"), "ms", stream
+        )
         forward = middle(fp32, "forward_ms_per_image")
         show_ratio(f"{title} forward, a stream", forward, "ONNX Runtime", middle(runtime, "stream"), "ms", 1)
         if bf16[0].json["settings"]["precision"] == "bf16":
@@ -120,7 +136,9 @@ def attack_curve(options, attack, rounds, target, check):
     gaps = [point["accuracy"] - accuracy for point, accuracy in pairs]
     require(all(map(check, gaps)), f"{attack} accuracy less Foolbox's: {gaps}")
     seconds = [median(each.seconds for each in runs) for runs in (own, other)]
-    show_ratio(f"{attack.upper()} curve, {options.limit} photos", seconds[0], "Foolbox", seconds[1], "s", target)
+    show_ratio(
+        f"{attack.upper()} curve, {options.limit} photos", seconds[0], "Foolbox", seconds[1], "s", target
+    )
 
 
 def fgsm(options, _):
@@ -140,7 +158,10 @@ def noise(options, _):
     )
     for point, trials in zip(own[0].json["points"], other[0].json["trials"], strict=True):
         error = math.sqrt((variance(point["trials"]) + variance(trials)) / NOISE_TRIALS)
-        require(abs(point["accuracy"] - mean(trials)) <= 4 * error + 1 / options.limit, f"noise at {point['level']}")
+        require(
+            abs(point["accuracy"] - mean(trials)) <= 4 * error + 1 / options.limit,
+            f"noise at {point['level']}",
+        )
     seconds = [median(each.seconds for each in runs) for runs in (own, other)]
     show_ratio(f"Noise curve, {options.limit} photos", seconds[0], "PyTorch loop", seconds[1], "s", 4)
 
@@ -155,7 +176,16 @@ def memory(options, folder):
     (folder / "many/labels.csv").write_text("\n".join([header, *lines]))
 
     def curve(attack, *flags):
-        command = [CLI, "curve", *photo_flags(options), "--preprocess", "symmetric", "--eps", listed(EPS), "--json"]
+        command = [
+            CLI,
+            "curve",
+            *photo_flags(options),
+            "--preprocess",
+            "symmetric",
+            "--eps",
+            listed(EPS),
+            "--json",
+        ]
         measured = run("time", "-f", "%M", "-o", folder / "peak", *command, "--attack", attack, *flags)
         return measured.seconds, int((folder / "peak").read_text()) / 1024
 
@@ -166,9 +196,18 @@ def memory(options, folder):
     many = curve("fgsm", "--cache-mb", budget, "--data", folder / "many", "--limit", 10 * options.limit)
     growth = many[0] / few[0]
     work = "FGSM curve on ten times the photos"
-    show(f"{work}, time", f"{many[0]:.3g} s", f"{few[0]:.3g} s", f"{growth:.1f}×", "at most 10×", growth <= 10)
+    show(
+        f"{work}, time", f"{many[0]:.3g} s", f"{few[0]:.3g} s", f"{growth:.1f}×", "at most 10×", growth <= 10
+    )
     added = many[1] - few[1]
-    show(f"{work}, memory", f"{many[1]:.0f} MiB", f"{few[1]:.0f} MiB", f"+{added:.0f} MiB", f"the {budget} MiB cache", added <= budget)
+    show(
+        f"{work}, memory",
+        f"{many[1]:.0f} MiB",
+        f"{few[1]:.0f} MiB",
+        f"+{added:.0f} MiB",
+        f"the {budget} MiB cache",
+        added <= budget,
+    )
 
 
 def sliders(_, folder):
@@ -183,8 +222,22 @@ def sliders(_, folder):
     for key, title, frames in [("eps", "FGSM slider", 0.5), ("noise", "Noise slider", 1)]:
         calm, busy = times[key], times[f"{key}_busy"]
         extra, allowed = calm - forward, frames * FRAME_MS
-        show(f"{title}, move to frame", f"{calm:.1f} ms", f"forward pass {forward:.1f} ms", f"+{extra:.1f} ms", f"+{allowed:.1f} ms", extra <= allowed)
-        show(f"{title}, during curves", f"{busy:.1f} ms", f"without {calm:.1f} ms", f"{busy / calm:.2f}×", "at most 2×", busy <= 2 * calm)
+        show(
+            f"{title}, move to frame",
+            f"{calm:.1f} ms",
+            f"forward pass {forward:.1f} ms",
+            f"+{extra:.1f} ms",
+            f"+{allowed:.1f} ms",
+            extra <= allowed,
+        )
+        show(
+            f"{title}, during curves",
+            f"{busy:.1f} ms",
+            f"without {calm:.1f} ms",
+            f"{busy / calm:.2f}×",
+            "at most 2×",
+            busy <= 2 * calm,
+        )
     wait = times["longest_wait"]
     show("Longest wait of the GUI thread", f"{wait:.1f} ms", "", "", "under a frame", wait < FRAME_MS)
     idle = times["idle_cpu"]
@@ -205,10 +258,15 @@ if __name__ == "__main__":
     # Some machines pin OpenBLAS to an old kernel, which would slow the peers unfairly.
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
-    print(f"{THREADS} threads, PyTorch {torch.__version__}\n\n| Work | Jostle | Against | Result | Target |\n|---|---|---|---|---|")
+    print(
+        f"{THREADS} threads, PyTorch {torch.__version__}\n\n| Work | Jostle | Against | Result | Target |\n|---|---|---|---|---|"
+    )
     for chosen in arguments.parts or PARTS:
         if arguments.corpus is None and chosen not in ("passes", "sliders"):
-            print(f"Skipped {chosen}: set JOSTLE_CORPUS to the folder of public models and photos.", file=sys.stderr)
+            print(
+                f"Skipped {chosen}: set JOSTLE_CORPUS to the folder of public models and photos.",
+                file=sys.stderr,
+            )
             continue
         with tempfile.TemporaryDirectory() as scratch:
             PARTS[chosen](arguments, Path(scratch))

@@ -101,7 +101,9 @@ def photo_batches(options):
 def attack_curve(options):
     import foolbox
 
-    model = foolbox.PyTorchModel(mobilenet_from_onnx(options.model), (0, 1), preprocessing={"mean": 0.5, "std": 0.5})
+    model = foolbox.PyTorchModel(
+        mobilenet_from_onnx(options.model), (0, 1), preprocessing={"mean": 0.5, "std": 0.5}
+    )
     attack = foolbox.attacks.FGSM() if options.job == "fgsm" else foolbox.attacks.LinfPGD()
     broken = [attack(model, *batch, epsilons=options.values)[2] for batch in photo_batches(options)]
     broken = torch.cat(broken, 1)
@@ -117,12 +119,20 @@ def noise_curve(options):
     def trial(level):
         for weight, clean in kernels:
             weight.copy_(clean + level * clean.square().mean().sqrt() * torch.randn_like(clean))
-        return torch.cat([model(images).argmax(1) == labels for images, labels in batches]).float().mean().item()
+        return (
+            torch.cat([model(images).argmax(1) == labels for images, labels in batches]).float().mean().item()
+        )
 
     return {"trials": [[trial(level) for _ in range(options.trials)] for level in options.values]}
 
 
-JOBS = {"gradient": gradient_times, "forward": forward_times, "fgsm": attack_curve, "pgd": attack_curve, "noise": noise_curve}
+JOBS = {
+    "gradient": gradient_times,
+    "forward": forward_times,
+    "fgsm": attack_curve,
+    "pgd": attack_curve,
+    "noise": noise_curve,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

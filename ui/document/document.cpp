@@ -44,11 +44,10 @@ void setData(StudyRequest& request, std::vector<std::string> paths) {
     request.limit.reset();
 }
 
+/// Takes in a typed value past the end, unless that would squeeze the useful range into a corner.
 void widen(Scale& scale, double value) {
-    if (value > scale.largest())
+    if (value > scale.largest() && value <= 1e5 * scale.smallest())
         scale.grid.push_back(value);
-    else if (value > 0 && value < scale.smallest())
-        scale.grid.insert(scale.grid.begin() + 1, value);
 }
 
 } // namespace

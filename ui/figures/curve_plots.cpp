@@ -63,8 +63,11 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
 Plot noisePlot(const Study& study, const NoiseCurveRequest& request, const Curve& curve) {
     const std::string noise = noiseModelNamed(request.noise.name).title +
                               (request.noise.tensors.empty() ? "" : " on " + join(request.noise.tensors));
+    size_t trials = request.trials;
+    for (const CurvePoint& point : curve.points)
+        trials = std::min(trials, point.trials.size());
     return {measureTitle(study, request.subject) + " vs weight noise",
-            qt(fmt::format("{}, {} · ε = 0 · {}", noise, counted(request.trials, "trial"),
+            qt(fmt::format("{}, {} · ε = 0 · {}", noise, counted(trials, "trial"),
                            describeSamples(study, request.subject, curve))),
             "σ: a share of each tensor's RMS",
             noiseAxis(request.levels),

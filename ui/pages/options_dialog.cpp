@@ -97,9 +97,11 @@ QWidget* OptionsDialog::makeAttackGroup() {
     bf16_ = new QCheckBox("Search in &bf16");
     nameControl(bf16_, "bf16", "Search in bf16");
     bf16_->setEnabled(usablePrecision(Precision::Bf16) == Precision::Bf16);
-    bf16_->setToolTip(bf16_->isEnabled() ? "Faster on large models. Every result is still judged in fp32." : "This processor has no bf16.");
+    bf16_->setToolTip(bf16_->isEnabled() ? "Faster on large models. Every result is still judged in fp32."
+                                         : "This processor has no bf16.");
     connect(bf16_, &QCheckBox::clicked, this, [this](bool on) {
-        attempt([&](View& view) { view.comparison.attack.precision = on ? Precision::Bf16 : Precision::Fp32; });
+        attempt(
+            [&](View& view) { view.comparison.attack.precision = on ? Precision::Bf16 : Precision::Fp32; });
     });
     form->addRow(bf16_);
     return group;

@@ -77,9 +77,8 @@ QMenu* Exporter::addCurve(LiveCurve& curve, const QString& title, const QString&
 
 void Exporter::write(const std::string& path, const std::function<void()>& work) {
     banners_.dismiss(topic);
-    const auto job = [=, this, study = document_.study(),
-                      sample = document_.view().comparison.sample](const JobContext& context) {
-        protectSources(*study, sample, path);
+    const auto job = [=, this, study = document_.study()](const JobContext& context) {
+        protectSources(*study, path);
         work();
         context.deliver([this, path] {
             banners_.post(topic, {Notice::Level::Info, QString("Saved %1.").arg(qt(fileName(path)))});

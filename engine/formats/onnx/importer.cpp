@@ -141,6 +141,12 @@ const Constant& Importer::constant(const std::string& name) {
     return constants_.at(name);
 }
 
+bool Importer::isStoredEmpty(const std::string& name) const {
+    const auto stored = source_.tensors.find(name);
+    const auto* tensor = stored == source_.tensors.end() ? nullptr : std::get_if<TensorPtr>(&stored->second);
+    return tensor != nullptr && (*tensor)->values.empty();
+}
+
 Shape Importer::shapeOf(const std::string& name) {
     if (const auto folded = constants_.find(name); folded != constants_.end())
         return folded->second.shape;

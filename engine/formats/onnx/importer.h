@@ -20,6 +20,7 @@ public:
     std::string operand(const std::string& name);
     const Constant& constant(const std::string& name);
     Shape shapeOf(const std::string& name);
+    bool isStoredEmpty(const std::string& name) const;
     bool isIntegral(const std::string& name) { return !comesFromWeight(name) && constant(name).integral; }
 
     /// What newer opsets pass as input `index`, and older ones as the attribute `name`.

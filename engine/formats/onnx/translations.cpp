@@ -93,7 +93,8 @@ int64_t axisOf(Importer& importer, const SourceNode& node, int64_t otherwise) {
 
 std::string concat(Importer& importer, const SourceNode& node) {
     SourceNode own = node;
-    own.attributes["axis"] = axisOf(importer, node, 0);
+    std::erase_if(own.inputs, [&](const std::string& name) { return importer.isStoredEmpty(name); });
+    own.attributes["axis"] = axisOf(importer, own, 0);
     return direct(importer, own);
 }
 

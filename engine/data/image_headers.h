@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+/// What OpenCV doesn't tell about an image file, read from the file's bytes.
+namespace jostle {
+
+/// A JPEG decoder fills in what is missing with grey, and says nothing.
+bool isCutJpeg(std::string_view bytes);
+
+/// A PNG with only the chunks that make its pixels; empty if it is damaged. libpng would print its
+/// complaints about those, and about colour profiles, straight to standard error.
+std::string barePng(std::string_view png);
+
+/// The EXIF orientation of a PNG or WebP file, from 1 (upright) to 8.
+int chunkOrientation(std::string_view bytes);
+
+/// The level that stands for white, where the file is a PGM or PPM whose levels OpenCV leaves unscaled.
+std::optional<int> netpbmWhite(std::string_view bytes);
+
+} // namespace jostle
