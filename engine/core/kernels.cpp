@@ -123,26 +123,6 @@ void stepBySign(float* point, const float* gradient, float step, const float* ce
     });
 }
 
-void addPieces(Row pieces, int64_t count, int64_t length, float* row, int64_t size, int64_t start,
-               int64_t step) {
-    // In rounds of pieces that don't overlap, since a load that straddles a fresh store has to wait for it.
-    const int64_t rounds = (length + step - 1) / step;
-    for (int64_t round = 0; round < rounds; ++round) {
-        for (int64_t piece = round; piece < count; piece += rounds) {
-            const int64_t at = start + piece * step;
-            const int64_t begin = std::max<int64_t>(at, 0);
-            const int64_t end = std::min(at + length, size);
-            if (begin >= end)
-                continue;
-            const float* from = pieces.data + piece * pieces.stride + (begin - at);
-            forLanes(static_cast<size_t>(end - begin), [=](auto d, size_t i) HWY_ATTR {
-                hn::StoreU(hn::Add(hn::LoadU(d, row + begin + i), hn::LoadU(d, from + i)), d,
-                           row + begin + i);
-            });
-        }
-    }
-}
-
 void clamp(float* values, float low, float high, size_t count) {
     forLanes(count, [=](auto d, size_t i) HWY_ATTR {
         hn::StoreU(hn::Min(hn::Max(hn::LoadU(d, values + i), hn::Set(d, low)), hn::Set(d, high)), d,
@@ -285,11 +265,6 @@ void stepBySign(std::span<float> point, std::span<const float> gradient, float s
                 std::span<const float> centre, float radius, float low, float high) {
     HWY_DYNAMIC_DISPATCH(stepBySign)(point.data(), gradient.data(), step, centre.data(), radius, low, high,
                                      point.size());
-}
-
-HWY_EXPORT(addPieces);
-void addPieces(Row pieces, int64_t count, int64_t length, std::span<float> row, int64_t start, int64_t step) {
-    HWY_DYNAMIC_DISPATCH(addPieces)(pieces, count, length, row.data(), std::ssize(row), start, step);
 }
 
 HWY_EXPORT(clamp);

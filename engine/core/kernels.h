@@ -33,10 +33,6 @@ void addScaled(std::span<const float> x, float factor, std::span<const float> di
 void stepBySign(std::span<float> point, std::span<const float> gradient, float step,
                 std::span<const float> centre, float radius, float low, float high);
 
-/// Adds `count` pieces of `length` values, `pieces.stride` apart, into `row`: the first at `start`, and each
-/// `step` after the last. They may overlap, and what falls outside the row is dropped.
-void addPieces(Row pieces, int64_t count, int64_t length, std::span<float> row, int64_t start, int64_t step);
-
 void clamp(std::span<float> values, float low, float high);
 
 double sumOfSquares(std::span<const float> values);

@@ -37,7 +37,7 @@ Argument packed(Builder& builder, int role, const Value& value, const Layout& fr
 bool gainsFromBf16(const Builder& builder, const Convolution& convolution) {
     const int64_t narrowest =
         std::min(convolution.inputShape[1], convolution.outputShape[1]) / convolution.groups;
-    return builder.precision() == Precision::Bf16 && !convolution.exact && narrowest >= 16 &&
+    return builder.precision() == Precision::Bf16 && narrowest >= 8 &&
            narrowest * elementCount(convolution.window.kernel) >= 48;
 }
 

@@ -11,7 +11,6 @@ struct Convolution {
     Value kernel;
     Shape inputShape;
     Shape outputShape;
-    bool exact = false; ///< In fp32, whatever the plan's precision.
 };
 
 /// What a convolution does to its result before storing it, in this order.

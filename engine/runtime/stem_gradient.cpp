@@ -1,65 +1,109 @@
 #include "runtime/stem_gradient.h"
 
 #include "core/threads.h"
-#include "runtime/array_steps.h"
 
 #include <algorithm>
 
+// Along an axis, input pixel `block · j + r` gets the gradient of output `(block / stride) · j + d` through
+// the tap `r + pad − d · stride`. That is a convolution over d, with a channel for each r.
 namespace jostle::steps {
 namespace {
 
-/// Builds one row of the input gradient from the windows that cover it.
-void sumWindows(const Convolution& convolution, const float* windows, float* row, int64_t y) {
-    const Window& window = convolution.window;
-    const int64_t channels = convolution.inputShape[1];
-    const int64_t rowLength = convolution.inputShape[3] * channels;
-    const int64_t across = convolution.outputShape[3];
-    const int64_t piece = window.kernel[1] * channels;
-    const int64_t windowLength = window.kernel[0] * piece;
-    std::fill_n(row, rowLength, 0.0F);
-    for (int64_t tap = 0; tap < window.kernel[0]; ++tap) {
-        const int64_t top = y + window.padBegin[0] - tap;
-        if (top < 0 || top % window.strides[0] != 0 || top / window.strides[0] >= convolution.outputShape[2])
-            continue;
-        kernels::addPieces(
-            {windows + top / window.strides[0] * across * windowLength + tap * piece, windowLength}, across,
-            piece, {row, static_cast<size_t>(rowLength)}, -window.padBegin[1] * channels,
-            window.strides[1] * channels);
+/// The most pixels along an axis, in whole strides, whose channels still fit one vector.
+int64_t blockSide(int64_t stride, int64_t channels) {
+    constexpr int64_t lanes = 16;
+    int64_t side = stride;
+    while ((side + stride) * (side + stride) * channels <= lanes)
+        side += stride;
+    return side;
+}
+
+Convolution blockConvolution(const Convolution& stem, const Shape& block) {
+    const Shape& gradient = stem.outputShape;
+    Convolution result{.inputShape = gradient,
+                       .outputShape = {gradient[0], block[0] * block[1] * stem.inputShape[1]}};
+    Window& window = result.window;
+    for (size_t axis = 0; axis < 2; ++axis) {
+        const int64_t stride = stem.window.strides[axis];
+        const int64_t pad = stem.window.padBegin[axis];
+        const int64_t back = (stem.window.kernel[axis] - 1 - pad) / stride;
+        const int64_t ahead = (block[axis] - 1 + pad) / stride;
+        const int64_t step = block[axis] / stride;
+        const int64_t lastBlock = (stem.inputShape[axis + 2] - 1) / block[axis];
+        window.kernel.push_back(back + 1 + ahead);
+        window.strides.push_back(step);
+        window.dilations.push_back(1);
+        window.padBegin.push_back(back);
+        window.padEnd.push_back(std::max<int64_t>(lastBlock * step + ahead + 1 - gradient[axis + 2], 0));
+        result.outputShape.push_back((gradient[axis + 2] + window.padEnd.back() - ahead - 1) / step + 1);
     }
+    return result;
+}
+
+Value blockKernel(Builder& builder, const Convolution& stem, const Convolution& blocks, const Shape& block) {
+    const Value& source = stem.kernel;
+    const Shape shape{blocks.outputShape[1], source.shape[0], blocks.window.kernel[0],
+                      blocks.window.kernel[1]};
+    Value kernel = builder.derive(shape, rowMajorStrides(shape), {source});
+    builder.emit(
+        {"spread kernel", {source.buffer}, {kernel.buffer}, [=](const Frame& frame) {
+             const auto tapAt = [&](size_t axis, int64_t inBlock, int64_t place) {
+                 const int64_t tap = inBlock + stem.window.padBegin[axis] -
+                                     (place - blocks.window.padBegin[axis]) * stem.window.strides[axis];
+                 return tap < stem.window.kernel[axis] ? tap : -1;
+             };
+             for (int64_t at = 0; at < static_cast<int64_t>(kernel.count()); ++at) {
+                 const int64_t channel = at / kernel.strides[0];
+                 const int64_t pixel = channel / source.shape[1];
+                 const int64_t y = tapAt(0, pixel / block[1], at / shape[3] % shape[2]);
+                 const int64_t x = tapAt(1, pixel % block[1], at % shape[3]);
+                 const int64_t from = at / kernel.strides[1] % shape[1] * source.strides[0] +
+                                      channel % source.shape[1] * source.strides[1];
+                 frame[kernel][at] =
+                     y < 0 || x < 0 ? 0 : frame[source][from + y * source.strides[2] + x * source.strides[3]];
+             }
+         }});
+    return kernel;
+}
+
+Value spreadBlocks(Builder& builder, const Value& blocks, const Shape& block, const Shape& shape) {
+    Value image = builder.derive(shape, channelsLastStrides(shape), {blocks});
+    builder.emit({"spread blocks", {blocks.buffer}, {image.buffer}, [=](const Frame& frame) {
+                      const int64_t piece = block[1] * shape[1];
+                      const int64_t length = image.strides[2];
+                      splitRange(
+                          static_cast<size_t>(shape[0] * shape[2]), static_cast<size_t>(length),
+                          [&](size_t begin, size_t end) {
+                              for (auto row = static_cast<int64_t>(begin); row < static_cast<int64_t>(end);
+                                   ++row) {
+                                  const int64_t y = row % shape[2];
+                                  const float* from = frame[blocks] + row / shape[2] * blocks.strides[0] +
+                                                      y / block[0] * blocks.strides[2] + y % block[0] * piece;
+                                  for (int64_t at = 0; at < length; at += piece, from += blocks.strides[3])
+                                      std::copy_n(from, std::min(piece, length - at),
+                                                  frame[image] + row * length + at);
+                              }
+                          });
+                  }});
+    return image;
 }
 
 } // namespace
 
 bool isStem(const Convolution& convolution) {
+    const Window& window = convolution.window;
     return convolution.inputShape.size() == 4 && convolution.inputShape[1] <= 4 && convolution.groups == 1 &&
-           convolution.window.dilations == Shape{1, 1};
+           window.dilations == Shape{1, 1} && window.padBegin[0] < window.kernel[0] &&
+           window.padBegin[1] < window.kernel[1];
 }
 
 Value stemGradient(Builder& builder, const Convolution& convolution, const Value& gradient) {
-    const Shape& shape = convolution.outputShape;
-    const int64_t windowLength = elementCount(convolution.kernel.shape) / shape[1];
-    const Value kernel = relayout(builder, convolution.kernel, channelsLastStrides(convolution.kernel.shape));
-    const Convolution product{
-        .window = {{1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}},
-        .kernel = {kernel.buffer, {windowLength, shape[1], 1, 1}, {1, windowLength, 1, 1}},
-        .inputShape = shape,
-        .outputShape = {shape[0], windowLength, shape[2], shape[3]},
-        .exact = true};
-    const Value windows = convolve(builder, product, gradient, {});
-    Value result =
-        builder.derive(convolution.inputShape, channelsLastStrides(convolution.inputShape), {windows});
-    builder.emit({"sum of windows", {windows.buffer}, {result.buffer}, [=](const Frame& frame) {
-                      const int64_t height = result.shape[2];
-                      splitRange(static_cast<size_t>(result.shape[0] * height),
-                                 static_cast<size_t>(result.strides[2]), [&](size_t begin, size_t end) {
-                                     for (auto row = static_cast<int64_t>(begin);
-                                          row < static_cast<int64_t>(end); ++row)
-                                         sumWindows(convolution,
-                                                    frame[windows] + row / height * windows.strides[0],
-                                                    frame[result] + row * result.strides[2], row % height);
-                                 });
-                  }});
-    return result;
+    const int64_t channels = convolution.inputShape[1];
+    const Shape block{blockSide(convolution.window.strides[0], channels),
+                      blockSide(convolution.window.strides[1], channels)};
+    Convolution blocks = blockConvolution(convolution, block);
+    blocks.kernel = blockKernel(builder, convolution, blocks, block);
+    return spreadBlocks(builder, convolve(builder, blocks, gradient, {}), block, convolution.inputShape);
 }
 
 } // namespace jostle::steps

@@ -8,7 +8,7 @@ namespace jostle::steps {
 /// leave most of each vector empty.
 bool isStem(const Convolution& convolution);
 
-/// The input gradient, as one matrix product that gives each window's share and a sum of the overlaps.
+/// The input gradient, as a forward convolution whose channels are whole blocks of input pixels.
 Value stemGradient(Builder& builder, const Convolution& convolution, const Value& gradient);
 
 } // namespace jostle::steps

@@ -54,6 +54,12 @@ def middle(runs, key):
     return median(each.json[key] for each in runs)
 
 
+def cpu_ticks():
+    """Ticks of work so far, and ticks in which a virtual machine's host ran something else."""
+    user, nice, system, _, _, _, _, stolen = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return numpy.array([user + nice + system, stolen])
+
+
 def listed(values):
     return ",".join(map(str, values))
 
@@ -268,5 +274,12 @@ if __name__ == "__main__":
                 file=sys.stderr,
             )
             continue
+        before = cpu_ticks()
         with tempfile.TemporaryDirectory() as scratch:
             PARTS[chosen](arguments, Path(scratch))
+        worked, stolen = cpu_ticks() - before
+        if stolen > 0.02 * worked:
+            print(
+                f"The host took {stolen / (worked + stolen):.0%} of the cores' time during {chosen}.",
+                file=sys.stderr,
+            )

@@ -57,7 +57,7 @@ bool Worker::shouldStop(uint64_t serial) const {
 void Worker::loop() {
     // Between its checkpoints a background job can't pause, so the scheduler has to put it last too.
     // On Linux this holds for one thread and for those that it starts.
-    constexpr int lowPriority = 15;
+    constexpr int lowPriority = 5; // Any lower, and other programs would starve the curves.
     if (priority_ == Priority::Background)
         ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), lowPriority);
     for (;;) {
