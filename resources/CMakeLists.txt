@@ -2,6 +2,7 @@
 foreach(file
         imagenet_classes.txt
         CREDITS.md
+        LICENSE-timm.txt
         jostle.svg
         samples/fashion.onnx
         samples/fashion-robust.onnx
