@@ -45,8 +45,9 @@ std::vector<const LabelColumn*> chooseColumns(Study& study, const Dataset& datas
         if (head == heads.end())
             refuse("The label column \"{}\" is for the head \"{}\", which the model doesn't have.",
                    columnName, headName);
-        if ((columns[static_cast<size_t>(head - heads.begin())] = columnNamed(dataset, columnName)) ==
-            nullptr)
+        const LabelColumn* column = columnNamed(dataset, columnName);
+        columns[static_cast<size_t>(head - heads.begin())] = column;
+        if (column == nullptr)
             refuse("The set has no column \"{}\". It has: {}.", columnName,
                    dataset.columns.empty() ? "none" : join(study.samples.allColumns));
     }

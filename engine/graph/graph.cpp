@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <ranges>
 #include <set>
 
 namespace jostle {
@@ -58,9 +59,9 @@ std::string_view nameOf(Role role) {
 
 void pruneUnused(Graph& graph, WeightSet& weights) {
     std::set<std::string> needed(graph.outputs.begin(), graph.outputs.end());
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
-        if (needed.contains(node->output))
-            needed.insert(node->inputs.begin(), node->inputs.end());
+    for (const Node& node : std::views::reverse(graph.nodes))
+        if (needed.contains(node.output))
+            needed.insert(node.inputs.begin(), node.inputs.end());
     std::erase_if(graph.nodes, [&](const Node& node) { return !needed.contains(node.output); });
     for (size_t i = 0; i < weights.size(); ++i)
         if (!needed.contains(graph.weights[i].name))

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace jostle {
 namespace {
@@ -106,23 +107,23 @@ Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::st
     const int64_t width = elementCount(shapes.at(output).shape);
     std::string value = output;
     bool sawLog = false;
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-        if (node->output != value)
+    for (const Node& node : std::views::reverse(graph.nodes)) {
+        if (node.output != value)
             continue;
-        const bool softmax = node->op == "Softmax" || node->op == "LogSoftmax";
+        const bool softmax = node.op == "Softmax" || node.op == "LogSoftmax";
         if ((softmax && width > 1 &&
-             shapes.at(value).shape[static_cast<size_t>(node->integer("axis"))] == width) ||
-            (node->op == "Sigmoid" && !sawLog)) {
-            output = node->inputs[0];
-            return !softmax                             ? Head::Ending::Sigmoid
-                   : sawLog || node->op == "LogSoftmax" ? Head::Ending::LogSoftmax
-                                                        : Head::Ending::Softmax;
+             shapes.at(value).shape[static_cast<size_t>(node.integer("axis"))] == width) ||
+            (node.op == "Sigmoid" && !sawLog)) {
+            output = node.inputs[0];
+            return !softmax                            ? Head::Ending::Sigmoid
+                   : sawLog || node.op == "LogSoftmax" ? Head::Ending::LogSoftmax
+                                                       : Head::Ending::Softmax;
         }
-        if (node->op == "Log" && !sawLog)
+        if (node.op == "Log" && !sawLog)
             sawLog = true;
-        else if (!keepsScores(*node))
+        else if (!keepsScores(node))
             break;
-        value = node->inputs[0];
+        value = node.inputs[0];
     }
     return Head::Ending::None;
 }

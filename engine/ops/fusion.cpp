@@ -78,9 +78,10 @@ private:
         if (node.text("auto_pad") != "VALID")
             pads = node.integers("pads", pads);
         for (size_t axis = 2; axis < rank; ++axis) {
+            pads[axis - 2] += extra[axis];
+            pads[rank + axis - 4] += extra[rank + axis];
             // oneDNN's fast kernels want padding narrower than the window.
-            if (std::max(pads[axis - 2] += extra[axis], pads[rank + axis - 4] += extra[rank + axis]) >=
-                kernel[axis])
+            if (std::max(pads[axis - 2], pads[rank + axis - 4]) >= kernel[axis])
                 return;
         }
         node.attributes.erase("auto_pad");

@@ -3,6 +3,7 @@
 #include "runtime/array_steps.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace jostle {
 
@@ -80,9 +81,9 @@ void Builder::emitBackwardPass() {
         program_.outputGradients.push_back(add({}, output.shape, output.strides));
         addGradient(output, program_.outputGradients.back());
     }
-    for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule)
-        if (const auto gradient = takeGradient(rule->output))
-            rule->apply(*gradient);
+    for (const Rule& rule : std::views::reverse(rules_))
+        if (const auto gradient = takeGradient(rule.output))
+            rule.apply(*gradient);
     program_.inputGradient = takeGradient(program_.input);
 }
 

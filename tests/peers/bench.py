@@ -264,9 +264,8 @@ if __name__ == "__main__":
     # Some machines pin OpenBLAS to an old kernel, which would slow the peers unfairly.
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
-    print(
-        f"{THREADS} threads, PyTorch {torch.__version__}\n\n| Work | Jostle | Against | Result | Target |\n|---|---|---|---|---|"
-    )
+    print(f"{THREADS} threads, PyTorch {torch.__version__}\n")
+    print("| Work | Jostle | Against | Result | Target |\n|---|---|---|---|---|")
     for chosen in arguments.parts or PARTS:
         if arguments.corpus is None and chosen not in ("passes", "sliders"):
             print(

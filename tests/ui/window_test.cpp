@@ -76,7 +76,7 @@ private Q_SLOTS:
             QTest::mouseRelease(slider, Qt::LeftButton);
         }
         QVERIFY(ui.shown().change.weights > 0);
-        QCOMPARE(ui.find<PlotView>("noisePlot")->marks().cursor.value(), ui.view().level);
+        QCOMPARE(ui.find<PlotView>("noisePlot")->cursorValue(), ui.view().level);
         const Prediction drawn = ui.shown().attacked;
         ui.click("redraw");
         QVERIFY(ui.settle() && ui.shown().attacked != drawn);
@@ -128,6 +128,10 @@ private Q_SLOTS:
         ui.click("optionsButton");
         ui.type("target", "8");
         ui.type("steps", "25");
+        if (ui.find("bf16")->isEnabled()) {
+            QTest::keyClick(ui.find("bf16"), Qt::Key_Space);
+            QVERIFY(ui.view().attack.precision == Precision::Bf16);
+        }
         ui.type("tensors", "nothing*");
         VERIFY_CONTAINS(ui.find<QLabel>("optionsProblem")->text(), "No tensor matches");
         ui.type("tensors", "conv1.weight");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace jostle {
 namespace {
@@ -51,20 +52,34 @@ double Axis::valueAt(double position) const {
 
 std::vector<double> Axis::labelledTicks(double length, const std::function<double(const QString&)>& widthOf,
                                         double favourite) const {
-    std::vector<double> candidates{0};
-    if (std::ranges::count(ticks, favourite) > 0)
-        candidates.push_back(favourite);
-    const auto rest = candidates.insert(candidates.end(), ticks.rbegin(), ticks.rend());
-    std::ranges::stable_sort(rest, candidates.end(), {}, [&](double tick) { return oddness(format(tick)); });
+    struct Label {
+        double tick;
+        int priority;
+        double place;
+        double width;
+    };
+    std::vector<Label> labels;
+    for (const double tick : std::views::reverse(ticks)) {
+        const QString text = format(tick);
+        labels.push_back({tick,
+                          tick == 0           ? -2
+                          : tick == favourite ? -1
+                                              : oddness(text),
+                          length * positionOf(tick), widthOf(text)});
+    }
+    std::ranges::stable_sort(labels, {}, &Label::priority);
+
     const double gap = widthOf("nn");
+    std::vector<Label> placed;
     std::vector<double> chosen;
-    for (const double tick : candidates) {
-        const auto collides = [&](double other) {
-            return length * std::abs(positionOf(tick) - positionOf(other)) <
-                   gap + (widthOf(format(tick)) + widthOf(format(other))) / 2;
+    for (const Label& label : labels) {
+        const auto collides = [&](const Label& other) {
+            return std::abs(label.place - other.place) < gap + (label.width + other.width) / 2;
         };
-        if (std::ranges::none_of(chosen, collides))
-            chosen.push_back(tick);
+        if (std::ranges::none_of(placed, collides)) {
+            placed.push_back(label);
+            chosen.push_back(label.tick);
+        }
     }
     return chosen;
 }

@@ -207,12 +207,17 @@ void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const T
     parts.axes();
     for (size_t index = plot.series.size(); index-- > 0;)
         parts.series(index);
-    if (marks.cursor)
-        parts.cursor(*marks.cursor);
     if (marks.hovered)
         parts.readOut(*marks.hovered);
     else if (plot.series.size() > 1)
         parts.legend();
+    painter.restore();
+}
+
+void paintCursor(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, double value) {
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    PlotPainter(painter, frame, plot, theme).cursor(value);
     painter.restore();
 }
 

@@ -28,7 +28,6 @@ struct Plot {
 
 /// What only the screen shows.
 struct PlotMarks {
-    std::optional<double> cursor;
     std::optional<double> hovered;
     double titleMargin = 0; ///< Room to leave at the right of the title.
 };
@@ -38,6 +37,9 @@ QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font);
 
 void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
                const PlotMarks& marks = {});
+
+/// Over a painted plot, so that moving it needn't paint the rest again.
+void paintCursor(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, double value);
 
 Figure figureOf(const Plot& plot);
 

@@ -1,6 +1,5 @@
 #include "jobs/worker.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 namespace jostle {
@@ -55,11 +54,9 @@ bool Worker::shouldStop(uint64_t serial) const {
 }
 
 void Worker::loop() {
-    // Between its checkpoints a background job can't pause, so the scheduler has to put it last too.
-    // On Linux this holds for one thread and for those that it starts.
-    constexpr int lowPriority = 5; // Any lower, and other programs would starve the curves.
-    if (priority_ == Priority::Background)
-        ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), lowPriority);
+    // The window goes first, then the sliders' jobs, then the curves, which can't pause between checkpoints.
+    // Any nicer, and other programs would starve them. On Linux this holds for one thread and its children.
+    [[maybe_unused]] const int niceness = ::nice(priority_ == Priority::Foreground ? 3 : 8);
     for (;;) {
         std::unique_lock lock(mutex_);
         wake_.wait(lock, [this] { return closing_ || !waiting_.empty(); });

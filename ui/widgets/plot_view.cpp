@@ -33,6 +33,7 @@ void PlotView::addTool(QWidget* tool) {
 void PlotView::showPlot(Plot plot, const QString& note) {
     plot_ = std::move(plot);
     note_ = note;
+    backdrop_ = {};
     if (std::ranges::count(measuredValues(), marks_.hovered) == 0)
         marks_.hovered.reset();
     setAccessibleName(plot_.title);
@@ -41,7 +42,7 @@ void PlotView::showPlot(Plot plot, const QString& note) {
 }
 
 void PlotView::setCursorAt(double value) {
-    if (std::exchange(marks_.cursor, value) != value)
+    if (std::exchange(cursor_, value) != value)
         update();
 }
 
@@ -54,12 +55,31 @@ std::vector<double> PlotView::measuredValues() const {
     return values;
 }
 
+bool PlotView::event(QEvent* event) {
+    for (const auto change :
+         {QEvent::Resize, QEvent::PaletteChange, QEvent::FontChange, QEvent::FocusIn, QEvent::FocusOut})
+        if (event->type() == change)
+            backdrop_ = {};
+    return QWidget::event(event);
+}
+
 void PlotView::paintEvent(QPaintEvent*) {
+    if (backdrop_.isNull() || backdrop_.devicePixelRatio() != devicePixelRatioF())
+        paintBackdrop();
     QPainter painter(this);
+    painter.drawPixmap(0, 0, backdrop_);
+    if (!plot_.series.empty())
+        paintCursor(painter, rect(), plot_, Theme::of(palette()), cursor_);
+}
+
+void PlotView::paintBackdrop() {
+    backdrop_ = QPixmap(size() * devicePixelRatioF());
+    backdrop_.setDevicePixelRatio(devicePixelRatioF());
+    QPainter painter(&backdrop_);
+    painter.setFont(font());
     const Theme theme = paintCard(painter, *this);
-    PlotMarks marks = plot_.series.empty() ? PlotMarks() : marks_;
-    marks.titleMargin = tools_->sizeHint().width();
-    paintPlot(painter, rect(), plot_, theme, marks);
+    marks_.titleMargin = tools_->sizeHint().width();
+    paintPlot(painter, rect(), plot_, theme, marks_);
     if (!note_.isEmpty()) {
         const QRectF area = dataArea(plot_, rect(), font());
         constexpr int flags = static_cast<int>(Qt::AlignCenter) | Qt::TextWordWrap;
@@ -70,8 +90,10 @@ void PlotView::paintEvent(QPaintEvent*) {
 }
 
 void PlotView::hover(std::optional<double> value) {
-    if (std::exchange(marks_.hovered, value) != value)
+    if (std::exchange(marks_.hovered, value) != value) {
+        backdrop_ = {};
         update();
+    }
 }
 
 void PlotView::mousePressEvent(QMouseEvent* event) {
@@ -106,9 +128,8 @@ void PlotView::focusOutEvent(QFocusEvent* event) {
 
 void PlotView::keyPressEvent(QKeyEvent* event) {
     const std::vector<double> values = measuredValues();
-    const double cursor = marks_.cursor.value_or(0);
-    const auto above = std::ranges::upper_bound(values, cursor);
-    const auto notBelow = std::ranges::lower_bound(values, cursor);
+    const auto above = std::ranges::upper_bound(values, cursor_);
+    const auto notBelow = std::ranges::lower_bound(values, cursor_);
     if (event->key() == Qt::Key_Right && above != values.end()) {
         hover(*above);
     } else if (event->key() == Qt::Key_Left && notBelow != values.begin()) {

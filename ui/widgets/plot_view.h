@@ -24,12 +24,14 @@ public:
 
     const Plot& plot() const { return plot_; }
     const PlotMarks& marks() const { return marks_; }
+    double cursorValue() const { return cursor_; }
     QSize minimumSizeHint() const override;
 
 Q_SIGNALS:
     void picked(double value);
 
 protected:
+    bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
@@ -40,10 +42,13 @@ protected:
 private:
     std::vector<double> measuredValues() const;
     void hover(std::optional<double> value);
+    void paintBackdrop();
 
     Plot plot_;
     PlotMarks marks_;
+    double cursor_ = 0;
     QString note_;
+    QPixmap backdrop_; ///< All but the cursor; null when it is out of date.
     QHBoxLayout* tools_;
 };
 

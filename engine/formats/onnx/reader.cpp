@@ -4,6 +4,7 @@
 #include "formats/onnx/importer.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace jostle::onnxformat {
 namespace {
@@ -17,15 +18,15 @@ using Names = std::set<std::string, std::less<>>;
 std::string scoresBehind(const Source& source, const std::string& output) {
     static const Names passesOn = {"Identity", "Cast", "Reshape", "Squeeze", "Flatten"};
     std::string value = output;
-    for (auto node = source.nodes.rbegin(); node != source.nodes.rend(); ++node) {
-        if (node->output != value || node->inputs.empty())
+    for (const SourceNode& node : std::views::reverse(source.nodes)) {
+        if (node.output != value || node.inputs.empty())
             continue;
-        if (node->op == "ArgMax" || node->op == "ai.onnx.ml.ZipMap")
-            return node->inputs.front();
-        if (node->op == "ai.onnx.ml.ArrayFeatureExtractor")
-            value = node->inputs.back();
-        else if (passesOn.contains(node->op))
-            value = node->inputs.front();
+        if (node.op == "ArgMax" || node.op == "ai.onnx.ml.ZipMap")
+            return node.inputs.front();
+        if (node.op == "ai.onnx.ml.ArrayFeatureExtractor")
+            value = node.inputs.back();
+        else if (passesOn.contains(node.op))
+            value = node.inputs.front();
     }
     return output;
 }
@@ -48,12 +49,12 @@ std::vector<std::string> chooseOutputs(const Source& source, ModelFile& model) {
 
 std::vector<const SourceNode*> nodesNeededBy(const Source& source, Names needed) {
     std::vector<const SourceNode*> nodes;
-    for (auto node = source.nodes.rbegin(); node != source.nodes.rend(); ++node) {
-        if (std::ranges::any_of(node->outputs, [&](const std::string& name) {
+    for (const SourceNode& node : std::views::reverse(source.nodes)) {
+        if (std::ranges::any_of(node.outputs, [&](const std::string& name) {
                 return !name.empty() && needed.contains(name);
             })) {
-            needed.insert(node->inputs.begin(), node->inputs.end());
-            nodes.push_back(&*node);
+            needed.insert(node.inputs.begin(), node.inputs.end());
+            nodes.push_back(&node);
         }
     }
     std::ranges::reverse(nodes);

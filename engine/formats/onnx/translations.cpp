@@ -70,7 +70,7 @@ std::string gemm(Importer& importer, const SourceNode& node) {
                    ? value
                    : importer.emit({"Mul", {value, importer.emitScalar(node.real(factor))}, {}, {}});
     };
-    const std::string product =
+    std::string product =
         scaled(importer.emit({"MatMul", {matrix(0, "transA"), matrix(1, "transB")}, {}, {}}), "alpha");
     if (!node.hasInput(2))
         return product;
