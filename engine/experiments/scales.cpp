@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace jostle {
 namespace {
@@ -62,11 +63,16 @@ std::vector<double> levelLadder(bool fine) {
     return levels;
 }
 
-/// The part of a ladder that covers `low` to `high`; the fine one unless that makes too many points.
+/// The part of a ladder that covers `low` to `high`: the fine one if that makes few enough points, else one
+/// that is fine only where accuracy falls, else the coarse one.
 Scale cut(const std::vector<double>& fine, const std::vector<double>& coarse, double low, double high,
           double start) {
+    std::vector<double> mixed = fine;
+    std::erase_if(mixed, [&](double value) {
+        return (value < start / 8 || value > start) && !std::ranges::binary_search(coarse, value);
+    });
     Scale scale;
-    for (const std::vector<double>* ladder : {&fine, &coarse}) {
+    for (const std::vector<double>* ladder : {&fine, &std::as_const(mixed), &coarse}) {
         const auto first = std::ranges::upper_bound(ladder->begin() + 1, ladder->end(), low * (1 + 1e-9)) - 1;
         const auto last = std::ranges::lower_bound(ladder->begin(), ladder->end() - 1, high * (1 - 1e-9));
         scale.grid = {0};

@@ -86,7 +86,7 @@ public:
     }
 
     /// In the corner that the curves cross least.
-    void legend() {
+    QRectF legend() {
         QStringList names;
         for (const Series& each : plot_.series)
             names << each.name;
@@ -95,10 +95,10 @@ public:
         const QRectF other(area_.bottomLeft() + QPointF(4, -size.height() - 2), size);
         if (pointsInside(other) < pointsInside(box))
             box = other;
-        paintBox(box, names, 0);
+        return paintBox(box, names, 0);
     }
 
-    void readOut(double x) {
+    QRectF readOut(double x) {
         QStringList lines{plot_.axis.format(x)};
         for (size_t index = 0; index < plot_.series.size(); ++index) {
             const Series& each = plot_.series[index];
@@ -121,10 +121,11 @@ public:
         const QSizeF size = boxSize(lines);
         const double anchor = at(x, 0).x();
         const double left = anchor > area_.center().x() ? anchor - size.width() - 10 : anchor + 10;
-        paintBox({QPointF(std::max(frame_.left() + 2, std::min(left, frame_.right() - size.width() - 2)),
-                          area_.top() + 2),
-                  size},
-                 lines, 1);
+        return paintBox(
+            {QPointF(std::max(frame_.left() + 2, std::min(left, frame_.right() - size.width() - 2)),
+                     area_.top() + 2),
+             size},
+            lines, 1);
     }
 
 private:
@@ -156,7 +157,7 @@ private:
     }
 
     /// The lines from `firstSeries` on each get their series' stroke.
-    void paintBox(const QRectF& box, const QStringList& lines, qsizetype firstSeries) {
+    QRectF paintBox(const QRectF& box, const QStringList& lines, qsizetype firstSeries) {
         QColor fill = theme_.background;
         fill.setAlphaF(firstSeries > 0 ? 0.96F : 0.8F);
         painter_.setBrush(fill);
@@ -175,6 +176,7 @@ private:
             painter_.drawText(row, Qt::AlignVCenter,
                               metrics_.elidedText(lines[i], Qt::ElideMiddle, row.width()));
         }
+        return box;
     }
 
     QPainter& painter_;
@@ -198,8 +200,8 @@ QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font) {
     return frame.adjusted(metrics.horizontalAdvance("100%") + 1.3 * line, 3.8 * line, -right, -2.8 * line);
 }
 
-void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
-               const PlotMarks& marks) {
+QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
+                 const PlotMarks& marks) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     PlotPainter parts(painter, frame, plot, theme);
@@ -207,11 +209,11 @@ void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const T
     parts.axes();
     for (size_t index = plot.series.size(); index-- > 0;)
         parts.series(index);
-    if (marks.hovered)
-        parts.readOut(*marks.hovered);
-    else if (plot.series.size() > 1)
-        parts.legend();
+    const QRectF box = marks.hovered            ? parts.readOut(*marks.hovered)
+                       : plot.series.size() > 1 ? parts.legend()
+                                                : QRectF();
     painter.restore();
+    return box;
 }
 
 void paintCursor(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, double value) {

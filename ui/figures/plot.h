@@ -35,8 +35,9 @@ struct PlotMarks {
 /// Where the data goes, inside the titles and labels.
 QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font);
 
-void paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
-               const PlotMarks& marks = {});
+/// Returns where it put the legend or the read-out, if anywhere.
+QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
+                 const PlotMarks& marks = {});
 
 /// Over a painted plot, so that moving it needn't paint the rest again.
 void paintCursor(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, double value);

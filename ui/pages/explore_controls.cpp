@@ -87,7 +87,10 @@ void ExploreControls::addAttackRow(QGridLayout* grid) {
     auto* options = new QPushButton("&Options…");
     nameControl(options, "optionsButton", "Options");
     auto* dialog = new OptionsDialog(document_, this);
-    connect(options, &QPushButton::clicked, dialog, [dialog] {
+    connect(options, &QPushButton::clicked, dialog, [this, dialog] {
+        // Over the sidebar, so that the effect of a change stays in view.
+        if (!dialog->testAttribute(Qt::WA_Moved))
+            dialog->move(window()->geometry().topLeft() + QPoint(8, 32));
         dialog->show();
         dialog->activateWindow();
     });

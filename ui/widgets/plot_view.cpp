@@ -68,6 +68,7 @@ void PlotView::paintEvent(QPaintEvent*) {
         paintBackdrop();
     QPainter painter(this);
     painter.drawPixmap(0, 0, backdrop_);
+    painter.setClipRegion(QRegion(rect()) - textBox_.toAlignedRect());
     if (!plot_.series.empty())
         paintCursor(painter, rect(), plot_, Theme::of(palette()), cursor_);
 }
@@ -79,7 +80,7 @@ void PlotView::paintBackdrop() {
     painter.setFont(font());
     const Theme theme = paintCard(painter, *this);
     marks_.titleMargin = tools_->sizeHint().width();
-    paintPlot(painter, rect(), plot_, theme, marks_);
+    textBox_ = paintPlot(painter, rect(), plot_, theme, marks_);
     if (!note_.isEmpty()) {
         const QRectF area = dataArea(plot_, rect(), font());
         constexpr int flags = static_cast<int>(Qt::AlignCenter) | Qt::TextWordWrap;

@@ -48,6 +48,7 @@ private:
     PlotMarks marks_;
     double cursor_ = 0;
     QString note_;
+    QRectF textBox_;
     QPixmap backdrop_; ///< All but the cursor; null when it is out of date.
     QHBoxLayout* tools_;
 };
