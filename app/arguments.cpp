@@ -132,14 +132,58 @@ void addOutput(CLI::App& app, Options& options) {
 
 void addAttack(CLI::App& app, Options& options, bool many) {
     const Flags attack{app, "Attack"};
-    attack.text("--attack", options.attack, "NAME", namesOf(allAttacks()) + " (default: fgsm)");
-    attack.choice("--norm", options.norm, {"linf", "l2"}, "Default: linf");
+    attack.text("--attack", options.attack, many ? "LIST" : "NAME",
+                namesOf(allAttacks()) + " (default: fgsm)");
+    attack.choice("--norm", options.norm, {"linf", "l2"}, "Default: l2 for deepfool, cw and fmn, else linf");
     attack.text("--eps", options.eps, many ? "LIST" : "X",
                 "In pixels of 0..1 (default: what suits the model)");
-    attack.whole("--steps", options.steps, 1, 1e6, "Of an iterative attack");
-    attack.text("--label", options.label, "CLASS",
-                "A single image's true class (default: its label, else its prediction)");
-    attack.text("--target", options.target, "CLASS", "The class to reach, for a single image");
+    attack.whole("--steps", options.steps, 1, 1e6, "Of an iterative attack; for square, its queries");
+    attack.toggle("--all-heads", options.allHeads, "Make every head wrong at once");
+}
+
+void addOneImage(CLI::App& app, Options& options) {
+    const Flags image{app, "One image"};
+    image.text("--label", options.label, "CLASS", "Its true class (default: its label, else its prediction)");
+    image.text("--target", options.target, "CLASS", "The class to reach, or least-likely");
+    image.text("--mask", options.mask, "FILE", "An image that is white where the attack may work");
+}
+
+void addExplanation(CLI::App& app, Options& options) {
+    const Flags image{app, "One image"};
+    image.choice("--explain", options.explain, {"none", "gradcam", "saliency"},
+                 "Map the evidence for a class");
+    image.text("--explain-class", options.explainClass, "CLASS", "Default: the true class");
+}
+
+void addStoring(const Flags& saving, Options& options) {
+    saving.choice("--size", options.size, {"model", "source"},
+                  "The size of a written image (default: model)");
+    saving.whole("--quality", options.quality, 1, 100, "Of a JPEG (default: 90)");
+}
+
+void addAttackCommand(CLI::App& app, Options& options) {
+    addAttack(app, options, false);
+    Flags{app, "Attack"}.toggle("--find-eps", options.findEps,
+                                "Use the smallest ε at which the attack succeeds");
+    addOneImage(app, options);
+    addExplanation(app, options);
+    const Flags saving{app, "Saving"};
+    saving.text("--out", options.out, "FILE",
+                "Write the adversarial image as .png or .jpg, or unrounded as .npy");
+    addStoring(saving, options);
+    saving.text("--perturbation", options.perturbation, "FILE", "Write the magnified perturbation as .png");
+}
+
+void addGalleryCommand(CLI::App& app, Options& options) {
+    addAttack(app, options, false);
+    const Flags list{app, "The list of images"};
+    list.choice("--only", options.only, {"fooled", "held", "already-wrong"}, "Default: all");
+    list.choice("--sort", options.sort, {"set", "breaking"},
+                "breaking also measures each image's breaking ε");
+    const Flags saving{app, "Saving"};
+    saving.text("--out", options.out, "FOLDER", "Write the adversarial set, with a labels.csv");
+    saving.choice("--format", options.format, {"png", "jpg"}, "Default: png");
+    addStoring(saving, options);
 }
 
 void addNoise(CLI::App& app, Options& options, bool many) {
@@ -168,14 +212,14 @@ void addCommands(CLI::App& app, Options& options) {
     command("predict", "Classify one image");
     command("evaluate", "Measure accuracy and loss on a set");
     CLI::App& attack = command("attack", "Attack one image");
-    addAttack(attack, options, false);
-    Flags{attack, "Attack"}.text("--out", options.out, "FILE",
-                                 "Write the adversarial image as .png, or unrounded as .npy");
-    Flags{attack, "Attack"}.text("--perturbation", options.perturbation, "FILE",
-                                 "Write the magnified perturbation as .png");
-    Flags{attack, "Attack"}.choice("--size", options.size, {"model"}, "The size of the written image");
+    addAttackCommand(attack, options);
     addNoise(attack, options, false);
-    addAttack(command("curve", "Measure accuracy against ε"), options, true);
+    CLI::App& curve = command("curve", "Measure accuracy against ε");
+    addAttack(curve, options, true);
+    addOneImage(curve, options);
+    addGalleryCommand(
+        command("gallery", "Attack a set at one ε: each image, each class, and the adversarial set"),
+        options);
     CLI::App& noise = command("noise", "Measure accuracy against weight noise");
     addNoise(noise, options, true);
     Flags{noise, "Weight noise"}.text("--label", options.label, "CLASS",
@@ -205,6 +249,8 @@ std::optional<Options> parseArguments(FrontEnd frontEnd, int count, const char* 
     } else {
         app.add_option("paths", options.paths, "A model, and images or a folder of them");
         addAttack(app, options, false);
+        addOneImage(app, options);
+        addExplanation(app, options);
         addNoise(app, options, false);
         Flags{app, "Weight noise"}.whole("--trials", options.trials, 1, 1000, "For the curve (default: 10)");
         addCommon(app, options);
@@ -221,9 +267,12 @@ std::optional<Options> parseArguments(FrontEnd frontEnd, int count, const char* 
                app.get_subcommands().empty() ? program
                                              : program + " " + app.get_subcommands().front()->get_name());
     }
-    if (frontEnd == FrontEnd::CommandLine && options.command.empty())
-        refuse("Name a command: inspect, predict, evaluate, attack, curve, noise or bench. See jostle-cli "
-               "--help.");
+    if (frontEnd == FrontEnd::CommandLine && options.command.empty()) {
+        std::vector<std::string> names;
+        for (const CLI::App* each : app.get_subcommands({}))
+            names.push_back(each->get_name());
+        refuse("Name a command: {}. See jostle-cli --help.", join(names));
+    }
     return options;
 }
 

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "core/text.h"
+#include "experiments/attacker.h"
 
 #include <cmath>
 #include <filesystem>
@@ -83,13 +84,32 @@ StudyRequest Options::studyRequest(bool wantsSet) const {
     return request;
 }
 
-AttackChoice Options::attackChoice() const {
-    AttackChoice choice{attack, normNamed(norm), settingsOf(settings, "attack"),
-                        usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32)};
-    if (steps && attackNamed(attack).iterative)
-        choice.settings["steps"] = *steps;
-    choice.allSettings();
-    return choice;
+std::vector<AttackChoice> Options::attackChoices() const {
+    std::vector<const Attack*> attacks;
+    for (const std::string& name : split(attack, ','))
+        attacks.push_back(&attackNamed(trim(name)));
+    if (attacks.size() > 1 && command != "curve")
+        refuse("Only \"curve\" takes a list of attacks.");
+    Norm shared = attacks.front()->norms.front();
+    for (const Attack* each : attacks)
+        shared = each->takes(shared) ? shared : each->norms.front();
+
+    std::vector<AttackChoice> choices;
+    for (const Attack* each : attacks) {
+        AttackChoice choice{
+            each->name, norm.empty() ? shared : normNamed(norm), settingsOf(settings, "attack"),
+            usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32), allHeads};
+        // In a list, a setting goes to the attacks that have it.
+        std::erase_if(choice.settings, [&](const auto& entry) {
+            const auto has = [&](const Attack* other) { return other->hasSetting(entry.first); };
+            return !has(each) && std::ranges::any_of(attacks, has);
+        });
+        if (steps && each->hasSetting("steps"))
+            choice.settings["steps"] = *steps;
+        choice.allSettings();
+        choices.push_back(choice);
+    }
+    return choices;
 }
 
 NoiseChoice Options::noiseChoice() const {
@@ -103,6 +123,11 @@ std::optional<int> classNamed(const Study& study, const std::string& text) {
         return std::nullopt;
     study.requireClasses();
     return findClass(study.head().classes, text);
+}
+
+std::optional<int> targetNamed(const Study& study, const std::string& text) {
+    return text == "least-likely" && !study.head().classes.find(text) ? leastLikelyClass
+                                                                      : classNamed(study, text);
 }
 
 std::string_view jostleVersion() {

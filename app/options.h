@@ -23,7 +23,8 @@ struct Options {
     std::vector<std::string> settings; ///< "GROUP.NAME=VALUE"
 
     std::string attack = "fgsm";
-    std::string norm = "linf";
+    std::string norm;
+    bool allHeads = false;
     std::string precision = "fp32";
     std::string eps;
     std::optional<int> steps;
@@ -33,6 +34,14 @@ struct Options {
     std::string out;
     std::string perturbation;
     std::string size = "model";
+    int quality = 90;
+    std::string mask;
+    bool findEps = false;
+    std::string explain = "none";
+    std::string explainClass;
+    std::string format = "png";
+    std::string only;
+    std::string sort = "set";
 
     std::string noise = "gaussian";
     std::string level;
@@ -50,7 +59,9 @@ struct Options {
 
     /// With `wantsSet`, --data goes ahead of --input; else the other way round.
     StudyRequest studyRequest(bool wantsSet) const;
-    AttackChoice attackChoice() const;
+    /// Only `curve` takes more than one.
+    std::vector<AttackChoice> attackChoices() const;
+    AttackChoice attackChoice() const { return attackChoices().front(); }
     NoiseChoice noiseChoice() const;
 };
 
@@ -60,6 +71,9 @@ std::optional<double> parseSingle(const std::string& text, std::string_view flag
 
 /// The class that --label or --target names, if it names one.
 std::optional<int> classNamed(const Study& study, const std::string& text);
+
+/// The same, or "least-likely".
+std::optional<int> targetNamed(const Study& study, const std::string& text);
 
 std::string_view jostleVersion();
 

@@ -1,5 +1,6 @@
 #include "arguments.h"
 #include "core/memory.h"
+#include "experiments/saving.h"
 #include "window/appearance.h"
 #include "window/main_window.h"
 
@@ -19,7 +20,8 @@ Document::Setup setupFrom(const Options& options) {
                                     .trial = options.trial,
                                     .attackerSeesNoise = options.attacker == "noisy",
                                     .seed = options.seed},
-                     .trials = options.trials};
+                     .trials = options.trials,
+                     .explanation = {explanationNamed(options.explain)}};
     checkNoiseLevel(start.comparison.level);
     return [start, options](const Study& study, View& view) {
         view = start;
@@ -27,7 +29,11 @@ Document::Setup setupFrom(const Options& options) {
             checkEps(start.comparison.eps, start.comparison.attack.norm,
                      study.classifier.preprocessing.bounded);
         view.comparison.label = classNamed(study, options.label);
-        view.comparison.target = classNamed(study, options.target);
+        view.comparison.target = targetNamed(study, options.target);
+        view.explanation.classIndex = classNamed(study, options.explainClass);
+        checkExplainable(study, view.explanation.method);
+        if (!options.mask.empty())
+            view.comparison.mask = readMask(study, options.mask);
     };
 }
 

@@ -8,7 +8,8 @@ target_link_libraries(jostle_figures PUBLIC jostle::engine Qt6::Gui PRIVATE Qt6:
 target_compile_definitions(jostle_figures PUBLIC QT_NO_KEYWORDS)
 
 file(GLOB window_sources CONFIGURE_DEPENDS
-     jobs/*.cpp jobs/*.h document/*.cpp document/*.h widgets/*.cpp widgets/*.h pages/*.cpp pages/*.h window/*.cpp window/*.h)
+     jobs/*.cpp jobs/*.h document/*.cpp document/*.h widgets/*.cpp widgets/*.h exports/*.cpp exports/*.h
+    pages/*.cpp pages/*.h window/*.cpp window/*.h)
 add_library(jostle_window STATIC ${window_sources})
 set_target_properties(jostle_window PROPERTIES AUTOMOC ON)
 target_link_libraries(jostle_window PUBLIC jostle_figures Qt6::Widgets)

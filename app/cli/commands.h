@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/report.h"
+#include "experiments/saving.h"
 
 namespace jostle {
 
@@ -16,8 +17,10 @@ Report evaluateCommand(const Invocation& call);
 Report benchCommand(const Invocation& call);
 Report attackCommand(const Invocation& call);
 Report curveCommand(const Invocation& call);
+Report galleryCommand(const Invocation& call);
 Report noiseCommand(const Invocation& call);
 
+ExportOptions exportOptionsOf(const Options& options);
 void noteSettings(Report& report, const Options& options, const AttackChoice& attack);
 void noteSettings(Report& report, const NoiseChoice& noise);
 

@@ -1,40 +1,11 @@
 #include "cli/commands.h"
 
+#include "cli/progress_line.h"
 #include "core/text.h"
 #include "experiments/scales.h"
 
-#include <unistd.h>
-
 namespace jostle {
 namespace {
-
-/// One line that is rewritten on a terminal, and a line now and then in a log.
-class ProgressLine {
-public:
-    ProgressLine() = default;
-    ProgressLine(const ProgressLine&) = delete;
-    ProgressLine& operator=(const ProgressLine&) = delete;
-    ~ProgressLine() {
-        if (shown_ && terminal_)
-            std::fputs("\r\x1b[K", stderr);
-    }
-
-    void show(double done) {
-        if (sinceShown_.seconds() < (terminal_ ? 0.3 : 10) || done <= 0)
-            return;
-        const std::string text =
-            fmt::format("{:.0f}% done, {:.0f} s left", 100 * done, total_.seconds() * (1 - done) / done);
-        fmt::print(stderr, "{}", terminal_ ? "\r\x1b[K" + text : text + "\n");
-        sinceShown_.restart();
-        shown_ = true;
-    }
-
-private:
-    bool terminal_ = ::isatty(STDERR_FILENO) != 0;
-    bool shown_ = false;
-    Stopwatch total_;
-    Stopwatch sinceShown_;
-};
 
 /// Runs a curve, and keeps its finished part if it is interrupted.
 Curve follow(Report& report, const std::function<Curve(const CurveObserver&)>& run) {
@@ -53,7 +24,7 @@ Curve follow(Report& report, const std::function<Curve(const CurveObserver&)>& r
             {"interrupted",
              fmt::format("Interrupted at {:.0f}%; this is the finished part.", 100 * curve.done)});
     }
-    report.warnings.insert(report.warnings.end(), curve.warnings.begin(), curve.warnings.end());
+    append(report.warnings, curve.warnings);
     return curve;
 }
 
@@ -62,10 +33,11 @@ std::optional<CurveSubject> subjectOf(const Invocation& call) {
     const Options& options = call.options;
     call.study.requireSamples();
     if (!options.input.empty() && options.data.empty())
-        return CurveSubject{0, classNamed(call.study, options.label), classNamed(call.study, options.target)};
-    if (!options.label.empty() || !options.target.empty())
-        refuse("--label and --target are for one image, given with --input. A set is scored against its own "
-               "labels.");
+        return CurveSubject{0, classNamed(call.study, options.label), targetNamed(call.study, options.target),
+                            options.mask.empty() ? nullptr : readMask(call.study, options.mask)};
+    if (!options.label.empty() || !options.target.empty() || !options.mask.empty())
+        refuse("--label, --target and --mask are for one image, given with --input. A set is scored against "
+               "its own labels.");
     return std::nullopt;
 }
 
@@ -99,6 +71,51 @@ void addPlot(Report& report, const Plot& plot, const std::string& xName) {
     report.figure = figureOf(plot);
 }
 
+void addAttackDetails(Json& json, std::vector<std::string>& summary, const Study& study,
+                      const AttackChoice& attack, const Curve& curve) {
+    for (const Rival& rival : curve.rivals)
+        json["rivals"].push_back({{"index", rival.index},
+                                  {"label", study.head().classes[static_cast<size_t>(rival.index)]},
+                                  {"probabilities", rival.probabilities}});
+    const auto median = medianBreakingEps(curve);
+    if (attackNamed(attack.name).kind != Attack::Kind::MinimumNorm || !median)
+        return;
+    json["median_distance"] = *median;
+    summary.push_back(
+        fmt::format("{}: the median distance to a wrong answer is {:.4g}.", attack.title(), *median));
+}
+
+/// The worst case stands where a single attack's curve would.
+void addComparison(Report& report, const Study& study, AttackCurveRequest request,
+                   const std::vector<AttackChoice>& attacks, const std::vector<Curve>& curves) {
+    Plot plot = attackPlot(study, request, worstCase(curves));
+    plot.series.front().name = "Worst case";
+    plot.series.front().style = Series::Style::WorstCase;
+    plot.subtitle = qt(fmt::format("{} · noise off · {}", counted(curves.size(), "attack"),
+                                   counted(plot.series.front().curve.samples, "image")));
+    for (size_t i = 0; i < curves.size(); ++i)
+        addSeries(plot, {qt(attacks[i].title()), curves[i]});
+    addPlot(report, plot, "eps");
+
+    report.shownTable[0][1] = "worst case";
+    for (size_t i = 0; i < curves.size(); ++i) {
+        Json entry = {{"name", attacks[i].name},
+                      {"samples", curves[i].samples},
+                      {"settings", attacks[i].allSettings()}};
+        report.shownTable[0].push_back(attacks[i].name);
+        for (size_t row = 1; row < report.shownTable.size(); ++row) {
+            const CurvePoint& point = curves[i].points[row - 1];
+            entry["points"].push_back({{"eps", point.x},
+                                       {"accuracy", point.value},
+                                       {"low", point.band.low},
+                                       {"high", point.band.high}});
+            report.shownTable[row].push_back(percent(point.value));
+        }
+        addAttackDetails(entry, report.summary, study, attacks[i], curves[i]);
+        report.json["attacks"].push_back(entry);
+    }
+}
+
 } // namespace
 
 Report curveCommand(const Invocation& call) {
@@ -109,11 +126,31 @@ Report curveCommand(const Invocation& call) {
         request.eps = suggestEpsScales(call.study, call.control).of(request.attack.norm).grid;
     Report report = startReport(call.study, options);
     noteSettings(report, options, request.attack);
-    report.settings["eps"] = request.eps;
-    const Curve curve = follow(report, [&](const CurveObserver& observer) {
-        return attackCurve(call.study, request, call.control, observer);
-    });
-    addPlot(report, attackPlot(call.study, request, curve), "eps");
+    report.settings.update({{"attack", options.attack}, {"eps", request.eps}});
+    const std::vector<AttackChoice> attacks = options.attackChoices();
+    if (attacks.size() > 1 && request.subject)
+        refuse("A list of attacks is compared on a set, given with --data.");
+
+    std::vector<Curve> curves;
+    try {
+        for (size_t i = 0; i < attacks.size() && !report.interrupted; ++i) {
+            request.attack = attacks[i];
+            curves.push_back(follow(report, [&](const CurveObserver& observer) {
+                return attackCurve(call.study, request, call.control, observer);
+            }));
+        }
+    } catch (const Stopped&) {
+        if (curves.empty())
+            throw;
+        report.interrupted = true;
+        report.warnings.push_back({"interrupted", "Interrupted; these are the attacks that were finished."});
+    }
+    if (attacks.size() > 1) {
+        addComparison(report, call.study, request, attacks, curves);
+    } else {
+        addPlot(report, attackPlot(call.study, request, curves.front()), "eps");
+        addAttackDetails(report.json, report.summary, call.study, request.attack, curves.front());
+    }
     if (options.eps.empty())
         report.summary.emplace_back("The range of ε was chosen to suit the model; --eps sets another.");
     return report;

@@ -30,7 +30,7 @@ const Command& commandNamed(const std::string& name) {
         {"inspect", {inspectCommand, true, false}},  {"predict", {predictCommand, false, true}},
         {"evaluate", {evaluateCommand, true, true}}, {"attack", {attackCommand, false, true}},
         {"curve", {curveCommand, true, true}},       {"noise", {noiseCommand, true, true}},
-        {"bench", {benchCommand, true, false}}};
+        {"gallery", {galleryCommand, true, true}},   {"bench", {benchCommand, true, false}}};
     return commands.at(name);
 }
 
@@ -44,10 +44,14 @@ void checkOutputs(const Options& options, const Command& command) {
     for (const std::string& path : {options.csv, options.plot, options.out, options.perturbation}) {
         if (path.empty())
             continue;
-        const auto whole = std::filesystem::absolute(path).lexically_normal();
+        auto whole = std::filesystem::absolute(path).lexically_normal();
+        if (!whole.has_filename())
+            whole = whole.parent_path();
         std::error_code ignored;
         if (!std::filesystem::is_directory(whole.parent_path(), ignored))
             refuse("Can't write {}: there is no folder {}.", path, whole.parent_path().string());
+        if (!options.mask.empty() && isSameFile(path, options.mask))
+            refuse("{} is the mask. Choose another name.", path);
         if (std::ranges::count(seen, whole) > 0)
             refuse("{} is named for two results. Give each its own file.", path);
         seen.push_back(whole);

@@ -7,7 +7,10 @@
 namespace jostle {
 
 const std::vector<Attack>& allAttacks() {
-    static const std::vector<Attack> attacks = {fgsmAttack(), pgdAttack()};
+    static const std::vector<Attack> attacks = {fgsmAttack(),          pgdAttack(),          miFgsmAttack(),
+                                                apgdCeAttack(),        apgdTargetedAttack(), fabAttack(),
+                                                squareAttack(),        autoAttack(),         deepFoolAttack(),
+                                                carliniWagnerAttack(), fmnAttack(),          randomAttack()};
     return attacks;
 }
 
@@ -21,23 +24,34 @@ const Attack& attackNamed(std::string_view name) {
     refuse("There is no attack \"{}\". Choose from: {}.", name, join(names));
 }
 
-void Search::run(double eps, std::span<float> result, const StepHook& onStep) {
-    std::ranges::copy(problem_.original, result.begin());
-    if (eps == 0)
-        return;
-    const Ball ball = problem_.ball(eps);
-    search(ball, result, onStep);
-    ball.project(result);
+bool Attack::hasSetting(std::string_view setting) const {
+    return std::ranges::count(settings, setting, &Setting::name) > 0;
+}
+
+bool Attack::takes(Norm norm) const {
+    return std::ranges::count(norms, norm) > 0;
+}
+
+Setting stepsSetting(int standard) {
+    return {"steps",
+            "Steps",
+            "How many gradient steps to take.",
+            Setting::Kind::Integer,
+            static_cast<double>(standard),
+            1,
+            100000};
 }
 
 SettingValues AttackChoice::allSettings() const {
     const Attack& attack = attackNamed(name);
+    if (!attack.takes(norm))
+        refuse("{} works in the norm {} only.", attack.title, nameOf(attack.norms.front()));
     return completeSettings(attack.settings, settings, attack.title);
 }
 
 std::string AttackChoice::title() const {
     return attackNamed(name).title + (norm == Norm::Linf ? " L∞" : " L2") +
-           (precision == Precision::Bf16 ? " in bf16" : "");
+           (precision == Precision::Bf16 ? " in bf16" : "") + (allHeads ? " on all heads" : "");
 }
 
 void checkEps(double eps, Norm norm, bool bounded) {

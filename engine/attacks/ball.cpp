@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/kernels.h"
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -18,14 +19,33 @@ Norm normNamed(std::string_view name) {
     return name == "linf" ? Norm::Linf : Norm::L2;
 }
 
-void Ball::randomPoint(const RandomKey& key, std::span<float> point) const {
+double lengthOf(std::span<const float> values, Norm norm) {
+    if (norm == Norm::L2)
+        return std::sqrt(kernels::sumOfSquares(values));
+    const auto [least, most] = std::ranges::minmax(values);
+    return std::max(-least, most);
+}
+
+double dualLengthOf(std::span<const float> gradient, Norm norm) {
+    return norm == Norm::Linf ? kernels::sumOfMagnitudes(gradient)
+                              : std::sqrt(kernels::sumOfSquares(gradient));
+}
+
+double distanceIn(Norm norm, std::span<const float> first, std::span<const float> second) {
+    const kernels::Difference difference = kernels::difference(first, second);
+    return norm == Norm::Linf ? difference.largest : std::sqrt(difference.sumOfSquares);
+}
+
+void Ball::randomPoint(const RandomKey& key, std::span<float> point, bool onSurface) const {
     double scale = radius;
     if (norm == Norm::Linf) {
         key.fillSymmetric(point);
     } else {
         key.fillNormal(point);
-        scale *= std::pow(key.with("radius").uniform(0), 1 / static_cast<double>(point.size())) /
-                 std::sqrt(kernels::sumOfSquares(point));
+        box.keepMovable(point);
+        if (!onSurface)
+            scale *= std::pow(key.with("radius").uniform(0), 1 / static_cast<double>(point.size()));
+        scale /= std::max(lengthOf(point, norm), 1e-20);
     }
     kernels::addScaled(centre, static_cast<float>(scale), point, point);
     project(point);
@@ -33,8 +53,9 @@ void Ball::randomPoint(const RandomKey& key, std::span<float> point) const {
 
 void Ball::ascend(std::span<float> point, std::span<const float> gradient, float length) const {
     if (norm == Norm::Linf) {
-        kernels::stepBySign(point, gradient, length, centre, radius, bounded ? 0 : -FLT_MAX,
-                            bounded ? 1 : FLT_MAX);
+        kernels::stepBySign(point, gradient, length, centre, radius, box.low(), box.high());
+        if (!box.isUniform())
+            box.confine(point);
         return;
     }
     const double factor = length / std::sqrt(kernels::sumOfSquares(gradient));
@@ -53,8 +74,7 @@ void Ball::project(std::span<float> point) const {
         kernels::addScaled(point, -1, centre, point);
         kernels::addScaled(centre, static_cast<float>(radius / length), point, point);
     }
-    if (bounded)
-        kernels::clamp(point, 0, 1);
+    box.confine(point);
 }
 
 Distance distanceBetween(std::span<const float> first, std::span<const float> second) {

@@ -11,7 +11,7 @@ private:
     void search(const Ball& ball, std::span<float> result, const StepHook&) override {
         if (gradient_.empty()) {
             gradient_.resize(result.size());
-            problem_.victim.evaluate(problem_.original);
+            problem_.victim.evaluate(problem_.original.pixels);
             problem_.victim.gradient(gradient_);
         }
         ball.ascend(result, gradient_, ball.radius);
@@ -23,14 +23,8 @@ private:
 } // namespace
 
 Attack fgsmAttack() {
-    return {"fgsm",
-            "FGSM",
-            "One step of ε along the gradient.",
-            {},
-            false,
-            [](Problem problem) -> std::unique_ptr<Search> {
-                return std::make_unique<Fgsm>(std::move(problem));
-            }};
+    return {"fgsm",           "FGSM", "One step of ε along the gradient.", {}, Attack::Kind::OneStep,
+            startSearch<Fgsm>};
 }
 
 } // namespace jostle

@@ -1,8 +1,5 @@
 #include "attacks/attack.h"
 
-#include <algorithm>
-#include <cmath>
-
 namespace jostle {
 namespace {
 
@@ -13,21 +10,16 @@ public:
 private:
     void search(const Ball& ball, std::span<float> result, const StepHook& onStep) override {
         const SettingValues& settings = problem_.settings;
-        const auto steps = static_cast<int>(settings.at("steps"));
+        const int steps = problem_.whole("steps");
         point_.assign(result.begin(), result.end());
         gradient_.resize(result.size());
         if (settings.at("random-start") != 0)
             ball.randomPoint(problem_.key, point_);
 
-        std::optional<Victim::Reading> best;
+        BestPoint best(result);
         for (int step = 0;; ++step) {
-            const Victim::Reading reading = problem_.victim.evaluate(point_);
-            if (!best ||
-                std::pair(reading.success, reading.objective) > std::pair(best->success, best->objective)) {
-                best = reading;
-                std::ranges::copy(point_, result.begin());
-            }
-            if (step == steps || (reading.success && problem_.stopAtSuccess))
+            best.consider(point_, problem_.victim.evaluate(point_));
+            if (step == steps || (best.succeeded() && problem_.stopAtSuccess))
                 return;
             onStep(static_cast<double>(step) / steps);
             problem_.victim.gradient(gradient_);
@@ -45,17 +37,16 @@ private:
 
 Attack pgdAttack() {
     using enum Setting::Kind;
-    return {
-        "pgd",
-        "PGD",
-        "Many small steps, each kept within ε.",
-        {{"steps", "Steps", "How many gradient steps to take.", Integer, 40, 1, 100000},
-         {"first-step", "First step", "The first step's length, as a share of ε.", Real, 0.25, 0, 2},
-         {"last-step", "Last step", "The last step's length, as a share of ε.", Real, 0.025, 0, 2},
-         {"random-start", "Random start", "Start anywhere within ε. Without it, this is BIM.", Flag, 1, 0,
-          1}},
-        true,
-        [](Problem problem) -> std::unique_ptr<Search> { return std::make_unique<Pgd>(std::move(problem)); }};
+    return {"pgd",
+            "PGD",
+            "Many small steps, each kept within ε.",
+            {stepsSetting(40),
+             {"first-step", "First step", "The first step's length, as a share of ε.", Real, 0.25, 0, 2},
+             {"last-step", "Last step", "The last step's length, as a share of ε.", Real, 0.025, 0, 2},
+             {"random-start", "Random start", "Start anywhere within ε. Without it, this is BIM.", Flag, 1, 0,
+              1}},
+            Attack::Kind::Iterative,
+            startSearch<Pgd>};
 }
 
 } // namespace jostle

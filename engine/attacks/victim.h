@@ -1,45 +1,61 @@
 #pragma once
 
-#include "model/classifier.h"
+#include "attacks/box.h"
+#include "attacks/objective.h"
 
 namespace jostle {
 
-/// What an attack is after: any class but `label`, or else `target`.
-struct Goal {
-    int label = 0;
-    std::optional<int> target;
-
-    bool isMetBy(int predicted) const { return target ? predicted == *target : predicted != label; }
-    bool operator==(const Goal&) const = default;
-};
-
-/// One head of a classifier, as an attack sees it.
+/// A classifier, as an attack sees it.
 class Victim {
 public:
     struct Reading {
-        double objective; ///< What the attack climbs.
-        bool success;
+        double objective = 0;
+        bool success = false;
+
+        bool isBetterThan(const Reading& other) const {
+            return std::pair(success, objective) > std::pair(other.success, other.objective);
+        }
     };
 
-    /// `session` must be compiled for one sample, with the input gradient.
-    /// A success counts only if `referee` agrees, where there is one.
-    Victim(Session& session, const Head& head, size_t headIndex, Goal goal, Session* referee = nullptr);
+    /// What it refers to must outlive the victim. Both sessions take one sample.
+    struct Setup {
+        const std::vector<Head>& heads;
+        Goal goal;
+        Session& search; ///< With the input gradient.
+        Session& judge;  ///< In fp32.
+        const Box& box;
+        bool refereed = false;           ///< A success of the search counts only if the judge agrees.
+        const Resampler* lens = nullptr; ///< Between the attack's pixels and the model's.
+    };
 
-    Reading evaluate(std::span<const float> pixels);
+    explicit Victim(Setup setup) : setup_(std::move(setup)) {}
 
-    /// Of the objective, at the point last evaluated.
+    Reading evaluate(std::span<const float> point, const Objective& objective = {});
+    /// Asks the judge, which is quicker where no gradient follows.
+    Reading query(std::span<const float> point, const Objective& objective = {});
+
+    // These are about the point last evaluated.
+    /// Changes the objective, and returns its value.
+    double turnTo(const Objective& objective);
     void gradient(std::span<float> result);
+    /// The margin above which a success is safe from rounding, as on another number of threads.
+    double safeMargin() const;
+    bool isSafeSuccess();
+    /// The likeliest wrong classes of the chosen head, or else its target.
+    std::vector<int> rivals(size_t most) const;
 
     /// Whether the first gradient was all zeros, or not finite.
     bool gradientFailed() const { return gradientFailed_.value_or(false); }
 
 private:
-    Session& session_;
-    Session* referee_;
-    const Head& head_;
-    size_t headIndex_;
-    Goal goal_;
-    std::vector<float> logitGradient_;
+    Reading read(Session& session, std::span<const float> point, const Objective& objective);
+
+    Setup setup_;
+    Prediction logits_;
+    Prediction slopes_;
+    Prediction unusedSlopes_;
+    bool success_ = false;
+    std::vector<float> seen_; ///< Through the lens.
     std::optional<bool> gradientFailed_;
 };
 

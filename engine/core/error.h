@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -28,5 +29,12 @@ struct Warning {
 };
 
 using Warnings = std::vector<Warning>;
+
+/// Adds those that are not there yet.
+inline void append(Warnings& warnings, const Warnings& more) {
+    for (const Warning& warning : more)
+        if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end())
+            warnings.push_back(warning);
+}
 
 } // namespace jostle

@@ -12,6 +12,8 @@
 
 #include <hwy/highway.h>
 
+#include <hwy/contrib/math/math-inl.h>
+
 HWY_BEFORE_NAMESPACE();
 namespace jostle::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -130,6 +132,27 @@ void clamp(float* values, float low, float high, size_t count) {
     });
 }
 
+void hyperbolicTangent(const float* values, float* out, size_t count) {
+    forLanes(count, [=](auto d, size_t i)
+                        HWY_ATTR { hn::StoreU(hn::Tanh(d, hn::LoadU(d, values + i)), d, out + i); });
+}
+
+void adamStep(float* parameters, const float* gradient, float* mean, float* variance, float rate,
+              float correction, size_t count) {
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        const auto slope = hn::LoadU(d, gradient + i);
+        const auto first =
+            hn::MulAdd(hn::Set(d, 0.9F), hn::LoadU(d, mean + i), hn::Mul(hn::Set(d, 0.1F), slope));
+        const auto second = hn::MulAdd(hn::Set(d, 0.999F), hn::LoadU(d, variance + i),
+                                       hn::Mul(hn::Set(d, 0.001F), hn::Mul(slope, slope)));
+        const auto spread = hn::Add(hn::Sqrt(hn::Mul(second, hn::Set(d, correction))), hn::Set(d, 1e-8F));
+        hn::StoreU(first, d, mean + i);
+        hn::StoreU(second, d, variance + i);
+        hn::StoreU(hn::NegMulAdd(hn::Set(d, rate), hn::Div(first, spread), hn::LoadU(d, parameters + i)), d,
+                   parameters + i);
+    });
+}
+
 double sumOfSquares(const float* values, size_t count) {
     double total = 0;
     size_t i = 0;
@@ -149,17 +172,61 @@ double sumOfSquares(const float* values, size_t count) {
     return total;
 }
 
+/// Sums `term(tag, index)` in floats over short blocks, and in double across them.
+template <class Term>
+HWY_INLINE double sumOfTerms(size_t count, Term term) {
+    const Full d;
+    constexpr size_t block = 1024;
+    double total = 0;
+    size_t i = 0;
+    while (i + hn::Lanes(d) <= count) {
+        auto lanes = hn::Zero(d);
+        for (const size_t end = std::min(i + block, count); i + hn::Lanes(d) <= end; i += hn::Lanes(d))
+            lanes = hn::Add(lanes, term(d, i));
+        total += hn::GetLane(hn::SumOfLanes(d, lanes));
+    }
+    for (; i < count; ++i)
+        total += hn::GetLane(term(hn::CappedTag<float, 1>(), i));
+    return total;
+}
+
+double sumOfMagnitudes(const float* values, size_t count) {
+    return sumOfTerms(count, [=](auto d, size_t i) HWY_ATTR { return hn::Abs(hn::LoadU(d, values + i)); });
+}
+
+double dot(const float* first, const float* second, size_t count) {
+    return sumOfTerms(count, [=](auto d, size_t i) HWY_ATTR {
+        return hn::Mul(hn::LoadU(d, first + i), hn::LoadU(d, second + i));
+    });
+}
+
+Climb climb(const float* point, const float* normal, bool bySign, float length, const float* lows,
+            const float* highs, float* move, size_t count) {
+    const double slope = sumOfTerms(count, [=](auto d, size_t i) HWY_ATTR {
+        const auto w = hn::LoadU(d, normal + i);
+        const auto direction =
+            bySign ? hn::IfThenZeroElse(hn::Eq(w, hn::Zero(d)), hn::CopySign(hn::Set(d, 1.0F), w)) : w;
+        const auto at = hn::LoadU(d, point + i);
+        const auto wanted = hn::Mul(direction, hn::Set(d, length));
+        const auto allowed = hn::Min(hn::Max(wanted, hn::Sub(hn::LoadU(d, lows + i), at)),
+                                     hn::Sub(hn::LoadU(d, highs + i), at));
+        hn::StoreU(allowed, d, move + i);
+        return hn::IfThenElseZero(hn::Eq(wanted, allowed), hn::Mul(w, direction));
+    });
+    return {dot(normal, move, count), slope};
+}
+
 Difference difference(const float* first, const float* second, size_t count) {
     const Full d;
     // Summed in floats over short blocks, and in double across them.
     constexpr size_t block = 1024;
     Difference result;
     size_t i = 0;
-    for (; i + block <= count; i += block) {
+    while (i + hn::Lanes(d) <= count) {
         auto squares = hn::Zero(d);
         auto largest = hn::Zero(d);
-        for (size_t at = i; at < i + block; at += hn::Lanes(d)) {
-            const auto gap = hn::Abs(hn::Sub(hn::LoadU(d, first + at), hn::LoadU(d, second + at)));
+        for (const size_t end = std::min(i + block, count); i + hn::Lanes(d) <= end; i += hn::Lanes(d)) {
+            const auto gap = hn::Abs(hn::Sub(hn::LoadU(d, first + i), hn::LoadU(d, second + i)));
             squares = hn::MulAdd(gap, gap, squares);
             largest = hn::Max(largest, gap);
             result.count += hn::CountTrue(d, hn::Ne(gap, hn::Zero(d)));
@@ -272,9 +339,39 @@ void clamp(std::span<float> values, float low, float high) {
     HWY_DYNAMIC_DISPATCH(clamp)(values.data(), low, high, values.size());
 }
 
+HWY_EXPORT(hyperbolicTangent);
+void hyperbolicTangent(std::span<const float> values, std::span<float> out) {
+    HWY_DYNAMIC_DISPATCH(hyperbolicTangent)(values.data(), out.data(), out.size());
+}
+
+HWY_EXPORT(adamStep);
+void adamStep(std::span<float> parameters, std::span<const float> gradient, std::span<float> mean,
+              std::span<float> variance, double rate, int step) {
+    HWY_DYNAMIC_DISPATCH(adamStep)(parameters.data(), gradient.data(), mean.data(), variance.data(),
+                                   static_cast<float>(rate / (1 - std::pow(0.9, step))),
+                                   static_cast<float>(1 / (1 - std::pow(0.999, step))), parameters.size());
+}
+
 HWY_EXPORT(sumOfSquares);
 double sumOfSquares(std::span<const float> values) {
     return HWY_DYNAMIC_DISPATCH(sumOfSquares)(values.data(), values.size());
+}
+
+HWY_EXPORT(sumOfMagnitudes);
+double sumOfMagnitudes(std::span<const float> values) {
+    return HWY_DYNAMIC_DISPATCH(sumOfMagnitudes)(values.data(), values.size());
+}
+
+HWY_EXPORT(dot);
+double dot(std::span<const float> first, std::span<const float> second) {
+    return HWY_DYNAMIC_DISPATCH(dot)(first.data(), second.data(), first.size());
+}
+
+HWY_EXPORT(climb);
+Climb climb(std::span<const float> point, std::span<const float> normal, bool bySign, float length,
+            std::span<const float> lows, std::span<const float> highs, std::span<float> move) {
+    return HWY_DYNAMIC_DISPATCH(climb)(point.data(), normal.data(), bySign, length, lows.data(), highs.data(),
+                                       move.data(), move.size());
 }
 
 HWY_EXPORT(difference);

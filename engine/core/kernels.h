@@ -34,8 +34,24 @@ void stepBySign(std::span<float> point, std::span<const float> gradient, float s
                 std::span<const float> centre, float radius, float low, float high);
 
 void clamp(std::span<float> values, float low, float high);
+void hyperbolicTangent(std::span<const float> values, std::span<float> out);
+
+/// Step number `step`, from 1, of Adam with its usual constants. The moments start at zero.
+void adamStep(std::span<float> parameters, std::span<const float> gradient, std::span<float> mean,
+              std::span<float> variance, double rate, int step);
 
 double sumOfSquares(std::span<const float> values);
+double sumOfMagnitudes(std::span<const float> values);
+double dot(std::span<const float> first, std::span<const float> second);
+
+struct Climb {
+    double gain = 0;  ///< Of the linear function.
+    double slope = 0; ///< Of the gain, against the length.
+};
+
+/// The `move` from `point` by `length` times `normal`, or its signs, cut off at the bounds of each value.
+Climb climb(std::span<const float> point, std::span<const float> normal, bool bySign, float length,
+            std::span<const float> lows, std::span<const float> highs, std::span<float> move);
 
 struct Difference {
     size_t count = 0; ///< Of the values that differ.

@@ -9,14 +9,19 @@
 namespace jostle {
 namespace {
 
-/// The source samples that make one output sample.
-struct Taps {
-    int64_t first;
-    std::vector<float> weights;
-};
+// ITU-R 601, as Pillow, OpenCV and TensorFlow take it.
+constexpr float luma[] = {0.299F, 0.587F, 0.114F};
+
+/// Where the model has the value that the image has at `index`.
+size_t modelIndex(size_t index, const InputSpec& input) {
+    const auto channels = static_cast<size_t>(input.channels);
+    return input.channelsFirst ? index % channels * (input.count() / channels) + index / channels : index;
+}
+
+} // namespace
 
 /// Maps the middle `span` of `size` samples onto `count`.
-std::vector<Taps> triangleTaps(int64_t size, double span, int64_t count) {
+std::vector<Resampler::Taps> Resampler::triangleTaps(int64_t size, double span, int64_t count) {
     const double scale = span / static_cast<double>(count);
     const double reach = std::max(scale, 1.0);
     // At scale 1, start on a whole sample, so that a plain crop doesn't blur.
@@ -25,9 +30,9 @@ std::vector<Taps> triangleTaps(int64_t size, double span, int64_t count) {
     std::vector<Taps> all;
     for (int64_t i = 0; i < count; ++i) {
         const double centre = start + (static_cast<double>(i) + 0.5) * scale;
-        Taps taps{std::max<int64_t>(0, std::llround(centre - reach)), {}};
-        for (int64_t source = taps.first; source < std::min<int64_t>(size, std::llround(centre + reach));
-             ++source)
+        const int64_t first = std::max<int64_t>(0, std::llround(centre - reach));
+        Taps taps{static_cast<size_t>(first), {}};
+        for (int64_t source = first; source < std::min<int64_t>(size, std::llround(centre + reach)); ++source)
             taps.weights.push_back(static_cast<float>(
                 std::max(0.0, 1 - std::abs(static_cast<double>(source) + 0.5 - centre) / reach)));
         const float total = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0F);
@@ -38,19 +43,37 @@ std::vector<Taps> triangleTaps(int64_t size, double span, int64_t count) {
     return all;
 }
 
-std::vector<float> resample(const std::vector<float>& plane, int64_t width, int64_t channels,
-                            const std::vector<Taps>& rows, const std::vector<Taps>& columns) {
-    const auto rowLength = static_cast<size_t>(width * channels);
+Resampler::Resampler(const Image& source, const InputSpec& input, const Fit& fit)
+    : sourceWidth_(static_cast<size_t>(source.width)), sourceChannels_(static_cast<size_t>(source.channels)),
+      channels_(static_cast<size_t>(input.channels)) {
+    if (source.height == input.height && source.width == input.width)
+        return;
+    auto spanDown = static_cast<double>(source.height);
+    auto spanAcross = static_cast<double>(source.width);
+    if (fit.resize == Resize::Crop) {
+        const double scale = fit.cropFraction * std::min(spanDown / static_cast<double>(input.height),
+                                                         spanAcross / static_cast<double>(input.width));
+        spanDown = scale * static_cast<double>(input.height);
+        spanAcross = scale * static_cast<double>(input.width);
+    }
+    rows_ = triangleTaps(source.height, spanDown, input.height);
+    columns_ = triangleTaps(source.width, spanAcross, input.width);
+}
+
+std::vector<float> Resampler::resize(std::span<const float> plane, size_t channels) const {
+    if (rows_.empty())
+        return {plane.begin(), plane.end()};
+    const size_t rowLength = sourceWidth_ * channels;
     std::vector<float> blended(rowLength);
     std::vector<float> result;
-    result.reserve(rows.size() * columns.size() * channels);
-    for (const Taps& row : rows) {
+    result.reserve(rows_.size() * columns_.size() * channels);
+    for (const Taps& row : rows_) {
         std::ranges::fill(blended, 0.0F);
         for (size_t tap = 0; tap < row.weights.size(); ++tap)
-            kernels::addScaled(blended, row.weights[tap], {&plane[(row.first + tap) * rowLength], rowLength},
+            kernels::addScaled(blended, row.weights[tap], plane.subspan((row.first + tap) * rowLength),
                                blended);
-        for (const Taps& column : columns) {
-            for (int64_t channel = 0; channel < channels; ++channel) {
+        for (const Taps& column : columns_) {
+            for (size_t channel = 0; channel < channels; ++channel) {
                 float sum = 0;
                 for (size_t tap = 0; tap < column.weights.size(); ++tap)
                     sum += column.weights[tap] * blended[(column.first + tap) * channels + channel];
@@ -61,53 +84,63 @@ std::vector<float> resample(const std::vector<float>& plane, int64_t width, int6
     return result;
 }
 
-void resize(Image& image, const InputSpec& input, const Fit& fit) {
-    auto spanDown = static_cast<double>(image.height);
-    auto spanAcross = static_cast<double>(image.width);
-    if (fit.resize == Resize::Crop) {
-        const double scale = fit.cropFraction * std::min(spanDown / static_cast<double>(input.height),
-                                                         spanAcross / static_cast<double>(input.width));
-        spanDown = scale * static_cast<double>(input.height);
-        spanAcross = scale * static_cast<double>(input.width);
-    }
-    const auto rows = triangleTaps(image.height, spanDown, input.height);
-    const auto columns = triangleTaps(image.width, spanAcross, input.width);
-    image.pixels = resample(image.pixels, image.width, image.channels, rows, columns);
-    if (!image.alpha.empty())
-        image.alpha = resample(image.alpha, image.width, 1, rows, columns);
-    image.height = input.height;
-    image.width = input.width;
-}
-
-void convertChannels(Image& image, int64_t channels) {
+std::vector<float> Resampler::apply(std::span<const float> pixels) const {
+    std::vector<float> resized = resize(pixels, sourceChannels_);
+    if (channels_ == sourceChannels_)
+        return resized;
     std::vector<float> converted;
-    converted.reserve(static_cast<size_t>(image.height * image.width * channels));
-    for (auto pixel = image.pixels.begin(); pixel != image.pixels.end(); pixel += image.channels) {
-        if (channels == 1) // ITU-R 601 luma, as Pillow, OpenCV and TensorFlow take it.
-            converted.push_back(std::min(0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2], 1.0F));
+    converted.reserve(resized.size() / sourceChannels_ * channels_);
+    for (size_t at = 0; at < resized.size(); at += sourceChannels_) {
+        if (const float* pixel = &resized[at]; channels_ == 1)
+            converted.push_back(std::min(luma[0] * pixel[0] + luma[1] * pixel[1] + luma[2] * pixel[2], 1.0F));
         else
             converted.insert(converted.end(), 3, *pixel);
     }
-    image.pixels = std::move(converted);
-    image.channels = channels;
+    return converted;
 }
 
-/// Where the model has the value that the image has at `index`.
-size_t modelIndex(size_t index, const InputSpec& input) {
-    const auto channels = static_cast<size_t>(input.channels);
-    return input.channelsFirst ? index % channels * (input.count() / channels) + index / channels : index;
+void Resampler::pullBack(std::span<const float> gradient, std::span<float> sourceGradient) const {
+    std::vector<float> converted;
+    for (size_t at = 0; at < gradient.size() && channels_ != sourceChannels_; at += channels_) {
+        if (const float* pixel = &gradient[at]; channels_ == 1)
+            converted.insert(converted.end(), {luma[0] * *pixel, luma[1] * *pixel, luma[2] * *pixel});
+        else
+            converted.push_back(pixel[0] + pixel[1] + pixel[2]);
+    }
+    if (!converted.empty())
+        gradient = converted;
+    if (rows_.empty()) {
+        std::ranges::copy(gradient, sourceGradient.begin());
+        return;
+    }
+    std::ranges::fill(sourceGradient, 0.0F);
+    std::vector<float> spread(sourceWidth_ * sourceChannels_);
+    auto next = gradient.begin();
+    for (const Taps& row : rows_) {
+        std::ranges::fill(spread, 0.0F);
+        for (const Taps& column : columns_)
+            for (size_t channel = 0; channel < sourceChannels_; ++channel, ++next)
+                for (size_t tap = 0; tap < column.weights.size(); ++tap)
+                    spread[(column.first + tap) * sourceChannels_ + channel] += column.weights[tap] * *next;
+        for (size_t tap = 0; tap < row.weights.size(); ++tap) {
+            const std::span<float> target =
+                sourceGradient.subspan((row.first + tap) * spread.size(), spread.size());
+            kernels::addScaled(target, row.weights[tap], spread, target);
+        }
+    }
 }
-
-} // namespace
 
 Image fitImage(Image image, const InputSpec& input, const Fit& fit) {
-    const bool resized = image.height != input.height || image.width != input.width;
-    const bool converted = image.channels != input.channels;
-    if (resized)
-        resize(image, input, fit);
-    if (converted)
-        convertChannels(image, input.channels);
-    if (image.eightBit && (resized || converted))
+    if (image.height == input.height && image.width == input.width && image.channels == input.channels)
+        return image;
+    const Resampler resampler(image, input, fit);
+    image = {input.height,
+             input.width,
+             input.channels,
+             resampler.apply(image.pixels),
+             image.alpha.empty() ? std::vector<float>() : resampler.applyToPlane(image.alpha),
+             image.eightBit};
+    if (image.eightBit)
         for (auto* plane : {&image.pixels, &image.alpha})
             for (float& value : *plane)
                 value = fromLevel(toLevel(value));

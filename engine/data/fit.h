@@ -3,6 +3,8 @@
 #include "core/tensor.h"
 #include "data/image.h"
 
+#include <span>
+
 namespace jostle {
 
 /// A model's input, seen as an image. A row of features is an image one pixel high.
@@ -27,8 +29,37 @@ struct Fit {
     bool operator==(const Fit&) const = default;
 };
 
-/// Gives an image the input's channels and size. The resize is a triangle filter, widened to the scale
-/// when shrinking, as in Pillow's bilinear. An 8-bit image stays 8-bit, and one of the right size is kept.
+/// The linear map that gives images of one size the input's channels and size. The resize is a triangle
+/// filter, widened to the scale when shrinking, as in Pillow's bilinear. The right size is kept as it is.
+class Resampler {
+public:
+    /// Only the size and channels of `source` matter.
+    Resampler(const Image& source, const InputSpec& input, const Fit& fit);
+
+    std::vector<float> apply(std::span<const float> pixels) const;
+    /// Resizes one plane, such as the alpha.
+    std::vector<float> applyToPlane(std::span<const float> plane) const { return resize(plane, 1); }
+    /// The transpose, which takes a gradient back to the source's pixels.
+    void pullBack(std::span<const float> gradient, std::span<float> sourceGradient) const;
+
+private:
+    /// The source samples that make one output sample.
+    struct Taps {
+        size_t first;
+        std::vector<float> weights;
+    };
+
+    static std::vector<Taps> triangleTaps(int64_t size, double span, int64_t count);
+    std::vector<float> resize(std::span<const float> plane, size_t channels) const;
+
+    size_t sourceWidth_;
+    size_t sourceChannels_;
+    size_t channels_;
+    std::vector<Taps> rows_; ///< Empty if the size is right.
+    std::vector<Taps> columns_;
+};
+
+/// Through the `Resampler`. An 8-bit image stays 8-bit.
 Image fitImage(Image image, const InputSpec& input, const Fit& fit);
 
 /// From and to the order in which the model takes its values.

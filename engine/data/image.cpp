@@ -53,6 +53,20 @@ void turnUpright(cv::Mat& image, int orientation) {
         cv::flip(image, image, 0);
 }
 
+std::string encode(const Image& image, int stored, const char* extension, const std::vector<int>& options) {
+    cv::Mat packed(static_cast<int>(image.height), static_cast<int>(image.width), CV_8UC(stored));
+    for (size_t i = 0, count = packed.total(); i < count; ++i) {
+        for (int channel = 0; channel < stored; ++channel) {
+            const int64_t source = image.channels == 1 ? 0 : 2 - channel;
+            packed.data[i * stored + channel] =
+                toLevel(channel == 3 ? image.alpha[i] : image.pixels[i * image.channels + source]);
+        }
+    }
+    std::vector<uint8_t> bytes;
+    cv::imencode(extension, packed, bytes, options);
+    return {bytes.begin(), bytes.end()};
+}
+
 cv::Mat decode(const std::string& bytes) {
     [[maybe_unused]] static const auto quiet =
         cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
@@ -76,12 +90,14 @@ cv::Mat decode(const std::string& bytes) {
 } // namespace
 
 Image readImage(const std::string& path) {
-    const std::string bytes = readFile(path);
+    return decodeImage(readFile(path), fileName(path));
+}
+
+Image decodeImage(const std::string& bytes, const std::string& name) {
     cv::Mat decoded =
         isCutJpeg(bytes) ? cv::Mat() : decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
     if (decoded.empty())
-        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP or PNM image.",
-               fileName(path));
+        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP or PNM image.", name);
 
     turnUpright(decoded, chunkOrientation(bytes));
 
@@ -94,24 +110,17 @@ Image readImage(const std::string& path) {
     else if (decoded.depth() == CV_16U)
         unpack<uint16_t>(decoded, image, share);
     else
-        refuse("Can't read {}: its samples are not 8-bit or 16-bit whole numbers.", fileName(path));
+        refuse("Can't read {}: its samples are not 8-bit or 16-bit whole numbers.", name);
     return image;
 }
 
 std::string encodePng(const Image& image) {
     // OpenCV can't write grey with alpha, so that becomes colour with equal channels.
-    const int stored = image.alpha.empty() ? static_cast<int>(image.channels) : 4;
-    cv::Mat packed(static_cast<int>(image.height), static_cast<int>(image.width), CV_8UC(stored));
-    for (size_t i = 0; i < packed.total(); ++i) {
-        for (int channel = 0; channel < stored; ++channel) {
-            const int64_t source = image.channels == 1 ? 0 : 2 - channel;
-            packed.data[i * stored + channel] =
-                toLevel(channel == 3 ? image.alpha[i] : image.pixels[i * image.channels + source]);
-        }
-    }
-    std::vector<uint8_t> bytes;
-    cv::imencode(".png", packed, bytes);
-    return {bytes.begin(), bytes.end()};
+    return encode(image, image.alpha.empty() ? static_cast<int>(image.channels) : 4, ".png", {});
+}
+
+std::string encodeJpeg(const Image& image, int quality) {
+    return encode(image, static_cast<int>(image.channels), ".jpg", {cv::IMWRITE_JPEG_QUALITY, quality});
 }
 
 const std::vector<std::string>& imageExtensions() {

@@ -31,8 +31,13 @@ inline uint8_t toLevel(float value) {
 /// Recognises the format by content, and turns the image upright.
 Image readImage(const std::string& path);
 
+/// `name` is for the message, if the bytes are no image.
+Image decodeImage(const std::string& bytes, const std::string& name);
+
 /// An 8-bit PNG, with the alpha if there is one.
 std::string encodePng(const Image& image);
+/// `quality` runs from 1 to 100. JPEG has no alpha.
+std::string encodeJpeg(const Image& image, int quality);
 
 /// Lower case, with their dots.
 const std::vector<std::string>& imageExtensions();

@@ -1,6 +1,5 @@
-#include "core/text.h"
 #include "experiments/curve.h"
-#include "experiments/explorer.h"
+#include "experiments/masking.h"
 #include "experiments/set_runner.h"
 
 #include <algorithm>
@@ -8,95 +7,105 @@
 namespace jostle {
 namespace {
 
-/// One worker's means of attacking images.
-class Attacker {
+struct Outcome {
+    std::vector<bool> holds; ///< At each ε.
+    double breaking = 0;
+    MaskingEvidence evidence;
+};
+
+/// One worker's means of taking an image through all values of ε.
+class EpsSweep {
 public:
-    Attacker(const Study& study, const AttackCurveRequest& request, const std::vector<double>& eps,
+    EpsSweep(const Study& study, const AttackCurveRequest& request, const std::vector<double>& eps,
              const Control& control)
-        : study_(study), request_(request), eps_(eps), control_(control),
-          attack_(attackNamed(request.attack.name)), settings_(request.attack.allSettings()),
-          gradient_(study.classifier, {.inputGradient = true, .precision = request.attack.precision}),
-          judge_(study.classifier, {.batch = attack_.iterative ? 1 : judgingBatch(study, eps.size())}),
-          original_(study.classifier.input().count()), adversarial_(original_.size()) {}
+        : study_(study), request_(request), eps_(eps),
+          checkpoint_([&control](double) { control.checkpoint(); }),
+          attacker_(study, 1, request.attack.precision) {}
 
-    struct Outcome {
-        std::vector<bool> holds; ///< At each ε.
-        bool gradientFailed = false;
-    };
+    Outcome run(size_t sample, const Goal& goal, bool probe) {
+        const Attacker::Job job{std::make_shared<const Image>(study_.samples.image(sample)), request_.attack,
+                                goal, attackKey(study_, request_.seed, sample), true};
+        Search& search = attacker_.begin(job);
+        Outcome outcome;
+        const Attack::Kind kind = attackNamed(request_.attack.name).kind;
+        if (kind == Attack::Kind::OneStep) {
+            tryEach(search, goal, outcome);
+        } else {
+            outcome.breaking = kind == Attack::Kind::MinimumNorm
+                                   ? search.smallestDistance(checkpoint_)
+                                   : findBreakingPoint(search, outcome.evidence);
+            for (const double eps : eps_)
+                outcome.holds.push_back(eps < outcome.breaking);
+        }
+        outcome.evidence.withoutGradient = attacker_.victim().gradientFailed() ? 1 : 0;
 
-    Outcome attack(size_t sample, int label) {
-        study_.samples.readPixels(sample, original_);
-        // Else a search would stop at a success that only bf16's rounding has made.
-        const bool refereed = attack_.iterative && request_.attack.precision != Precision::Fp32;
-        Victim victim(gradient_, study_.head(), study_.headIndex, {label, {}}, refereed ? &judge_ : nullptr);
-        const auto search =
-            attack_.start({victim, original_, request_.attack.norm, study_.classifier.preprocessing.bounded,
-                           settings_, attackKey(study_, request_.seed, sample), true});
-        Outcome outcome{attack_.iterative ? findBreakingPoint(*search, label) : tryEach(*search, label)};
-        outcome.gradientFailed = victim.gradientFailed();
+        if (probe) {
+            const auto firstBroken = std::ranges::lower_bound(eps_, outcome.breaking);
+            const double held = firstBroken == eps_.begin() ? 0 : *std::prev(firstBroken);
+            outcome.evidence.probed = 1;
+            outcome.evidence.queriesWonProbe =
+                queriesWinProbe(attacker_, job, held, outcome.breaking, checkpoint_) ? 1 : 0;
+        }
         return outcome;
     }
 
 private:
     /// The ε values in as few batches as fit, all about as full.
-    static int64_t judgingBatch(const Study& study, size_t count) {
-        const int64_t values = std::max<int64_t>(static_cast<int64_t>(count), 1);
-        const int64_t batches = (values + study.network().streamBatch() - 1) / study.network().streamBatch();
+    int64_t judgingBatch() const {
+        const int64_t values = std::max<int64_t>(std::ssize(eps_), 1);
+        const int64_t batches =
+            (values + study_.network().streamBatch() - 1) / study_.network().streamBatch();
         return (values + batches - 1) / batches;
     }
 
-    void attackInto(size_t row, Search& search, double eps) {
-        search.run(eps, adversarial_, [&](double) { control_.checkpoint(); });
-        judge_.setInput(row, adversarial_);
-    }
-
-    bool isRight(size_t row, int label) const {
-        return study_.head().predictedClass(judge_.logits(study_.headIndex, row)) == label;
-    }
-
-    std::vector<bool> tryEach(Search& search, int label) {
-        std::vector<bool> holds;
+    void tryEach(Search& search, const Goal& goal, Outcome& outcome) {
+        if (!judge_)
+            judge_.emplace(study_.classifier, PlanOptions{.batch = judgingBatch()});
+        adversarial_.resize(study_.classifier.input().count());
+        std::vector<bool>& holds = outcome.holds;
         while (holds.size() < eps_.size()) {
-            control_.checkpoint();
-            const size_t rows = std::min(judge_.batch(), eps_.size() - holds.size());
+            checkpoint_(0);
+            const size_t rows = std::min(judge_->batch(), eps_.size() - holds.size());
+            for (size_t row = 0; row < rows; ++row) {
+                search.run(eps_[holds.size() + row], adversarial_, checkpoint_);
+                judge_->setInput(row, adversarial_);
+            }
+            judge_->forward();
             for (size_t row = 0; row < rows; ++row)
-                attackInto(row, search, eps_[holds.size() + row]);
-            judge_.forward();
-            for (size_t row = 0; row < rows; ++row)
-                holds.push_back(isRight(row, label));
+                holds.push_back(!goal.isMetBy(study_.classifier.heads, judge_->prediction(row)));
         }
-        return holds;
+        const auto first = static_cast<size_t>(std::find(holds.begin(), holds.end(), false) - holds.begin());
+        outcome.breaking = first < eps_.size() ? eps_[first] : INFINITY;
     }
 
     /// A success ends within a few steps and a failure takes them all, so the search leans to the top.
-    std::vector<bool> findBreakingPoint(Search& search, int label) {
+    double findBreakingPoint(const Search& search, MaskingEvidence& evidence) {
         constexpr size_t lean = 5;
-        size_t held = 0;
-        for (size_t broken = eps_.size(); held < broken;) {
+        size_t broken = eps_.size();
+        for (size_t held = 0; held < broken;) {
             const size_t probe = broken - 1 - (broken - held - 1) / lean;
-            attackInto(0, search, eps_[probe]);
-            judge_.forward();
-            if (isRight(0, label))
-                held = probe + 1;
-            else
+            if (attacker_.breaksAt(eps_[probe], checkpoint_)) {
                 broken = probe;
+                evidence.queriesWon = search.queriesBeatGradients() ? 1 : 0;
+            } else {
+                held = probe + 1;
+            }
         }
-        std::vector<bool> holds(eps_.size(), false);
-        std::fill_n(holds.begin(), held, true);
-        return holds;
+        return broken < eps_.size() ? eps_[broken] : INFINITY;
     }
 
     const Study& study_;
     const AttackCurveRequest& request_;
     const std::vector<double>& eps_;
-    const Control& control_;
-    const Attack& attack_;
-    SettingValues settings_;
-    Session gradient_;
-    Session judge_;
-    std::vector<float> original_;
+    StepHook checkpoint_;
+    Attacker attacker_;
+    std::optional<Session> judge_;
     std::vector<float> adversarial_;
 };
+
+CurvePoint shareAt(double eps, size_t count, size_t total) {
+    return {eps, static_cast<double>(count) / static_cast<double>(total), wilsonInterval(count, total)};
+}
 
 Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
                     const CurveObserver& observer) {
@@ -107,75 +116,57 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
     for (auto entry = std::next(holding.begin()); entry != holding.end(); ++entry)
         ascending.push_back(entry->first);
 
+    const std::vector<size_t> order = study.samples.spreadOrder();
+    std::vector<bool> probed(order.size(), false);
+    for (size_t i = 0; i < std::min(order.size(), probedImages); ++i)
+        probed[order[i]] = true;
+
     size_t scored = 0;
-    size_t withoutGradient = 0;
+    std::vector<double> breaking(order.size(), NAN);
+    MaskingEvidence evidence;
     const auto snapshot = [&] {
         Curve curve{study.isLabelled() ? Curve::Measure::Accuracy : Curve::Measure::Agreement,
                     {},
                     scored,
-                    static_cast<double>(scored) / static_cast<double>(study.samples.size())};
-        for (size_t i = 0; i < request.eps.size() && scored > 0; ++i) {
-            const size_t count = holding.at(request.eps[i]);
-            curve.points.push_back({request.eps[i], static_cast<double>(count) / static_cast<double>(scored),
-                                    wilsonInterval(count, scored)});
-        }
+                    static_cast<double>(scored) / static_cast<double>(order.size())};
+        for (size_t i = 0; i < request.eps.size() && scored > 0; ++i)
+            curve.points.push_back(shareAt(request.eps[i], holding.at(request.eps[i]), scored));
+        curve.breaking = breaking;
         return curve;
     };
 
     SetRunner runner(study, control);
     CurveReporter reporter(observer, snapshot);
-    std::vector<std::unique_ptr<Attacker>> attackers(runner.workers());
+    std::vector<std::unique_ptr<EpsSweep>> sweeps(runner.workers());
     const auto visit = [&](size_t sample, const Session& session, size_t row, size_t worker) {
         const std::span<const float> logits = session.logits(study.headIndex, row);
         const std::optional<int> label = runner.referenceClass(sample, logits);
         if (!label)
             return;
         const bool right = study.head().predictedClass(logits) == *label;
-        if (right && !attackers[worker])
-            attackers[worker] = std::make_unique<Attacker>(study, request, ascending, control);
-        const Attacker::Outcome outcome =
-            right ? attackers[worker]->attack(sample, *label) : Attacker::Outcome();
+        if (right && !sweeps[worker])
+            sweeps[worker] = std::make_unique<EpsSweep>(study, request, ascending, control);
+        const Outcome outcome =
+            right ? sweeps[worker]->run(
+                        sample, goalFor(study, sample, session.prediction(row), request.attack.allHeads),
+                        probed[sample])
+                  : Outcome();
 
         const auto lock = runner.lock();
         ++scored;
         holding[0] += right ? 1 : 0;
         for (size_t i = 0; i < outcome.holds.size(); ++i)
             holding[ascending[i]] += outcome.holds[i] ? 1 : 0;
-        withoutGradient += outcome.gradientFailed ? 1 : 0;
+        breaking[sample] = outcome.breaking;
+        evidence.add(outcome.evidence);
         reporter.progress();
     };
-    reporter.during([&] { runner.forEachSample(study.samples.spreadOrder(), visit); });
+    reporter.during([&] { runner.forEachSample(order, visit); });
 
     Curve curve = snapshot();
     curve.done = 1;
     curve.warnings = runner.finish(holding[0], scored);
-    if (withoutGradient > 0)
-        curve.warnings.push_back(zeroGradientWarning(counted(withoutGradient, "image")));
-    return curve;
-}
-
-Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
-                       const CurveObserver& observer) {
-    Explorer explorer(study);
-    Curve curve{Curve::Measure::Probability, {}, 1};
-    CurveReporter reporter(observer, [&] { return curve; });
-    reporter.during([&] {
-        for (const double eps : request.eps) {
-            control.checkpoint();
-            const Comparison result = explorer.compare({.sample = request.subject->sample,
-                                                        .label = request.subject->label,
-                                                        .target = request.subject->target,
-                                                        .attack = request.attack,
-                                                        .eps = eps,
-                                                        .seed = request.seed},
-                                                       [&](double) { control.checkpoint(); });
-            const double probability = study.head().probabilities(
-                result.attacked[study.headIndex])[static_cast<size_t>(result.label)];
-            curve.points.push_back({eps, probability, {probability, probability}});
-            curve.done = static_cast<double>(curve.points.size()) / static_cast<double>(request.eps.size());
-            reporter.progress();
-        }
-    });
+    append(curve.warnings, overstatementWarnings(study, request.attack, curve, evidence));
     return curve;
 }
 
@@ -187,7 +178,34 @@ Curve attackCurve(const Study& study, const AttackCurveRequest& request, const C
     request.attack.allSettings(); // Refuses bad ones before any work.
     for (const double eps : request.eps)
         checkEps(eps, request.attack.norm, study.classifier.preprocessing.bounded);
-    return (request.subject ? probabilityCurve : accuracyCurve)(study, request, control, observer);
+    Curve curve = (request.subject ? probabilityCurve : accuracyCurve)(study, request, control, observer);
+    append(curve.warnings, adaptationWarnings(study, request.attack));
+    return curve;
+}
+
+std::optional<double> medianBreakingEps(const Curve& curve) {
+    std::vector<double> values = curve.breaking;
+    std::erase_if(values, [](double eps) { return !(eps > 0); });
+    return values.empty() ? std::nullopt : std::optional(medianOf(values));
+}
+
+Curve worstCase(const std::vector<Curve>& curves) {
+    Curve worst{curves.front().measure, {}, 0, 1};
+    worst.breaking = curves.front().breaking;
+    for (const Curve& curve : curves) {
+        worst.done = std::min(worst.done, curve.done);
+        for (size_t sample = 0; sample < worst.breaking.size(); ++sample)
+            if (const double eps = curve.breaking.at(sample); std::isnan(eps) || eps < worst.breaking[sample])
+                worst.breaking[sample] = eps;
+    }
+    worst.samples =
+        static_cast<size_t>(std::ranges::count_if(worst.breaking, [](double eps) { return eps >= 0; }));
+    for (size_t i = 0; i < curves.front().points.size() && worst.samples > 0; ++i) {
+        const double at = curves.front().points[i].x;
+        const auto holding = std::ranges::count_if(worst.breaking, [&](double eps) { return eps > at; });
+        worst.points.push_back(shareAt(at, static_cast<size_t>(holding), worst.samples));
+    }
+    return worst;
 }
 
 } // namespace jostle

@@ -20,6 +20,12 @@ struct CurvePoint {
     WeightChange change;                 ///< In the first trial.
 };
 
+/// Another class of one image, at each point of its curve.
+struct Rival {
+    int index = 0;
+    std::vector<double> probabilities;
+};
+
 struct Curve {
     enum class Measure {
         Accuracy,
@@ -32,6 +38,12 @@ struct Curve {
     size_t samples = 0;             ///< Those that every point and trial has scored so far.
     double done = 0;                ///< The share of the work.
     Warnings warnings;
+    /// Of a set under attack: each sample's smallest ε that is known to break it. It is 0 for one that is
+    /// wrong when clean, infinite for one that always held, and NaN until it is scored.
+    std::vector<double> breaking;
+    // Of one image under attack.
+    int label = 0;
+    std::vector<Rival> rivals;
 };
 
 /// Gets the curve so far, some ten times a second and when the job is stopped. Calls come from any
@@ -43,6 +55,7 @@ struct CurveSubject {
     size_t sample = 0;
     std::optional<int> label; ///< Else the set's, else the prediction.
     std::optional<int> target;
+    std::shared_ptr<const Image> mask;
 
     bool operator==(const CurveSubject&) const = default;
 };
@@ -72,6 +85,14 @@ struct NoiseCurveRequest {
 /// The share of all samples that are right when clean and still right after an untargeted attack.
 Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control = {},
                   const CurveObserver& observer = {});
+
+/// What `attackCurve` gives for a request with a subject.
+Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
+                       const CurveObserver& observer);
+/// Over the samples that are right when clean.
+std::optional<double> medianBreakingEps(const Curve& curve);
+/// Of attacks on one set in one norm, at the first curve's points: a sample holds only if it holds under all.
+Curve worstCase(const std::vector<Curve>& curves);
 
 Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control = {},
                  const CurveObserver& observer = {});

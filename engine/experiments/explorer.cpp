@@ -1,6 +1,5 @@
 #include "experiments/explorer.h"
 
-#include "core/files.h"
 #include "core/threads.h"
 
 #include <algorithm>
@@ -27,20 +26,9 @@ std::string_view nameOf(Verdict verdict) {
     return names[static_cast<size_t>(verdict)];
 }
 
-RandomKey attackKey(const Study& study, uint64_t seed, size_t sample) {
-    return RandomKey(seed).with("attack").with(fileName(study.samples.name(sample)));
-}
-
-Warning zeroGradientWarning(const std::string& where) {
-    return {"zero-gradient", fmt::format("The gradient is zero or not finite on {}. The attack is blind "
-                                         "there, so the model may be less robust than it looks.",
-                                         where)};
-}
-
-Explorer::Explorer(const Study& study)
-    : study_(study),
-      forward_(study.classifier, {.threads = study.network().threadsForOneSample(study.threads)}),
-      weights_(study.network().weights()) {}
+Explorer::Explorer(const Study& study, int threads)
+    : study_(study), threads_(study.network().threadsForOneSample(threads > 0 ? threads : study.threads)),
+      forward_(study.classifier, {.threads = threads_}), weights_(study.network().weights()) {}
 
 Prediction Explorer::predict(const Image& image) {
     return forward_.predict(image.pixels);
@@ -83,25 +71,27 @@ Prediction Explorer::predictNoisy(const Image& image) {
     return noisyForward_->predict(image.pixels);
 }
 
-void Explorer::startSearch(const ComparisonRequest& request, Goal goal) {
+Attacker& Explorer::lendAttacker(Precision precision) {
     searchKey_.reset();
-    search_.reset();
-    if (!gradient_ || precision_ != request.attack.precision)
-        gradient_.emplace(
-            study_.classifier,
-            PlanOptions{.inputGradient = true, .threads = threads(), .precision = request.attack.precision});
-    precision_ = request.attack.precision;
-    gradient_->setWeights(request.attackerSeesNoise ? weights_ : study_.network().weights());
-    searchedImage_ = original_;
-    victim_.emplace(*gradient_, study_.head(), study_.headIndex, goal);
-    search_ = attackNamed(request.attack.name)
-                  .start({*victim_, searchedImage_->pixels, request.attack.norm,
-                          study_.classifier.preprocessing.bounded, request.attack.allSettings(),
-                          attackKey(study_, request.seed, request.sample), false});
-    searchKey_ = request;
+    if (!attacker_ || attacker_->precision() != precision)
+        attacker_.emplace(study_, threads_, precision);
+    attacker_->setWeights(study_.network().weights());
+    return *attacker_;
 }
 
-Explorer::Attacked Explorer::attack(ComparisonRequest request, Goal goal, const StepHook& onStep) {
+void Explorer::startSearch(const ComparisonRequest& request, const Goal& goal, bool stopAtSuccess) {
+    if (searchKey_ == std::pair(request, stopAtSuccess))
+        return;
+    Attacker& attacker = lendAttacker(request.attack.precision);
+    if (request.attackerSeesNoise)
+        attacker.setWeights(weights_);
+    search_ =
+        &attacker.begin({original_, request.attack, goal, attackKey(study_, request.seed, request.sample),
+                         stopAtSuccess, request.mask ? std::span(request.mask->pixels) : std::span<float>()});
+    searchKey_ = {request, stopAtSuccess};
+}
+
+Explorer::Attacked Explorer::attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep) {
     if (request.eps == 0)
         return {original_};
     const auto known = std::ranges::find(recent_, request, &decltype(recent_)::value_type::first);
@@ -111,67 +101,85 @@ Explorer::Attacked Explorer::attack(ComparisonRequest request, Goal goal, const 
     }
 
     const double eps = std::exchange(request.eps, 0);
-    if (searchKey_ != request)
-        startSearch(request, goal);
+    startSearch(request, goal, false);
     auto image = std::make_shared<Image>(*original_);
     image->eightBit = false;
     search_->run(eps, image->pixels, onStep);
 
     // A one-step attack is as quick to redo as to look up, so only the last one is kept.
-    recent_.remove_if([](const auto& entry) { return !attackNamed(entry.first.attack.name).iterative; });
+    recent_.remove_if(
+        [](const auto& entry) { return attackNamed(entry.first.attack.name).kind == Attack::Kind::OneStep; });
     constexpr size_t budget = size_t{32} << 20;
     const size_t room = std::min<size_t>(budget / (sizeof(float) * image->pixels.size()), 256);
     while (recent_.size() > room)
         recent_.pop_back();
     request.eps = eps;
-    return recent_.emplace_front(request, Attacked{image, victim_->gradientFailed()}).second;
+    return recent_
+        .emplace_front(request,
+                       Attacked{image, attacker_->victim().gradientFailed(), search_->queriesBeatGradients()})
+        .second;
 }
 
 Verdict Explorer::judge(const Comparison& comparison) {
     const auto classOf = [&](const Prediction& prediction) {
         return study_.head().predictedClass(prediction[study_.headIndex]);
     };
-    if (classOf(comparison.clean) != comparison.label)
+    if (classOf(comparison.clean) != comparison.label())
         return Verdict::AlreadyWrong;
-    if (classOf(comparison.attacked) == comparison.label)
+    if (classOf(comparison.attacked) == comparison.label())
         return Verdict::Held;
     if (!classUnderNoise_)
         classUnderNoise_ =
             classOf(comparison.adversarial == original_ ? comparison.attacked : predictNoisy(*original_));
-    return classUnderNoise_ == comparison.label ? Verdict::Fooled : Verdict::NoiseAlone;
+    return classUnderNoise_ == comparison.label() ? Verdict::Fooled : Verdict::NoiseAlone;
 }
 
-Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& onStep) {
+Goal Explorer::prepare(const ComparisonRequest& request) {
     study_.requireSamples();
     study_.requireClasses();
     checkEps(request.eps, request.attack.norm, study_.classifier.preprocessing.bounded);
     checkNoiseLevel(request.level);
+    request.attack.allSettings(); // Refuses bad ones even at ε = 0.
     select(request.sample);
+    applyNoise(request);
+    return goalFor(study_, request.sample, clean_, request.attack.allHeads, request.label, request.target);
+}
 
+bool Explorer::succeeds(const ComparisonRequest& request, const StepHook& onStep) {
+    // A blind attacker's first success says nothing about the noisy weights.
+    if (request.level != 0 && !request.attackerSeesNoise)
+        return compare(request, onStep).success;
+    const Goal goal = prepare(request);
+    ComparisonRequest key = attackPartOf(request);
+    key.eps = 0;
+    startSearch(key, goal, attackNamed(request.attack.name).kind == Attack::Kind::Iterative);
+    return attacker_->breaksAt(request.eps, onStep);
+}
+
+Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& onStep) {
+    const Goal goal = prepare(request);
     const Head& head = study_.head();
-    Comparison result{.request = request, .original = original_, .clean = clean_};
-    const std::optional<float> stated = request.label
-                                            ? std::optional<float>(*request.label)
-                                            : study_.samples.label(study_.headIndex, request.sample);
-    result.labelIsPrediction = !stated;
-    result.label =
-        stated ? static_cast<int>(*stated) : std::max(head.predictedClass(clean_[study_.headIndex]), 0);
-    if (request.target == result.label)
+    Comparison result{.request = request, .original = original_, .clean = clean_, .goal = goal};
+    result.labelIsPrediction = !request.label && !study_.samples.label(study_.headIndex, request.sample);
+    result.warnings = adaptationWarnings(study_, request.attack);
+    if (request.target == result.label())
         result.warnings.push_back(
             {"target-is-label",
              fmt::format("The target \"{}\" is this image's own class, so the attack only strengthens it.",
-                         head.classes[static_cast<size_t>(result.label)])});
+                         head.classes[static_cast<size_t>(result.label())])});
 
-    applyNoise(request);
-    const Attacked attacked = attack(attackPartOf(request), result.goal(), onStep);
+    const Attacked attacked = attack(attackPartOf(request), goal, onStep);
     result.adversarial = attacked.image;
     result.attacked = predictNoisy(*attacked.image);
-    result.success = result.goal().isMetBy(head.predictedClass(result.attacked[study_.headIndex]));
+    result.success = goal.isMetBy(study_.classifier.heads, result.attacked);
     result.verdict = judge(result);
     result.distance = distanceBetween(original_->pixels, attacked.image->pixels);
     result.change = change_;
     if (attacked.gradientFailed)
         result.warnings.push_back(zeroGradientWarning("this image"));
+    if (attacked.queriesWon)
+        result.warnings.push_back({"gradient-masking", "Only Square, which uses no gradient, broke this "
+                                                       "image. The model's gradients may be misleading."});
     if (head.predictedClass(result.attacked[study_.headIndex]) < 0)
         result.warnings.push_back(
             {"non-finite-output", "The model's output is not finite, which counts as wrong."});

@@ -1,19 +1,21 @@
 #pragma once
 
-#include "attacks/attack.h"
-#include "experiments/study.h"
+#include "experiments/attacker.h"
 #include "noise/noise.h"
 
 #include <list>
+#include <tuple>
 
 namespace jostle {
 
 struct ComparisonRequest {
     size_t sample = 0;
-    std::optional<int> label; ///< Else the set's, else the prediction.
-    std::optional<int> target;
+    std::optional<int> label;  ///< Else the set's, else the prediction.
+    std::optional<int> target; ///< May be `leastLikelyClass`.
     AttackChoice attack;
     double eps = 0;
+    /// One channel, at the model's size. The attack may change the pixels where it is a half or more.
+    std::shared_ptr<const Image> mask;
     NoiseChoice noise;
     double level = 0;
     uint64_t trial = 0;
@@ -35,50 +37,58 @@ struct Comparison {
     std::shared_ptr<const Image> adversarial;
     Prediction clean;
     Prediction attacked;
-    int label = 0;
+    Goal goal;
     bool labelIsPrediction = false;
-    Verdict verdict = Verdict::Held;
-    bool success = false; ///< The prediction is wrong, or is the target if there is one.
+    Verdict verdict = Verdict::Held; ///< About the chosen head.
+    bool success = false;            ///< The goal is met.
     Distance distance;
     WeightChange change;
     Warnings warnings;
 
-    Goal goal() const { return {label, request.target}; }
+    int label() const { return goal.aims.front().label; }
+    std::optional<int> target() const { return goal.aims.front().target; }
 };
 
-/// Works on one image at a time, with all cores. It keeps the gradient, the noise draw and recent
-/// results, so that moving a slider redoes only what that slider changes. One thread uses it at a time.
+/// Works on one image at a time. It keeps the gradient, the noise draw and recent results, so that moving
+/// a slider redoes only what that slider changes. One thread uses it at a time.
 class Explorer {
 public:
-    /// `study` must outlive it.
-    explicit Explorer(const Study& study);
+    /// `study` must outlive it. It uses as many of `threads` as pay; 0 is all of the study's.
+    explicit Explorer(const Study& study, int threads = 0);
 
     Comparison compare(const ComparisonRequest& request, const StepHook& onStep = [](double) {});
-
+    /// Whether `compare` would give a success. It stops the attack as soon as that is known.
+    bool succeeds(const ComparisonRequest& request, const StepHook& onStep);
     /// On the loaded weights.
     Prediction predict(const Image& image);
 
     const Study& study() const { return study_; }
+    int threads() const { return threads_; }
+    /// The noisy weights of the last comparison.
+    const WeightSet& weights() const { return weights_; }
+    /// For another use, on the loaded weights, until the next comparison.
+    Attacker& lendAttacker(Precision precision);
 
 private:
     struct Attacked {
         std::shared_ptr<const Image> image;
         bool gradientFailed = false;
+        bool queriesWon = false;
     };
 
-    int threads() const { return study_.network().threadsForOneSample(study_.threads); }
+    Goal prepare(const ComparisonRequest& request);
     void select(size_t sample);
     void applyNoise(const ComparisonRequest& request);
-    Attacked attack(ComparisonRequest request, Goal goal, const StepHook& onStep);
-    void startSearch(const ComparisonRequest& request, Goal goal);
+    Attacked attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep);
+    void startSearch(const ComparisonRequest& request, const Goal& goal, bool stopAtSuccess);
     Prediction predictNoisy(const Image& image);
     Verdict judge(const Comparison& comparison);
 
     const Study& study_;
+    int threads_;
     Session forward_;
     std::optional<Session> noisyForward_;
-    std::optional<Session> gradient_;
-    Precision precision_ = Precision::Fp32;
+    std::optional<Attacker> attacker_;
 
     std::optional<size_t> sample_;
     std::shared_ptr<const Image> original_;
@@ -91,16 +101,9 @@ private:
     WeightChange change_;
     std::optional<int> classUnderNoise_; ///< Of the original.
 
-    std::optional<ComparisonRequest> searchKey_;
-    std::shared_ptr<const Image> searchedImage_;
-    std::optional<Victim> victim_;
-    std::unique_ptr<Search> search_;
+    std::optional<std::pair<ComparisonRequest, bool>> searchKey_;
+    Search* search_ = nullptr;
     std::list<std::pair<ComparisonRequest, Attacked>> recent_;
 };
-
-/// Keyed by the image's file name, so that it gets the same draws alone as in its set.
-RandomKey attackKey(const Study& study, uint64_t seed, size_t sample);
-
-Warning zeroGradientWarning(const std::string& where);
 
 } // namespace jostle

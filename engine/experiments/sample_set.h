@@ -20,6 +20,8 @@ struct SampleSet {
     std::string name(size_t sample) const { return store->source().name(first + sample); }
     std::string path(size_t sample) const { return store->source().path(first + sample); }
     Image image(size_t sample) const { return store->image(first + sample); }
+    /// At its own size, and with its own channels.
+    Image source(size_t sample) const { return store->source().read(first + sample); }
     void readPixels(size_t sample, std::span<float> pixels) const {
         store->readPixels(first + sample, pixels);
     }

@@ -3,41 +3,26 @@
 #include "core/files.h"
 #include "core/kernels.h"
 #include "data/npy.h"
+#include "experiments/grid_search.h"
 #include "experiments/scales.h"
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 namespace jostle {
 namespace {
 
-// Lets ε = 8/255 reach eight levels though neither is exact in binary.
-constexpr double slack = 1e-6;
-
-void roundScaled(const Comparison& comparison, float scale, Image& rounded) {
-    const std::vector<float>& original = comparison.original->pixels;
-    const double reach = comparison.request.eps + slack;
-    for (size_t i = 0; i < original.size(); ++i) {
-        int level = toLevel(std::lerp(original[i], comparison.adversarial->pixels[i], scale));
-        if (std::abs(fromLevel(level) - original[i]) > reach) {
-            const int nearest = toLevel(original[i]);
-            level += level > nearest ? -1 : level < nearest ? 1 : 0;
-        }
-        rounded.pixels[i] = fromLevel(level);
-    }
-}
-
-bool succeeds(Explorer& explorer, const Comparison& comparison, const Prediction& prediction) {
-    const Study& study = explorer.study();
-    return comparison.goal().isMetBy(study.head().predictedClass(prediction[study.headIndex]));
+bool isJpeg(const std::string& path) {
+    return fileExtension(path) == ".jpg" || fileExtension(path) == ".jpeg";
 }
 
 std::optional<double> smallestSurvivingEps(Explorer& explorer, ComparisonRequest request,
-                                           const Control& control) {
+                                           const Encoding& encoding, const Control& control) {
     // Whole grey levels for L∞, and steps of about 6% for L2.
     const bool linf = request.attack.norm == Norm::Linf;
     const double from = request.eps;
-    const int last = linf ? 255 - static_cast<int>(255 * (from + slack)) : 160;
+    const int last = linf ? 255 - static_cast<int>(255 * from + 1e-4) : 160;
     const auto epsAt = [&](int step) {
         return linf ? (255 - last + step) / 255.0 : roundToDigits(from * std::pow(1.06, step), 2);
     };
@@ -45,7 +30,7 @@ std::optional<double> smallestSurvivingEps(Explorer& explorer, ComparisonRequest
         control.checkpoint();
         request.eps = epsAt(step);
         const Comparison attempt = explorer.compare(request, [&](double) { control.checkpoint(); });
-        return succeeds(explorer, attempt, explorer.predict(roundWithinEps(attempt)));
+        return searchGrid(explorer, attempt, encoding, control).success;
     };
 
     int failed = 0;
@@ -63,28 +48,6 @@ std::optional<double> smallestSurvivingEps(Explorer& explorer, ComparisonRequest
 }
 
 } // namespace
-
-Image roundWithinEps(const Comparison& comparison) {
-    Image rounded = *comparison.adversarial;
-    rounded.eightBit = true;
-    const auto fits = [&](float scale) {
-        roundScaled(comparison, scale, rounded);
-        return comparison.request.attack.norm == Norm::Linf ||
-               distanceBetween(rounded.pixels, comparison.original->pixels).l2 <=
-                   comparison.request.eps + slack;
-    };
-    if (fits(1))
-        return rounded;
-    // Rounding has lengthened the perturbation: shrink it until it fits again.
-    float low = 0;
-    float high = 1;
-    for (int round = 0; round < 12; ++round) {
-        const float middle = (low + high) / 2;
-        (fits(middle) ? low : high) = middle;
-    }
-    fits(low);
-    return rounded;
-}
 
 Perturbation perturbationOf(const Comparison& comparison) {
     const Image& original = *comparison.original;
@@ -104,6 +67,20 @@ void savePerturbation(const Comparison& comparison, const std::string& path) {
     writeFile(path, encodePng(perturbationOf(comparison).picture));
 }
 
+std::shared_ptr<const Image> readMask(const Study& study, const std::string& path) {
+    study.requireSamples();
+    InputSpec plane = study.classifier.input();
+    plane.channels = 1;
+    Image mask = fitImage(readImage(path), plane, study.samples.store->fit());
+    for (size_t i = 0; i < mask.pixels.size(); ++i)
+        mask.pixels[i] = mask.pixels[i] * (mask.alpha.empty() ? 1 : mask.alpha[i]) < 0.5F ? 0 : 1;
+    mask.alpha.clear();
+    if (std::ranges::max(mask.pixels) == 0)
+        refuse("The mask {} has no white where the model looks, so the attack could change nothing.",
+               fileName(path));
+    return std::make_shared<const Image>(std::move(mask));
+}
+
 void protectSources(const Study& study, const std::string& path) {
     std::vector<std::string> sources = study.request.data;
     sources.insert(sources.end(), {study.request.model, study.request.classesFile});
@@ -117,44 +94,66 @@ void protectSources(const Study& study, const std::string& path) {
         refuse("{} is one of the files being studied. Choose another name.", fileName(path));
 }
 
-void checkAdversarialPath(const Study& study, const std::string& path) {
+void checkAdversarialFormat(const Study& study, const std::string& path, const ExportOptions& options) {
     const std::string extension = fileExtension(path);
-    if (extension != ".png" && extension != ".npy")
-        refuse("Can't write {}: an adversarial image is saved as .png, or unrounded as .npy.",
+    if (extension != ".png" && extension != ".npy" && !isJpeg(path))
+        refuse("Can't write {}: an adversarial image is saved as .png or .jpg, or unrounded as .npy.",
                fileName(path));
-    if (extension == ".png" && !study.classifier.input().isImage)
+    if (extension != ".npy" && !study.classifier.input().isImage)
         refuse("Can't write {}: the model's input is not an image. Save it as .npy.", fileName(path));
-    protectSources(study, path);
+    if (extension == ".npy" && options.sourceSize)
+        refuse("Can't write {} at the source's size: a .npy file has the model's own shape.", fileName(path));
 }
 
 SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, const std::string& path,
-                           const Control& control) {
+                           const ExportOptions& options, const Control& control) {
     const Study& study = explorer.study();
     const InputSpec& input = study.classifier.input();
-    checkAdversarialPath(study, path);
-    const bool png = fileExtension(path) == ".png";
-    if (const auto [least, most] = std::ranges::minmax(comparison.original->pixels);
-        png && (least < 0 || most > 1))
-        refuse("Can't write {}: the values are not pixels in 0..1. Save them as .npy.", fileName(path));
-    writeFile(path, png ? encodePng(roundWithinEps(comparison))
-                        : encodeNpy(toModelLayout(*comparison.adversarial, input)));
-    const Image readBack =
-        png ? fitImage(readImage(path), input, {}) : fromModelLayout(readNpy(path).tensor.values, input);
+    checkAdversarialFormat(study, path, options);
+    if (std::error_code ignored; std::filesystem::exists(path, ignored))
+        protectSources(study, path);
+    const Encoding encoding{options.sourceSize,
+                            isJpeg(path) ? std::optional(options.jpegQuality) : std::nullopt};
 
-    SavedImage saved{.prediction = explorer.predict(readBack),
-                     .distance = distanceBetween(readBack.pixels, comparison.original->pixels)};
-    saved.success = succeeds(explorer, comparison, saved.prediction);
-    saved.undone =
-        !saved.success && succeeds(explorer, comparison, explorer.predict(*comparison.adversarial));
+    SavedImage saved;
+    if (fileExtension(path) == ".npy") {
+        writeFile(path, encodeNpy(toModelLayout(*comparison.adversarial, input)));
+        const Image readBack = fromModelLayout(readNpy(path).tensor.values, input);
+        saved.prediction = explorer.predict(readBack);
+        saved.distance = distanceBetween(readBack.pixels, comparison.original->pixels);
+    } else {
+        if (const auto [least, most] = std::ranges::minmax(comparison.original->pixels);
+            least < 0 || most > 1)
+            refuse("Can't write {}: the values are not pixels in 0..1. Save them as .npy.", fileName(path));
+        const GridResult found = searchGrid(explorer, comparison, encoding, control);
+        const Image& original = *found.original;
+        writeFile(path, encoding.encode(found.image));
+        const Image readBack = readImage(path);
+        saved.prediction = explorer.predict(fitImage(readBack, input, study.samples.store->fit()));
+        saved.distance = distanceBetween(
+            fitImage(readBack, {{}, original.height, original.width, original.channels}, {}).pixels,
+            original.pixels);
+        saved.undone = found.unroundedSuccess;
+        if (encoding.jpegQuality)
+            saved.encoderDistance = distanceBetween(found.image.pixels, original.pixels);
+        if (encoding.jpegQuality && !original.alpha.empty())
+            saved.warnings.push_back({"alpha-dropped", "JPEG has no transparency, so the image's is lost."});
+    }
+    saved.success = comparison.goal.isMetBy(study.classifier.heads, saved.prediction);
+    saved.undone = saved.undone && !saved.success;
+
     if (saved.undone) {
-        saved.survivingEps = smallestSurvivingEps(explorer, comparison.request, control);
-        saved.warnings.push_back(
-            {"lost-on-saving",
-             "Rounding to 8 bits undid the attack: the saved image doesn't fool the model. " +
-                 (saved.survivingEps
-                      ? fmt::format("The smallest ε found that survives is {}.",
-                                    formatEps(*saved.survivingEps, comparison.request.attack.norm))
-                      : "No larger ε was found that survives.")});
+        std::string message =
+            fmt::format("No {} within ε was found that fools the model, so the saved one doesn't.",
+                        encoding.jpegQuality ? "JPEG" : "8-bit image");
+        if (options.suggestEps) {
+            saved.survivingEps = smallestSurvivingEps(explorer, comparison.request, encoding, control);
+            message += saved.survivingEps
+                           ? fmt::format(" The smallest ε found that survives is {}.",
+                                         formatEps(*saved.survivingEps, comparison.request.attack.norm))
+                           : " No larger ε was found that survives.";
+        }
+        saved.warnings.push_back({"lost-on-saving", message});
     } else if (comparison.success && !saved.success) {
         saved.warnings.push_back({"needs-noise", "The saved image doesn't fool the model as loaded: it needs "
                                                  "the weight noise too, which is not in the file."});

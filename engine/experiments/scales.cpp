@@ -1,6 +1,5 @@
 #include "experiments/scales.h"
 
-#include "attacks/victim.h"
 #include "core/kernels.h"
 #include "core/text.h"
 #include "core/threads.h"

@@ -46,11 +46,13 @@ void SetRunner::runOn(size_t worker, std::span<const size_t> samples, const Visi
 }
 
 void SetRunner::forEachSample(std::span<const size_t> samples, const Visit& visit) {
-    // Several units a worker, since the work that follows each sample can vary a hundredfold.
-    const size_t size = std::clamp<size_t>(samples.size() / (4 * workers()), 1, static_cast<size_t>(batch_));
-    forEachUnit((samples.size() + size - 1) / size, study_.threads, [&](size_t unit, size_t worker) {
-        runOn(worker, samples.subspan(unit * size, std::min(size, samples.size() - unit * size)), visit);
-    });
+    // The work that follows each sample can vary a hundredfold, so units shrink towards the end.
+    std::vector<std::span<const size_t>> units;
+    for (; !samples.empty(); samples = samples.subspan(units.back().size()))
+        units.push_back(samples.first(
+            std::clamp<size_t>(samples.size() / (4 * workers()), 1, static_cast<size_t>(batch_))));
+    forEachUnit(units.size(), study_.threads,
+                [&](size_t unit, size_t worker) { runOn(worker, units[unit], visit); });
 }
 
 std::optional<int> SetRunner::referenceClass(size_t sample, std::span<const float> cleanLogits) {

@@ -55,16 +55,32 @@ std::span<const float> Session::logits(size_t head, size_t row) const {
 Prediction Session::predict(std::span<const float> pixels) {
     setInput(0, pixels);
     forward();
-    Prediction prediction;
+    return prediction();
+}
+
+Prediction Session::prediction(size_t row) const {
+    Prediction all;
     for (size_t head = 0; head < heads_; ++head)
-        prediction.emplace_back(logits(head).begin(), logits(head).end());
-    return prediction;
+        all.emplace_back(logits(head, row).begin(), logits(head, row).end());
+    return all;
+}
+
+void Session::backward(const Prediction& logitGradients, std::span<float> pixelGradient) {
+    for (size_t head = 0; head < heads_; ++head) {
+        std::ranges::fill(executor_.outputGradient(head), 0.0F);
+        std::ranges::copy(logitGradients[head], executor_.outputGradient(head).begin());
+    }
+    runBackward(pixelGradient);
 }
 
 void Session::backward(size_t head, std::span<const float> logitGradient, std::span<float> pixelGradient) {
     for (size_t each = 0; each < heads_; ++each)
         std::ranges::fill(executor_.outputGradient(each), 0.0F);
     std::ranges::copy(logitGradient, executor_.outputGradient(head).begin());
+    runBackward(pixelGradient);
+}
+
+void Session::runBackward(std::span<float> pixelGradient) {
     executor_.backward();
 
     std::span<const float> gradient = executor_.inputGradient().first(pixelGradient.size());

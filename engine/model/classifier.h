@@ -33,13 +33,17 @@ public:
     void forward() { executor_.forward(); }
     std::span<const float> logits(size_t head, size_t row = 0) const;
 
+    Prediction prediction(size_t row = 0) const;
     /// Runs one sample.
     Prediction predict(std::span<const float> pixels);
 
     /// After a forward pass on one sample: the gradient of the pixels, from that of one head's logits.
     void backward(size_t head, std::span<const float> logitGradient, std::span<float> pixelGradient);
+    /// The same from several heads. Those with an empty gradient take no part.
+    void backward(const Prediction& logitGradients, std::span<float> pixelGradient);
 
 private:
+    void runBackward(std::span<float> pixelGradient);
     Session(const Classifier& classifier, const Network::Compiled& compiled, size_t batch);
 
     Executor executor_;

@@ -64,10 +64,12 @@ std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& optio
     for (size_t index = 0; index < graph.weights.size(); ++index)
         values[graph.weights[index].name] = builder.weight(index, graph.weights[index].shape);
 
-    for (const FusedNode& fused : fuse(graph, shapes)) {
+    for (const FusedNode& fused : fuse(graph, shapes, options.watched)) {
         const Lowering lowering{builder, fused.node, lookUp(values, fused.node.inputs),
                                 shapes.at(fused.output).shape, epilogueOf(builder, fused, values)};
         values[fused.output] = allOps().at(fused.node.op)->lower(lowering);
+        if (fused.output == options.watched)
+            builder.watch(values[fused.output]);
     }
 
     std::vector<Value> outputs = lookUp(values, graph.outputs);

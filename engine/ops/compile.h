@@ -10,6 +10,7 @@ struct PlanOptions {
     bool inputGradient = false;
     int threads = 1;
     Precision precision = Precision::Fp32;
+    std::string watched; ///< An inner value to keep, with its gradient.
 
     auto operator<=>(const PlanOptions&) const = default;
 };

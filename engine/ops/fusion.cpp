@@ -11,7 +11,8 @@ namespace {
 
 class Fuser {
 public:
-    Fuser(const Graph& graph, const ShapeTable& shapes) : shapes_(shapes) {
+    Fuser(const Graph& graph, const ShapeTable& shapes, const std::string& kept) : shapes_(shapes) {
+        ++readers_[kept];
         for (const std::string& output : graph.outputs)
             ++readers_[output];
         for (const Node& node : graph.nodes)
@@ -149,8 +150,8 @@ private:
 
 } // namespace
 
-std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes) {
-    Fuser fuser(graph, shapes);
+std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes, const std::string& kept) {
+    Fuser fuser(graph, shapes, kept);
     for (const Node& node : graph.nodes)
         fuser.add(node);
     return fuser.finish();

@@ -16,7 +16,7 @@ struct FusedNode {
 };
 
 /// The graph's nodes, in an order in which they can run, with padding, batch norm, residual sums and
-/// activations merged into the layers next to them.
-std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes);
+/// activations merged into the layers next to them. The value `kept` is not merged away.
+std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes, const std::string& kept = {});
 
 } // namespace jostle

@@ -75,6 +75,14 @@ void Builder::addGradient(const Value& value, const Value& gradient) {
     gradients_[value.buffer] = total.buffer;
 }
 
+void Builder::watch(const Value& value) {
+    program_.watched = steps::relayout(*this, value, rowMajorStrides(value.shape));
+    onBackward(value, [this, value](const Value& gradient) {
+        program_.watchedGradient = steps::relayout(*this, gradient, rowMajorStrides(value.shape));
+        addGradient(value, gradient);
+    });
+}
+
 void Builder::emitBackwardPass() {
     inBackwardPass_ = true;
     for (const Value& output : program_.outputs) {

@@ -38,6 +38,9 @@ public:
     /// Hands over the sum so far, for a step that can add to it for free and then calls `addGradient`.
     std::optional<Value> takeGradient(const Value& value);
 
+    /// Keeps row-major copies of a value that has just been computed, and of its gradient.
+    void watch(const Value& value);
+
     /// `outputs` must be row-major.
     Program finish(const std::vector<Value>& outputs);
 

@@ -29,6 +29,9 @@ public:
     std::span<float> outputGradient(size_t index) { return span(plan_->program().outputGradients[index]); }
     std::span<const float> inputGradient() const { return span(*plan_->program().inputGradient); }
 
+    std::span<const float> watched() const { return span(*plan_->program().watched); }
+    std::span<const float> watchedGradient() const { return span(*plan_->program().watchedGradient); }
+
     /// The median time of each step of both passes.
     std::vector<StepTime> profile(int repeats);
 

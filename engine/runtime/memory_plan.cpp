@@ -54,8 +54,9 @@ std::vector<size_t> lastUses(const Program& program, const std::vector<const Ste
     for (const auto* values : {&program.outputs, &program.outputGradients})
         for (const Value& value : *values)
             lastUse[value.buffer] = forever;
-    if (program.inputGradient)
-        lastUse[program.inputGradient->buffer] = forever;
+    for (const auto* value : {&program.inputGradient, &program.watched, &program.watchedGradient})
+        if (*value)
+            lastUse[(*value)->buffer] = forever;
     return lastUse;
 }
 

@@ -57,6 +57,8 @@ struct Program {
     std::vector<Value> outputs;
     std::vector<Value> outputGradients;
     std::optional<Value> inputGradient;
+    std::optional<Value> watched;
+    std::optional<Value> watchedGradient;
 };
 
 } // namespace jostle

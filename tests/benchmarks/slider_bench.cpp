@@ -90,7 +90,7 @@ void measure(const std::string& model, const std::string& images) {
         epsBusy = medianLatency(ui, "epsSlider");
         noiseBusy = medianLatency(ui, "noiseSlider");
     });
-    if (ui.window.noiseCurve().state() != LiveCurve::State::Running)
+    if (ui.window.work().noiseCurve.state() != LiveCurve::State::Running)
         throw std::runtime_error("The curves ended too soon to measure against.");
 
     ui.click("stop");
@@ -114,9 +114,7 @@ int main(int count, char** arguments) {
     keepFreedMemory();
     const QApplication application(count, arguments);
     const QTemporaryDir settings;
-    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
-    QApplication::setOrganizationName("jostle-bench");
-    QApplication::setStyle("Fusion");
+    Driver::prepare(settings.path().toStdString());
     try {
         if (count != 3)
             throw std::runtime_error("Usage: slider_bench MODEL IMAGES");

@@ -78,6 +78,22 @@ private Q_SLOTS:
             << "success linf l2 clean.heads.top adversarial.heads.output saved.success saved.linf";
         QTest::newRow("curve") << "curve --limit 20"
                                << "samples points.eps points.accuracy points.low points.high";
+        QTest::newRow("explained")
+            << "attack --find-eps --target least-likely --attack pgd --explain gradcam --explain-class Bag "
+               "--mask in.png"
+            << "smallest_eps explanation.layer explanation.original explanation.adversarial settings.target";
+        QTest::newRow("jpeg") << "attack --input in.png --eps 0.1 --out a.jpg --size source --quality 80"
+                              << "saved.success saved.linf saved.encoder_linf";
+        QTest::newRow("minimum norm")
+            << "curve --limit 20 --attack cw --steps 30" << "median_distance points.accuracy";
+        QTest::newRow("attacks")
+            << "curve --limit 20 --attack fgsm,fmn,square --steps 20 --set attack.first-share=0.5"
+            << "points.accuracy attacks.name attacks.points.accuracy";
+        QTest::newRow("one image") << "curve --input in.png"
+                                   << "points.probability rivals.label rivals.probabilities";
+        QTest::newRow("gallery")
+            << "gallery --limit 30 --sort breaking --only fooled --plot g.png"
+            << "samples accuracy classes.accuracy confusion.count images.verdict images.breaking_eps";
         QTest::newRow("noise")
             << "noise --limit 20 --trials 2 --tensors conv* --tensors *bias"
             << "samples points.level points.accuracy points.std points.trials points.heads.garment.accuracy";
@@ -103,6 +119,16 @@ private Q_SLOTS:
         const QJsonValue top = run("predict --input fooled.png --json").json["heads"][0]["top"][0];
         QCOMPARE(top, attack.json["saved"]["heads"][0]["top"][0]);
         QVERIFY(top["label"] != attack.json["clean"]["heads"][0]["top"][0]["label"]);
+    }
+
+    void aSavedSetCanBeTriedOnAnotherModel() {
+        const Result saved = run("gallery --limit 40 --attack mifgsm --eps 16/255 --out set/ --json");
+        QCOMPARE(saved.json["saved"]["images"].toInt(), 40);
+        const double own = run("evaluate --data set --json").json["accuracy"].toDouble(-1);
+        VERIFY_NEAR(own, 1 - saved.json["saved"]["successes"].toDouble() / 40, 1e-9);
+        QVERIFY(run("evaluate --data set --model sample:fashion-robust --json").json["accuracy"].toDouble() >
+                own + 0.3);
+        QCOMPARE(run("gallery --out set").status, 2);
     }
 
     void listsTakeFractionsAndSeedsMatter() {

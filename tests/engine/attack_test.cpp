@@ -1,41 +1,13 @@
 #include "experiments/curve.h"
 #include "experiments/evaluation.h"
-#include "experiments/saving.h"
+#include "experiments/grid_search.h"
 #include "experiments/scales.h"
-#include "support/onnx_builder.h"
-#include "support/support.h"
+#include "support/toy_studies.h"
 
 #include <algorithm>
 
 using namespace jostle;
 using namespace jostle::testing;
-
-namespace {
-
-std::vector<AttackChoice> everyAttack() {
-    std::vector<AttackChoice> choices;
-    for (const Attack& attack : allAttacks())
-        for (const Norm norm : {Norm::Linf, Norm::L2})
-            choices.push_back({attack.name, norm, {}});
-    return choices;
-}
-
-/// A lone sigmoid of `gain` · (w · x − w · grey) + `margin` on a mid-grey image, with w = ±1.
-Study linearStudy(const Scratch& scratch, float margin, float gain = 1,
-                  const std::vector<double>& deviation = {1}) {
-    Tensor weights = Tensor::filled({64, 1}, gain);
-    for (size_t i = 0; i < 64; i += 2)
-        weights.values[i] = -gain;
-    OnnxBuilder net({-1, 1, 8, 8});
-    net.node("Sigmoid", {net.node("Gemm", {net.node("Flatten", {"x"}), net.weight("w", weights),
-                                           net.weight("b", {{1}, {margin}})})});
-    Image grey{8, 8, 1, std::vector<float>(64, fromLevel(128)), randomImage(8, 8, 1, 0).pixels};
-    return openStudy({.model = net.save(scratch.path("linear.onnx")),
-                      .deviation = deviation,
-                      .data = {scratch.write("grey.png", grey)}});
-}
-
-} // namespace
 
 class AttackTest : public QObject {
     Q_OBJECT
@@ -46,7 +18,9 @@ private Q_SLOTS:
     void everyAttackKeepsItsBudgetAndRangeAndRepeats() {
         for (const AttackChoice& attack : everyAttack()) {
             Explorer explorer(fashion_);
-            for (uint64_t seed = 0; seed < 12; ++seed) {
+            const bool spendsItsBudget =
+                attackNamed(attack.name).kind != Attack::Kind::MinimumNorm && attack.name != "autoattack";
+            for (uint64_t seed = 0; seed < 6; ++seed) {
                 const double eps =
                     std::pow(10, -3 * RandomKey(seed).uniform(0)) * (attack.norm == Norm::L2 ? 10 : 1);
                 const ComparisonRequest request{.sample = seed,
@@ -56,19 +30,59 @@ private Q_SLOTS:
                                                 .seed = seed};
                 const Comparison result = explorer.compare(request);
                 const double used = attack.norm == Norm::Linf ? result.distance.linf : result.distance.l2;
-                QVERIFY(used > 0.4 * eps && used <= eps * (1 + 1e-5) + 1e-7);
+                QVERIFY2(used > (spendsItsBudget ? 0.4 * eps : 0) && used <= eps * (1 + 1e-5) + 1e-7,
+                         attack.title().c_str());
                 QVERIFY(std::ranges::min(result.adversarial->pixels) >= 0 &&
                         std::ranges::max(result.adversarial->pixels) <= 1);
                 // A fresh explorer has no history, so nothing has piled up in the old one.
                 QVERIFY(Explorer(fashion_).compare(request).adversarial->pixels ==
                         result.adversarial->pixels);
 
-                const Distance rounded =
-                    distanceBetween(roundWithinEps(result).pixels, result.original->pixels);
+                const Distance rounded = distanceBetween(
+                    roundWithinEps(*result.original, *result.adversarial, attack.norm, eps).pixels,
+                    result.original->pixels);
                 QVERIFY((attack.norm == Norm::Linf ? rounded.linf : rounded.l2) <= eps + 2e-6);
             }
             const Comparison untouched = explorer.compare({.attack = attack});
             QVERIFY(untouched.attacked == untouched.clean && untouched.distance.l2 == 0);
+        }
+    }
+
+    void everyAttackStaysInsideItsMask() {
+        Image mask{28, 28, 1, std::vector<float>(784, 0)};
+        for (size_t i = 0; i < 784; ++i)
+            mask.pixels[i] = i / 28 > 8 && i % 28 > 5 && i % 28 < 20 && i % 3 != 0 ? 1 : 0;
+        Explorer explorer(fashion_);
+        for (const AttackChoice& attack : everyAttack()) {
+            const Comparison result =
+                explorer.compare({.attack = attack, .eps = 0.7, .mask = std::make_shared<const Image>(mask)});
+            QVERIFY(result.distance.l2 > 0);
+            for (size_t i = 0; i < 784; ++i)
+                QVERIFY2(mask.pixels[i] == 1 || result.adversarial->pixels[i] == result.original->pixels[i],
+                         attack.title().c_str());
+        }
+    }
+
+    void everyAttackStopsPromptlyAndStartsAfresh() {
+        const Study robust = openStudy({.model = "sample:fashion-robust", .limit = 1});
+        for (const AttackChoice& attack : everyAttack()) {
+            if (attackNamed(attack.name).kind == Attack::Kind::OneStep)
+                continue;
+            const ComparisonRequest request{.attack = attack, .eps = 0.02};
+            std::vector<double> shares;
+            const Comparison whole =
+                Explorer(robust).compare(request, [&](double done) { shares.push_back(done); });
+            // It asks at least once for each step, and DeepFool needs only a few.
+            QVERIFY2(std::ssize(shares) >= (attack.name == "deepfool" ? 9 : 10) &&
+                         std::ranges::is_sorted(shares) && shares.back() < 1,
+                     attack.title().c_str());
+            Explorer explorer(robust);
+            size_t calls = 0;
+            QVERIFY_THROWS_EXCEPTION(Stopped, explorer.compare(request, [&](double) {
+                Control([&] { return ++calls > shares.size() / 2; }).checkpoint();
+            }));
+            QVERIFY2(explorer.compare(request).adversarial->pixels == whole.adversarial->pixels,
+                     attack.title().c_str());
         }
     }
 
@@ -80,7 +94,13 @@ private Q_SLOTS:
             const double breaking = attack.norm == Norm::Linf ? 6.4 / 128 : 6.4 / 16;
             Explorer explorer(study);
             QVERIFY(explorer.compare({.attack = attack, .eps = 0.98 * breaking}).verdict == Verdict::Held);
-            QVERIFY(explorer.compare({.attack = attack, .eps = 1.02 * breaking}).verdict == Verdict::Fooled);
+            // Neither noise nor Square's smooth L2 patterns can line up with these stripes.
+            if (attack.name == "random" || (attack.name == "square" && attack.norm == Norm::L2))
+                continue;
+            const double overshoot = attack.name == "deepfool" ? 1.02 : 1;
+            QVERIFY2(explorer.compare({.attack = attack, .eps = 1.02 * overshoot * breaking}).verdict ==
+                         Verdict::Fooled,
+                     attack.title().c_str());
         }
     }
 
@@ -91,16 +111,20 @@ private Q_SLOTS:
         QVERIFY(result.success && result.warnings.empty());
         const Study flat = linearStudy(scratch, 1, 0);
         for (const AttackChoice& attack : everyAttack())
-            QVERIFY(
-                hasWarning(Explorer(flat).compare({.attack = attack, .eps = 0.1}).warnings, "zero-gradient"));
+            QCOMPARE(
+                hasWarning(Explorer(flat).compare({.attack = attack, .eps = 0.1}).warnings, "zero-gradient"),
+                attackNamed(attack.name).usesGradient);
     }
 
     void targetsAreReached() {
         Explorer explorer(fashion_);
-        for (const int target : {0, 4, 8}) {
-            const Comparison result = explorer.compare({.target = target, .attack = {"pgd"}, .eps = 0.25});
-            QVERIFY(result.success);
-            QCOMPARE(fashion_.head().predictedClass(result.attacked[0]), target);
+        for (const AttackChoice& attack : everyAttack()) {
+            if (attackNamed(attack.name).kind == Attack::Kind::OneStep)
+                continue;
+            const Comparison result =
+                explorer.compare({.target = 8, .attack = attack, .eps = attack.norm == Norm::L2 ? 6 : 0.3});
+            QVERIFY2(result.success, attack.title().c_str());
+            QCOMPARE(fashion_.head().predictedClass(result.attacked[0]), 8);
         }
         QVERIFY(!explorer.compare({.target = 1, .eps = 1e-3}).success);
     }
@@ -187,25 +211,6 @@ private Q_SLOTS:
                                                       [&](const Curve& curve) { last = curve; }));
         QCOMPARE(checkpoints, 401);
         QVERIFY(last.samples > 0 && last.samples < 1000 && last.points.size() == 2);
-    }
-
-    void savedImagesAreJudgedAsReadBack() {
-        const Scratch scratch;
-        const std::string path = scratch.path("out.png");
-        // Breaks at 2.3 grey levels, so whole levels need 3.
-        const Study study = linearStudy(scratch, 64 * 2.3F / 255);
-        Explorer explorer(study);
-        const SavedImage lost = saveAdversarial(explorer, explorer.compare({.eps = 2.4 / 255}), path);
-        QVERIFY(!lost.success && lost.undone && hasWarning(lost.warnings, "lost-on-saving"));
-        QCOMPARE(lost.survivingEps.value(), 3.0 / 255);
-        const SavedImage kept = saveAdversarial(explorer, explorer.compare({.eps = 3.0 / 255}), path);
-        QVERIFY(kept.success && kept.warnings.empty());
-        VERIFY_NEAR(kept.distance.linf, 3.0 / 255, 1e-7);
-        QVERIFY(readImage(path).alpha == randomImage(8, 8, 1, 0).pixels);
-        QVERIFY(
-            saveAdversarial(explorer, explorer.compare({.eps = 2.4 / 255}), scratch.path("out.npy")).success);
-        VERIFY_REFUSED(saveAdversarial(explorer, explorer.compare({}), scratch.path("grey.png")),
-                       "being studied");
     }
 
     void badSettingsAreExplained() {

@@ -1,6 +1,7 @@
 #include "core/files.h"
 #include "data/npy.h"
 #include "experiments/curve.h"
+#include "experiments/saving.h"
 #include "experiments/scales.h"
 #include "support/graph_checks.h"
 #include "support/support.h"
@@ -110,6 +111,62 @@ private Q_SLOTS:
                             accuracies[i], onePoint);
             }
         }
+    }
+
+    void autoAttackMatchesTheReference() {
+        const QJsonValue reference = expected("mnist_convsmall_pgd.onnx")["autoattack"];
+        const Curve curve = attackCurve(studyOf("mnist_convsmall_pgd.onnx", 500),
+                                        {{"autoattack"}, {reference["eps"].toDouble()}});
+        VERIFY_NEAR(curve.points[0].value, reference["accuracy"].toDouble(), 0.01 + 1e-9);
+    }
+
+    void minimumNormAttacksGetAsNearAsFoolbox() {
+        for (const char* model : {"mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"}) {
+            for (const char* attack : {"deepfool", "cw", "fmn"}) {
+                const double median =
+                    medianBreakingEps(attackCurve(studyOf(model, 500), {{attack, Norm::L2}, {0}})).value();
+                QVERIFY2(median <= 1.03 * expected(model)["median_l2"][attack].toDouble(),
+                         qPrintable(QString("%1 on %2: %3").arg(attack, model).arg(median)));
+            }
+        }
+    }
+
+    void exportedPhotosStayAdversarial() {
+        const Scratch scratch;
+        const Study photos = studyOf("imagenet_mobilenet_v1_025.onnx", 0);
+        StudyRequest request = photos.request;
+        const auto open = [&](const std::string& path) {
+            request.data = {path};
+            return openStudy(request, {}, &photos);
+        };
+        int tried = 0;
+        int jpegsThatHold = 0;
+        for (size_t sample = 0; tried < 50; ++sample) {
+            Image photo = photos.samples.source(sample);
+            if (sample % 3 == 0)
+                photo = fitImage(photo, {{}, 400, 520, 3}, {});
+            if (sample % 4 == 0)
+                photo.alpha = randomImage(photo.height, photo.width, 1, sample).pixels;
+            const Study study = open(scratch.write("source.png", photo));
+            const int label = static_cast<int>(photos.samples.label(0, sample).value());
+            Explorer explorer(study);
+            if (explorer.compare({.label = label}).success)
+                continue;
+            ++tried;
+            const Comparison comparison =
+                explorer.compare({.label = label, .attack = {"pgd"}, .eps = 4.0 / 255});
+            const auto holds = [&](const std::string& name) {
+                saveAdversarial(explorer, comparison, scratch.path(name), {true, 90, false});
+                const Study fresh = open(scratch.path(name));
+                return Explorer(fresh).compare({.label = label}).success;
+            };
+            QVERIFY(holds("out.png") && readImage(scratch.path("out.png")).alpha == photo.alpha);
+            QVERIFY(distanceBetween(readImage(scratch.path("out.png")).pixels, photo.pixels).linf <=
+                    4.0 / 255 + 1e-6);
+            jpegsThatHold += holds("out.jpg") ? 1 : 0;
+        }
+        qInfo("%d of 50 JPEGs hold", jpegsThatHold);
+        QVERIFY(jpegsThatHold >= 45);
     }
 
     void gaussianNoiseMatchesPyTorch() {

@@ -80,7 +80,7 @@ private Q_SLOTS:
         const Comparison shown = Explorer(study_).compare({.sample = 4, .level = 0.6});
         const Curve curve = noiseCurve(study_, {{}, {0.6}, 1, 0, CurveSubject{4}});
         VERIFY_NEAR(curve.points[0].value,
-                    study_.head().probabilities(shown.attacked[0])[static_cast<size_t>(shown.label)], 1e-4);
+                    study_.head().probabilities(shown.attacked[0])[static_cast<size_t>(shown.label())], 1e-4);
     }
 
     void overflowCountsAsWrong() {

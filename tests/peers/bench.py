@@ -18,6 +18,7 @@ import torchvision
 from check_families import agrees, compare
 from common import ROOT, export, with_lively_weights
 from PIL import Image
+from torch_models import MNIST_MEAN, MNIST_STD
 
 THREADS = len(os.sched_getaffinity(0))
 CLI = ROOT / "build/bin/jostle-cli"
@@ -155,6 +156,17 @@ def pgd(options, _):
     attack_curve(options, "pgd", 1, 40, lambda gap: gap <= 0.005 + 1e-6)
 
 
+def autoattack(options, _):
+    model, digits = options.corpus / "onnx/mnist_convsmall_pgd.onnx", options.corpus / "sets/mnist"
+    flags = ["--model", model, "--data", digits, "--limit", 500]
+    scaling = ["--mean", MNIST_MEAN, "--std", MNIST_STD]
+    own = ours("curve", *flags, *scaling, "--attack", "autoattack", "--eps", 0.15)
+    other = theirs("autoattack", *flags, "--values", 0.15)
+    accuracies = own.json["points"][0]["accuracy"], other.json["accuracy"]
+    require(abs(accuracies[0] - accuracies[1]) <= 0.01 + 1e-6, f"AutoAttack leaves {accuracies}")
+    show_ratio("AutoAttack, 500 digits", own.seconds, "the reference", other.seconds, "s", 4)
+
+
 def noise(options, _):
     flags = [*photo_flags(options), "--trials", NOISE_TRIALS]
     own, other = by_turns(
@@ -250,7 +262,7 @@ def sliders(_, folder):
     show("CPU time of an idle window in 2 s", f"{idle:.1f} ms", "", "", "under 2 ms", idle < 2)
 
 
-PARTS = {part.__name__: part for part in (passes, sliders, fgsm, noise, memory, pgd)}
+PARTS = {part.__name__: part for part in (passes, sliders, fgsm, noise, memory, autoattack, pgd)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

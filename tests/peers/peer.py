@@ -1,7 +1,6 @@
 """One measurement by another tool, in a process of its own. Prints JSON."""
 
 import argparse
-import csv
 import json
 import statistics
 import time
@@ -9,8 +8,8 @@ from pathlib import Path
 
 import numpy
 import torch
-from PIL import Image
 from torch import nn
+from torch_models import digit_net, digits, mobilenet, photos
 
 BATCHES = (1, 2, 4, 8, 16)
 CURVE_BATCH = 20
@@ -61,49 +60,25 @@ def forward_times(options):
     return {"stream": min(map(each_image, BATCHES))}
 
 
-def mobilenet_from_onnx(path):
-    """MobileNet v1 as plain PyTorch layers, from pixels in -1..1 to logits."""
-    import onnx
-
-    graph = onnx.load(path).graph
-    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
-    layers = []
-    for node in graph.node:
-        given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
-        tensors = [stored[name] for name in node.input if name in stored]
-        if node.op_type == "Conv":
-            outputs, inputs, *window = tensors[0].shape
-            shape = (inputs * given["group"], outputs, window, given["strides"], given["pads"][:2])
-            layers.append(nn.Conv2d(*shape, groups=given["group"], bias=len(tensors) > 1))
-            layers[-1].load_state_dict(dict(zip(("weight", "bias"), tensors, strict=False)))
-        elif node.op_type == "BatchNormalization":
-            layers.append(nn.BatchNorm2d(len(tensors[0]), given["epsilon"]))
-            names = ("weight", "bias", "running_mean", "running_var")
-            layers[-1].load_state_dict(dict(zip(names, tensors, strict=True)), strict=False)
-        elif node.op_type == "Pad":
-            layers.append(nn.ZeroPad2d((0, 1, 0, 1)))
-        elif node.op_type == "Clip":
-            layers.append(nn.ReLU6(inplace=True))
-        elif node.op_type == "GlobalAveragePool":
-            layers.append(nn.AdaptiveAvgPool2d(1))
-    return nn.Sequential(*layers, nn.Flatten()).eval().requires_grad_(False)
-
-
 def photo_batches(options):
-    with open(options.data / "labels.csv", newline="") as table:
-        rows = list(csv.DictReader(table))[: options.limit]
-    pixels = numpy.stack([Image.open(options.data / row["file"]).convert("RGB") for row in rows])
-    images = torch.from_numpy(pixels).permute(0, 3, 1, 2).contiguous() / 255
-    labels = torch.tensor([int(row["label"]) for row in rows])
+    images, labels = photos(options.data, options.limit)
     return list(zip(images.split(CURVE_BATCH), labels.split(CURVE_BATCH), strict=True))
+
+
+def auto_attack(options):
+    from pyautoattack import AutoAttack
+
+    model = digit_net(options.model)
+    images, labels = digits(options.data, options.limit)
+    attack = AutoAttack(model, eps=options.values[0], seed=0)
+    adversarial, _ = attack.run_standard_evaluation(images, labels, batch_size=options.limit)
+    return {"accuracy": (model(adversarial).argmax(1) == labels).float().mean().item()}
 
 
 def attack_curve(options):
     import foolbox
 
-    model = foolbox.PyTorchModel(
-        mobilenet_from_onnx(options.model), (0, 1), preprocessing={"mean": 0.5, "std": 0.5}
-    )
+    model = foolbox.PyTorchModel(mobilenet(options.model), (0, 1), preprocessing={"mean": 0.5, "std": 0.5})
     attack = foolbox.attacks.FGSM() if options.job == "fgsm" else foolbox.attacks.LinfPGD()
     broken = [attack(model, *batch, epsilons=options.values)[2] for batch in photo_batches(options)]
     broken = torch.cat(broken, 1)
@@ -112,7 +87,7 @@ def attack_curve(options):
 
 @torch.inference_mode()
 def noise_curve(options):
-    model = mobilenet_from_onnx(options.model)
+    model = mobilenet(options.model)
     batches = [(2 * images - 1, labels) for images, labels in photo_batches(options)]
     kernels = [(layer.weight, layer.weight.clone()) for layer in model if isinstance(layer, nn.Conv2d)]
 
@@ -131,6 +106,7 @@ JOBS = {
     "forward": forward_times,
     "fgsm": attack_curve,
     "pgd": attack_curve,
+    "autoattack": auto_attack,
     "noise": noise_curve,
 }
 

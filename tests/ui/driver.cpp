@@ -1,6 +1,7 @@
 #include "ui/driver.h"
 
 #include <QAction>
+#include <QApplication>
 #include <QComboBox>
 #include <QFileDialog>
 #include <QLabel>
@@ -8,13 +9,18 @@
 #include <QMenu>
 #include <QMimeData>
 #include <QPushButton>
+#include <QSettings>
 #include <QTest>
 
 namespace jostle::testing {
 namespace {
 
-// Generous, for sanitizers on a busy machine: it only bounds a hang.
+// Generous, for a busy machine: it only bounds a hang.
+#ifdef __SANITIZE_ADDRESS__
 constexpr int patience = 240000;
+#else
+constexpr int patience = 60000;
+#endif
 
 void require(bool condition, const QString& what) {
     if (!condition)
@@ -22,6 +28,13 @@ void require(bool condition, const QString& what) {
 }
 
 } // namespace
+
+void Driver::prepare(const std::string& folder) {
+    QCoreApplication::setOrganizationName("jostle-test");
+    QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.c_str());
+    QApplication::setStyle("Fusion");
+}
 
 Driver::Driver(const StudyRequest& request) {
     window.resize(1280, 720);
@@ -33,11 +46,11 @@ Driver::Driver(const StudyRequest& request) {
 }
 
 bool Driver::settle(bool curves) {
-    const auto running = [](const LiveCurve& curve) { return curve.state() == LiveCurve::State::Running; };
+    const auto running = [](const LiveJob* job) { return job->state() == LiveJob::State::Running; };
     return QTest::qWaitFor(
         [&] {
-            return !window.document().isLoading() && !window.comparison().isBusy() &&
-                   (!curves || (!running(window.attackCurve()) && !running(window.noiseCurve())));
+            return !window.document().isLoading() && !window.work().comparison.isBusy() &&
+                   (!curves || std::ranges::none_of(window.work().jobs(), running));
         },
         patience);
 }

@@ -11,9 +11,15 @@ class Driver {
 public:
     explicit Driver(const StudyRequest& request);
 
+    /// Once, before the first window: Qt's own dialogs, and settings that are kept in `folder`.
+    static void prepare(const std::string& folder);
+
     template <class Widget = QWidget>
     Widget* find(const QString& name) const {
+        // Several pages can have the same control; the one in view is meant.
         auto* found = window.findChild<Widget*>(name);
+        for (auto* each : window.findChildren<Widget*>(name))
+            found = each->isVisible() ? each : found;
         if (found == nullptr)
             throw std::runtime_error("There is no control " + name.toStdString());
         return found;
@@ -44,7 +50,7 @@ public:
     void applyRemedy() const;
 
     const ComparisonRequest& view() { return window.document().view().comparison; }
-    const Comparison& shown() { return window.comparison().result()->comparison; }
+    const Comparison& shown() { return window.work().comparison.result()->comparison; }
 
     MainWindow window;
 };

@@ -40,12 +40,7 @@ class WindowTest : public QObject {
     }
 
 private Q_SLOTS:
-    void initTestCase() {
-        QCoreApplication::setOrganizationName("jostle-test");
-        QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, scratch_.path("settings").c_str());
-        QApplication::setStyle("Fusion");
-    }
+    void initTestCase() { Driver::prepare(scratch_.path("settings")); }
 
     void opensOnASampleWithEverythingDrawn() {
         Driver ui({.limit = 40});
@@ -138,7 +133,7 @@ private Q_SLOTS:
         ui.type("noiseField", "1%");
         QVERIFY(ui.settle() && ui.find("options")->isVisible());
         QCOMPARE(ui.shown().request.attack.settings.at("steps"), 25.0);
-        QCOMPARE(ui.window.comparison().result()->triptych.attackedBars[0].label, "Bag");
+        QCOMPARE(ui.window.work().comparison.result()->triptych.attackedBars[0].label, "Bag");
         QCOMPARE(ui.shown().change.weights, 144U);
     }
 
@@ -179,7 +174,7 @@ private Q_SLOTS:
         ui.click("attackPlotPin");
         ui.choose("attack", "PGD");
         ui.choose("attack", "FGSM");
-        QCOMPARE(ui.window.attackCurve().state(), State::Done);
+        QCOMPARE(ui.window.work().attackCurve.state(), State::Done);
         ui.trigger("Fashion CNN, PGD-trained");
         QVERIFY(ui.settle());
         QCOMPARE(plot->plot().series.size(), 2U);
@@ -227,7 +222,7 @@ private Q_SLOTS:
         QVERIFY(ui.settle() && ui.shown().success);
         ui.trigger("Adversarial image…");
         ui.answerDialog(scratch_.path("lost.png"));
-        QVERIFY(ui.waitForBanner("undid the attack"));
+        QVERIFY(ui.waitForBanner("No 8-bit image within ε"));
         ui.applyRemedy();
         QCOMPARE(ui.view().eps, 1.0 / 255);
     }
@@ -236,7 +231,7 @@ private Q_SLOTS:
         Driver ui(few_);
         ui.click("openModel");
         ui.answerDialog(otherModel());
-        QVERIFY(ui.settle() && !ui.window.comparison().result() && !ui.find("epsSlider")->isEnabled());
+        QVERIFY(ui.settle() && !ui.window.work().comparison.result() && !ui.find("epsSlider")->isEnabled());
 
         for (uint64_t i = 0; i < 3; ++i)
             scratch_.write(fmt::format("dropped/{}.png", i), randomImage(20, 30, 3, i));
@@ -257,7 +252,7 @@ private Q_SLOTS:
         ui.trigger("Paste image or file");
         QVERIFY(ui.settle(true));
         QVERIFY(ui.shown().original->pixels[0] == 1 && ui.shown().original->pixels[1] == 0);
-        QVERIFY(ui.window.attackCurve().curve().measure == Curve::Measure::Probability);
+        QVERIFY(ui.window.work().attackCurve.curve().measure == Curve::Measure::Probability);
 
         Q_EMIT ui.window.menuBar()->actions()[0]->menu()->aboutToShow();
         for (QAction* recent : ui.find<QMenu>("recent")->actions())
@@ -280,31 +275,31 @@ private Q_SLOTS:
 
         Driver fresh({.model = scratch_.path("broken.onnx")});
         VERIFY_CONTAINS(fresh.banners(), "broken.onnx");
-        QVERIFY(fresh.window.comparison().result());
+        QVERIFY(fresh.window.work().comparison.result());
     }
 
     void jobsCanBeStoppedReplacedOrClosedOn() {
         auto ui = std::make_unique<Driver>(StudyRequest());
         ui->choose("attack", "PGD");
-        QTRY_VERIFY_WITH_TIMEOUT(ui->window.attackCurve().curve().samples > 0, 240000);
+        QTRY_VERIFY_WITH_TIMEOUT(ui->window.work().attackCurve.curve().samples > 0, 240000);
         VERIFY_CONTAINS(ui->find<QLabel>("status")->text(), "of 1,000 images");
         ui->click("stop");
         QVERIFY(ui->settle(true));
-        QCOMPARE(ui->window.attackCurve().state(), State::Stopped);
-        QVERIFY(!ui->window.attackCurve().curve().points.empty());
+        QCOMPARE(ui->window.work().attackCurve.state(), State::Stopped);
+        QVERIFY(!ui->window.work().attackCurve.curve().points.empty());
 
         ui->click("stop");
-        QCOMPARE(ui->window.attackCurve().state(), State::Running);
+        QCOMPARE(ui->window.work().attackCurve.state(), State::Running);
         ui->drop({otherModel(), scratch_.write("one.png", randomImage(16, 16, 3, 0))});
         QVERIFY(ui->settle(true) && showsWhatAFreshRunGives(*ui));
-        QCOMPARE(ui->window.attackCurve().curve().samples, 1U);
+        QCOMPARE(ui->window.work().attackCurve.curve().samples, 1U);
 
         ui->trigger("Fashion CNN");
         QVERIFY(ui->settle());
         ui->click("optionsButton");
-        QSignalSpy progress(&ui->window.comparison(), &LiveComparison::progressed);
+        QSignalSpy progress(&ui->window.work().comparison, &LiveComparison::progressed);
         ui->type("steps", "100000");
-        QVERIFY(progress.wait(240000) && ui->window.comparison().isBusy());
+        QVERIFY(progress.wait(240000) && ui->window.work().comparison.isBusy());
         QVERIFY(ui->window.close());
         ui.reset();
         QCoreApplication::processEvents();

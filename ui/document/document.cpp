@@ -172,7 +172,11 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
         view.noise.tensors.clear();
     if (!before || before->request.model != study_->request.model || before->headIndex != study_->headIndex ||
         before->head().classCount() != study_->head().classCount())
-        view.target = view.label = std::nullopt;
+        view.target = view.label = view_.explanation.classIndex = std::nullopt;
+    if (!comparable || before->request.data != study_->request.data)
+        view.mask.reset();
+    if (study_->classifier.heads.size() == 1)
+        view.attack.allHeads = false;
     if (!before || before->request.data != study_->request.data || view.sample >= study_->samples.size()) {
         view.sample = 0;
         view.label.reset();
@@ -195,8 +199,11 @@ void Document::changeView(const std::function<void(View&)>& change) {
     const View before = view_;
     change(view_);
     ComparisonRequest& view = view_.comparison;
-    if (view.sample != before.comparison.sample)
+    if (view.sample != before.comparison.sample) {
         view.label.reset();
+        view.mask.reset();
+        view_.explanation.classIndex.reset();
+    }
     if (view.attack.norm != before.comparison.attack.norm)
         view.eps = epsScale().start;
     if (view_ == before)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiments/explorer.h"
+#include "experiments/explanation.h"
 #include "experiments/scales.h"
 #include "jobs/worker.h"
 
@@ -9,10 +9,11 @@ class QTemporaryDir;
 
 namespace jostle {
 
-/// What the user has set on the Explore page.
+/// What the user has set on the pages.
 struct View {
     ComparisonRequest comparison;
     size_t trials = 10;
+    ExplanationRequest explanation;
 
     bool operator==(const View&) const = default;
 };

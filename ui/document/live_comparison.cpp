@@ -8,6 +8,21 @@ namespace jostle {
 struct LiveComparison::Bench {
     std::shared_ptr<const Study> study;
     std::optional<Explorer> explorer;
+    std::optional<Explainer> explainer;
+
+    /// A map that can't be made leaves the images, with a warning.
+    std::optional<Explanation> explain(Comparison& comparison, const ExplanationRequest& request) {
+        if (request.method == ExplanationRequest::Method::None)
+            return std::nullopt;
+        if (!explainer)
+            explainer.emplace(*explorer);
+        try {
+            return explainer->explain(comparison, request);
+        } catch (const InputError& error) {
+            comparison.warnings.push_back({"no-explanation", error.what()});
+            return std::nullopt;
+        }
+    }
 };
 
 LiveComparison::LiveComparison(Document& document) : document_(document) {
@@ -34,27 +49,31 @@ void LiveComparison::show(std::shared_ptr<const Result> result, const QString& f
 
 void LiveComparison::refresh() {
     const ComparisonRequest request = document_.view().comparison;
-    if (!document_.canExplore() || requested_ == request)
+    const ExplanationRequest explained = document_.view().explanation;
+    if (!document_.canExplore() || (requested_ == request && explained_ == explained))
         return;
+    explained_ = explained;
     ComparisonRequest dragged = requested_.value_or(request);
     dragged.eps = request.eps;
     dragged.level = request.level;
+    dragged.mask = request.mask;
     requested_ = request;
 
-    const auto job = [this, bench = bench_, request](const JobContext& context) {
+    const auto job = [this, bench = bench_, request, explained](const JobContext& context) {
         const Stopwatch watch;
         Stopwatch sinceProgress;
         if (!bench->explorer)
             bench->explorer.emplace(*bench->study);
-        const Comparison comparison = bench->explorer->compare(request, [&](double done) {
+        Comparison comparison = bench->explorer->compare(request, [&](double done) {
             context.control.checkpoint();
             if (constexpr double frame = 30; sinceProgress.milliseconds() > frame) {
                 sinceProgress.restart();
                 context.deliver([this, done] { Q_EMIT progressed(done); });
             }
         });
+        const std::optional<Explanation> explanation = bench->explain(comparison, explained);
         auto result = std::make_shared<Result>(
-            Result{bench->study, comparison, makeTriptych(*bench->study, comparison)});
+            Result{bench->study, comparison, makeTriptych(*bench->study, comparison, explanation)});
         result->milliseconds = watch.milliseconds();
         context.deliver([this, result] { show(result); });
     };

@@ -39,6 +39,7 @@ private:
     Document& document_;
     std::shared_ptr<Bench> bench_;
     std::optional<ComparisonRequest> requested_;
+    ExplanationRequest explained_;
     std::shared_ptr<const Result> result_;
     QString failure_;
     Worker worker_{Worker::Priority::Foreground};

@@ -1,44 +1,38 @@
 #pragma once
 
-#include "document/document.h"
+#include "document/live_job.h"
 #include "figures/curve_plots.h"
 
+#include <deque>
 #include <variant>
 
 namespace jostle {
 
-/// Keeps one of the two curves up with the document, and holds the curves pinned beside it.
-class LiveCurve : public QObject {
+/// A curve, and the curves pinned beside it.
+class LiveCurve : public LiveJob {
     Q_OBJECT
 
 public:
-    enum class Kind { Attack, Noise };
-    enum class State { Empty, Running, Done, Stopped, Failed };
+    /// `Image` follows the current image's classes along ε.
+    enum class Kind { Attack, Noise, Image };
 
     LiveCurve(Document& document, Kind kind);
 
     Kind kind() const { return kind_; }
-    State state() const { return state_; }
     const Curve& curve() const { return curve_; }
-    const QString& failure() const { return failure_; }
-
-    /// The current curve, and the pinned ones that share its axes.
+    /// The current curve, the pinned ones that share its axes, and their worst case.
     Plot plot() const;
     Table table() const;
 
-    /// None until there is enough to go on.
-    std::optional<double> secondsLeft() const;
-
-    void stop() { worker_.stop(); }
-    void restart();
+    double done() const override { return curve_.done; }
+    QString progressText() const override;
+    Warnings warnings() const override { return curve_.warnings; }
+    void restart() override;
 
     bool canPin() const;
     bool hasPins() const { return !pins_.empty(); }
     void pin();
     void clearPins();
-
-Q_SIGNALS:
-    void changed();
 
 private:
     using Request = std::variant<AttackCurveRequest, NoiseCurveRequest>;
@@ -56,19 +50,16 @@ private:
     };
 
     Request wanted() const;
-    void refresh();
-    void finish(Worker::Outcome outcome, const QString& message);
+    void refresh() override;
+    void forget(bool sameFiles) override;
+    void finished() override;
+    void addWorstCase(Plot& plot, const AttackCurveRequest& request) const;
 
-    Document& document_;
     Kind kind_;
-    State state_ = State::Empty;
     std::optional<Job> job_;
     Curve curve_;
-    QString failure_;
-    Stopwatch running_;
     std::deque<std::pair<Job, Curve>> finished_;
     std::vector<Pin> pins_;
-    Worker worker_{Worker::Priority::Background};
 };
 
 } // namespace jostle

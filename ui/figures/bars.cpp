@@ -1,25 +1,51 @@
 #include "figures/bars.h"
 
 #include <QPainter>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 namespace jostle {
 
-std::vector<Bar> topBars(const Head& head, std::span<const float> logits, std::optional<int> label) {
-    std::vector<int> top = head.ranking(logits, topCount);
-    if (label && !top.empty() && std::ranges::count(top, *label) == 0)
-        top.back() = *label;
+std::vector<Bar> topBars(const Head& head, std::span<const float> logits, std::optional<int> label,
+                         std::optional<int> wanted, size_t count) {
+    std::vector<int> top = head.ranking(logits, count);
+    for (const std::optional<int> needed : {label, wanted}) {
+        const auto spare = std::find_if(top.rbegin(), top.rend(),
+                                        [&](int index) { return index != label && index != wanted; });
+        if (needed && spare != top.rend() && std::ranges::count(top, *needed) == 0) {
+            top.erase(std::prev(spare.base()));
+            top.push_back(*needed);
+        }
+    }
     const std::vector<double> probabilities = head.probabilities(logits);
     std::vector<Bar> bars;
     for (const int index : top) {
         const auto kind = index == label          ? Bar::Kind::Right
                           : label && bars.empty() ? Bar::Kind::Wrong
                                                   : Bar::Kind::Plain;
-        bars.push_back(
-            {qt(head.classes[static_cast<size_t>(index)]), probabilities[static_cast<size_t>(index)], kind});
+        bars.push_back({qt(head.classes[static_cast<size_t>(index)]),
+                        probabilities[static_cast<size_t>(index)], kind, index});
     }
     return bars;
+}
+
+std::string answerOf(const Head& head, std::span<const float> logits) {
+    if (head.classCount() == 0)
+        return fmt::format("{:.4g}", logits[0]);
+    const int index = head.predictedClass(logits);
+    return index < 0 ? "not finite" : head.classes[static_cast<size_t>(index)];
+}
+
+Bar headBar(const Head& head, std::span<const float> logits, std::optional<int> label) {
+    const int index = head.predictedClass(logits);
+    if (head.classCount() == 0 || index < 0)
+        return {.label = qt(head.name), .value = qt(answerOf(head, logits))};
+    return {qt(head.name + ": " + answerOf(head, logits)),
+            head.probabilities(logits)[static_cast<size_t>(index)],
+            !label           ? Bar::Kind::Plain
+            : index == label ? Bar::Kind::Right
+                             : Bar::Kind::Wrong};
 }
 
 double barsHeight(const QFont& font, size_t count) {
@@ -50,13 +76,31 @@ void paintBars(QPainter& painter, const QRectF& frame, const std::vector<Bar>& b
         const QRectF inside = row.adjusted(padding + 2, 0, -padding, 0);
         const QFontMetricsF metrics(painter.font());
         // The tick tells the true class apart without relying on colour.
-        const QString tick = bar.kind == Bar::Kind::Right ? " ✓" : "";
+        const QString tick = (bar.kind == Bar::Kind::Right ? " ✓" : "") + bar.mark;
         const double room = inside.width() - numberWidth - metrics.horizontalAdvance(tick);
         painter.drawText(inside, Qt::AlignVCenter | Qt::TextSingleLine,
                          metrics.elidedText(bar.label, Qt::ElideRight, room) + tick);
-        painter.drawText(inside, Qt::AlignVCenter | Qt::AlignRight, formatShare(bar.share));
+        painter.drawText(inside, Qt::AlignVCenter | Qt::AlignRight,
+                         bar.value.isEmpty() ? formatShare(bar.share) : bar.value);
     }
     painter.restore();
+}
+
+void paintLossBar(QPainter& painter, const QRectF& row, const QString& name, double before, double after,
+                  const QString& text, const Theme& theme) {
+    const auto fill = [&](double share, const QColor& colour) {
+        painter.fillRect(QRectF(row.topLeft(), QSizeF(share * row.width(), row.height())), colour);
+    };
+    fill(1, theme.mixed(theme.text, 0.05));
+    fill(before, theme.mixed(theme.bad(), 0.25));
+    fill(after, theme.mixed(theme.good(), 0.45));
+    const QFontMetricsF metrics(painter.font());
+    const QRectF inside = row.adjusted(6, 0, -6, 0);
+    painter.setPen(theme.text);
+    painter.drawText(
+        inside, Qt::AlignVCenter | Qt::TextSingleLine,
+        metrics.elidedText(name, Qt::ElideMiddle, inside.width() - metrics.horizontalAdvance(text) - 8));
+    painter.drawText(inside, Qt::AlignVCenter | Qt::AlignRight, text);
 }
 
 Figure figureOf(const QString& title, const std::vector<Bar>& bars) {

@@ -51,13 +51,25 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
             chosen != request.attack.settings.end() && chosen->second != setting.standard)
             attack += fmt::format(", {} {:g}", lowerCase(setting.title), chosen->second);
     const bool targeted = request.subject && request.subject->target;
-    return {measureTitle(study, request.subject) + " vs ε",
-            qt(fmt::format("{}, {} · noise off · {}", attack, targeted ? "targeted" : "untargeted",
-                           describeSamples(study, request.subject, curve))),
-            linf ? "ε: the largest change to a pixel" : "ε: the length of the change (L2)",
-            epsAxis(request.eps, request.attack.norm),
-            linf ? 1.0 / 255 : 0,
-            {{qt(attack + " · " + modelTitle(study.request.model)), curve}}};
+    Plot plot{measureTitle(study, request.subject) + " vs ε",
+              qt(fmt::format("{}, {} · noise off · {}", attack, targeted ? "targeted" : "untargeted",
+                             describeSamples(study, request.subject, curve))),
+              linf ? "ε: the largest change to a pixel" : "ε: the length of the change (L2)",
+              epsAxis(request.eps, request.attack.norm),
+              linf ? 1.0 / 255 : 0,
+              {{qt(attack + " · " + modelTitle(study.request.model)), curve}}};
+    for (const Rival& rival : curve.rivals) {
+        Series series{qt(study.head().classes[static_cast<size_t>(rival.index)]),
+                      {curve.measure, curve.points},
+                      Series::Style::Rival};
+        for (size_t i = 0; i < curve.points.size(); ++i)
+            series.curve.points[i] = {
+                curve.points[i].x, rival.probabilities[i], {rival.probabilities[i], rival.probabilities[i]}};
+        plot.series.push_back(series);
+        plot.series.front().name = qt(study.head().classes[static_cast<size_t>(curve.label)] + " ✓");
+        plot.title = "Class probabilities vs ε";
+    }
+    return plot;
 }
 
 Plot noisePlot(const Study& study, const NoiseCurveRequest& request, const Curve& curve) {
@@ -84,7 +96,8 @@ void addSeries(Plot& plot, const Series& series) {
 }
 
 Table tableOf(const std::vector<Series>& series, const std::string& xName) {
-    const bool named = series.size() > 1;
+    const auto isRival = [](const Series& each) { return each.style == Series::Style::Rival; };
+    const bool named = std::ssize(series) - std::ranges::count_if(series, isRival) > 1;
     const bool noisy = xName == "level";
     // Scripts find "accuracy" also where it is measured against the clean predictions.
     const bool probability = series.front().curve.measure == Curve::Measure::Probability;
@@ -95,6 +108,12 @@ Table tableOf(const std::vector<Series>& series, const std::string& xName) {
     if (named)
         table[0].insert(table[0].begin(), "curve");
     for (const Series& each : series) {
+        if (isRival(each) && !named) {
+            table[0].push_back(each.name.toStdString());
+            for (size_t row = 1; row < table.size(); ++row)
+                table[row].push_back(fmt::format("{:.6g}", each.curve.points[row - 1].value));
+            continue;
+        }
         for (const CurvePoint& point : each.curve.points) {
             auto& row = table.emplace_back();
             if (named)

@@ -14,7 +14,7 @@ std::string_view nameOf(Curve::Measure measure);
 Axis epsAxis(const std::vector<double>& values, Norm norm);
 Axis noiseAxis(const std::vector<double>& levels);
 
-/// The first series is `curve`, which may still be empty.
+/// The first series is `curve`, which may still be empty. One image's rival classes follow it.
 Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Curve& curve);
 Plot noisePlot(const Study& study, const NoiseCurveRequest& request, const Curve& curve);
 

@@ -26,6 +26,24 @@ void paintOn(QPaintDevice& device, const Figure& figure) {
 
 } // namespace
 
+void paintTitles(QPainter& painter, const QRectF& frame, const QString& title, const QString& subtitle,
+                 const Theme& theme, double margin) {
+    painter.save();
+    const QFont small = scaledFont(painter.font(), 0.9);
+    const double line = QFontMetricsF(small).height();
+    const QRectF row(frame.left() + 0.8 * line, frame.top() + 0.5 * line, frame.width() - 1.6 * line,
+                     1.3 * line);
+    painter.setFont(boldFont(painter.font()));
+    painter.setPen(theme.text);
+    painter.drawText(row, Qt::AlignVCenter,
+                     QFontMetricsF(painter.font()).elidedText(title, Qt::ElideRight, row.width() - margin));
+    painter.setFont(small);
+    painter.setPen(theme.muted());
+    painter.drawText(row.translated(0, 1.25 * line), Qt::AlignVCenter,
+                     QFontMetricsF(small).elidedText(subtitle, Qt::ElideRight, row.width()));
+    painter.restore();
+}
+
 QImage render(const Figure& figure) {
     constexpr int sharpness = 2;
     QImage image(figure.size * sharpness, QImage::Format_RGB32);

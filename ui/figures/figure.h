@@ -1,5 +1,8 @@
 #pragma once
 
+#include "figures/theme.h"
+
+#include <QRectF>
 #include <QSize>
 
 #include <functional>
@@ -15,6 +18,10 @@ struct Figure {
     QSize size;
     std::function<void(QPainter&)> paint;
 };
+
+/// At the top left of a plot's frame. `margin` is room to leave at the right of the title.
+void paintTitles(QPainter& painter, const QRectF& frame, const QString& title, const QString& subtitle,
+                 const Theme& theme, double margin = 0);
 
 /// At twice the figure's size.
 QImage render(const Figure& figure);

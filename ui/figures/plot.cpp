@@ -17,17 +17,9 @@ public:
           area_(dataArea(plot, frame, font_)) {}
 
     void titles(double margin) {
-        const QRectF row(frame_.left() + 0.8 * line_, frame_.top() + 0.5 * line_,
-                         frame_.width() - 1.6 * line_, 1.3 * line_);
-        painter_.setFont(boldFont(font_));
-        painter_.setPen(theme_.text);
-        painter_.drawText(
-            row, Qt::AlignVCenter,
-            QFontMetricsF(painter_.font()).elidedText(plot_.title, Qt::ElideRight, row.width() - margin));
+        paintTitles(painter_, frame_, plot_.title, plot_.subtitle, theme_, margin);
         painter_.setFont(small_);
         painter_.setPen(theme_.muted());
-        painter_.drawText(row.translated(0, 1.25 * line_), Qt::AlignVCenter,
-                          metrics_.elidedText(plot_.subtitle, Qt::ElideRight, row.width()));
         painter_.drawText(QRectF(area_.left(), area_.bottom() + 1.4 * line_, area_.width(), line_),
                           Qt::AlignCenter, plot_.xTitle);
     }
@@ -64,14 +56,18 @@ public:
             band.append(at(point.x, point.band.high));
             band.prepend(at(point.x, point.band.low));
         }
-        QColor wash = theme_.series(index);
+        const QColor colour = penOf(index).color();
+        QColor wash = colour;
         wash.setAlphaF(index == 0 ? 0.22F : 0.13F);
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(wash);
-        painter_.drawPolygon(band);
-        painter_.setBrush(theme_.series(index));
+        // Many bands on top of each other would hide the lines.
+        if (index == 0 || plot_.series.size() <= 2)
+            painter_.drawPolygon(band);
+        painter_.setBrush(colour);
+        const double radius = points.size() > 24 ? 1.2 : 2.4;
         for (const QPointF& point : line)
-            painter_.drawEllipse(point, 2.4, 2.4);
+            painter_.drawEllipse(point, radius, radius);
         painter_.setPen(penOf(index));
         painter_.drawPolyline(line);
     }
@@ -85,16 +81,18 @@ public:
             QPolygonF({{x - 3.5, area_.top() - 4}, {x + 3.5, area_.top() - 4}, {x, area_.top() + 1}}));
     }
 
-    /// In the corner that the curves cross least.
+    /// In the place that the curves cross least.
     QRectF legend() {
         QStringList names;
         for (const Series& each : plot_.series)
             names << each.name;
         const QSizeF size = boxSize(names);
         QRectF box(area_.topRight() + QPointF(-size.width(), 2), size);
-        const QRectF other(area_.bottomLeft() + QPointF(4, -size.height() - 2), size);
-        if (pointsInside(other) < pointsInside(box))
-            box = other;
+        const double middle = area_.center().y() - size.height() / 2;
+        for (const QPointF corner : {area_.bottomLeft() + QPointF(4, -size.height() - 2),
+                                     QPointF(area_.left() + 4, middle), QPointF(box.left(), middle)})
+            if (pointsInside({corner, size}) < pointsInside(box))
+                box.moveTopLeft(corner);
         return paintBox(box, names, 0);
     }
 
@@ -114,7 +112,7 @@ public:
                               : "");
             if (plot_.series.size() > 1)
                 lines.back() += "  " + each.name;
-            painter_.setPen(QPen(theme_.series(index), 2));
+            painter_.setPen(QPen(penOf(index).color(), 2));
             painter_.setBrush(theme_.background);
             painter_.drawEllipse(at(x, point->value), 4, 4);
         }
@@ -135,6 +133,8 @@ private:
     }
 
     QPen penOf(size_t index) const {
+        if (plot_.series[index].style == Series::Style::WorstCase)
+            return {theme_.text, 2.6, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin};
         constexpr Qt::PenStyle pinned[] = {Qt::DotLine, Qt::DashLine, Qt::DashDotLine};
         return {theme_.series(index), 2, index == 0 ? Qt::SolidLine : pinned[index % std::size(pinned)],
                 Qt::RoundCap, Qt::RoundJoin};

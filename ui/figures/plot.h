@@ -12,11 +12,18 @@ class QPainter;
 namespace jostle {
 
 struct Series {
+    enum class Style {
+        Measured, ///< Solid if it is the first, else dashed.
+        Rival,    ///< Another class of the first series' image.
+        WorstCase
+    };
+
     QString name;
     Curve curve;
+    Style style = Style::Measured;
 };
 
-/// Curves of a share from 0 to 1. The first series is the current one, and the others are dashed.
+/// Curves of a share from 0 to 1. The first series is the current one.
 struct Plot {
     QString title;
     QString subtitle;

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "experiments/saving.h"
 #include "experiments/scales.h"
+#include "figures/colour_maps.h"
 #include "figures/pictures.h"
 
 #include <QLocale>
@@ -20,17 +21,26 @@ std::string verdictSentence(const Study& study, const Comparison& comparison) {
     };
     const int before = head.predictedClass(comparison.clean[study.headIndex]);
     const int after = head.predictedClass(comparison.attacked[study.headIndex]);
-    const auto& target = comparison.request.target;
-    const std::string aim = !target            ? ""
-                            : after == *target ? ", the target"
-                                               : ", not the target " + called(*target);
+    const std::optional<int> target = comparison.target();
+    std::string aim = !target            ? ""
+                      : after == *target ? ", the target"
+                                         : ", not the target " + called(*target);
+    const std::vector<Aim>& aims = comparison.goal.aims;
+    if (aims.size() > 1)
+        aim += fmt::format("; {} of {} heads fooled",
+                           std::ranges::count_if(aims,
+                                                 [&](const Aim& each) {
+                                                     return Goal{{each}}.isMetBy(study.classifier.heads,
+                                                                                 comparison.attacked);
+                                                 }),
+                           aims.size());
     switch (comparison.verdict) {
     case Verdict::Fooled:
         return fmt::format("{} became {}{}.", called(before), called(after), aim);
     case Verdict::NoiseAlone:
         return fmt::format("The weight noise alone changes the answer; it is now {}{}.", called(after), aim);
     case Verdict::AlreadyWrong:
-        return fmt::format("The model takes this {} for {} before any attack.", called(comparison.label),
+        return fmt::format("The model takes this {} for {} before any attack.", called(comparison.label()),
                            called(before));
     case Verdict::Held:
         break;
@@ -63,6 +73,8 @@ std::string captionOf(const Study& study, const Comparison& comparison) {
     std::vector<std::string> parts{
         modelTitle(study.request.model), study.samples.name(request.sample),
         fmt::format("{}, ε = {}", request.attack.title(), formatEps(request.eps, request.attack.norm))};
+    if (request.mask)
+        parts.emplace_back("within a mask");
     if (request.level > 0)
         parts.push_back(fmt::format("{} weight noise {}{}", noiseModelNamed(request.noise.name).title,
                                     formatNoiseLevel(request.level),
@@ -70,6 +82,49 @@ std::string captionOf(const Study& study, const Comparison& comparison) {
     if (study.preprocessingIsGuessed())
         parts.push_back(fmt::format("preprocessing guessed ({})", study.classifier.preprocessing.name));
     return join(parts, " · ");
+}
+
+std::vector<Bar> barsOf(const Study& study, const Comparison& comparison, const Prediction& prediction,
+                        std::optional<int> explained) {
+    const std::vector<Head>& heads = study.classifier.heads;
+    const size_t count = topCount - std::min<size_t>(heads.size() - 1, 2);
+    std::vector<Bar> bars = topBars(study.head(), prediction[study.headIndex], comparison.label(),
+                                    explained ? explained : comparison.target(), count);
+    for (Bar& bar : bars) {
+        if (heads.size() > 1)
+            bar.label.prepend(qt(study.head().name + ": "));
+        bar.mark = QString(bar.classIndex == comparison.target() ? " ◎" : "") +
+                   (bar.classIndex == explained ? " ◀" : "");
+    }
+    const Goal all = goalFor(study, comparison.request.sample, comparison.clean, true);
+    for (size_t head = 0; head < heads.size(); ++head)
+        if (const auto aim = std::ranges::find(all.aims, head, &Aim::head); head != study.headIndex)
+            bars.push_back(headBar(heads[head], prediction[head],
+                                   aim == all.aims.end() ? std::nullopt : std::optional(aim->label)));
+    return bars;
+}
+
+void showExplanation(Triptych& triptych, const Study& study, const Explanation& explanation) {
+    const bool cam = explanation.method == ExplanationRequest::Method::GradCam;
+    std::vector<float> values = explanation.original.values;
+    values.insert(values.end(), explanation.adversarial.values.begin(), explanation.adversarial.values.end());
+    // One scale for both maps. A few pixels of a gradient dwarf the rest, so there the top hundredth
+    // saturates.
+    const auto top = values.end() - 1 - (cam ? 0 : std::ssize(values) / 100);
+    std::ranges::nth_element(values, top);
+    const float full = *top > 0 ? *top : std::max(std::ranges::max(values), 1e-30F);
+
+    Tensor change = explanation.adversarial;
+    std::ranges::transform(change.values, explanation.original.values, change.values.begin(), std::minus());
+    const QImage original = triptych.pictures[0];
+    triptych.pictures = {
+        mapPicture(explanation.original, 0, full, heatColour, cam ? original : QImage()),
+        mapPicture(change, -full, full, divergingColour, cam ? original : QImage()),
+        mapPicture(explanation.adversarial, 0, full, heatColour, cam ? triptych.pictures[2] : QImage())};
+    const QString name = qt(study.head().classes[static_cast<size_t>(explanation.classIndex)]);
+    triptych.titles[0] = QString("%1 of “%2”").arg(cam ? "Grad-CAM" : "Saliency", name);
+    triptych.titles[1] = "Blue lost, orange gained";
+    triptych.caption += QString(" · %1").arg(triptych.titles[0]);
 }
 
 void paintMeasures(QPainter& painter, const QRectF& frame, const Triptych& triptych, const Theme& theme) {
@@ -108,14 +163,15 @@ double paintVerdict(QPainter& painter, const QRectF& row, const Triptych& tripty
 
 } // namespace
 
-Triptych makeTriptych(const Study& study, const Comparison& comparison) {
+Triptych makeTriptych(const Study& study, const Comparison& comparison,
+                      const std::optional<Explanation>& explanation) {
+    const auto explained = explanation ? std::optional(explanation->classIndex) : std::nullopt;
     constexpr const char* words[] = {"HELD", "FOOLED", "NOISE ALONE", "ALREADY WRONG"};
     const auto [perturbation, magnification] = perturbationOf(comparison);
     Triptych triptych{.pictures = {toPicture(*comparison.original), toPicture(perturbation),
                                    toPicture(*comparison.adversarial)},
-                      .cleanBars = topBars(study.head(), comparison.clean[study.headIndex], comparison.label),
-                      .attackedBars =
-                          topBars(study.head(), comparison.attacked[study.headIndex], comparison.label),
+                      .cleanBars = barsOf(study, comparison, comparison.clean, explained),
+                      .attackedBars = barsOf(study, comparison, comparison.attacked, explained),
                       .measures = measuresOf(study, comparison),
                       .verdict = comparison.verdict,
                       .verdictWord = words[static_cast<size_t>(comparison.verdict)],
@@ -125,13 +181,16 @@ Triptych makeTriptych(const Study& study, const Comparison& comparison) {
         triptych.titles[1] += qt(fmt::format(" ×{:g}", magnification));
     if (comparison.labelIsPrediction)
         triptych.titles[0] += " (no label)";
+    if (explanation)
+        showExplanation(triptych, study, *explanation);
     return triptych;
 }
 
 TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont& font) {
     const double line = QFontMetricsF(font).height();
     const double titleHeight = std::ceil(1.8 * line);
-    const double detailsHeight = barsHeight(font) + std::ceil(0.5 * line);
+    const size_t rows = std::max(topCount, triptych.cleanBars.size());
+    const double detailsHeight = barsHeight(font, rows) + std::ceil(0.5 * line);
     const double smallestGap = 2.2 * line;
     const QSizeF room((frame.width() - 2 * smallestGap) / 3,
                       std::max(frame.height() - titleHeight - detailsHeight, 1.0));
@@ -151,7 +210,7 @@ TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont
             QPointF(left + std::floor((column - picture.width()) / 2), layout.titles[i].bottom()),
             QSizeF(picture)};
         layout.details[i] = {left, layout.pictures[i].bottom() + std::ceil(0.5 * line), column,
-                             barsHeight(font)};
+                             barsHeight(font, rows)};
     }
     return layout;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiments/explorer.h"
+#include "experiments/explanation.h"
 #include "figures/bars.h"
 
 #include <QImage>
@@ -13,6 +13,7 @@ namespace jostle {
 struct Triptych {
     std::array<QString, 3> titles{"Original", "Perturbation", "Adversarial"};
     std::array<QImage, 3> pictures;
+
     std::vector<Bar> cleanBars;
     std::vector<Bar> attackedBars;
     std::vector<std::pair<QString, QString>> measures;
@@ -22,7 +23,9 @@ struct Triptych {
     QString caption;
 };
 
-Triptych makeTriptych(const Study& study, const Comparison& comparison);
+/// With an explanation, the panes show its two maps and their difference.
+Triptych makeTriptych(const Study& study, const Comparison& comparison,
+                      const std::optional<Explanation>& explanation = {});
 
 struct TriptychLayout {
     std::array<QRectF, 3> titles;

@@ -1,29 +1,25 @@
 #include "pages/explore_page.h"
 
-#include "pages/explore_controls.h"
+#include "experiments/saving.h"
+#include "exports/exporter.h"
+#include "exports/file_dialogs.h"
+#include "pages/attack_controls.h"
+#include "pages/noise_controls.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
 #include "widgets/plot_view.h"
 #include "widgets/triptych_view.h"
 
-#include <QBoxLayout>
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
 #include <QMenu>
+#include <QPushButton>
+#include <QStackedWidget>
 #include <QToolButton>
-
-#include <algorithm>
 
 namespace jostle {
 namespace {
-
-QToolButton* addTool(PlotView* plot, const QString& name, const QString& text, const QString& tip) {
-    auto* button = new QToolButton;
-    nameControl(button, plot->objectName() + name, tip);
-    button->setText(text);
-    button->setToolTip(tip);
-    button->setAutoRaise(true);
-    plot->addTool(button);
-    return button;
-}
 
 QString whyNothingIsShown(const Document& document) {
     const Study* study = document.study().get();
@@ -43,97 +39,182 @@ QString whyNothingIsShown(const Document& document) {
 
 } // namespace
 
-ExplorePage::ExplorePage(Document& document, LiveComparison& comparison, CurveWithMenu attack,
-                         CurveWithMenu noise, Banners& banners)
-    : document_(document), comparison_(comparison), curves_{&attack.curve, &noise.curve}, banners_(banners),
-      panes_(new TriptychView), controls_(new ExploreControls(document, banners)) {
+ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new TriptychView) {
+    QGridLayout* sliders = makeSliderGrid();
+    auto* plots = new QHBoxLayout;
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->addWidget(panes_, 8);
-    column->addWidget(controls_);
-    auto* plots = new QHBoxLayout;
+    column->addLayout(sliders);
     column->addLayout(plots, 5);
-    PlotView* attackPlot = makePlot("attackPlot", attack);
-    PlotView* noisePlot = makePlot("noisePlot", noise);
-    plots->addWidget(attackPlot, 1);
+
+    auto* attack = new AttackControls(document_, context.banners, sliders, 0);
+    sliders->addWidget(makeFindButton(), 0, 6);
+    auto* noise = new NoiseControls(document_, context.banners, sliders, 1);
+    PlotView* noisePlot = makePlot("noisePlot", work_.noiseCurve);
+    connect(noisePlot, &PlotView::picked, noise, &NoiseControls::pickLevel);
+    plots->addWidget(makeEpsPlots(attack), 1);
     plots->addWidget(noisePlot, 1);
+    addExplanationTools();
+    addMaskTools();
 
-    connect(attackPlot, &PlotView::picked, controls_, &ExploreControls::pickEps);
-    connect(noisePlot, &PlotView::picked, controls_, &ExploreControls::pickLevel);
-    connect(&document, &Document::viewChanged, this, [this, attackPlot, noisePlot] {
-        attackPlot->setCursorAt(document_.view().comparison.eps);
-        noisePlot->setCursorAt(document_.view().comparison.level);
-    });
-    connect(&comparison, &LiveComparison::changed, this, &ExplorePage::showComparison);
-    connect(&comparison, &LiveComparison::progressed, panes_, &TriptychView::showProgress);
-
-    // Banners move the page, so they wait until the sliders rest.
-    settled_.setSingleShot(true);
-    settled_.setInterval(250);
-    connect(&settled_, &QTimer::timeout, this, &ExplorePage::showWarnings);
+    connect(panes_, &TriptychView::classPicked, this, &ExplorePage::pickClass);
+    connect(&work_.comparison, &LiveComparison::changed, this, &ExplorePage::showComparison);
+    connect(&work_.comparison, &LiveComparison::progressed, panes_, &TriptychView::showProgress);
     showComparison();
 }
 
-PlotView* ExplorePage::makePlot(const QString& name, CurveWithMenu source) {
-    LiveCurve& curve = source.curve;
-    auto* plot = new PlotView;
-    plot->setObjectName(name);
-    QToolButton* clear = addTool(plot, "Unpin", "Unpin", "Remove the pinned curves");
-    QToolButton* pin = addTool(plot, "Pin", "Pin", "Keep this curve, to compare attacks or models");
-    QToolButton* save = addTool(plot, "Export", "Export…", "Save or copy this plot");
-    connect(clear, &QToolButton::clicked, &curve, &LiveCurve::clearPins);
-    connect(pin, &QToolButton::clicked, &curve, &LiveCurve::pin);
-    connect(save, &QToolButton::clicked, this,
-            [save, menu = source.exportMenu] { menu->popup(save->mapToGlobal(save->rect().bottomLeft())); });
+QWidget* ExplorePage::makeEpsPlots(AttackControls* controls) {
+    epsPlots_ = new QStackedWidget;
+    for (const bool ofImage : {false, true}) {
+        PlotView* plot =
+            ofImage ? makePlot("imagePlot", work_.imageCurve) : makePlot("attackPlot", work_.attackCurve);
+        QToolButton* other = ofImage
+                                 ? makeTool("showSet", "Whole set", "Plot the accuracy of the whole set")
+                                 : makeTool("showImage", "This image", "Plot this image's classes along ε");
+        plot->addTool(other, true);
+        connect(other, &QToolButton::clicked, this, [this, ofImage] { showImagePlot(!ofImage); });
+        connect(plot, &PlotView::picked, controls, &AttackControls::pickEps);
+        connect(&document_, &Document::opened, other, [this, other] {
+            other->setVisible(document_.study()->samples.size() > 1);
+            showImagePlot(epsPlots_->currentIndex() == 1);
+        });
+        epsPlots_->addWidget(plot);
+    }
+    return epsPlots_;
+}
 
-    const auto refresh = [=, this, &curve] {
-        using enum LiveCurve::State;
-        const bool empty = curve.curve().points.empty();
-        plot->showPlot(curve.plot(), curve.state() == Failed             ? curve.failure()
-                                     : empty && curve.state() == Running ? "Measuring…"
-                                                                         : "");
-        clear->setVisible(curve.hasPins());
-        pin->setEnabled(curve.canPin());
-        save->setEnabled(!empty);
-        if (curve.state() != Running)
-            settled_.start();
+void ExplorePage::showImagePlot(bool shown) {
+    // With one image open, the first plot is that image's already.
+    shown = shown && document_.study()->samples.size() > 1;
+    epsPlots_->setCurrentIndex(shown ? 1 : 0);
+    work_.imageCurve.setWatched(shown);
+}
+
+QWidget* ExplorePage::makeFindButton() {
+    auto* button = new QPushButton("Find s&mallest ε");
+    nameControl(button, "findEps", "Find the smallest ε");
+    button->setToolTip("Move the slider to where this image breaks.");
+    connect(button, &QPushButton::clicked, this, [this] {
+        context_.banners.dismiss("typing");
+        work_.epsFinder.restart();
+    });
+    const auto enable = [this, button] {
+        button->setEnabled(document_.canExplore() && work_.epsFinder.state() != LiveJob::State::Running);
+        if (work_.epsFinder.state() == LiveJob::State::Failed)
+            context_.banners.post("typing", {Notice::Level::Error, work_.epsFinder.failure()});
     };
-    connect(&curve, &LiveCurve::changed, this, refresh);
-    refresh();
-    return plot;
+    connect(&work_.epsFinder, &LiveJob::changed, button, enable);
+    connect(&work_.epsFinder, &EpsFinder::found, this, [this](std::optional<double> eps) {
+        if (eps > 0)
+            showImagePlot(true);
+        else
+            context_.banners.post(
+                "typing", {Notice::Level::Info,
+                           eps ? "There is nothing to find: the answer is wrong, or is the target, at ε = 0."
+                               : "This attack found no ε at which the image breaks."});
+    });
+    enable();
+    return button;
+}
+
+void ExplorePage::addExplanationTools() {
+    QToolButton* target = makeTool("clearTarget", {}, "Go back to attacking towards any wrong class");
+    connect(target, &QToolButton::clicked, this,
+            [this] { document_.changeView([](View& view) { view.comparison.target.reset(); }); });
+    QComboBox* shown = makeCombo("explanation", "What the panes show", [this](const QString& name) {
+        document_.changeView(
+            [&](View& view) { view.explanation.method = explanationNamed(name.toStdString()); });
+    });
+    shown->addItem("Images", "none");
+    shown->addItem("Grad-CAM", "gradcam");
+    shown->addItem("Saliency", "saliency");
+    shown->setToolTip("Grad-CAM and saliency map the evidence for a class. Click a bar to choose the class.");
+    toolRow()->addWidget(target);
+    toolRow()->addWidget(labelFor(shown, "S&how"));
+    toolRow()->addWidget(shown);
+    target->hide();
+
+    connect(&document_, &Document::viewChanged, this, [this, target, shown] {
+        const View& view = document_.view();
+        selectItem(shown, qt(nameOf(view.explanation.method)));
+        shown->setEnabled(document_.canExplore());
+        panes_->setBarHint(view.explanation.method == ExplanationRequest::Method::None
+                               ? "Click to attack towards this class."
+                               : "Click to map the evidence for this class.");
+        const std::optional<int> index = view.comparison.target;
+        target->setVisible(index.has_value());
+        if (index) {
+            const QString name = index == leastLikelyClass
+                                     ? "least likely"
+                                     : qt(document_.study()->head().classes[static_cast<size_t>(*index)]);
+            target->setText(QString("◎ Target: %1  ✕")
+                                .arg(fontMetrics().elidedText(name, Qt::ElideRight, 160).replace('&', "&&")));
+        }
+    });
+}
+
+void ExplorePage::addMaskTools() {
+    const auto setMask = [this](const std::shared_ptr<const Image>& mask) {
+        document_.changeView([&](View& view) { view.comparison.mask = mask; });
+    };
+    auto* paint = new QToolButton;
+    nameControl(paint, "paintMask", "Paint a mask");
+    paint->setText("Paint mas&k");
+    paint->setToolTip("Drag on a pane to confine the attack to that region. The right button erases.");
+    paint->setCheckable(true);
+    paint->setPopupMode(QToolButton::MenuButtonPopup);
+    auto* menu = new QMenu(paint);
+    paint->setMenu(menu);
+    menu->addAction("&Open mask…", this, [this, setMask] {
+        askToOpen(
+            this, "Open a mask: white may change", QFileDialog::ExistingFile,
+            {"Images (*.png *.jpg *.jpeg *.bmp *.tif *.webp)"}, [this, setMask](const QStringList& paths) {
+                maskReader_.submit([=, study = document_.study()](const JobContext& job) {
+                    job.deliver([=, mask = readMask(*study, paths.front().toStdString())] { setMask(mask); });
+                });
+            });
+    });
+    connect(&document_, &Document::opened, &maskReader_, &Worker::discard);
+    connect(&maskReader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        if (outcome == Worker::Outcome::Failed)
+            context_.banners.post("open", {Notice::Level::Error, message});
+    });
+    QAction* save = menu->addAction("&Save mask…", &context_.exporter, &Exporter::askForMask);
+    QToolButton* clear = makeTool("clearMask", "Clear mask", "Let the attack use the whole image again");
+    toolRow()->insertWidget(1, clear);
+    toolRow()->addWidget(paint);
+    clear->hide();
+
+    connect(paint, &QToolButton::toggled, panes_, &TriptychView::setPainting);
+    connect(panes_, &TriptychView::maskPainted, this, setMask);
+    connect(clear, &QToolButton::clicked, this, [setMask] { setMask(nullptr); });
+    connect(&document_, &Document::viewChanged, this, [=, this] {
+        const std::shared_ptr<const Image>& mask = document_.view().comparison.mask;
+        panes_->showMask(mask);
+        clear->setVisible(mask != nullptr);
+        save->setEnabled(mask != nullptr);
+        paint->setEnabled(document_.canExplore());
+    });
+}
+
+void ExplorePage::pickClass(int index) {
+    const int label = work_.comparison.result()->comparison.label();
+    document_.changeView([&](View& view) {
+        if (view.explanation.method != ExplanationRequest::Method::None)
+            view.explanation.classIndex = index == label ? std::nullopt : std::optional(index);
+        else
+            view.comparison.target =
+                index == label || index == view.comparison.target ? std::nullopt : std::optional(index);
+    });
 }
 
 void ExplorePage::showComparison() {
-    if (const auto& result = comparison_.result())
+    if (const auto& result = work_.comparison.result())
         panes_->showTriptych(result->triptych);
     else
-        panes_->showMessage(comparison_.failure().isEmpty() ? whyNothingIsShown(document_)
-                                                            : comparison_.failure());
-    settled_.start();
-}
-
-void ExplorePage::showWarnings() {
-    if (controls_->isDragging()) {
-        settled_.start();
-        return;
-    }
-    Warnings current = comparison_.result() ? comparison_.result()->comparison.warnings : Warnings();
-    for (const LiveCurve* curve : curves_)
-        for (const Warning& warning : curve->curve().warnings)
-            // The plots and the list of images already say when there are no labels.
-            if (warning.code != "unlabelled" &&
-                std::ranges::count(current, warning.code, &Warning::code) == 0)
-                current.push_back(warning);
-
-    QStringList topics;
-    for (const Warning& warning : current) {
-        topics << "result/" + qt(warning.code);
-        // One that was dismissed stays so.
-        if (std::ranges::count(posted_, warning) == 0)
-            banners_.post(topics.back(), {Notice::Level::Warning, qt(warning.message)});
-    }
-    banners_.dismissAll("result/", topics);
-    posted_ = current;
+        panes_->showMessage(work_.comparison.failure().isEmpty() ? whyNothingIsShown(document_)
+                                                                 : work_.comparison.failure());
 }
 
 } // namespace jostle

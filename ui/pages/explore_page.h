@@ -1,48 +1,35 @@
 #pragma once
 
-#include "document/live_comparison.h"
-#include "document/live_curve.h"
+#include "pages/page.h"
 
-#include <QTimer>
-#include <QWidget>
-
-class QMenu;
+class QStackedWidget;
 
 namespace jostle {
 
-class Banners;
-class ExploreControls;
-class PlotView;
+class AttackControls;
 class TriptychView;
 
 /// The three panes, the two sliders and the two curves.
-class ExplorePage : public QWidget {
+class ExplorePage : public Page {
     Q_OBJECT
 
 public:
-    struct CurveWithMenu {
-        LiveCurve& curve;
-        QMenu* exportMenu;
-    };
-
-    ExplorePage(Document& document, LiveComparison& comparison, CurveWithMenu attack, CurveWithMenu noise,
-                Banners& banners);
+    explicit ExplorePage(const Context& context);
 
     TriptychView& panes() { return *panes_; }
 
 private:
-    PlotView* makePlot(const QString& name, CurveWithMenu source);
+    QWidget* makeEpsPlots(AttackControls* controls);
+    QWidget* makeFindButton();
+    void addExplanationTools();
+    void addMaskTools();
+    void showImagePlot(bool shown);
     void showComparison();
-    void showWarnings();
+    void pickClass(int index);
 
-    Document& document_;
-    LiveComparison& comparison_;
-    std::vector<LiveCurve*> curves_;
-    Banners& banners_;
     TriptychView* panes_;
-    ExploreControls* controls_;
-    QTimer settled_;
-    Warnings posted_;
+    QStackedWidget* epsPlots_ = nullptr;
+    Worker maskReader_{Worker::Priority::Foreground};
 };
 
 } // namespace jostle

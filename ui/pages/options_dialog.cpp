@@ -85,6 +85,20 @@ QWidget* OptionsDialog::makeAttackGroup() {
     target_ = makeClassField("target", "Target class", &ComparisonRequest::target);
     target_->setPlaceholderText("Any wrong class");
     form->addRow("&Target", target_);
+    leastLikely_ = new QCheckBox("Target the &least likely class");
+    nameControl(leastLikely_, "leastLikely", "Target the least likely class");
+    connect(leastLikely_, &QCheckBox::clicked, this, [this](bool on) {
+        attempt([&](View& view) {
+            view.comparison.target = on ? std::optional(leastLikelyClass) : std::nullopt;
+        });
+    });
+    form->addRow(leastLikely_);
+    allHeads_ = new QCheckBox("Attack all &heads at once");
+    nameControl(allHeads_, "allHeads", "Attack all heads at once");
+    allHeads_->setToolTip("The attack succeeds when every head is wrong.");
+    connect(allHeads_, &QCheckBox::clicked, this,
+            [this](bool on) { attempt([&](View& view) { view.comparison.attack.allHeads = on; }); });
+    form->addRow(allHeads_);
     label_ = makeClassField("label", "True class of this image", &ComparisonRequest::label);
     label_->setPlaceholderText("Its label, else its prediction");
     form->addRow("T&rue class", label_);
@@ -165,7 +179,7 @@ void OptionsDialog::refresh() {
             field->setText(text);
     };
     const auto nameOfClass = [&](std::optional<int> index) {
-        return index ? qt(document_.study()->head().classes[static_cast<size_t>(*index)]) : QString();
+        return index >= 0 ? qt(document_.study()->head().classes[static_cast<size_t>(*index)]) : QString();
     };
     showText(target_, nameOfClass(view.target));
     showText(label_, nameOfClass(view.label));
@@ -176,6 +190,9 @@ void OptionsDialog::refresh() {
     showText(seed_, QString::number(view.seed));
     const QSignalBlocker quiet(trials_);
     trials_->setValue(static_cast<int>(document_.view().trials));
+    leastLikely_->setChecked(view.target == leastLikelyClass);
+    allHeads_->setChecked(view.attack.allHeads);
+    allHeads_->setVisible(document_.study()->classifier.heads.size() > 1);
     bf16_->setChecked(view.attack.precision == Precision::Bf16);
     attackerSeesNoise_->setChecked(view.attackerSeesNoise);
     attackSettings_->showSettings(attackNamed(view.attack.name).settings, view.attack.allSettings());

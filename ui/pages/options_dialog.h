@@ -14,7 +14,7 @@ namespace jostle {
 
 class SettingsForm;
 
-/// The rarer settings of Explore. It is modeless, and changes apply at once.
+/// The rarer settings. It is modeless, and changes apply at once.
 class OptionsDialog : public QDialog {
     Q_OBJECT
 
@@ -36,6 +36,8 @@ private:
     QLineEdit* label_ = nullptr;
     QLineEdit* target_ = nullptr;
     SettingsForm* attackSettings_ = nullptr;
+    QCheckBox* leastLikely_ = nullptr;
+    QCheckBox* allHeads_ = nullptr;
     QCheckBox* bf16_ = nullptr;
     QLineEdit* tensors_ = nullptr;
     QSpinBox* trials_ = nullptr;

@@ -83,6 +83,11 @@ void Banners::post(const QString& topic, const Notice& notice) {
     QAccessible::updateAccessibility(&alert);
 }
 
+void Banners::reword(const QString& topic, const QString& text) {
+    if (const QWidget* banner = shown_.value(topic))
+        banner->findChild<QLabel*>("bannerText")->setText(text);
+}
+
 void Banners::dismiss(const QString& topic) {
     if (QWidget* banner = shown_.take(topic)) {
         banner->hide();

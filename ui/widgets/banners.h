@@ -26,6 +26,8 @@ public:
     explicit Banners(QWidget* parent = nullptr);
 
     void post(const QString& topic, const Notice& notice);
+    /// Changes a banner's text, if it is still there.
+    void reword(const QString& topic, const QString& text);
     void dismiss(const QString& topic);
 
     /// Dismisses the topics that start with `prefix`, except those in `kept`.

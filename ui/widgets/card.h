@@ -2,10 +2,26 @@
 
 #include "figures/theme.h"
 
+#include <QBoxLayout>
 #include <QPainter>
 #include <QWidget>
 
 namespace jostle {
+
+/// Sets a widget up as a panel that paints itself, and returns the row for tools at its top right.
+inline QHBoxLayout* makeCard(QWidget& widget) {
+    widget.setFocusPolicy(Qt::StrongFocus);
+    widget.setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    widget.setAttribute(Qt::WA_OpaquePaintEvent);
+    auto* tools = new QHBoxLayout;
+    auto* column = new QVBoxLayout(&widget);
+    column->setContentsMargins(4, 3, 4, 4);
+    column->addLayout(tools);
+    column->addStretch();
+    tools->setSpacing(0);
+    tools->addStretch();
+    return tools;
+}
 
 /// Fills a widget as a framed panel, which shows the keyboard focus, and returns the colours to draw with.
 inline Theme paintCard(QPainter& painter, const QWidget& widget) {

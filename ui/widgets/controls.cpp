@@ -8,6 +8,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QRegularExpression>
+#include <QToolButton>
 
 namespace jostle {
 
@@ -23,6 +24,21 @@ QLabel* makeLabel(bool heading) {
     if (heading)
         label->setFont(boldFont(label->font()));
     return label;
+}
+
+QLabel* labelFor(QWidget* buddy, const QString& text) {
+    auto* label = new QLabel(text);
+    label->setBuddy(buddy);
+    return label;
+}
+
+QToolButton* makeTool(const QString& objectName, const QString& text, const QString& tip) {
+    auto* button = new QToolButton;
+    nameControl(button, objectName, tip);
+    button->setText(text);
+    button->setToolTip(tip);
+    button->setAutoRaise(true);
+    return button;
 }
 
 QComboBox* makeCombo(const QString& objectName, const QString& spokenName,
@@ -48,6 +64,14 @@ QLineEdit* makeField(const QString& objectName, const QString& spokenName,
             entered(field->text().trimmed());
         }
     });
+    return field;
+}
+
+QLineEdit* makeNumberField(const QString& objectName, const QString& spokenName,
+                           const std::function<void(const QString&)>& entered) {
+    QLineEdit* field = makeField(objectName, spokenName, entered);
+    field->setAlignment(Qt::AlignRight);
+    field->setFixedWidth(field->fontMetrics().horizontalAdvance("0.00055/255") + 12);
     return field;
 }
 

@@ -8,6 +8,7 @@
 class QComboBox;
 class QLabel;
 class QLineEdit;
+class QToolButton;
 class QWidget;
 
 /// Standard controls, each with the name that tests find it by and the one that screen readers say.
@@ -18,6 +19,10 @@ void nameControl(QWidget* control, const QString& objectName, const QString& spo
 /// Shows plain text, and never widens its parent.
 QLabel* makeLabel(bool heading = false);
 
+QLabel* labelFor(QWidget* buddy, const QString& text);
+/// A flat button, as in the corner of a plot.
+QToolButton* makeTool(const QString& objectName, const QString& text, const QString& tip);
+
 /// `chosen` gets the item's data, when the user picks one.
 QComboBox* makeCombo(const QString& objectName, const QString& spokenName,
                      const std::function<void(const QString&)>& chosen);
@@ -26,6 +31,10 @@ void selectItem(QComboBox* combo, const QString& data);
 /// `entered` gets the text when the user has changed it and is done.
 QLineEdit* makeField(const QString& objectName, const QString& spokenName,
                      const std::function<void(const QString&)>& entered);
+
+/// The same, as wide as the number beside a slider.
+QLineEdit* makeNumberField(const QString& objectName, const QString& spokenName,
+                           const std::function<void(const QString&)>& entered);
 
 /// As typed in a field: a decimal with a point or a comma, a fraction or a percentage. Refuses the rest.
 double typedNumber(const QString& text);

@@ -9,25 +9,16 @@
 
 namespace jostle {
 
-PlotView::PlotView(QWidget* parent) : QWidget(parent), tools_(new QHBoxLayout) {
+PlotView::PlotView(QWidget* parent) : QWidget(parent), tools_(makeCard(*this)) {
     setMouseTracking(true);
-    setFocusPolicy(Qt::StrongFocus);
-    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
-    setAttribute(Qt::WA_OpaquePaintEvent);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(4, 3, 4, 4);
-    column->addLayout(tools_);
-    column->addStretch();
-    tools_->setSpacing(0);
-    tools_->addStretch();
 }
 
 QSize PlotView::minimumSizeHint() const {
     return {18 * fontMetrics().height(), 10 * fontMetrics().height()};
 }
 
-void PlotView::addTool(QWidget* tool) {
-    tools_->addWidget(tool);
+void PlotView::addTool(QWidget* tool, bool first) {
+    tools_->insertWidget(first ? 1 : -1, tool);
 }
 
 void PlotView::showPlot(Plot plot, const QString& note) {

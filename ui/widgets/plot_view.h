@@ -20,7 +20,7 @@ public:
     void setCursorAt(double value);
 
     /// To the right of the title.
-    void addTool(QWidget* tool);
+    void addTool(QWidget* tool, bool first = false);
 
     const Plot& plot() const { return plot_; }
     const PlotMarks& marks() const { return marks_; }

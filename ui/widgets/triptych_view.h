@@ -23,9 +23,22 @@ public:
     void resetZoom();
     QRectF visiblePart() const { return visible_; }
 
+    /// While painting, a drag adds to the mask and doesn't pan.
+    void setPainting(bool painting);
+    void showMask(const std::shared_ptr<const Image>& mask);
+    /// Says what a click on a bar does.
+    void setBarHint(const QString& hint) { barHint_ = hint; }
+    TriptychLayout panes() const;
+
     QSize minimumSizeHint() const override;
 
+Q_SIGNALS:
+    void classPicked(int index);
+    /// Null once all of it is erased.
+    void maskPainted(std::shared_ptr<const jostle::Image> mask);
+
 protected:
+    bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
@@ -34,14 +47,23 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    TriptychLayout panes() const;
     void setVisiblePart(QRectF part);
+    std::optional<int> classAt(QPointF position) const;
+    void updateCursor(QPointF position);
+    void stroke(QPointF from, QPointF to, bool erase);
+    /// Sets the pixels of the mask whose centres, in shares of the picture, are `inside`.
+    void changeMask(const std::function<bool(QPointF)>& inside, bool erase);
 
     std::optional<Triptych> triptych_;
     QString message_;
     std::optional<double> progress_;
     QRectF visible_{0, 0, 1, 1};
     QPointF dragFrom_;
+    size_t dragPane_ = 0;
+    bool painting_ = false;
+    std::shared_ptr<const Image> mask_;
+    QImage veil_; ///< Over what the mask leaves out.
+    QString barHint_;
 };
 
 } // namespace jostle

@@ -1,15 +1,18 @@
 #include "window/main_window.h"
 
 #include "core/files.h"
+#include "exports/exporter.h"
 #include "pages/explore_page.h"
+#include "pages/gallery_page.h"
+#include "pages/options_dialog.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
 #include "widgets/triptych_view.h"
 #include "window/appearance.h"
-#include "window/exporter.h"
 #include "window/image_panel.h"
 #include "window/model_panel.h"
 #include "window/opener.h"
+#include "window/result_warnings.h"
 #include "window/status_bar.h"
 
 #include <QActionGroup>
@@ -22,6 +25,8 @@
 #include <QPushButton>
 #include <QSettings>
 #include <QSplitter>
+#include <QStackedWidget>
+#include <QTabBar>
 
 namespace jostle {
 namespace {
@@ -40,28 +45,19 @@ void showText(QWidget* parent, const QString& title, const QString& html) {
 
 MainWindow::MainWindow()
     : banners_(new Banners), opener_(new Opener(document_, this)),
-      exporter_(std::make_unique<Exporter>(document_, comparison_, *banners_, this)) {
+      exporter_(std::make_unique<Exporter>(work_, *banners_, this)) {
     setWindowTitle("Jostle");
     setWindowIcon(QIcon(qt(resourcePath("jostle.svg"))));
     setAcceptDrops(true);
-    QMenu* attackMenu = exporter_->addCurve(attackCurve_, "ε &plot", "accuracy-vs-eps");
-    QMenu* noiseMenu = exporter_->addCurve(noiseCurve_, "&Noise plot", "accuracy-vs-noise");
-    explore_ = new ExplorePage(document_, comparison_, {attackCurve_, attackMenu}, {noiseCurve_, noiseMenu},
-                               *banners_);
-
+    new ResultWarnings(work_, *banners_);
     auto* splitter = new QSplitter;
     splitter->setChildrenCollapsible(false);
     splitter->addWidget(makeSidebar());
-    auto* page = new QWidget;
-    auto* column = new QVBoxLayout(page);
-    column->setContentsMargins(2, 4, 8, 0);
-    column->addWidget(banners_);
-    column->addWidget(explore_, 1);
-    splitter->addWidget(page);
+    splitter->addWidget(makePages());
     splitter->setStretchFactor(1, 1);
     splitter->setSizes({248, 1032});
     setCentralWidget(splitter);
-    setStatusBar(new StatusBar(document_, comparison_, {&attackCurve_, &noiseCurve_}));
+    setStatusBar(new StatusBar(work_));
     addMenus();
     addShortcutButtons();
 
@@ -75,6 +71,56 @@ MainWindow::~MainWindow() {
     // The widgets refer to the document, which as a member would go before them.
     delete takeCentralWidget();
     delete statusBar();
+}
+
+QWidget* MainWindow::makePages() {
+    const Page::Context context{work_, *banners_, *exporter_};
+    explore_ = new ExplorePage(context);
+    auto* gallery = new GalleryPage(context);
+    tabs_ = new QTabBar;
+    nameControl(tabs_, "pages", "Pages");
+    tabs_->setDrawBase(false);
+    auto* pages = new QStackedWidget;
+    auto* tools = new QStackedWidget;
+    tools->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    for (const auto& [page, title] : {std::pair<Page*, QString>(explore_, "Explore"), {gallery, "Gallery"}}) {
+        tabs_->addTab(title);
+        pages->addWidget(page);
+        tools->addWidget(page->tools());
+    }
+    connect(tabs_, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
+    connect(tabs_, &QTabBar::currentChanged, tools, &QStackedWidget::setCurrentIndex);
+    connect(gallery, &GalleryPage::imageChosen, this, [this] { tabs_->setCurrentIndex(0); });
+
+    auto* top = new QHBoxLayout;
+    top->addWidget(tabs_, 0, Qt::AlignBottom);
+    top->addWidget(tools, 1);
+    top->addWidget(makeOptionsButton());
+    auto* whole = new QWidget;
+    auto* column = new QVBoxLayout(whole);
+    column->setContentsMargins(2, 4, 8, 0);
+    column->setSpacing(3);
+    column->addWidget(banners_);
+    column->addLayout(top);
+    column->addWidget(pages, 1);
+    return whole;
+}
+
+QWidget* MainWindow::makeOptionsButton() {
+    auto* button = new QPushButton("&Options…");
+    nameControl(button, "optionsButton", "Options");
+    auto* dialog = new OptionsDialog(document_, button);
+    connect(button, &QPushButton::clicked, dialog, [this, dialog] {
+        // Over the sidebar, so that the effect of a change stays in view.
+        if (!dialog->testAttribute(Qt::WA_Moved))
+            dialog->move(geometry().topLeft() + QPoint(8, 32));
+        dialog->show();
+        dialog->activateWindow();
+    });
+    button->setEnabled(false);
+    connect(&document_, &Document::opened, button,
+            [this, button] { button->setEnabled(document_.canExplore()); });
+    return button;
 }
 
 QWidget* MainWindow::makeSidebar() {
@@ -107,13 +153,17 @@ void MainWindow::addMenus() {
 
     QMenu* help = menuBar()->addMenu("&Help");
     help->addAction("&Mouse and keys", QKeySequence::HelpContents, this, [this] {
-        showText(this, "Mouse and keys",
-                 "<table cellpadding=3><tr><td><b>Panes</b><td>Wheel to zoom, drag or arrow keys to pan, "
-                 "double-click to fit"
-                 "<tr><td><b>Sliders</b><td>Arrow keys, Page Up and Down, Home and End"
-                 "<tr><td><b>Fields</b><td>0.03, 8/255 or 3%"
-                 "<tr><td><b>Plots</b><td>Hover to read; click, or press Left and Right, to move the slider"
-                 "<tr><td><b>Files</b><td>Drop or paste a model, images or a folder anywhere</table>");
+        showText(
+            this, "Mouse and keys",
+            "<table cellpadding=3><tr><td><b>Panes</b><td>Wheel to zoom, drag or arrow keys to pan, "
+            "double-click to fit"
+            "<tr><td><b>Bars</b><td>Click, or press 1 to 5 on the panes, for a target or a class to explain"
+            "<tr><td><b>Mask</b><td>Drag to paint, right button to erase; Space and Delete do so for the "
+            "part in view"
+            "<tr><td><b>Sliders</b><td>Arrow keys, Page Up and Down, Home and End"
+            "<tr><td><b>Fields</b><td>0.03, 8/255 or 3%"
+            "<tr><td><b>Plots</b><td>Hover to read; click, or press Left and Right, to move the slider"
+            "<tr><td><b>Files</b><td>Drop or paste a model, images or a folder anywhere</table>");
     });
     help->addAction("&About Jostle", this, [this] {
         showText(this, "About Jostle",
@@ -126,6 +176,10 @@ void MainWindow::addMenus() {
 
 void MainWindow::addViewMenu() {
     QMenu* view = menuBar()->addMenu("&View");
+    for (int page = 0; page < tabs_->count(); ++page)
+        view->addAction(tabs_->tabText(page), QKeySequence(QString("Ctrl+%1").arg(page + 1)), this,
+                        [this, page] { tabs_->setCurrentIndex(page); });
+    view->addSeparator();
     const auto step = [this](int by) {
         if (const auto count =
                 static_cast<int64_t>(document_.canExplore() ? document_.study()->samples.size() : 0))

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "document/live_comparison.h"
-#include "document/live_curve.h"
+#include "document/workspace.h"
 
 #include <QMainWindow>
 
@@ -19,10 +18,8 @@ public:
     MainWindow();
     ~MainWindow() override;
 
+    Workspace& work() { return work_; }
     Document& document() { return document_; }
-    LiveComparison& comparison() { return comparison_; }
-    LiveCurve& attackCurve() { return attackCurve_; }
-    LiveCurve& noiseCurve() { return noiseCurve_; }
 
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
@@ -31,19 +28,20 @@ protected:
 
 private:
     QWidget* makeSidebar();
+    QWidget* makePages();
+    QWidget* makeOptionsButton();
     void addMenus();
     void addViewMenu();
     void addShortcutButtons();
     void showOpened(bool sameFiles);
     void showFailure(const QString& message);
 
-    Document document_;
-    LiveComparison comparison_{document_};
-    LiveCurve attackCurve_{document_, LiveCurve::Kind::Attack};
-    LiveCurve noiseCurve_{document_, LiveCurve::Kind::Noise};
+    Workspace work_;
+    Document& document_ = work_.document;
     Banners* banners_;
     Opener* opener_;
     std::unique_ptr<Exporter> exporter_;
+    QTabBar* tabs_ = nullptr;
     ExplorePage* explore_ = nullptr;
     bool fallingBack_ = false;
 };

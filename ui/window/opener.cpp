@@ -1,7 +1,7 @@
 #include "window/opener.h"
 
+#include "exports/file_dialogs.h"
 #include "figures/theme.h"
-#include "window/file_dialogs.h"
 
 #include <QAction>
 #include <QMenu>

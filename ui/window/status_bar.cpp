@@ -1,6 +1,5 @@
 #include "window/status_bar.h"
 
-#include "core/text.h"
 #include "widgets/controls.h"
 
 #include <QLabel>
@@ -24,16 +23,16 @@ QString durationText(double seconds) {
 
 } // namespace
 
-StatusBar::StatusBar(Document& document, LiveComparison& comparison, std::vector<LiveCurve*> curves)
-    : document_(document), comparison_(comparison), curves_(std::move(curves)), text_(makeLabel()),
+StatusBar::StatusBar(Workspace& work)
+    : document_(work.document), comparison_(work.comparison), jobs_(work.jobs()), text_(makeLabel()),
       progress_(new QProgressBar), stop_(new QPushButton), timing_(new QLabel) {
     setSizeGripEnabled(false);
     setContentsMargins(6, 0, 6, 0);
     text_->setObjectName("status");
-    nameControl(progress_, "progress", "Progress of the curves");
+    nameControl(progress_, "progress", "Progress");
     progress_->setTextVisible(false);
     progress_->setFixedSize(140, 10);
-    nameControl(stop_, "stop", "Stop or restart the curves");
+    nameControl(stop_, "stop", "Stop or restart the work");
     // Hidden controls keep their room, so that the page doesn't jump when work starts.
     for (QWidget* widget : std::initializer_list<QWidget*>{progress_, stop_}) {
         QSizePolicy policy = widget->sizePolicy();
@@ -49,47 +48,36 @@ StatusBar::StatusBar(Document& document, LiveComparison& comparison, std::vector
     addPermanentWidget(timing_);
 
     connect(stop_, &QPushButton::clicked, this, &StatusBar::stopOrRestart);
-    connect(&document, &Document::loadingChanged, this, &StatusBar::refresh);
-    connect(&comparison, &LiveComparison::changed, this, &StatusBar::refresh);
-    for (const LiveCurve* curve : curves_)
-        connect(curve, &LiveCurve::changed, this, &StatusBar::refresh);
+    connect(&document_, &Document::loadingChanged, this, &StatusBar::refresh);
+    connect(&comparison_, &LiveComparison::changed, this, &StatusBar::refresh);
+    for (const LiveJob* job : jobs_)
+        connect(job, &LiveJob::changed, this, &StatusBar::refresh);
     refresh();
 }
 
-bool StatusBar::any(LiveCurve::State state) const {
-    return std::ranges::count(curves_, state, &LiveCurve::state) > 0;
+bool StatusBar::any(LiveJob::State state) const {
+    return std::ranges::count(jobs_, state, &LiveJob::state) > 0;
 }
 
 void StatusBar::stopOrRestart() {
-    const bool running = any(LiveCurve::State::Running);
-    for (LiveCurve* curve : curves_) {
+    const bool running = any(LiveJob::State::Running);
+    for (LiveJob* job : jobs_) {
         if (running)
-            curve->stop();
-        else if (curve->state() == LiveCurve::State::Stopped)
-            curve->restart();
+            job->stop();
+        else if (job->state() == LiveJob::State::Stopped)
+            job->restart();
     }
-}
-
-QString StatusBar::progressText(const LiveCurve& curve) const {
-    const size_t total = document_.study()->samples.size();
-    const QString share = QString("%1%").arg(static_cast<int>(100 * curve.curve().done));
-    QString text =
-        curve.kind() == LiveCurve::Kind::Noise ? "Noise curve: " + share
-        : total == 1
-            ? "ε curve: " + share
-            : QString("ε curve: %1 of %2").arg(curve.curve().samples).arg(qt(counted(total, "image")));
-    if (const auto seconds = curve.secondsLeft())
-        text += ", " + durationText(*seconds) + " left";
-    return text;
 }
 
 void StatusBar::refresh() {
     QStringList parts;
     double done = 1;
-    for (const LiveCurve* curve : curves_) {
-        if (curve->state() == LiveCurve::State::Running) {
-            parts << progressText(*curve);
-            done = std::min(done, curve->curve().done);
+    for (const LiveJob* job : jobs_) {
+        if (job->state() == LiveJob::State::Running) {
+            parts << job->progressText();
+            if (const auto seconds = job->secondsLeft())
+                parts.back() += ", " + durationText(*seconds) + " left";
+            done = std::min(done, job->done());
         }
     }
     const bool running = !parts.isEmpty();
@@ -101,7 +89,7 @@ void StatusBar::refresh() {
     progress_->setVisible(running || document_.isLoading());
     progress_->setMaximum(document_.isLoading() ? 0 : progressSteps);
     progress_->setValue(static_cast<int>(progressSteps * done));
-    stop_->setVisible(running || any(LiveCurve::State::Stopped));
+    stop_->setVisible(running || any(LiveJob::State::Stopped));
     stop_->setText(running ? "&Stop" : "Re&start");
     timing_->setText(
         result ? QString("%1 ms").arg(result->milliseconds, 0, 'f', result->milliseconds < 10 ? 1 : 0) : "");

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "document/live_comparison.h"
-#include "document/live_curve.h"
+#include "document/workspace.h"
 
 #include <QStatusBar>
 
@@ -16,17 +15,17 @@ class StatusBar : public QStatusBar {
     Q_OBJECT
 
 public:
-    StatusBar(Document& document, LiveComparison& comparison, std::vector<LiveCurve*> curves);
+    explicit StatusBar(Workspace& work);
 
 private:
-    bool any(LiveCurve::State state) const;
-    QString progressText(const LiveCurve& curve) const;
+    bool any(LiveJob::State state) const;
+
     void stopOrRestart();
     void refresh();
 
     Document& document_;
     LiveComparison& comparison_;
-    std::vector<LiveCurve*> curves_;
+    std::vector<LiveJob*> jobs_;
     QLabel* text_;
     QProgressBar* progress_;
     QPushButton* stop_;

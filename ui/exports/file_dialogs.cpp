@@ -1,4 +1,4 @@
-#include "window/file_dialogs.h"
+#include "exports/file_dialogs.h"
 
 #include <QSettings>
 
@@ -40,9 +40,11 @@ void askToSave(QWidget* parent, const QString& title, const QString& name, const
         chosen(paths.front().toStdString());
     });
     dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setNameFilters(filters);
-    dialog->setDefaultSuffix(extensionOf(filters.front()));
-    dialog->selectFile(name + '.' + dialog->defaultSuffix());
+    if (!filters.isEmpty()) {
+        dialog->setNameFilters(filters);
+        dialog->setDefaultSuffix(extensionOf(filters.front()));
+    }
+    dialog->selectFile(filters.isEmpty() ? name : name + '.' + dialog->defaultSuffix());
     QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
                      [dialog](const QString& filter) { dialog->setDefaultSuffix(extensionOf(filter)); });
     dialog->open();

@@ -1,0 +1,48 @@
+#include "attacks/box.h"
+
+#include "core/kernels.h"
+
+#include <cfloat>
+
+namespace jostle {
+namespace {
+
+void combine(kernels::Binary op, std::span<float> values, const std::vector<float>& others) {
+    kernels::binary(op, {values.data(), 1}, {others.data(), 1}, values.data(), values.size());
+}
+
+} // namespace
+
+Box::Box(bool pixels) : low_(pixels ? 0 : -FLT_MAX), high_(pixels ? 1 : FLT_MAX) {}
+
+Box::Box(std::vector<float> lows, std::vector<float> highs)
+    : low_(-FLT_MAX), high_(FLT_MAX), lows_(std::move(lows)), highs_(std::move(highs)) {}
+
+void Box::pinOutside(std::span<const float> mask, std::span<const float> original) {
+    const size_t channels = original.size() / mask.size();
+    highs_ = highs(original.size());
+    lows_ = lows(original.size());
+    movable_.resize(original.size(), 1);
+    for (size_t i = 0; i < original.size(); ++i) {
+        if (mask[i / channels] < 0.5F) {
+            lows_[i] = highs_[i] = original[i];
+            movable_[i] = 0;
+        }
+    }
+}
+
+void Box::confine(std::span<float> point) const {
+    if (isUniform()) {
+        kernels::clamp(point, low_, high_);
+        return;
+    }
+    combine(kernels::Binary::Maximum, point, lows_);
+    combine(kernels::Binary::Minimum, point, highs_);
+}
+
+void Box::keepMovable(std::span<float> direction) const {
+    if (!movable_.empty())
+        combine(kernels::Binary::Multiply, direction, movable_);
+}
+
+} // namespace jostle

@@ -1,0 +1,166 @@
+#include "core/files.h"
+#include "core/kernels.h"
+#include "experiments/evaluation.h"
+#include "experiments/grid_search.h"
+#include "experiments/set_export.h"
+#include "support/toy_studies.h"
+
+#include <QTest>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+class ExportTest : public QObject {
+    Q_OBJECT
+
+    const Study fashion_ = openStudy({.limit = 30});
+
+    /// A garment as a larger colour picture with alpha.
+    Study enlarged(const Scratch& scratch, size_t sample) const {
+        Image picture = fitImage(fashion_.samples.image(sample), {{}, 70, 90, 3}, {});
+        picture.alpha = randomImage(70, 90, 1, sample).pixels;
+        return openStudy({.resize = Resize::Crop, .data = {scratch.write("large.png", picture)}});
+    }
+
+    static bool foolsAFreshStudy(const Study& study, const std::string& path, int label) {
+        StudyRequest request = study.request;
+        request.data = {path};
+        const Study fresh = openStudy(request);
+        return Explorer(fresh).compare({.label = label}).success;
+    }
+
+private Q_SLOTS:
+    void pullingBackIsTheTransposeOfResampling() {
+        for (uint64_t seed = 0; seed < 40; ++seed) {
+            const auto pick = [&](uint64_t index, int most) {
+                return 1 + static_cast<int64_t>(RandomKey(seed).uniform(index) * most);
+            };
+            const Image source = randomImage(pick(0, 30), pick(1, 30), 2 * pick(2, 2) - 1, seed);
+            const InputSpec input{{}, pick(3, 20), pick(4, 20), 2 * pick(5, 2) - 1};
+            const Resampler resampler(source, input, {seed % 2 == 0 ? Resize::Crop : Resize::Stretch, 0.8});
+            const std::vector<float> gradient =
+                randomTensor({static_cast<int64_t>(input.count())}, seed + 1).values;
+            std::vector<float> pulled(source.pixels.size());
+            resampler.pullBack(gradient, pulled);
+            VERIFY_NEAR(kernels::dot(resampler.apply(source.pixels), gradient),
+                        kernels::dot(source.pixels, pulled), 1e-4);
+        }
+    }
+
+    void savedImagesAreJudgedAsReadBack() {
+        const Scratch scratch;
+        const std::string path = scratch.path("out.png");
+        // Breaks at 2.3 grey levels, so whole levels need 3.
+        const Study study = linearStudy(scratch, 64 * 2.3F / 255);
+        Explorer explorer(study);
+        const SavedImage lost = saveAdversarial(explorer, explorer.compare({.eps = 2.4 / 255}), path);
+        QVERIFY(!lost.success && lost.undone && hasWarning(lost.warnings, "lost-on-saving"));
+        QCOMPARE(lost.survivingEps.value(), 3.0 / 255);
+
+        const SavedImage kept = saveAdversarial(explorer, explorer.compare({.eps = 3.0 / 255}), path);
+        QVERIFY(kept.success && kept.warnings.empty());
+        VERIFY_NEAR(kept.distance.linf, 3.0 / 255, 1e-7);
+        QVERIFY(readImage(path).alpha == randomImage(8, 8, 1, 0).pixels);
+        QVERIFY(
+            saveAdversarial(explorer, explorer.compare({.eps = 2.4 / 255}), scratch.path("out.npy")).success);
+        VERIFY_REFUSED(saveAdversarial(explorer, explorer.compare({}), scratch.path("grey.png")),
+                       "being studied");
+        VERIFY_REFUSED(saveAdversarial(explorer, explorer.compare({}), scratch.path("out.npy"), {true}),
+                       "own shape");
+    }
+
+    void theGridIsSearchedWhereRoundingWouldUndoTheAttack() {
+        const Scratch scratch;
+        Explorer explorer(fashion_);
+        int rescued = 0;
+        for (size_t sample = 0; sample < 8; ++sample) {
+            for (const Norm norm : {Norm::Linf, Norm::L2}) {
+                const double eps = norm == Norm::L2 ? 2 : 0.2;
+                const Comparison nearest =
+                    explorer.compare({.sample = sample, .attack = {"fmn", norm}, .eps = eps});
+                const Image rounded = roundWithinEps(*nearest.original, *nearest.adversarial, norm, eps);
+                rescued += nearest.goal.isMetBy(fashion_.classifier.heads, explorer.predict(rounded)) ? 0 : 1;
+                const SavedImage saved = saveAdversarial(explorer, nearest, scratch.path("out.png"));
+                QVERIFY(saved.success &&
+                        foolsAFreshStudy(fashion_, scratch.path("out.png"), nearest.label()));
+                QVERIFY((norm == Norm::L2 ? saved.distance.l2 : saved.distance.linf) <= eps + 1e-6);
+            }
+        }
+        QVERIFY(rescued > 0);
+    }
+
+    void aFailedAttackIsNotStrengthenedOnTheQuiet() {
+        const Scratch scratch;
+        Explorer explorer(fashion_);
+        const SavedImage saved = saveAdversarial(
+            explorer, explorer.compare({.attack = {"random"}, .eps = 0.1}), scratch.path("out.png"));
+        QVERIFY(!saved.success && saved.warnings.empty());
+    }
+
+    void theSourceKeepsItsSizeAlphaAndMargins() {
+        for (size_t sample = 0; sample < 4; ++sample) {
+            const Scratch scratch;
+            const Study study = enlarged(scratch, sample);
+            Explorer explorer(study);
+            const Comparison comparison = explorer.compare({.attack = {"pgd"}, .eps = 24.0 / 255});
+            const SavedImage saved = saveAdversarial(explorer, comparison, scratch.path("out.png"), {true});
+            QVERIFY(saved.success && foolsAFreshStudy(study, scratch.path("out.png"), comparison.label()));
+            const Image source = study.samples.source(0);
+            const Image written = readImage(scratch.path("out.png"));
+            QVERIFY(written.width == 90 && written.height == 70 && written.alpha == source.alpha);
+            VERIFY_NEAR(distanceBetween(written.pixels, source.pixels).linf, 24.0 / 255, 1e-6);
+            // What the crop leaves out is not touched.
+            QVERIFY(std::equal(source.pixels.begin(), source.pixels.begin() + 15, written.pixels.begin()));
+
+            const SavedImage jpeg =
+                saveAdversarial(explorer, comparison, scratch.path("out.jpg"), {true, 60});
+            QVERIFY(jpeg.success && foolsAFreshStudy(study, scratch.path("out.jpg"), comparison.label()));
+            QVERIFY(jpeg.encoderDistance->linf <= 24.0 / 255 + 1e-6 &&
+                    hasWarning(jpeg.warnings, "alpha-dropped"));
+            QCOMPARE(jpeg.distance.linf,
+                     distanceBetween(readImage(scratch.path("out.jpg")).pixels, source.pixels).linf);
+        }
+    }
+
+    void aMaskHoldsAtTheSourcesSize() {
+        const Scratch scratch;
+        const Study study = enlarged(scratch, 0);
+        Image half{70, 90, 1, std::vector<float>(6300, 0)};
+        std::fill(half.pixels.begin() + 3150, half.pixels.end(), 1.0F);
+        Explorer explorer(study);
+        const auto mask = readMask(study, scratch.write("mask.png", half));
+        const Comparison comparison = explorer.compare({.attack = {"pgd"}, .eps = 0.2, .mask = mask});
+        QVERIFY(saveAdversarial(explorer, comparison, scratch.path("out.png"), {true}).distance.linf > 0.1);
+        const Image source = study.samples.source(0);
+        QVERIFY(std::equal(source.pixels.begin(), source.pixels.begin() + 3 * 3150,
+                           readImage(scratch.path("out.png")).pixels.begin()));
+        VERIFY_REFUSED(readMask(study, scratch.write("black.png", Image{2, 2, 1, {0, 0, 0, 0}})), "no white");
+    }
+
+    void aSavedSetOpensAgainWithItsLabels() {
+        const Scratch scratch;
+        for (const std::string extension : {".png", ".jpg"}) {
+            const std::string folder = scratch.path("set" + extension + ".d");
+            const SavedSet set = saveAdversarialSet(fashion_, {{"pgd"}, 4.0 / 255}, folder, extension, {});
+            const Study again = openStudy({.data = {folder}});
+            QVERIFY(set.images == 30 && set.successes > 3 && set.successes < 30 && again.warnings.empty());
+            for (size_t sample = 0; sample < 30; ++sample)
+                QVERIFY(again.samples.label(0, sample) == fashion_.samples.label(0, sample));
+            VERIFY_NEAR(evaluate(again).heads[0].metrics.at("accuracy"),
+                        1 - static_cast<double>(set.successes) / 30, 1e-9);
+            VERIFY_REFUSED(saveAdversarialSet(fashion_, {}, folder, extension, {}), "not an empty folder");
+        }
+    }
+
+    void aStoppedSetKeepsItsFinishedPart() {
+        const Scratch scratch;
+        std::atomic<size_t> saved = 0;
+        QVERIFY_THROWS_EXCEPTION(Stopped, saveAdversarialSet(fashion_, {{}, 0.1}, scratch.path("set"), ".png",
+                                                             {}, Control([&] { return saved >= 5; }),
+                                                             [&](Explorer&, const Comparison&) { ++saved; }));
+        QCOMPARE(openStudy({.data = {scratch.path("set")}}).samples.size(), saved.load());
+    }
+};
+
+QTEST_GUILESS_MAIN(ExportTest)
+#include "export_test.moc"

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "attacks/attack.h"
+#include "experiments/study.h"
+#include "support/support.h"
+
+namespace jostle::testing {
+
+/// Every registered attack, in each of its norms.
+std::vector<AttackChoice> everyAttack();
+
+/// A lone sigmoid of `gain` · w · x + `margin`, with 64 weights of ±1, on one mid-grey image with alpha.
+Study linearStudy(const Scratch& scratch, float margin, float gain = 1,
+                  const std::vector<double>& deviation = {1});
+
+/// A sigmoid head "smile" and a three-class head "mood" on `images` unlabelled 8×8 pictures.
+StudyRequest twoHeadRequest(const Scratch& scratch, size_t images);
+
+/// Writes unlabelled 8×8 pictures, and returns their folder.
+std::string randomPictures(const Scratch& scratch, size_t count);
+
+} // namespace jostle::testing

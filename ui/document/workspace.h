@@ -1,0 +1,23 @@
+#pragma once
+
+#include "document/eps_finder.h"
+#include "document/live_comparison.h"
+#include "document/live_curve.h"
+#include "document/live_gallery.h"
+
+namespace jostle {
+
+/// The document, and all the work that follows it.
+struct Workspace {
+    Document document;
+    LiveComparison comparison{document};
+    LiveCurve attackCurve{document, LiveCurve::Kind::Attack};
+    LiveCurve noiseCurve{document, LiveCurve::Kind::Noise};
+    LiveCurve imageCurve{document, LiveCurve::Kind::Image};
+    EpsFinder epsFinder{document};
+    LiveGallery gallery{document};
+
+    std::vector<LiveJob*> jobs() { return {&epsFinder, &gallery, &attackCurve, &imageCurve, &noiseCurve}; }
+};
+
+} // namespace jostle

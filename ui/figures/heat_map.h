@@ -1,0 +1,48 @@
+#pragma once
+
+#include "figures/figure.h"
+#include "figures/theme.h"
+
+#include <QRectF>
+#include <QStringList>
+#include <optional>
+
+namespace jostle {
+
+/// A table of coloured cells.
+struct HeatMap {
+    struct Cell {
+        double share = NAN; ///< Of the colour scale; NaN leaves the cell blank.
+        QString text;       ///< In the cell, where it fits.
+        QString detail;     ///< Under the pointer.
+        bool good = false;  ///< Under `Scale::Tint`, in the colour of right answers.
+    };
+    enum class Scale { Heat, Tint };
+
+    QString title;
+    QString subtitle;
+    QString rowTitle;
+    QString columnTitle;
+    QStringList rows; ///< From the top.
+    QStringList columns;
+    std::vector<Cell> cells; ///< Row by row.
+    Scale scale = Scale::Heat;
+    QString lowLabel; ///< The ends of the colour key; without them there is none.
+    QString highLabel;
+
+    Cell& at(qsizetype row, qsizetype column) {
+        return cells[static_cast<size_t>(row * columns.size() + column)];
+    }
+    const Cell& at(QPoint cell) const {
+        return cells[static_cast<size_t>(cell.y() * columns.size() + cell.x())];
+    }
+};
+
+QRectF cellArea(const HeatMap& map, const QRectF& frame, const QFont& font);
+QRectF cellRect(const HeatMap& map, const QRectF& area, QPoint cell);
+/// `titleMargin` is room to leave at the right of the title.
+void paintHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map, const Theme& theme,
+                  double titleMargin = 0);
+Figure figureOf(const HeatMap& map);
+
+} // namespace jostle

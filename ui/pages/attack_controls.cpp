@@ -1,0 +1,119 @@
+#include "pages/attack_controls.h"
+
+#include "figures/curve_plots.h"
+#include "widgets/banners.h"
+#include "widgets/controls.h"
+#include "widgets/scale_slider.h"
+
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+
+namespace jostle {
+namespace {
+
+double roundPlainly(double value) {
+    return roundToDigits(value, 2);
+}
+
+/// To two digits of grey levels, and to a whole level where one is near, since those survive saving.
+double roundToLevels(double eps) {
+    const double levels = 255 * eps;
+    const bool nearWhole = std::abs(levels - std::round(levels)) < 0.04 * levels;
+    return (nearWhole ? std::round(levels) : roundPlainly(levels)) / 255;
+}
+
+void chooseAttack(AttackChoice& choice, const Attack& attack) {
+    if (choice.name == attack.name)
+        return;
+    choice.name = attack.name;
+    choice.settings.clear();
+    if (!attack.takes(choice.norm))
+        choice.norm = attack.norms.front();
+}
+
+} // namespace
+
+AttackControls::AttackControls(Document& document, Banners& banners, QGridLayout* grid, int row)
+    : QObject(grid), document_(document), banners_(banners), slider_(new ScaleSlider) {
+    attack_ = makeCombo("attack", "Attack", [this](const QString& name) {
+        document_.changeView(
+            [&](View& view) { chooseAttack(view.comparison.attack, attackNamed(name.toStdString())); });
+    });
+    attack_->setMaxVisibleItems(20);
+    for (const Attack& attack : allAttacks()) {
+        attack_->addItem(qt(attack.title), qt(attack.name));
+        attack_->setItemData(attack_->count() - 1, qt(attack.help), Qt::ToolTipRole);
+    }
+    norm_ = makeCombo("norm", "Norm", [this](const QString& name) {
+        document_.changeView(
+            [&](View& view) { view.comparison.attack.norm = normNamed(name.toStdString()); });
+    });
+    norm_->addItem("L∞", "linf");
+    norm_->addItem("L2", "l2");
+    norm_->setToolTip("L∞ bounds the change to each pixel; L2 bounds the length of the whole change.");
+
+    nameControl(slider_, "epsSlider", "Attack strength ε");
+    connect(slider_, &ScaleSlider::amountMoved, this, &AttackControls::setEps);
+    field_ = makeNumberField("epsField", "ε as a number", [this](const QString& text) { enterEps(text); });
+    field_->setToolTip("In pixels of 0..1, such as 8/255 or 0.03.");
+
+    int column = 0;
+    for (QWidget* widget : std::initializer_list<QWidget*>{labelFor(attack_, "&Attack"), attack_, norm_,
+                                                           labelFor(slider_, "ε"), slider_, field_})
+        grid->addWidget(widget, row, column++);
+    connect(&document, &Document::viewChanged, this, &AttackControls::refresh);
+    refresh();
+}
+
+bool AttackControls::isInLevels() const {
+    return document_.view().comparison.attack.norm == Norm::Linf && document_.study() &&
+           document_.study()->classifier.preprocessing.bounded;
+}
+
+void AttackControls::setEps(double eps) {
+    document_.changeView([&](View& view) { view.comparison.eps = eps; });
+}
+
+void AttackControls::pickEps(double eps) {
+    const bool measured = std::ranges::count(document_.epsScale().grid, eps) > 0;
+    setEps(measured ? eps : isInLevels() ? roundToLevels(eps) : roundPlainly(eps));
+}
+
+void AttackControls::enterEps(const QString& text) {
+    banners_.dismiss("typing");
+    double eps = 0;
+    try {
+        eps = typedNumber(text);
+        checkEps(eps, document_.view().comparison.attack.norm,
+                 document_.study()->classifier.preprocessing.bounded);
+        setEps(eps);
+    } catch (const InputError& error) {
+        Notice notice{Notice::Level::Warning, qt(error.what())};
+        if (eps > 1 && eps <= 255) {
+            notice.remedy = QString("Use %1/255").arg(eps);
+            notice.apply = [this, eps] { setEps(eps / 255); };
+        }
+        banners_.post("typing", notice);
+    }
+    refresh();
+}
+
+void AttackControls::refresh() {
+    const ComparisonRequest& view = document_.view().comparison;
+    for (QWidget* widget : std::initializer_list<QWidget*>{attack_, slider_, field_})
+        widget->setEnabled(document_.canExplore());
+    norm_->setEnabled(document_.canExplore() && attackNamed(view.attack.name).norms.size() > 1);
+    selectItem(attack_, qt(view.attack.name));
+    selectItem(norm_, qt(nameOf(view.attack.norm)));
+
+    const Axis axis = epsAxis(document_.epsScale().grid, view.attack.norm);
+    slider_->setAxis(axis, isInLevels() ? roundToLevels : roundPlainly, isInLevels() ? 1.0 / 255 : 0);
+    slider_->showAmount(view.eps);
+    if (const QString text = axis.format(view.eps); field_->text() != text)
+        field_->setText(text);
+    slider_->setAccessibleDescription(field_->text());
+}
+
+} // namespace jostle

@@ -1,0 +1,173 @@
+#include "pages/gallery_page.h"
+
+#include "exports/exporter.h"
+#include "figures/confusion_map.h"
+#include "pages/attack_controls.h"
+#include "pages/pair_list.h"
+#include "widgets/controls.h"
+#include "widgets/heat_map_view.h"
+#include "widgets/share_list.h"
+
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QMenu>
+#include <QPushButton>
+#include <QToolButton>
+
+namespace jostle {
+namespace {
+
+constexpr size_t mostClassesInMatrix = 12;
+constexpr std::pair<const char*, std::optional<Verdict>> verdictFilters[] = {
+    {"All", {}},
+    {"Fooled", Verdict::Fooled},
+    {"Held", Verdict::Held},
+    {"Already wrong", Verdict::AlreadyWrong}};
+
+} // namespace
+
+bool GalleryPage::Pick::admits(const GalleryEntry& entry) const {
+    return places.placeOf(entry.label) == row && (!column || places.placeOf(entry.attacked) == *column);
+}
+
+GalleryPage::GalleryPage(const Context& context)
+    : Page(context), pairs_(new PairList(work_)), matrix_(new HeatMapView), classes_(new ShareList),
+      classesTitle_(makeLabel(true)) {
+    QGridLayout* slider = makeSliderGrid();
+    auto* body = new QHBoxLayout;
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addLayout(slider);
+    column->addLayout(body, 1);
+
+    new AttackControls(document_, context.banners, slider, 0);
+    auto* save = new QPushButton("Export set");
+    nameControl(save, "exportSet", "Export the adversarial set");
+    save->setMenu(context.exporter.submenu("adversarial-set"));
+    slider->addWidget(save, 0, 6);
+    body->addWidget(pairs_, 6);
+    body->addLayout(makeSummaries(), 4);
+    addTools();
+
+    connect(pairs_, &PairList::chosen, this, [this](size_t sample) {
+        document_.changeView([&](View& view) { view.comparison.sample = sample; });
+        Q_EMIT imageChosen();
+    });
+    connect(&document_, &Document::opened, this, [this, save] {
+        save->setEnabled(document_.canExplore());
+        setPick({});
+    });
+    connect(&work_.gallery, &LiveJob::changed, this, &GalleryPage::showSummaries);
+    connect(&work_.attackCurve, &LiveJob::changed, this, [this] {
+        if (isVisible())
+            showPairs();
+    });
+    showSummaries();
+}
+
+void GalleryPage::addTools() {
+    clearPick_ = makeTool("clearPick", {}, "Show all classes again");
+    connect(clearPick_, &QToolButton::clicked, this, [this] { setPick({}); });
+    const auto rearrange = [this](const QString&) {
+        showPairs();
+        pairs_->scrollToTop();
+    };
+    verdict_ = makeCombo("verdictFilter", "Which pairs to show", rearrange);
+    for (const auto& [name, verdict] : verdictFilters)
+        verdict_->addItem(name);
+    verdict_->setMinimumContentsLength(16);
+    order_ = makeCombo("pairOrder", "Order of the pairs", rearrange);
+    order_->addItems({"As in the set", "Breaking ε, lowest first", "Breaking ε, highest first"});
+    for (QWidget* widget : std::initializer_list<QWidget*>{clearPick_, labelFor(verdict_, "S&how"), verdict_,
+                                                           labelFor(order_, "Sor&t"), order_})
+        toolRow()->addWidget(widget);
+    clearPick_->hide();
+}
+
+QLayout* GalleryPage::makeSummaries() {
+    matrix_->setObjectName("confusion");
+    matrix_->addTool(makeExportButton("confusionExport", "confusion"));
+    connect(matrix_, &HeatMapView::picked, this, [this](QPoint cell) {
+        const Pick pick{confusion_, static_cast<size_t>(cell.y()), static_cast<size_t>(cell.x()),
+                        matrix_->map().rows[cell.y()] + " → " + matrix_->map().columns[cell.x()]};
+        setPick(pick_ && pick_->text == pick.text ? std::nullopt : std::optional(pick));
+    });
+    nameControl(classes_, "classScores", "Accuracy by class");
+    connect(classes_, &ShareList::picked, this, [this](int row) {
+        const Pick pick{{{scores_[static_cast<size_t>(row)].index}}, 0, {}, classes_->item(row)->text()};
+        setPick(pick_ && pick_->text == pick.text ? std::nullopt : std::optional(pick));
+    });
+    auto* column = new QVBoxLayout;
+    column->addWidget(matrix_, 3);
+    column->addWidget(classesTitle_);
+    column->addWidget(classes_, 2);
+    return column;
+}
+
+void GalleryPage::showEvent(QShowEvent*) {
+    work_.gallery.setWatched(true);
+    showPairs();
+}
+
+void GalleryPage::hideEvent(QHideEvent*) {
+    work_.gallery.setWatched(false);
+}
+
+void GalleryPage::setPick(std::optional<Pick> pick) {
+    pick_ = std::move(pick);
+    clearPick_->setVisible(pick_.has_value());
+    if (pick_)
+        clearPick_->setText(fontMetrics().elidedText(pick_->text, Qt::ElideMiddle, 220).replace('&', "&&") +
+                            "  ✕");
+    showSummaries();
+    pairs_->scrollToTop();
+}
+
+void GalleryPage::showSummaries() {
+    const std::vector<GalleryEntry> entries = work_.gallery.entries();
+    confusion_ = confusionOf(entries, mostClassesInMatrix);
+    scores_ = scoreClasses(entries);
+    const Study* study = document_.study().get();
+    matrix_->showMap(entries.empty() ? HeatMap{.title = "Confusion under attack"}
+                                     : confusionMap(*study, work_.gallery.shownRequest(), confusion_),
+                     document_.canExplore() ? work_.gallery.note() : "Open some images to attack them all.");
+    matrix_->mark(pick_ && pick_->column && pick_->places.classes == confusion_.classes
+                      ? std::optional(QPoint(static_cast<int>(*pick_->column), static_cast<int>(pick_->row)))
+                      : std::nullopt);
+
+    std::vector<ShareList::Row> rows;
+    int marked = -1;
+    for (const ClassScore& score : scores_) {
+        const double clean = static_cast<double>(score.rightWhenClean) / static_cast<double>(score.samples);
+        const double held = static_cast<double>(score.held) / static_cast<double>(score.samples);
+        if (pick_ && !pick_->column && pick_->places.classes.front() == score.index)
+            marked = static_cast<int>(rows.size());
+        rows.push_back(
+            {qt(study->head().classes[static_cast<size_t>(score.index)]), clean, held,
+             QString("%1 → %2 of %3").arg(formatShare(clean), formatShare(held)).arg(score.samples)});
+    }
+    classes_->showRows(rows);
+    classes_->mark(marked);
+    classesTitle_->setText(QString(study == nullptr || study->isLabelled() ? "Accuracy" : "Agreement") +
+                           " by class: clean → attacked");
+    showPairs();
+}
+
+void GalleryPage::showPairs() {
+    const auto picked = [this](const GalleryEntry& entry) { return !pick_ || pick_->admits(entry); };
+    for (int place = 0; const auto& filter : verdictFilters) {
+        const auto count = std::ranges::count_if(work_.gallery.pairs(), [&](const LiveGallery::Pair& pair) {
+            return picked(pair.entry) && filter.second.value_or(pair.entry.verdict) == pair.entry.verdict;
+        });
+        verdict_->setItemText(place++, QString("%1 (%2)").arg(filter.first).arg(count));
+    }
+    const std::optional<Verdict> wanted = verdictFilters[verdict_->currentIndex()].second;
+    pairs_->arrange(
+        [&](const GalleryEntry& entry) {
+            return picked(entry) && wanted.value_or(entry.verdict) == entry.verdict;
+        },
+        static_cast<PairList::Order>(order_->currentIndex()));
+}
+
+} // namespace jostle

@@ -1,0 +1,100 @@
+#include "pages/noise_controls.h"
+
+#include "figures/curve_plots.h"
+#include "widgets/banners.h"
+#include "widgets/controls.h"
+#include "widgets/scale_slider.h"
+
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace jostle {
+namespace {
+
+double roundLevel(double value) {
+    return roundToDigits(value, 2);
+}
+
+} // namespace
+
+NoiseControls::NoiseControls(Document& document, Banners& banners, QGridLayout* grid, int row)
+    : QObject(grid), document_(document), banners_(banners), slider_(new ScaleSlider),
+      redraw_(new QPushButton("&Redraw")) {
+    noise_ = makeCombo("noise", "Weight noise", [this](const QString& name) {
+        document_.changeView([&](View& view) {
+            if (NoiseChoice& noise = view.comparison.noise; noise.name != name.toStdString())
+                noise = {name.toStdString(), {}, noise.tensors};
+        });
+    });
+    for (const NoiseModel& model : allNoiseModels()) {
+        noise_->addItem(qt(model.title), qt(model.name));
+        noise_->setItemData(noise_->count() - 1, qt(model.help), Qt::ToolTipRole);
+    }
+    nameControl(slider_, "noiseSlider", "Weight noise level");
+    connect(slider_, &ScaleSlider::amountMoved, this, &NoiseControls::setLevel);
+    symbol_ = labelFor(slider_, "σ");
+    field_ = makeNumberField("noiseField", "The noise level as a number",
+                             [this](const QString& text) { enterLevel(text); });
+    field_->setToolTip("A share of each tensor's root mean square, such as 5% or 0.05.");
+    nameControl(redraw_, "redraw", "Redraw the noise");
+    redraw_->setToolTip("Take another draw of the weight noise.");
+    connect(redraw_, &QPushButton::clicked, this,
+            [this] { document_.changeView([](View& view) { ++view.comparison.trial; }); });
+
+    grid->addWidget(labelFor(noise_, "&Noise"), row, 0);
+    grid->addWidget(noise_, row, 1, 1, 2);
+    int column = 3;
+    for (QWidget* widget : std::initializer_list<QWidget*>{symbol_, slider_, field_, redraw_})
+        grid->addWidget(widget, row, column++);
+    connect(&document, &Document::viewChanged, this, &NoiseControls::refresh);
+    refresh();
+}
+
+void NoiseControls::setLevel(double level) {
+    document_.changeView([&](View& view) { view.comparison.level = level; });
+}
+
+void NoiseControls::pickLevel(double level) {
+    setLevel(std::ranges::count(document_.noiseScale().grid, level) > 0 ? level : roundLevel(level));
+}
+
+void NoiseControls::enterLevel(const QString& text) {
+    banners_.dismiss("typing");
+    try {
+        const double level =
+            text.isEmpty() || text.compare("off", Qt::CaseInsensitive) == 0 ? 0 : typedNumber(text);
+        checkNoiseLevel(level);
+        if (!text.endsWith('%') && level >= 1 && level > 2 * document_.noiseScale().largest())
+            banners_.post(
+                "typing",
+                {Notice::Level::Warning,
+                 QString("A level of %1 is %2%, far past where this model breaks: did you mean %1%?")
+                     .arg(level)
+                     .arg(100 * level),
+                 QString("Use %1%").arg(level), [this, level] { setLevel(level / 100); }});
+        else
+            setLevel(level);
+    } catch (const InputError& error) {
+        banners_.post("typing", {Notice::Level::Warning, qt(error.what())});
+    }
+    refresh();
+}
+
+void NoiseControls::refresh() {
+    const ComparisonRequest& view = document_.view().comparison;
+    for (QWidget* widget : std::initializer_list<QWidget*>{noise_, slider_, field_})
+        widget->setEnabled(document_.canExplore());
+    selectItem(noise_, qt(view.noise.name));
+    const Axis axis = noiseAxis(document_.noiseScale().grid);
+    slider_->setAxis(axis, roundLevel, 0);
+    slider_->showAmount(view.level);
+    if (const QString text = axis.format(view.level); field_->text() != text)
+        field_->setText(text);
+    slider_->setAccessibleDescription(field_->text());
+    redraw_->setEnabled(view.level > 0);
+}
+
+} // namespace jostle

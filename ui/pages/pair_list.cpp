@@ -1,0 +1,179 @@
+#include "pages/pair_list.h"
+
+#include "figures/pictures.h"
+#include "widgets/controls.h"
+
+#include <QPainter>
+#include <QScrollBar>
+#include <QStyledItemDelegate>
+
+namespace jostle {
+
+class PairList::Model : public QAbstractListModel {
+public:
+    Model(Workspace& work, QObject* parent) : QAbstractListModel(parent), work_(work) {}
+
+    int rowCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(rows_.size());
+    }
+
+    /// Null while the gallery has moved on and the rows have not.
+    const LiveGallery::Pair* pairAt(int row) const {
+        const auto place = static_cast<size_t>(row);
+        return place < rows_.size() && rows_[place] < work_.gallery.pairs().size()
+                   ? &work_.gallery.pairs()[rows_[place]]
+                   : nullptr;
+    }
+
+    double breakingOf(const GalleryEntry& entry) const {
+        const std::vector<double>& onCurve = work_.attackCurve.curve().breaking;
+        const bool sameAttack =
+            work_.document.view().comparison.attack == work_.gallery.shownRequest().attack;
+        return breakingEps(entry, work_.gallery.shownRequest().eps,
+                           sameAttack && entry.sample < onCurve.size() ? onCurve[entry.sample] : NAN);
+    }
+
+    QString className(int index) const {
+        return index < 0 ? "not finite"
+                         : qt(work_.document.study()->head().classes[static_cast<size_t>(index)]);
+    }
+
+    QString footnote(const GalleryEntry& entry) const {
+        const double breaking = breakingOf(entry);
+        if (entry.verdict == Verdict::AlreadyWrong)
+            return "already wrong";
+        const QString verdict = entry.verdict == Verdict::Held ? "held" : "fooled";
+        const Norm norm = work_.gallery.shownRequest().attack.norm;
+        if (!std::isfinite(breaking))
+            return std::isnan(breaking) ? verdict : verdict + " at every ε";
+        const QString eps = qt(formatEps(breaking, norm));
+        return entry.verdict == Verdict::Held ? "held · breaks by " + eps : "fooled by " + eps;
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override {
+        const LiveGallery::Pair* pair = pairAt(index.row());
+        if (pair == nullptr || (role != Qt::ToolTipRole && role != Qt::AccessibleTextRole))
+            return {};
+        const GalleryEntry& entry = pair->entry;
+        const QString text = QString("%1: %2 → %3, %4")
+                                 .arg(qt(work_.document.study()->samples.name(entry.sample)),
+                                      className(entry.label), className(entry.attacked), footnote(entry));
+        return role == Qt::ToolTipRole ? "<nobr>" + text.toHtmlEscaped() + "</nobr>" : text;
+    }
+
+    void arrange(const Filter& filter, Order order) {
+        std::vector<std::tuple<double, double, size_t, size_t>> keys;
+        const std::vector<LiveGallery::Pair>& pairs = work_.gallery.pairs();
+        for (size_t i = 0; i < pairs.size(); ++i) {
+            const GalleryEntry& entry = pairs[i].entry;
+            if (!filter(entry))
+                continue;
+            const double sign = order == Order::Set ? 0 : order == Order::WeakestFirst ? 1 : -1;
+            // Those that were wrong to begin with, or whose breaking ε isn't known yet, go last either way.
+            const double breaking = order == Order::Set ? 1 : breakingOf(entry);
+            keys.emplace_back(breaking > 0 ? sign * std::min(breaking, 1e30) : INFINITY,
+                              sign * entry.cleanProbability, entry.sample, i);
+        }
+        std::ranges::sort(keys);
+
+        // Rows are added and removed at the end, so that the view stays where it is.
+        const auto before = static_cast<int>(rows_.size());
+        const auto after = static_cast<int>(keys.size());
+        if (after > before)
+            beginInsertRows({}, before, after - 1);
+        else if (after < before)
+            beginRemoveRows({}, after, before - 1);
+        rows_.clear();
+        for (const auto& key : keys)
+            rows_.push_back(std::get<3>(key));
+        if (after > before)
+            endInsertRows();
+        else if (after < before)
+            endRemoveRows();
+    }
+
+private:
+    Workspace& work_;
+    std::vector<size_t> rows_;
+};
+
+class PairList::Tiles : public QStyledItemDelegate {
+public:
+    explicit Tiles(Model* model) : QStyledItemDelegate(model), model_(*model) {}
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override {
+        const int line = option.fontMetrics.height();
+        return {2 * sideFor(line) + 3 * gap, sideFor(line) + 2 * line + 3 * gap};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        const LiveGallery::Pair* pair = model_.pairAt(index.row());
+        if (pair == nullptr)
+            return;
+        const GalleryEntry& entry = pair->entry;
+        const Theme theme = Theme::of(option.palette);
+        const QColor colour = entry.verdict == Verdict::Held     ? theme.good()
+                              : entry.verdict == Verdict::Fooled ? theme.bad()
+                                                                 : theme.neutral();
+        const int line = option.fontMetrics.height();
+        const int side = sideFor(line);
+        painter->save();
+        if (option.state.testFlag(QStyle::State_MouseOver) || option.state.testFlag(QStyle::State_HasFocus))
+            painter->fillRect(option.rect, theme.mixed(theme.text, 0.12));
+        const QRectF left(option.rect.left() + gap, option.rect.top() + gap, side, side);
+        const QRectF right = left.translated(side + 2, 0);
+        paintPicture(*painter, fitInside(pair->original.size(), left), pair->original);
+        paintPicture(*painter, fitInside(pair->adversarial.size(), right), pair->adversarial);
+        painter->fillRect(QRectF(right.bottomLeft(), QSizeF(side, 3)), colour);
+
+        painter->setFont(scaledFont(option.font, 0.88));
+        const QFontMetricsF metrics(painter->font());
+        const auto write = [&](const QRectF& place, const QString& text, const QColor& ink) {
+            painter->setPen(ink);
+            painter->drawText(place, Qt::AlignCenter,
+                              metrics.elidedText(text, Qt::ElideRight, place.width()));
+        };
+        write({left.left(), left.bottom() + 3, left.width(), 1.0 * line}, model_.className(entry.label),
+              theme.text);
+        write({right.left(), left.bottom() + 3, left.width(), 1.0 * line}, model_.className(entry.attacked),
+              entry.verdict == Verdict::AlreadyWrong ? theme.muted() : colour);
+        write({left.left() - gap, left.bottom() + line + 1, 2.0 * (side + gap), 1.0 * line},
+              model_.footnote(entry), theme.muted());
+        painter->restore();
+    }
+
+private:
+    static constexpr int gap = 5;
+    static int sideFor(int line) { return 9 * line / 2; }
+
+    Model& model_;
+};
+
+PairList::PairList(Workspace& work) : model_(new Model(work, this)) {
+    nameControl(this, "pairs", "Original and adversarial images");
+    setFlow(LeftToRight);
+    setWrapping(true);
+    setResizeMode(Adjust);
+    setUniformItemSizes(true);
+    setMouseTracking(true);
+    setSelectionMode(NoSelection);
+    setVerticalScrollMode(ScrollPerPixel);
+    verticalScrollBar()->setSingleStep(2 * fontMetrics().height());
+    setItemDelegate(new Tiles(model_));
+    setModel(model_);
+    for (const auto signal : {&QListView::clicked, &QListView::activated})
+        connect(this, signal, this,
+                [this](const QModelIndex& index) { Q_EMIT chosen(entryAt(index.row()).sample); });
+}
+
+void PairList::arrange(const Filter& filter, Order order) {
+    model_->arrange(filter, order);
+    viewport()->update();
+}
+
+const GalleryEntry& PairList::entryAt(int row) const {
+    return model_->pairAt(row)->entry;
+}
+
+} // namespace jostle
