@@ -21,8 +21,9 @@ std::string settingsHelp(const std::vector<Described>& all, std::string_view gro
     std::string text;
     for (const Described& each : all)
         for (const Setting& setting : each.settings)
-            text += fmt::format("  {:<26}  {}: {} Default {:g}.\n", fmt::format("{}.{}", group, setting.name),
-                                each.name, setting.help, setting.standard);
+            text += fmt::format("  {:<26}  {}: {} Default {}{}.\n", fmt::format("{}.{}", group, setting.name),
+                                each.name, setting.help, setting.describe(setting.standard),
+                                setting.choices.empty() ? "" : ", of " + join(setting.choices));
     return text;
 }
 
@@ -97,8 +98,11 @@ void addCommon(CLI::App& app, Options& options) {
 
     const Flags data{app, "Images"};
     data.text("--input", options.input, "FILE", "One image, or one sample as .npy");
-    data.text("--data", options.data, "PATH",
-              "Class folders, a folder with labels.csv, IDX files or plain images");
+    data.text(
+        "--data", options.data, "PATH",
+        "Class folders, a folder with labels.csv, IDX files, plain images, or a table as .csv, .npy or .npz");
+    data.text("--bounds", study.bounds, "LOW,HIGH|data",
+              "What attacks keep a table's features within (default: nothing)");
     data.list("--label-column", study.labelColumns, "[HEAD=]NAME",
               "Where the labels are, when the guess is wrong");
     data.whole("--label-offset", study.labelOffset, -1e6, 1e6,
@@ -186,20 +190,38 @@ void addGalleryCommand(CLI::App& app, Options& options) {
     addStoring(saving, options);
 }
 
+void addTensors(const Flags& flags, Options& options) {
+    flags.list("--tensors", options.tensors, "GLOB",
+               "The tensors to perturb, or role:bias and the like; may be repeated (default: role:kernel)");
+}
+
 void addNoise(CLI::App& app, Options& options, bool many) {
     const Flags noise{app, "Weight noise"};
     noise.text("--noise", options.noise, "NAME", namesOf(allNoiseModels()));
     noise.text("--level", options.level, many ? "LIST" : "X",
-               many ? "Default: what suits the model" : "Default: 0, which is off");
-    noise.list("--tensors", options.tensors, "GLOB",
-               "The tensors to perturb; may be repeated (default: the kernels)");
-    if (many) {
+               many ? "In the noise's unit, or off (default: what suits the model)"
+                    : "In the noise's unit (default: off)");
+    addTensors(noise, options);
+    if (many)
         noise.whole("--trials", options.trials, 1, 1e5, "Default: 10");
-    } else {
+    else
         noise.whole("--trial", options.trial, 0, huge, "Which draw of the noise (default: 0)");
-        noise.choice("--attacker", options.attacker, {"original", "noisy"},
-                     "The weights that the attacker sees (default: original)");
-    }
+}
+
+void addAttacker(CLI::App& app, Options& options) {
+    Flags{app, "Weight noise"}.choice("--attacker", options.attacker, {"original", "noisy"},
+                                      "The weights that the attacker sees (default: original)");
+}
+
+void addLandscape(CLI::App& app, Options& options) {
+    const Flags flags{app, "Landscape"};
+    addTensors(flags, options);
+    flags.whole("--dimensions", options.dimensions, 1, 2, "Default: 2");
+    flags.whole("--points", options.points, 3, 1001, "Along each direction; odd (default: 15)");
+    flags.number("--span", 1e-9, 1e3, false,
+                 "The longest step, as a share of each filter's length (default: what suits the model)",
+                 [&](double span) { options.span = span; });
+    flags.whole("--trial", options.trial, 0, huge, "Which draw of the directions (default: 0)");
 }
 
 void addCommands(CLI::App& app, Options& options) {
@@ -214,6 +236,7 @@ void addCommands(CLI::App& app, Options& options) {
     CLI::App& attack = command("attack", "Attack one image");
     addAttackCommand(attack, options);
     addNoise(attack, options, false);
+    addAttacker(attack, options);
     CLI::App& curve = command("curve", "Measure accuracy against ε");
     addAttack(curve, options, true);
     addOneImage(curve, options);
@@ -224,6 +247,15 @@ void addCommands(CLI::App& app, Options& options) {
     addNoise(noise, options, true);
     Flags{noise, "Weight noise"}.text("--label", options.label, "CLASS",
                                       "A single image's true class (default: its prediction)");
+    Flags{noise, "Weight noise"}.text("--save", options.save, "FILE",
+                                      "Write the first trial of the last level as .onnx");
+    addNoise(command("layers", "Perturb each tensor alone, and rank them"), options, true);
+    CLI::App& grid = command("grid", "Measure accuracy under an attack and weight noise at once");
+    addAttack(grid, options, true);
+    addNoise(grid, options, true);
+    addAttacker(grid, options);
+    addLandscape(command("landscape", "Measure the loss along random directions in the weights"), options);
+    addNoise(command("tensor", "Show one tensor before and after the noise"), options, false);
     const Flags bench{command("bench", "Time the forward pass and the input gradient"), "Timing"};
     bench.number("--seconds", 0, 3600, false, "How long to measure each figure (default: 1)",
                  [&](double seconds) { options.benchSeconds = seconds; });
@@ -252,6 +284,7 @@ std::optional<Options> parseArguments(FrontEnd frontEnd, int count, const char* 
         addOneImage(app, options);
         addExplanation(app, options);
         addNoise(app, options, false);
+        addAttacker(app, options);
         Flags{app, "Weight noise"}.whole("--trials", options.trials, 1, 1000, "For the curve (default: 10)");
         addCommon(app, options);
         Flags{app, "Window"}.choice("--theme", options.theme, {"system", "light", "dark"},

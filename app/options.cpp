@@ -9,7 +9,8 @@
 namespace jostle {
 namespace {
 
-SettingValues settingsOf(const std::vector<std::string>& assignments, std::string_view wanted) {
+SettingValues settingsOf(const std::vector<std::string>& assignments, std::string_view wanted,
+                         const std::vector<Setting>& known) {
     SettingValues values;
     for (const std::string& assignment : assignments) {
         const size_t dot = assignment.find('.');
@@ -17,9 +18,15 @@ SettingValues settingsOf(const std::vector<std::string>& assignments, std::strin
         const std::string group = assignment.substr(0, dot);
         if (equals == std::string::npos || dot > equals || (group != "attack" && group != "noise"))
             refuse("--set takes attack.NAME=VALUE or noise.NAME=VALUE, not \"{}\".", assignment);
-        if (group == wanted)
-            values[assignment.substr(dot + 1, equals - dot - 1)] =
-                parseSettingValue(assignment.substr(0, equals), assignment.substr(equals + 1));
+        if (group != wanted)
+            continue;
+        const std::string name = assignment.substr(dot + 1, equals - dot - 1);
+        const auto setting = std::ranges::find(known, name, &Setting::name);
+        // An unknown name is refused later, with the list of known ones.
+        values[name] = setting == known.end()
+                           ? 0
+                           : parseSettingValue(assignment.substr(0, equals), assignment.substr(equals + 1),
+                                               setting->choices);
     }
     return values;
 }
@@ -96,9 +103,10 @@ std::vector<AttackChoice> Options::attackChoices() const {
 
     std::vector<AttackChoice> choices;
     for (const Attack* each : attacks) {
-        AttackChoice choice{
-            each->name, norm.empty() ? shared : normNamed(norm), settingsOf(settings, "attack"),
-            usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32), allHeads};
+        AttackChoice choice{each->name, norm.empty() ? shared : normNamed(norm),
+                            settingsOf(settings, "attack", each->settings),
+                            usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32),
+                            allHeads};
         // In a list, a setting goes to the attacks that have it.
         std::erase_if(choice.settings, [&](const auto& entry) {
             const auto has = [&](const Attack* other) { return other->hasSetting(entry.first); };
@@ -113,9 +121,24 @@ std::vector<AttackChoice> Options::attackChoices() const {
 }
 
 NoiseChoice Options::noiseChoice() const {
-    NoiseChoice choice{noise, settingsOf(settings, "noise"), tensors};
+    NoiseChoice choice{noise, settingsOf(settings, "noise", noiseModelNamed(noise).settings), tensors};
     choice.allSettings();
     return choice;
+}
+
+std::vector<double> Options::levels() const {
+    const LevelUnit& unit = noiseChoice().model().unit;
+    std::vector<double> values;
+    for (const std::string& part : level.empty() ? std::vector<std::string>() : split(level, ','))
+        values.push_back(unit.parse(part));
+    return values;
+}
+
+double Options::singleLevel() const {
+    const std::vector<double> values = levels();
+    if (values.size() > 1)
+        refuse("--level takes one number here, not a list.");
+    return values.empty() ? 0 : values.front();
 }
 
 std::optional<int> classNamed(const Study& study, const std::string& text) {

@@ -48,6 +48,10 @@ struct Options {
     std::vector<std::string> tensors;
     size_t trials = 10;
     uint64_t trial = 0;
+    std::string save;
+    std::optional<double> span;
+    size_t points = 15;
+    int dimensions = 2;
 
     double benchSeconds = 1;
     bool profile = false;
@@ -63,6 +67,10 @@ struct Options {
     std::vector<AttackChoice> attackChoices() const;
     AttackChoice attackChoice() const { return attackChoices().front(); }
     NoiseChoice noiseChoice() const;
+    /// In the chosen noise's unit; empty if none are given.
+    std::vector<double> levels() const;
+    /// Off if none is given.
+    double singleLevel() const;
 };
 
 /// Numbers or fractions between commas; empty for an empty text.

@@ -16,15 +16,17 @@ Document::Setup setupFrom(const Options& options) {
     const View start{.comparison = {.attack = options.attackChoice(),
                                     .eps = parseSingle(options.eps, "--eps").value_or(-1),
                                     .noise = options.noiseChoice(),
-                                    .level = parseSingle(options.level, "--level").value_or(0),
+                                    .level = options.singleLevel(),
                                     .trial = options.trial,
                                     .attackerSeesNoise = options.attacker == "noisy",
                                     .seed = options.seed},
                      .trials = options.trials,
                      .explanation = {explanationNamed(options.explain)}};
-    checkNoiseLevel(start.comparison.level);
+
     return [start, options](const Study& study, View& view) {
         view = start;
+        if (!options.tensors.empty())
+            view.comparison.noise.select(study.network().graph());
         if (!options.eps.empty())
             checkEps(start.comparison.eps, start.comparison.attack.norm,
                      study.classifier.preprocessing.bounded);

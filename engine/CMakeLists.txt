@@ -7,6 +7,8 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 find_package(ZLIB REQUIRED)
+# Debian's CMake package for libzip wants its command-line tools too.
+find_library(ZIP_LIBRARY zip REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # A library from the folder `name`. It may include only the layers under USES, and theirs.
@@ -42,7 +44,7 @@ jostle_layer(graph USES core)
 jostle_layer(runtime USES graph LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX)
 jostle_layer(ops USES runtime)
 jostle_layer(formats USES ops LIBRARIES onnx_proto)
-jostle_layer(data USES core LIBRARIES opencv_core opencv_imgcodecs ZLIB::ZLIB)
+jostle_layer(data USES core LIBRARIES opencv_core opencv_imgcodecs ZLIB::ZLIB ${ZIP_LIBRARY})
 jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)
 jostle_layer(attacks USES model)
 jostle_layer(noise USES graph)

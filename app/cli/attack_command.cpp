@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "experiments/features.h"
 #include "experiments/saving.h"
 #include "experiments/scales.h"
 #include "experiments/smallest_eps.h"
@@ -35,8 +36,13 @@ void addOtherHeads(Report& report, const Study& study, const Comparison& compari
 }
 
 void save(Report& report, const Invocation& call, Explorer& explorer, const Comparison& comparison) {
-    const SavedImage saved =
-        saveAdversarial(explorer, comparison, call.options.out, exportOptionsOf(call.options), call.control);
+    ExportOptions options = exportOptionsOf(call.options);
+    options.onSuggesting = [watch = Stopwatch()] {
+        if (watch.seconds() > 1)
+            fmt::print(stderr,
+                       "The saved image doesn't hold. Looking for an ε that does; Ctrl-C skips that.\n");
+    };
+    const SavedImage saved = saveAdversarial(explorer, comparison, call.options.out, options, call.control);
     report.settings["size"] = call.options.size;
     report.json["saved"] = {{"path", call.options.out},
                             {"success", saved.success},
@@ -51,8 +57,8 @@ void save(Report& report, const Invocation& call, Explorer& explorer, const Comp
     if (saved.survivingEps)
         report.json["saved"]["surviving_eps"] = *saved.survivingEps;
     report.warnings.insert(report.warnings.end(), saved.warnings.begin(), saved.warnings.end());
-    report.summary.push_back(fmt::format("Wrote {}; read back, it {} the model.", call.options.out,
-                                         saved.success ? "fools" : "doesn't fool"));
+    report.summary.push_back(fmt::format("Wrote {}; read back, it {}.", call.options.out,
+                                         describeOutcome(comparison.goal, saved.success)));
     addStage(report, call.study, "saved", saved.prediction, saved.distance);
 }
 
@@ -79,8 +85,11 @@ void noteSettings(Report& report, const Options& options, const AttackChoice& at
 void noteSettings(Report& report, const NoiseChoice& noise) {
     report.settings["noise"] = noise.name;
     report.settings["tensors"] = noise.tensors;
-    for (const auto& [name, value] : noise.allSettings())
-        report.settings["noise." + name] = value;
+    for (const Setting& setting : noise.model().settings) {
+        const double value = noise.allSettings().at(setting.name);
+        report.settings["noise." + setting.name] =
+            setting.choices.empty() ? Json(value) : Json(setting.describe(value));
+    }
 }
 
 Report attackCommand(const Invocation& call) {
@@ -91,7 +100,7 @@ Report attackCommand(const Invocation& call) {
                               .attack = options.attackChoice(),
                               .mask = options.mask.empty() ? nullptr : readMask(study, options.mask),
                               .noise = options.noiseChoice(),
-                              .level = parseSingle(options.level, "--level").value_or(0),
+                              .level = options.singleLevel(),
                               .trial = options.trial,
                               .attackerSeesNoise = options.attacker == "noisy",
                               .seed = options.seed};
@@ -124,7 +133,7 @@ Report attackCommand(const Invocation& call) {
     report.settings.update({{"eps", request.eps},
                             {"label", comparison.label()},
                             {"target", comparison.target() ? Json(*comparison.target()) : Json()},
-                            {"level", request.level},
+                            {"level", levelJson(request.level)},
                             {"trial", request.trial},
                             {"attacker", options.attacker}});
     report.warnings.insert(report.warnings.end(), comparison.warnings.begin(), comparison.warnings.end());
@@ -137,6 +146,8 @@ Report attackCommand(const Invocation& call) {
                    {"adversarial", {{"heads", headsJson(study, comparison.attacked)}}}};
     report.summary = {triptych.caption.toStdString(),
                       (triptych.verdictWord + ": " + triptych.verdictSentence).toStdString()};
+    if (request.level != 0)
+        report.json.update(changeJson(comparison.change));
     if (options.findEps) {
         report.json["smallest_eps"] = smallest ? Json(*smallest) : Json();
         report.summary.emplace_back(smallest ? "This is the smallest ε found at which the attack succeeds."
@@ -156,6 +167,11 @@ Report attackCommand(const Invocation& call) {
         save(report, call, explorer, comparison);
     if (!options.perturbation.empty())
         savePerturbation(comparison, options.perturbation);
+    if (study.samples.areFeatures)
+        for (size_t i = 0; i < comparison.original->pixels.size(); ++i)
+            report.json["features"].push_back({{"name", featureName(study, i)},
+                                               {"original", comparison.original->pixels[i]},
+                                               {"adversarial", comparison.adversarial->pixels[i]}});
     report.figure = figureOf(triptych);
     return report;
 }

@@ -19,6 +19,10 @@ Report attackCommand(const Invocation& call);
 Report curveCommand(const Invocation& call);
 Report galleryCommand(const Invocation& call);
 Report noiseCommand(const Invocation& call);
+Report layersCommand(const Invocation& call);
+Report gridCommand(const Invocation& call);
+Report landscapeCommand(const Invocation& call);
+Report tensorCommand(const Invocation& call);
 
 ExportOptions exportOptionsOf(const Options& options);
 void noteSettings(Report& report, const Options& options, const AttackChoice& attack);

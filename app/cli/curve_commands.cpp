@@ -1,32 +1,12 @@
 #include "cli/commands.h"
 
-#include "cli/progress_line.h"
+#include "cli/following.h"
 #include "core/text.h"
+#include "experiments/perturber.h"
 #include "experiments/scales.h"
 
 namespace jostle {
 namespace {
-
-/// Runs a curve, and keeps its finished part if it is interrupted.
-Curve follow(Report& report, const std::function<Curve(const CurveObserver&)>& run) {
-    ProgressLine progress;
-    Curve curve;
-    try {
-        curve = run([&](const Curve& partial) {
-            curve = partial;
-            progress.show(partial.done);
-        });
-    } catch (const Stopped&) {
-        if (curve.points.empty())
-            throw;
-        report.interrupted = true;
-        curve.warnings.push_back(
-            {"interrupted",
-             fmt::format("Interrupted at {:.0f}%; this is the finished part.", 100 * curve.done)});
-    }
-    append(report.warnings, curve.warnings);
-    return curve;
-}
 
 /// With --input, a curve follows the probability of that image's class.
 std::optional<CurveSubject> subjectOf(const Invocation& call) {
@@ -50,21 +30,23 @@ void addPlot(Report& report, const Plot& plot, const std::string& xName) {
     report.table = tableOf(plot.series, xName);
     report.shownTable = {{xName, std::string(nameOf(curve.measure)), "low", "high"}};
     if (noisy)
-        report.shownTable[0].insert(report.shownTable[0].end(), {"std", "weights changed"});
+        report.shownTable[0].insert(report.shownTable[0].end(), {"std", "weights changed", "SNR (dB)"});
     for (const CurvePoint& point : curve.points) {
-        Json entry = {
-            {xName, point.x}, {valueKey, point.value}, {"low", point.band.low}, {"high", point.band.high}};
+        Json entry = {{xName, levelJson(point.x)},
+                      {valueKey, point.value},
+                      {"low", point.band.low},
+                      {"high", point.band.high}};
         auto& row = report.shownTable.emplace_back(
-            std::vector{point.x == 0 ? "0" : plot.axis.format(point.x).toStdString(), percent(point.value),
-                        percent(point.band.low), percent(point.band.high)});
+            std::vector{point.x == 0 && !noisy ? "0" : plot.axis.format(point.x).toStdString(),
+                        percent(point.value), percent(point.band.low), percent(point.band.high)});
         if (noisy) {
-            entry.update({{"std", point.deviation},
-                          {"trials", point.trials},
-                          {"weights_changed", point.change.weights},
-                          {"relative_change", point.change.relative}});
+            entry.update({{"off", point.x == 0}, {"std", point.deviation}, {"trials", point.trials}});
+            entry.update(changeJson(point.change));
             for (const auto& [head, value] : point.heads)
                 entry["heads"][head] = {{valueKey, value}};
-            row.insert(row.end(), {percent(point.deviation), std::to_string(point.change.weights)});
+            row.insert(row.end(),
+                       {percent(point.deviation), std::to_string(point.change.weights),
+                        point.change.weights > 0 ? fmt::format("{:.1f}", point.change.snr()) : ""});
         }
         report.json["points"].push_back(entry);
     }
@@ -92,7 +74,7 @@ void addComparison(Report& report, const Study& study, AttackCurveRequest reques
     plot.series.front().name = "Worst case";
     plot.series.front().style = Series::Style::WorstCase;
     plot.subtitle = qt(fmt::format("{} · noise off · {}", counted(curves.size(), "attack"),
-                                   counted(plot.series.front().curve.samples, "image")));
+                                   counted(plot.series.front().curve.samples, study.samples.noun())));
     for (size_t i = 0; i < curves.size(); ++i)
         addSeries(plot, {qt(attacks[i].title()), curves[i]});
     addPlot(report, plot, "eps");
@@ -135,7 +117,7 @@ Report curveCommand(const Invocation& call) {
     try {
         for (size_t i = 0; i < attacks.size() && !report.interrupted; ++i) {
             request.attack = attacks[i];
-            curves.push_back(follow(report, [&](const CurveObserver& observer) {
+            curves.push_back(follow<Curve>(report, [&](const CurveObserver& observer) {
                 return attackCurve(call.study, request, call.control, observer);
             }));
         }
@@ -157,21 +139,49 @@ Report curveCommand(const Invocation& call) {
 }
 
 Report noiseCommand(const Invocation& call) {
-    const Options& options = call.options;
-    NoiseCurveRequest request{options.noiseChoice(), parseList(options.level, "--level"), options.trials,
-                              options.seed, subjectOf(call)};
+    const auto& [options, study, control] = call;
+    NoiseCurveRequest request{options.noiseChoice(), options.levels(), options.trials, options.seed};
+    if (!options.save.empty())
+        checkModelPath(study, options.save);
+    if (!options.save.empty() && request.levels.empty())
+        refuse("--save writes the model at the last level, so it needs --level.");
     if (request.levels.empty())
-        request.levels = suggestNoiseScale(call.study, request.noise, call.control).grid;
-    Report report = startReport(call.study, options);
+        request.levels = suggestNoiseScale(study, request.noise, control).grid;
+    checkNoise(study, request.noise, request.levels, request.trials);
+    Report report = startReport(study, options);
     noteSettings(report, request.noise);
-    report.settings.update({{"level", request.levels}, {"trials", request.trials}});
-    const Curve curve = follow(report, [&](const CurveObserver& observer) {
-        return noiseCurve(call.study, request, call.control, observer);
-    });
-    addPlot(report, noisePlot(call.study, request, curve), "level");
+    report.settings.update({{"level", levelsJson(request.levels)}, {"trials", request.trials}});
+
+    // A model can be perturbed and saved without any samples.
+    if (options.save.empty() || study.samples.size() > 0 || !options.plot.empty() || !options.csv.empty()) {
+        request.subject = subjectOf(call);
+        const auto curve = follow<Curve>(report, [&](const CurveObserver& observer) {
+            return noiseCurve(call.study, request, call.control, observer);
+        });
+        addPlot(report, noisePlot(study, request, curve), "level");
+        for (const int points : {1, 5, 10}) {
+            const auto level = levelOfLoss(curve, request.noise.model().unit, points / 100.0);
+            report.json["losses"].push_back(
+                {{"points", points}, {"level", level ? Json(levelJson(*level)) : Json()}});
+        }
+        report.summary.push_back(describeLosses(curve, request.noise.model().unit).toStdString());
+    }
     if (options.level.empty())
         report.summary.emplace_back(
             "The range of levels was chosen to suit the model; --level sets another.");
+    if (!options.save.empty() && !report.interrupted) {
+        const double level = request.levels.back();
+        const WeightSet weights = Perturber(study, request.noise, request.seed, 0).at(level, [&](double) {
+            call.control.checkpoint();
+        });
+        saveModel(study, weights, options.save);
+        const WeightChange change = measureChange(study.network().weights(), weights);
+        report.json["saved"] = {{"path", options.save}, {"level", levelJson(level)}};
+        report.json["saved"].update(changeJson(change));
+        report.summary.push_back(fmt::format("Wrote {}: the first trial at {}. {}", options.save,
+                                             request.noise.model().unit.format(level),
+                                             describeChange(change).toStdString()));
+    }
     return report;
 }
 

@@ -45,6 +45,8 @@ std::vector<GalleryEntry> attackSet(Report& report, const Invocation& call, cons
             throw;
         report.interrupted = true;
         report.warnings.push_back({"interrupted", "Interrupted; this is the finished part."});
+        if (!options.out.empty())
+            report.json["saved"] = {{"path", options.out}, {"images", entries.size()}};
     }
     std::ranges::sort(entries, {}, &GalleryEntry::sample);
     return entries;
@@ -122,10 +124,16 @@ Report galleryCommand(const Invocation& call) {
     noteSettings(report, options, attack);
     report.settings["eps"] = request.eps;
 
-    const std::vector<double> breaking =
-        options.sort == "breaking" ? attackCurve(study, {attack, scale.grid, options.seed}, control).breaking
-                                   : std::vector<double>();
     const std::vector<GalleryEntry> entries = attackSet(report, call, request);
+    std::vector<double> breaking;
+    try {
+        if (options.sort == "breaking" && !report.interrupted)
+            breaking = attackCurve(study, {attack, scale.grid, options.seed}, control).breaking;
+    } catch (const Stopped&) {
+        report.interrupted = true;
+        report.warnings.push_back(
+            {"interrupted", "Interrupted before the breaking ε was known, so the order is the set's."});
+    }
     const double accuracy =
         static_cast<double>(std::ranges::count(entries, Verdict::Held, &GalleryEntry::verdict)) /
         static_cast<double>(entries.size());

@@ -30,7 +30,9 @@ const Command& commandNamed(const std::string& name) {
         {"inspect", {inspectCommand, true, false}},  {"predict", {predictCommand, false, true}},
         {"evaluate", {evaluateCommand, true, true}}, {"attack", {attackCommand, false, true}},
         {"curve", {curveCommand, true, true}},       {"noise", {noiseCommand, true, true}},
-        {"gallery", {galleryCommand, true, true}},   {"bench", {benchCommand, true, false}}};
+        {"gallery", {galleryCommand, true, true}},   {"layers", {layersCommand, true, true}},
+        {"grid", {gridCommand, true, true}},         {"landscape", {landscapeCommand, true, true}},
+        {"tensor", {tensorCommand, true, true}},     {"bench", {benchCommand, true, false}}};
     return commands.at(name);
 }
 
@@ -41,7 +43,8 @@ void checkOutputs(const Options& options, const Command& command) {
     if (!options.plot.empty())
         checkFigurePath(options.plot);
     std::vector<std::filesystem::path> seen;
-    for (const std::string& path : {options.csv, options.plot, options.out, options.perturbation}) {
+    for (const std::string& path :
+         {options.csv, options.plot, options.out, options.perturbation, options.save}) {
         if (path.empty())
             continue;
         auto whole = std::filesystem::absolute(path).lexically_normal();
@@ -78,7 +81,7 @@ int run(const Options& options) {
     const Command& command = commandNamed(options.command);
     checkOutputs(options, command);
     options.attackChoice();
-    options.noiseChoice();
+    options.levels();
     const Control control([] { return interrupted.load(); });
     const Study study = openStudy(options.studyRequest(command.wantsSet), control);
     for (const std::string& path : {options.csv, options.plot, options.perturbation})
@@ -88,9 +91,9 @@ int run(const Options& options) {
     print(report, options, watch.seconds());
     if (!options.csv.empty())
         writeFile(options.csv, toCsv(report.table));
-    if (!options.plot.empty())
+    if (!options.plot.empty() && report.figure)
         writeFigure(*report.figure, options.plot);
-    return report.interrupted ? Interrupted : Done;
+    return report.interrupted || interrupted ? Interrupted : Done;
 }
 
 int fail(ExitStatus status, const char* message) {

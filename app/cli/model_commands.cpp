@@ -27,12 +27,16 @@ Report inspectCommand(const Invocation& call) {
     }
     report.json["parameters"] = study.network().parameterCount();
     report.json["tensors"] = Json::array();
-    report.table = {{"name", "shape", "role", "count"}};
-    for (const WeightInfo& weight : study.network().graph().weights) {
+    report.table = {{"name", "shape", "role", "count", "mean", "std", "min", "max"}};
+    for (size_t index = 0; const WeightInfo& weight : study.network().graph().weights) {
         report.json["tensors"].push_back(
             {{"name", weight.name}, {"shape", weight.shape}, {"role", nameOf(weight.role)}});
         report.table.push_back({weight.name, describe(weight.shape), std::string(nameOf(weight.role)),
                                 std::to_string(elementCount(weight.shape))});
+        const Json statistics = statisticsJson(*study.network().weights()[index++]);
+        report.json["tensors"].back().update(statistics);
+        for (const char* key : {"mean", "std", "min", "max"})
+            report.table.back().push_back(fmt::format("{:.4g}", statistics[key].get<double>()));
     }
     return report;
 }
@@ -99,8 +103,9 @@ Report evaluateCommand(const Invocation& call) {
         report.table.push_back(
             {name, std::to_string(score.samples), "loss", fmt::format("{:.4f}", score.loss)});
     }
-    report.figure =
-        figureOf(qt(modelTitle(study.request.model) + " on " + counted(evaluation.samples, "image")), bars);
+    report.figure = figureOf(
+        qt(modelTitle(study.request.model) + " on " + counted(evaluation.samples, study.samples.noun())),
+        bars);
     return report;
 }
 

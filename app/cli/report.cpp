@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "figures/bars.h"
+#include "noise/tensor_statistics.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -26,7 +27,7 @@ void printTable(const Table& table) {
             const std::string& cell = table[row][column];
             widths[column] = std::max(widths[column], letters(cell));
             numeric[column] = numeric[column] &&
-                              (row == 0 || cell.find_first_not_of("0123456789.,/%e-") == std::string::npos);
+                              (row == 0 || cell.find_first_not_of("0123456789.,/%e+-") == std::string::npos);
         }
     }
     for (const auto& row : table) {
@@ -54,8 +55,19 @@ std::string percent(double share) {
     return fmt::format("{:.1f}%", 100 * share);
 }
 
+Json changeJson(const WeightChange& change) {
+    return {
+        {"weights_changed", change.weights}, {"relative_change", change.relative}, {"snr_db", change.snr()}};
+}
+
+Json statisticsJson(const Tensor& tensor) {
+    const TensorStatistics statistics = statisticsOf(tensor);
+    return {{"count", tensor.values.size()}, {"mean", statistics.mean}, {"std", statistics.deviation},
+            {"min", statistics.least},       {"max", statistics.most},  {"zeros", statistics.zeros}};
+}
+
 Report startReport(const Study& study, const Options& options) {
-    constexpr const char* origins[] = {"user", "metadata", "labels", "convention"};
+    constexpr const char* origins[] = {"user", "metadata", "labels", "convention", "saved-guess"};
     const Preprocessing& preprocessing = study.classifier.preprocessing;
     const int64_t channels = study.classifier.input().channels;
     Report report{.warnings = study.warnings};
@@ -75,6 +87,8 @@ Report startReport(const Study& study, const Options& options) {
     if (study.samples.store) {
         report.settings["data"] =
             study.request.data.empty() ? study.request.model : study.request.data.front();
+        if (!study.request.bounds.empty())
+            report.settings["bounds"] = study.request.bounds;
         report.settings["offset"] = study.samples.first;
         report.settings["limit"] = study.samples.size();
         report.settings["resize"] = study.samples.store->fit().resize == Resize::Crop ? "crop" : "stretch";
@@ -111,9 +125,10 @@ void print(const Report& report, const Options& options, double seconds) {
     } else {
         for (const std::string& line : report.summary)
             fmt::print("{}\n", printable(line));
-        if (!report.summary.empty())
+        if (!report.summary.empty() && !report.table.empty())
             fmt::print("\n");
-        printTable(report.shownTable.empty() ? report.table : report.shownTable);
+        if (!report.table.empty())
+            printTable(report.shownTable.empty() ? report.table : report.shownTable);
     }
     if (std::fflush(stdout) != 0)
         throw std::runtime_error("Can't write to standard output.");

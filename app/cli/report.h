@@ -29,6 +29,13 @@ void print(const Report& report, const Options& options, double seconds);
 /// Every head's likeliest classes and output.
 Json headsJson(const Study& study, const Prediction& prediction);
 
+/// Both Off and a level of 0 with the noise on are 0.
+inline double levelJson(double level) {
+    return level == barelyOn ? 0 : level;
+}
+Json changeJson(const WeightChange& change);
+Json statisticsJson(const Tensor& tensor);
+
 std::string percent(double share);
 
 } // namespace jostle

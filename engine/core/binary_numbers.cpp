@@ -66,6 +66,21 @@ auto withStoredType(NumberType type, Visitor visit) {
 
 } // namespace
 
+uint16_t toHalf(float value) {
+    const int sign = std::signbit(value) ? 0x8000 : 0;
+    const float magnitude = std::abs(value);
+    if (!(magnitude < 65520))
+        return static_cast<uint16_t>(sign | (std::isnan(value) ? 0x7e00 : 0x7c00));
+    // The significand's leading bit, and a carry out of it, each add one to the exponent.
+    const int exponent = magnitude < 0x1p-14F ? -14 : std::ilogb(magnitude);
+    const auto significand = static_cast<int>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
+    return static_cast<uint16_t>(sign | (((exponent + 14) << 10) + significand));
+}
+
+float fromHalf(uint16_t bits) {
+    return static_cast<float>(Half{bits});
+}
+
 size_t byteWidth(NumberType type) {
     return withStoredType(type, [](auto stored) { return sizeof(stored); });
 }

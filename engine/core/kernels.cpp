@@ -229,7 +229,7 @@ Difference difference(const float* first, const float* second, size_t count) {
             const auto gap = hn::Abs(hn::Sub(hn::LoadU(d, first + i), hn::LoadU(d, second + i)));
             squares = hn::MulAdd(gap, gap, squares);
             largest = hn::Max(largest, gap);
-            result.count += hn::CountTrue(d, hn::Ne(gap, hn::Zero(d)));
+            result.count += hn::CountTrue(d, hn::Not(hn::Eq(gap, hn::Zero(d))));
         }
         result.sumOfSquares += hn::GetLane(hn::SumOfLanes(d, squares));
         result.largest = std::max<double>(result.largest, hn::GetLane(hn::MaxOfLanes(d, largest)));

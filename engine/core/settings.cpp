@@ -31,8 +31,17 @@ SettingValues completeSettings(std::span<const Setting> settings, const SettingV
     return values;
 }
 
-double parseSettingValue(std::string_view name, std::string_view text) {
+std::string Setting::describe(double value) const {
+    return kind == Kind::Choice ? choices[static_cast<size_t>(value)] : fmt::format("{:g}", value);
+}
+
+double parseSettingValue(std::string_view name, std::string_view text,
+                         const std::vector<std::string>& choices) {
     const std::string word = lowerCase(trim(text));
+    if (const auto chosen = std::ranges::find(choices, word); chosen != choices.end())
+        return static_cast<double>(chosen - choices.begin());
+    if (!choices.empty())
+        refuse("The value \"{}\" of {} is not one of: {}.", text, name, join(choices));
     if (word == "true" || word == "on" || word == "yes")
         return 1;
     if (word == "false" || word == "off" || word == "no")

@@ -9,7 +9,7 @@ namespace jostle {
 
 /// One setting of an attack or a noise model. Forms, flags and help are all made from these.
 struct Setting {
-    enum class Kind { Integer, Real, Flag };
+    enum class Kind { Integer, Real, Flag, Choice };
 
     std::string name;
     std::string title;
@@ -18,6 +18,10 @@ struct Setting {
     double standard = 0;
     double minimum = 0;
     double maximum = 1;
+    std::vector<std::string> choices; ///< The value of a choice is its place here.
+
+    /// A choice by its name, and any other as a number.
+    std::string describe(double value) const;
 };
 
 using SettingValues = std::map<std::string, double, std::less<>>;
@@ -27,7 +31,8 @@ using SettingValues = std::map<std::string, double, std::less<>>;
 SettingValues completeSettings(std::span<const Setting> settings, const SettingValues& chosen,
                                std::string_view owner);
 
-/// A number, a fraction, or true, false, on, off, yes or no.
-double parseSettingValue(std::string_view name, std::string_view text);
+/// One of `choices` if there are any. Else a number, a fraction, or true, false, on, off, yes or no.
+double parseSettingValue(std::string_view name, std::string_view text,
+                         const std::vector<std::string>& choices = {});
 
 } // namespace jostle

@@ -48,7 +48,7 @@ bool countsItsLines(const std::vector<std::string>& entries, size_t from) {
 
 } // namespace
 
-ClassNames::ClassNames(const std::vector<std::string>& entries) {
+ClassNames::ClassNames(const std::vector<std::string>& entries) : entries_(entries) {
     for (const std::string& entry : entries) {
         const int index = static_cast<int>(names_.size());
         const bool hasId = startsWithWordNetId(entry);

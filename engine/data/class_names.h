@@ -23,12 +23,15 @@ public:
 
     size_t size() const { return names_.size(); }
     const std::string& operator[](size_t index) const { return names_[index]; }
+    /// As they were given, with their WordNet ids.
+    const std::vector<std::string>& entries() const { return entries_; }
     bool areNumbers() const { return areNumbers_; }
 
     /// Ignores letter case, and takes underscores and hyphens for spaces. Refuses an ambiguous name.
     std::optional<int> find(std::string_view name) const;
 
 private:
+    std::vector<std::string> entries_;
     std::vector<std::string> names_;
     std::map<std::string, std::vector<int>> byKey_;
     bool areNumbers_ = false;

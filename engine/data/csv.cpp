@@ -9,8 +9,8 @@
 namespace jostle {
 namespace {
 
-std::vector<CsvRow> parseWith(std::string_view text, char separator, size_t line, bool onTrial = false) {
-    std::vector<CsvRow> rows;
+void parseWith(std::string_view text, char separator, size_t line, bool onTrial,
+               const std::function<void(CsvRow&)>& visit) {
     CsvRow row{line, {}};
     std::string cell;
     bool quoted = false;
@@ -32,41 +32,53 @@ std::vector<CsvRow> parseWith(std::string_view text, char separator, size_t line
             if (letter != '\n')
                 continue;
             if (std::ranges::any_of(row.cells, [](const std::string& each) { return !each.empty(); }))
-                rows.push_back(std::move(row));
+                visit(row);
             row = {line, {}};
         }
     }
-    return rows;
 }
 
-size_t rowsOfCommonWidth(const std::vector<CsvRow>& rows) {
+size_t rowsOfCommonWidth(std::string_view text, char separator) {
     std::map<size_t, size_t> counts;
     size_t most = 0;
-    for (const CsvRow& row : rows)
+    parseWith(text, separator, 1, true, [&](const CsvRow& row) {
         if (row.cells.size() > 1)
             most = std::max(most, ++counts[row.cells.size()]);
+    });
     return most;
 }
 
 } // namespace
 
 std::vector<CsvRow> parseCsv(std::string_view text) {
-    // Excel's way of naming the separator.
-    if (text.size() > 5 && lowerCase(text.substr(0, 4)) == "sep=" && text[5] == '\n')
-        return parseWith(text.substr(6), text[4], 2);
+    std::vector<CsvRow> rows;
+    forEachCsvRow(text, [&](CsvRow& row) { rows.push_back(std::move(row)); });
+    return rows;
+}
 
-    const std::string_view start = text.substr(0, 1 << 16);
+void forEachCsvRow(std::string_view text, const std::function<void(CsvRow&)>& visit) {
+    // Excel's way of naming the separator.
+    if (text.size() > 5 && lowerCase(text.substr(0, 4)) == "sep=" && text[5] == '\n') {
+        parseWith(text.substr(6), text[4], 2, false, visit);
+        return;
+    }
+
+    // Whole lines, and several of them however wide the table is.
+    size_t end = 0;
+    for (int lines = 0; end < text.size() && (lines < 8 || end < 1 << 16); ++lines)
+        end = std::min(text.find('\n', end), text.size()) + 1;
+    const std::string_view start = text.substr(0, end);
     char best = ',';
     size_t bestRows = 0;
     // Ties go to the rarer separator, since commas also occur inside numbers and names.
     for (const char separator : {'\t', ';', '|', ',', ' '}) {
-        const size_t rows = rowsOfCommonWidth(parseWith(start, separator, 1, true));
+        const size_t rows = rowsOfCommonWidth(start, separator);
         if (rows > (separator == ' ' ? 2 * bestRows : bestRows)) {
             best = separator;
             bestRows = rows;
         }
     }
-    return parseWith(text, best, 1);
+    parseWith(text, best, 1, false, visit);
 }
 
 std::string formatCsvRow(const std::vector<std::string>& cells) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ struct CsvRow {
 /// The rows that aren't empty, with their cells trimmed. The separator (comma, semicolon, tab, bar or
 /// spaces) is the one that gives the most rows the same number of cells.
 std::vector<CsvRow> parseCsv(std::string_view text);
+
+/// The same, one row at a time.
+void forEachCsvRow(std::string_view text, const std::function<void(CsvRow&)>& visit);
 
 /// One line. Cells are quoted where needed, and text that a spreadsheet would run as a formula is defused.
 std::string formatCsvRow(const std::vector<std::string>& cells);

@@ -103,6 +103,9 @@ MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes
                    areFolders ? "folders" : "labels", counted(classes.size(), "class"),
                    joinSome(unnumbered.size() < unnamed.size() ? unnumbered : unnamed));
     }
+    if (!mapped.warnings.empty())
+        for (const auto& [spelling, index] : mapping)
+            mapped.sortedNames.push_back(spelling);
     for (const std::string& cell : column.cells) {
         const auto found = mapping.find(cell);
         mapped.values.push_back(found == mapping.end() ? NAN : static_cast<float>(found->second));

@@ -15,6 +15,7 @@ struct MappedLabels {
     /// out a background class, and only the model's answers can always tell.
     std::vector<int> offsets{0};
     Warnings warnings;
+    std::vector<std::string> sortedNames; ///< If the labels were taken in sorted order.
 };
 
 /// Matches labels to classes by name or number. Folders that match nothing are taken in sorted order.

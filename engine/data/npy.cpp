@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <zip.h>
 
 namespace jostle {
 namespace {
@@ -58,7 +59,34 @@ std::vector<float> fromColumnMajor(const Tensor& stored) {
     return values;
 }
 
-NpyArray parse(std::string_view bytes) {
+/// NumPy pads strings with zeros: bytes for "S", and UTF-32 for "U".
+NpyArray textsOf(std::string_view code, const Shape& shape, std::string_view data) {
+    const size_t letterBytes = code[1] == 'U' ? 4 : 1;
+    const auto width =
+        static_cast<size_t>(std::clamp(parseDecimal(code.substr(2)).value_or(0), 0.0, 1e6)) * letterBytes;
+    const auto count = static_cast<size_t>(elementCount(shape));
+    if (width == 0 || data.size() / width < count)
+        refuse("It is cut short.");
+    NpyArray array{{shape, {}}};
+    for (size_t index = 0; index < count; ++index) {
+        std::string text = letterBytes == 1 ? "" : "\xff\xfe";
+        for (const double each :
+             unpackNumbers<double>(data.substr(index * width, width),
+                                   letterBytes == 1 ? NumberType::UInt8 : NumberType::UInt32)) {
+            const auto letter = static_cast<uint32_t>(each);
+            if (letter != 0 && letterBytes == 1)
+                text += static_cast<char>(letter);
+            else if (letter != 0)
+                text += letter > 0xffff
+                            ? std::string("\xfd\xff")
+                            : std::string{static_cast<char>(letter & 0xff), static_cast<char>(letter >> 8)};
+        }
+        array.texts.push_back(decodeText(text));
+    }
+    return array;
+}
+
+NpyArray parse(std::string_view bytes, bool withTexts = false) {
     if (!bytes.starts_with(magic) || bytes.size() < 12)
         refuse("It is not a NumPy array file.");
     const NumberType lengthType = bytes[6] == 1 ? NumberType::UInt16 : NumberType::UInt32;
@@ -66,6 +94,10 @@ NpyArray parse(std::string_view bytes) {
     const std::string_view rest = bytes.substr(8 + byteWidth(lengthType));
     const std::string_view header = rest.substr(0, length);
     const std::string_view code = field(header, "descr", '\'', '\'');
+    if (withTexts && (code.starts_with("<U") || code.starts_with("|S")))
+        return textsOf(code, shapeOf(header), rest.substr(header.size()));
+    if (withTexts && code.starts_with("|O"))
+        return {};
     const NumberType type = numberTypeOf(code);
     const Shape shape = shapeOf(header);
 
@@ -92,6 +124,36 @@ NpyArray readNpy(const std::string& path) {
     } catch (const InputError& error) {
         refuse("Can't read {}. {}", fileName(path), error.what());
     }
+}
+
+std::map<std::string, NpyArray> readNpz(const std::string& path) {
+    readFile(path, 0, 1); // Says why, if it can't be opened.
+    const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr),
+                                                           zip_discard);
+    if (!archive)
+        refuse("Can't read {}: it is damaged, or not a NumPy archive.", fileName(path));
+    std::map<std::string, NpyArray> arrays;
+    for (zip_uint64_t index = 0; const char* entry = zip_get_name(archive.get(), index, 0); ++index) {
+        const std::string name = entry;
+        if (!name.ends_with(".npy"))
+            continue;
+        try {
+            const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
+                zip_fopen_index(archive.get(), index, 0), zip_fclose);
+            std::string bytes;
+            std::string piece(1 << 16, '\0');
+            zip_int64_t count = -1;
+            while (file && (count = zip_fread(file.get(), piece.data(), piece.size())) > 0)
+                bytes.append(piece, 0, static_cast<size_t>(count));
+            if (count < 0)
+                refuse("It is damaged.");
+            if (NpyArray array = parse(bytes, true); !array.tensor.shape.empty())
+                arrays[name.substr(0, name.size() - 4)] = std::move(array);
+        } catch (const InputError& error) {
+            refuse("Can't read {} in {}. {}", name, fileName(path), error.what());
+        }
+    }
+    return arrays;
 }
 
 std::string encodeNpy(const Tensor& tensor) {

@@ -35,15 +35,16 @@ Attacker::Attacker(const Study& study, int threads, Precision precision)
       gradient_(study.classifier, {.inputGradient = true, .threads = threads, .precision = precision}),
       judge_(study.classifier, {.threads = threads}) {}
 
-void Attacker::setWeights(const WeightSet& weights) {
+void Attacker::setWeights(const WeightSet& weights, bool catchOverflow) {
     gradient_.setWeights(weights);
-    judge_.setWeights(weights);
+    judge_.setWeights(weights, catchOverflow);
 }
 
 Search& Attacker::begin(Job job) {
     search_.reset();
     original_ = std::move(job.original);
-    box_ = Box(study_.classifier.preprocessing.bounded);
+    box_ = study_.samples.lows.empty() ? Box(study_.classifier.preprocessing.bounded)
+                                       : Box(study_.samples.lows, study_.samples.highs);
     if (!job.mask.empty())
         box_.pinOutside(job.mask, original_->pixels);
     const Attack& attack = attackNamed(job.attack.name);

@@ -32,7 +32,7 @@ public:
     Attacker(const Study& study, int threads, Precision precision);
 
     Precision precision() const { return precision_; }
-    void setWeights(const WeightSet& weights);
+    void setWeights(const WeightSet& weights, bool catchOverflow = false);
 
     /// The search lasts until the next call.
     Search& begin(Job job);

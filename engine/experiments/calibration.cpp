@@ -31,8 +31,10 @@ bool clearlyBeats(const Candidate& leader, const Candidate& other) {
 
 std::vector<Candidate> candidatesFor(const Study& study, const std::vector<int>& offsets) {
     std::vector<Preprocessing> choices{study.classifier.preprocessing};
+    // A saved guess stands, so that the file gives what was shown when it was saved.
+    const bool open = study.preprocessingOrigin == Study::Origin::Convention && choices.front().bounded;
     for (const PreprocessingPreset& preset : preprocessingPresets())
-        if (study.preprocessingIsGuessed() && preset.values.bounded && preset.values != choices.front() &&
+        if (open && preset.values.bounded && preset.values != choices.front() &&
             (!preset.needsColour || study.classifier.input().channels == 3))
             choices.push_back(preset.values);
     std::vector<Candidate> candidates;
@@ -104,7 +106,8 @@ void calibrate(Study& study, const std::vector<int>& offsets, const Control& con
     });
     const bool alone = std::ranges::all_of(
         candidates, [&](const Candidate& other) { return other.preprocessing == chosen.preprocessing; });
-    if (study.preprocessingIsGuessed() && (alone || chosen.preprocessing != usual))
+    if (study.preprocessingOrigin == Study::Origin::Convention && usual.bounded &&
+        (alone || chosen.preprocessing != usual))
         study.preprocessingOrigin = Study::Origin::Labels;
     study.classifier.preprocessing = chosen.preprocessing;
     shiftLabels(study, study.headIndex, chosen.offset);
@@ -117,7 +120,9 @@ Warning guessWarning(const Study& study) {
         fmt::format(
             "The preprocessing \"{}\" is a guess ({}). Set the one used in training: results depend on it.",
             study.classifier.preprocessing.name,
-            fromLabels ? "best on these labels" : "usual for such a model")};
+            fromLabels                                               ? "best on these labels"
+            : study.preprocessingOrigin == Study::Origin::SavedGuess ? "made when this model was saved"
+                                                                     : "usual for such a model")};
 }
 
 } // namespace jostle

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "attacks/attack.h"
-#include "core/stopwatch.h"
+#include "experiments/progress.h"
 #include "experiments/statistics.h"
 #include "experiments/study.h"
 #include "noise/noise.h"
@@ -44,11 +44,12 @@ struct Curve {
     // Of one image under attack.
     int label = 0;
     std::vector<Rival> rivals;
+    double clean = 0; ///< Under noise: the value with it off.
+
+    bool isEmpty() const { return points.empty(); }
 };
 
-/// Gets the curve so far, some ten times a second and when the job is stopped. Calls come from any
-/// worker, one at a time.
-using CurveObserver = std::function<void(const Curve&)>;
+using CurveObserver = Observer<Curve>;
 
 /// The image to follow, in place of the whole set.
 struct CurveSubject {
@@ -97,42 +98,8 @@ Curve worstCase(const std::vector<Curve>& curves);
 Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control = {},
                  const CurveObserver& observer = {});
 
-/// Keeps an observer from being called too often.
-class CurveReporter {
-public:
-    CurveReporter(const CurveObserver& observer, std::function<Curve()> snapshot)
-        : observer_(observer), snapshot_(std::move(snapshot)) {}
-
-    void progress() {
-        constexpr double interval = 0.1;
-        if (sinceLast_.seconds() >= (reported_ ? interval : interval / 5))
-            report();
-    }
-
-    /// Runs the job, and reports the finished part if it is stopped.
-    template <class Work>
-    void during(Work work) {
-        try {
-            work();
-        } catch (const Stopped&) {
-            report();
-            throw;
-        }
-    }
-
-private:
-    void report() {
-        if (const Curve curve = observer_ ? snapshot_() : Curve(); !curve.points.empty()) {
-            observer_(curve);
-            reported_ = true;
-        }
-        sinceLast_.restart();
-    }
-
-    const CurveObserver& observer_;
-    std::function<Curve()> snapshot_;
-    Stopwatch sinceLast_;
-    bool reported_ = false;
-};
+/// The mildest level at which a noise curve is `loss` below its clean value, between its points if the
+/// unit allows that.
+std::optional<double> levelOfLoss(const Curve& curve, const LevelUnit& unit, double loss);
 
 } // namespace jostle

@@ -42,24 +42,23 @@ void Explorer::select(size_t sample) {
     original_ = std::make_shared<const Image>(study_.samples.image(sample));
     clean_ = predict(*original_);
     sample_ = sample;
-    classUnderNoise_.reset();
+    originalUnderNoise_.reset();
 }
 
-void Explorer::applyNoise(const ComparisonRequest& request) {
+void Explorer::applyNoise(const ComparisonRequest& request, const StepHook& onStep) {
     const Network& network = study_.network();
-    const std::tuple key(request.noise, request.seed, request.trial);
-    const bool redraw = request.level != 0 && (!draw_ || drawKey_ != key);
-    if (redraw) {
-        draw_ = NoiseTrial(network.graph(), network.weights(), request.noise, request.seed, request.trial);
-        drawKey_ = key;
+    if (request.level != 0 &&
+        !(perturber_ && perturber_->isFor(request.noise, request.seed, request.trial))) {
+        perturber_.emplace(study_, request.noise, request.seed, request.trial, threads_);
+        level_ = NAN;
     }
-    if (!redraw && level_ == request.level)
+    if (level_ == request.level)
         return;
-    const ThreadScope scope(threads());
-    weights_ = request.level == 0 ? network.weights() : draw_->at(request.level);
+    const ThreadScope scope(threads_);
+    weights_ = request.level == 0 ? network.weights() : perturber_->at(request.level, onStep);
     change_ = measureChange(network.weights(), weights_);
     level_ = request.level;
-    classUnderNoise_.reset();
+    originalUnderNoise_.reset();
 }
 
 Prediction Explorer::predictNoisy(const Image& image) {
@@ -67,7 +66,7 @@ Prediction Explorer::predictNoisy(const Image& image) {
         return &image == original_.get() ? clean_ : predict(image);
     if (!noisyForward_)
         noisyForward_.emplace(study_.classifier, PlanOptions{.threads = threads()});
-    noisyForward_->setWeights(weights_);
+    noisyForward_->setWeights(weights_, change_.mayOverflow());
     return noisyForward_->predict(image.pixels);
 }
 
@@ -84,7 +83,7 @@ void Explorer::startSearch(const ComparisonRequest& request, const Goal& goal, b
         return;
     Attacker& attacker = lendAttacker(request.attack.precision);
     if (request.attackerSeesNoise)
-        attacker.setWeights(weights_);
+        attacker.setWeights(weights_, change_.mayOverflow());
     search_ =
         &attacker.begin({original_, request.attack, goal, attackKey(study_, request.seed, request.sample),
                          stopAtSuccess, request.mask ? std::span(request.mask->pixels) : std::span<float>()});
@@ -121,27 +120,27 @@ Explorer::Attacked Explorer::attack(ComparisonRequest request, const Goal& goal,
 }
 
 Verdict Explorer::judge(const Comparison& comparison) {
-    const auto classOf = [&](const Prediction& prediction) {
-        return study_.head().predictedClass(prediction[study_.headIndex]);
-    };
-    if (classOf(comparison.clean) != comparison.label())
+    const std::vector<Head>& heads = study_.classifier.heads;
+    Goal wrong = comparison.goal;
+    wrong.aims.front().target.reset();
+    if (study_.head().predictedClass(comparison.clean[study_.headIndex]) != comparison.label())
         return Verdict::AlreadyWrong;
-    if (classOf(comparison.attacked) == comparison.label())
+    if (!wrong.isMetBy(heads, comparison.attacked))
         return Verdict::Held;
-    if (!classUnderNoise_)
-        classUnderNoise_ =
-            classOf(comparison.adversarial == original_ ? comparison.attacked : predictNoisy(*original_));
-    return classUnderNoise_ == comparison.label() ? Verdict::Fooled : Verdict::NoiseAlone;
+    if (!originalUnderNoise_)
+        originalUnderNoise_ =
+            comparison.adversarial == original_ ? comparison.attacked : predictNoisy(*original_);
+    return wrong.isMetBy(heads, *originalUnderNoise_) ? Verdict::NoiseAlone : Verdict::Fooled;
 }
 
-Goal Explorer::prepare(const ComparisonRequest& request) {
+Goal Explorer::prepare(const ComparisonRequest& request, const StepHook& onStep) {
     study_.requireSamples();
     study_.requireClasses();
     checkEps(request.eps, request.attack.norm, study_.classifier.preprocessing.bounded);
-    checkNoiseLevel(request.level);
+    request.noise.model().unit.check(request.level);
     request.attack.allSettings(); // Refuses bad ones even at ε = 0.
     select(request.sample);
-    applyNoise(request);
+    applyNoise(request, onStep);
     return goalFor(study_, request.sample, clean_, request.attack.allHeads, request.label, request.target);
 }
 
@@ -149,7 +148,7 @@ bool Explorer::succeeds(const ComparisonRequest& request, const StepHook& onStep
     // A blind attacker's first success says nothing about the noisy weights.
     if (request.level != 0 && !request.attackerSeesNoise)
         return compare(request, onStep).success;
-    const Goal goal = prepare(request);
+    const Goal goal = prepare(request, onStep);
     ComparisonRequest key = attackPartOf(request);
     key.eps = 0;
     startSearch(key, goal, attackNamed(request.attack.name).kind == Attack::Kind::Iterative);
@@ -157,7 +156,7 @@ bool Explorer::succeeds(const ComparisonRequest& request, const StepHook& onStep
 }
 
 Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& onStep) {
-    const Goal goal = prepare(request);
+    const Goal goal = prepare(request, onStep);
     const Head& head = study_.head();
     Comparison result{.request = request, .original = original_, .clean = clean_, .goal = goal};
     result.labelIsPrediction = !request.label && !study_.samples.label(study_.headIndex, request.sample);

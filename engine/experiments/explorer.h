@@ -1,10 +1,9 @@
 #pragma once
 
 #include "experiments/attacker.h"
-#include "noise/noise.h"
+#include "experiments/perturber.h"
 
 #include <list>
-#include <tuple>
 
 namespace jostle {
 
@@ -39,7 +38,7 @@ struct Comparison {
     Prediction attacked;
     Goal goal;
     bool labelIsPrediction = false;
-    Verdict verdict = Verdict::Held; ///< About the chosen head.
+    Verdict verdict = Verdict::Held; ///< About any wrong answer, whatever the target.
     bool success = false;            ///< The goal is met.
     Distance distance;
     WeightChange change;
@@ -76,9 +75,9 @@ private:
         bool queriesWon = false;
     };
 
-    Goal prepare(const ComparisonRequest& request);
+    Goal prepare(const ComparisonRequest& request, const StepHook& onStep);
     void select(size_t sample);
-    void applyNoise(const ComparisonRequest& request);
+    void applyNoise(const ComparisonRequest& request, const StepHook& onStep);
     Attacked attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep);
     void startSearch(const ComparisonRequest& request, const Goal& goal, bool stopAtSuccess);
     Prediction predictNoisy(const Image& image);
@@ -94,12 +93,11 @@ private:
     std::shared_ptr<const Image> original_;
     Prediction clean_;
 
-    std::optional<NoiseTrial> draw_;
-    std::tuple<NoiseChoice, uint64_t, uint64_t> drawKey_;
-    double level_ = 0;
+    std::optional<Perturber> perturber_;
+    double level_ = 0; ///< NaN while `weights_` are of an earlier perturber.
     WeightSet weights_;
     WeightChange change_;
-    std::optional<int> classUnderNoise_; ///< Of the original.
+    std::optional<Prediction> originalUnderNoise_;
 
     std::optional<std::pair<ComparisonRequest, bool>> searchKey_;
     Search* search_ = nullptr;

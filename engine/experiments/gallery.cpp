@@ -1,6 +1,6 @@
 #include "experiments/gallery.h"
 
-#include "core/text.h"
+#include "experiments/masking.h"
 #include "experiments/set_runner.h"
 
 #include <algorithm>
@@ -15,7 +15,8 @@ Warnings compareEach(const Study& study, const GalleryRequest& request, const Co
     std::vector<std::unique_ptr<Explorer>> explorers(runner.workers());
     size_t scored = 0;
     size_t right = 0;
-    size_t withoutGradient = 0;
+    size_t held = 0;
+    MaskingEvidence evidence;
     std::vector<size_t> order(study.samples.size());
     std::iota(order.begin(), order.end(), 0);
     runner.forEachSample(order, [&](size_t sample, const Session& session, size_t row, size_t worker) {
@@ -32,12 +33,17 @@ Warnings compareEach(const Study& study, const GalleryRequest& request, const Co
         const auto lock = runner.lock();
         ++scored;
         right += comparison.verdict != Verdict::AlreadyWrong ? 1 : 0;
-        withoutGradient +=
-            static_cast<size_t>(std::ranges::count(comparison.warnings, "zero-gradient", &Warning::code));
+        held += comparison.verdict == Verdict::Held ? 1 : 0;
+        for (const Warning& warning : comparison.warnings) {
+            evidence.withoutGradient += warning.code == "zero-gradient" ? 1 : 0;
+            evidence.queriesWon += warning.code == "gradient-masking" ? 1 : 0;
+        }
     });
     Warnings warnings = runner.finish(right, scored);
-    if (withoutGradient > 0)
-        warnings.push_back(zeroGradientWarning(counted(withoutGradient, "image")));
+    const Curve curve{.points = {{request.eps, static_cast<double>(held) / static_cast<double>(scored),
+                                  wilsonInterval(held, scored)}},
+                      .samples = scored};
+    append(warnings, overstatementWarnings(study, request.attack, curve, evidence));
     append(warnings, adaptationWarnings(study, request.attack));
     return warnings;
 }

@@ -103,7 +103,7 @@ public:
         result.success =
             comparison_.goal.isMetBy(study_.classifier.heads, explorer_.predict(asOpened(result.image)));
         if (!result.success && result.unroundedSuccess && request_.eps + slack >= 0.5 / 255)
-            refine(point, result);
+            searchOn(point, result);
         return result;
     }
 
@@ -115,10 +115,26 @@ private:
                         study_.classifier.input(), study_.samples.store->fit());
     }
 
+    /// A minimum-norm result should stay small, so its ball grows from its own size.
+    void searchOn(std::vector<float>& point, GridResult& result) {
+        const Norm norm = request_.attack.norm;
+        double radius = attackNamed(request_.attack.name).kind == Attack::Kind::MinimumNorm
+                            ? std::max(distanceIn(norm, point, original_->pixels), 1.0 / 255)
+                            : request_.eps;
+        for (; !result.success; radius *= 1.3) {
+            if (norm == Norm::Linf)
+                radius = std::ceil(255 * radius - 1e-4) / 255;
+            if (radius + slack >= request_.eps) {
+                refine(point, request_.eps, 100, result);
+                return;
+            }
+            refine(point, radius, 15, result);
+        }
+    }
+
     /// PGD with momentum on an unrounded point. Its gradient is taken where the stored image lands, as if
     /// rounding and compression passed every change on.
-    void refine(std::vector<float>& point, GridResult& result) {
-        constexpr int steps = 100;
+    void refine(std::vector<float>& point, double radius, int steps, GridResult& result) {
         constexpr double comfortable = 0.25; // A margin that another decoder's rounding is unlikely to undo.
         constexpr float mostScale = 32;
         Attacker& attacker = explorer_.lendAttacker(Precision::Fp32);
@@ -127,7 +143,7 @@ private:
         Box box(true);
         if (!mask_.empty())
             box.pinOutside(mask_, original_->pixels);
-        const Ball ball{request_.attack.norm, original_->pixels, static_cast<float>(request_.eps), box};
+        const Ball ball{request_.attack.norm, original_->pixels, static_cast<float>(radius), box};
 
         std::vector<float> atModel(study_.classifier.input().count());
         std::vector<float> gradient(point.size());
@@ -136,7 +152,7 @@ private:
         for (int step = 0; step <= steps && !(best.success && best.objective >= comfortable); ++step) {
             control_.checkpoint();
             Image image =
-                roundAtLargestScale(*original_, point, ball.norm, request_.eps, step == 0 ? 1 : mostScale);
+                roundAtLargestScale(*original_, point, ball.norm, radius, step == 0 ? 1 : mostScale);
             victim.evaluate(asOpened(image).pixels);
             victim.gradient(atModel);
             const Victim::Reading reading{victim.turnTo({Objective::Loss::Margin}), victim.isSafeSuccess()};

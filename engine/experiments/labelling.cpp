@@ -68,6 +68,9 @@ std::vector<int> mapColumns(Study& study, const Dataset& dataset) {
                                   ? MappedLabels{parseTargetValues(*columns[index])}
                                   : mapClassLabels(*columns[index], head.classes, dataset.labelsAreFolders,
                                                    chosen ? study.request.labelOffset : std::nullopt);
+        // A table's own names say more than numbers do.
+        if (study.samples.areFeatures && head.classes.areNumbers() && !mapped.sortedNames.empty())
+            study.classifier.heads[index].classes = ClassNames(mapped.sortedNames);
         study.samples.labels[index] = std::move(mapped.values);
         study.samples.labelColumns[index] = columns[index]->name;
         study.warnings.insert(study.warnings.end(), mapped.warnings.begin(), mapped.warnings.end());
@@ -112,7 +115,8 @@ std::vector<int> attachLabels(Study& study, const Dataset& dataset) {
     };
     clear();
     for (const LabelColumn& column : dataset.columns)
-        samples.allColumns.push_back(column.name);
+        if (std::ranges::count(samples.allColumns, column.name) == 0)
+            samples.allColumns.push_back(column.name);
     try {
         return mapColumns(study, dataset);
     } catch (const InputError& error) {

@@ -1,166 +1,56 @@
-#include "core/parallel.h"
-#include "core/text.h"
-#include "experiments/curve.h"
-#include "experiments/set_runner.h"
+#include "experiments/perturber.h"
+#include "experiments/weight_sweep.h"
 
 #include <algorithm>
 
 namespace jostle {
 namespace {
 
-/// Scores summed over samples, for each head.
-struct Tally {
-    std::vector<double> sums;
-    std::vector<size_t> counts;
-    size_t notFinite = 0;
-
-    explicit Tally(size_t heads) : sums(heads, 0), counts(heads, 0) {}
-
-    void add(const Tally& other) {
-        for (size_t head = 0; head < sums.size(); ++head) {
-            sums[head] += other.sums[head];
-            counts[head] += other.counts[head];
-        }
-        notFinite += other.notFinite;
-    }
-};
-
-/// Goes through the set in chunks that stay in the image cache, and tries every trial and level on each.
-class NoiseSweep {
+class NoiseCurve {
 public:
-    NoiseSweep(const Study& study, const NoiseCurveRequest& request, const Control& control,
-               const CurveObserver& observer)
-        : study_(study), request_(request), runner_(study, control),
-          reporter_(observer, [this] { return snapshot(); }), clean_(heads()), draws_(runner_.workers()),
-          references_(study.samples.size()) {
-        for (const double level : request.levels)
-            if (level != 0 && std::ranges::count(levels_, level) == 0)
-                levels_.push_back(level);
-        tallies_.assign(request.trials * levels_.size(), Tally(heads()));
-        changes_.resize(levels_.size());
-    }
+    NoiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control)
+        : study_(study), request_(request), control_(control), levels_(distinctLevels(request.levels)),
+          trials_(request.noise.distinctTrials(request.trials)),
+          sweep_(study, trials_ * levels_.size(), request.subject, control) {}
 
-    Curve run() {
-        const std::vector<size_t> order =
-            request_.subject ? std::vector{request_.subject->sample} : study_.samples.spreadOrder();
-        work_ = static_cast<double>(order.size() * (tallies_.size() + 1));
-        const size_t capacity = study_.samples.store->capacity();
-        // Each chunk pays for packing every weight set again, so they start small only on request.
-        const auto affordable =
-            static_cast<size_t>(std::clamp(1e9 / (study_.network().multiplyAdds() + 1), 8.0, 128.0));
-        size_t size = request_.quickStart ? affordable : capacity;
-        reporter_.during([&] {
-            for (size_t at = 0; at < order.size(); at += size, size *= 8) {
-                size = std::min({size, capacity, order.size() - at});
-                sweep(scoreClean(std::span(order).subspan(at, size)));
-            }
-        });
+    Curve run(const CurveObserver& observer) {
+        std::vector<std::optional<Perturber>> perturbers(sweep_.workers());
+        const auto make = [&](size_t set, size_t worker) {
+            std::optional<Perturber>& perturber = perturbers[worker];
+            if (const size_t trial = set / levels_.size();
+                !perturber || !perturber->isFor(request_.noise, request_.seed, trial))
+                perturber.emplace(study_, request_.noise, request_.seed, trial);
+            return perturber->at(levels_[set % levels_.size()], [&](double) { control_.checkpoint(); });
+        };
+        Reporter<Curve> reporter(observer, [this] { return snapshot(); });
+        // An ascent costs too much to repeat for a quicker sketch.
+        const bool quickStart = request_.quickStart && request_.noise.model().draw != nullptr;
+        reporter.during([&] { sweep_.run(make, quickStart, [&] { reporter.progress(); }); });
 
         Curve curve = snapshot();
         curve.done = 1;
-        const Warnings aboutTheSet =
-            runner_.finish(static_cast<size_t>(clean_.sums[study_.headIndex]), curve.samples);
-        if (!request_.subject)
-            curve.warnings = aboutTheSet;
-        Tally total(heads());
-        for (const Tally& tally : tallies_)
-            total.add(tally);
-        if (total.notFinite > 0)
-            curve.warnings.push_back(
-                {"non-finite-output", fmt::format("The noisy model overflowed in {}, each counted as wrong.",
-                                                  counted(total.notFinite, "prediction"))});
+        curve.warnings = sweep_.warnings();
         return curve;
     }
 
 private:
-    size_t heads() const { return study_.classifier.heads.size(); }
-
-    void score(Tally& tally, size_t sample, const Session& session, size_t row) const {
-        for (size_t index = 0; index < heads(); ++index) {
-            const Head& head = study_.classifier.heads[index];
-            const bool chosen = index == study_.headIndex;
-            const std::optional<float> label =
-                chosen ? std::optional<float>(references_[sample]) : study_.samples.label(index, sample);
-            if (!label || head.classCount() == 0 || (request_.subject && !chosen))
-                continue;
-            const std::span<const float> logits = session.logits(index, row);
-            const int predicted = head.predictedClass(logits);
-            tally.sums[index] += request_.subject ? head.probabilities(logits)[static_cast<size_t>(*label)]
-                                 : predicted == static_cast<int>(*label) ? 1
-                                                                         : 0;
-            ++tally.counts[index];
-            tally.notFinite += chosen && predicted < 0 ? 1 : 0;
-        }
-    }
-
-    /// Returns the samples that can be scored.
-    std::vector<size_t> scoreClean(std::span<const size_t> samples) {
-        std::vector<size_t> scored;
-        for (size_t worker = 0; worker < runner_.workers(); ++worker)
-            runner_.session(worker).setWeights(study_.network().weights());
-        runner_.forEachSample(samples, [&](size_t sample, const Session& session, size_t row, size_t) {
-            const std::span<const float> logits = session.logits(study_.headIndex, row);
-            std::optional<int> reference = request_.subject ? request_.subject->label : std::nullopt;
-            if (!reference)
-                reference = runner_.referenceClass(sample, logits);
-            if (!reference && request_.subject)
-                reference = std::max(study_.head().predictedClass(logits), 0);
-            const auto lock = runner_.lock();
-            ++finished_;
-            if (reference) {
-                references_[sample] = *reference;
-                scored.push_back(sample);
-                score(clean_, sample, session, row);
-            }
-        });
-        return scored;
-    }
-
-    WeightSet noisyWeights(size_t worker, size_t trial, double level) {
-        auto& [drawnTrial, draw] = draws_[worker];
-        if (!draw || drawnTrial != trial) {
-            draw.emplace(study_.network().graph(), study_.network().weights(), request_.noise, request_.seed,
-                         trial);
-            drawnTrial = trial;
-        }
-        return draw->at(level);
-    }
-
-    void sweep(std::span<const size_t> samples) {
-        // With few weight sets, the samples are split too, so that every core has work.
-        const size_t parts =
-            std::min(samples.size(), 1 + 2 * runner_.workers() / std::max<size_t>(tallies_.size(), 1));
-        forEachUnit(tallies_.size() * parts, study_.threads, [&](size_t unit, size_t worker) {
-            const size_t cell = unit / parts;
-            const size_t begin = samples.size() * (unit % parts) / parts;
-            const size_t end = samples.size() * (unit % parts + 1) / parts;
-            const WeightSet weights =
-                noisyWeights(worker, cell / levels_.size(), levels_[cell % levels_.size()]);
-            runner_.session(worker).setWeights(weights);
-            Tally tally(heads());
-            runner_.runOn(worker, samples.subspan(begin, end - begin),
-                          [&](size_t sample, const Session& session, size_t row, size_t) {
-                              score(tally, sample, session, row);
-                          });
-            const WeightChange change =
-                cell < levels_.size() ? measureChange(study_.network().weights(), weights) : WeightChange();
-
-            const auto lock = runner_.lock();
-            tallies_[cell].add(tally);
-            if (cell < levels_.size())
-                changes_[cell] = change;
-            finished_ += end - begin;
-            reporter_.progress();
-        });
+    /// Without Off, which is the clean model.
+    static std::vector<double> distinctLevels(const std::vector<double>& asked) {
+        std::vector<double> levels;
+        for (const double level : asked)
+            if (level != 0 && std::ranges::count(levels, level) == 0)
+                levels.push_back(level);
+        return levels;
     }
 
     std::optional<CurvePoint> pointAt(double level) const {
         const auto column = static_cast<size_t>(std::ranges::find(levels_, level) - levels_.begin());
-        CurvePoint point{.x = level, .change = level == 0 ? WeightChange() : changes_[column]};
-        for (size_t head = 0; head < heads(); ++head) {
+        CurvePoint point{.x = level, .change = level == 0 ? WeightChange() : sweep_.change(column)};
+        for (size_t head = 0; head < study_.classifier.heads.size(); ++head) {
             std::vector<double> trials;
             for (size_t trial = 0; trial < request_.trials; ++trial)
-                if (const Tally& tally = level == 0 ? clean_ : tallies_[trial * levels_.size() + column];
+                if (const Tally& tally =
+                        level == 0 ? sweep_.clean() : sweep_.tally(trial % trials_ * levels_.size() + column);
                     tally.counts[head] > 0)
                     trials.push_back(tally.sums[head] / static_cast<double>(tally.counts[head]));
             if (trials.empty())
@@ -186,44 +76,49 @@ private:
                     : study_.isLabelled() ? Accuracy
                                           : Agreement,
                     {},
-                    clean_.counts[study_.headIndex],
-                    static_cast<double>(finished_) / work_};
-        for (const Tally& tally : tallies_)
-            if (const size_t count = tally.counts[study_.headIndex]; count > 0)
-                curve.samples = std::min(curve.samples, count);
+                    sweep_.samples(),
+                    sweep_.done()};
         for (const double level : request_.levels)
             if (const auto point = pointAt(level))
                 curve.points.push_back(*point);
+        curve.clean = pointAt(0).value_or(CurvePoint()).value;
         return curve;
     }
 
     const Study& study_;
     const NoiseCurveRequest& request_;
-    SetRunner runner_;
-    CurveReporter reporter_;
-    std::vector<double> levels_; ///< Without 0, which is the clean model.
-    Tally clean_;
-    std::vector<Tally> tallies_; ///< By trial, then level.
-    std::vector<WeightChange> changes_;
-    std::vector<std::pair<size_t, std::optional<NoiseTrial>>> draws_; ///< By worker.
-    std::vector<int> references_;
-    size_t finished_ = 0;
-    double work_ = 1;
+    const Control& control_;
+    std::vector<double> levels_;
+    size_t trials_;
+    WeightSweep sweep_; ///< By trial, then level.
 };
 
 } // namespace
 
 Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control,
                  const CurveObserver& observer) {
-    constexpr size_t mostTrials = 100000;
     study.requireClasses();
-    // These refuse bad choices before any work.
-    request.noise.allSettings();
-    request.noise.select(study.network().graph());
-    std::ranges::for_each(request.levels, checkNoiseLevel);
-    if (request.trials == 0 || request.trials > mostTrials)
-        refuse("The number of trials runs from 1 to {}.", mostTrials);
-    return NoiseSweep(study, request, control, observer).run();
+    checkNoise(study, request.noise, request.levels, request.trials);
+    return NoiseCurve(study, request, control).run(observer);
+}
+
+std::optional<double> levelOfLoss(const Curve& curve, const LevelUnit& unit, double loss) {
+    const bool inBits = unit.kind == LevelUnit::Kind::Bits;
+    std::vector<CurvePoint> points = curve.points;
+    std::erase_if(points, [](const CurvePoint& point) { return point.x <= 0; });
+    std::ranges::sort(points, {}, [&](const CurvePoint& point) { return inBits ? -point.x : point.x; });
+    CurvePoint before{0, curve.clean};
+    const double wanted = curve.clean - loss;
+    for (const CurvePoint& point : points) {
+        if (point.value <= wanted + 1e-9) {
+            const double share = std::min((before.value - wanted) / (before.value - point.value), 1.0);
+            if (inBits || (before.x == 0 && unit.zeroIsOn()))
+                return point.x;
+            return before.x > barelyOn ? before.x * std::pow(point.x / before.x, share) : share * point.x;
+        }
+        before = point;
+    }
+    return std::nullopt;
 }
 
 } // namespace jostle

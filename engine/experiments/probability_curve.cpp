@@ -36,7 +36,7 @@ Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, co
     Explorer explorer(study);
     Curve curve{Curve::Measure::Probability, {}, 1};
     std::vector<std::vector<double>> probabilities;
-    CurveReporter reporter(observer, [&] { return curve; });
+    Reporter<Curve> reporter(observer, [&] { return curve; });
     reporter.during([&] {
         for (const double eps : request.eps) {
             control.checkpoint();
@@ -51,6 +51,7 @@ Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, co
             probabilities.push_back(study.head().probabilities(result.attacked[study.headIndex]));
             const double own = probabilities.back()[static_cast<size_t>(result.label())];
             curve.points.push_back({eps, own, {own, own}});
+            append(curve.warnings, result.warnings);
             curve.label = result.label();
             curve.rivals = leadingRivals(probabilities, result.label());
             curve.done = static_cast<double>(curve.points.size()) / static_cast<double>(request.eps.size());

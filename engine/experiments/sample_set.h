@@ -15,6 +15,14 @@ struct SampleSet {
     std::vector<Labels> labels;
     std::vector<std::string> labelColumns; ///< By head.
     std::vector<std::string> allColumns;
+    // Of a table.
+    bool areFeatures = false;
+    std::vector<std::string> featureNames; ///< Empty if it has no header.
+    std::vector<float> lows;               ///< What attacks keep each value within; empty if nothing.
+    std::vector<float> highs;
+
+    /// "image" or "row".
+    std::string_view noun() const { return areFeatures ? "row" : "image"; }
 
     size_t size() const { return count; }
     std::string name(size_t sample) const { return store->source().name(first + sample); }

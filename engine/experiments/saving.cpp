@@ -47,7 +47,31 @@ std::optional<double> smallestSurvivingEps(Explorer& explorer, ComparisonRequest
     return epsAt(worked);
 }
 
+std::string suggestEps(Explorer& explorer, const ComparisonRequest& request, const Encoding& encoding,
+                       const ExportOptions& options, const Control& control, SavedImage& saved) {
+    if (options.onSuggesting)
+        options.onSuggesting();
+    try {
+        saved.survivingEps = smallestSurvivingEps(explorer, request, encoding, control);
+    } catch (const Stopped&) {
+        return " The search for a larger ε was stopped.";
+    }
+    return saved.survivingEps ? fmt::format(" The smallest ε found that survives is {}.",
+                                            formatEps(*saved.survivingEps, request.attack.norm))
+                              : " No larger ε was found that survives.";
+}
+
 } // namespace
+
+std::string describeOutcome(const Goal& goal, bool success) {
+    const bool several = goal.aims.size() > 1;
+    if (goal.aims.front().target)
+        return std::string(success ? "reaches the target" : "misses the target") +
+               (!several  ? ""
+                : success ? " and fools the other heads"
+                          : " or leaves a head right");
+    return std::string(success ? "fools " : "doesn't fool ") + (several ? "every head" : "the model");
+}
 
 Perturbation perturbationOf(const Comparison& comparison) {
     const Image& original = *comparison.original;
@@ -84,6 +108,8 @@ std::shared_ptr<const Image> readMask(const Study& study, const std::string& pat
 void protectSources(const Study& study, const std::string& path) {
     std::vector<std::string> sources = study.request.data;
     sources.insert(sources.end(), {study.request.model, study.request.classesFile});
+    if (isSampleName(study.request.model))
+        sources.push_back(samplePath(study.request.model));
     if (!study.request.data.empty())
         sources.push_back(study.request.data.front() + "/labels.csv");
     const std::string name = fileName(path);
@@ -136,6 +162,11 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
         saved.undone = found.unroundedSuccess;
         if (encoding.jpegQuality)
             saved.encoderDistance = distanceBetween(found.image.pixels, original.pixels);
+        if (distanceIn(comparison.request.attack.norm, found.image.pixels, original.pixels) >
+            comparison.request.eps + 2e-6)
+            saved.warnings.push_back(
+                {"over-budget",
+                 "The source is finer than 8 bits, and rounding it is by itself a change of more than ε."});
         if (encoding.jpegQuality && !original.alpha.empty())
             saved.warnings.push_back({"alpha-dropped", "JPEG has no transparency, so the image's is lost."});
     }
@@ -143,17 +174,13 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
     saved.undone = saved.undone && !saved.success;
 
     if (saved.undone) {
-        std::string message =
-            fmt::format("No {} within ε was found that fools the model, so the saved one doesn't.",
-                        encoding.jpegQuality ? "JPEG" : "8-bit image");
-        if (options.suggestEps) {
-            saved.survivingEps = smallestSurvivingEps(explorer, comparison.request, encoding, control);
-            message += saved.survivingEps
-                           ? fmt::format(" The smallest ε found that survives is {}.",
-                                         formatEps(*saved.survivingEps, comparison.request.attack.norm))
-                           : " No larger ε was found that survives.";
-        }
-        saved.warnings.push_back({"lost-on-saving", message});
+        const std::string message =
+            fmt::format("No {} within ε was found that {}.", encoding.jpegQuality ? "JPEG" : "8-bit image",
+                        describeOutcome(comparison.goal, true));
+        const std::string advice =
+            options.suggestEps ? suggestEps(explorer, comparison.request, encoding, options, control, saved)
+                               : "";
+        saved.warnings.push_back({"lost-on-saving", message + advice});
     } else if (comparison.success && !saved.success) {
         saved.warnings.push_back({"needs-noise", "The saved image doesn't fool the model as loaded: it needs "
                                                  "the weight noise too, which is not in the file."});

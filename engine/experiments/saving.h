@@ -7,7 +7,9 @@ namespace jostle {
 struct ExportOptions {
     bool sourceSize = false; ///< With the source's size and alpha, and ε measured on its pixels.
     int jpegQuality = 90;
-    bool suggestEps = true; ///< Look for a larger ε if no stored image holds.
+    bool suggestEps =
+        true; ///< Look for a larger ε if no stored image holds. Stopping that keeps the verdict.
+    std::function<void()> onSuggesting;
 };
 
 /// A saved file, read back and classified on the loaded weights.
@@ -27,6 +29,9 @@ struct SavedImage {
 /// Writes a PNG or a JPEG, or the unrounded values in the model's layout if `path` ends in .npy.
 SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, const std::string& path,
                            const ExportOptions& options = {}, const Control& control = {});
+
+/// "fools the model", "misses the target" and so on.
+std::string describeOutcome(const Goal& goal, bool success);
 
 /// Mid-grey plus the change, magnified to fill the range.
 struct Perturbation {

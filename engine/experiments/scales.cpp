@@ -122,11 +122,24 @@ EpsScales suggestEpsScales(const Study& study, const Control& control) {
 }
 
 Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Control& control) {
-    constexpr double slight = 0.004;
+    const LevelUnit& unit = noise.model().unit;
+    if (!unit.grid.empty()) {
+        Scale scale{unit.grid};
+        scale.grid.insert(scale.grid.begin(), 0);
+        return scale;
+    }
     const Network& network = study.network();
+    const std::vector<size_t> chosen = noise.select(network.graph());
+    std::vector<double> sizes;
+    sizes.reserve(chosen.size());
+    for (const size_t index : chosen)
+        sizes.push_back(std::sqrt(kernels::sumOfSquares(network.weights()[index]->values) /
+                                  static_cast<double>(network.weights()[index]->values.size())));
+    const double size = unit.kind == LevelUnit::Kind::Amount ? typical(sizes, 1, 1e-6, 1e6) : 1;
+    const double slight = (noise.model().isRandom ? 0.004 : 0.0002) * size;
     const std::vector<Image> images = probeImages(study);
     if (images.empty())
-        return decimalScale(0.2, 20, 5);
+        return {decimalScale(0.2 * size, 20, 5).grid};
 
     const PlanOptions options{.threads = network.threadsForOneSample(study.threads)};
     const ThreadScope scope(options.threads);
@@ -142,9 +155,34 @@ Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Cont
                                        static_cast<double>(before.size()));
         estimates.push_back(slight * marginOf(study.head(), before) / shift);
     }
-    Scale scale = decimalScale(typical(estimates, 0.2, 1e-4, 2), 16, 6);
+    Scale scale = decimalScale(typical(estimates, 0.2 * size, 1e-4 * size, 2 * size), 16, 6);
     scale.start = 0;
     return scale;
+}
+
+std::vector<double> thinned(const std::vector<double>& grid, size_t count) {
+    if (grid.size() <= count)
+        return grid;
+    std::vector<double> picked;
+    picked.reserve(count);
+    for (size_t i = 0; i < count; ++i)
+        picked.push_back(grid[(i * (grid.size() - 1) + (count - 1) / 2) / (count - 1)]);
+    return picked;
+}
+
+std::vector<double> levelsForLayers(const NoiseChoice& noise, const Scale& scale) {
+    constexpr size_t count = 6;
+    const bool estimated = noise.model().unit.grid.empty();
+    std::vector<double> levels(scale.grid.begin() + std::max<ptrdiff_t>(std::ssize(scale.grid) / 3, 1),
+                               scale.grid.end());
+    if (estimated)
+        levels.insert(levels.end(),
+                      {roundToDigits(2 * scale.largest(), 1), roundToDigits(4 * scale.largest(), 1)});
+    return thinned(levels, count);
+}
+
+double landscapeSpan(const Scale& gaussian) {
+    return roundToDigits(std::min(gaussian.largest() / 2, 1.0), 1);
 }
 
 double roundToDigits(double value, int digits) {
@@ -157,10 +195,6 @@ std::string formatEps(double eps, Norm norm) {
     const bool shortDecimal = roundToDigits(eps, 2) == eps;
     return norm == Norm::Linf && isRound && !shortDecimal ? fmt::format("{:g}/255", levels)
                                                           : fmt::format("{:.4g}", eps);
-}
-
-std::string formatNoiseLevel(double level) {
-    return fmt::format("{:.4g}%", 100 * level);
 }
 
 } // namespace jostle

@@ -23,15 +23,20 @@ struct EpsScales {
 };
 
 /// Both estimate from a few images, by taking the model as linear. They don't depend on the seed.
+/// A noise model with a range of its own keeps that, from its mildest level on.
 EpsScales suggestEpsScales(const Study& study, const Control& control = {});
 Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Control& control = {});
+
+/// At most `count` values of a grid, evenly picked, with both its ends.
+std::vector<double> thinned(const std::vector<double>& grid, size_t count);
+/// A few levels for one tensor alone, which bears more noise than all of them together. Without Off.
+std::vector<double> levelsForLayers(const NoiseChoice& noise, const Scale& scale);
+/// How far a loss landscape should reach, from the scale of Gaussian noise.
+double landscapeSpan(const Scale& gaussian);
 
 double roundToDigits(double value, int digits);
 
 /// "8/255" where an L∞ ε is a round number of grey levels, else a decimal.
 std::string formatEps(double eps, Norm norm);
-
-/// "5%"
-std::string formatNoiseLevel(double level);
 
 } // namespace jostle

@@ -33,6 +33,8 @@ void checkSetFolder(const std::string& folder) {
 SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, const std::string& folder,
                             const std::string& extension, ExportOptions options, const Control& control,
                             const ComparisonVisit& onSaved) {
+    if (study.samples.areFeatures)
+        refuse("An adversarial set is a folder of images, and these samples are rows of features.");
     checkAdversarialFormat(study, "the set as " + extension, options);
     checkSetFolder(folder);
     if (std::error_code error; !fs::create_directories(folder, error) && error)
@@ -69,6 +71,9 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
         rows[sample] = formatCsvRow(row);
         set.successes += saved.success ? 1 : 0;
         undone += saved.undone ? 1 : 0;
+        for (const Warning& warning : saved.warnings)
+            if (warning.code != "lost-on-saving")
+                append(set.warnings, {warning});
         set.largestLinf = std::max(set.largestLinf, saved.distance.linf);
         set.largestL2 = std::max(set.largestL2, saved.distance.l2);
         if (onSaved)
@@ -81,7 +86,8 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
         writeFile(folder + "/labels.csv", text);
     };
     try {
-        set.warnings = compareEach(study, request, control, save);
+        const Warnings aboutTheAttack = compareEach(study, request, control, save);
+        append(set.warnings, aboutTheAttack);
     } catch (const Stopped&) {
         writeLabels();
         throw;

@@ -5,9 +5,22 @@
 #include "experiments/statistics.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 namespace jostle {
+
+namespace {
+
+SetRunner::BatchVisit rowByRow(const SetRunner::Visit& visit) {
+    return [&visit](std::span<const size_t> samples, Session& session, size_t worker) {
+        session.forward();
+        for (size_t row = 0; row < samples.size(); ++row)
+            visit(samples[row], session, row, worker);
+    };
+}
+
+} // namespace
 
 SetRunner::SetRunner(const Study& study, const Control& control)
     : study_(study), control_(control),
@@ -24,6 +37,10 @@ Session& SetRunner::session(size_t worker) {
 }
 
 void SetRunner::runOn(size_t worker, std::span<const size_t> samples, const Visit& visit) {
+    loadBatches(worker, samples, rowByRow(visit));
+}
+
+void SetRunner::loadBatches(size_t worker, std::span<const size_t> samples, const BatchVisit& visit) {
     Session& own = session(worker);
     pixels_[worker].resize(study_.classifier.input().count());
     std::vector<size_t> rows;
@@ -39,20 +56,38 @@ void SetRunner::runOn(size_t worker, std::span<const size_t> samples, const Visi
                 unreadable_[*next] = error.what();
             }
         }
-        own.forward();
-        for (size_t row = 0; row < rows.size(); ++row)
-            visit(rows[row], own, row, worker);
+        visit(rows, own, worker);
     }
 }
 
 void SetRunner::forEachSample(std::span<const size_t> samples, const Visit& visit) {
+    forEachBatch(samples, rowByRow(visit));
+}
+
+CleanScores SetRunner::scoreClean() {
+    CleanScores scores{study_.samples.spreadOrder(), std::vector<int>(study_.samples.size(), -1)};
+    std::atomic<size_t> right = 0;
+    forEachSample(scores.samples, [&](size_t sample, const Session& session, size_t row, size_t) {
+        const std::span<const float> logits = session.logits(study_.headIndex, row);
+        if (const std::optional<int> reference = referenceClass(sample, logits)) {
+            scores.classes[sample] = *reference;
+            right += study_.head().predictedClass(logits) == *reference ? 1 : 0;
+        }
+    });
+    std::erase_if(scores.samples, [&](size_t sample) { return scores.classes[sample] < 0; });
+    scores.warnings = finish(right, scores.samples.size());
+    scores.accuracy = static_cast<double>(right) / static_cast<double>(scores.samples.size());
+    return scores;
+}
+
+void SetRunner::forEachBatch(std::span<const size_t> samples, const BatchVisit& visit) {
     // The work that follows each sample can vary a hundredfold, so units shrink towards the end.
     std::vector<std::span<const size_t>> units;
     for (; !samples.empty(); samples = samples.subspan(units.back().size()))
         units.push_back(samples.first(
             std::clamp<size_t>(samples.size() / (4 * workers()), 1, static_cast<size_t>(batch_))));
     forEachUnit(units.size(), study_.threads,
-                [&](size_t unit, size_t worker) { runOn(worker, units[unit], visit); });
+                [&](size_t unit, size_t worker) { loadBatches(worker, units[unit], visit); });
 }
 
 std::optional<int> SetRunner::referenceClass(size_t sample, std::span<const float> cleanLogits) {
@@ -79,12 +114,12 @@ Warnings SetRunner::finish(size_t right, size_t scored) const {
             {"unreadable-images", fmt::format("Left out {} that can't be read: {}.",
                                               counted(names.size(), "image"), joinSome(names, 5))});
     if (unlabelled_ > 0)
-        warnings.push_back(
-            {"missing-labels", fmt::format("Left out {} without a label.", counted(unlabelled_, "image"))});
+        warnings.push_back({"missing-labels", fmt::format("Left out {} without a label.",
+                                                          counted(unlabelled_, study_.samples.noun()))});
     if (!study_.isLabelled())
         warnings.push_back(
             {"unlabelled",
-             "The images have no labels, so they are scored against the model's own clean predictions."});
+             "The samples have no labels, so they are scored against the model's own clean predictions."});
 
     constexpr size_t enoughToJudge = 20;
     const size_t classes = study_.head().classCount();

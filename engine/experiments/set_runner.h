@@ -4,11 +4,22 @@
 
 namespace jostle {
 
+/// The loaded model on a whole set.
+struct CleanScores {
+    std::vector<size_t> samples; ///< Those that can be scored, in the spread order.
+    std::vector<int> classes;    ///< By sample: what each is scored against.
+    double accuracy = 0;
+    Warnings warnings;
+};
+
 /// Runs forward passes over a set, each core on its own images. It passes over, and keeps count of,
 /// images that can't be read.
 class SetRunner {
 public:
     using Visit = std::function<void(size_t sample, const Session& session, size_t row, size_t worker)>;
+
+    /// The samples are the session's inputs, row by row.
+    using BatchVisit = std::function<void(std::span<const size_t> samples, Session& session, size_t worker)>;
 
     SetRunner(const Study& study, const Control& control);
 
@@ -18,7 +29,10 @@ public:
     /// Shares the samples among the workers, and calls `visit` on the worker that ran each one.
     void forEachSample(std::span<const size_t> samples, const Visit& visit);
 
-    /// The same on one worker, with the weights that its session has.
+    /// The same, but leaves the forward pass to `visit`.
+    void forEachBatch(std::span<const size_t> samples, const BatchVisit& visit);
+    CleanScores scoreClean();
+    /// `forEachSample` on one worker, with the weights that its session has.
     void runOn(size_t worker, std::span<const size_t> samples, const Visit& visit);
 
     /// For results that the workers share.
@@ -32,6 +46,7 @@ public:
     Warnings finish(size_t right, size_t scored) const;
 
 private:
+    void loadBatches(size_t worker, std::span<const size_t> samples, const BatchVisit& visit);
     const Study& study_;
     const Control& control_;
     int64_t batch_;

@@ -3,8 +3,10 @@
 #include "core/files.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "data/feature_set.h"
 #include "data/npy.h"
 #include "experiments/calibration.h"
+#include "experiments/features.h"
 #include "experiments/labelling.h"
 #include "model/metadata.h"
 
@@ -16,24 +18,9 @@ namespace {
 
 constexpr std::string_view samplePrefix = "sample:";
 
-/// One sample that is already in memory.
-class OneSample final : public SampleSource {
-public:
-    OneSample(std::string path, Image image) : path_(std::move(path)), image_(std::move(image)) {}
-    size_t size() const override { return 1; }
-    std::string name(size_t) const override { return fileName(path_); }
-    std::string path(size_t) const override { return path_; }
-    Image read(size_t) const override { return image_; }
-
-private:
-    std::string path_;
-    Image image_;
-};
-
 /// The data as opened, before the model is known.
 struct OpenedData {
     Dataset dataset;
-    std::optional<NpyArray> array;
     std::optional<ImageSize> size;
 };
 
@@ -58,6 +45,15 @@ ImageSize sizeOfFirstImage(const SampleSource& source, size_t offset) {
     }
 }
 
+/// The height and width of a .npy file that holds one image.
+std::optional<ImageSize> sizeOfArray(const std::string& path) {
+    Shape extents = fileExtension(path) == ".npy" ? readNpy(path).tensor.shape : Shape();
+    std::erase(extents, 1);
+    if (extents.size() == 3 && (extents[0] == 3 || extents[2] == 3))
+        extents.erase(extents[0] == 3 ? extents.begin() : extents.end() - 1);
+    return extents.size() == 2 ? std::optional(ImageSize{extents[0], extents[1]}) : std::nullopt;
+}
+
 OpenedData openData(const StudyRequest& request) {
     std::vector<std::string> paths = request.data;
     if (paths.empty() && isSampleName(request.model))
@@ -68,18 +64,7 @@ OpenedData openData(const StudyRequest& request) {
         requireSample(paths.front());
         paths = {resourcePath("samples/fashion-images-idx3-ubyte.gz")};
     }
-    OpenedData data;
-    if (paths.size() == 1 && fileExtension(paths.front()) == ".npy") {
-        data.array = readNpy(paths.front());
-        Shape extents = data.array->tensor.shape;
-        std::erase(extents, 1);
-        if (extents.size() == 3 && (extents[0] == 3 || extents[2] == 3))
-            extents.erase(extents[0] == 3 ? extents.begin() : extents.end() - 1);
-        if (extents.size() == 2)
-            data.size = {extents[0], extents[1]};
-        return data;
-    }
-    data.dataset = openDataset(paths);
+    OpenedData data{openDataset(paths)};
     // A camera's full size is never what a classifier was trained on.
     constexpr int64_t largestLikelySide = 640;
     if (const ImageSize size = sizeOfFirstImage(*data.dataset.source, request.offset);
@@ -96,7 +81,7 @@ std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSiz
     std::string path = request.model;
     if (isSampleName(path)) {
         requireSample(path);
-        path = resourcePath("samples/" + path.substr(samplePrefix.size()) + ".onnx");
+        path = samplePath(path);
     }
     ModelFile file = readModel(path, size);
     try {
@@ -133,39 +118,6 @@ void chooseHead(Study& study) {
     if (found == names.end())
         refuse("The model has no head \"{}\". It has: {}.", study.request.head, join(names));
     study.headIndex = static_cast<size_t>(found - names.begin());
-}
-
-void takeArray(Study& study, OpenedData& data) {
-    const StudyRequest& request = study.request;
-    const InputSpec& input = study.classifier.input();
-    Tensor& tensor = data.array->tensor;
-    const std::string name = fileName(request.data.front());
-    const auto wide = [](Shape shape) {
-        std::erase(shape, 1);
-        return shape;
-    };
-    if (tensor.values.size() != input.count() ||
-        (wide(tensor.shape) != wide(input.shape) && wide(input.shape).size() > 1))
-        refuse("{} has the shape {}, but the model takes {}.", name, describe(tensor.shape),
-               describe(input.shape));
-    if (!std::ranges::all_of(tensor.values, [](float value) { return std::isfinite(value); }))
-        refuse("{} holds values that are not finite.", name);
-
-    Preprocessing& preprocessing = study.classifier.preprocessing;
-    const bool levels = data.array->storedAsBytes && preprocessing.bounded;
-    for (float& value : tensor.values)
-        value = levels ? fromLevel(static_cast<int>(value)) : value;
-    const auto [least, most] = std::ranges::minmax(tensor.values);
-    if (preprocessing.bounded && (least < 0 || most > 1)) {
-        if (!study.preprocessingIsGuessed())
-            refuse("{} has values from {:g} to {:g}, but pixels run from 0 to 1. Choose the preprocessing "
-                   "\"none\" to feed it as it is.",
-                   name, least, most);
-        preprocessing = presetNamed("none", input.channels);
-    }
-    Image image = fromModelLayout(tensor.values, input);
-    image.eightBit = levels;
-    data.dataset = {std::make_shared<OneSample>(request.data.front(), std::move(image))};
 }
 
 void takeSamples(Study& study, const Dataset& dataset) {
@@ -206,7 +158,9 @@ void choosePreprocessing(Study& study) {
     } else if (request.preprocess.empty()) {
         const auto stated = statedPreprocessing(study.network());
         preprocessing = stated ? *stated : conventionalPreprocessing(study.network());
-        study.preprocessingOrigin = stated ? Study::Origin::Metadata : Study::Origin::Convention;
+        study.preprocessingOrigin = !stated                         ? Study::Origin::Convention
+                                    : statesAGuess(study.network()) ? Study::Origin::SavedGuess
+                                                                    : Study::Origin::Metadata;
     }
 }
 
@@ -214,7 +168,7 @@ void choosePreprocessing(Study& study) {
 
 void Study::requireSamples() const {
     if (samples.size() == 0)
-        refuse("There are no images to work on. Name an image or a set.");
+        refuse("There are no images to work on. Name an image, a set or a table.");
 }
 
 void Study::requireClasses() const {
@@ -227,10 +181,17 @@ void Study::requireClasses() const {
 Study openStudy(const StudyRequest& request, const Control& control, const Study* previous) {
     constexpr ImageSize usualSize{224, 224};
     Study study{.request = request, .threads = request.threads > 0 ? request.threads : availableCores()};
-    OpenedData data = openData(request);
+    std::shared_ptr<const Network>& network = study.classifier.network;
+    network = openNetwork(request, request.inputSize.value_or(usualSize), previous);
     control.checkpoint();
-    study.classifier.network =
-        openNetwork(request, request.inputSize.value_or(data.size.value_or(usualSize)), previous);
+    // Only the model can tell whether a table holds features or names images.
+    const bool features = request.data.size() == 1 && isFeatureFile(request.data.front(), network->input());
+    OpenedData data = features ? OpenedData() : openData(request);
+    if (network->file().freeSize && !request.inputSize) {
+        if (const auto size = features ? sizeOfArray(request.data.front()) : data.size;
+            size && size != usualSize)
+            network = openNetwork(request, *size, previous);
+    }
     control.checkpoint();
     study.classifier.heads = study.network().heads();
     study.warnings = study.network().file().warnings;
@@ -239,15 +200,16 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     nameClasses(study);
     choosePreprocessing(study);
 
-    if (data.array)
-        takeArray(study, data);
+    if (features)
+        data.dataset = openFeatures(study);
     else if (data.dataset.source && !study.classifier.input().isImage)
-        refuse("The model takes values of shape {}, not images. Give it one sample as a .npy file.",
+        refuse("The model takes values of shape {}, not images. Give it a table as .csv, .npy or .npz.",
                describe(study.classifier.input().shape));
     if (data.dataset.source) {
         takeSamples(study, data.dataset);
         calibrate(study, attachLabels(study, data.dataset), control);
     }
+    checkBoundsAreUsed(study);
     if (study.preprocessingIsGuessed())
         study.warnings.push_back(guessWarning(study));
     return study;
@@ -257,6 +219,10 @@ const std::vector<SampleModel>& sampleModels() {
     static const std::vector<SampleModel> samples = {{"sample:fashion", "Fashion CNN"},
                                                      {"sample:fashion-robust", "Fashion CNN, PGD-trained"}};
     return samples;
+}
+
+std::string samplePath(const std::string& name) {
+    return resourcePath("samples/" + name.substr(samplePrefix.size()) + ".onnx");
 }
 
 bool isSampleName(const std::string& name) {

@@ -20,10 +20,12 @@ struct StudyRequest {
     std::optional<Resize> resize;
     double cropFraction = 1;
 
-    /// See `openDataset`; also "sample:fashion", or one .npy file. A sample model brings its own data.
+    /// See `openDataset`; also "sample:fashion", or a file of features. A sample model brings its own data.
     std::vector<std::string> data;
     std::vector<std::string> labelColumns; ///< "NAME" or "HEAD=NAME".
     std::optional<int> labelOffset;
+    std::string
+        bounds; ///< Of features under attack: "LOW,HIGH", or "data" for each one's range in its table.
     size_t offset = 0;
     std::optional<size_t> limit;
 
@@ -38,7 +40,7 @@ struct StudyRequest {
 
 /// A classifier and its samples, ready for experiments. It never changes, so threads share it.
 struct Study {
-    enum class Origin { User, Metadata, Labels, Convention };
+    enum class Origin { User, Metadata, Labels, Convention, SavedGuess };
 
     StudyRequest request;
     Classifier classifier;
@@ -67,6 +69,8 @@ struct SampleModel {
 };
 
 const std::vector<SampleModel>& sampleModels();
+/// The file of a sample model.
+std::string samplePath(const std::string& name);
 bool isSampleName(const std::string& name);
 
 /// "Fashion CNN", or the file's name.

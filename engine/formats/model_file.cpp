@@ -24,7 +24,8 @@ bool runsOnOneSample(const Graph& graph) {
 }
 
 /// A fixed batch whose rows don't mix shrinks to one row. Otherwise the whole input is one sample.
-void takeOneSample(Graph& graph) {
+void takeOneSample(ModelFile& model) {
+    Graph& graph = model.graph;
     if (runsOnOneSample(graph)) {
         graph.inputShape[0] = 1;
         return;
@@ -33,6 +34,7 @@ void takeOneSample(Graph& graph) {
     graph.nodes.insert(graph.nodes.begin(),
                        {"Reshape", {batched}, graph.input, {{"shape", graph.inputShape}}});
     graph.input = batched;
+    model.batchAxisAdded = true;
     graph.inputShape.insert(graph.inputShape.begin(), 1);
 }
 
@@ -76,7 +78,7 @@ ModelFile readModel(const std::string& path, ImageSize size) {
         if (format == modelFormats().end())
             throw InputError(explainUnknown(start));
         ModelFile model = format->read(path, size);
-        takeOneSample(model.graph);
+        takeOneSample(model);
         assignRoles(model.graph);
         return model;
     } catch (const InputError& error) {

@@ -24,6 +24,7 @@ struct ModelFile {
     bool freeSize = false;       ///< The file leaves the height or the width open.
     bool takesBytes = false;     ///< Its input is an 8-bit integer.
     bool fromTensorFlow = false; ///< Which conventions to assume where the file is silent.
+    bool batchAxisAdded = false; ///< The first node takes it off again.
     Warnings warnings;
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <numeric>
 #include <ranges>
 #include <set>
 
@@ -68,6 +69,24 @@ void pruneUnused(Graph& graph, WeightSet& weights) {
             weights[i] = nullptr;
     std::erase(weights, nullptr);
     std::erase_if(graph.weights, [&](const WeightInfo& weight) { return !needed.contains(weight.name); });
+}
+
+size_t filterAxisOf(const Graph& graph, size_t weight) {
+    std::string value = graph.weights[weight].name;
+    std::vector<size_t> origins(graph.weights[weight].shape.size());
+    std::iota(origins.begin(), origins.end(), 0);
+    for (const Node& node : graph.nodes) {
+        if (origins.empty() || std::ranges::count(node.inputs, value) == 0)
+            continue;
+        if (node.op != "Transpose")
+            return node.op == "MatMul" && node.inputs[1] == value ? origins.back() : origins.front();
+        std::vector<size_t> moved;
+        for (const int64_t axis : node.integers("perm"))
+            moved.push_back(origins[static_cast<size_t>(axis)]);
+        origins = moved;
+        value = node.output;
+    }
+    return 0;
 }
 
 void assignRoles(Graph& graph) {

@@ -51,6 +51,9 @@ struct Graph {
 /// Drops the nodes and weights that no output needs.
 void pruneUnused(Graph& graph, WeightSet& weights);
 
+/// The axis of a weight that runs over the output channels of the layer that uses it; 0 if that is unclear.
+size_t filterAxisOf(const Graph& graph, size_t weight);
+
 /// Gives each weight its role, from the ops that use it.
 void assignRoles(Graph& graph);
 

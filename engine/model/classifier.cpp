@@ -3,6 +3,7 @@
 #include "core/kernels.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace jostle {
 namespace {
@@ -17,11 +18,11 @@ void swapRedAndBlue(std::span<float> pixels) {
 } // namespace
 
 Session::Session(const Classifier& classifier, const PlanOptions& options)
-    : Session(classifier, classifier.network->compiled(options), static_cast<size_t>(options.batch)) {}
+    : Session(classifier, classifier.network->compiled(options), options) {}
 
-Session::Session(const Classifier& classifier, const Network::Compiled& compiled, size_t batch)
-    : executor_(compiled.plan, compiled.binding), loaded_(compiled.binding), batch_(batch),
-      heads_(classifier.heads.size()),
+Session::Session(const Classifier& classifier, const Network::Compiled& compiled, const PlanOptions& options)
+    : network_(classifier.network), options_(options), executor_(compiled.plan, compiled.binding),
+      loaded_(compiled.binding), batch_(static_cast<size_t>(options.batch)), heads_(classifier.heads.size()),
       blueFirst_(classifier.preprocessing.blueFirst && classifier.input().channels == 3) {
     const Preprocessing& preprocessing = classifier.preprocessing;
     for (size_t i = 0; i < runLength; ++i) {
@@ -31,7 +32,12 @@ Session::Session(const Classifier& classifier, const Network::Compiled& compiled
     }
 }
 
-void Session::setWeights(const WeightSet& weights) {
+void Session::setWeights(const WeightSet& weights, bool catchOverflow) {
+    if (std::exchange(options_.catchesOverflow, catchOverflow) != catchOverflow) {
+        const Network::Compiled compiled = network_->compiled(options_);
+        executor_ = Executor(compiled.plan, compiled.binding);
+        loaded_ = compiled.binding;
+    }
     if (weights == loaded_->weights)
         executor_.bind(loaded_);
     else if (weights != executor_.binding()->weights)

@@ -26,8 +26,8 @@ public:
     size_t batch() const { return batch_; }
     Executor& executor() { return executor_; }
 
-    /// Repacks only the tensors that differ from those in use.
-    void setWeights(const WeightSet& weights);
+    /// Repacks only the tensors that differ from those in use. Set the inputs afterwards.
+    void setWeights(const WeightSet& weights, bool catchOverflow = false);
 
     void setInput(size_t row, std::span<const float> pixels);
     void forward() { executor_.forward(); }
@@ -44,8 +44,10 @@ public:
 
 private:
     void runBackward(std::span<float> pixelGradient);
-    Session(const Classifier& classifier, const Network::Compiled& compiled, size_t batch);
+    Session(const Classifier& classifier, const Network::Compiled& compiled, const PlanOptions& options);
 
+    std::shared_ptr<const Network> network_;
+    PlanOptions options_;
     Executor executor_;
     std::shared_ptr<const Binding> loaded_;
     size_t batch_;

@@ -1,7 +1,9 @@
 #include "model/metadata.h"
 
 #include "core/text.h"
+#include "formats/onnx/writer.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace jostle {
@@ -47,6 +49,50 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
     if (preprocessing.blueFirst)
         preprocessing.name = "custom";
     return preprocessing;
+}
+
+bool statesAGuess(const Network& network) {
+    return entry(network, "jostle.preprocess_guessed") == "true";
+}
+
+std::string encodeClassifier(const Classifier& classifier, const WeightSet& weights,
+                             bool preprocessingIsGuessed) {
+    const Network& network = *classifier.network;
+    ModelFile file = network.stored();
+    for (size_t i = 0; i < weights.size(); ++i) {
+        const auto stored =
+            std::ranges::find(file.graph.weights, network.graph().weights[i].name, &WeightInfo::name);
+        file.weights[static_cast<size_t>(stored - file.graph.weights.begin())] = weights[i];
+    }
+
+    const Preprocessing& preprocessing = classifier.preprocessing;
+    std::erase_if(file.metadata, [](const auto& each) {
+        return each.first.starts_with("jostle.preprocess") || each.first == "jostle.mean" ||
+               each.first == "jostle.std";
+    });
+    if (preprocessing.name != "custom") {
+        file.metadata["jostle.preprocess"] = preprocessing.name;
+    } else {
+        const auto channels = static_cast<size_t>(classifier.input().channels);
+        file.metadata["jostle.preprocess"] = preprocessing.blueFirst ? "caffe"
+                                             : preprocessing.bounded ? "unit"
+                                                                     : "none";
+        file.metadata["jostle.mean"] =
+            fmt::format("{}", fmt::join(std::span(preprocessing.mean).first(channels), ","));
+        file.metadata["jostle.std"] =
+            fmt::format("{}", fmt::join(std::span(preprocessing.deviation).first(channels), ","));
+    }
+    if (preprocessingIsGuessed)
+        file.metadata["jostle.preprocess_guessed"] = "true";
+
+    nlohmann::json classes;
+    for (const Head& head : classifier.heads)
+        if (!head.classes.areNumbers() && head.classCount() > 0)
+            classes[head.name] = head.classes.entries();
+    if (!classes.is_null())
+        file.metadata["jostle.classes"] =
+            classes.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return onnxformat::encode(file);
 }
 
 std::vector<std::string> statedClasses(const Network& network, size_t head) {

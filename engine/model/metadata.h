@@ -1,12 +1,18 @@
 #pragma once
 
-#include "data/preprocessing.h"
-#include "model/network.h"
+#include "model/classifier.h"
 
 namespace jostle {
 
 /// The preprocessing that the model's file states, if it states one.
 std::optional<Preprocessing> statedPreprocessing(const Network& network);
+
+/// Whether that was only a guess when the file was saved.
+bool statesAGuess(const Network& network);
+
+/// The classifier with other weights as an ONNX file, which states its preprocessing and class names.
+std::string encodeClassifier(const Classifier& classifier, const WeightSet& weights,
+                             bool preprocessingIsGuessed);
 
 /// The class names that the file gives for a head; empty if it gives none.
 std::vector<std::string> statedClasses(const Network& network, size_t head);

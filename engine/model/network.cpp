@@ -147,7 +147,7 @@ Head makeHead(const Graph& graph, const ShapeTable& shapes, const std::string& n
 } // namespace
 
 Network::Network(ModelFile file, std::optional<ImageSize> flatSize)
-    : file_(std::move(file)), input_(inputOf(file_, flatSize)) {
+    : stored_(file), file_(std::move(file)), input_(inputOf(file_, flatSize)) {
     Graph& graph = file_.graph;
     takePixels(graph, input_);
     const ShapeTable shapes = inferShapes(graph, 1);

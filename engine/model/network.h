@@ -17,6 +17,8 @@ public:
     explicit Network(ModelFile file, std::optional<ImageSize> flatSize = {});
 
     const ModelFile& file() const { return file_; }
+    /// As it was read, before its input and its heads were adapted.
+    const ModelFile& stored() const { return stored_; }
     const Graph& graph() const { return file_.graph; }
     const WeightSet& weights() const { return file_.weights; }
     const InputSpec& input() const { return input_; }
@@ -51,6 +53,7 @@ private:
 
     void measure();
 
+    ModelFile stored_;
     ModelFile file_;
     InputSpec input_;
     std::vector<Head> heads_;

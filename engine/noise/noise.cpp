@@ -7,22 +7,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace jostle {
 
-const std::vector<NoiseModel>& allNoiseModels() {
-    static const std::vector<NoiseModel> models = {gaussianNoise()};
-    return models;
-}
-
-const NoiseModel& noiseModelNamed(std::string_view name) {
-    std::vector<std::string> names;
-    for (const NoiseModel& model : allNoiseModels()) {
-        if (model.name == name)
-            return model;
-        names.push_back(model.name);
-    }
-    refuse("There is no noise \"{}\". Choose from: {}.", name, join(names));
+std::string NoiseChoice::title() const {
+    std::string text = model().title;
+    for (const Setting& setting : model().settings)
+        if (const double value = allSettings().at(setting.name);
+            value != setting.standard || setting.kind == Setting::Kind::Choice)
+            text += fmt::format(", {} {}", lowerCase(setting.title), setting.describe(value));
+    return tensors.empty() ? text : text + " on " + joinSome(tensors, 2);
 }
 
 SettingValues NoiseChoice::allSettings() const {
@@ -31,16 +26,28 @@ SettingValues NoiseChoice::allSettings() const {
 }
 
 std::vector<size_t> NoiseChoice::select(const Graph& graph) const {
-    const auto matches = [](const std::string& pattern, const WeightInfo& weight) {
-        return matchesGlob(pattern, weight.name);
+    // A tensor's own name may have a * or a ? in it.
+    std::set<std::string_view> known;
+    for (const WeightInfo& weight : graph.weights)
+        known.insert(weight.name);
+    const auto matches = [&](const std::string& pattern, const WeightInfo& weight) {
+        if (known.contains(pattern))
+            return pattern == weight.name;
+        return pattern.starts_with("role:") ? pattern.substr(5) == nameOf(weight.role)
+                                            : matchesGlob(pattern, weight.name);
     };
     for (const std::string& pattern : tensors) {
+        if (known.contains(pattern) || std::ranges::any_of(graph.weights, [&](const WeightInfo& weight) {
+                return matches(pattern, weight);
+            }))
+            continue;
         std::vector<std::string> names;
         for (const WeightInfo& weight : graph.weights)
-            if (!matches(pattern, weight))
-                names.push_back(weight.name);
-        if (names.size() == graph.weights.size())
-            refuse("No tensor matches \"{}\". The model has: {}.", pattern, joinSome(names, 6));
+            if (const std::string name =
+                    pattern.starts_with("role:") ? fmt::format("role:{}", nameOf(weight.role)) : weight.name;
+                std::ranges::count(names, name) == 0)
+                names.push_back(name);
+        refuse("No tensor matches \"{}\". The model has: {}.", pattern, joinSome(names, 6));
     }
     std::vector<size_t> chosen;
     for (size_t index = 0; index < graph.weights.size(); ++index) {
@@ -62,8 +69,11 @@ NoiseTrial::NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice&
     const SettingValues settings = choice.allSettings();
     const RandomKey key = RandomKey(seed).with("noise").with(trial);
     for (const size_t index : choice.select(graph))
-        draws_.emplace_back(index, noiseModelNamed(choice.name)
-                                       .draw(weights_[index], key.with(graph.weights[index].name), settings));
+        draws_.emplace_back(index, nullptr);
+    forEachOnTeam(draws_.size(), [&](size_t place) {
+        auto& [index, draw] = draws_[draws_.size() - 1 - place];
+        draw = choice.model().draw(weights_[index], key.with(graph.weights[index].name), settings);
+    });
 }
 
 WeightSet NoiseTrial::at(double level) const {
@@ -92,14 +102,12 @@ WeightChange measureChange(const WeightSet& before, const WeightSet& after) {
         signal += squares;
         noise += difference.sumOfSquares;
     }
-    change.relative = signal > 0 ? std::sqrt(noise / signal) : 0;
+    change.relative = noise == 0 ? 0 : std::isnan(noise) ? INFINITY : std::sqrt(noise / signal);
     return change;
 }
 
-void checkNoiseLevel(double level) {
-    constexpr double largest = 1e9;
-    if (level < 0 || level > largest)
-        refuse("The noise level {:g} is {}.", level, level < 0 ? "negative" : "too large");
+double WeightChange::snr() const {
+    return -20 * std::log10(relative);
 }
 
 } // namespace jostle

@@ -1,34 +1,24 @@
 #pragma once
 
-#include "core/random.h"
-#include "core/settings.h"
 #include "graph/graph.h"
+#include "noise/noise_model.h"
 
 #include <functional>
 
 namespace jostle {
 
-/// One random draw for one tensor, which gives the perturbed tensor at any level.
-using TensorNoise = std::function<Tensor(double level)>;
-
-struct NoiseModel {
-    std::string name;
-    std::string title;
-    std::string help;
-    std::vector<Setting> settings;
-    TensorNoise (*draw)(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings);
-};
-
-const std::vector<NoiseModel>& allNoiseModels();
-const NoiseModel& noiseModelNamed(std::string_view name);
-
 /// A noise model as the user has set it up.
 struct NoiseChoice {
     std::string name = "gaussian";
     SettingValues settings;
-    std::vector<std::string> tensors; ///< Globs. With none, the kernels.
+    std::vector<std::string> tensors; ///< Names, globs, or "role:bias" and the like. With none, the kernels.
 
+    const NoiseModel& model() const { return noiseModelNamed(name); }
     SettingValues allSettings() const;
+    /// "Bit flips, stored as fp16 on conv1.*"
+    std::string title() const;
+    /// One, if the noise is not random.
+    size_t distinctTrials(size_t trials) const { return model().isRandom ? trials : 1; }
 
     /// Indices into the graph's weights. Refuses a pattern that matches nothing.
     std::vector<size_t> select(const Graph& graph) const;
@@ -54,12 +44,13 @@ struct WeightChange {
     size_t tensors = 0;
     size_t weights = 0;
     double relative = 0; ///< The change's norm over that of the changed tensors.
+
+    /// The signal-to-noise ratio in dB, which is infinite if nothing changed.
+    double snr() const;
+    /// Short of this, activations stay far from a float's limits.
+    bool mayOverflow() const { return !(relative < 3); }
 };
 
 WeightChange measureChange(const WeightSet& before, const WeightSet& after);
-
-void checkNoiseLevel(double level);
-
-NoiseModel gaussianNoise();
 
 } // namespace jostle

@@ -3,6 +3,9 @@
 #include "core/threads.h"
 #include "ops/functions.h"
 #include "ops/fusion.h"
+#include "runtime/array_steps.h"
+
+#include <utility>
 
 namespace jostle {
 namespace {
@@ -47,6 +50,22 @@ Epilogue epilogueOf(Builder& builder, const FusedNode& fused, const Values& valu
     return epilogue;
 }
 
+Value bySample(Builder& builder, const Value& value, int64_t batch) {
+    const Shape shape{batch, elementCount(value.shape) / batch};
+    // The order within a sample doesn't matter.
+    const bool samplesOutermost = batch == 1 || (value.shape[0] == batch && value.strides[0] == shape[1]);
+    return {samplesOutermost ? value.buffer
+                             : functions::relayout(builder, value, rowMajorStrides(value.shape)).buffer,
+            shape, rowMajorStrides(shape)};
+}
+
+/// For each sample: 0 if `value` and all before it are finite, else NaN.
+Value addPoison(Builder& builder, const std::optional<Value>& before, const Value& value, int64_t batch) {
+    const Value sums = steps::reduceTo(builder, Binary::Add, bySample(builder, value, batch), {batch, 1});
+    const Value own = steps::binary(builder, Binary::Multiply, sums, builder.scalar(0));
+    return before ? steps::binary(builder, Binary::Add, own, *before) : own;
+}
+
 } // namespace
 
 Precision usablePrecision(Precision wanted) {
@@ -61,20 +80,31 @@ std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& optio
     Values values;
     const Shape& inputShape = shapes.at(graph.input).shape;
     values[graph.input] = builder.input(inputShape, rowMajorStrides(inputShape), options.inputGradient);
-    for (size_t index = 0; index < graph.weights.size(); ++index)
-        values[graph.weights[index].name] = builder.weight(index, graph.weights[index].shape);
+    for (const WeightInfo& weight : graph.weights)
+        values[weight.name] = builder.weight(weight.shape, options.weightGradients);
 
-    for (const FusedNode& fused : fuse(graph, shapes, options.watched)) {
+    std::optional<Value> poison;
+    for (FusedNode fused : fuse(graph, shapes, options.watched)) {
+        const auto activation = options.catchesOverflow ? std::exchange(fused.activation, {}) : std::nullopt;
         const Lowering lowering{builder, fused.node, lookUp(values, fused.node.inputs),
                                 shapes.at(fused.output).shape, epilogueOf(builder, fused, values)};
         values[fused.output] = allOps().at(fused.node.op)->lower(lowering);
+        if (options.catchesOverflow && shapes.at(fused.output).varies &&
+            (fused.node.op == "Conv" || fused.node.op == "MatMul"))
+            poison = addPoison(builder, poison, values[fused.output], options.batch);
+        if (activation)
+            values[fused.output] = functions::activate(builder, *activation, values[fused.output]);
         if (fused.output == options.watched)
             builder.watch(values[fused.output]);
     }
 
     std::vector<Value> outputs = lookUp(values, graph.outputs);
-    for (Value& output : outputs)
+    for (Value& output : outputs) {
+        if (poison)
+            output =
+                functions::binary(builder, Binary::Add, bySample(builder, output, options.batch), *poison);
         output = functions::relayout(builder, output, rowMajorStrides(output.shape));
+    }
     return std::make_shared<const Plan>(builder.finish(outputs), options.threads);
 }
 

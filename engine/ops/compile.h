@@ -11,6 +11,10 @@ struct PlanOptions {
     int threads = 1;
     Precision precision = Precision::Fp32;
     std::string watched; ///< An inner value to keep, with its gradient.
+    bool weightGradients = false;
+    /// oneDNN's ReLU and pooling turn NaN into a number. With this, an overflow in any layer makes the
+    /// sample's outputs NaN.
+    bool catchesOverflow = false;
 
     auto operator<=>(const PlanOptions&) const = default;
 };

@@ -2,6 +2,7 @@
 #include "ops/families.h"
 #include "ops/functions.h"
 #include "ops/window.h"
+#include "runtime/array_steps.h"
 
 namespace jostle {
 namespace {
@@ -65,7 +66,9 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
 
     const Value source = channelsLast(builder, input);
     const auto addend = epilogue.addend;
-    const bool differentiated = builder.needsGradient(source) || (addend && builder.needsGradient(*addend));
+    const bool differentiated = builder.needsGradient(source) || builder.needsGradient(convolution.kernel) ||
+                                (bias && builder.needsGradient(*bias)) ||
+                                (addend && builder.needsGradient(*addend));
     // A smooth activation's gradient needs its input, so then it stays a step of its own.
     const bool fused = epilogue.activation && (!differentiated || isClamp(*epilogue.activation));
     const Value result = steps::convolve(builder, convolution, source,
@@ -77,6 +80,16 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
             const Value gradient = throughClamp ? throughClamp(outer) : outer;
             if (addend)
                 builder.addGradient(*addend, gradient);
+            if (bias && builder.needsGradient(*bias)) {
+                Shape perChannel(gradient.rank(), 1);
+                perChannel[1] = gradient.shape[1];
+                builder.addGradient(
+                    *bias,
+                    steps::reduceTo(builder, Binary::Add, gradient, perChannel).withUnitAxes(bias->shape));
+            }
+            if (builder.needsGradient(convolution.kernel))
+                builder.addGradient(convolution.kernel,
+                                    steps::kernelGradient(builder, convolution, source, gradient));
             if (builder.needsGradient(source))
                 builder.addGradient(source, steps::convolveBackward(builder, convolution, gradient,
                                                                     builder.takeGradient(source)));

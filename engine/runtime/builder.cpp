@@ -18,8 +18,11 @@ Value Builder::input(const Shape& shape, const Shape& strides, bool needsGradien
     return program_.input;
 }
 
-Value Builder::weight(size_t index, const Shape& shape) {
-    return add({.constant = true, .sources = {index}, .weight = index}, shape, rowMajorStrides(shape));
+Value Builder::weight(const Shape& shape, bool needsGradient) {
+    const size_t index = weights_.size();
+    return weights_.emplace_back(
+        add({.constant = true, .needsGradient = needsGradient, .sources = {index}, .weight = index}, shape,
+            rowMajorStrides(shape)));
 }
 
 Value Builder::literal(Tensor tensor) {
@@ -93,11 +96,13 @@ void Builder::emitBackwardPass() {
         if (const auto gradient = takeGradient(rule.output))
             rule.apply(*gradient);
     program_.inputGradient = takeGradient(program_.input);
+    for (const Value& weight : weights_)
+        program_.weightGradients.push_back(takeGradient(weight));
 }
 
 Program Builder::finish(const std::vector<Value>& outputs) {
     program_.outputs = outputs;
-    if (needsGradient(program_.input))
+    if (std::ranges::any_of(program_.buffers, &Buffer::needsGradient))
         emitBackwardPass();
     return std::move(program_);
 }

@@ -16,7 +16,8 @@ public:
     Precision precision() const { return precision_; }
 
     Value input(const Shape& shape, const Shape& strides, bool needsGradient);
-    Value weight(size_t index, const Shape& shape);
+    /// In the order of the graph's weights.
+    Value weight(const Shape& shape, bool needsGradient);
     Value literal(Tensor tensor);
     Value scalar(float value) { return literal({{}, {value}}); }
 
@@ -55,6 +56,7 @@ private:
 
     Precision precision_;
     Program program_;
+    std::vector<Value> weights_;
     std::vector<Rule> rules_;
     std::map<BufferId, BufferId> gradients_;
     bool inBackwardPass_ = false;

@@ -32,7 +32,37 @@ std::span<float> Executor::span(const Value& value) const {
     return {Frame{pointers_.data()}[value], value.count()};
 }
 
-void Executor::run(std::vector<Kernel>& kernels) {
+std::span<const float> Executor::weightGradient(size_t weight) const {
+    const std::optional<Value>& gradient = plan_->program().weightGradients[weight];
+    return gradient ? span(*gradient) : std::span<float>();
+}
+
+void Executor::forward(size_t begin, size_t end) {
+    run(std::span(forward_).subspan(begin, std::min(end, forward_.size()) - begin));
+}
+
+void Executor::save(size_t step) {
+    savedBuffers_.clear();
+    saved_.clear();
+    for (BufferId buffer = 0; buffer < pointers_.size(); ++buffer) {
+        if (plan_->memory().firstUse[buffer] < step && step <= plan_->memory().lastUse[buffer]) {
+            savedBuffers_.push_back(buffer);
+            saved_.insert(saved_.end(), pointers_[buffer],
+                          pointers_[buffer] + plan_->program().buffers[buffer].bytes);
+        }
+    }
+}
+
+void Executor::restore() {
+    const std::byte* next = saved_.data();
+    for (const BufferId buffer : savedBuffers_) {
+        const size_t bytes = plan_->program().buffers[buffer].bytes;
+        std::memcpy(pointers_[buffer], next, bytes);
+        next += bytes;
+    }
+}
+
+void Executor::run(std::span<Kernel> kernels) {
     const ThreadScope scope(plan_->threads());
     for (Kernel& kernel : kernels)
         kernel({pointers_.data()});

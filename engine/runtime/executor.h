@@ -24,11 +24,19 @@ public:
     void forward() { run(forward_); }
     std::span<const float> output(size_t index) const { return span(plan_->program().outputs[index]); }
 
+    /// Runs a part of the forward pass. `end` may lie past the last step.
+    void forward(size_t begin, size_t end);
+    /// Between `step` − 1 and `step`: keeps all that later steps read, so that they can run again.
+    void save(size_t step);
+    void restore();
+
     /// After a forward pass: fill every output's gradient, then run this as often as needed.
     void backward() { run(backward_); }
     std::span<float> outputGradient(size_t index) { return span(plan_->program().outputGradients[index]); }
     std::span<const float> inputGradient() const { return span(*plan_->program().inputGradient); }
 
+    /// Empty where it is zero.
+    std::span<const float> weightGradient(size_t weight) const;
     std::span<const float> watched() const { return span(*plan_->program().watched); }
     std::span<const float> watchedGradient() const { return span(*plan_->program().watchedGradient); }
 
@@ -37,7 +45,7 @@ public:
 
 private:
     std::span<float> span(const Value& value) const;
-    void run(std::vector<Kernel>& kernels);
+    void run(std::span<Kernel> kernels);
 
     std::shared_ptr<const Plan> plan_;
     std::shared_ptr<const Binding> binding_;
@@ -45,6 +53,8 @@ private:
     std::vector<std::byte*> pointers_;
     std::vector<Kernel> forward_;
     std::vector<Kernel> backward_;
+    std::vector<BufferId> savedBuffers_;
+    std::vector<std::byte> saved_;
 };
 
 } // namespace jostle

@@ -54,6 +54,9 @@ std::vector<size_t> lastUses(const Program& program, const std::vector<const Ste
     for (const auto* values : {&program.outputs, &program.outputGradients})
         for (const Value& value : *values)
             lastUse[value.buffer] = forever;
+    for (const std::optional<Value>& gradient : program.weightGradients)
+        if (gradient)
+            lastUse[gradient->buffer] = forever;
     for (const auto* value : {&program.inputGradient, &program.watched, &program.watchedGradient})
         if (*value)
             lastUse[(*value)->buffer] = forever;
@@ -69,7 +72,9 @@ MemoryPlan planMemory(const Program& program) {
             steps.push_back(&step);
     const std::vector<size_t> lastUse = lastUses(program, steps);
 
-    MemoryPlan plan{.offsets = std::vector<size_t>(program.buffers.size(), 0)};
+    MemoryPlan plan{.offsets = std::vector<size_t>(program.buffers.size(), 0),
+                    .firstUse = std::vector<size_t>(program.buffers.size(), forever),
+                    .lastUse = lastUse};
     Arena arena;
     std::vector<bool> live(program.buffers.size(), false);
     const auto place = [&](BufferId buffer) {
@@ -89,8 +94,10 @@ MemoryPlan planMemory(const Program& program) {
             live[step.writes.front()] = true;
             live[*old] = false;
         }
-        for (const BufferId buffer : step.writes)
+        for (const BufferId buffer : step.writes) {
             place(buffer);
+            plan.firstUse[buffer] = std::min(plan.firstUse[buffer], time);
+        }
         for (const BufferId buffer : touchedBy(step)) {
             if (live[buffer] && lastUse[buffer] == time) {
                 arena.release(plan.offsets[buffer]);

@@ -8,6 +8,9 @@ namespace jostle {
 struct MemoryPlan {
     std::vector<size_t> offsets;
     size_t bytes = 0;
+    /// By buffer: the first and the last step that touch it.
+    std::vector<size_t> firstUse;
+    std::vector<size_t> lastUse;
 };
 
 /// Reuses memory after its last reader, so that the working set stays in cache. What the backward pass

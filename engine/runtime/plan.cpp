@@ -23,6 +23,15 @@ Plan::Plan(Program program, int threads)
                 readByPasses_[buffer] = program_.buffers[buffer].constant;
 }
 
+size_t Plan::firstStepUsing(size_t weight) const {
+    const auto first = std::ranges::find_if(program_.forwardSteps, [&](const Step& step) {
+        return std::ranges::any_of(step.reads, [&](BufferId buffer) {
+            return std::ranges::binary_search(program_.buffers[buffer].sources, weight);
+        });
+    });
+    return static_cast<size_t>(first - program_.forwardSteps.begin());
+}
+
 std::shared_ptr<const Binding> Plan::bind(const WeightSet& weights, const Binding* previous) const {
     const size_t count = program_.buffers.size();
     auto binding =

@@ -19,6 +19,9 @@ public:
     /// Folds and packs only what depends on tensors that `previous` doesn't share with `weights`.
     std::shared_ptr<const Binding> bind(const WeightSet& weights, const Binding* previous = nullptr) const;
 
+    /// The first forward step that a change to this weight reaches.
+    size_t firstStepUsing(size_t weight) const;
+
     const Program& program() const { return program_; }
     const MemoryPlan& memory() const { return memory_; }
     int threads() const { return threads_; }

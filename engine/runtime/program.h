@@ -57,6 +57,8 @@ struct Program {
     std::vector<Value> outputs;
     std::vector<Value> outputGradients;
     std::optional<Value> inputGradient;
+    std::vector<std::optional<Value>>
+        weightGradients; ///< By weight; none where no output depends on it smoothly.
     std::optional<Value> watched;
     std::optional<Value> watchedGradient;
 };

@@ -97,6 +97,17 @@ private Q_SLOTS:
         QTest::newRow("noise")
             << "noise --limit 20 --trials 2 --tensors conv* --tensors *bias"
             << "samples points.level points.accuracy points.std points.trials points.heads.garment.accuracy";
+        QTest::newRow("saved model") << "noise --limit 20 --noise bitflip --set noise.format=fp16 --level "
+                                        "off,0,1e-4 --trials 2 --save m.onnx"
+                                     << "points.snr_db losses.level saved.weights_changed";
+        QTest::newRow("layers") << "layers --limit 20 --trials 2 --plot l.png"
+                                << "tensors.name tensors.accuracy tensors.std";
+        QTest::newRow("grid") << "grid --limit 10 --trials 2 --noise quantize --attacker noisy --plot g.svg"
+                              << "cells.eps cells.level cells.accuracy";
+        QTest::newRow("landscape") << "landscape --limit 10 --points 5 --plot s.png"
+                                   << "points.x points.y points.loss points.accuracy";
+        QTest::newRow("tensor") << "tensor --tensors conv1.weight --noise pcm --level 1d --plot t.png"
+                                << "before.std after.std histogram.after snr_db";
         QTest::newRow("bench") << "bench --seconds 0" << "forward_ms gradient_ms gradient_ms_per_image";
     }
 
@@ -129,6 +140,16 @@ private Q_SLOTS:
         QVERIFY(run("evaluate --data set --model sample:fashion-robust --json").json["accuracy"].toDouble() >
                 own + 0.3);
         QCOMPARE(run("gallery --out set").status, 2);
+    }
+
+    void theSavedModelIsTheFirstTrialOfTheLastLevel() {
+        const Result noise = run("noise --limit 300 --level 0.1,0.8 --trials 2 --save noisy.onnx --json");
+        const Result again = run("evaluate --model noisy.onnx --data sample:fashion --limit 300 --json");
+        QCOMPARE(again.json["accuracy"], noise.json["points"][1]["trials"][0]);
+        QCOMPARE(again.json["warnings"].toArray().size(), 0);
+        VERIFY_CONTAINS(run("noise --model noisy.onnx --level 0.1 --save ./noisy.onnx").error,
+                        "being studied");
+        QCOMPARE(run("noise --model noisy.onnx --noise prune --level 50% --save pruned.onnx").status, 0);
     }
 
     void listsTakeFractionsAndSeedsMatter() {

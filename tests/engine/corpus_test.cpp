@@ -1,6 +1,7 @@
 #include "core/files.h"
 #include "data/npy.h"
 #include "experiments/curve.h"
+#include "experiments/evaluation.h"
 #include "experiments/saving.h"
 #include "experiments/scales.h"
 #include "support/graph_checks.h"
@@ -70,6 +71,9 @@ private Q_SLOTS:
         VERIFY_NEAR(relativeError(std::vector<float>(output.begin(), output.end()), reference.values), 0,
                     model.contains("fp16") ? 2e-3 : 1e-4);
         QCOMPARE(checkStacking(study.network().file(), pixels), QString());
+        QCOMPARE(checkRoundTrip(study.network().stored(),
+                                toModelLayout(study.samples.image(0), study.classifier.input()).values),
+                 QString());
     }
 
     void modelsThatNeedCare() {
@@ -178,6 +182,29 @@ private Q_SLOTS:
         for (size_t i = 0; i < curve.points.size(); ++i)
             VERIFY_NEAR(curve.points[i].value, numbers(reference["mean"])[i],
                         3 * numbers(reference["std"])[i] * std::sqrt(1.0 / trials + 1.0 / 200));
+    }
+
+    void pruningAndQuantisingMatchPyTorch() {
+        const Study study = studyOf("mnist_convsmall_standard.onnx", 2000);
+        for (const char* noise : {"prune", "quantize"}) {
+            const QJsonObject reference =
+                expected("mnist_convsmall_standard.onnx")["noise"][noise].toObject();
+            QCOMPARE(reference.size(), 3);
+            for (const QString& level : reference.keys())
+                VERIFY_NEAR(noiseCurve(study, {{noise}, {level.toDouble()}}).points[0].value,
+                            reference[level].toDouble(), 2.0 / 2000 + 1e-9);
+        }
+    }
+
+    void tablesNeedNoFlags() {
+        const Study iris =
+            openStudy({.model = corpus("onnx/tabular_iris.onnx"), .data = {corpus("sets/iris.csv")}});
+        QCOMPARE(evaluate(iris).heads[0].metrics.at("accuracy"),
+                 expected("tabular_iris.onnx")["accuracy"].toDouble());
+        const Study digits = studyOf("mnist_convsmall_standard.onnx", 100);
+        StudyRequest request = digits.request;
+        request.data = {corpus("sets/mnist_test_first100.csv")};
+        QCOMPARE(evaluate(openStudy(request)).heads[0].loss, evaluate(digits).heads[0].loss);
     }
 
     void guessesAndScalesSuitTheModels() {

@@ -84,9 +84,22 @@ private Q_SLOTS:
                 QVERIFY(saved.success &&
                         foolsAFreshStudy(fashion_, scratch.path("out.png"), nearest.label()));
                 QVERIFY((norm == Norm::L2 ? saved.distance.l2 : saved.distance.linf) <= eps + 1e-6);
+                // It stays near the image that was shown, however much of the budget is left.
+                QVERIFY(norm == Norm::L2 ? saved.distance.l2 <= 1.7 * nearest.distance.l2 + 0.02
+                                         : saved.distance.linf <= 1.7 * nearest.distance.linf + 1.0 / 255);
             }
         }
         QVERIFY(rescued > 0);
+    }
+
+    void aSourceFinerThanTheBudgetIsWarnedOf() {
+        const Scratch scratch;
+        const Study study = openStudy(
+            {.data = {scratch.write("fine.pgm", "P5 28 28 1000\n" + std::string(2 * 784, '\x01'))}});
+        Explorer explorer(study);
+        QVERIFY(hasWarning(
+            saveAdversarial(explorer, explorer.compare({.eps = 1e-4}), scratch.path("out.png")).warnings,
+            "over-budget"));
     }
 
     void aFailedAttackIsNotStrengthenedOnTheQuiet() {

@@ -173,6 +173,9 @@ private Q_SLOTS:
         VERIFY_NEAR(relativeError(runGraph(model, input, 3)[0], runGraph(model, input)[0]), 0, 1e-5);
         QCOMPARE(checkGradient(model, input), QString());
         QCOMPARE(checkGradient(model, input, 3), QString());
+        QCOMPARE(checkWeightGradients(model, input), QString());
+        QCOMPARE(checkWeightGradients(model, input, 3), QString());
+        QCOMPARE(checkRoundTrip(model, input), QString());
         QVERIFY(keepsSamplesApart(model.graph));
         QCOMPARE(checkStacking(model, input), QString());
     }

@@ -120,6 +120,8 @@ private Q_SLOTS:
                         expected.data_type() == onnx::TensorProto::FLOAT16 ? 1e-3 : 1e-5);
         }
         QCOMPARE(checkGradient(model, input), QString());
+        QCOMPARE(checkWeightGradients(model, input), QString());
+        QCOMPARE(checkRoundTrip(model, input), QString());
         QCOMPARE(checkStacking(model, input), QString());
         for (const auto& node : graph.node())
             covered_.insert(node.op_type());

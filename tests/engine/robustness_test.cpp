@@ -86,6 +86,10 @@ private Q_SLOTS:
         }
         QVERIFY(hasWarning(attackCurve(misleading, {{"autoattack"}, {0.2}}).warnings, "gradient-masking"));
         QVERIFY(hasWarning(attackCurve(misleading, {{}, {0.6}}).warnings, "robust-at-huge-eps"));
+        QVERIFY(hasWarning(compareEach(misleading, {{}, 0.6}, {}, [](Explorer&, const Comparison&) {}),
+                           "robust-at-huge-eps"));
+        QVERIFY(hasWarning(attackCurve(staircaseStudy(scratch, 0), {{}, {0.1}, 0, CurveSubject()}).warnings,
+                           "zero-gradient"));
         QVERIFY(hasWarning(attackCurve(staircaseStudy(scratch, 0), {{}, {0.1}}).warnings, "zero-gradient"));
 
         for (const char* name : {"fgsm", "pgd", "square", "autoattack"})
@@ -143,6 +147,16 @@ private Q_SLOTS:
                     QVERIFY(study.classifier.heads[head].predictedClass(result.attacked[head]) !=
                             study.classifier.heads[head].predictedClass(result.clean[head]));
             }
+        }
+        for (const double eps : {0.02, 0.05, 0.1}) {
+            const AttackChoice step{.allHeads = true};
+            int held = 0;
+            for (size_t sample = 0; sample < 6; ++sample)
+                held +=
+                    explorer.compare({.sample = sample, .attack = step, .eps = eps}).verdict == Verdict::Held
+                        ? 1
+                        : 0;
+            QCOMPARE(attackCurve(study, {step, {eps}}).points[0].value, held / 6.0);
         }
         const AttackChoice one{"fmn", Norm::L2};
         const AttackChoice all{.name = "fmn", .norm = Norm::L2, .allHeads = true};

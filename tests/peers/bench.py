@@ -184,6 +184,21 @@ def noise(options, _):
     show_ratio(f"Noise curve, {options.limit} photos", seconds[0], "PyTorch loop", seconds[1], "s", 4)
 
 
+def layers(options, _):
+    level, trials = 0.1, 3
+    flags = [*photo_flags(options), "--trials", trials]
+    own = ours("layers", *flags, "--preprocess", "symmetric", "--level", level)
+    other = theirs("layers", *flags, "--values", level)
+    pairs = list(zip(own.json["tensors"], other.json["trials"], strict=True))
+    # Three trials say little about one tensor, so the gaps are judged together.
+    gaps = sum((tensor["accuracy"] - mean(each)) ** 2 for tensor, each in pairs)
+    expected = sum((tensor["std"] ** 2 + variance(each)) / trials for tensor, each in pairs)
+    require(gaps <= 4 * expected, "layer sensitivity")
+    show_ratio(
+        f"Layer sensitivity, {options.limit} photos", own.seconds, "PyTorch loop", other.seconds, "s", 6
+    )
+
+
 def memory(options, folder):
     photos = options.corpus / "sets/photos"
     header, *rows = (photos / "labels.csv").read_text().splitlines()
@@ -262,7 +277,7 @@ def sliders(_, folder):
     show("CPU time of an idle window in 2 s", f"{idle:.1f} ms", "", "", "under 2 ms", idle < 2)
 
 
-PARTS = {part.__name__: part for part in (passes, sliders, fgsm, noise, memory, autoattack, pgd)}
+PARTS = {part.__name__: part for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, pgd)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -101,6 +101,22 @@ def noise_curve(options):
     return {"trials": [[trial(level) for _ in range(options.trials)] for level in options.values]}
 
 
+@torch.inference_mode()
+def layer_sensitivity(options):
+    model = mobilenet(options.model)
+    batches = [(2 * images - 1, labels) for images, labels in photo_batches(options)]
+
+    def trial(weight):
+        clean = weight.clone()
+        weight += options.values[0] * clean.square().mean().sqrt() * torch.randn_like(clean)
+        right = torch.cat([model(images).argmax(1) == labels for images, labels in batches])
+        weight.copy_(clean)
+        return right.float().mean().item()
+
+    kernels = [layer.weight for layer in model if isinstance(layer, nn.Conv2d)]
+    return {"trials": [[trial(weight) for _ in range(options.trials)] for weight in kernels]}
+
+
 JOBS = {
     "gradient": gradient_times,
     "forward": forward_times,
@@ -108,6 +124,7 @@ JOBS = {
     "pgd": attack_curve,
     "autoattack": auto_attack,
     "noise": noise_curve,
+    "layers": layer_sensitivity,
 }
 
 if __name__ == "__main__":

@@ -14,6 +14,12 @@ std::vector<std::vector<float>> runGraph(const ModelFile& model, const std::vect
 /// The input gradient must lie between the one-sided finite differences, which also allows for kinks.
 QString checkGradient(const ModelFile& model, const std::vector<float>& input, int threads = 1);
 
+/// The same for the gradient of every weight, and that of a batch must be the sum of its samples'.
+QString checkWeightGradients(const ModelFile& model, const std::vector<float>& input, int threads = 1);
+
+/// Written as ONNX and read again, it must have the same weights by name and give the same outputs.
+QString checkRoundTrip(const ModelFile& model, const std::vector<float>& input);
+
 /// Where the graph claims to keep samples apart, two stacked inputs must give their own outputs.
 QString checkStacking(const ModelFile& model, const std::vector<float>& input);
 

@@ -25,6 +25,14 @@ Study linearStudy(const Scratch& scratch, float margin, float gain, const std::v
                       .data = {scratch.write("grey.png", grey)}});
 }
 
+std::string featureModel(const Scratch& scratch, const std::vector<int64_t>& widths) {
+    OnnxBuilder net({-1, widths.front()});
+    std::string value = net.dense("x", widths[0], widths[1]);
+    for (size_t layer = 2; layer < widths.size(); ++layer)
+        value = net.dense(net.node("Relu", {value}), widths[layer - 1], widths[layer]);
+    return net.save(scratch.path("mlp" + std::to_string(widths.front()) + ".onnx"));
+}
+
 std::string randomPictures(const Scratch& scratch, size_t count) {
     for (size_t index = 0; index < count; ++index)
         scratch.write("pictures/" + std::to_string(index) + ".png", randomImage(8, 8, 1, index));

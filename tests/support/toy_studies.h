@@ -16,6 +16,9 @@ Study linearStudy(const Scratch& scratch, float margin, float gain = 1,
 /// A sigmoid head "smile" and a three-class head "mood" on `images` unlabelled 8×8 pictures.
 StudyRequest twoHeadRequest(const Scratch& scratch, size_t images);
 
+/// An MLP with these widths, from its features to its classes.
+std::string featureModel(const Scratch& scratch, const std::vector<int64_t>& widths);
+
 /// Writes unlabelled 8×8 pictures, and returns their folder.
 std::string randomPictures(const Scratch& scratch, size_t count);
 

@@ -49,7 +49,8 @@ bool Driver::settle(bool curves) {
     const auto running = [](const LiveJob* job) { return job->state() == LiveJob::State::Running; };
     return QTest::qWaitFor(
         [&] {
-            return !window.document().isLoading() && !window.work().comparison.isBusy() &&
+            return !window.document().isLoading() && window.document().knowsNoiseScale() &&
+                   !window.work().weights.isBusy() && !window.work().comparison.isBusy() &&
                    (!curves || std::ranges::none_of(window.work().jobs(), running));
         },
         patience);

@@ -40,6 +40,7 @@ void setData(StudyRequest& request, std::vector<std::string> paths) {
     request.data = std::move(paths);
     request.labelColumns.clear();
     request.labelOffset.reset();
+    request.bounds.clear();
     request.offset = 0;
     request.limit.reset();
 }
@@ -63,8 +64,7 @@ Document::Document() {
 }
 
 bool Document::canExplore() const {
-    return study_ && study_->samples.size() > 0 && study_->head().classCount() > 0 &&
-           study_->classifier.input().isImage;
+    return study_ && study_->samples.size() > 0 && study_->head().classCount() > 0;
 }
 
 void Document::open(const StudyRequest& request, const Setup& setup) {
@@ -157,7 +157,7 @@ void Document::start(Load load) {
 void Document::adopt(const Loaded& loaded, bool sameFiles) {
     const std::shared_ptr<const Study> before = std::exchange(study_, loaded.study);
     epsScales_ = loaded.epsScales;
-    noiseScale_ = loaded.noiseScale;
+    noiseScales_ = {{{}, loaded.noiseScale}};
 
     // The sliders stay put where that helps to compare: on the same kind of input, with images to look at.
     ComparisonRequest& view = view_.comparison;
@@ -168,8 +168,12 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
         view.eps = -1;
         view.level = 0;
     }
-    if (!before || before->request.model != study_->request.model)
+    const std::vector<WeightInfo>& weights = study_->network().graph().weights;
+    if (!before || before->request.model != study_->request.model ||
+        before->network().weights().size() != weights.size()) {
         view.noise.tensors.clear();
+        view_.tensor = weights.size();
+    }
     if (!before || before->request.model != study_->request.model || before->headIndex != study_->headIndex ||
         before->head().classCount() != study_->head().classCount())
         view.target = view.label = view_.explanation.classIndex = std::nullopt;
@@ -183,6 +187,13 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
     }
     if (loaded.view)
         view_ = *loaded.view;
+    if (loaded.view || view_.tensor >= weights.size())
+        view_.tensor = static_cast<size_t>(std::ranges::find(weights, Role::Kernel, &WeightInfo::role) -
+                                           weights.begin()) %
+                       std::max<size_t>(weights.size(), 1);
+    if (study_->samples.areFeatures)
+        view_.explanation.method = ExplanationRequest::Method::None;
+    findNoiseScale();
     if (view.eps < 0)
         view.eps = epsScale().start;
     widenScales();
@@ -192,7 +203,37 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
 
 void Document::widenScales() {
     widen(view_.comparison.attack.norm == Norm::Linf ? epsScales_.linf : epsScales_.l2, view_.comparison.eps);
-    widen(noiseScale_, view_.comparison.level);
+    if (view_.comparison.noise.model().unit.kind != LevelUnit::Kind::Bits)
+        widen(noiseScale_, view_.comparison.level);
+}
+
+void Document::findNoiseScale() {
+    const NoiseChoice noise = view_.comparison.noise;
+    const auto known = std::ranges::find(noiseScales_, noise, &std::pair<NoiseChoice, Scale>::first);
+    scaler_.discard();
+    knowsNoiseScale_ = known != noiseScales_.end() || !noise.model().unit.grid.empty();
+    if (knowsNoiseScale_) {
+        noiseScale_ = suggestedNoiseScale_ =
+            known != noiseScales_.end() ? known->second : suggestNoiseScale(*study_, noise);
+        return;
+    }
+    if (noiseScale_.largest() < noiseScale_.smallest())
+        noiseScale_ = gaussianScale();
+    scaler_.submit([this, noise, study = study_, fallback = gaussianScale()](const JobContext& job) {
+        Scale scale;
+        try {
+            scale = suggestNoiseScale(*study, noise, job.control);
+        } catch (const InputError&) {
+            scale = fallback; // The curve says what is wrong.
+        }
+        job.deliver([=, this] {
+            noiseScales_.emplace_back(noise, scale);
+            noiseScale_ = suggestedNoiseScale_ = scale;
+            knowsNoiseScale_ = true;
+            widenScales();
+            Q_EMIT viewChanged();
+        });
+    });
 }
 
 void Document::changeView(const std::function<void(View&)>& change) {
@@ -206,8 +247,12 @@ void Document::changeView(const std::function<void(View&)>& change) {
     }
     if (view.attack.norm != before.comparison.attack.norm)
         view.eps = epsScale().start;
+    if (view.noise.name != before.comparison.noise.name)
+        view.level = 0;
     if (view_ == before)
         return;
+    if (view.noise != before.comparison.noise)
+        findNoiseScale();
     widenScales();
     Q_EMIT viewChanged();
 }

@@ -14,6 +14,8 @@ struct View {
     ComparisonRequest comparison;
     size_t trials = 10;
     ExplanationRequest explanation;
+    size_t mapTrials = 3; ///< Of layer sensitivity and the ε × noise map, which cost many curves each.
+    size_t tensor = 0;    ///< The one that the Weights page shows.
 
     bool operator==(const View&) const = default;
 };
@@ -43,7 +45,13 @@ public:
     const std::shared_ptr<const Study>& study() const { return study_; }
     const View& view() const { return view_; }
     const Scale& epsScale() const { return epsScales_.of(view_.comparison.attack.norm); }
+    /// It depends on the noise and its tensors, and is provisional while a worker finds it.
     const Scale& noiseScale() const { return noiseScale_; }
+    bool knowsNoiseScale() const { return knowsNoiseScale_; }
+    /// The same, before any typed level widened it.
+    const Scale& suggestedNoiseScale() const { return suggestedNoiseScale_; }
+    /// Of the default noise.
+    const Scale& gaussianScale() const { return noiseScales_.front().second; }
 
     /// Whether there are images, and classes to attack.
     bool canExplore() const;
@@ -65,15 +73,20 @@ private:
     void start(Load load);
     void adopt(const Loaded& loaded, bool sameFiles);
     void widenScales();
+    void findNoiseScale();
 
     std::shared_ptr<const Study> study_;
     StudyRequest wanted_; ///< What is being loaded, or else what is open.
     View view_;
     EpsScales epsScales_;
     Scale noiseScale_;
+    Scale suggestedNoiseScale_;
+    bool knowsNoiseScale_ = true;
+    std::vector<std::pair<NoiseChoice, Scale>> noiseScales_;
     std::shared_ptr<QTemporaryDir> pasted_;
     int pasteCount_ = 0;
     Worker loader_{Worker::Priority::Foreground};
+    Worker scaler_{Worker::Priority::Foreground};
 };
 
 } // namespace jostle

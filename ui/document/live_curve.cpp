@@ -21,6 +21,13 @@ std::vector<double> refined(const std::vector<double>& grid) {
 
 } // namespace
 
+bool LiveCurve::shareAnAxis(const Request& first, const Request& second) {
+    if (const auto* attack = std::get_if<AttackCurveRequest>(&first))
+        return attack->attack.norm == std::get<AttackCurveRequest>(second).attack.norm;
+    return std::get<NoiseCurveRequest>(first).noise.model().unit.kind ==
+           std::get<NoiseCurveRequest>(second).noise.model().unit.kind;
+}
+
 LiveCurve::LiveCurve(Document& document, Kind kind) : LiveJob(document, kind != Kind::Image), kind_(kind) {}
 
 void LiveCurve::forget(bool sameFiles) {
@@ -46,6 +53,11 @@ LiveCurve::Request LiveCurve::wanted() const {
 }
 
 void LiveCurve::refresh() {
+    if (kind_ == Kind::Noise && !document_.knowsNoiseScale()) {
+        forget(true);
+        settle(State::Empty);
+        return;
+    }
     const Job job{document_.study()->request, wanted()};
     if (job_ == job || (!job_ && !isWatched()))
         return;
@@ -87,7 +99,9 @@ void LiveCurve::finished() {
 QString LiveCurve::progressText() const {
     const size_t total = document_.study()->samples.size();
     if (kind_ == Kind::Attack && total > 1)
-        return QString("ε curve: %1 of %2").arg(curve_.samples).arg(qt(counted(total, "image")));
+        return QString("ε curve: %1 of %2")
+            .arg(curve_.samples)
+            .arg(qt(counted(total, document_.study()->samples.noun())));
     return QString(kind_ == Kind::Noise ? "Noise curve: %1%" : "This image along ε: %1%")
         .arg(static_cast<int>(100 * curve_.done));
 }
@@ -119,9 +133,7 @@ Plot LiveCurve::plot() const {
                                    : study.isLabelled()                              ? Accuracy
                                                                                      : Agreement;
     for (const Pin& pin : pins_)
-        if (pin.series.curve.measure == measure &&
-            (attack == nullptr ||
-             std::get<AttackCurveRequest>(pin.job.request).attack.norm == attack->attack.norm))
+        if (pin.series.curve.measure == measure && shareAnAxis(pin.job.request, job_->request))
             addSeries(plot, pin.series);
     if (attack != nullptr && attack->subject)
         plot.axis.ticks = document_.epsScale().grid;
@@ -145,6 +157,9 @@ void LiveCurve::pin() {
     if (const auto* attack = std::get_if<AttackCurveRequest>(&job_->request);
         attack != nullptr && attack->subject)
         series.name += qt(", " + attack->attack.title());
+    if (const auto* noise = std::get_if<NoiseCurveRequest>(&job_->request);
+        noise != nullptr && series.name == qt(document_.study()->head().name))
+        series.name += qt(", " + noise->noise.title());
     series.name.prepend(QString("Pin %1: ").arg(pins_.size() + 1));
     pins_.push_back({*job_, series});
     Q_EMIT changed();

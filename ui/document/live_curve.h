@@ -26,7 +26,7 @@ public:
 
     double done() const override { return curve_.done; }
     QString progressText() const override;
-    Warnings warnings() const override { return curve_.warnings; }
+    Warnings warnings() const override { return state() == State::Running ? Warnings() : curve_.warnings; }
     void restart() override;
 
     bool canPin() const;
@@ -49,6 +49,7 @@ private:
         Series series;
     };
 
+    static bool shareAnAxis(const Request& first, const Request& second);
     Request wanted() const;
     void refresh() override;
     void forget(bool sameFiles) override;

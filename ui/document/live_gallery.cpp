@@ -1,7 +1,7 @@
 #include "document/live_gallery.h"
 
 #include "core/text.h"
-#include "figures/pictures.h"
+#include "figures/feature_bars.h"
 #include "figures/theme.h"
 
 #include <algorithm>
@@ -16,8 +16,8 @@ int pictureSide(size_t samples) {
         std::clamp(std::sqrt(budget / (6.0 * static_cast<double>(samples))), 16.0, 128.0));
 }
 
-QImage smallPicture(const Image& image, int side) {
-    QImage picture = toPicture(image);
+QImage smallPicture(const Study& study, const Image& image, int side) {
+    QImage picture = samplePicture(image, study.samples.areFeatures);
     if (std::max(picture.width(), picture.height()) > side)
         picture = picture.scaled(picture.size().scaled(side, side, Qt::KeepAspectRatio).expandedTo({1, 1}),
                                  Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
@@ -63,8 +63,8 @@ void LiveGallery::restart() {
         try {
             const Warnings warnings =
                 compareEach(*study, request, context.control, [&](Explorer&, const Comparison& result) {
-                    Pair pair{entryOf(*study, result), smallPicture(*result.original, side),
-                              smallPicture(*result.adversarial, side)};
+                    Pair pair{entryOf(*study, result), smallPicture(*study, *result.original, side),
+                              smallPicture(*study, *result.adversarial, side)};
                     const std::scoped_lock lock(mutex);
                     waiting.push_back(std::move(pair));
                     if (sinceSent.seconds() > interval)
@@ -104,7 +104,7 @@ double LiveGallery::done() const {
 QString LiveGallery::progressText() const {
     return QString("Gallery: %1 of %2")
         .arg(stale_ ? 0 : pairs_.size())
-        .arg(qt(counted(document_.study()->samples.size(), "image")));
+        .arg(qt(counted(document_.study()->samples.size(), document_.study()->samples.noun())));
 }
 
 } // namespace jostle

@@ -1,5 +1,6 @@
 #include "document/thumbnails.h"
 
+#include "figures/feature_bars.h"
 #include "figures/pictures.h"
 #include "figures/theme.h"
 
@@ -21,7 +22,8 @@ QImage thumbnailOf(const Study& study, int row) {
     QImage tile = blankTile();
     QPainter painter(&tile);
     try {
-        const QImage picture = toPicture(study.samples.image(static_cast<size_t>(row)));
+        const QImage picture =
+            samplePicture(study.samples.image(static_cast<size_t>(row)), study.samples.areFeatures);
         const QRect target = fitInside(picture.size(), tile.rect()).toRect();
         painter.drawImage(target, picture.scaled(target.size(), Qt::IgnoreAspectRatio,
                                                  picture.width() > pixels / 2 ? Qt::SmoothTransformation
@@ -58,9 +60,7 @@ Thumbnails::Thumbnails(Document& document) : blank_(iconOf(blankTile())) {
 }
 
 int Thumbnails::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() || !study_ || !study_->classifier.input().isImage
-               ? 0
-               : static_cast<int>(study_->samples.size());
+    return parent.isValid() || !study_ ? 0 : static_cast<int>(study_->samples.size());
 }
 
 QVariant Thumbnails::data(const QModelIndex& index, int role) const {

@@ -4,6 +4,8 @@
 #include "document/live_comparison.h"
 #include "document/live_curve.h"
 #include "document/live_gallery.h"
+#include "document/live_maps.h"
+#include "document/live_weights.h"
 
 namespace jostle {
 
@@ -16,8 +18,14 @@ struct Workspace {
     LiveCurve imageCurve{document, LiveCurve::Kind::Image};
     EpsFinder epsFinder{document};
     LiveGallery gallery{document};
+    LiveWeights weights{document};
+    LiveLayers layers{document};
+    LiveGrid grid{document};
+    LiveLandscape landscape{document};
 
-    std::vector<LiveJob*> jobs() { return {&epsFinder, &gallery, &attackCurve, &imageCurve, &noiseCurve}; }
+    std::vector<LiveJob*> jobs() {
+        return {&epsFinder, &gallery, &layers, &grid, &landscape, &attackCurve, &imageCurve, &noiseCurve};
+    }
 };
 
 } // namespace jostle

@@ -25,13 +25,13 @@ QString fileNameFor(const LiveComparison::Result& shown, const QString& suffix) 
            '-' + suffix;
 }
 
-QString readBackText(const Study& study, const SavedImage& saved, const std::string& path) {
+QString readBackText(const Study& study, const Goal& goal, const SavedImage& saved, const std::string& path) {
     QString text = QString("Saved %1. ").arg(qt(fileName(path)));
     const std::vector<Bar> top = topBars(study.head(), saved.prediction[study.headIndex], std::nullopt);
     if (!top.empty())
         text +=
             QString("Read back, it is “%1” at %2: ").arg(top.front().label, formatShare(top.front().share));
-    text += saved.success ? "it fools the model." : "it doesn't fool the model.";
+    text += qt("it " + describeOutcome(goal, saved.success) + '.');
     if (saved.encoderDistance)
         text += qt(fmt::format(
             " Compression took the change from L∞ {:.3g}/255 and L2 {:.3g} to {:.3g}/255 and {:.3g}.",
@@ -75,6 +75,8 @@ Exporter::Exporter(Workspace& work, Banners& banners, QWidget* window)
                },
                [this, &gallery] { return galleryTable(*document_.study(), gallery.entries()); }});
 
+    addWeightEntries();
+
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
             banners_.post(topic, {Notice::Level::Error, message});
@@ -109,7 +111,10 @@ void Exporter::addSetEntries() {
             askToSave(window_, "Name a new folder for the adversarial set", "adversarial-set", {},
                       [this, ending](const std::string& folder) { saveSet(folder, ending); });
         });
-    const auto enable = [this, menu] { menu->setEnabled(document_.canExplore() && !setWorker_.isBusy()); };
+    const auto enable = [this, menu] {
+        menu->setEnabled(document_.canExplore() && !document_.study()->samples.areFeatures &&
+                         !setWorker_.isBusy());
+    };
     connect(&document_, &Document::opened, this, enable);
     connect(&setWorker_, &Worker::ended, this,
             [this, enable](Worker::Outcome outcome, const QString& message) {
@@ -154,7 +159,58 @@ void Exporter::addCurve(LiveCurve& curve, const QString& title) {
                [&curve] { return figureOf(curve.plot()); }, [&curve] { return curve.table(); }});
 }
 
-void Exporter::addResult(LiveJob& job, const QString& title, const QString& fileName, const Result& result) {
+void Exporter::addWeightEntries() {
+    menu_->addSeparator();
+    QAction* model = menu_->addAction("Perturbed &model…", this, &Exporter::askForModel);
+    model->setEnabled(false);
+    connect(&document_, &Document::opened, model, [model] { model->setEnabled(true); });
+    const LiveWeights& weights = work_.weights;
+    addResult(work_.weights, "T&ensor", "tensor",
+              {[&weights] { return weights.result() != nullptr; },
+               [&weights] { return figureOf(weights.result()->panel); },
+               [&weights] { return valuesTable(weights.result()->panel); }});
+    const LiveLayers& layers = work_.layers;
+    addResult(
+        work_.layers, "&Layer sensitivity", "layers",
+        {[&layers] { return layers.hasResult(); }, [&layers] { return figureOf(layers.map()); },
+         [this, &layers] { return layerTable(*document_.study(), layers.request(), layers.result()); }});
+    const LiveGrid& grid = work_.grid;
+    addResult(work_.grid, "ε × n&oise map", "eps-by-noise",
+              {[&grid] { return grid.hasResult(); }, [&grid] { return figureOf(grid.map()); },
+               [&grid] { return gridTable(grid.request(), grid.result()); }});
+    const LiveLandscape& landscape = work_.landscape;
+    const auto exists = [&landscape] { return landscape.hasResult(); };
+    const auto table = [&landscape] { return landscapeTable(landscape.result()); };
+    addResult(work_.landscape, "Loss along a &direction", "loss-lines",
+              {exists, [&landscape] { return figureOf(landscape.plot()); }, table});
+    addResult(work_.landscape, "Loss s&urface", "loss-surface",
+              {exists, [&landscape] { return figureOf(landscape.map()); }, table});
+}
+
+void Exporter::askForModel() {
+    const ComparisonRequest view = document_.view().comparison;
+    const QString name = QFileInfo(qt(document_.study()->request.model).remove("sample:")).completeBaseName();
+    askToSave(window_, "Save the perturbed model", name + "-perturbed", {"ONNX model (*.onnx)"},
+              [this, view, study = document_.study()](const std::string& path) {
+                  banners_.dismiss(topic);
+                  const auto job = [=, this](const JobContext& context) {
+                      checkModelPath(*study, path);
+                      const WeightSet weights =
+                          Perturber(*study, view.noise, view.seed, view.trial,
+                                    study->network().threadsForOneSample(study->threads))
+                              .at(view.level);
+                      saveModel(*study, weights, path);
+                      const QString text = QString("Saved %1. ").arg(qt(fileName(path))) +
+                                           describeChange(measureChange(study->network().weights(), weights));
+                      context.deliver([this, text] { banners_.post(topic, {Notice::Level::Info, text}); });
+                  };
+                  worker_.submit(job, Worker::Order::Queue);
+              });
+}
+
+template <class Source>
+void Exporter::addResult(Source& source, const QString& title, const QString& fileName,
+                         const Result& result) {
     QMenu* menu = menu_->addMenu(title);
     menu->setObjectName(fileName);
     menu->addAction("Save &figure…", this, [=, this] { askForFigure(fileName, result.figure()); });
@@ -166,7 +222,7 @@ void Exporter::addResult(LiveJob& job, const QString& title, const QString& file
     });
     menu->addAction("&Copy figure", this, [=, this] { copyFigure(result.figure()); });
     menu->setEnabled(false);
-    connect(&job, &LiveJob::changed, menu, [=] { menu->setEnabled(result.exists()); });
+    connect(&source, &Source::changed, menu, [=] { menu->setEnabled(result.exists()); });
 }
 
 void Exporter::saveSet(const std::string& folder, const std::string& extension) {
@@ -250,7 +306,7 @@ void Exporter::askForAdversarial() {
         Explorer explorer(*shown->study);
         const SavedImage saved = saveAdversarial(explorer, shown->comparison, path, options, context.control);
         Notice notice{saved.warnings.empty() ? Notice::Level::Info : Notice::Level::Warning,
-                      readBackText(*shown->study, saved, path)};
+                      readBackText(*shown->study, shown->comparison.goal, saved, path)};
         if (saved.survivingEps) {
             const ComparisonRequest& request = shown->comparison.request;
             notice.remedy = "Use ε = " + qt(formatEps(*saved.survivingEps, request.attack.norm));
@@ -261,10 +317,10 @@ void Exporter::askForAdversarial() {
         }
         context.deliver([this, notice] { banners_.post(topic, notice); });
     };
+    const QStringList filters{"PNG image (*.png)", "JPEG image (*.jpg)", "NumPy array, unrounded (*.npy)"};
     askToSave(
         window_, "Export the adversarial image", fileNameFor(*shown, "adversarial"),
-        {"PNG image (*.png)", "JPEG image (*.jpg)", "NumPy array, unrounded (*.npy)"},
-        [this, save](const std::string& path) {
+        shown->study->samples.areFeatures ? filters.last(1) : filters, [this, save](const std::string& path) {
             banners_.post(topic, {Notice::Level::Info, "Looking for an image that holds when it is stored…",
                                   "Stop", [this] { worker_.stop(); }});
             worker_.submit([=](const JobContext& context) { save(path, context); }, Worker::Order::Queue);

@@ -22,6 +22,8 @@ public:
     static QString fileNameOf(const LiveCurve& curve);
 
     void askForMask();
+    /// With the noise as the sliders have it.
+    void askForModel();
 
 private:
     using Shown = std::shared_ptr<const LiveComparison::Result>;
@@ -35,7 +37,9 @@ private:
     void addImageEntries();
     void addSetEntries();
     void addStoringOptions();
-    void addResult(LiveJob& job, const QString& title, const QString& fileName, const Result& result);
+    void addWeightEntries();
+    template <class Source>
+    void addResult(Source& source, const QString& title, const QString& fileName, const Result& result);
     void addCurve(LiveCurve& curve, const QString& title);
 
     void askForAdversarial();

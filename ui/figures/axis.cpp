@@ -25,17 +25,24 @@ int oddness(const QString& label) {
 
 Axis Axis::through(std::vector<double> values, std::function<QString(double)> format) {
     constexpr double wideRange = 16;
+    std::erase_if(values, [](double value) { return std::abs(value) < 1e-200; });
     values.push_back(0);
     std::ranges::sort(values);
     values.erase(std::ranges::unique(values).begin(), values.end());
     if (values.size() == 1)
         values.push_back(1);
+    if (values.front() < 0)
+        return {0, values.back(), values, std::move(format), values.front()};
     return {values.back() >= wideRange * values[1] ? values[1] : 0, values.back(), values, std::move(format)};
 }
 
 double Axis::positionOf(double value) const {
+    if (descending)
+        return value == 0 ? 0
+                          : 2 * zeroStretch + (1 - 2 * zeroStretch) * std::log(largest / value) /
+                                                  std::log(largest / smallest);
     if (smallest == 0)
-        return value / largest;
+        return (value - lowest) / (largest - lowest);
     if (value < smallest)
         return zeroStretch * value / smallest;
     return zeroStretch + (1 - zeroStretch) * std::log(value / smallest) / std::log(largest / smallest);
@@ -43,8 +50,13 @@ double Axis::positionOf(double value) const {
 
 double Axis::valueAt(double position) const {
     position = std::clamp(position, 0.0, 1.0);
+    if (descending)
+        return position < zeroStretch
+                   ? 0
+                   : largest * std::pow(smallest / largest,
+                                        std::max(position - 2 * zeroStretch, 0.0) / (1 - 2 * zeroStretch));
     if (smallest == 0)
-        return position * largest;
+        return std::lerp(lowest, largest, position);
     if (position < zeroStretch)
         return position < zeroStretch / 2 ? 0 : smallest;
     return smallest * std::pow(largest / smallest, (position - zeroStretch) / (1 - zeroStretch));

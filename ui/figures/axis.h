@@ -15,6 +15,9 @@ struct Axis {
     std::vector<double> ticks;
     std::function<QString(double)> format = [](double value) { return QString::number(value); };
 
+    double lowest = 0;       ///< Of a linear axis.
+    bool descending = false; ///< After the zero come the values from the largest down.
+
     /// Logarithmic if the values span a wide range.
     static Axis through(std::vector<double> values, std::function<QString(double)> format);
 

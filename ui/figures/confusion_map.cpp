@@ -10,9 +10,9 @@ namespace jostle {
 HeatMap confusionMap(const Study& study, const GalleryRequest& request, const Confusion& confusion) {
     const size_t total = std::accumulate(confusion.counts.begin(), confusion.counts.end(), size_t{0});
     HeatMap map{.title = "Confusion under attack",
-                .subtitle =
-                    qt(fmt::format("{}, ε = {} · {}", request.attack.title(),
-                                   formatEps(request.eps, request.attack.norm), counted(total, "image"))),
+                .subtitle = qt(fmt::format("{}, ε = {} · {}", request.attack.title(),
+                                           formatEps(request.eps, request.attack.norm),
+                                           counted(total, study.samples.noun()))),
                 .rowTitle = study.isLabelled() ? "True class" : "Clean prediction",
                 .columnTitle = "Prediction under attack",
                 .scale = HeatMap::Scale::Tint};
@@ -31,7 +31,8 @@ HeatMap confusionMap(const Study& study, const GalleryRequest& request, const Co
             map.cells.push_back(
                 {count == 0 ? NAN : static_cast<double>(count) / inRow,
                  count == 0 ? QString() : QString::number(count),
-                 QString("%1 → %2: %3").arg(map.rows[row], map.rows[column], qt(counted(count, "image"))),
+                 QString("%1 → %2: %3")
+                     .arg(map.rows[row], map.rows[column], qt(counted(count, study.samples.noun()))),
                  row == column && row < std::ssize(confusion.classes)});
         }
     }

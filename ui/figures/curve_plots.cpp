@@ -17,7 +17,8 @@ std::string describeSamples(const Study& study, const std::optional<CurveSubject
                             const Curve& curve) {
     if (subject)
         return study.samples.name(subject->sample);
-    return counted(curve.samples, "image") + (study.isLabelled() ? "" : ", against the clean predictions");
+    return counted(curve.samples, study.samples.noun()) +
+           (study.isLabelled() ? "" : ", against the clean predictions");
 }
 
 } // namespace
@@ -38,9 +39,43 @@ Axis epsAxis(const std::vector<double>& values, Norm norm) {
     return Axis::through(values, [norm](double eps) { return qt(formatEps(eps, norm)); });
 }
 
-Axis noiseAxis(const std::vector<double>& levels) {
-    return Axis::through(
-        levels, [](double level) { return level == 0 ? QString("Off") : qt(formatNoiseLevel(level)); });
+Axis noiseAxis(const std::vector<double>& levels, const LevelUnit& unit) {
+    Axis axis = Axis::through(levels, [&unit](double level) { return qt(unit.format(level)); });
+    if (unit.kind == LevelUnit::Kind::Bits) {
+        axis.smallest = unit.least;
+        axis.largest = unit.most;
+        axis.descending = true;
+    } else if (unit.most == 1 && !unit.zeroIsOn()) {
+        axis.smallest = 0;
+    }
+    return axis;
+}
+
+QString describeLosses(const Curve& curve, const LevelUnit& unit) {
+    QStringList parts;
+    for (const int points : {1, 5, 10})
+        if (const auto level = levelOfLoss(curve, unit, points / 100.0))
+            parts << qt(fmt::format("{} at {}", parts.isEmpty() ? "1 point" : std::to_string(points),
+                                    unit.format(*level == barelyOn ? barelyOn : roundToDigits(*level, 2))));
+    if (parts.size() < 3)
+        parts << QString(parts.isEmpty()     ? "no point"
+                         : parts.size() == 1 ? "never 5"
+                                             : "never 10") +
+                     " in this range";
+    return "Loses " + parts.join(", ") + '.';
+}
+
+QString describeChange(const WeightChange& change) {
+    if (change.weights == 0)
+        return "No weight changed.";
+    return qt(fmt::format(
+        "{} changed in {}; {}.", counted(change.weights, "weight"), counted(change.tensors, "tensor"),
+        std::isfinite(change.snr()) ? fmt::format("signal-to-noise ratio {:.1f} dB", change.snr())
+                                    : "the noise swamps them"));
+}
+
+std::string describeTrials(const NoiseChoice& noise, size_t trials) {
+    return noise.model().isRandom ? counted(trials, "trial") : "not random";
 }
 
 Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Curve& curve) {
@@ -54,7 +89,9 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
     Plot plot{measureTitle(study, request.subject) + " vs ε",
               qt(fmt::format("{}, {} · noise off · {}", attack, targeted ? "targeted" : "untargeted",
                              describeSamples(study, request.subject, curve))),
-              linf ? "ε: the largest change to a pixel" : "ε: the length of the change (L2)",
+              linf ? study.samples.areFeatures ? "ε: the largest change to a feature"
+                                               : "ε: the largest change to a pixel"
+                   : "ε: the length of the change (L2)",
               epsAxis(request.eps, request.attack.norm),
               linf ? 1.0 / 255 : 0,
               {{qt(attack + " · " + modelTitle(study.request.model)), curve}}};
@@ -73,25 +110,42 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
 }
 
 Plot noisePlot(const Study& study, const NoiseCurveRequest& request, const Curve& curve) {
-    const std::string noise = noiseModelNamed(request.noise.name).title +
-                              (request.noise.tensors.empty() ? "" : " on " + join(request.noise.tensors));
+    const std::string noise = request.noise.title();
+    const LevelUnit& unit = request.noise.model().unit;
     size_t trials = request.trials;
     for (const CurvePoint& point : curve.points)
         trials = std::min(trials, point.trials.size());
-    return {measureTitle(study, request.subject) + " vs weight noise",
-            qt(fmt::format("{}, {} · ε = 0 · {}", noise, counted(trials, "trial"),
-                           describeSamples(study, request.subject, curve))),
-            "σ: a share of each tensor's RMS",
-            noiseAxis(request.levels),
-            0,
-            {{qt(noise + " · " + modelTitle(study.request.model)), curve}}};
+    Plot plot{measureTitle(study, request.subject) + " vs weight noise",
+              qt(fmt::format("{}, {} · ε = 0 · {}", noise, describeTrials(request.noise, trials),
+                             describeSamples(study, request.subject, curve))),
+              qt(unit.symbol + ": " + unit.meaning),
+              noiseAxis(request.levels, unit),
+              0,
+              {{qt(noise + " · " + modelTitle(study.request.model)), curve}}};
+    for (const int points : {1, 5, 10})
+        if (const auto level = levelOfLoss(curve, unit, points / 100.0))
+            plot.flags.emplace_back(*level, QString("−%1").arg(points));
+    for (const Head& head : study.classifier.heads) {
+        if (head.name == study.head().name || curve.isEmpty() ||
+            !curve.points.front().heads.contains(head.name))
+            continue;
+        Series series{qt(head.name), {curve.measure}, Series::Style::Rival};
+        for (const CurvePoint& point : curve.points) {
+            const double value = point.heads.contains(head.name) ? point.heads.at(head.name) : 0;
+            series.curve.points.push_back({point.x, value, {value, value}});
+        }
+        plot.series.push_back(series);
+        plot.series.front().name = qt(study.head().name);
+    }
+    return plot;
 }
 
 void addSeries(Plot& plot, const Series& series) {
     std::vector<double> values = plot.axis.ticks;
     for (const CurvePoint& point : series.curve.points)
         values.push_back(point.x);
-    plot.axis = Axis::through(values, plot.axis.format);
+    if (!plot.axis.descending)
+        plot.axis = Axis::through(values, plot.axis.format);
     plot.series.push_back(series);
 }
 
@@ -118,7 +172,7 @@ Table tableOf(const std::vector<Series>& series, const std::string& xName) {
             auto& row = table.emplace_back();
             if (named)
                 row.push_back(each.name.toStdString());
-            row.push_back(fmt::format("{}", point.x));
+            row.push_back(fmt::format("{}", point.x == barelyOn ? 0 : point.x));
             for (const double value : {point.value, point.band.low, point.band.high})
                 row.push_back(fmt::format("{:.6g}", value));
             if (noisy)

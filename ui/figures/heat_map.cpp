@@ -37,14 +37,19 @@ void paintCells(QPainter& painter, const QRectF& area, const HeatMap& map, const
     const QFontMetricsF metrics(painter.font());
     const QSizeF size = cellRect(map, area, {0, 0}).size();
     const double gap = std::min(size.width(), size.height()) > 12 ? 1 : 0;
+    const double padding = map.scale == HeatMap::Scale::Heat ? 8 : 0;
+    const bool numbersFit =
+        size.height() >= 0.85 * metrics.height() &&
+        std::ranges::all_of(map.cells, [&](const HeatMap::Cell& cell) {
+            return padding == 0 || metrics.horizontalAdvance(cell.text) + padding <= size.width();
+        });
     for (int row = 0; row < map.rows.size(); ++row) {
         for (int column = 0; column < map.columns.size(); ++column) {
             const HeatMap::Cell& cell = map.at({column, row});
             const QRectF place = cellRect(map, area, {column, row}).adjusted(0, 0, -gap, -gap);
             const QColor colour = colourOf(map, cell, theme);
             painter.fillRect(place, colour);
-            if (!cell.text.isEmpty() && size.height() >= 0.85 * metrics.height() &&
-                metrics.horizontalAdvance(cell.text) <= size.width()) {
+            if (numbersFit && metrics.horizontalAdvance(cell.text) <= size.width()) {
                 painter.setPen(qGray(colour.rgb()) > 135 ? Qt::black : Qt::white);
                 painter.drawText(place, Qt::AlignCenter | Qt::TextDontClip, cell.text);
             }

@@ -27,13 +27,15 @@ public:
     void axes() {
         const int rows = area_.height() > 7 * line_ ? 4 : 2;
         for (int row = 0; row <= rows; ++row) {
-            const double y = at(0, static_cast<double>(row) / rows).y();
+            const double y = area_.bottom() - area_.height() * row / rows;
             painter_.setPen(row == 0 ? theme_.neutral() : theme_.grid());
             painter_.drawLine(QPointF(area_.left(), y), QPointF(area_.right(), y));
             painter_.setPen(theme_.muted());
             painter_.drawText(
                 QRectF(frame_.left(), y - line_, area_.left() - frame_.left() - 0.5 * line_, 2 * line_),
-                Qt::AlignRight | Qt::AlignVCenter, QString("%1%").arg(100 * row / rows));
+                Qt::AlignRight | Qt::AlignVCenter,
+                plot_.top > 0 ? QString::number(plot_.top * row / rows, 'g', 3)
+                              : QString("%1%").arg(100 * row / rows));
         }
         painter_.setPen(theme_.neutral());
         for (const double tick : plot_.axis.ticks)
@@ -48,7 +50,8 @@ public:
 
     void series(size_t index) {
         std::vector<CurvePoint> points = plot_.series[index].curve.points;
-        std::ranges::sort(points, {}, &CurvePoint::x);
+        std::ranges::sort(points, {},
+                          [&](const CurvePoint& point) { return plot_.axis.positionOf(point.x); });
         QPolygonF line;
         QPolygonF band;
         for (const CurvePoint& point : points) {
@@ -64,6 +67,11 @@ public:
         // Many bands on top of each other would hide the lines.
         if (index == 0 || plot_.series.size() <= 2)
             painter_.drawPolygon(band);
+        wash.setAlphaF(0.4F);
+        painter_.setBrush(wash);
+        for (size_t i = 0; i < points.size() && index == 0; ++i)
+            for (const double trial : points[i].trials)
+                painter_.drawEllipse(at(points[i].x, trial), 1.6, 1.6);
         painter_.setBrush(colour);
         const double radius = points.size() > 24 ? 1.2 : 2.4;
         for (const QPointF& point : line)
@@ -72,8 +80,23 @@ public:
         painter_.drawPolyline(line);
     }
 
+    void flags() {
+        double freeFrom = -1e9;
+        for (const auto& [value, text] : plot_.flags) {
+            const QPointF foot = at(value, 0);
+            painter_.setPen(QPen(theme_.bad(), 1.5));
+            painter_.drawLine(foot, foot - QPointF(0, 0.4 * line_));
+            const QRectF place(foot - QPointF(metrics_.horizontalAdvance(text) / 2, 1.4 * line_),
+                               QSizeF(metrics_.horizontalAdvance(text), line_));
+            if (place.left() > freeFrom) {
+                painter_.drawText(place, Qt::AlignCenter | Qt::TextDontClip, text);
+                freeFrom = place.right() + 2;
+            }
+        }
+    }
+
     void cursor(double value) {
-        const double x = std::min(at(value, 0).x(), area_.right());
+        const double x = std::clamp(at(value, 0).x(), area_.left(), area_.right());
         painter_.setPen(QPen(theme_.text, 1.2));
         painter_.drawLine(QPointF(x, area_.top()), QPointF(x, area_.bottom()));
         painter_.setBrush(theme_.text);
@@ -106,7 +129,7 @@ public:
                 continue;
             }
             const auto percent = [](double share) { return QString::number(100 * share, 'f', 1); };
-            lines << percent(point->value) + '%' +
+            lines << (plot_.top > 0 ? QString::number(point->value, 'g', 4) : percent(point->value) + '%') +
                          (point->band.low < point->band.high
                               ? QString("  (%1–%2)").arg(percent(point->band.low), percent(point->band.high))
                               : "");
@@ -129,7 +152,7 @@ public:
 private:
     QPointF at(double x, double share) const {
         return {area_.left() + plot_.axis.positionOf(x) * area_.width(),
-                area_.bottom() - share * area_.height()};
+                area_.bottom() - (plot_.top > 0 ? std::min(share / plot_.top, 1.0) : share) * area_.height()};
     }
 
     QPen penOf(size_t index) const {
@@ -209,6 +232,7 @@ QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const
     parts.axes();
     for (size_t index = plot.series.size(); index-- > 0;)
         parts.series(index);
+    parts.flags();
     const QRectF box = marks.hovered            ? parts.readOut(*marks.hovered)
                        : plot.series.size() > 1 ? parts.legend()
                                                 : QRectF();

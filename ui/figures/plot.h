@@ -14,7 +14,7 @@ namespace jostle {
 struct Series {
     enum class Style {
         Measured, ///< Solid if it is the first, else dashed.
-        Rival,    ///< Another class of the first series' image.
+        Rival,    ///< Another class or head of the first series.
         WorstCase
     };
 
@@ -31,6 +31,8 @@ struct Plot {
     Axis axis;
     double favouriteTick = 0;
     std::vector<Series> series;
+    double top = 0;                                ///< If the values are no shares: where the axis ends.
+    std::vector<std::pair<double, QString>> flags; ///< Short labels at places along the axis.
 };
 
 /// What only the screen shows.

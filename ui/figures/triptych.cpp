@@ -1,6 +1,7 @@
 #include "figures/triptych.h"
 
 #include "core/text.h"
+#include "experiments/features.h"
 #include "experiments/saving.h"
 #include "experiments/scales.h"
 #include "figures/colour_maps.h"
@@ -45,7 +46,7 @@ std::string verdictSentence(const Study& study, const Comparison& comparison) {
     case Verdict::Held:
         break;
     }
-    return fmt::format("The answer is still {}{}.", called(after), aim);
+    return fmt::format("The answer is {} {}{}.", after == before ? "still" : "now", called(after), aim);
 }
 
 std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Comparison& comparison) {
@@ -58,12 +59,14 @@ std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Co
     if (pixels)
         rows.emplace_back("PSNR",
                           std::isfinite(distance.psnr) ? qt(fmt::format("{:.1f} dB", distance.psnr)) : "∞");
-    if (comparison.request.level > 0) {
+    if (comparison.request.level != 0) {
         rows.emplace_back(
             "Weights changed",
             QLocale(QLocale::English).toString(static_cast<qulonglong>(comparison.change.weights)));
-        rows.emplace_back("Size of change",
-                          qt(fmt::format("{:g}%", roundToDigits(100 * comparison.change.relative, 3))));
+        const double snr = comparison.change.snr();
+        rows.emplace_back("Weight SNR", std::isfinite(snr) ? qt(fmt::format("{:.1f} dB", snr))
+                                        : snr > 0          ? "∞"
+                                                           : "−∞");
     }
     return rows;
 }
@@ -75,9 +78,9 @@ std::string captionOf(const Study& study, const Comparison& comparison) {
         fmt::format("{}, ε = {}", request.attack.title(), formatEps(request.eps, request.attack.norm))};
     if (request.mask)
         parts.emplace_back("within a mask");
-    if (request.level > 0)
-        parts.push_back(fmt::format("{} weight noise {}{}", noiseModelNamed(request.noise.name).title,
-                                    formatNoiseLevel(request.level),
+    if (request.level != 0)
+        parts.push_back(fmt::format("weight noise: {}, {}{}", request.noise.title(),
+                                    request.noise.model().unit.format(request.level),
                                     request.attackerSeesNoise ? ", seen by the attacker" : ""));
     if (study.preprocessingIsGuessed())
         parts.push_back(fmt::format("preprocessing guessed ({})", study.classifier.preprocessing.name));
@@ -125,6 +128,22 @@ void showExplanation(Triptych& triptych, const Study& study, const Explanation& 
     triptych.titles[0] = QString("%1 of “%2”").arg(cam ? "Grad-CAM" : "Saliency", name);
     triptych.titles[1] = "Blue lost, orange gained";
     triptych.caption += QString(" · %1").arg(triptych.titles[0]);
+}
+
+void showFeatures(Triptych& triptych, const Study& study, const std::vector<float>& before,
+                  const std::vector<float>& after) {
+    std::vector<float> change = after;
+    std::ranges::transform(change, before, change.begin(), std::minus());
+    QStringList names;
+    for (size_t i = 0; i < before.size() && before.size() <= FeatureBars::mostNamed; ++i)
+        names << qt(featureName(study, i));
+    const auto [least, most] = std::ranges::minmax({std::ranges::min(before), std::ranges::max(before),
+                                                    std::ranges::min(after), std::ranges::max(after), 0.0F});
+    const auto reach = static_cast<float>(lengthOf(change, Norm::Linf));
+    triptych.features = {
+        {{names, before, least, most}, {names, change, -reach, reach, true}, {names, after, least, most}}};
+    triptych.pictures.fill(QImage(96, 60, QImage::Format_Mono)); // Only their shape counts.
+    triptych.titles[1] = "Change";
 }
 
 void paintMeasures(QPainter& painter, const QRectF& frame, const Triptych& triptych, const Theme& theme) {
@@ -183,6 +202,10 @@ Triptych makeTriptych(const Study& study, const Comparison& comparison,
         triptych.titles[0] += " (no label)";
     if (explanation)
         showExplanation(triptych, study, *explanation);
+    if (study.samples.areFeatures)
+        showFeatures(triptych, study,
+                     explanation ? explanation->original.values : comparison.original->pixels,
+                     explanation ? explanation->adversarial.values : comparison.adversarial->pixels);
     return triptych;
 }
 
@@ -227,7 +250,11 @@ void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Tripty
             title, Qt::AlignVCenter,
             QFontMetricsF(painter.font()).elidedText(triptych.titles[i], Qt::ElideRight, title.width()));
         painter.fillRect(layout.pictures[i].adjusted(-1, -1, 1, 1), theme.mixed(theme.text, 0.2));
-        paintPicture(painter, layout.pictures[i], triptych.pictures[i], visible);
+        painter.setFont(font);
+        if (triptych.features[i].values.empty())
+            paintPicture(painter, layout.pictures[i], triptych.pictures[i], visible);
+        else
+            paintFeatureBars(painter, layout.pictures[i], triptych.features[i], theme, visible);
         if (i > 0) {
             painter.setFont(scaledFont(font, 1.8));
             painter.setPen(theme.muted());

@@ -2,6 +2,7 @@
 
 #include "experiments/explanation.h"
 #include "figures/bars.h"
+#include "figures/feature_bars.h"
 
 #include <QImage>
 
@@ -14,6 +15,7 @@ struct Triptych {
     std::array<QString, 3> titles{"Original", "Perturbation", "Adversarial"};
     std::array<QImage, 3> pictures;
 
+    std::array<FeatureBars, 3> features; ///< In place of the pictures, if the sample is a row of a table.
     std::vector<Bar> cleanBars;
     std::vector<Bar> attackedBars;
     std::vector<std::pair<QString, QString>> measures;

@@ -25,10 +25,9 @@ QString whyNothingIsShown(const Document& document) {
     const Study* study = document.study().get();
     if (study == nullptr)
         return "Opening…";
-    if (!study->classifier.input().isImage)
-        return QString("This model takes values of shape %1, not images.\nThe command line can attack one "
-                       "sample given as a .npy file.")
-            .arg(qt(describe(study->classifier.input().shape)));
+    if (!study->classifier.input().isImage && study->samples.size() == 0)
+        return QString("This model takes %1 features.\nOpen or drop a table of them, as CSV, .npy or .npz.")
+            .arg(study->classifier.input().count());
     if (study->head().classCount() == 0)
         return "This head gives one raw number, not classes.\nIf that is a yes-or-no logit, tick the box on "
                "the left.";
@@ -77,6 +76,8 @@ QWidget* ExplorePage::makeEpsPlots(AttackControls* controls) {
         connect(plot, &PlotView::picked, controls, &AttackControls::pickEps);
         connect(&document_, &Document::opened, other, [this, other] {
             other->setVisible(document_.study()->samples.size() > 1);
+            if (other->objectName() == "showImage")
+                other->setText("This " + qt(document_.study()->samples.noun()));
             showImagePlot(epsPlots_->currentIndex() == 1);
         });
         epsPlots_->addWidget(plot);
@@ -139,6 +140,7 @@ void ExplorePage::addExplanationTools() {
         const View& view = document_.view();
         selectItem(shown, qt(nameOf(view.explanation.method)));
         shown->setEnabled(document_.canExplore());
+        shown->setItemText(0, document_.study()->samples.areFeatures ? "Features" : "Images");
         panes_->setBarHint(view.explanation.method == ExplanationRequest::Method::None
                                ? "Click to attack towards this class."
                                : "Click to map the evidence for this class.");
@@ -194,7 +196,8 @@ void ExplorePage::addMaskTools() {
         panes_->showMask(mask);
         clear->setVisible(mask != nullptr);
         save->setEnabled(mask != nullptr);
-        paint->setEnabled(document_.canExplore());
+        paint->setEnabled(document_.canExplore() && !document_.study()->samples.areFeatures);
+        paint->setChecked(paint->isChecked() && paint->isEnabled());
     });
 }
 

@@ -55,7 +55,7 @@ GalleryPage::GalleryPage(const Context& context)
         Q_EMIT imageChosen();
     });
     connect(&document_, &Document::opened, this, [this, save] {
-        save->setEnabled(document_.canExplore());
+        save->setEnabled(document_.canExplore() && !document_.study()->samples.areFeatures);
         setPick({});
     });
     connect(&work_.gallery, &LiveJob::changed, this, &GalleryPage::showSummaries);

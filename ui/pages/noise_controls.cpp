@@ -14,8 +14,11 @@
 namespace jostle {
 namespace {
 
-double roundLevel(double value) {
-    return roundToDigits(value, 2);
+double roundLevel(const LevelUnit& unit, double level) {
+    if (unit.kind == LevelUnit::Kind::Bits)
+        return std::round(level);
+    // A time is what its own short text says.
+    return unit.kind == LevelUnit::Kind::Seconds ? unit.parse(unit.format(level)) : roundToDigits(level, 2);
 }
 
 } // namespace
@@ -29,6 +32,7 @@ NoiseControls::NoiseControls(Document& document, Banners& banners, QGridLayout* 
                 noise = {name.toStdString(), {}, noise.tensors};
         });
     });
+    noise_->setMaxVisibleItems(20);
     for (const NoiseModel& model : allNoiseModels()) {
         noise_->addItem(qt(model.title), qt(model.name));
         noise_->setItemData(noise_->count() - 1, qt(model.help), Qt::ToolTipRole);
@@ -38,7 +42,7 @@ NoiseControls::NoiseControls(Document& document, Banners& banners, QGridLayout* 
     symbol_ = labelFor(slider_, "σ");
     field_ = makeNumberField("noiseField", "The noise level as a number",
                              [this](const QString& text) { enterLevel(text); });
-    field_->setToolTip("A share of each tensor's root mean square, such as 5% or 0.05.");
+
     nameControl(redraw_, "redraw", "Redraw the noise");
     redraw_->setToolTip("Take another draw of the weight noise.");
     connect(redraw_, &QPushButton::clicked, this,
@@ -58,16 +62,18 @@ void NoiseControls::setLevel(double level) {
 }
 
 void NoiseControls::pickLevel(double level) {
-    setLevel(std::ranges::count(document_.noiseScale().grid, level) > 0 ? level : roundLevel(level));
+    setLevel(std::ranges::count(document_.noiseScale().grid, level) > 0
+                 ? level
+                 : roundLevel(document_.view().comparison.noise.model().unit, level));
 }
 
 void NoiseControls::enterLevel(const QString& text) {
     banners_.dismiss("typing");
     try {
-        const double level =
-            text.isEmpty() || text.compare("off", Qt::CaseInsensitive) == 0 ? 0 : typedNumber(text);
-        checkNoiseLevel(level);
-        if (!text.endsWith('%') && level >= 1 && level > 2 * document_.noiseScale().largest())
+        const LevelUnit& unit = document_.view().comparison.noise.model().unit;
+        const double level = text.isEmpty() ? 0 : unit.parse(QString(text).replace(',', '.').toStdString());
+        if (unit.kind == LevelUnit::Kind::Share && !text.endsWith('%') && level >= 1 &&
+            level > 2 * document_.noiseScale().largest())
             banners_.post(
                 "typing",
                 {Notice::Level::Warning,
@@ -86,15 +92,18 @@ void NoiseControls::enterLevel(const QString& text) {
 void NoiseControls::refresh() {
     const ComparisonRequest& view = document_.view().comparison;
     for (QWidget* widget : std::initializer_list<QWidget*>{noise_, slider_, field_})
-        widget->setEnabled(document_.canExplore());
+        widget->setEnabled(document_.study() != nullptr);
     selectItem(noise_, qt(view.noise.name));
-    const Axis axis = noiseAxis(document_.noiseScale().grid);
-    slider_->setAxis(axis, roundLevel, 0);
+    const LevelUnit& unit = view.noise.model().unit;
+    const Axis axis = noiseAxis(document_.noiseScale().grid, unit);
+    slider_->setAxis(axis, [&unit](double level) { return roundLevel(unit, level); }, 0);
+    symbol_->setText(qt(unit.symbol));
+    field_->setToolTip(qt(unit.symbol + ": " + unit.meaning + ". Or off."));
     slider_->showAmount(view.level);
     if (const QString text = axis.format(view.level); field_->text() != text)
         field_->setText(text);
     slider_->setAccessibleDescription(field_->text());
-    redraw_->setEnabled(view.level > 0);
+    redraw_->setEnabled(view.level != 0 && view.noise.model().isRandom);
 }
 
 } // namespace jostle

@@ -121,6 +121,19 @@ QWidget* OptionsDialog::makeAttackGroup() {
     return group;
 }
 
+QSpinBox* OptionsDialog::makeTrialsBox(const QString& objectName, const QString& spokenName,
+                                       size_t View::* member) {
+    auto* box = new QSpinBox;
+    nameControl(box, objectName, spokenName);
+    box->setToolTip(spokenName);
+    box->setRange(1, 1000);
+    box->setKeyboardTracking(false);
+    connect(box, &QSpinBox::valueChanged, this, [this, member](int count) {
+        attempt([&](View& view) { view.*member = static_cast<size_t>(count); });
+    });
+    return box;
+}
+
 QWidget* OptionsDialog::makeNoiseGroup() {
     auto* group = new QGroupBox("Weight noise");
     auto* form = new QFormLayout(group);
@@ -133,16 +146,14 @@ QWidget* OptionsDialog::makeNoiseGroup() {
         });
     });
     tensors_->setPlaceholderText("All kernels");
-    tensors_->setToolTip("Names or patterns, such as conv1.*, with commas between them.");
+    tensors_->setToolTip("Names or patterns, such as conv1.* or role:bias, with commas between them.");
     form->addRow("T&ensors", tensors_);
 
-    trials_ = new QSpinBox;
-    nameControl(trials_, "trials", "Trials of the noise curve");
-    trials_->setRange(1, 1000);
-    trials_->setKeyboardTracking(false);
-    connect(trials_, &QSpinBox::valueChanged, this,
-            [this](int count) { attempt([&](View& view) { view.trials = static_cast<size_t>(count); }); });
+    trials_ = makeTrialsBox("trials", "Trials of the noise curve", &View::trials);
     form->addRow("Tr&ials", trials_);
+    mapTrials_ =
+        makeTrialsBox("mapTrials", "Trials of layer sensitivity and the ε × noise map", &View::mapTrials);
+    form->addRow("Trials of &maps", mapTrials_);
 
     attackerSeesNoise_ = new QCheckBox("The &attacker sees the noisy weights");
     nameControl(attackerSeesNoise_, "attackerSeesNoise", "The attacker sees the noisy weights");
@@ -188,8 +199,11 @@ void OptionsDialog::refresh() {
         patterns << qt(pattern);
     showText(tensors_, patterns.join(", "));
     showText(seed_, QString::number(view.seed));
-    const QSignalBlocker quiet(trials_);
-    trials_->setValue(static_cast<int>(document_.view().trials));
+    for (const auto& [box, count] :
+         {std::pair(trials_, document_.view().trials), std::pair(mapTrials_, document_.view().mapTrials)}) {
+        const QSignalBlocker quiet(box);
+        box->setValue(static_cast<int>(count));
+    }
     leastLikely_->setChecked(view.target == leastLikelyClass);
     allHeads_->setChecked(view.attack.allHeads);
     allHeads_->setVisible(document_.study()->classifier.heads.size() > 1);

@@ -24,6 +24,7 @@ public:
 private:
     QWidget* makeAttackGroup();
     QWidget* makeNoiseGroup();
+    QSpinBox* makeTrialsBox(const QString& objectName, const QString& spokenName, size_t View::* member);
     QLineEdit* makeClassField(const QString& objectName, const QString& spokenName,
                               std::optional<int> ComparisonRequest::* member);
 
@@ -41,6 +42,7 @@ private:
     QCheckBox* bf16_ = nullptr;
     QLineEdit* tensors_ = nullptr;
     QSpinBox* trials_ = nullptr;
+    QSpinBox* mapTrials_ = nullptr;
     QCheckBox* attackerSeesNoise_ = nullptr;
     SettingsForm* noiseSettings_ = nullptr;
     QLineEdit* seed_ = nullptr;

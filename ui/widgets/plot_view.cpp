@@ -42,7 +42,7 @@ std::vector<double> PlotView::measuredValues() const {
     for (const Series& series : plot_.series)
         for (const CurvePoint& point : series.curve.points)
             values.push_back(point.x);
-    std::ranges::sort(values);
+    std::ranges::sort(values, {}, [this](double value) { return plot_.axis.positionOf(value); });
     return values;
 }
 
@@ -120,8 +120,9 @@ void PlotView::focusOutEvent(QFocusEvent* event) {
 
 void PlotView::keyPressEvent(QKeyEvent* event) {
     const std::vector<double> values = measuredValues();
-    const auto above = std::ranges::upper_bound(values, cursor_);
-    const auto notBelow = std::ranges::lower_bound(values, cursor_);
+    const auto position = [this](double value) { return plot_.axis.positionOf(value); };
+    const auto above = std::ranges::upper_bound(values, position(cursor_), {}, position);
+    const auto notBelow = std::ranges::lower_bound(values, position(cursor_), {}, position);
     if (event->key() == Qt::Key_Right && above != values.end()) {
         hover(*above);
     } else if (event->key() == Qt::Key_Left && notBelow != values.begin()) {

@@ -28,7 +28,8 @@ ScaleSlider::ScaleSlider(QWidget* parent) : QSlider(Qt::Horizontal, parent) {
 }
 
 void ScaleSlider::setAxis(Axis axis, std::function<double(double)> round, double mark) {
-    const bool same = axis.ticks == axis_.ticks && mark == mark_;
+    const bool same = axis.ticks == axis_.ticks && mark == mark_ &&
+                      axis.format(axis.largest) == axis_.format(axis_.largest);
     axis_ = std::move(axis);
     round_ = std::move(round);
     mark_ = mark;
@@ -40,7 +41,9 @@ void ScaleSlider::setAxis(Axis axis, std::function<double(double)> round, double
 
 double ScaleSlider::amountAt(double position) const {
     const double amount = axis_.valueAt(position);
-    return amount == 0 || position >= 1 ? amount : std::clamp(round_(amount), axis_.smallest, axis_.largest);
+    return amount == 0 || (position >= 1 && !axis_.descending)
+               ? amount
+               : std::clamp(round_(amount), axis_.smallest, axis_.largest);
 }
 
 void ScaleSlider::showAmount(double amount) {

@@ -3,6 +3,7 @@
 #include "figures/theme.h"
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QFormLayout>
 
@@ -20,6 +21,14 @@ void SettingsForm::addRow(const Setting& setting) {
                 [this, &setting](bool on) { Q_EMIT edited(setting.name, on ? 1 : 0); });
         setters_[setting.name] = [box](double value) { box->setChecked(value != 0); };
         form_->addRow(control = box);
+    } else if (setting.kind == Setting::Kind::Choice) {
+        auto* combo = new QComboBox;
+        for (const std::string& choice : setting.choices)
+            combo->addItem(qt(choice));
+        connect(combo, &QComboBox::activated, this,
+                [this, &setting](int place) { Q_EMIT edited(setting.name, place); });
+        setters_[setting.name] = [combo](double value) { combo->setCurrentIndex(static_cast<int>(value)); };
+        form_->addRow(qt(setting.title), control = combo);
     } else {
         const bool whole = setting.kind == Setting::Kind::Integer;
         auto* spin = new QDoubleSpinBox;

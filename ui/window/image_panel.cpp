@@ -95,7 +95,7 @@ ImagePanel::ImagePanel(Document& document)
 void ImagePanel::refreshSet() {
     const Study* study = document_.study().get();
     const bool any = study != nullptr && study->samples.size() > 0;
-    heading_->setText(any ? qt(counted(study->samples.size(), "image") +
+    heading_->setText(any ? qt(counted(study->samples.size(), study->samples.noun()) +
                                (study->isLabelled() ? ", labelled" : ", no labels"))
                           : "No images");
     column_->clear();

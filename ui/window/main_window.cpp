@@ -5,6 +5,7 @@
 #include "pages/explore_page.h"
 #include "pages/gallery_page.h"
 #include "pages/options_dialog.h"
+#include "pages/weights_page.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
 #include "widgets/triptych_view.h"
@@ -83,7 +84,9 @@ QWidget* MainWindow::makePages() {
     auto* pages = new QStackedWidget;
     auto* tools = new QStackedWidget;
     tools->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    for (const auto& [page, title] : {std::pair<Page*, QString>(explore_, "Explore"), {gallery, "Gallery"}}) {
+    for (const auto& [page, title] : {std::pair<Page*, QString>(explore_, "Explore"),
+                                      {gallery, "Gallery"},
+                                      {new WeightsPage(context), "Weights"}}) {
         tabs_->addTab(title);
         pages->addWidget(page);
         tools->addWidget(page->tools());
@@ -118,8 +121,7 @@ QWidget* MainWindow::makeOptionsButton() {
         dialog->activateWindow();
     });
     button->setEnabled(false);
-    connect(&document_, &Document::opened, button,
-            [this, button] { button->setEnabled(document_.canExplore()); });
+    connect(&document_, &Document::opened, button, [button] { button->setEnabled(true); });
     return button;
 }
 
@@ -235,7 +237,15 @@ void MainWindow::showOpened(bool sameFiles) {
         banners_->dismiss("export");
         banners_->dismiss("typing");
     }
+    QStringList aboutLabels;
     for (const Warning& warning : study.warnings) {
+        // These come together, and would take a banner each.
+        if (warning.code == "id-column" || warning.code == "label-column-guessed" ||
+            warning.code == "labels-sorted") {
+            aboutLabels << qt(warning.message);
+            banners_->post("study/labels", {Notice::Level::Warning, aboutLabels.join(' ')});
+            continue;
+        }
         Notice notice{Notice::Level::Warning, qt(warning.message)};
         if (warning.code == "preprocessing-guessed") {
             if (study.samples.size() == 0)

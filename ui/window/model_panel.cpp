@@ -81,6 +81,15 @@ void ModelPanel::addPreprocessingRows() {
     resize_->addItem("Centre crop", "1");
     resize_->addItem("Crop to 87.5%", "0.875");
     form_->addRow("Resi&ze", resize_);
+    bounds_ = makeField("bounds", "Bounds of the features", [this](const QString& text) {
+        // Beside a semicolon, a comma is a decimal mark.
+        const QString plain = text.contains(';') ? QString(text).replace(',', '.').replace(';', ',') : text;
+        document_.changeStudy([&](StudyRequest& request) { request.bounds = plain.toStdString(); });
+    });
+    bounds_->setPlaceholderText("None");
+    bounds_->setToolTip("What attacks keep the features within: two numbers such as 0, 10, or \"data\" for "
+                        "each one's range in the table.");
+    form_->addRow("&Bounds", bounds_);
 }
 
 void ModelPanel::addModelRows() {
@@ -181,7 +190,10 @@ void ModelPanel::refreshPreprocessing(const Study& study) {
     if (resize_->findData(fraction) < 0)
         resize_->addItem(QString("Crop to %1%").arg(100 * fit.cropFraction), fraction);
     selectItem(resize_, fraction);
-    form_->setRowVisible(resize_, study.samples.store != nullptr);
+    form_->setRowVisible(resize_, study.samples.store != nullptr && !study.samples.areFeatures);
+    bounds_->setText(qt(study.request.bounds));
+    form_->setRowVisible(bounds_,
+                         !study.request.bounds.empty() || (study.samples.areFeatures && !current.bounded));
 }
 
 void ModelPanel::refresh() {

@@ -42,6 +42,7 @@ private:
     QLineEdit* mean_ = nullptr;
     QLineEdit* deviation_ = nullptr;
     QComboBox* resize_ = nullptr;
+    QLineEdit* bounds_ = nullptr;
     QLineEdit* size_ = nullptr;
     QComboBox* head_ = nullptr;
     QCheckBox* loneLogit_ = nullptr;

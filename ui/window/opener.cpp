@@ -71,7 +71,7 @@ void Opener::askForImageFiles() {
     for (const std::string& extension : imageExtensions())
         patterns << '*' + qt(extension);
     askToOpen(window_, "Open images", QFileDialog::ExistingFiles,
-              {"Images and sets (" + patterns.join(' ') + " *.csv *ubyte* *.npy)"},
+              {"Images and sets (" + patterns.join(' ') + " *.csv *.tsv *ubyte* *.npy *.npz)"},
               [this](const QStringList& paths) { document_.openPaths(paths); });
 }
 

@@ -161,7 +161,8 @@ ModelFile read(const std::string& path, ImageSize size) {
     const std::string producer = lowerCase(source.producer);
     ModelFile model{.metadata = source.metadata,
                     .takesBytes = isByteType(input.type),
-                    .fromTensorFlow = producer.starts_with("tf") || producer.starts_with("keras")};
+                    .fromTensorFlow = producer.starts_with("tf") || producer.starts_with("keras") ||
+                                      source.metadata.contains(tensorFlowKey)};
 
     const std::vector<std::string> outputs = chooseOutputs(source, model);
     const auto nodes = varyingNodes(nodesNeededBy(source, {outputs.begin(), outputs.end()}), input.name);

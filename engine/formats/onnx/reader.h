@@ -4,6 +4,9 @@
 
 namespace jostle::onnxformat {
 
+/// In the metadata of a saved model that first came from TensorFlow.
+inline const std::string tensorFlowKey = "jostle.from_tensorflow";
+
 bool probe(std::string_view start);
 
 /// The graph's input has the file's own shape, with a free batch taken as 1.

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/feature_set.h"
+#include "data/table.h"
+
+namespace jostle {
+
+/// Sorts a table's columns into features, labels and ids. Refuses one that doesn't fit the model.
+FeatureSet splitColumns(const NumberTable& table, const TableNeeds& needs);
+
+/// Such as "label" or "target".
+bool isUsualLabelName(std::string_view name);
+
+} // namespace jostle

@@ -1,0 +1,146 @@
+#include "data/table.h"
+
+#include "core/error.h"
+#include "core/text.h"
+#include "data/csv.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+namespace jostle {
+namespace {
+
+std::optional<float> numberIn(std::string cell) {
+    if (cell.starts_with("−"))
+        cell.replace(0, std::string_view("−").size(), "-");
+    std::ranges::replace(cell, ',', '.');
+    const std::optional<double> number = parseDecimal(cell);
+    if (number)
+        return std::abs(*number) <= FLT_MAX ? std::optional<float>(*number) : std::nullopt;
+    const std::string word = lowerCase(cell);
+    return word == "true" ? 1.0F : word == "false" ? std::optional(0.0F) : std::nullopt;
+}
+
+size_t filledWidth(const CsvRow& row) {
+    size_t width = row.cells.size();
+    while (row.cells[width - 1].empty())
+        --width;
+    return width;
+}
+
+/// Words above numbers, or the 0, 1, 2… that pandas gives nameless columns.
+bool isHeader(const CsvRow& row, const CsvRow& below) {
+    size_t numeric = 0;
+    size_t named = 0;
+    size_t counting = 0;
+    for (size_t column = 0; column < std::min(row.cells.size(), below.cells.size()); ++column) {
+        const bool isNumeric = numberIn(below.cells[column]).has_value();
+        numeric += isNumeric ? 1 : 0;
+        named += isNumeric && !row.cells[column].empty() && !numberIn(row.cells[column]) ? 1 : 0;
+        counting += row.cells[column] == std::to_string(counting) ? 1 : 0;
+    }
+    return 2 * named > numeric || (counting >= 4 && counting + 2 >= numeric);
+}
+
+class TableParser {
+public:
+    void take(CsvRow& row) {
+        if (row.cells[0].starts_with('#') && (table_.width > 0 || filledWidth(row) == 1))
+            return;
+        if (table_.width > 0) {
+            add(row);
+            return;
+        }
+        constexpr size_t enoughToJudge = 12;
+        first_.push_back(std::move(row));
+        if (first_.size() == enoughToJudge)
+            start();
+    }
+
+    NumberTable finish() {
+        if (table_.width == 0 && !first_.empty())
+            start();
+        if (std::ranges::all_of(table_.values, [](float value) { return std::isnan(value); }))
+            refuse("It has no rows of numbers.");
+        if (sawPoint_ && !firstComma_.empty())
+            refuse("{} has a comma, but other numbers have a decimal point. Write them all one way.",
+                   firstComma_);
+        return std::move(table_);
+    }
+
+private:
+    void start() {
+        std::vector<size_t> widths;
+        widths.reserve(first_.size());
+        for (const CsvRow& row : first_)
+            widths.push_back(filledWidth(row));
+        // The commonest, and of those the last, since titles come first.
+        const size_t usual = *std::max_element(widths.rbegin(), widths.rend(), [&](size_t a, size_t b) {
+            return std::ranges::count(widths, a) < std::ranges::count(widths, b);
+        });
+        auto row = first_.begin();
+        const auto isTitle = [&] {
+            return 2 * filledWidth(*row) <= usual && (row->cells[0].empty() || !numberIn(row->cells[0]));
+        };
+        while (row + 1 != first_.end() && isTitle())
+            ++row;
+        table_.width = usual;
+        if (row + 1 != first_.end() && isHeader(*row, first_.back())) {
+            table_.header = row->cells;
+            table_.header.resize(filledWidth(*row));
+            // R leaves out the header of its row names.
+            if (table_.header.size() + 1 == usual)
+                table_.header.insert(table_.header.begin(), "");
+            table_.width = table_.header.size();
+            headerCells_ = row++->cells;
+        }
+        std::for_each(row, first_.end(), [this](const CsvRow& each) { add(each); });
+    }
+
+    void add(const CsvRow& row) {
+        if (row.cells == headerCells_ && !numberIn(row.cells[row.cells.size() / 2]))
+            return;
+        if (filledWidth(row) > table_.width || row.cells.size() < table_.width)
+            refuse("Line {} has {}, but {} {}.", row.line, counted(filledWidth(row), "cell"),
+                   table_.header.empty() ? "the other rows have" : "the header has", table_.width);
+        table_.lines.push_back(row.line);
+        for (size_t column = 0; column < table_.width; ++column) {
+            const std::string& cell = row.cells[column];
+            const std::optional<float> number = numberIn(cell);
+            if (!number && !cell.empty())
+                table_.texts[table_.values.size()] = cell;
+            table_.values.push_back(number.value_or(NAN));
+            sawPoint_ = sawPoint_ || (number && cell.find('.') != std::string::npos);
+            if (number && firstComma_.empty() && cell.find(',') != std::string::npos)
+                firstComma_ = fmt::format("\"{}\" on line {}", cell, row.line);
+        }
+    }
+
+    NumberTable table_;
+    std::vector<CsvRow> first_;
+    std::vector<std::string> headerCells_;
+    bool sawPoint_ = false;
+    std::string firstComma_;
+};
+
+} // namespace
+
+std::string NumberTable::text(size_t row, size_t column) const {
+    const auto found = texts.find(row * width + column);
+    return found != texts.end()          ? found->second
+           : std::isnan(at(row, column)) ? ""
+                                         : fmt::format("{}", at(row, column));
+}
+
+std::string NumberTable::nameOf(size_t column) const {
+    return header.empty() || header[column].empty() ? fmt::format("column {}", column + 1) : header[column];
+}
+
+NumberTable parseNumberTable(std::string_view text) {
+    TableParser parser;
+    forEachCsvRow(text, [&](CsvRow& row) { parser.take(row); });
+    return parser.finish();
+}
+
+} // namespace jostle

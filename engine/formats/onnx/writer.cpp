@@ -1,0 +1,192 @@
+#include "formats/onnx/writer.h"
+
+#include "formats/onnx/reader.h"
+#include "ops/op.h"
+
+#include <algorithm>
+#include <onnx/onnx_pb.h>
+#include <set>
+
+namespace jostle::onnxformat {
+namespace {
+
+using Proto = onnx::TensorProto;
+
+bool dilatesAnAverage(const Node& node) {
+    return node.op == "AveragePool" &&
+           std::ranges::any_of(node.integers("dilations"), [](int64_t step) { return step != 1; });
+}
+
+void describeValue(onnx::ValueInfoProto& value, const std::string& name, const Shape& shape, int type,
+                   bool freeBatch) {
+    value.set_name(name);
+    auto* tensor = value.mutable_type()->mutable_tensor_type();
+    tensor->set_elem_type(type);
+    auto* extents = tensor->mutable_shape();
+    for (const int64_t extent : shape)
+        if (freeBatch && extents->dim_size() == 0)
+            extents->add_dim()->set_dim_param("N");
+        else
+            extents->add_dim()->set_dim_value(extent);
+}
+
+class Writer {
+public:
+    Writer(onnx::GraphProto& graph, int64_t opset) : graph_(graph), opset_(opset) {}
+
+    void addWeight(const std::string& name, const Tensor& tensor) {
+        Proto& proto = addTensor(name, Proto::FLOAT, tensor.shape);
+        proto.set_raw_data(tensor.values.data(), tensor.values.size() * sizeof(float));
+    }
+
+    void add(const Node& node) {
+        auto* proto = graph_.add_node();
+        proto->set_op_type(node.op);
+        proto->add_output(node.output);
+        for (const std::string& input : node.inputs)
+            proto->add_input(input);
+        for (const auto& [name, value] : node.attributes) {
+            auto* attribute = proto->add_attribute();
+            attribute->set_name(name);
+            constexpr onnx::AttributeProto::AttributeType types[] = {
+                onnx::AttributeProto::INT, onnx::AttributeProto::FLOAT, onnx::AttributeProto::STRING,
+                onnx::AttributeProto::INTS};
+            attribute->set_type(types[value.index()]);
+            if (const auto* integer = std::get_if<int64_t>(&value))
+                attribute->set_i(*integer);
+            else if (const auto* real = std::get_if<float>(&value))
+                attribute->set_f(*real);
+            else if (const auto* text = std::get_if<std::string>(&value))
+                attribute->set_s(*text);
+            else
+                attribute->mutable_ints()->Add(std::get<Shape>(value).begin(), std::get<Shape>(value).end());
+        }
+    }
+
+    /// Turns the attributes that ONNX wants as inputs back into those.
+    void translate(const Node& node) {
+        Node own{node.op, node.inputs, node.output, {}};
+        const auto integers = [&](const Shape& values) {
+            own.inputs.push_back(fmt::format("{} (input {})", node.output, own.inputs.size()));
+            addTensor(own.inputs.back(), Proto::INT64, {std::ssize(values)})
+                .mutable_int64_data()
+                ->Add(values.begin(), values.end());
+        };
+        const auto real = [&](std::string_view attribute) {
+            own.inputs.push_back(node.has(attribute) ? fmt::format("{} ({})", node.output, attribute) : "");
+            if (node.has(attribute))
+                addWeight(own.inputs.back(), {{}, {node.real(attribute)}});
+        };
+
+        if (node.op == "Reshape") {
+            integers(node.integers("shape"));
+        } else if (node.op == "Clip") {
+            real("min");
+            real("max");
+        } else if (node.op == "Dropout") {
+            real("ratio");
+        } else if (node.op == "Pad") {
+            integers(node.integers("pads"));
+            real("value");
+        } else if (node.op == "Slice") {
+            const int64_t end = node.integer("start") + node.integer("extent") * node.integer("step", 1);
+            for (const int64_t value : {node.integer("start"), end < 0 ? INT64_MIN : end,
+                                        node.integer("axis"), node.integer("step", 1)})
+                integers({value});
+        } else if (node.op == "Gather") {
+            integers(node.integers("indices"));
+            own.attributes["axis"] = node.integer("axis");
+        } else if (node.op.starts_with("Reduce")) {
+            if (node.integers("axes").empty())
+                own.op = "Identity";
+            else if (node.op == "ReduceSum" || opset_ >= 18)
+                integers(node.integers("axes"));
+            else
+                own.attributes["axes"] = node.integers("axes");
+        } else if (node.op == "Swish") {
+            const std::string scaled = node.output + " (scaled)";
+            real("alpha");
+            if (node.has("alpha"))
+                add({"Mul", own.inputs, scaled, {}});
+            add({"Sigmoid", {node.has("alpha") ? scaled : node.inputs[0]}, node.output + " (gate)", {}});
+            own = {"Mul", {node.inputs[0], node.output + " (gate)"}, node.output, {}};
+        } else {
+            // Those of older opsets, and those that only matter in training, are left behind.
+            static const std::set<std::string> kept = {
+                "alpha",     "auto_pad", "axis",  "beta",  "bias",         "ceil_mode", "count_include_pad",
+                "dilations", "epsilon",  "gamma", "group", "kernel_shape", "pads",      "perm",
+                "size",      "strides"};
+            for (const auto& [name, value] : node.attributes)
+                if (kept.contains(name) && (name != "dilations" || node.op != "AveragePool" || opset_ >= 19))
+                    own.attributes[name] = value;
+        }
+        add(own);
+    }
+
+private:
+    Proto& addTensor(const std::string& name, int type, const Shape& shape) {
+        Proto& proto = *graph_.add_initializer();
+        proto.set_name(name);
+        proto.set_data_type(type);
+        proto.mutable_dims()->Add(shape.begin(), shape.end());
+        return proto;
+    }
+
+    onnx::GraphProto& graph_;
+    int64_t opset_;
+};
+
+} // namespace
+
+std::string encode(const ModelFile& model) {
+    Graph graph = model.graph;
+    const ShapeTable shapes = inferShapes(graph, graph.inputShape.empty() ? 1 : graph.inputShape[0]);
+    const bool freeBatch = !model.batchAxisAdded && graph.inputShape.size() > 1 && graph.inputShape[0] == 1 &&
+                           keepsSamplesApart(graph);
+    if (model.batchAxisAdded) {
+        graph.input = graph.nodes.front().output;
+        graph.nodes.erase(graph.nodes.begin());
+    }
+
+    // The oldest opset that has every op, so that older runtimes take the file.
+    const int64_t opset = std::ranges::any_of(graph.nodes, dilatesAnAverage) ? 19 : 14;
+    onnx::ModelProto proto;
+    proto.set_ir_version(opset == 19 ? 9 : 7);
+    proto.set_producer_name("jostle");
+    proto.add_opset_import()->set_version(opset);
+    auto metadata = model.metadata;
+    if (model.fromTensorFlow)
+        metadata[tensorFlowKey] = "true";
+    for (const auto& [key, value] : metadata) {
+        auto* entry = proto.add_metadata_props();
+        entry->set_key(key);
+        entry->set_value(value);
+    }
+
+    onnx::GraphProto& written = *proto.mutable_graph();
+    written.set_name("model");
+    Writer writer(written, opset);
+    describeValue(*written.add_input(), graph.input, shapes.at(graph.input).shape,
+                  model.takesBytes ? Proto::UINT8 : Proto::FLOAT, freeBatch);
+    if (model.takesBytes) {
+        const std::string cast = graph.input + " (as floats)";
+        writer.add({"Cast", {graph.input}, cast, {{"to", int64_t{Proto::FLOAT}}}});
+        for (Node& node : graph.nodes)
+            std::ranges::replace(node.inputs, graph.input, cast);
+    }
+    for (size_t i = 0; i < graph.weights.size(); ++i)
+        writer.addWeight(graph.weights[i].name, *model.weights[i]);
+    for (const Node& node : graph.nodes)
+        writer.translate(node);
+    for (size_t i = 0; i < graph.outputs.size(); ++i) {
+        if (graph.outputs[i] != model.outputNames[i])
+            writer.add({"Identity", {graph.outputs[i]}, model.outputNames[i], {}});
+        describeValue(*written.add_output(), model.outputNames[i], shapes.at(graph.outputs[i]).shape,
+                      Proto::FLOAT, freeBatch);
+    }
+    if (proto.ByteSizeLong() > INT32_MAX)
+        refuse("The model is over 2 GiB in fp32, which one ONNX file can't be.");
+    return proto.SerializeAsString();
+}
+
+} // namespace jostle::onnxformat

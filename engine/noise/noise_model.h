@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/random.h"
+#include "core/settings.h"
+#include "core/tensor.h"
+
+#include <cfloat>
+#include <functional>
+
+namespace jostle {
+
+/// Level 0 is always Off. This stands for a level of 0 with the noise on, where the two differ.
+constexpr double barelyOn = DBL_MIN;
+
+/// What a noise model's slider measures.
+struct LevelUnit {
+    enum class Kind { Share, Amount, Bits, Probability, Seconds };
+
+    Kind kind = Kind::Share;
+    std::string symbol;
+    std::string meaning;
+    std::vector<double> grid; ///< From the mildest. If it is empty, a range is estimated for each model.
+    double least = 0;
+    double most = 1e9;
+
+    /// Whether storing or programming the weights changes them by itself.
+    bool zeroIsOn() const { return kind == Kind::Probability || kind == Kind::Seconds; }
+    /// "5%", "4 bits", "1 h" or "Off".
+    std::string format(double level) const;
+    /// Takes what `format` gives, and plain numbers. Refuses the rest, and levels out of range.
+    double parse(std::string_view text) const;
+    void check(double level) const;
+};
+
+/// One random draw for one tensor, which gives the perturbed tensor at any level.
+using TensorNoise = std::function<Tensor(double level)>;
+
+struct NoiseModel {
+    std::string name;
+    std::string title;
+    std::string help;
+    LevelUnit unit;
+    /// Null for the one that needs the model and its samples.
+    TensorNoise (*draw)(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings);
+    bool isRandom = true;
+    std::vector<Setting> settings;
+};
+
+const std::vector<NoiseModel>& allNoiseModels();
+const NoiseModel& noiseModelNamed(std::string_view name);
+
+NoiseModel gaussianNoise();
+NoiseModel absoluteGaussianNoise();
+NoiseModel multiplicativeNoise();
+NoiseModel uniformNoise();
+NoiseModel shiftNoise();
+NoiseModel pruning();
+NoiseModel quantisation();
+NoiseModel bitFlips();
+NoiseModel phaseChangeMemory();
+NoiseModel worstCaseNoise();
+
+} // namespace jostle

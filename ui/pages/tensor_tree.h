@@ -1,0 +1,43 @@
+#pragma once
+
+#include "document/workspace.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QLabel;
+class QLineEdit;
+class QTreeWidget;
+class QTreeWidgetItem;
+
+namespace jostle {
+
+/// Every tensor of the model: ticks choose those to perturb, and the current one is shown.
+class TensorTree : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TensorTree(Workspace& work);
+
+private:
+    QWidget* makeTickButton();
+    void build();
+    void addGroup(QTreeWidgetItem* parent, const std::vector<size_t>& tensors, size_t from);
+    void showStatistics();
+    void filter();
+    void choose(const std::function<bool(size_t tensor)>& wanted);
+    void setPatterns(const std::vector<std::string>& patterns);
+    void refresh();
+
+    Workspace& work_;
+    Document& document_;
+    QLineEdit* search_;
+    QTreeWidget* tree_;
+    QLabel* note_;
+    std::vector<QTreeWidgetItem*> leaves_; ///< By tensor.
+    std::optional<std::vector<std::string>> shownPatterns_;
+    bool hasStatistics_ = false;
+    QTimer ticksSettled_; ///< A tick on a group arrives one tensor at a time.
+};
+
+} // namespace jostle

@@ -1,0 +1,267 @@
+#include "pages/weights_page.h"
+
+#include "exports/exporter.h"
+#include "pages/attack_controls.h"
+#include "pages/noise_controls.h"
+#include "pages/tensor_tree.h"
+#include "widgets/controls.h"
+#include "widgets/heat_map_view.h"
+#include "widgets/plot_view.h"
+#include "widgets/share_list.h"
+#include "widgets/tensor_view.h"
+
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QSplitter>
+#include <QTabBar>
+#include <QTabWidget>
+#include <QToolButton>
+
+namespace jostle {
+namespace {
+
+enum Tab { TensorTab, AccuracyTab, LayersTab, GridTab, LandscapeTab };
+
+QWidget* boxOf(QBoxLayout::Direction direction, std::initializer_list<std::pair<QWidget*, int>> parts) {
+    auto* box = new QWidget;
+    auto* layout = new QBoxLayout(direction, box);
+    layout->setContentsMargins(0, 0, 0, 0);
+    for (const auto& [widget, stretch] : parts)
+        layout->addWidget(widget, stretch);
+    return box;
+}
+
+/// The column nearest to the slider. With that at Off, the first in which some tensor costs ten points.
+size_t columnToRank(const LiveLayers& layers, double level) {
+    const std::vector<double>& levels = layers.request().levels;
+    const AccuracyMap& map = layers.result();
+    if (level > 0)
+        return static_cast<size_t>(
+            std::ranges::min_element(
+                levels, {}, [&](double each) { return std::abs(std::log(each) - std::log(level)); }) -
+            levels.begin());
+    size_t column = 0;
+    while (column + 1 < levels.size() &&
+           map.at(rankRows(map, column).front(), column).value_or(Spread{1}).mean > map.clean - 0.1)
+        ++column;
+    return column;
+}
+
+std::optional<int> placeIn(const auto& values, const auto& value) {
+    const auto found = std::ranges::find(values, value);
+    return found == values.end() ? std::nullopt : std::optional(static_cast<int>(found - values.begin()));
+}
+
+} // namespace
+
+WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTabWidget) {
+    QGridLayout* slider = makeSliderGrid();
+    auto* splitter = new QSplitter;
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addLayout(slider);
+    column->addWidget(splitter, 1);
+
+    auto* controls = new NoiseControls(document_, context.banners, slider, 0);
+    auto* reset = new QPushButton("R&eset");
+    nameControl(reset, "reset", "Reset the weights");
+    reset->setToolTip("Turn the noise off, which gives the loaded weights exactly.");
+    connect(reset, &QPushButton::clicked, this,
+            [this] { document_.changeView([](View& view) { view.comparison.level = 0; }); });
+    connect(&document_, &Document::viewChanged, reset,
+            [this, reset] { reset->setEnabled(document_.view().comparison.level != 0); });
+    slider->addWidget(reset, 0, 7);
+
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(new TensorTree(work_));
+    splitter->addWidget(tabs_);
+    splitter->setStretchFactor(1, 1);
+    splitter->setSizes({390, 630});
+    tabs_->setDocumentMode(true);
+    tabs_->tabBar()->setDrawBase(false);
+    nameControl(tabs_->tabBar(), "weightViews", "Views of the weights");
+    tabs_->addTab(makeTensorTab(), "Tensor");
+    tabs_->addTab(makeAccuracyTab(controls), "Accuracy");
+    tabs_->addTab(makeLayersTab(), "Layers");
+    tabs_->addTab(makeGridTab(), "ε × noise");
+    tabs_->addTab(makeLandscapeTab(), "Landscape");
+    connect(tabs_, &QTabWidget::currentChanged, this, [this] { watch(isVisible()); });
+    addTools();
+}
+
+void WeightsPage::addTools() {
+    QLabel* change = makeLabel();
+    change->setObjectName("weightChange");
+    change->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    connect(&work_.weights, &LiveWeights::changed, change, [this, change] {
+        const auto& result = work_.weights.result();
+        change->setText(result ? describeChange(result->change) : "");
+    });
+    auto* save = new QPushButton("Save &model…");
+    nameControl(save, "saveModel", "Save the perturbed model");
+    connect(save, &QPushButton::clicked, &context_.exporter, &Exporter::askForModel);
+    save->setEnabled(false);
+    connect(&document_, &Document::opened, save, [save] { save->setEnabled(true); });
+    toolRow()->addWidget(change, 100);
+    toolRow()->addWidget(save);
+}
+
+void WeightsPage::showEvent(QShowEvent*) {
+    watch(true);
+}
+
+void WeightsPage::hideEvent(QHideEvent*) {
+    watch(false);
+}
+
+void WeightsPage::watch(bool visible) {
+    work_.weights.setWatched(visible);
+    work_.layers.setWatched(visible && tabs_->currentIndex() == LayersTab);
+    work_.grid.setWatched(visible && tabs_->currentIndex() == GridTab);
+    work_.landscape.setWatched(visible && tabs_->currentIndex() == LandscapeTab);
+}
+
+QString WeightsPage::noteFor(const LiveJob& job) const {
+    return document_.canExplore() ? job.note() : "Open some images or a table to measure this.";
+}
+
+QWidget* WeightsPage::makeTensorTab() {
+    auto* view = new TensorView;
+    view->addTool(makeExportButton("tensorExport", "tensor"));
+    connect(&work_.weights, &LiveWeights::changed, view, [this, view] {
+        const auto& result = work_.weights.result();
+        view->showPanel(result ? std::optional(result->panel) : std::nullopt, work_.weights.failure());
+    });
+    return view;
+}
+
+QWidget* WeightsPage::makeAccuracyTab(NoiseControls* controls) {
+    PlotView* plot = makePlot("noisePlot", work_.noiseCurve);
+    connect(plot, &PlotView::picked, controls, &NoiseControls::pickLevel);
+    QLabel* losses = makeLabel();
+    losses->setObjectName("losses");
+    connect(&work_.noiseCurve, &LiveJob::changed, losses, [this, losses] {
+        const Curve& curve = work_.noiseCurve.curve();
+        losses->setText(curve.isEmpty()
+                            ? noteFor(work_.noiseCurve)
+                            : describeLosses(curve, document_.view().comparison.noise.model().unit));
+    });
+    return boxOf(QBoxLayout::TopToBottom, {{plot, 1}, {losses, 0}});
+}
+
+QWidget* WeightsPage::makeLayersTab() {
+    const LiveLayers& layers = work_.layers;
+    auto* map = new HeatMapView;
+    map->setObjectName("layerMap");
+    map->addTool(makeExportButton("layersExport", "layers"));
+    auto* bars = new ShareList;
+    nameControl(bars, "layerBars", "The tensors, from the most sensitive");
+    bars->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    QLabel* title = makeLabel(true);
+
+    const auto tensors = [this, &layers] {
+        return layers.request().noise.select(document_.study()->network().graph());
+    };
+    const auto ranking = [this, &layers] {
+        return rankRows(layers.result(), columnToRank(layers, document_.view().comparison.level));
+    };
+    const auto show = [=, this, &layers] {
+        map->showMap(layers.map(), noteFor(layers));
+        std::vector<ShareList::Row> rows;
+        title->setText("The most sensitive first");
+        if (layers.hasResult()) {
+            const size_t column = columnToRank(layers, document_.view().comparison.level);
+            for (const size_t row : ranking()) {
+                const auto& cell = layers.result().at(row, column);
+                rows.push_back({map->map().rows[static_cast<qsizetype>(row)], layers.result().clean,
+                                cell ? cell->mean : 0, describeCell(cell)});
+            }
+            title->setText(title->text() + ", at " + map->map().columns[static_cast<qsizetype>(column)]);
+            bars->showRows(rows);
+            const std::optional<int> row = placeIn(tensors(), document_.view().tensor);
+            map->mark(row ? std::optional(QPoint(static_cast<int>(column), *row)) : std::nullopt);
+            bars->mark(row ? placeIn(ranking(), static_cast<size_t>(*row)).value_or(-1) : -1);
+        } else {
+            bars->clear();
+        }
+    };
+    connect(&layers, &LiveJob::changed, map, show);
+    connect(&document_, &Document::viewChanged, map, [=, &layers] {
+        if (layers.hasResult())
+            show();
+    });
+    connect(map, &HeatMapView::picked, this, [=, this, &layers](QPoint cell) {
+        document_.changeView([&](View& view) {
+            view.tensor = tensors()[static_cast<size_t>(cell.y())];
+            view.comparison.level = layers.request().levels[static_cast<size_t>(cell.x())];
+        });
+    });
+    connect(bars, &ShareList::picked, this, [=, this](int place) {
+        document_.changeView(
+            [&](View& view) { view.tensor = tensors()[ranking()[static_cast<size_t>(place)]]; });
+    });
+    return boxOf(QBoxLayout::TopToBottom, {{map, 5}, {title, 0}, {bars, 2}});
+}
+
+QWidget* WeightsPage::makeGridTab() {
+    const LiveGrid& grid = work_.grid;
+    auto* top = new QWidget;
+    QGridLayout* slider = makeSliderGrid();
+    top->setLayout(slider);
+    new AttackControls(document_, context_.banners, slider, 0);
+    QComboBox* attacker =
+        makeCombo("attacker", "The weights that the attacker sees", [this](const QString& name) {
+            document_.changeView([&](View& view) { view.comparison.attackerSeesNoise = name == "noisy"; });
+        });
+    attacker->addItem("The attacker sees the original weights", "original");
+    attacker->addItem("The attacker sees the noisy weights", "noisy");
+    slider->addWidget(attacker, 1, 1, 1, 4, Qt::AlignLeft);
+    auto* map = new HeatMapView;
+    map->setObjectName("gridMap");
+    map->addTool(makeExportButton("gridExport", "eps-by-noise"));
+
+    const auto mark = [=, this, &grid] {
+        const ComparisonRequest& view = document_.view().comparison;
+        selectItem(attacker, view.attackerSeesNoise ? "noisy" : "original");
+        const auto row = grid.hasResult() ? placeIn(grid.request().eps, view.eps) : std::nullopt;
+        const auto column = grid.hasResult() ? placeIn(grid.request().levels, view.level) : std::nullopt;
+        map->mark(row && column ? std::optional(QPoint(*column, *row)) : std::nullopt);
+    };
+    connect(&grid, &LiveJob::changed, map, [=, this, &grid] {
+        map->showMap(grid.map(), noteFor(grid));
+        mark();
+    });
+    connect(&document_, &Document::viewChanged, map, mark);
+    connect(map, &HeatMapView::picked, this, [this, &grid](QPoint cell) {
+        document_.changeView([&](View& view) {
+            view.comparison.eps = grid.request().eps[static_cast<size_t>(cell.y())];
+            view.comparison.level = grid.request().levels[static_cast<size_t>(cell.x())];
+        });
+    });
+    return boxOf(QBoxLayout::TopToBottom, {{top, 0}, {map, 1}});
+}
+
+QWidget* WeightsPage::makeLandscapeTab() {
+    const LiveLandscape& landscape = work_.landscape;
+    auto* plot = new PlotView;
+    plot->setObjectName("lossLines");
+    QToolButton* redraw = makeTool("newDirections", "New directions", "Take another draw of the directions");
+    connect(redraw, &QToolButton::clicked, this,
+            [this] { document_.changeView([](View& view) { ++view.comparison.trial; }); });
+    plot->addTool(redraw);
+    plot->addTool(makeExportButton("lossLinesExport", "loss-lines"));
+    auto* map = new HeatMapView;
+    map->setObjectName("lossSurface");
+    map->addTool(makeExportButton("lossSurfaceExport", "loss-surface"));
+    connect(map, &HeatMapView::picked, map, &HeatMapView::mark);
+    connect(plot, &PlotView::picked, plot, &PlotView::setCursorAt);
+    connect(&landscape, &LiveJob::changed, map, [=, this, &landscape] {
+        plot->showPlot(landscape.plot(), landscape.hasResult() ? "" : noteFor(landscape));
+        map->showMap(landscape.map(), noteFor(landscape));
+    });
+    return boxOf(QBoxLayout::TopToBottom, {{plot, 2}, {map, 3}});
+}
+
+} // namespace jostle

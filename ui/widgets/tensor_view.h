@@ -1,0 +1,28 @@
+#pragma once
+
+#include "figures/tensor_panel.h"
+
+#include <QWidget>
+
+namespace jostle {
+
+/// One tensor's pictures and histogram, above its values.
+class TensorView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TensorView(QWidget* parent = nullptr);
+
+    /// `note` stands in for a missing panel.
+    void showPanel(std::optional<TensorPanel> panel, const QString& note = {});
+    void addTool(QWidget* tool);
+
+private:
+    class Canvas;
+    class Values;
+
+    Canvas* canvas_;
+    Values* values_;
+};
+
+} // namespace jostle
