@@ -39,6 +39,8 @@ function(jostle_layer name)
 endfunction()
 
 jostle_layer(core LIBRARIES hwy::hwy OpenMP::OpenMP_CXX)
+# Highway includes the first again for each instruction set, and the second has the translations' names.
+set_source_files_properties(core/kernels.cpp formats/onnx/foldings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(jostle_core PUBLIC fmt::fmt Threads::Threads)
 jostle_layer(graph USES core)
 jostle_layer(runtime USES graph LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX)

@@ -68,7 +68,7 @@ void addAttackDetails(Json& json, std::vector<std::string>& summary, const Study
 }
 
 /// The worst case stands where a single attack's curve would.
-void addComparison(Report& report, const Study& study, AttackCurveRequest request,
+void addComparison(Report& report, const Study& study, const AttackCurveRequest& request,
                    const std::vector<AttackChoice>& attacks, const std::vector<Curve>& curves) {
     Plot plot = attackPlot(study, request, worstCase(curves));
     plot.series.front().name = "Worst case";
@@ -161,8 +161,9 @@ Report noiseCommand(const Invocation& call) {
         addPlot(report, noisePlot(study, request, curve), "level");
         for (const int points : {1, 5, 10}) {
             const auto level = levelOfLoss(curve, request.noise.model().unit, points / 100.0);
-            report.json["losses"].push_back(
-                {{"points", points}, {"level", level ? Json(levelJson(*level)) : Json()}});
+            report.json["losses"].push_back({{"points", points},
+                                             {"level", level ? Json(levelJson(level->level)) : Json()},
+                                             {"upper_bound", level && level->isUpperBound}});
         }
         report.summary.push_back(describeLosses(curve, request.noise.model().unit).toStdString());
     }

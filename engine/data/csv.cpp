@@ -11,7 +11,7 @@ namespace {
 
 void parseWith(std::string_view text, char separator, size_t line, bool onTrial,
                const std::function<void(CsvRow&)>& visit) {
-    CsvRow row{line, {}};
+    CsvRow row{line, {}, separator};
     std::string cell;
     bool quoted = false;
     for (size_t at = 0; at <= text.size(); ++at) {
@@ -33,7 +33,7 @@ void parseWith(std::string_view text, char separator, size_t line, bool onTrial,
                 continue;
             if (std::ranges::any_of(row.cells, [](const std::string& each) { return !each.empty(); }))
                 visit(row);
-            row = {line, {}};
+            row = {line, {}, separator};
         }
     }
 }
@@ -49,6 +49,13 @@ size_t rowsOfCommonWidth(std::string_view text, char separator) {
 }
 
 } // namespace
+
+size_t filledWidth(const CsvRow& row) {
+    size_t width = row.cells.size();
+    while (width > 0 && row.cells[width - 1].empty())
+        --width;
+    return width;
+}
 
 std::vector<CsvRow> parseCsv(std::string_view text) {
     std::vector<CsvRow> rows;

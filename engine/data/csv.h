@@ -9,7 +9,11 @@ namespace jostle {
 struct CsvRow {
     size_t line; ///< Where it starts, from 1.
     std::vector<std::string> cells;
+    char separator = ',';
 };
+
+/// Up to the last cell that isn't empty.
+size_t filledWidth(const CsvRow& row);
 
 /// The rows that aren't empty, with their cells trimmed. The separator (comma, semicolon, tab, bar or
 /// spaces) is the one that gives the most rows the same number of cells.

@@ -80,9 +80,15 @@ private:
     }
 
     bool isId(size_t column) const {
-        for (const char* name : {"id", "unnamed: 0"})
-            if (nameIs(column, name))
-                return true;
+        if (nameIs(column, "id") || nameIs(column, "unnamed: 0"))
+            return true;
+        const std::string name = table_.nameOf(column);
+        const bool namedLikeOne = matchesGlob("*_id", lowerCase(name)) ||
+                                  matchesGlob("* id", lowerCase(name)) || name.ends_with("Id") ||
+                                  name.ends_with("ID");
+        if (namedLikeOne && hasSpare() &&
+            2 * distinctValues(column) > std::min(table_.rows(), 2 * needs_.classes + 2))
+            return true;
         if (column != 0 || !hasSpare())
             return false;
         if (nameIs(0, "index") || (!table_.header.empty() && table_.header[0].empty()))
@@ -103,6 +109,17 @@ private:
                 (value != std::round(value) || value < 0 || value > static_cast<float>(needs_.classes)))
                 return false;
         return true;
+    }
+
+    /// A table that is one feature short would otherwise pass its labels off as one.
+    void doubtTheLastFeature() {
+        if (features_.size() < 2 || !holdsClassNumbers(features_.back()) ||
+            distinctValues(features_.back()) < 2 || holdsClassNumbers(features_[features_.size() - 2]))
+            return;
+        set_.warnings.push_back(
+            {"label-column-guessed", fmt::format("The model needs every column, so \"{}\" is taken as a "
+                                                 "feature, though it looks like labels.",
+                                                 table_.nameOf(features_.back()))});
     }
 
     void guessLabels() {
@@ -126,8 +143,10 @@ private:
                        "take one column out.",
                        counted(features_.size(), "column"), needs_.input.count());
         }
-        if (!column)
+        if (!column) {
+            doubtTheLastFeature();
             return;
+        }
         takeLabels(*column, table_.nameOf(*column));
         set_.warnings.push_back(
             {"label-column-guessed",

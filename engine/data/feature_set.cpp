@@ -81,7 +81,8 @@ FeatureSet fromArray(NpyArray array, const TableNeeds& needs) {
 std::optional<LabelColumn> labelsIn(const std::string& name, const NpyArray& array, int64_t rows,
                                     size_t classes) {
     const Tensor& tensor = array.tensor;
-    const int64_t width = tensor.shape[0] == rows ? elementCount(tensor.shape) / rows : 0;
+    const int64_t width =
+        !tensor.shape.empty() && tensor.shape[0] == rows ? elementCount(tensor.shape) / rows : 0;
     if (width != 1 && (width != static_cast<int64_t>(classes) || width == 0 || !array.texts.empty()))
         return std::nullopt;
     LabelColumn column{name, array.texts};
@@ -91,21 +92,61 @@ std::optional<LabelColumn> labelsIn(const std::string& name, const NpyArray& arr
     return column;
 }
 
-FeatureSet fromArchive(std::map<std::string, NpyArray> arrays, const TableNeeds& needs) {
-    const auto partOf = [](const std::string& name) {
-        constexpr const char* parts[] = {"*test*", "*val*", "*train*"};
-        return std::ranges::find_if(parts,
-                                    [&](const char* part) { return matchesGlob(part, lowerCase(name)); }) -
-               parts;
+enum class Part { Test, Validation, Training, Whole };
+
+Part partOf(const std::string& name) {
+    const auto has = [lower = "_" + lowerCase(name) + "_"](std::string_view word) {
+        return lower.find(word) != std::string::npos;
     };
+    return has("test")                    ? Part::Test
+           : has("_val_") || has("valid") ? Part::Validation
+           : has("train")                 ? Part::Training
+                                          : Part::Whole;
+}
+
+bool isNamedLikeLabels(const std::string& name) {
+    const std::string lower = lowerCase(name);
+    return isUsualLabelName(name) || lower.starts_with("y_") || lower.ends_with("_y") ||
+           matchesGlob("*label*", lower) || matchesGlob("*target*", lower);
+}
+
+/// From the arrays of the samples' part of the set, or of no part. The likeliest come first.
+void addLabels(FeatureSet& set, const std::map<std::string, NpyArray>& arrays, Part part,
+               const TableNeeds& needs) {
+    Warnings unusable;
+    for (const auto& [name, array] : arrays) {
+        const bool chosen = std::ranges::count(needs.labelColumns, name) > 0;
+        if (!chosen && partOf(name) != part && partOf(name) != Part::Whole)
+            continue;
+        if (auto column = labelsIn(name, array, set.rows.shape[0], needs.classes)) {
+            set.labels.push_back(std::move(*column));
+            continue;
+        }
+        const std::string why =
+            fmt::format("The array {} can't be the labels. {}", name,
+                        array.fault.empty() ? fmt::format("It has the shape {}, for {} rows.",
+                                                          describe(array.tensor.shape), set.rows.shape[0])
+                                            : array.fault);
+        if (chosen)
+            throw InputError(why);
+        if (isNamedLikeLabels(name) || !array.fault.empty())
+            unusable.push_back({"labels-ignored", why});
+    }
+    std::ranges::stable_partition(set.labels, isNamedLikeLabels, &LabelColumn::name);
+    if (set.labels.empty())
+        append(set.warnings, unusable);
+}
+
+FeatureSet fromArchive(std::map<std::string, NpyArray> arrays, const TableNeeds& needs) {
     std::vector<std::string> candidates;
     std::vector<std::string> described;
     for (const auto& [name, array] : arrays) {
-        described.push_back(fmt::format("{} ({})", name, describe(array.tensor.shape)));
-        if (holdsSamples(array, needs.input) && !isUsualLabelName(name) && !lowerCase(name).starts_with("y_"))
+        described.push_back(
+            fmt::format("{} ({})", name, array.fault.empty() ? describe(array.tensor.shape) : array.fault));
+        if (holdsSamples(array, needs.input) && !isNamedLikeLabels(name))
             candidates.push_back(name);
     }
-    if (candidates.empty() && arrays.size() == 1 && arrays.begin()->second.texts.empty())
+    if (candidates.empty() && arrays.size() == 1 && !arrays.begin()->second.tensor.values.empty())
         return fromArray(std::move(arrays.begin()->second), needs);
     if (candidates.empty())
         refuse("None of its arrays has rows of the shape {} that the model takes. It has: {}.",
@@ -116,10 +157,9 @@ FeatureSet fromArchive(std::map<std::string, NpyArray> arrays, const TableNeeds&
     if (candidates.size() > 1)
         set.warnings.push_back(
             {"set-chosen", fmt::format("Of the arrays {}, {} is used.", join(candidates), chosen)});
-    for (const auto& [name, array] : arrays)
-        if (partOf(name) == partOf(chosen) && std::ranges::count(candidates, name) == 0)
-            if (auto column = labelsIn(name, array, set.rows.shape[0], needs.classes))
-                set.labels.push_back(std::move(*column));
+    for (const std::string& name : candidates)
+        arrays.erase(name);
+    addLabels(set, arrays, partOf(chosen), needs);
     return set;
 }
 

@@ -15,9 +15,9 @@ namespace fs = std::filesystem;
 namespace {
 
 /// Reads a file in order, unpacking it if it is gzipped.
-class Stream {
+class IdxStream {
 public:
-    explicit Stream(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {}
+    explicit IdxStream(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {}
 
     std::string read(size_t count) {
         std::string bytes(count, '\0');
@@ -50,7 +50,7 @@ public:
     explicit IdxValues(const std::string& path) {
         constexpr size_t keptInMemory = 64 << 20;
         constexpr size_t piece = 1 << 20;
-        Stream stream(path);
+        IdxStream stream(path);
         shape = stream.readHeader();
         if (shape.empty() || std::ranges::count(shape, 0) > 0)
             refuse("Can't read {}: it is not an IDX file of bytes, or it is empty.", fileName(path));
@@ -130,7 +130,7 @@ std::optional<std::string> partnerOf(const fs::path& path, bool wantLabels) {
     for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored))
         if (const std::string other = lowerCase(entry.path().filename().string());
             (other == name || other == name + ".gz") &&
-            (Stream(entry.path()).readHeader().size() == 1) == wantLabels)
+            (IdxStream(entry.path()).readHeader().size() == 1) == wantLabels)
             return entry.path().string();
     return std::nullopt;
 }
@@ -138,7 +138,7 @@ std::optional<std::string> partnerOf(const fs::path& path, bool wantLabels) {
 } // namespace
 
 bool isIdxFile(const std::string& path) {
-    return !Stream(path).readHeader().empty();
+    return !IdxStream(path).readHeader().empty();
 }
 
 bool isIdxImagesName(const std::string& name) {
@@ -148,7 +148,7 @@ bool isIdxImagesName(const std::string& name) {
 Dataset openIdx(std::vector<std::string> paths) {
     const auto rank = [](const std::string& path) {
         const std::string name = lowerCase(fileName(path));
-        return std::tuple(Stream(path).readHeader().size() == 1,
+        return std::tuple(IdxStream(path).readHeader().size() == 1,
                           !matchesGlob("*t10k*", name) && !matchesGlob("*test*", name), name);
     };
     std::ranges::sort(paths, {}, rank);

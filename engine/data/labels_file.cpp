@@ -58,12 +58,6 @@ std::string cellAt(const CsvRow& row, size_t column) {
     return column < row.cells.size() ? row.cells[column] : std::string();
 }
 
-size_t filledWidth(const CsvRow& row) {
-    return static_cast<size_t>(row.cells.rend() -
-                               std::find_if(row.cells.rbegin(), row.cells.rend(),
-                                            [](const std::string& cell) { return !cell.empty(); }));
-}
-
 struct Start {
     size_t row;
     size_t fileColumn;

@@ -96,8 +96,10 @@ NpyArray parse(std::string_view bytes, bool withTexts = false) {
     const std::string_view code = field(header, "descr", '\'', '\'');
     if (withTexts && (code.starts_with("<U") || code.starts_with("|S")))
         return textsOf(code, shapeOf(header), rest.substr(header.size()));
-    if (withTexts && code.starts_with("|O"))
-        return {};
+    if (code.starts_with("|O"))
+        refuse("It holds Python objects. Save it as numbers, or with astype(str).");
+    if (header.find("[(") != std::string_view::npos)
+        refuse("It holds records with named fields. Save it as a plain array.");
     const NumberType type = numberTypeOf(code);
     const Shape shape = shapeOf(header);
 
@@ -147,10 +149,9 @@ std::map<std::string, NpyArray> readNpz(const std::string& path) {
                 bytes.append(piece, 0, static_cast<size_t>(count));
             if (count < 0)
                 refuse("It is damaged.");
-            if (NpyArray array = parse(bytes, true); !array.tensor.shape.empty())
-                arrays[name.substr(0, name.size() - 4)] = std::move(array);
+            arrays[name.substr(0, name.size() - 4)] = parse(bytes, true);
         } catch (const InputError& error) {
-            refuse("Can't read {} in {}. {}", name, fileName(path), error.what());
+            arrays[name.substr(0, name.size() - 4)].fault = error.what();
         }
     }
     return arrays;

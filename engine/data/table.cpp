@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <set>
 
 namespace jostle {
 namespace {
@@ -22,11 +23,13 @@ std::optional<float> numberIn(std::string cell) {
     return word == "true" ? 1.0F : word == "false" ? std::optional(0.0F) : std::nullopt;
 }
 
-size_t filledWidth(const CsvRow& row) {
-    size_t width = row.cells.size();
-    while (row.cells[width - 1].empty())
-        --width;
-    return width;
+bool marksAGap(const std::string& cell) {
+    static const std::set<std::string> marks = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null"};
+    return marks.contains(lowerCase(cell));
+}
+
+bool mayGroupThousands(const std::string& cell) {
+    return cell.size() - cell.find(',') == 4 && !cell.starts_with("0") && !cell.starts_with("-0");
 }
 
 /// Words above numbers, or the 0, 1, 2… that pandas gives nameless columns.
@@ -37,7 +40,7 @@ bool isHeader(const CsvRow& row, const CsvRow& below) {
     for (size_t column = 0; column < std::min(row.cells.size(), below.cells.size()); ++column) {
         const bool isNumeric = numberIn(below.cells[column]).has_value();
         numeric += isNumeric ? 1 : 0;
-        named += isNumeric && !row.cells[column].empty() && !numberIn(row.cells[column]) ? 1 : 0;
+        named += isNumeric && !marksAGap(row.cells[column]) && !numberIn(row.cells[column]) ? 1 : 0;
         counting += row.cells[column] == std::to_string(counting) ? 1 : 0;
     }
     return 2 * named > numeric || (counting >= 4 && counting + 2 >= numeric);
@@ -46,8 +49,14 @@ bool isHeader(const CsvRow& row, const CsvRow& below) {
 class TableParser {
 public:
     void take(CsvRow& row) {
-        if (row.cells[0].starts_with('#') && (table_.width > 0 || filledWidth(row) == 1))
+        std::string& first = row.cells[0];
+        if (first.starts_with('#') && (filledWidth(row) == 1 || (table_.width > 0 && first == "#")))
             return;
+        // NumPy writes its header as a comment.
+        if (table_.width == 0 && first == "#" && row.separator == ' ')
+            row.cells.erase(row.cells.begin());
+        else if (table_.width == 0 && first.starts_with("# "))
+            first.erase(0, 2);
         if (table_.width > 0) {
             add(row);
             return;
@@ -66,10 +75,28 @@ public:
         if (sawPoint_ && !firstComma_.empty())
             refuse("{} has a comma, but other numbers have a decimal point. Write them all one way.",
                    firstComma_);
+        if (commasMayGroup_ && !firstComma_.empty())
+            refuse("In {}, the comma could mark decimals or thousands. Write numbers with a decimal point, "
+                   "and no other mark.",
+                   firstComma_);
+        dropEmptyLastColumns();
         return std::move(table_);
     }
 
 private:
+    void dropEmptyLastColumns() {
+        if (!table_.header.empty() || filled_ == table_.width)
+            return;
+        NumberTable narrow{.width = filled_, .lines = table_.lines};
+        for (size_t at = 0; at < table_.values.size(); ++at) {
+            if (const auto text = table_.texts.find(at); text != table_.texts.end())
+                narrow.texts[narrow.values.size()] = text->second;
+            if (at % table_.width < filled_)
+                narrow.values.push_back(table_.values[at]);
+        }
+        table_ = std::move(narrow);
+    }
+
     void start() {
         std::vector<size_t> widths;
         widths.reserve(first_.size());
@@ -85,7 +112,10 @@ private:
         };
         while (row + 1 != first_.end() && isTitle())
             ++row;
-        table_.width = usual;
+        // A last column can start with empty cells.
+        const auto cellCount = [](const CsvRow& each) { return each.cells.size(); };
+        table_.width =
+            std::max(usual, std::ranges::min_element(row, first_.end(), {}, cellCount)->cells.size());
         if (row + 1 != first_.end() && isHeader(*row, first_.back())) {
             table_.header = row->cells;
             table_.header.resize(filledWidth(*row));
@@ -105,6 +135,7 @@ private:
             refuse("Line {} has {}, but {} {}.", row.line, counted(filledWidth(row), "cell"),
                    table_.header.empty() ? "the other rows have" : "the header has", table_.width);
         table_.lines.push_back(row.line);
+        filled_ = std::max(filled_, filledWidth(row));
         for (size_t column = 0; column < table_.width; ++column) {
             const std::string& cell = row.cells[column];
             const std::optional<float> number = numberIn(cell);
@@ -112,7 +143,10 @@ private:
                 table_.texts[table_.values.size()] = cell;
             table_.values.push_back(number.value_or(NAN));
             sawPoint_ = sawPoint_ || (number && cell.find('.') != std::string::npos);
-            if (number && firstComma_.empty() && cell.find(',') != std::string::npos)
+            if (!number || cell.find(',') == std::string::npos)
+                continue;
+            commasMayGroup_ = commasMayGroup_ && row.separator == ',' && mayGroupThousands(cell);
+            if (firstComma_.empty())
                 firstComma_ = fmt::format("\"{}\" on line {}", cell, row.line);
         }
     }
@@ -120,7 +154,9 @@ private:
     NumberTable table_;
     std::vector<CsvRow> first_;
     std::vector<std::string> headerCells_;
+    size_t filled_ = 0;
     bool sawPoint_ = false;
+    bool commasMayGroup_ = true;
     std::string firstComma_;
 };
 

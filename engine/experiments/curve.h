@@ -98,8 +98,13 @@ Curve worstCase(const std::vector<Curve>& curves);
 Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Control& control = {},
                  const CurveObserver& observer = {});
 
+struct LossLevel {
+    double level;
+    bool isUpperBound; ///< It is the mildest that was measured, so the loss may come sooner.
+};
+
 /// The mildest level at which a noise curve is `loss` below its clean value, between its points if the
 /// unit allows that.
-std::optional<double> levelOfLoss(const Curve& curve, const LevelUnit& unit, double loss);
+std::optional<LossLevel> levelOfLoss(const Curve& curve, const LevelUnit& unit, double loss);
 
 } // namespace jostle

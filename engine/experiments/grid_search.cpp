@@ -149,7 +149,7 @@ private:
         std::vector<float> gradient(point.size());
         std::vector<float> momentum(point.size(), 0);
         Victim::Reading best{-INFINITY};
-        for (int step = 0; step <= steps && !(best.success && best.objective >= comfortable); ++step) {
+        for (int step = 0; step <= steps && (!best.success || best.objective < comfortable); ++step) {
             control_.checkpoint();
             Image image =
                 roundAtLargestScale(*original_, point, ball.norm, radius, step == 0 ? 1 : mostScale);

@@ -2,6 +2,7 @@
 #include "experiments/weight_sweep.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace jostle {
 namespace {
@@ -102,21 +103,24 @@ Curve noiseCurve(const Study& study, const NoiseCurveRequest& request, const Con
     return NoiseCurve(study, request, control).run(observer);
 }
 
-std::optional<double> levelOfLoss(const Curve& curve, const LevelUnit& unit, double loss) {
+std::optional<LossLevel> levelOfLoss(const Curve& curve, const LevelUnit& unit, double loss) {
     const bool inBits = unit.kind == LevelUnit::Kind::Bits;
     std::vector<CurvePoint> points = curve.points;
-    std::erase_if(points, [](const CurvePoint& point) { return point.x <= 0; });
-    std::ranges::sort(points, {}, [&](const CurvePoint& point) { return inBits ? -point.x : point.x; });
-    CurvePoint before{0, curve.clean};
+    std::erase_if(points, [](const CurvePoint& point) { return point.x == 0; });
+    std::ranges::sort(points, {},
+                      [&](const CurvePoint& point) { return inBits ? -point.x : std::abs(point.x); });
     const double wanted = curve.clean - loss;
+    const CurvePoint* before[2] = {}; // On each side of zero.
     for (const CurvePoint& point : points) {
-        if (point.value <= wanted + 1e-9) {
-            const double share = std::min((before.value - wanted) / (before.value - point.value), 1.0);
-            if (inBits || (before.x == 0 && unit.zeroIsOn()))
-                return point.x;
-            return before.x > barelyOn ? before.x * std::pow(point.x / before.x, share) : share * point.x;
-        }
-        before = point;
+        const CurvePoint* milder = std::exchange(before[point.x < 0 ? 1 : 0], &point);
+        if (point.value > wanted + 1e-9)
+            continue;
+        if (milder == nullptr || inBits)
+            return LossLevel{point.x, milder == nullptr};
+        const double share = std::min((milder->value - wanted) / (milder->value - point.value), 1.0);
+        return LossLevel{milder->x == barelyOn ? share * point.x
+                                               : milder->x * std::pow(point.x / milder->x, share),
+                         false};
     }
     return std::nullopt;
 }

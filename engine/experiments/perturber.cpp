@@ -46,7 +46,8 @@ WeightSet Perturber::at(double level, const std::function<void(double)>& onStep)
 }
 
 void Perturber::chooseSamples() {
-    study_.requireSamples();
+    if (study_.samples.size() == 0)
+        refuse("The worst case climbs the loss on samples, so it needs some images or a table.");
     study_.requireClasses();
     const auto wanted = static_cast<size_t>(choice_.allSettings().at("samples"));
     Session clean(study_.classifier, {.threads = threads_});

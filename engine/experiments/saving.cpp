@@ -108,6 +108,8 @@ std::shared_ptr<const Image> readMask(const Study& study, const std::string& pat
 void protectSources(const Study& study, const std::string& path) {
     std::vector<std::string> sources = study.request.data;
     sources.insert(sources.end(), {study.request.model, study.request.classesFile});
+    sources.insert(sources.end(), study.network().file().dataFiles.begin(),
+                   study.network().file().dataFiles.end());
     if (isSampleName(study.request.model))
         sources.push_back(samplePath(study.request.model));
     if (!study.request.data.empty())

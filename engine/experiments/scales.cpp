@@ -145,10 +145,14 @@ Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Cont
     const ThreadScope scope(options.threads);
     Session clean(study.classifier, options);
     Session noisy(study.classifier, options);
-    noisy.setWeights(NoiseTrial(network.graph(), network.weights(), noise, 0, 0).at(slight));
+
     std::vector<double> estimates;
     for (const Image& image : images) {
         control.checkpoint();
+        // In a small model, one draw can be far from typical.
+        if (constexpr size_t small = 1 << 18; estimates.empty() || network.parameterCount() < small)
+            noisy.setWeights(
+                NoiseTrial(network.graph(), network.weights(), noise, 0, estimates.size()).at(slight));
         const std::vector<float> before = clean.predict(image.pixels)[study.headIndex];
         const std::vector<float> after = noisy.predict(image.pixels)[study.headIndex];
         const double shift = std::sqrt(2 * kernels::difference(before, after).sumOfSquares /

@@ -21,10 +21,11 @@ struct ModelFile {
     std::vector<std::string> outputNames; ///< The file's names for `graph.outputs`.
     std::map<std::string, std::string> metadata;
 
-    bool freeSize = false;       ///< The file leaves the height or the width open.
-    bool takesBytes = false;     ///< Its input is an 8-bit integer.
-    bool fromTensorFlow = false; ///< Which conventions to assume where the file is silent.
-    bool batchAxisAdded = false; ///< The first node takes it off again.
+    bool freeSize = false;              ///< The file leaves the height or the width open.
+    bool takesBytes = false;            ///< Its input is an 8-bit integer.
+    bool fromTensorFlow = false;        ///< Which conventions to assume where the file is silent.
+    bool batchAxisAdded = false;        ///< The first node takes it off again.
+    std::vector<std::string> dataFiles; ///< The other files that its weights came from.
     Warnings warnings;
 };
 

@@ -1,8 +1,12 @@
-// slider_bench MODEL IMAGES: times the real window from a mouse move to the painted frame, and prints JSON.
+// slider_bench MODEL IMAGES MANY: times the real window from a mouse move to the painted frame, and the
+// gallery's scrolling on the set MANY. Prints JSON.
 
 #include "core/memory.h"
 #include "experiments/benchmark.h"
 #include "ui/driver.h"
+
+#include <QListView>
+#include <QScrollBar>
 
 #include <QApplication>
 #include <QSettings>
@@ -79,7 +83,25 @@ double longestWait(const std::function<void()>& work) {
     return longest;
 }
 
-void measure(const std::string& model, const std::string& images) {
+/// The slowest frame in a hundred.
+double scrollFrame(const std::string& images) {
+    Driver ui({.data = {images}});
+    ui.trigger("Gallery");
+    ui.settle(true);
+    QScrollBar* bar = ui.find<QListView>("pairs")->verticalScrollBar();
+    std::vector<double> times;
+    for (int move = 1; move <= 300; ++move) {
+        rest(2);
+        const Stopwatch watch;
+        bar->setValue(move % 2 == 0 ? bar->value() + 40 : bar->maximum() / 300 * move);
+        QCoreApplication::processEvents();
+        times.push_back(watch.milliseconds());
+    }
+    std::ranges::sort(times);
+    return times[times.size() * 99 / 100];
+}
+
+void measure(const std::string& model, const std::string& images, double scroll) {
     Driver ui({.model = model, .preprocess = "unit", .data = {images}});
     ui.window.document().changeView([](View& view) { view.trials = 100; });
     ui.choose("attack", "FGSM");
@@ -103,9 +125,9 @@ void measure(const std::string& model, const std::string& images) {
     rest(2000);
     const double idle = 1e3 * static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
     fmt::print(
-        R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}}})"
+        R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}, "scroll": {}}})"
         "\n",
-        forward, eps, noise, epsBusy, noiseBusy, wait, idle);
+        forward, eps, noise, epsBusy, noiseBusy, wait, idle, scroll);
 }
 
 } // namespace
@@ -116,9 +138,9 @@ int main(int count, char** arguments) {
     const QTemporaryDir settings;
     Driver::prepare(settings.path().toStdString());
     try {
-        if (count != 3)
-            throw std::runtime_error("Usage: slider_bench MODEL IMAGES");
-        measure(arguments[1], arguments[2]);
+        if (count != 4)
+            throw std::runtime_error("Usage: slider_bench MODEL IMAGES MANY");
+        measure(arguments[1], arguments[2], scrollFrame(arguments[3]));
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());

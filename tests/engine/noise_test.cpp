@@ -186,11 +186,18 @@ private Q_SLOTS:
 
     void lossesAreReadOffTheCurve() {
         const Curve curve{.points = {{0.1, 0.9}, {0.4, 0.8}}, .clean = 0.9};
-        VERIFY_NEAR(levelOfLoss(curve, {}, 0.05).value(), 0.2, 1e-9);
+        VERIFY_NEAR(levelOfLoss(curve, {}, 0.05).value().level, 0.2, 1e-9);
+        VERIFY_NEAR(levelOfLoss({.points = {{-0.1, 0.9}, {0.2, 0.9}, {-0.4, 0.8}}, .clean = 0.9}, {}, 0.05)
+                        .value()
+                        .level,
+                    -0.2, 1e-9);
+        const LossLevel lone = levelOfLoss({.points = {{0.95, 0.3}}, .clean = 0.9}, {}, 0.01).value();
+        QVERIFY(lone.level == 0.95 && lone.isUpperBound);
         QVERIFY(!levelOfLoss(curve, {}, 0.11));
         QCOMPARE(levelOfLoss({.points = {{2, 0.1}, {8, 0.9}, {4, 0.7}}, .clean = 0.9},
                              noiseModelNamed("quantize").unit, 0.1)
-                     .value(),
+                     .value()
+                     .level,
                  4.0);
     }
 

@@ -136,7 +136,7 @@ private Q_SLOTS:
         const Scratch scratch;
         const Study study = openStudy(twoHeadRequest(scratch, 6));
         Explorer explorer(study);
-        for (AttackChoice attack : everyAttack()) {
+        for (AttackChoice& attack : everyAttack()) {
             attack.allHeads = true;
             for (size_t sample = 0; sample < 6 && attackNamed(attack.name).kind != Attack::Kind::OneStep;
                  ++sample) {

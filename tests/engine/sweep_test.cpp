@@ -147,6 +147,12 @@ private Q_SLOTS:
                                        &WeightInfo::name, &WeightInfo::name));
             VERIFY_REFUSED(saveModel(study, explorer.weights(), request.model), "being studied");
         }
+        OnnxBuilder split({-1, 3});
+        split.node("MatMul",
+                   {"x", split.weight("w", randomTensor({3, 2}, 0), OnnxBuilder::Storage::External)});
+        VERIFY_REFUSED(checkModelPath(openStudy({.model = split.save(scratch.path("split.onnx"))}),
+                                      scratch.path("weights.bin")),
+                       "being studied");
         VERIFY_REFUSED(saveModel(fashion_, fashion_.network().weights(), samplePath("sample:fashion")),
                        "being studied");
     }

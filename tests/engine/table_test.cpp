@@ -50,6 +50,11 @@ private Q_SLOTS:
         QTest::newRow("label first") << "1,1.5,-2,30\n0,4,5,6\n1,7,8.5,9\n";
         QTest::newRow("names and an id") << "Id,a,b,c,Kind\n1,1.5,-2,30,yes\n2,4,5,6,no\n3,7,8.5,9,yes\n";
         QTest::newRow("nameless id") << "11,1.5,-2,30,1\n12,4,5,6,0\n13,7,8.5,9,1\n";
+        QTest::newRow("savetxt") << "# a b c label\n1.5 -2 30 1\n4 5 6 0\n7 8.5 9 1\n";
+        QTest::newRow("numbered ids") << "#1,1.5,-2,30,1\n#2,4,5,6,0\n#3,7,8.5,9,1\n";
+        QTest::newRow("inner id")
+            << "a,sample_id,b,c,kind\n1.5,20240000,-2,30,1\n4,20240007,5,6,0\n7,20240003,8.5,9,1\n";
+        QTest::newRow("last commas") << "1.5,-2,30,1,\n4,5,6,0,\n7,8.5,9,1,\n";
         QTest::newRow("pandas") << ",0,1,2,3\n0,1.5,-2,30,1\n1,4,5,6,0\n2,7,8.5,9,1\n";
         QTest::newRow("R") << "\"a\" \"b\" \"c\" \"y\"\n\"1\" 1.5 -2 30 1\n\"2\" 4 5 6 0\n\"3\" 7 8.5 9 1\n";
         QTest::newRow("German")
@@ -90,6 +95,14 @@ private Q_SLOTS:
         VERIFY_REFUSED(open("a,b,c\n1.5,\"2,500\",3\n"), "\"2,500\" on line 2");
         VERIFY_REFUSED(open("a,b,c\n1,2,3\n", {"z"}), "no column \"z\". It has: a, b, c");
         VERIFY_REFUSED(open(""), "no rows");
+        VERIFY_REFUSED(open("\"5,100\",3,4\n\"1,400\",2,2\n"), "decimals or thousands");
+        VERIFY_REFUSED(open("?,?,3,0\n4,5,6,1\n7,8,9,0\n"), "Line 1");
+        std::string rows;
+        for (int row = 0; row < 30; ++row)
+            rows += row < 20 ? "1.5,2.5,3.5,\n" : "1.5,2.5,3.5,1\n";
+        QCOMPARE(evaluate(open(rows)).samples, 10U);
+        VERIFY_REFUSED(open(rows + "#N/A,2,3,1\n"), "Line 31");
+        QVERIFY(hasWarning(open("1.5,2.5,0\n4.5,5.5,1\n").warnings, "label-column-guessed"));
     }
 
     void arraysOpenLikeTables() {
@@ -106,6 +119,14 @@ private Q_SLOTS:
                                           {"x_train", encodeNpy(randomTensor({3, 3}, 0))},
                                           {"y_train", encodeNpy({{3}, {0, 0, 0}})}}));
         QVERIFY(isTheUsualTable(split) && hasWarning(split.warnings, "set-chosen"));
+
+        const std::string labels = encodeNpy({{3}, {1, 0, 1}});
+        QVERIFY(isTheUsualTable(from(archive(
+            {{"values", encodeNpy(rows)}, {"fold", encodeNpy({{3}, {0, 0, 0}})}, {"y_true", labels}}))));
+        QVERIFY(isTheUsualTable(
+            from(archive({{"X_test", encodeNpy(rows)}, {"y", labels}, {"when", "not an array"}}))));
+        QVERIFY(hasWarning(from(archive({{"X", encodeNpy(rows)}, {"y", encodeNpy({{2}, {1, 0}})}})).warnings,
+                           "labels-ignored"));
 
         std::string names = encodeNpy({{3}, {}}) + std::string("b\0\0\0a\0\0\0b\0\0\0", 12);
         names.replace(names.find("<f4"), 3, "<U1");

@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import os
+import struct
 import subprocess
 import sys
 import tempfile
@@ -250,7 +251,13 @@ def sliders(_, folder):
         Image.fromarray(pixels).save(folder / f"pictures/{index}.png")
     program = ROOT / "build/test-bin/slider_bench"
     model = imagenet_model("mobilenet_v2", folder)
-    times = run("xvfb-run", "-a", "-s", "-screen 0 1280x720x24", program, model, folder / "pictures").json
+    many = folder / "many-images-idx3-ubyte"
+    many.write_bytes(
+        struct.pack(">4I", 0x803, 10_000, 28, 28) + numpy.random.default_rng(0).bytes(10_000 * 784)
+    )
+    times = run(
+        "xvfb-run", "-a", "-s", "-screen 0 1280x720x24", program, model, folder / "pictures", many
+    ).json
     forward = times["forward"]
     for key, title, frames in [("eps", "FGSM slider", 0.5), ("noise", "Noise slider", 1)]:
         calm, busy = times[key], times[f"{key}_busy"]
@@ -273,6 +280,15 @@ def sliders(_, folder):
         )
     wait = times["longest_wait"]
     show("Longest wait of the GUI thread", f"{wait:.1f} ms", "", "", "under a frame", wait < FRAME_MS)
+    scroll = times["scroll"]
+    show(
+        "Gallery of 10,000, slowest frame in 100",
+        f"{scroll:.1f} ms",
+        "",
+        "",
+        "under a frame",
+        scroll < FRAME_MS,
+    )
     idle = times["idle_cpu"]
     show("CPU time of an idle window in 2 s", f"{idle:.1f} ms", "", "", "under 2 ms", idle < 2)
 

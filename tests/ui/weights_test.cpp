@@ -1,4 +1,5 @@
 #include "experiments/evaluation.h"
+#include "support/onnx_builder.h"
 #include "support/toy_studies.h"
 #include "ui/driver.h"
 #include "widgets/heat_map_view.h"
@@ -51,6 +52,10 @@ private Q_SLOTS:
         QCOMPARE(ticked(ui), (std::vector<size_t>{1, 3, 5, 7}));
         ui.type("tensorSearch", "CONV*.weight");
         ui.trigger("Only those found");
+        QCOMPARE(ticked(ui), (std::vector<size_t>{0, 2}));
+        ui.type("tensorSearch", "bias");
+        pressSpace(ui, "conv1.");
+        pressSpace(ui, "conv1.");
         QCOMPARE(ticked(ui), (std::vector<size_t>{0, 2}));
         ui.type("tensorSearch", "nothing");
         VERIFY_CONTAINS(ui.find<QLabel>("tickCount")->text(), "No tensor matches");
@@ -145,6 +150,22 @@ private Q_SLOTS:
         ui.drop({scratch_.path("noisy.onnx")});
         QVERIFY(ui.settle() && !ui.window.document().canExplore() &&
                 weights(ui).panel.title == "conv1.weight");
+    }
+
+    void aModelThatChangedOnDiskLosesItsTicks() {
+        const std::string path = scratch_.path("changing.onnx");
+        const auto write = [&](const std::string& name) {
+            OnnxBuilder net({-1, 3});
+            net.node("MatMul", {net.node("MatMul", {"x", net.weight(name, randomTensor({3, 3}, 0))}),
+                                net.weight("last", randomTensor({3, 2}, 1))});
+            return net.save(path);
+        };
+        Driver ui({.model = write("old")});
+        showTab(ui, 0);
+        pressSpace(ui, "last");
+        QCOMPARE(ui.view().noise.tensors, std::vector<std::string>{"old"});
+        ui.drop({write("new")});
+        QVERIFY(ui.settle() && ui.view().noise.tensors.empty() && weights(ui).panel.title == "new");
     }
 
     void aTableIsShownAsBars() {

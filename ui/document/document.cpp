@@ -170,7 +170,9 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
     }
     const std::vector<WeightInfo>& weights = study_->network().graph().weights;
     if (!before || before->request.model != study_->request.model ||
-        before->network().weights().size() != weights.size()) {
+        !std::ranges::equal(
+            before->network().graph().weights, weights,
+            [](const WeightInfo& a, const WeightInfo& b) { return a.name == b.name && a.role == b.role; })) {
         view.noise.tensors.clear();
         view_.tensor = weights.size();
     }

@@ -55,8 +55,10 @@ QString describeLosses(const Curve& curve, const LevelUnit& unit) {
     QStringList parts;
     for (const int points : {1, 5, 10})
         if (const auto level = levelOfLoss(curve, unit, points / 100.0))
-            parts << qt(fmt::format("{} at {}", parts.isEmpty() ? "1 point" : std::to_string(points),
-                                    unit.format(*level == barelyOn ? barelyOn : roundToDigits(*level, 2))));
+            parts << qt(fmt::format(
+                "{} at {}{}", parts.isEmpty() ? "1 point" : std::to_string(points),
+                level->isUpperBound ? "or before " : "",
+                unit.format(level->isUpperBound ? level->level : roundToDigits(level->level, 2))));
     if (parts.size() < 3)
         parts << QString(parts.isEmpty()     ? "no point"
                          : parts.size() == 1 ? "never 5"
@@ -123,8 +125,8 @@ Plot noisePlot(const Study& study, const NoiseCurveRequest& request, const Curve
               0,
               {{qt(noise + " · " + modelTitle(study.request.model)), curve}}};
     for (const int points : {1, 5, 10})
-        if (const auto level = levelOfLoss(curve, unit, points / 100.0))
-            plot.flags.emplace_back(*level, QString("−%1").arg(points));
+        if (const auto level = levelOfLoss(curve, unit, points / 100.0); level && !level->isUpperBound)
+            plot.flags.emplace_back(level->level, QString("−%1").arg(points));
     for (const Head& head : study.classifier.heads) {
         if (head.name == study.head().name || curve.isEmpty() ||
             !curve.points.front().heads.contains(head.name))

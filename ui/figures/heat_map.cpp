@@ -8,7 +8,7 @@
 namespace jostle {
 namespace {
 
-constexpr double smallText = 0.88;
+constexpr double labelSize = 0.88;
 constexpr double slant = 40;
 
 double widest(const QStringList& labels, const QFontMetricsF& metrics) {
@@ -107,7 +107,7 @@ void paintKey(QPainter& painter, const QRectF& area, const HeatMap& map) {
 } // namespace
 
 QRectF cellArea(const HeatMap& map, const QRectF& frame, const QFont& font) {
-    const QFontMetricsF metrics(scaledFont(font, smallText));
+    const QFontMetricsF metrics(scaledFont(font, labelSize));
     const double line = metrics.height();
     const double left =
         2.1 * line + std::min(widest(map.rows, metrics),
@@ -131,7 +131,7 @@ void paintHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map, co
                   double titleMargin) {
     painter.save();
     const QRectF area = cellArea(map, frame, painter.font());
-    const QFont small = scaledFont(painter.font(), smallText);
+    const QFont small = scaledFont(painter.font(), labelSize);
     paintTitles(painter, frame, map.title, map.subtitle, theme, titleMargin);
     if (!map.cells.empty() && area.isValid()) {
         painter.setFont(small);

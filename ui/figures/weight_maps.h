@@ -11,8 +11,8 @@ namespace jostle {
 constexpr size_t gridSide = 8;
 
 /// The results may still be empty.
-HeatMap layerMap(const Study& study, const LayerRequest& request, const AccuracyMap& map);
-HeatMap gridMap(const Study& study, const GridRequest& request, const AccuracyMap& map);
+HeatMap layerMap(const Study& study, const LayerRequest& request, const AccuracyMap& result);
+HeatMap gridMap(const Study& study, const GridRequest& request, const AccuracyMap& result);
 HeatMap landscapeMap(const Study& study, const LandscapeRequest& request, const Landscape& landscape);
 /// The cuts through the loaded model, along each direction.
 Plot landscapePlot(const Study& study, const LandscapeRequest& request, const Landscape& landscape);

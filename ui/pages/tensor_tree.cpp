@@ -70,7 +70,14 @@ TensorTree::TensorTree(Workspace& work)
     ticksSettled_.setSingleShot(true);
     connect(tree_, &QTreeWidget::itemChanged, &ticksSettled_, qOverload<>(&QTimer::start));
     connect(&ticksSettled_, &QTimer::timeout, this, [this] {
-        choose([this](size_t tensor) { return leaves_[tensor]->checkState(NameColumn) == Qt::Checked; });
+        // A group's box doesn't reach what the search hides.
+        shownPatterns_.reset();
+        choose([this](size_t tensor) {
+            return leaves_[tensor]->isHidden() ? std::ranges::binary_search(chosen_, tensor)
+                                               : leaves_[tensor]->checkState(NameColumn) == Qt::Checked;
+        });
+        if (!shownPatterns_)
+            refresh();
     });
     connect(tree_, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
         if (const auto leaf = std::ranges::find(leaves_, item); leaf != leaves_.end())
@@ -226,16 +233,16 @@ void TensorTree::refresh() {
     const Graph& graph = document_.study()->network().graph();
     const bool any =
         !shownPatterns_->empty() || std::ranges::count(graph.weights, Role::Kernel, &WeightInfo::role) > 0;
-    const std::vector<size_t> chosen = any ? view.comparison.noise.select(graph) : std::vector<size_t>();
+    chosen_ = any ? view.comparison.noise.select(graph) : std::vector<size_t>();
     size_t count = 0;
     for (size_t tensor = 0; tensor < leaves_.size(); ++tensor) {
-        const bool ticked = std::ranges::binary_search(chosen, tensor);
+        const bool ticked = std::ranges::binary_search(chosen_, tensor);
         leaves_[tensor]->setCheckState(NameColumn, ticked ? Qt::Checked : Qt::Unchecked);
         count += ticked ? static_cast<size_t>(elementCount(graph.weights[tensor].shape)) : 0;
     }
     const bool noneFound = std::ranges::all_of(leaves_, &QTreeWidgetItem::isHidden);
     note_->setText(noneFound ? QString("No tensor matches “%1”.").arg(search_->text())
-                             : qt(fmt::format("{} of {} ticked, with {}", chosen.size(),
+                             : qt(fmt::format("{} of {} ticked, with {}", chosen_.size(),
                                               counted(leaves_.size(), "tensor"), counted(count, "weight"))));
 }
 

@@ -36,6 +36,7 @@ private:
     QLabel* note_;
     std::vector<QTreeWidgetItem*> leaves_; ///< By tensor.
     std::optional<std::vector<std::string>> shownPatterns_;
+    std::vector<size_t> chosen_;
     bool hasStatistics_ = false;
     QTimer ticksSettled_; ///< A tick on a group arrives one tensor at a time.
 };

@@ -164,6 +164,7 @@ ModelFile read(const std::string& path, ImageSize size) {
                     .fromTensorFlow = producer.starts_with("tf") || producer.starts_with("keras") ||
                                       source.metadata.contains(tensorFlowKey)};
 
+    model.dataFiles.assign(source.dataFiles.begin(), source.dataFiles.end());
     const std::vector<std::string> outputs = chooseOutputs(source, model);
     const auto nodes = varyingNodes(nodesNeededBy(source, {outputs.begin(), outputs.end()}), input.name);
     if (source.opset == 0)

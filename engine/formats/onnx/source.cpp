@@ -208,7 +208,16 @@ Source parseSource(const std::string& path) {
             source.opset = opset.version();
     for (const auto& entry : model.metadata_props())
         source.metadata[entry.key()] = entry.value();
+    const auto noteDataFile = [&](const Proto& tensor) {
+        for (const auto& entry : tensor.external_data())
+            if (entry.key() == "location")
+                source.dataFiles.insert((folder / entry.value()).string());
+    };
+    for (const auto& node : model.graph().node())
+        for (const auto& attribute : node.attribute())
+            noteDataFile(attribute.t());
     for (Proto& tensor : *model.mutable_graph()->mutable_initializer()) {
+        noteDataFile(tensor);
         source.tensors[tensor.name()] = storedOf(tensor, tensor.name(), folder);
         Proto().Swap(&tensor); // Keeps the peak at one copy of the weights.
     }

@@ -2,6 +2,8 @@
 
 #include "graph/graph.h"
 
+#include <set>
+
 namespace jostle::onnxformat {
 
 /// A value known when the file is read. Doubles hold every extent and index exactly.
@@ -41,6 +43,7 @@ struct Source {
     std::vector<SourceNode> nodes;
     std::map<std::string, Stored> tensors;
     std::map<std::string, std::string> metadata;
+    std::set<std::string> dataFiles;
 };
 
 Source parseSource(const std::string& path);
