@@ -2,6 +2,7 @@
 // gallery's scrolling on the set MANY. Prints JSON.
 
 #include "core/memory.h"
+#include "core/team.h"
 #include "experiments/benchmark.h"
 #include "ui/driver.h"
 
@@ -102,7 +103,11 @@ double scrollFrame(const std::string& images) {
 }
 
 void measure(const std::string& model, const std::string& images, double scroll) {
-    Driver ui({.model = model, .preprocess = "unit", .data = {images}});
+    const StudyRequest request{.model = model, .preprocess = "unit", .data = {images}};
+    // Before the window is there to slow it.
+    const double forward = measureSpeed(openStudy(request), Precision::Fp32, 0.7).forward;
+    dismissTeam();
+    Driver ui(request);
     ui.window.document().changeView([](View& view) { view.trials = 100; });
     ui.choose("attack", "FGSM");
     rest(1500);
@@ -119,7 +124,7 @@ void measure(const std::string& model, const std::string& images, double scroll)
     ui.settle(true);
     const double eps = medianLatency(ui, "epsSlider");
     const double noise = medianLatency(ui, "noiseSlider");
-    const double forward = measureSpeed(*ui.window.document().study(), Precision::Fp32, 0.7).forward;
+
     rest(1000);
     const std::clock_t before = std::clock();
     rest(2000);

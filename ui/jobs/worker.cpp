@@ -1,5 +1,7 @@
 #include "jobs/worker.h"
 
+#include "core/team.h"
+
 #include <unistd.h>
 
 namespace jostle {
@@ -59,7 +61,13 @@ void Worker::loop() {
     [[maybe_unused]] const int niceness = ::nice(priority_ == Priority::Foreground ? 3 : 8);
     for (;;) {
         std::unique_lock lock(mutex_);
-        wake_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
+        const auto called = [this] { return closing_ || !waiting_.empty(); };
+        if (!wake_.wait_for(lock, std::chrono::milliseconds(200), called)) {
+            lock.unlock();
+            dismissTeam();
+            lock.lock();
+            wake_.wait(lock, called);
+        }
         if (waiting_.empty())
             return;
         const Ticket ticket = std::move(waiting_.front());
