@@ -28,7 +28,7 @@ endforeach()
 jostle_test(engine onnx_cases onnx_proto)
 target_compile_definitions(onnx_cases_test PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 jostle_test(engine corpus)
-set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest starts first.
 
 # The same again as on a processor without AVX-512.
 foreach(name core graph attack onnx_cases)

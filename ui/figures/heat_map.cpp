@@ -39,7 +39,7 @@ void paintCells(QPainter& painter, const QRectF& area, const HeatMap& map, const
     const double gap = std::min(size.width(), size.height()) > 12 ? 1 : 0;
     const double padding = map.scale == HeatMap::Scale::Heat ? 8 : 0;
     const bool numbersFit =
-        size.height() >= 0.85 * metrics.height() &&
+        size.height() >= (padding > 0 ? 1.1 : 0.85) * metrics.height() &&
         std::ranges::all_of(map.cells, [&](const HeatMap::Cell& cell) {
             return padding == 0 || metrics.horizontalAdvance(cell.text) + padding <= size.width();
         });

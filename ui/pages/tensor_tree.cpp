@@ -9,6 +9,7 @@
 #include <QLineEdit>
 #include <QMenu>
 #include <QPushButton>
+#include <QStyledItemDelegate>
 #include <QTreeWidget>
 #include <numeric>
 
@@ -32,6 +33,18 @@ std::string_view partOf(std::string_view name, size_t from) {
     return separator == std::string_view::npos ? std::string_view() : name.substr(from, separator + 1 - from);
 }
 
+/// Fusion outlines a tick box in a shade of the window's colour, which vanishes in a dark list.
+class VisibleBoxes : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->palette.setColor(QPalette::Window, Qt::lightGray);
+    }
+};
+
 bool hideEmptyGroups(QTreeWidgetItem* item) {
     bool anyShown = item->childCount() == 0 && !item->isHidden();
     for (int child = 0; child < item->childCount(); ++child)
@@ -50,6 +63,7 @@ TensorTree::TensorTree(Workspace& work)
     search_->setClearButtonEnabled(true);
     nameControl(tree_, "tensorTree", "Tensors");
     tree_->setHeaderLabels({"Tensor", "Role", "Shape", "Count", "Std", "Mean", "Min", "Max"});
+    tree_->setItemDelegate(new VisibleBoxes(tree_));
     tree_->setUniformRowHeights(true);
     tree_->setIndentation(12);
     tree_->setTextElideMode(Qt::ElideMiddle);

@@ -78,7 +78,7 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
     splitter->addWidget(new TensorTree(work_));
     splitter->addWidget(tabs_);
     splitter->setStretchFactor(1, 1);
-    splitter->setSizes({390, 630});
+    splitter->setSizes({430, 590});
     tabs_->setDocumentMode(true);
     tabs_->tabBar()->setDrawBase(false);
     nameControl(tabs_->tabBar(), "weightViews", "Views of the weights");
