@@ -4,6 +4,8 @@
 
 #include <QPainter>
 #include <algorithm>
+#include <numeric>
+#include <span>
 
 namespace jostle {
 namespace {
@@ -40,7 +42,7 @@ void paintLevel(QPainter& painter, const QRectF& frame, const FeatureBars& bars,
     }
 }
 
-/// Where there are more features than pixels, a bar spans the least and the most of its own.
+/// Where there are more features than pixels, a bar is the mean of its own, over their pale range.
 void paintStanding(QPainter& painter, const QRectF& frame, const FeatureBars& bars, const Theme& theme,
                    const QRectF& visible) {
     const auto total = static_cast<double>(bars.values.size());
@@ -51,14 +53,16 @@ void paintStanding(QPainter& painter, const QRectF& frame, const FeatureBars& ba
     const double pitch = frame.width() / static_cast<double>(columns);
     const auto y = [&](float value) { return frame.bottom() - shareOf(bars, value) * frame.height(); };
     for (size_t column = 0; column < columns; ++column) {
-        const auto [least, most] =
-            std::minmax_element(&bars.values[first + column * count / columns],
-                                bars.values.data() + first + (column + 1) * count / columns);
-        for (const float value : {*least, *most})
+        const std::span own(bars.values.data() + first + column * count / columns,
+                            bars.values.data() + first + (column + 1) * count / columns);
+        const auto [least, most] = std::ranges::minmax(own);
+        const float mean = std::accumulate(own.begin(), own.end(), 0.0F) / static_cast<float>(own.size());
+        for (const auto& [value, strength] :
+             {std::pair(least, 0.25), std::pair(most, 0.25), std::pair(mean, 1.0)})
             painter.fillRect(QRectF(frame.left() + static_cast<double>(column) * pitch, y(0),
                                     pitch > 3 ? pitch - 1 : pitch, y(value) - y(0))
                                  .normalized(),
-                             colourOf(bars, value, theme));
+                             theme.mixed(colourOf(bars, value, theme), strength));
     }
 }
 
