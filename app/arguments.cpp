@@ -27,6 +27,11 @@ std::string settingsHelp(const std::vector<Described>& all, std::string_view gro
     return text;
 }
 
+std::string allSettingsHelp() {
+    return "Settings for --set:\n" + settingsHelp(allAttacks(), "attack") +
+           settingsHelp(allNoiseModels(), "noise") + settingsHelp(allStrategies(), "strategy");
+}
+
 /// Adds flags to one command, under a heading.
 struct Flags {
     CLI::App& app;
@@ -53,6 +58,21 @@ struct Flags {
 
     void toggle(const std::string& name, bool& value, const std::string& help) const {
         app.add_flag(name, value, help)->group(heading);
+    }
+
+    /// A flag for each setting, which keeps the text as typed.
+    void settings(const std::vector<Setting>& described, std::map<std::string, std::string>& typed) const {
+        for (const Setting& setting : described) {
+            std::string& value = typed[setting.name];
+            const std::string kind = setting.kind == Setting::Kind::Integer ? "N" : "X";
+            if (setting.kind == Setting::Kind::Flag)
+                app.add_flag_callback(
+                       "--" + setting.name, [&value] { value = "on"; }, setting.help)
+                    ->group(heading);
+            else
+                text("--" + setting.name, value, setting.choices.empty() ? kind : join(setting.choices, "|"),
+                     fmt::format("{} Default: {}", setting.help, setting.describe(setting.standard)));
+        }
     }
 
     void number(const std::string& name, double least, double most, bool whole, const std::string& help,
@@ -121,10 +141,8 @@ void addCommon(CLI::App& app, Options& options) {
     running.number("--cache-mb", 0, 1e9, true, "MiB of decoded images to keep (default: 512)",
                    [&](double size) { study.cacheBytes = static_cast<size_t>(size) << 20; });
     running.list("--set", options.settings, "GROUP.NAME=VALUE",
-                 "A further setting of the attack or the noise; see below");
-    app.footer("Settings for --set:\n" + settingsHelp(allAttacks(), "attack") +
-               settingsHelp(allNoiseModels(), "noise") +
-               "\nNumbers may be fractions (8/255) or percentages (5%).");
+                 "A further setting of the attack, the noise or the strategy; see below");
+    app.footer(allSettingsHelp() + "\nNumbers may be fractions (8/255) or percentages (5%).");
 }
 
 void addOutput(CLI::App& app, Options& options) {
@@ -224,6 +242,37 @@ void addLandscape(CLI::App& app, Options& options) {
     flags.whole("--trial", options.trial, 0, huge, "Which draw of the directions (default: 0)");
 }
 
+void addTraining(CLI::App& app, Options& options, bool federated) {
+    const Flags training{app, "Training"};
+    training.text("--test-data", options.testData, "PATH",
+                  "The set to measure on, unless --data holds train/ and test/");
+    training.settings(trainingSettings(federated), options.trainingFlags);
+    training.list("--freeze", options.frozen, "GLOB",
+                  "Tensors to leave as they are, or role:statistic and the like; may be repeated");
+    training.list("--loss", options.losses, "HEAD=NAME",
+                  "binary, categorical or squared (default: what fits the head)");
+    training.list("--loss-weight", options.lossWeights, "HEAD=W",
+                  "Default: 1. With 0, the head is not trained");
+    training.list("--metrics", options.metrics, "HEAD=LIST",
+                  "Of accuracy, precision, recall, f1, auc, mae and confusion");
+    if (!federated)
+        return;
+    const Flags federation{app, "Federation"};
+    federation.text("--partition", options.partition, "KIND",
+                    "iid (the default), dirichlet:ALPHA, shards:N, column:NAME or folders");
+    federation.text("--strategy", options.strategy, "NAME", namesOf(allStrategies()));
+    federation.settings(federationSettings(), options.trainingFlags);
+}
+
+void addTrainingCommand(CLI::App& app, Options& options, bool federated) {
+    addTraining(app, options, federated);
+    const Flags saving{app, "Saving"};
+    saving.text("--save", options.save, "FILE", "Write the trained model as .onnx");
+    saving.text("--checkpoint", options.checkpoint, "FILE",
+                "Where to keep the run's state (default: in the cache)");
+    saving.toggle("--resume", options.resume, "Go on from the checkpoint of the same run");
+}
+
 void addCommands(CLI::App& app, Options& options) {
     const auto command = [&](const std::string& name, const std::string& help) -> CLI::App& {
         return *app.add_subcommand(name, help)->group("Commands")->parse_complete_callback([&options, name] {
@@ -256,6 +305,11 @@ void addCommands(CLI::App& app, Options& options) {
     addAttacker(grid, options);
     addLandscape(command("landscape", "Measure the loss along random directions in the weights"), options);
     addNoise(command("tensor", "Show one tensor before and after the noise"), options, false);
+    addTrainingCommand(command("train", "Train the model, with a loss and metrics for each head"), options,
+                       false);
+    addTrainingCommand(command("federate", "Train the model by federated averaging or another rule"), options,
+                       true);
+
     const Flags bench{command("bench", "Time the forward pass and the input gradient"), "Timing"};
     bench.number("--seconds", 0, 3600, false, "How long to measure each figure (default: 1)",
                  [&](double seconds) { options.benchSeconds = seconds; });
@@ -265,8 +319,7 @@ void addCommands(CLI::App& app, Options& options) {
         addOutput(*each, options);
     }
     app.require_subcommand(0, 1);
-    app.footer("\"jostle-cli COMMAND --help\" lists a command's flags.\n\nSettings for --set:\n" +
-               settingsHelp(allAttacks(), "attack") + settingsHelp(allNoiseModels(), "noise"));
+    app.footer("\"jostle-cli COMMAND --help\" lists a command's flags.\n\n" + allSettingsHelp());
 }
 
 } // namespace

@@ -7,29 +7,30 @@
 #include <filesystem>
 
 namespace jostle {
-namespace {
 
-SettingValues settingsOf(const std::vector<std::string>& assignments, std::string_view wanted,
-                         const std::vector<Setting>& known) {
+SettingValues Options::settingsFor(std::string_view wanted, const std::vector<Setting>& known) const {
     SettingValues values;
-    for (const std::string& assignment : assignments) {
+    for (const std::string& assignment : settings) {
         const size_t dot = assignment.find('.');
         const size_t equals = assignment.find('=');
         const std::string group = assignment.substr(0, dot);
-        if (equals == std::string::npos || dot > equals || (group != "attack" && group != "noise"))
-            refuse("--set takes attack.NAME=VALUE or noise.NAME=VALUE, not \"{}\".", assignment);
+        if (equals == std::string::npos || dot > equals ||
+            (group != "attack" && group != "noise" && group != "strategy"))
+            refuse("--set takes attack.NAME=VALUE, noise.NAME=VALUE or strategy.NAME=VALUE, not \"{}\".",
+                   assignment);
         if (group != wanted)
             continue;
         const std::string name = assignment.substr(dot + 1, equals - dot - 1);
         const auto setting = std::ranges::find(known, name, &Setting::name);
         // An unknown name is refused later, with the list of known ones.
-        values[name] = setting == known.end()
-                           ? 0
-                           : parseSettingValue(assignment.substr(0, equals), assignment.substr(equals + 1),
-                                               setting->choices);
+        values[name] = setting == known.end() ? 0
+                                              : parseSettingValue(*setting, assignment.substr(0, equals),
+                                                                  assignment.substr(equals + 1));
     }
     return values;
 }
+
+namespace {
 
 ImageSize parseSize(const std::string& text) {
     constexpr double largest = 8192;
@@ -103,10 +104,9 @@ std::vector<AttackChoice> Options::attackChoices() const {
 
     std::vector<AttackChoice> choices;
     for (const Attack* each : attacks) {
-        AttackChoice choice{each->name, norm.empty() ? shared : normNamed(norm),
-                            settingsOf(settings, "attack", each->settings),
-                            usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32),
-                            allHeads};
+        AttackChoice choice{
+            each->name, norm.empty() ? shared : normNamed(norm), settingsFor("attack", each->settings),
+            usablePrecision(precision == "bf16" ? Precision::Bf16 : Precision::Fp32), allHeads};
         // In a list, a setting goes to the attacks that have it.
         std::erase_if(choice.settings, [&](const auto& entry) {
             const auto has = [&](const Attack* other) { return other->hasSetting(entry.first); };
@@ -121,7 +121,7 @@ std::vector<AttackChoice> Options::attackChoices() const {
 }
 
 NoiseChoice Options::noiseChoice() const {
-    NoiseChoice choice{noise, settingsOf(settings, "noise", noiseModelNamed(noise).settings), tensors};
+    NoiseChoice choice{noise, settingsFor("noise", noiseModelNamed(noise).settings), tensors};
     choice.allSettings();
     return choice;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "attacks/attack.h"
-#include "experiments/study.h"
+#include "experiments/training_job.h"
 #include "noise/noise.h"
 
 namespace jostle {
@@ -53,6 +53,17 @@ struct Options {
     size_t points = 15;
     int dimensions = 2;
 
+    std::string testData;
+    std::map<std::string, std::string> trainingFlags; ///< By the name of their setting.
+    std::vector<std::string> losses;                  ///< "HEAD=VALUE", like the next two.
+    std::vector<std::string> lossWeights;
+    std::vector<std::string> metrics;
+    std::vector<std::string> frozen;
+    std::string partition = "iid";
+    std::string strategy = "fedavg";
+    std::string checkpoint;
+    bool resume = false;
+
     double benchSeconds = 1;
     bool profile = false;
 
@@ -71,6 +82,11 @@ struct Options {
     std::vector<double> levels() const;
     /// Off if none is given.
     double singleLevel() const;
+    TrainingSources sourcesOfTraining() const;
+    /// `usualHead` takes the losses, weights and metrics that name no head.
+    TrainingRequest trainingRequest(const std::string& usualHead) const;
+    /// What --set gives one group.
+    SettingValues settingsFor(std::string_view wanted, const std::vector<Setting>& known) const;
 };
 
 /// Numbers or fractions between commas; empty for an empty text.

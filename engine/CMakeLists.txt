@@ -9,6 +9,7 @@ find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 find_package(ZLIB REQUIRED)
 # Debian's CMake package for libzip wants its command-line tools too.
 find_library(ZIP_LIBRARY zip REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # A library from the folder `name`. It may include only the layers under USES, and theirs.
@@ -38,9 +39,10 @@ function(jostle_layer name)
     target_sources(jostle_${name} PRIVATE ${name}.checked)
 endfunction()
 
-jostle_layer(core LIBRARIES hwy::hwy OpenMP::OpenMP_CXX)
-# Highway includes the first again for each instruction set, and the second has the translations' names.
-set_source_files_properties(core/kernels.cpp formats/onnx/foldings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+jostle_layer(core LIBRARIES hwy::hwy OpenMP::OpenMP_CXX ${XXHASH_LIBRARY})
+# Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
+set_source_files_properties(core/kernels.cpp core/lane_kernels.cpp core/training_kernels.cpp formats/onnx/foldings.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(jostle_core PUBLIC fmt::fmt Threads::Threads)
 jostle_layer(graph USES core)
 jostle_layer(runtime USES graph LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX)
@@ -50,6 +52,8 @@ jostle_layer(data USES core LIBRARIES opencv_core opencv_imgcodecs ZLIB::ZLIB ${
 jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)
 jostle_layer(attacks USES model)
 jostle_layer(noise USES graph)
-jostle_layer(experiments USES attacks noise)
+jostle_layer(training USES model)
+jostle_layer(federated USES training)
+jostle_layer(experiments USES attacks noise federated LIBRARIES nlohmann_json::nlohmann_json)
 
 add_library(jostle::engine ALIAS jostle_experiments)

@@ -6,6 +6,9 @@ foreach(file
         jostle.svg
         samples/fashion.onnx
         samples/fashion-robust.onnx
+        samples/fashion-two-heads.onnx
+        samples/fashion-train-images-idx3-ubyte.gz
+        samples/fashion-train-labels-idx1-ubyte.gz
         samples/fashion-images-idx3-ubyte.gz
         samples/fashion-labels-idx1-ubyte.gz)
     configure_file(${file} ${PROJECT_BINARY_DIR}/share/jostle/${file} COPYONLY)

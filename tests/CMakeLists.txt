@@ -9,9 +9,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 set(CMAKE_AUTOMOC ON)
 
 add_library(jostle_test_support STATIC support/support.cpp support/onnx_builder.cpp support/graph_checks.cpp
-    support/toy_studies.cpp)
+    support/toy_studies.cpp support/toy_training.cpp)
 target_include_directories(jostle_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(jostle_test_support PUBLIC QT_NO_KEYWORDS)
+target_compile_definitions(jostle_test_support PUBLIC QT_NO_KEYWORDS PRIVATE JOSTLE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(jostle_test_support PUBLIC jostle::engine Qt6::Test PRIVATE onnx_proto)
 
 # One program from group/name_test.cpp, labelled with its group.
@@ -22,7 +22,7 @@ function(jostle_test group name)
     set_tests_properties(${name} PROPERTIES LABELS ${group} TIMEOUT 900 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
 endfunction()
 
-foreach(name core graph reader data study attack robustness export noise sweep table)
+foreach(name core graph reader data study attack robustness export noise sweep table training federation)
     jostle_test(engine ${name})
 endforeach()
 jostle_test(engine onnx_cases onnx_proto)
@@ -31,7 +31,7 @@ jostle_test(engine corpus)
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest starts first.
 
 # The same again as on a processor without AVX-512.
-foreach(name core graph attack onnx_cases)
+foreach(name core graph attack onnx_cases training)
     add_test(NAME ${name}_avx2 COMMAND ${name}_test)
     set_tests_properties(${name}_avx2 PROPERTIES LABELS engine TIMEOUT 900 ENVIRONMENT "DNNL_MAX_CPU_ISA=AVX2")
 endforeach()
@@ -45,6 +45,7 @@ if(NOT JOSTLE_ENGINE_ONLY)
     jostle_test(ui window jostle_driver)
     jostle_test(ui pages jostle_driver)
     jostle_test(ui weights jostle_driver)
+    jostle_test(ui train jostle_driver)
     add_executable(slider_bench benchmarks/slider_bench.cpp)
     target_link_libraries(slider_bench PRIVATE jostle_driver)
 endif()

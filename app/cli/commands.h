@@ -23,6 +23,8 @@ Report layersCommand(const Invocation& call);
 Report gridCommand(const Invocation& call);
 Report landscapeCommand(const Invocation& call);
 Report tensorCommand(const Invocation& call);
+/// Both "train" and "federate".
+Report trainingCommand(const Invocation& call);
 
 ExportOptions exportOptionsOf(const Options& options);
 void noteSettings(Report& report, const Options& options, const AttackChoice& attack);

@@ -32,7 +32,8 @@ const Command& commandNamed(const std::string& name) {
         {"curve", {curveCommand, true, true}},       {"noise", {noiseCommand, true, true}},
         {"gallery", {galleryCommand, true, true}},   {"layers", {layersCommand, true, true}},
         {"grid", {gridCommand, true, true}},         {"landscape", {landscapeCommand, true, true}},
-        {"tensor", {tensorCommand, true, true}},     {"bench", {benchCommand, true, false}}};
+        {"tensor", {tensorCommand, true, true}},     {"bench", {benchCommand, true, false}},
+        {"train", {trainingCommand, true, true}},    {"federate", {trainingCommand, true, true}}};
     return commands.at(name);
 }
 
@@ -44,7 +45,7 @@ void checkOutputs(const Options& options, const Command& command) {
         checkFigurePath(options.plot);
     std::vector<std::filesystem::path> seen;
     for (const std::string& path :
-         {options.csv, options.plot, options.out, options.perturbation, options.save}) {
+         {options.csv, options.plot, options.out, options.perturbation, options.save, options.checkpoint}) {
         if (path.empty())
             continue;
         auto whole = std::filesystem::absolute(path).lexically_normal();
@@ -83,7 +84,9 @@ int run(const Options& options) {
     options.attackChoice();
     options.levels();
     const Control control([] { return interrupted.load(); });
-    const Study study = openStudy(options.studyRequest(command.wantsSet), control);
+    const Study study = openStudy(command.run == trainingCommand ? options.sourcesOfTraining().training
+                                                                 : options.studyRequest(command.wantsSet),
+                                  control);
     for (const std::string& path : {options.csv, options.plot, options.perturbation})
         protectSources(study, path);
 
@@ -93,6 +96,8 @@ int run(const Options& options) {
         writeFile(options.csv, toCsv(report.table));
     if (!options.plot.empty() && report.figure)
         writeFigure(*report.figure, options.plot);
+    if (!report.failure.empty())
+        throw std::runtime_error(report.failure);
     return report.interrupted || interrupted ? Interrupted : Done;
 }
 

@@ -19,6 +19,7 @@ struct Report {
     std::optional<Figure> figure;
     Warnings warnings;
     bool interrupted = false;
+    std::string failure; ///< Why the command failed, though it has results to show.
 };
 
 /// With the study's settings and warnings.

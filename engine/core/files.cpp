@@ -102,6 +102,13 @@ bool isSameFile(const std::string& first, const std::string& second) {
     return fs::equivalent(first, second, ignored);
 }
 
+std::string cacheFolder() {
+    if (const char* chosen = std::getenv("XDG_CACHE_HOME"); chosen != nullptr && *chosen != '\0')
+        return chosen;
+    const char* home = std::getenv("HOME");
+    return (fs::path(home != nullptr ? home : ".") / ".cache").string();
+}
+
 std::string resourcePath(std::string_view name) {
     static const fs::path folder =
         fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/jostle";

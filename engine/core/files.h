@@ -23,6 +23,9 @@ std::string fileExtension(const std::string& path);
 
 bool isSameFile(const std::string& first, const std::string& second);
 
+/// The user's, such as ~/.cache.
+std::string cacheFolder();
+
 /// A bundled file, found relative to the running program.
 std::string resourcePath(std::string_view name);
 

@@ -10,29 +10,12 @@
 #define HWY_TARGET_INCLUDE "core/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/highway.h>
+#include "core/lanes-inl.h"
 
 #include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace jostle::kernels::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-using Full = hn::ScalableTag<float>;
-
-/// Calls `body(tag, index)` with ever narrower vectors until `count` is covered.
-template <class Body>
-HWY_INLINE void forLanes(size_t count, Body body) {
-    const Full full;
-    const hn::CappedTag<float, 4> four;
-    const hn::CappedTag<float, 1> one;
-    size_t i = 0;
-    for (; i + hn::Lanes(full) <= count; i += hn::Lanes(full))
-        body(full, i);
-    for (; i + hn::Lanes(four) <= count; i += hn::Lanes(four))
-        body(four, i);
-    for (; i < count; ++i)
-        body(one, i);
-}
 
 template <Binary Op, class Tag, class Vector>
 HWY_INLINE Vector apply(Tag tag, Vector a, Vector b) {

@@ -1,5 +1,7 @@
 #include "core/memory.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #ifdef __GLIBC__
@@ -7,6 +9,10 @@
 #endif
 
 namespace jostle {
+
+double physicalMemory() {
+    return static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGESIZE));
+}
 
 void keepFreedMemory() {
 #ifdef __GLIBC__

@@ -6,4 +6,7 @@ namespace jostle {
 /// and its page faults cost more than computing it. A program calls this once, at its start.
 void keepFreedMemory();
 
+/// Of this machine, in bytes.
+double physicalMemory();
+
 } // namespace jostle

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace jostle {
 namespace {
@@ -41,6 +42,14 @@ uint64_t RandomKey::bits(uint64_t index) const {
 
 double RandomKey::uniform(uint64_t index) const {
     return (static_cast<double>(bits(index) >> 12) + 0.5) * 0x1p-52;
+}
+
+std::vector<size_t> RandomKey::permutation(size_t count) const {
+    std::vector<size_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    for (size_t i = count; i > 1; --i)
+        std::swap(order[i - 1], order[static_cast<size_t>(uniform(i) * static_cast<double>(i))]);
+    return order;
 }
 
 void RandomKey::fillSymmetric(std::span<float> values) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace jostle {
 
@@ -21,6 +22,8 @@ public:
 
     /// Uniform on (0, 1).
     double uniform(uint64_t index) const;
+    /// 0 to `count` − 1, shuffled.
+    std::vector<size_t> permutation(size_t count) const;
 
 private:
     uint64_t bits(uint64_t index) const;

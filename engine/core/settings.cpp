@@ -32,11 +32,13 @@ SettingValues completeSettings(std::span<const Setting> settings, const SettingV
 }
 
 std::string Setting::describe(double value) const {
+    if (value == 0 && !zeroWord.empty())
+        return zeroWord;
     return kind == Kind::Choice ? choices[static_cast<size_t>(value)] : fmt::format("{:g}", value);
 }
 
-double parseSettingValue(std::string_view name, std::string_view text,
-                         const std::vector<std::string>& choices) {
+double parseSettingValue(const Setting& setting, std::string_view name, std::string_view text) {
+    const std::vector<std::string>& choices = setting.choices;
     const std::string word = lowerCase(trim(text));
     if (const auto chosen = std::ranges::find(choices, word); chosen != choices.end())
         return static_cast<double>(chosen - choices.begin());
@@ -44,11 +46,14 @@ double parseSettingValue(std::string_view name, std::string_view text,
         refuse("The value \"{}\" of {} is not one of: {}.", text, name, join(choices));
     if (word == "true" || word == "on" || word == "yes")
         return 1;
-    if (word == "false" || word == "off" || word == "no")
+    if ((!word.empty() && word == setting.zeroWord) || word == "false" || word == "off" || word == "no")
         return 0;
     const auto number = parseNumber(word);
     if (!number)
-        refuse("The value \"{}\" of {} is not a number, true or false.", text, name);
+        refuse("The value \"{}\" of {} is not a number{}.", text, name,
+               setting.kind == Setting::Kind::Flag ? ", true or false"
+               : setting.zeroWord.empty()          ? ""
+                                                   : " or " + setting.zeroWord);
     return *number;
 }
 

@@ -19,6 +19,7 @@ struct Setting {
     double minimum = 0;
     double maximum = 1;
     std::vector<std::string> choices; ///< The value of a choice is its place here.
+    std::string zeroWord;             ///< What a number's 0 is called, such as "full".
 
     /// A choice by its name, and any other as a number.
     std::string describe(double value) const;
@@ -31,8 +32,8 @@ using SettingValues = std::map<std::string, double, std::less<>>;
 SettingValues completeSettings(std::span<const Setting> settings, const SettingValues& chosen,
                                std::string_view owner);
 
-/// One of `choices` if there are any. Else a number, a fraction, or true, false, on, off, yes or no.
-double parseSettingValue(std::string_view name, std::string_view text,
-                         const std::vector<std::string>& choices = {});
+/// One of its choices if it has any. Else a number, a fraction, or true, false, on, off, yes or no. `name` is
+/// for the message.
+double parseSettingValue(const Setting& setting, std::string_view name, std::string_view text);
 
 } // namespace jostle

@@ -5,6 +5,8 @@
 
 #include <optional>
 
+#include <optional>
+
 namespace jostle {
 
 /// Samples that are read when asked for, from any thread.
@@ -38,5 +40,16 @@ struct Dataset {
 /// Image files, or one of: class folders, a folder with labels.csv (or that file), a plain folder of
 /// images, IDX files or their folder.
 Dataset openDataset(const std::vector<std::string>& paths);
+
+/// A folder with one labelled set for each client, as one set with the column "client".
+Dataset openClientFolders(const std::string& folder);
+
+struct DataSplit {
+    std::string training;
+    std::string test;
+};
+
+/// The two parts of a folder that holds train/ and test/, or IDX files for both.
+std::optional<DataSplit> splitOf(const std::string& folder);
 
 } // namespace jostle

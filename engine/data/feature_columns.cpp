@@ -23,6 +23,14 @@ public:
         for (const std::string& head : needs_.heads)
             if (const auto column = find([&](size_t each) { return nameIs(each, head); }))
                 takeLabels(*column, head);
+        const auto clients = find([&](size_t each) {
+            return needs_.clientColumn.empty() ? nameIs(each, "client") && hasSpare()
+                                               : nameIs(each, needs_.clientColumn);
+        });
+        if (clients) {
+            leftOut_.push_back(fmt::format("the clients in \"{}\"", table_.nameOf(*clients)));
+            std::erase(features_, *clients);
+        }
         while (const auto column = find([&](size_t each) { return isId(each); })) {
             leftOut_.push_back(fmt::format("the id in \"{}\"", table_.nameOf(*column)));
             set_.warnings.push_back(
@@ -32,6 +40,8 @@ public:
         }
         if (set_.labels.empty())
             guessLabels();
+        if (clients)
+            takeLabels(*clients, table_.nameOf(*clients));
         if (features_.size() != needs_.input.count())
             refuse("It has {}{}, but the model takes {}.", counted(features_.size(), "feature column"),
                    leftOut_.empty() ? "" : " besides " + join(leftOut_, " and "), needs_.input.count());

@@ -10,6 +10,7 @@ struct TableNeeds {
     size_t classes = 0;                    ///< Of the chosen head.
     std::vector<std::string> labelColumns; ///< Those that the user named.
     std::vector<std::string> heads;
+    std::string clientColumn; ///< Is no feature, if the table has it.
 };
 
 /// Samples as rows of numbers, in the model's own order.

@@ -29,6 +29,19 @@ bool clearlyBeats(const Candidate& leader, const Candidate& other) {
     return enough && lead > standardErrors * std::sqrt(disagreements);
 }
 
+/// Whether the leader does clearly better than always answering with the commonest label. An untrained model
+/// doesn't, and says nothing about preprocessing or labels.
+bool knowsTheTask(const Candidate& leader, const Study& study, std::span<const size_t> samples) {
+    std::map<float, double> counts;
+    double most = 0;
+    for (const size_t sample : samples)
+        most = std::max(most, ++counts[*study.samples.label(study.headIndex, sample)]);
+    // A set of one class leaves nothing to beat.
+    const auto size = static_cast<double>(samples.size());
+    return most > 0.8 * size ||
+           static_cast<double>(leader.score()) > most + std::sqrt(most * (1 - most / size));
+}
+
 std::vector<Candidate> candidatesFor(const Study& study, const std::vector<int>& offsets) {
     std::vector<Preprocessing> choices{study.classifier.preprocessing};
     // A saved guess stands, so that the file gives what was shown when it was saved.
@@ -96,7 +109,8 @@ void calibrate(Study& study, const std::vector<int>& offsets, const Control& con
     for (size_t at = 0; at < order.size() && candidates.size() > 1; at += round) {
         tryOn(probe, std::span(order).subspan(at, std::min(round, order.size() - at)), candidates, control);
         const Candidate leader = *std::ranges::max_element(candidates, {}, &Candidate::score);
-        std::erase_if(candidates, [&](const Candidate& other) { return clearlyBeats(leader, other); });
+        if (knowsTheTask(leader, probe, std::span(order).first(leader.right.size())))
+            std::erase_if(candidates, [&](const Candidate& other) { return clearlyBeats(leader, other); });
     }
 
     const Preprocessing usual = study.classifier.preprocessing;

@@ -21,6 +21,7 @@ TableNeeds needsOf(const Study& study) {
             equals != std::string::npos && std::ranges::count(needs.heads, choice.substr(0, equals)) > 0;
         needs.labelColumns.push_back(forHead ? choice.substr(equals + 1) : choice);
     }
+    needs.clientColumn = study.request.clientColumn;
     return needs;
 }
 

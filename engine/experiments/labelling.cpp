@@ -21,12 +21,19 @@ const LabelColumn* guessColumn(Study& study, const Dataset& dataset) {
     for (const char* usual : {"label", "labels", "class", "target", "category", "y"})
         if (const LabelColumn* column = columnNamed(dataset, usual))
             return column;
-    if (dataset.columns.size() > 1)
+    std::vector<const LabelColumn*> others;
+    for (const LabelColumn& column : dataset.columns)
+        if (&column !=
+            columnNamed(dataset, study.request.clientColumn.empty() ? "client" : study.request.clientColumn))
+            others.push_back(&column);
+    if (others.empty() && !dataset.columns.empty() && study.request.clientColumn.empty())
+        return dataset.columns.data();
+    if (others.size() > 1)
         study.warnings.push_back(
             {"label-column-guessed",
              fmt::format("The labels are taken from the column \"{}\". Choose another if that is wrong.",
-                         dataset.columns[0].name)});
-    return dataset.columns.empty() ? nullptr : dataset.columns.data();
+                         others[0]->name)});
+    return others.empty() ? nullptr : others[0];
 }
 
 std::vector<const LabelColumn*> chooseColumns(Study& study, const Dataset& dataset) {
@@ -56,25 +63,50 @@ std::vector<const LabelColumn*> chooseColumns(Study& study, const Dataset& datas
     return columns;
 }
 
-std::vector<int> mapColumns(Study& study, const Dataset& dataset) {
-    const std::vector<const LabelColumn*> columns = chooseColumns(study, dataset);
+void clearLabels(Study& study) {
+    const size_t heads = study.classifier.heads.size();
+    study.samples.labels.assign(heads, {});
+    study.samples.labelColumns.assign(heads, {});
+    study.samples.labelOffsets.assign(heads, 0);
+    study.samples.sortedNames.assign(heads, {});
+}
+
+/// `base`, if there is one, has the offsets.
+std::vector<int> mapColumns(Study& study, const Dataset& dataset, const Study* base = nullptr) {
+    std::vector<const LabelColumn*> columns = chooseColumns(study, dataset);
+    for (size_t index = 0; base != nullptr && index < columns.size(); ++index)
+        if (const LabelColumn* same = columnNamed(dataset, base->samples.labelColumns[index]))
+            columns[index] = same;
     std::vector<int> open{0};
     for (size_t index = 0; index < columns.size(); ++index) {
         const Head& head = study.classifier.heads[index];
         if (columns[index] == nullptr)
             continue;
         const bool chosen = index == study.headIndex;
-        MappedLabels mapped = head.kind == Head::Kind::Regression
-                                  ? MappedLabels{parseTargetValues(*columns[index])}
-                                  : mapClassLabels(*columns[index], head.classes, dataset.labelsAreFolders,
-                                                   chosen ? study.request.labelOffset : std::nullopt);
+        const std::optional<int> offset = base != nullptr && base->samples.isLabelled(index)
+                                              ? base->samples.labelOffsets[index]
+                                          : chosen ? study.request.labelOffset
+                                                   : std::nullopt;
+        MappedLabels mapped;
+        try {
+            mapped = head.kind == Head::Kind::Regression
+                         ? MappedLabels{parseTargetValues(*columns[index])}
+                         : mapClassLabels(*columns[index], head.classes, dataset.labelsAreFolders, offset);
+        } catch (const InputError& error) {
+            refuse("The labels in \"{0}\" don't fit the head \"{1}\". {2}{3}", columns[index]->name,
+                   head.name, error.what(),
+                   dataset.columns.size() > 1
+                       ? fmt::format(" Another column can be chosen (--label-column {}=NAME).", head.name)
+                       : "");
+        }
         // A table's own names say more than numbers do.
         if (study.samples.areFeatures && head.classes.areNumbers() && !mapped.sortedNames.empty())
             study.classifier.heads[index].classes = ClassNames(mapped.sortedNames);
         study.samples.labels[index] = std::move(mapped.values);
+        study.samples.sortedNames[index] = mapped.sortedNames;
         study.samples.labelColumns[index] = columns[index]->name;
         study.warnings.insert(study.warnings.end(), mapped.warnings.begin(), mapped.warnings.end());
-        if (chosen)
+        if (chosen && base == nullptr)
             open = mapped.offsets;
         else
             shiftLabels(study, index, mapped.offsets.front());
@@ -109,18 +141,15 @@ void nameClasses(Study& study) {
 
 std::vector<int> attachLabels(Study& study, const Dataset& dataset) {
     SampleSet& samples = study.samples;
-    const auto clear = [&] {
-        samples.labels.assign(study.classifier.heads.size(), {});
-        samples.labelColumns.assign(study.classifier.heads.size(), {});
-    };
-    clear();
+    clearLabels(study);
+    samples.columns = std::make_shared<const std::vector<LabelColumn>>(dataset.columns);
     for (const LabelColumn& column : dataset.columns)
         if (std::ranges::count(samples.allColumns, column.name) == 0)
             samples.allColumns.push_back(column.name);
     try {
         return mapColumns(study, dataset);
     } catch (const InputError& error) {
-        clear();
+        clearLabels(study);
         // One folder that is no class, such as "images", is only where the files are kept.
         if (dataset.labelsAreFolders &&
             std::ranges::adjacent_find(dataset.columns[0].cells, std::not_equal_to()) ==
@@ -134,7 +163,15 @@ std::vector<int> attachLabels(Study& study, const Dataset& dataset) {
     }
 }
 
+void attachLabelsLike(const Study& base, Study& study, const Dataset& dataset) {
+    clearLabels(study);
+    for (const LabelColumn& column : dataset.columns)
+        study.samples.allColumns.push_back(column.name);
+    mapColumns(study, dataset, &base);
+}
+
 void shiftLabels(Study& study, size_t head, int offset) {
+    study.samples.labelOffsets[head] = offset;
     if (offset == 0)
         return;
     for (float& label : study.samples.labels[head])

@@ -11,6 +11,9 @@ void nameClasses(Study& study);
 /// the chosen head, the likeliest first.
 std::vector<int> attachLabels(Study& study, const Dataset& dataset);
 
+/// The same, from the columns and with the offsets that `base` settled on.
+void attachLabelsLike(const Study& base, Study& study, const Dataset& dataset);
+
 /// Adds `offset` to a head's labels, and says so.
 void shiftLabels(Study& study, size_t head, int offset);
 

@@ -14,12 +14,7 @@ std::optional<float> SampleSet::label(size_t head, size_t sample) const {
 }
 
 std::vector<size_t> SampleSet::spreadOrder() const {
-    std::vector<size_t> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    const RandomKey key = RandomKey(0).with("order");
-    for (size_t i = count; i > 1; --i)
-        std::swap(order[i - 1], order[static_cast<size_t>(key.uniform(i) * static_cast<double>(i))]);
-    return order;
+    return RandomKey(0).with("order").permutation(count);
 }
 
 } // namespace jostle

@@ -15,6 +15,10 @@ struct SampleSet {
     std::vector<Labels> labels;
     std::vector<std::string> labelColumns; ///< By head.
     std::vector<std::string> allColumns;
+    /// By head: what was added to its numeric labels, and their names if they were taken in sorted order.
+    std::vector<int> labelOffsets;
+    std::vector<std::vector<std::string>> sortedNames;
+    std::shared_ptr<const std::vector<LabelColumn>> columns; ///< As the set spells them.
     // Of a table.
     bool areFeatures = false;
     std::vector<std::string> featureNames; ///< Empty if it has no header.

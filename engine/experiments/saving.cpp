@@ -106,6 +106,8 @@ std::shared_ptr<const Image> readMask(const Study& study, const std::string& pat
 }
 
 void protectSources(const Study& study, const std::string& path) {
+    if (path.empty())
+        return;
     std::vector<std::string> sources = study.request.data;
     sources.insert(sources.end(), {study.request.model, study.request.classesFile});
     sources.insert(sources.end(), study.network().file().dataFiles.begin(),

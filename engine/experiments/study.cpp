@@ -54,17 +54,33 @@ std::optional<ImageSize> sizeOfArray(const std::string& path) {
     return extents.size() == 2 ? std::optional(ImageSize{extents[0], extents[1]}) : std::nullopt;
 }
 
-OpenedData openData(const StudyRequest& request) {
+Dataset openSampleData(const std::string& name, const Network& network) {
+    if (name != sampleTrainingData)
+        requireSample(name);
+    Dataset dataset =
+        openDataset({resourcePath(name == sampleTrainingData ? "samples/fashion-train-images-idx3-ubyte.gz"
+                                                             : "samples/fashion-images-idx3-ubyte.gz")});
+    if (std::ranges::count(network.heads(), "is_top", &Head::name) == 0)
+        return dataset;
+    // The two-head sample's second label follows from the first: T-shirt, pullover, coat or shirt.
+    LabelColumn tops{"is_top", {}};
+    for (const std::string& garment : dataset.columns[0].cells)
+        tops.cells.emplace_back(garment == "0" || garment == "2" || garment == "4" || garment == "6" ? "1"
+                                                                                                     : "0");
+    dataset.columns[0].name = "garment";
+    dataset.columns.push_back(std::move(tops));
+    return dataset;
+}
+
+OpenedData openData(const StudyRequest& request, const Network& network) {
     std::vector<std::string> paths = request.data;
     if (paths.empty() && isSampleName(request.model))
         paths = {request.model};
     if (paths.empty())
         return {};
-    if (isSampleName(paths.front())) {
-        requireSample(paths.front());
-        paths = {resourcePath("samples/fashion-images-idx3-ubyte.gz")};
-    }
-    OpenedData data{openDataset(paths)};
+    OpenedData data{isSampleName(paths.front()) ? openSampleData(paths.front(), network)
+                    : request.clientFolders     ? openClientFolders(paths.front())
+                                                : openDataset(paths)};
     // A camera's full size is never what a classifier was trained on.
     constexpr int64_t largestLikelySide = 640;
     if (const ImageSize size = sizeOfFirstImage(*data.dataset.source, request.offset);
@@ -118,6 +134,12 @@ void chooseHead(Study& study) {
     if (found == names.end())
         refuse("The model has no head \"{}\". It has: {}.", study.request.head, join(names));
     study.headIndex = static_cast<size_t>(found - names.begin());
+}
+
+void requireImageInput(const Study& study) {
+    if (!study.classifier.input().isImage)
+        refuse("The model takes values of shape {}, not images. Give it a table as .csv, .npy or .npz.",
+               describe(study.classifier.input().shape));
 }
 
 void takeSamples(Study& study, const Dataset& dataset) {
@@ -186,7 +208,7 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     control.checkpoint();
     // Only the model can tell whether a table holds features or names images.
     const bool features = request.data.size() == 1 && isFeatureFile(request.data.front(), network->input());
-    OpenedData data = features ? OpenedData() : openData(request);
+    OpenedData data = features ? OpenedData() : openData(request, *network);
     if (network->file().freeSize && !request.inputSize) {
         if (const auto size = features ? sizeOfArray(request.data.front()) : data.size;
             size && size != usualSize)
@@ -202,9 +224,8 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
 
     if (features)
         data.dataset = openFeatures(study);
-    else if (data.dataset.source && !study.classifier.input().isImage)
-        refuse("The model takes values of shape {}, not images. Give it a table as .csv, .npy or .npz.",
-               describe(study.classifier.input().shape));
+    else if (data.dataset.source)
+        requireImageInput(study);
     if (data.dataset.source) {
         takeSamples(study, data.dataset);
         calibrate(study, attachLabels(study, data.dataset), control);
@@ -215,9 +236,26 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     return study;
 }
 
+Study openBeside(const Study& base, const std::string& data) {
+    Study study{base.request, base.classifier, Study::Origin::User, base.headIndex, {}, base.threads, {}};
+    study.request.data = {data};
+    study.request.offset = 0;
+    study.request.limit.reset();
+    study.request.bounds.clear();
+    study.request.clientFolders = false;
+    const bool features = isFeatureFile(data, study.classifier.input());
+    if (!features)
+        requireImageInput(study);
+    const Dataset dataset = features ? openFeatures(study) : openData(study.request, study.network()).dataset;
+    takeSamples(study, dataset);
+    attachLabelsLike(base, study, dataset);
+    return study;
+}
+
 const std::vector<SampleModel>& sampleModels() {
     static const std::vector<SampleModel> samples = {{"sample:fashion", "Fashion CNN"},
-                                                     {"sample:fashion-robust", "Fashion CNN, PGD-trained"}};
+                                                     {"sample:fashion-robust", "Fashion CNN, PGD-trained"},
+                                                     {"sample:fashion-two-heads", "Fashion CNN, two heads"}};
     return samples;
 }
 

@@ -24,6 +24,8 @@ struct StudyRequest {
     std::vector<std::string> data;
     std::vector<std::string> labelColumns; ///< "NAME" or "HEAD=NAME".
     std::optional<int> labelOffset;
+    std::string clientColumn;   ///< Holds neither labels nor a feature.
+    bool clientFolders = false; ///< The data is a folder with one set for each client.
     std::string
         bounds; ///< Of features under attack: "LOW,HIGH", or "data" for each one's range in its table.
     size_t offset = 0;
@@ -62,6 +64,12 @@ struct Study {
 
 /// `previous` lends its network if the model and its size are the same.
 Study openStudy(const StudyRequest& request, const Control& control = {}, const Study* previous = nullptr);
+
+/// The same classifier on other samples, whose labels are read as those of `base` were.
+Study openBeside(const Study& base, const std::string& data);
+
+/// The bundled images that the sample models were not tested on.
+inline const std::string sampleTrainingData = "sample:fashion-train";
 
 struct SampleModel {
     std::string name; ///< "sample:fashion"

@@ -76,20 +76,21 @@ void Session::backward(const Prediction& logitGradients, std::span<float> pixelG
         std::ranges::fill(executor_.outputGradient(head), 0.0F);
         std::ranges::copy(logitGradients[head], executor_.outputGradient(head).begin());
     }
-    runBackward(pixelGradient);
+    executor_.backward();
+    readGradient(0, pixelGradient);
 }
 
 void Session::backward(size_t head, std::span<const float> logitGradient, std::span<float> pixelGradient) {
     for (size_t each = 0; each < heads_; ++each)
         std::ranges::fill(executor_.outputGradient(each), 0.0F);
     std::ranges::copy(logitGradient, executor_.outputGradient(head).begin());
-    runBackward(pixelGradient);
+    executor_.backward();
+    readGradient(0, pixelGradient);
 }
 
-void Session::runBackward(std::span<float> pixelGradient) {
-    executor_.backward();
-
-    std::span<const float> gradient = executor_.inputGradient().first(pixelGradient.size());
+void Session::readGradient(size_t row, std::span<float> pixelGradient) const {
+    std::span<const float> gradient =
+        executor_.inputGradient().subspan(row * pixelGradient.size(), pixelGradient.size());
     if (blueFirst_) {
         std::ranges::copy(gradient, pixelGradient.begin());
         swapRedAndBlue(pixelGradient);

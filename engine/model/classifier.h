@@ -23,6 +23,9 @@ class Session {
 public:
     Session(const Classifier& classifier, const PlanOptions& options);
 
+    /// On a binding of the caller's own, which `options` were compiled for.
+    Session(const Classifier& classifier, const Network::Compiled& compiled, const PlanOptions& options);
+
     size_t batch() const { return batch_; }
     Executor& executor() { return executor_; }
 
@@ -42,10 +45,10 @@ public:
     /// The same from several heads. Those with an empty gradient take no part.
     void backward(const Prediction& logitGradients, std::span<float> pixelGradient);
 
-private:
-    void runBackward(std::span<float> pixelGradient);
-    Session(const Classifier& classifier, const Network::Compiled& compiled, const PlanOptions& options);
+    /// After the executor's own backward pass: one row's gradient, taken back through the preprocessing.
+    void readGradient(size_t row, std::span<float> pixelGradient) const;
 
+private:
     std::shared_ptr<const Network> network_;
     PlanOptions options_;
     Executor executor_;

@@ -4,6 +4,7 @@
 #include "core/kernels.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "graph/selection.h"
 
 #include <algorithm>
 #include <cmath>
@@ -26,38 +27,12 @@ SettingValues NoiseChoice::allSettings() const {
 }
 
 std::vector<size_t> NoiseChoice::select(const Graph& graph) const {
-    // A tensor's own name may have a * or a ? in it.
-    std::set<std::string_view> known;
-    for (const WeightInfo& weight : graph.weights)
-        known.insert(weight.name);
-    const auto matches = [&](const std::string& pattern, const WeightInfo& weight) {
-        if (known.contains(pattern))
-            return pattern == weight.name;
-        return pattern.starts_with("role:") ? pattern.substr(5) == nameOf(weight.role)
-                                            : matchesGlob(pattern, weight.name);
-    };
-    for (const std::string& pattern : tensors) {
-        if (known.contains(pattern) || std::ranges::any_of(graph.weights, [&](const WeightInfo& weight) {
-                return matches(pattern, weight);
-            }))
-            continue;
-        std::vector<std::string> names;
-        for (const WeightInfo& weight : graph.weights)
-            if (const std::string name =
-                    pattern.starts_with("role:") ? fmt::format("role:{}", nameOf(weight.role)) : weight.name;
-                std::ranges::count(names, name) == 0)
-                names.push_back(name);
-        refuse("No tensor matches \"{}\". The model has: {}.", pattern, joinSome(names, 6));
-    }
+    if (!tensors.empty())
+        return selectWeights(graph, tensors);
     std::vector<size_t> chosen;
-    for (size_t index = 0; index < graph.weights.size(); ++index) {
-        const WeightInfo& weight = graph.weights[index];
-        if (tensors.empty() ? weight.role == Role::Kernel
-                            : std::ranges::any_of(tensors, [&](const std::string& pattern) {
-                                  return matches(pattern, weight);
-                              }))
+    for (size_t index = 0; index < graph.weights.size(); ++index)
+        if (graph.weights[index].role == Role::Kernel)
             chosen.push_back(index);
-    }
     if (chosen.empty())
         refuse("The model has no convolution or dense weights. Name the tensors to perturb.");
     return chosen;

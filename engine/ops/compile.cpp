@@ -80,14 +80,19 @@ std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& optio
     Values values;
     const Shape& inputShape = shapes.at(graph.input).shape;
     values[graph.input] = builder.input(inputShape, rowMajorStrides(inputShape), options.inputGradient);
-    for (const WeightInfo& weight : graph.weights)
-        values[weight.name] = builder.weight(weight.shape, options.weightGradients);
+    for (size_t index = 0; index < graph.weights.size(); ++index)
+        values[graph.weights[index].name] = builder.weight(
+            graph.weights[index].shape, options.weightGradients && !options.fixedWeights.contains(index));
 
     std::optional<Value> poison;
-    for (FusedNode fused : fuse(graph, shapes, options.watched)) {
+    for (FusedNode fused : fuse(graph, shapes, options.watched, options.trainingNodes)) {
         const auto activation = options.catchesOverflow ? std::exchange(fused.activation, {}) : std::nullopt;
-        const Lowering lowering{builder, fused.node, lookUp(values, fused.node.inputs),
-                                shapes.at(fused.output).shape, epilogueOf(builder, fused, values)};
+        const Lowering lowering{builder,
+                                fused.node,
+                                lookUp(values, fused.node.inputs),
+                                shapes.at(fused.output).shape,
+                                epilogueOf(builder, fused, values),
+                                options.trainingNodes.contains(fused.node.output)};
         values[fused.output] = allOps().at(fused.node.op)->lower(lowering);
         if (options.catchesOverflow && shapes.at(fused.output).varies &&
             (fused.node.op == "Conv" || fused.node.op == "MatMul"))

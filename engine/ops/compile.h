@@ -3,6 +3,8 @@
 #include "core/precision.h"
 #include "runtime/plan.h"
 
+#include <set>
+
 namespace jostle {
 
 struct PlanOptions {
@@ -15,9 +17,16 @@ struct PlanOptions {
     /// oneDNN's ReLU and pooling turn NaN into a number. With this, an overflow in any layer makes the
     /// sample's outputs NaN.
     bool catchesOverflow = false;
+    std::set<size_t> fixedWeights; ///< These get no gradient.
+    /// The dropouts and batch norms that run in training mode, by their outputs. A dropout multiplies by the
+    /// feed of its name. A batch norm reads the feed `filledShare`, and leaves its statistics as a tap.
+    std::set<std::string> trainingNodes;
 
     auto operator<=>(const PlanOptions&) const = default;
 };
+
+/// The name of the feed that says what share of a training batch is filled.
+inline const std::string filledShare = "(filled share)";
 
 /// `wanted`, or fp32 if this processor has no bf16.
 Precision usablePrecision(Precision wanted);

@@ -3,6 +3,7 @@
 #include "ops/functions.h"
 #include "ops/window.h"
 #include "runtime/array_steps.h"
+#include "runtime/lane_steps.h"
 
 namespace jostle {
 namespace {
@@ -64,15 +65,18 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
                       bias ? *bias : builder.literal(Tensor::filled({convolution.outputShape[1]}, 0)),
                       *epilogue.shift);
 
-    const Value source = channelsLast(builder, input);
     const auto addend = epilogue.addend;
-    const bool differentiated = builder.needsGradient(source) || builder.needsGradient(convolution.kernel) ||
+    const bool differentiated = builder.needsGradient(input) || builder.needsGradient(convolution.kernel) ||
                                 (bias && builder.needsGradient(*bias)) ||
                                 (addend && builder.needsGradient(*addend));
     // A smooth activation's gradient needs its input, so then it stays a step of its own.
     const bool fused = epilogue.activation && (!differentiated || isClamp(*epilogue.activation));
-    const Value result = steps::convolve(builder, convolution, source,
-                                         {bias, addend, fused ? epilogue.activation : std::nullopt});
+    const auto activation = fused ? epilogue.activation : std::nullopt;
+    const bool inLanes = differentiated && !addend && steps::suitsLanes(convolution);
+    const Value source = inLanes ? relayout(builder, input, steps::samplesLastStrides(input.shape))
+                                 : channelsLast(builder, input);
+    const Value result = inLanes ? steps::convolveLanes(builder, convolution, source, bias, activation)
+                                 : steps::convolve(builder, convolution, source, {bias, addend, activation});
 
     if (differentiated) {
         const auto throughClamp = fused ? clampGradient(builder, *epilogue.activation, result) : nullptr;
@@ -80,19 +84,26 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
             const Value gradient = throughClamp ? throughClamp(outer) : outer;
             if (addend)
                 builder.addGradient(*addend, gradient);
-            if (bias && builder.needsGradient(*bias)) {
+            if (builder.needsGradient(convolution.kernel)) {
+                const auto [ofKernel, ofBias] =
+                    (inLanes ? steps::weightGradientsInLanes : steps::weightGradients)(builder, convolution,
+                                                                                       source, gradient);
+                builder.addGradient(convolution.kernel, ofKernel);
+                if (bias)
+                    builder.addGradient(*bias, ofBias);
+            } else if (bias && builder.needsGradient(*bias)) {
                 Shape perChannel(gradient.rank(), 1);
                 perChannel[1] = gradient.shape[1];
                 builder.addGradient(
                     *bias,
                     steps::reduceTo(builder, Binary::Add, gradient, perChannel).withUnitAxes(bias->shape));
             }
-            if (builder.needsGradient(convolution.kernel))
-                builder.addGradient(convolution.kernel,
-                                    steps::kernelGradient(builder, convolution, source, gradient));
+
             if (builder.needsGradient(source))
-                builder.addGradient(source, steps::convolveBackward(builder, convolution, gradient,
-                                                                    builder.takeGradient(source)));
+                builder.addGradient(source, inLanes
+                                                ? steps::convolveLanesBackward(builder, convolution, gradient)
+                                                : steps::convolveBackward(builder, convolution, gradient,
+                                                                          builder.takeGradient(source)));
         });
     }
     return epilogue.activation && !fused ? activate(builder, *epilogue.activation, result) : result;

@@ -20,10 +20,10 @@ public:
                 ++readers_[input];
     }
 
-    void add(Node node) {
+    void add(Node node, bool apart) {
         mergeGatedActivation(node);
         mergePadding(node);
-        if (!mergeIntoLayer(node))
+        if (apart || !mergeIntoLayer(node))
             place({.node = node, .output = node.output});
     }
 
@@ -150,10 +150,11 @@ private:
 
 } // namespace
 
-std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes, const std::string& kept) {
+std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes, const std::string& kept,
+                            const std::set<std::string>& apart) {
     Fuser fuser(graph, shapes, kept);
     for (const Node& node : graph.nodes)
-        fuser.add(node);
+        fuser.add(node, apart.contains(node.output));
     return fuser.finish();
 }
 

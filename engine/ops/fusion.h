@@ -2,6 +2,8 @@
 
 #include "ops/op.h"
 
+#include <set>
+
 namespace jostle {
 
 /// A node, with the later nodes that it takes over if it is a convolution or a dense layer.
@@ -16,7 +18,9 @@ struct FusedNode {
 };
 
 /// The graph's nodes, in an order in which they can run, with padding, batch norm, residual sums and
-/// activations merged into the layers next to them. The value `kept` is not merged away.
-std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes, const std::string& kept = {});
+/// activations merged into the layers next to them. The value `kept` is not merged away, and the
+/// nodes that give the values `apart` are not merged.
+std::vector<FusedNode> fuse(const Graph& graph, const ShapeTable& shapes, const std::string& kept = {},
+                            const std::set<std::string>& apart = {});
 
 } // namespace jostle

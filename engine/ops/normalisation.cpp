@@ -1,6 +1,8 @@
 #include "core/error.h"
+#include "ops/compile.h"
 #include "ops/families.h"
 #include "ops/functions.h"
+#include "runtime/batch_norm_steps.h"
 
 namespace jostle {
 namespace {
@@ -22,6 +24,8 @@ public:
     bool keepsSamplesApart(const Node&, const Operands&) const override { return true; }
 
     Value lower(const Lowering& lowering) const override {
+        if (lowering.training)
+            return byBatch(lowering);
         Builder& builder = lowering.builder;
         const auto [scale, shift] = functions::scaleAndShift(
             builder, lowering.node, {lowering.inputs.begin() + 1, lowering.inputs.end()});
@@ -30,6 +34,24 @@ public:
         const Value scaled =
             functions::binary(builder, Binary::Multiply, lowering.inputs[0], scale.withUnitAxes(perChannel));
         return functions::binary(builder, Binary::Add, scaled, shift.withUnitAxes(perChannel));
+    }
+
+private:
+    static Value byBatch(const Lowering& lowering) {
+        Builder& builder = lowering.builder;
+        const Value input = functions::channelsLast(builder, lowering.inputs[0]);
+        const Value& gain = lowering.inputs[1];
+        const Value& bias = lowering.inputs[2];
+        const steps::BatchNorm norm = steps::normaliseBatch(
+            builder, input, gain, bias, builder.feed(filledShare, {}), lowering.node.real("epsilon", 1e-5F));
+        builder.tap(lowering.node.output, norm.statistics);
+        builder.onBackward(norm.result, [=, &builder](const Value& gradient) {
+            const steps::BatchNormGradients gradients = norm.gradients(gradient);
+            builder.addGradient(input, gradients.input);
+            builder.addGradient(gain, gradients.gain);
+            builder.addGradient(bias, gradients.bias);
+        });
+        return norm.result;
     }
 };
 

@@ -26,6 +26,7 @@ struct Lowering {
     std::vector<Value> inputs;
     Shape shape; ///< Of the output.
     Epilogue epilogue;
+    bool training = false; ///< See `PlanOptions::trainingNodes`.
 };
 
 /// An op's shapes, forward steps and gradient.

@@ -2,6 +2,7 @@
 #include "ops/families.h"
 #include "ops/functions.h"
 #include "ops/window.h"
+#include "runtime/lane_steps.h"
 
 #include <algorithm>
 #include <utility>
@@ -28,9 +29,12 @@ public:
 
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
-        Value input = functions::channelsLast(builder, lowering.inputs[0]);
+        Value input = lowering.inputs[0];
         auto [window, overhang, shape] =
             placeWindow(lowering.node, input.shape, lowering.node.integers("kernel_shape"));
+        if (takesMaximum_ && steps::isInLanes(input))
+            return functions::record(builder, input, steps::maxPoolLanes(builder, window, input, shape));
+        input = functions::channelsLast(builder, input);
         Pooling kind = takesMaximum_                                     ? Pooling::Maximum
                        : lowering.node.integer("count_include_pad") != 0 ? Pooling::AverageWithPadding
                                                                          : Pooling::AverageWithoutPadding;

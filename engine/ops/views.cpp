@@ -20,7 +20,13 @@ public:
     Identity() : Op(1, 1) {}
     Shape shape(const Node&, const Operands& inputs) const override { return inputs[0].shape; }
     bool keepsSamplesApart(const Node&, const Operands&) const override { return true; }
-    Value lower(const Lowering& lowering) const override { return lowering.inputs[0]; }
+
+    Value lower(const Lowering& lowering) const override {
+        if (!lowering.training)
+            return lowering.inputs[0];
+        return functions::binary(lowering.builder, kernels::Binary::Multiply, lowering.inputs[0],
+                                 lowering.builder.feed(lowering.node.output, lowering.shape));
+    }
 };
 
 /// `shape` has −1 on axis 0, which takes up whatever the batch adds.

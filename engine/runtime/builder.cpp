@@ -18,6 +18,12 @@ Value Builder::input(const Shape& shape, const Shape& strides, bool needsGradien
     return program_.input;
 }
 
+Value Builder::feed(const std::string& name, const Shape& shape) {
+    if (!program_.feeds.contains(name))
+        program_.feeds[name] = add({}, shape, rowMajorStrides(shape));
+    return program_.feeds[name];
+}
+
 Value Builder::weight(const Shape& shape, bool needsGradient) {
     const size_t index = weights_.size();
     return weights_.emplace_back(

@@ -16,6 +16,10 @@ public:
     Precision precision() const { return precision_; }
 
     Value input(const Shape& shape, const Shape& strides, bool needsGradient);
+    /// A further input, row-major. One name is one value.
+    Value feed(const std::string& name, const Shape& shape);
+    /// Keeps a value for the caller.
+    void tap(const std::string& name, const Value& value) { program_.taps[name] = value; }
     /// In the order of the graph's weights.
     Value weight(const Shape& shape, bool needsGradient);
     Value literal(Tensor tensor);

@@ -126,23 +126,25 @@ Value convolve(Builder& builder, const Convolution& convolution, const Value& in
     return result;
 }
 
-Value kernelGradient(Builder& builder, const Convolution& convolution, const Value& input,
-                     const Value& gradient) {
+WeightGradients weightGradients(Builder& builder, const Convolution& convolution, const Value& input,
+                                const Value& gradient) {
     const Window& window = convolution.window;
     const Value kernel = groupedKernel(convolution);
+    const Value bias = builder.derive({convolution.outputShape[1]}, {1}, {gradient});
     const auto description = describeBackward<dnnl::convolution_backward_weights>(
-        describeForward(convolution, {}, dnnl::prop_kind::forward_training, Type::f32),
+        describeForward(convolution, {bias}, dnnl::prop_kind::forward_training, Type::f32),
         dnnl::algorithm::convolution_direct, channelsLast(convolution.inputShape),
-        anyLayout(kernel.shape, Type::f32), channelsLast(convolution.outputShape), window.strides,
-        gapsOf(window), window.padBegin, window.padEnd);
+        anyLayout(kernel.shape, Type::f32), strided(bias), channelsLast(convolution.outputShape),
+        window.strides, gapsOf(window), window.padBegin, window.padEnd);
     const BufferId blocked = builder.deriveBytes(description.diff_weights_desc().get_size(), {gradient});
     builder.emit(makeStep(builder, nameOf("kernel gradient", convolution), description,
                           {{DNNL_ARG_SRC, description.src_desc(), input.buffer},
                            {DNNL_ARG_DIFF_DST, description.diff_dst_desc(), gradient.buffer}},
-                          {{DNNL_ARG_DIFF_WEIGHTS, description.diff_weights_desc(), blocked}}));
-    Value result = builder.derive(convolution.kernel.shape, convolution.kernel.strides, {gradient});
+                          {{DNNL_ARG_DIFF_WEIGHTS, description.diff_weights_desc(), blocked},
+                           {DNNL_ARG_DIFF_BIAS, strided(bias), bias.buffer}}));
+    const Value result = builder.derive(convolution.kernel.shape, convolution.kernel.strides, {gradient});
     emitReorder(builder, description.diff_weights_desc(), blocked, strided(kernel), result.buffer);
-    return result;
+    return {result, bias};
 }
 
 Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,

@@ -23,9 +23,14 @@ struct ConvolutionTail {
 Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
                const ConvolutionTail& tail);
 
-/// Summed over the batch, and laid out like the kernel.
-Value kernelGradient(Builder& builder, const Convolution& convolution, const Value& input,
-                     const Value& gradient);
+/// Summed over the batch.
+struct WeightGradients {
+    Value kernel; ///< Laid out like the kernel.
+    Value bias;
+};
+
+WeightGradients weightGradients(Builder& builder, const Convolution& convolution, const Value& input,
+                                const Value& gradient);
 
 /// The gradient of the input, from that of the output, plus `addend`.
 Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,

@@ -21,6 +21,8 @@ public:
     const Plan& plan() const { return *plan_; }
 
     std::span<float> input() { return span(plan_->program().input); }
+    std::span<float> feed(const std::string& name) { return span(plan_->program().feeds.at(name)); }
+    std::span<const float> tap(const std::string& name) const { return span(plan_->program().taps.at(name)); }
     void forward() { run(forward_); }
     std::span<const float> output(size_t index) const { return span(plan_->program().outputs[index]); }
 

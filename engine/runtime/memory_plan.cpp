@@ -60,6 +60,9 @@ std::vector<size_t> lastUses(const Program& program, const std::vector<const Ste
     for (const auto* value : {&program.inputGradient, &program.watched, &program.watchedGradient})
         if (*value)
             lastUse[(*value)->buffer] = forever;
+    for (const auto* named : {&program.feeds, &program.taps})
+        for (const auto& [name, value] : *named)
+            lastUse[value.buffer] = forever;
     return lastUse;
 }
 
@@ -84,6 +87,8 @@ MemoryPlan planMemory(const Program& program) {
         }
     };
     place(program.input.buffer);
+    for (const auto& [name, feed] : program.feeds)
+        place(feed.buffer);
     for (const Value& gradient : program.outputGradients)
         place(gradient.buffer);
 

@@ -5,14 +5,11 @@
 #include <algorithm>
 
 namespace jostle {
-namespace {
 
-/// Steps only read weights and literals, so handing them a mutable pointer is safe.
 std::shared_ptr<std::byte> viewOf(const TensorPtr& tensor) {
+    // Steps only read weights and literals, so handing them a mutable pointer is safe.
     return {tensor, reinterpret_cast<std::byte*>(const_cast<float*>(tensor->values.data()))};
 }
-
-} // namespace
 
 Plan::Plan(Program program, int threads)
     : program_(std::move(program)), memory_(planMemory(program_)), threads_(threads),

@@ -11,6 +11,9 @@ struct Binding {
     std::vector<std::shared_ptr<std::byte>> constants; ///< By buffer.
 };
 
+/// A tensor as a binding's constant.
+std::shared_ptr<std::byte> viewOf(const TensorPtr& tensor);
+
 /// A compiled graph. Immutable, so threads share it; each runs it with its own `Executor`.
 class Plan {
 public:

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <optional>
 
 namespace jostle {
@@ -61,6 +62,9 @@ struct Program {
         weightGradients; ///< By weight; none where no output depends on it smoothly.
     std::optional<Value> watched;
     std::optional<Value> watchedGradient;
+    // In training, by name: what the caller fills in besides the input, and what it may read afterwards.
+    std::map<std::string, Value> feeds;
+    std::map<std::string, Value> taps;
 };
 
 } // namespace jostle

@@ -28,6 +28,7 @@ class CliTest : public QObject {
         QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
         for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
             environment.remove(name);
+        environment.insert("XDG_CACHE_HOME", scratch_.path("cache").c_str());
         process.setProcessEnvironment(environment);
         process.setWorkingDirectory(scratch_.path().c_str());
         process.start(QCoreApplication::applicationDirPath() + "/../bin/jostle-cli",
@@ -60,12 +61,46 @@ private Q_SLOTS:
         scratch_.write("three.txt", "a\nb\nc\n");
     }
 
+    void aKilledRunResumesToTheSameResult() {
+        const QString line = "federate --limit 400 --rounds 12 --clients 4 --strategy fedyogi --json ";
+        QProcess process;
+        start(process, line + "--checkpoint killed.checkpoint");
+        QVERIFY(QTest::qWaitFor([&] { return QFile::exists(scratch_.path("killed.checkpoint").c_str()); },
+                                60000));
+        process.kill();
+        process.waitForFinished();
+        const Result resumed =
+            run(line + "--checkpoint killed.checkpoint --resume --save resumed.onnx --plot rounds.png");
+        QVERIFY2(resumed.status == 0 && resumed.json["resumed_after"].toInt() > 0, qPrintable(resumed.error));
+        QCOMPARE(resumed.json["rounds"], run(line + "--save whole.onnx").json["rounds"]);
+        QVERIFY(readFile(scratch_.path("resumed.onnx")) == readFile(scratch_.path("whole.onnx")));
+    }
+
+    void aDivergedRunFailsButKeepsItsResults() {
+        const Result result =
+            run("federate --limit 200 --clients 2 --lr 1e6 --weight-decay 1000 --save good.onnx --json");
+        QVERIFY(result.status == 1 && result.json["diverged"].toBool() && has(result.json, "rounds.heads"));
+        VERIFY_CONTAINS(result.error, "diverged in round 1");
+        QCOMPARE(run("evaluate --model good.onnx --data sample:fashion --json").json["accuracy"],
+                 result.json["rounds"][0]["heads"]["garment"]["accuracy"]);
+    }
+
     void jsonHasTheKeysThatScriptsRelyOn_data() {
         QTest::addColumn<QString>("line");
         QTest::addColumn<QString>("keys");
         QTest::newRow("inspect")
             << "inspect"
             << "input.shape heads.name heads.kind heads.classes tensors.name tensors.shape tensors.role";
+        QTest::newRow("train")
+            << "train --limit 64 --epochs 1 --batch full --loss garment=categorical --loss-weight garment=2 "
+               "--metrics garment=f1,confusion --optimizer adam --reinitialize"
+            << "epochs.epoch epochs.heads.garment.loss epochs.heads.garment.accuracy "
+               "epochs.heads.garment.metrics.f1 start.heads.garment.metrics.confusion";
+        QTest::newRow("federate")
+            << "federate --model sample:fashion-two-heads --limit 64 --clients 4 --fraction 1/2 --rounds 1 "
+               "--partition dirichlet:0.5 --strategy fedavgm --set strategy.momentum=0.5"
+            << "rounds.round rounds.heads.garment.loss rounds.heads.is_top.accuracy "
+               "rounds.heads.is_top.metrics.auc clients.labels.garment settings.strategy_settings.momentum";
         QTest::newRow("predict")
             << "predict --input in.png"
             << "heads.name heads.top.index heads.top.label heads.top.probability heads.output";

@@ -4,6 +4,7 @@
 #include "experiments/evaluation.h"
 #include "experiments/saving.h"
 #include "experiments/scales.h"
+#include "experiments/training_run.h"
 #include "support/graph_checks.h"
 #include "support/support.h"
 
@@ -43,6 +44,18 @@ Study studyOf(const QString& model, size_t limit) {
                       .deviation = {0.3081},
                       .data = {corpus("sets/mnist")},
                       .limit = limit});
+}
+
+TrainingRun federateFaces(const QString& model, const SettingValues& training, double rounds) {
+    const Partition byClient = Partition::parse("column:client");
+    const TrainingSources sources = trainingSources(
+        {.model = corpus("two-heads/" + model), .preprocess = "unit", .data = {corpus("two-heads")}}, "",
+        byClient);
+    return runTraining(TrainingJob(loadTrainingData(openStudy(sources.training), sources.test),
+                                   {.training = training,
+                                    .federated = true,
+                                    .partition = byClient,
+                                    .federation = {{"rounds", rounds}}}));
 }
 
 } // namespace
@@ -229,6 +242,33 @@ private Q_SLOTS:
         for (const char* name : {"hopper.jpg", "hopper.webp", "hopper_orientation_6.webp", "hopper.bmp",
                                  "hopper.ppm", "hopper.tif", "hopper_lzw.tif"})
             QVERIFY2(relativeError(small(name), small("hopper.png")) < 0.05, name);
+    }
+
+    void fedAvgOfTwoHeadsFollowsKeras() {
+        const QJsonArray rounds = QJsonDocument::fromJson(QByteArray::fromStdString(
+            readFile(corpus("two-heads/fedavg.json"))))["rounds"]
+                                      .toArray();
+        QVERIFY(rounds.size() > 3);
+        for (const char* model : {"faces.onnx"}) {
+            const TrainingRun run = federateFaces(model, {{"lr", 0.1}, {"epochs", 2}, {"batch", 0}},
+                                                  static_cast<double>(rounds.size() - 1));
+            for (int round = 0; round < rounds.size(); ++round) {
+                for (size_t head = 0; const char* name : {"eye_output", "mouth_output"}) {
+                    const HeadResult& result = run.stages.at(round).heads[head++];
+                    VERIFY_NEAR(result.value("loss"), rounds[round]["heads"][name]["loss"].toDouble(), 2e-4);
+                    VERIFY_NEAR(result.value("accuracy"), rounds[round]["heads"][name]["accuracy"].toDouble(),
+                                1e-4);
+                }
+            }
+        }
+    }
+
+    void bothHeadsOfTheFacesLearn() {
+        QVERIFY(std::ranges::any_of(
+            federateFaces("faces.onnx", {{"lr", 0.05}, {"epochs", 2}, {"batch", 8}}, 40).stages,
+            [](const Stage& stage) {
+                return stage.heads[0].value("accuracy") > 0.95 && stage.heads[1].value("accuracy") > 0.95;
+            }));
     }
 
     void rotatedPhotosStandUpright() {

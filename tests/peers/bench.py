@@ -27,6 +27,7 @@ EPS = [0, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 8e-4, 1e-3, 1.5e-3, 2e-3, 1 / 255, 2 / 2
 NOISE_LEVELS = [0.005, 0.01, 0.02, 0.03, 0.05]
 NOISE_TRIALS = 5
 FRAME_MS = 1000 / 60
+FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 Run = namedtuple("Run", "json seconds")
 
@@ -163,8 +164,8 @@ def autoattack(options, _):
     scaling = ["--mean", MNIST_MEAN, "--std", MNIST_STD]
     own = ours("curve", *flags, *scaling, "--attack", "autoattack", "--eps", 0.15)
     other = theirs("autoattack", *flags, "--values", 0.15)
-    accuracies = own.json["points"][0]["accuracy"], other.json["accuracy"]
-    require(abs(accuracies[0] - accuracies[1]) <= 0.01 + 1e-6, f"AutoAttack leaves {accuracies}")
+    left = own.json["points"][0]["accuracy"], other.json["accuracy"]
+    require(abs(left[0] - left[1]) <= 0.01 + 1e-6, f"AutoAttack leaves {left}")
     show_ratio("AutoAttack, 500 digits", own.seconds, "the reference", other.seconds, "s", 4)
 
 
@@ -293,7 +294,82 @@ def sliders(_, folder):
     show("CPU time of an idle window in 2 s", f"{idle:.1f} ms", "", "", "under 2 ms", idle < 2)
 
 
-PARTS = {part.__name__: part for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, pgd)}
+def lenet_flags(options):
+    return ["--model", options.corpus / "onnx/lenet_untrained.onnx", "--data", FASHION]
+
+
+def federate_lenet(options, *flags):
+    recipe = ["--preprocess", "unit", "--batch", 64, "--lr", 0.01, "--momentum", 0.9, "--weight-decay", 1e-5]
+    return [CLI, "federate", *lenet_flags(options), *recipe, *flags, "--threads", THREADS, "--json"]
+
+
+def accuracies(result):
+    return [next(iter(each["heads"].values()))["accuracy"] for each in result["rounds"]]
+
+
+def federate(options, folder):
+    length = ["--rounds", 3, "--epochs", 2]
+    script = Path(__file__).with_name("federated_peer.py")
+
+    def peer(job):
+        return run(
+            sys.executable, "-W", "ignore", script, job, *lenet_flags(options), *length, "--threads", THREADS
+        )
+
+    def own_run():
+        (folder / "state").unlink(missing_ok=True)
+        return run(*federate_lenet(options, *length, "--checkpoint", folder / "state"))
+
+    own, *others = by_turns(options.rounds, own_run, lambda: peer("loop"), lambda: peer("flower"))
+    for title, other in zip(("PyTorch loop", "Flower's simulation"), others, strict=True):
+        reached = accuracies(own[0].json)[-1], other[0].json["accuracy"]
+        require(abs(reached[0] - reached[1]) < 0.03, f"FedAvg reaches {reached} against {title}")
+        speed, theirs_speed = middle(own, "samples_per_second"), middle(other, "samples_per_second")
+        ratio = speed / theirs_speed
+        show(
+            "FedAvg of LeNet",
+            f"{speed:,.0f} samples/s",
+            f"{title} {theirs_speed:,.0f}",
+            f"{ratio:.2f}×",
+            "4×",
+            ratio >= 4,
+        )
+
+    def peak(clients):
+        flags = ["--rounds", 1, "--clients", clients, "--checkpoint", folder / f"state{clients}"]
+        run("time", "-f", "%M", "-o", folder / "peak", *federate_lenet(options, *flags))
+        return int((folder / "peak").read_text()) / 1024
+
+    few, many = peak(10), peak(1000)
+    show(
+        "FedAvg with 1,000 clients, peak memory",
+        f"{many:.0f} MiB",
+        f"10 clients {few:.0f} MiB",
+        f"{many - few:+.0f} MiB",
+        "under +17 MiB, a tenth of their weights",
+        many - few < 17,
+    )
+
+
+def published(options, folder):
+    for partition, expected in [("iid", 0.8923), ("dirichlet:0.5", 0.8809)]:
+        flags = ["--rounds", 50, "--epochs", 10, "--partition", partition, "--checkpoint", folder / partition]
+        best = max(accuracies(run(*federate_lenet(options, *flags)).json))
+        gap = 100 * (best - expected)
+        show(
+            f"Fashion-MNIST, {partition}",
+            f"{best:.2%}",
+            f"published {expected:.2%}",
+            f"{gap:+.2f} points",
+            "within 1.5",
+            abs(gap) <= 1.5,
+        )
+
+
+PARTS = {
+    part.__name__: part
+    for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, pgd, federate, published)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

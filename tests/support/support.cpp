@@ -23,6 +23,10 @@ std::string Scratch::write(const std::string& name, const Image& image) const {
     return write(name, encodePng(image));
 }
 
+std::string fixture(const std::string& name) {
+    return JOSTLE_FIXTURES "/" + name;
+}
+
 QString refusalOf(const std::function<void()>& work) {
     try {
         work();

@@ -25,6 +25,9 @@ private:
     QTemporaryDir folder_;
 };
 
+/// A file or folder in tests/fixtures.
+std::string fixture(const std::string& name);
+
 /// The message with which `work` refuses its input, or "(not refused)".
 QString refusalOf(const std::function<void()>& work);
 

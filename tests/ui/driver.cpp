@@ -34,6 +34,7 @@ void Driver::prepare(const std::string& folder) {
     QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.c_str());
     QApplication::setStyle("Fusion");
+    qputenv("XDG_CACHE_HOME", folder.c_str());
 }
 
 Driver::Driver(const StudyRequest& request) {
@@ -50,7 +51,8 @@ bool Driver::settle(bool curves) {
     return QTest::qWaitFor(
         [&] {
             return !window.document().isLoading() && window.document().knowsNoiseScale() &&
-                   !window.work().weights.isBusy() && !window.work().comparison.isBusy() &&
+                   !window.work().weights.isBusy() && !window.work().trainingSetup.isBusy() &&
+                   !window.work().comparison.isBusy() &&
                    (!curves || std::ranges::none_of(window.work().jobs(), running));
         },
         patience);

@@ -32,6 +32,8 @@ StudyRequest withModel(const StudyRequest& current, const std::string& model) {
         request.data = current.data;
         request.offset = current.offset;
         request.limit = current.limit;
+        request.clientColumn = current.clientColumn;
+        request.clientFolders = current.clientFolders;
     }
     return request;
 }
@@ -41,6 +43,8 @@ void setData(StudyRequest& request, std::vector<std::string> paths) {
     request.labelColumns.clear();
     request.labelOffset.reset();
     request.bounds.clear();
+    request.clientColumn.clear();
+    request.clientFolders = false;
     request.offset = 0;
     request.limit.reset();
 }
@@ -94,15 +98,21 @@ void Document::openModel(const QString& path) {
     start({.request = withModel(wanted_, path.toStdString()), .imagesAreOptional = true});
 }
 
-bool Document::isPasted(const QString& path) const {
-    return pasted_ && path.startsWith(pasted_->path());
+bool Document::isTemporary(const QString& path) const {
+    return temporary_ && path.startsWith(temporary_->path());
+}
+
+std::string Document::temporaryPath(const QString& name) {
+    if (!temporary_)
+        temporary_ = std::make_shared<QTemporaryDir>();
+    const QString folder = temporary_->filePath(QString::number(++temporaryCount_));
+    QDir().mkdir(folder);
+    return QDir(folder).filePath(name).toStdString();
 }
 
 void Document::openPicture(const QImage& picture) {
-    if (!pasted_)
-        pasted_ = std::make_shared<QTemporaryDir>();
     Load load{.request = wanted_, .lender = study_, .picture = picture};
-    setData(load.request, {pasted_->filePath(QString("pasted-%1.png").arg(++pasteCount_)).toStdString()});
+    setData(load.request, {temporaryPath(QString("pasted-%1.png").arg(temporaryCount_ + 1))});
     start(std::move(load));
 }
 

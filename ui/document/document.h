@@ -55,8 +55,9 @@ public:
 
     /// Whether there are images, and classes to attack.
     bool canExplore() const;
-    /// Whether `path` is the temporary file of a pasted image.
-    bool isPasted(const QString& path) const;
+    /// A new place for a pasted image or a trained model, which lasts as long as the document.
+    std::string temporaryPath(const QString& name);
+    bool isTemporary(const QString& path) const;
     bool isLoading() const { return loader_.isBusy(); }
 
 Q_SIGNALS:
@@ -83,8 +84,8 @@ private:
     Scale suggestedNoiseScale_;
     bool knowsNoiseScale_ = true;
     std::vector<std::pair<NoiseChoice, Scale>> noiseScales_;
-    std::shared_ptr<QTemporaryDir> pasted_;
-    int pasteCount_ = 0;
+    std::shared_ptr<QTemporaryDir> temporary_;
+    int temporaryCount_ = 0;
     Worker loader_{Worker::Priority::Foreground};
     Worker scaler_{Worker::Priority::Foreground};
 };

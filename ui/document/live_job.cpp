@@ -3,10 +3,7 @@
 namespace jostle {
 
 LiveJob::LiveJob(Document& document, bool watched) : document_(document), watched_(watched) {
-    connect(&document, &Document::opened, this, [this](bool sameFiles) {
-        forget(sameFiles);
-        settle(State::Empty);
-    });
+    connect(&document, &Document::opened, this, &LiveJob::reopened);
     connect(&document, &Document::viewChanged, this, [this] { setWatched(watched_); });
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         state_ = outcome == Worker::Outcome::Done      ? State::Done
@@ -15,8 +12,14 @@ LiveJob::LiveJob(Document& document, bool watched) : document_(document), watche
         failure_ = message;
         if (state_ == State::Done)
             finished();
+        Q_EMIT ended();
         Q_EMIT changed();
     });
+}
+
+void LiveJob::reopened(bool sameFiles) {
+    forget(sameFiles);
+    settle(State::Empty);
 }
 
 void LiveJob::setWatched(bool watched) {

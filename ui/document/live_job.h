@@ -31,6 +31,8 @@ public:
 
 Q_SIGNALS:
     void changed();
+    /// The work is done, stopped or failed.
+    void ended();
 
 protected:
     LiveJob(Document& document, bool watched);
@@ -39,6 +41,8 @@ protected:
     virtual void refresh() = 0;
     /// Drops the results, since other files or settings are open.
     virtual void forget(bool sameFiles) = 0;
+    /// Forgets, and drops the running job.
+    virtual void reopened(bool sameFiles);
     virtual void finished() {}
 
     void start(Worker::Job job);

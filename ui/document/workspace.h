@@ -5,6 +5,7 @@
 #include "document/live_curve.h"
 #include "document/live_gallery.h"
 #include "document/live_maps.h"
+#include "document/live_training.h"
 #include "document/live_weights.h"
 
 namespace jostle {
@@ -22,9 +23,12 @@ struct Workspace {
     LiveLayers layers{document};
     LiveGrid grid{document};
     LiveLandscape landscape{document};
+    TrainingSetup trainingSetup{document};
+    LiveTraining training{document, trainingSetup};
 
     std::vector<LiveJob*> jobs() {
-        return {&epsFinder, &gallery, &layers, &grid, &landscape, &attackCurve, &imageCurve, &noiseCurve};
+        return {&training,  &epsFinder,   &gallery,    &layers,    &grid,
+                &landscape, &attackCurve, &imageCurve, &noiseCurve};
     }
 };
 

@@ -76,7 +76,7 @@ Exporter::Exporter(Workspace& work, Banners& banners, QWidget* window)
                [this, &gallery] { return galleryTable(*document_.study(), gallery.entries()); }});
 
     addWeightEntries();
-
+    addTrainingEntries();
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
             banners_.post(topic, {Notice::Level::Error, message});
@@ -185,6 +185,33 @@ void Exporter::addWeightEntries() {
               {exists, [&landscape] { return figureOf(landscape.plot()); }, table});
     addResult(work_.landscape, "Loss s&urface", "loss-surface",
               {exists, [&landscape] { return figureOf(landscape.map()); }, table});
+}
+
+void Exporter::addTrainingEntries() {
+    menu_->addSeparator();
+    const LiveTraining& training = work_.training;
+    QAction* model = menu_->addAction("T&rained model…", this, &Exporter::askForTrainedModel);
+    model->setEnabled(false);
+    connect(&training, &LiveJob::changed, model,
+            [model, &training] { model->setEnabled(training.hasTrained()); });
+    addResult(work_.training, "Trainin&g curves", "training",
+              {[&training] { return training.shownRun().stages.size() > 1; },
+               [&training] {
+                   return trainingFigure(
+                       *training.job(), training.run(),
+                       [&](size_t head, const std::string& value) { return training.plot(head, value); });
+               },
+               [&training] { return trainingTable(*training.job(), training.run()); }});
+}
+
+void Exporter::askForTrainedModel() {
+    const LiveTraining& training = work_.training;
+    const QString name =
+        QFileInfo(qt(training.job()->study().request.model).remove("sample:")).completeBaseName();
+    askToSave(window_, "Save the trained model", name + "-trained", {"ONNX model (*.onnx)"},
+              [this, job = training.job(), weights = training.run().weights](const std::string& path) {
+                  write(path, [=] { saveTrained(*job, weights, path); });
+              });
 }
 
 void Exporter::askForModel() {

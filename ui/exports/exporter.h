@@ -24,6 +24,7 @@ public:
     void askForMask();
     /// With the noise as the sliders have it.
     void askForModel();
+    void askForTrainedModel();
 
 private:
     using Shown = std::shared_ptr<const LiveComparison::Result>;
@@ -38,6 +39,7 @@ private:
     void addSetEntries();
     void addStoringOptions();
     void addWeightEntries();
+    void addTrainingEntries();
     template <class Source>
     void addResult(Source& source, const QString& title, const QString& fileName, const Result& result);
     void addCurve(LiveCurve& curve, const QString& title);

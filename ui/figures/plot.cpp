@@ -128,10 +128,12 @@ public:
                 lines << "not measured";
                 continue;
             }
-            const auto percent = [](double share) { return QString::number(100 * share, 'f', 1); };
-            lines << (plot_.top > 0 ? QString::number(point->value, 'g', 4) : percent(point->value) + '%') +
+            const auto number = [&](double value) {
+                return plot_.top > 0 ? QString::number(value, 'g', 4) : QString::number(100 * value, 'f', 1);
+            };
+            lines << number(point->value) + (plot_.top > 0 ? "" : "%") +
                          (point->band.low < point->band.high
-                              ? QString("  (%1–%2)").arg(percent(point->band.low), percent(point->band.high))
+                              ? QString("  (%1–%2)").arg(number(point->band.low), number(point->band.high))
                               : "");
             if (plot_.series.size() > 1)
                 lines.back() += "  " + each.name;

@@ -1,6 +1,7 @@
 #include "widgets/settings_form.h"
 
 #include "figures/theme.h"
+#include "widgets/number_box.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -11,6 +12,11 @@ namespace jostle {
 
 SettingsForm::SettingsForm(QWidget* parent) : QWidget(parent), form_(new QFormLayout(this)) {
     form_->setContentsMargins(0, 0, 0, 0);
+}
+
+void SettingsForm::fitInto(int labelWidth, int spacing) {
+    labelWidth_ = labelWidth;
+    form_->setVerticalSpacing(spacing);
 }
 
 void SettingsForm::addRow(const Setting& setting) {
@@ -30,17 +36,22 @@ void SettingsForm::addRow(const Setting& setting) {
         setters_[setting.name] = [combo](double value) { combo->setCurrentIndex(static_cast<int>(value)); };
         form_->addRow(qt(setting.title), control = combo);
     } else {
-        const bool whole = setting.kind == Setting::Kind::Integer;
-        auto* spin = new QDoubleSpinBox;
-        spin->setDecimals(whole ? 0 : 4);
-        spin->setSingleStep(whole ? 1 : setting.standard / 5);
-        spin->setRange(setting.minimum, setting.maximum);
-        spin->setKeyboardTracking(false);
+
+        auto* spin = new NumberBox(setting);
         connect(spin, &QDoubleSpinBox::valueChanged, this,
                 [this, &setting](double value) { Q_EMIT edited(setting.name, value); });
-        setters_[setting.name] = [spin](double value) { spin->setValue(value); };
+        setters_[setting.name] = [spin](double value) {
+            // Setting it would drop what is being typed.
+            if (!spin->hasFocus() || spin->value() != value)
+                spin->setValue(value);
+        };
         form_->addRow(qt(setting.title), control = spin);
     }
+    if (QWidget* label = form_->labelForField(control); label != nullptr && labelWidth_ > 0) {
+        label->setFixedWidth(labelWidth_);
+        control->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    }
+    ignoreIdleWheel(control);
     control->setObjectName(qt(setting.name));
     control->setAccessibleName(qt(setting.title));
     control->setToolTip(qt(setting.help));
@@ -54,7 +65,8 @@ void SettingsForm::showSettings(const std::vector<Setting>& settings, const Sett
             form_->removeRow(0);
         for (const Setting& setting : settings)
             addRow(setting);
-        setVisible(!settings.empty());
+        if (parentWidget() != nullptr || settings.empty())
+            setVisible(!settings.empty());
     }
     for (const auto& [name, value] : values)
         setters_.at(name)(value);

@@ -18,6 +18,9 @@ public:
     /// `settings` must outlive the form, as the registered lists do.
     void showSettings(const std::vector<Setting>& settings, const SettingValues& values);
 
+    /// Lines its rows up with those of a surrounding form.
+    void fitInto(int labelWidth, int spacing);
+
 Q_SIGNALS:
     void edited(const std::string& name, double value);
 
@@ -25,6 +28,7 @@ private:
     void addRow(const Setting& setting);
 
     QFormLayout* form_;
+    int labelWidth_ = 0;
     const std::vector<Setting>* shown_ = nullptr;
     std::map<std::string, std::function<void(double)>> setters_;
 };

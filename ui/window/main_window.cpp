@@ -5,6 +5,7 @@
 #include "pages/explore_page.h"
 #include "pages/gallery_page.h"
 #include "pages/options_dialog.h"
+#include "pages/train_page.h"
 #include "pages/weights_page.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
@@ -78,6 +79,7 @@ QWidget* MainWindow::makePages() {
     const Page::Context context{work_, *banners_, *exporter_};
     explore_ = new ExplorePage(context);
     auto* gallery = new GalleryPage(context);
+    auto* train = new TrainPage(context);
     tabs_ = new QTabBar;
     nameControl(tabs_, "pages", "Pages");
     tabs_->setDrawBase(false);
@@ -86,7 +88,8 @@ QWidget* MainWindow::makePages() {
     tools->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     for (const auto& [page, title] : {std::pair<Page*, QString>(explore_, "Explore"),
                                       {gallery, "Gallery"},
-                                      {new WeightsPage(context), "Weights"}}) {
+                                      {new WeightsPage(context), "Weights"},
+                                      {train, "Train"}}) {
         tabs_->addTab(title);
         pages->addWidget(page);
         tools->addWidget(page->tools());
@@ -94,6 +97,8 @@ QWidget* MainWindow::makePages() {
     connect(tabs_, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
     connect(tabs_, &QTabBar::currentChanged, tools, &QStackedWidget::setCurrentIndex);
     connect(gallery, &GalleryPage::imageChosen, this, [this] { tabs_->setCurrentIndex(0); });
+
+    connect(train, &TrainPage::modelHandedOver, this, [this] { tabs_->setCurrentIndex(0); });
 
     auto* top = new QHBoxLayout;
     top->addWidget(tabs_, 0, Qt::AlignBottom);

@@ -106,7 +106,7 @@ void Opener::remember() {
     QStringList recent = QSettings().value(recentKey).toStringList();
     for (const std::string& path :
          {request.data.size() == 1 ? request.data.front() : std::string(), request.model}) {
-        if (path.empty() || isSampleName(path) || document_.isPasted(qt(path)))
+        if (path.empty() || isSampleName(path) || document_.isTemporary(qt(path)))
             continue;
         const QString whole = QFileInfo(qt(path)).absoluteFilePath();
         recent.removeAll(whole);

@@ -111,11 +111,11 @@ public:
             add({"Sigmoid", {node.has("alpha") ? scaled : node.inputs[0]}, node.output + " (gate)", {}});
             own = {"Mul", {node.inputs[0], node.output + " (gate)"}, node.output, {}};
         } else {
-            // Those of older opsets, and those that only matter in training, are left behind.
+            // Those of older opsets are left behind.
             static const std::set<std::string> kept = {
-                "alpha",     "auto_pad", "axis",  "beta",  "bias",         "ceil_mode", "count_include_pad",
-                "dilations", "epsilon",  "gamma", "group", "kernel_shape", "pads",      "perm",
-                "size",      "strides"};
+                "alpha",     "auto_pad", "axis",    "beta",  "bias",         "ceil_mode", "count_include_pad",
+                "dilations", "epsilon",  "gamma",   "group", "kernel_shape", "pads",      "perm",
+                "size",      "strides",  "momentum"};
             for (const auto& [name, value] : node.attributes)
                 if (kept.contains(name) && (name != "dilations" || node.op != "AveragePool" || opset_ >= 19))
                     own.attributes[name] = value;

@@ -1,0 +1,119 @@
+#include "core/files.h"
+#include "core/text.h"
+#include "data/dataset.h"
+#include "data/idx.h"
+
+#include <algorithm>
+#include <filesystem>
+
+// The ways in which folders hold several sets.
+namespace jostle {
+namespace {
+
+/// Several sources, one after the other.
+class JoinedSources final : public SampleSource {
+public:
+    void append(const std::string& prefix, std::shared_ptr<const SampleSource> source) {
+        const size_t first = size();
+        parts_.push_back({prefix, std::move(source), first});
+    }
+
+    size_t size() const override {
+        return parts_.empty() ? 0 : parts_.back().first + parts_.back().source->size();
+    }
+
+    std::string name(size_t index) const override {
+        const Part& part = partOf(index);
+        return part.prefix + '/' + part.source->name(index - part.first);
+    }
+
+    std::string path(size_t index) const override {
+        return partOf(index).source->path(index - partOf(index).first);
+    }
+    Image read(size_t index) const override {
+        return partOf(index).source->read(index - partOf(index).first);
+    }
+
+private:
+    struct Part {
+        std::string prefix;
+        std::shared_ptr<const SampleSource> source;
+        size_t first;
+    };
+
+    const Part& partOf(size_t index) const {
+        return *(std::ranges::upper_bound(parts_, index, {}, &Part::first) - 1);
+    }
+
+    std::vector<Part> parts_;
+};
+
+/// The names of its folders or of its files, in natural order and without hidden ones.
+std::vector<std::string> entriesOf(const std::string& folder, bool folders) {
+    std::vector<std::string> names;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
+        if (const std::string name = entry.path().filename().string();
+            entry.is_directory(ignored) == folders && !name.starts_with('.') && name != "__MACOSX")
+            names.push_back(name);
+    std::ranges::sort(names, naturalLess);
+    return names;
+}
+
+} // namespace
+
+Dataset openClientFolders(const std::string& folder) {
+    const std::vector<std::string> clients = entriesOf(folder, true);
+    if (clients.empty())
+        refuse("{} holds no folders. The partition \"folders\" needs one for each client.", folder);
+    const auto sources = std::make_shared<JoinedSources>();
+    Dataset all{sources};
+    LabelColumn owners{"client", {}};
+    for (const std::string& client : clients) {
+        const Dataset own = openDataset({(std::filesystem::path(folder) / client).string()});
+        if (own.columns.empty())
+            refuse(
+                "The client \"{}\" has no labels. Each client's folder needs class folders or a labels.csv.",
+                client);
+        for (const LabelColumn& column : own.columns) {
+            if (lowerCase(column.name) == owners.name)
+                continue;
+            auto joined = std::ranges::find(all.columns, lowerCase(column.name),
+                                            [](const LabelColumn& each) { return lowerCase(each.name); });
+            if (joined == all.columns.end())
+                joined = all.columns.insert(joined, {column.name, {}});
+            joined->cells.resize(sources->size());
+            joined->cells.insert(joined->cells.end(), column.cells.begin(), column.cells.end());
+        }
+        sources->append(client, own.source);
+        owners.cells.resize(sources->size(), client);
+        all.labelsAreFolders = all.labelsAreFolders || own.labelsAreFolders;
+        append(all.warnings, own.warnings);
+    }
+    for (LabelColumn& column : all.columns)
+        column.cells.resize(sources->size());
+    all.columns.push_back(std::move(owners));
+    return all;
+}
+
+std::optional<DataSplit> splitOf(const std::string& folder) {
+    for (const bool folders : {true, false}) {
+        const std::vector<std::string> names = entriesOf(folder, folders);
+        const auto find = [&](std::initializer_list<std::string> words) {
+            for (const std::string& word : words)
+                for (const std::string& name : names)
+                    if (const std::string lower = lowerCase(name);
+                        folders ? lower == word
+                                : isIdxImagesName(lower) && matchesGlob('*' + word + '*', lower))
+                        return (std::filesystem::path(folder) / name).string();
+            return std::string();
+        };
+        DataSplit split{find({"train", "training"}),
+                        find({"test", "testing", "t10k", "val", "valid", "validation"})};
+        if (!split.training.empty() && !split.test.empty())
+            return split;
+    }
+    return std::nullopt;
+}
+
+} // namespace jostle

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "experiments/checkpoint.h"
+
+/// A checkpoint is the line "Jostle checkpoint 1", a line with the digest of the rest, and a CBOR map.
+namespace jostle {
+
+struct StoredCheckpoint {
+    std::map<std::string, std::string> identity;
+    TrainingState state;
+};
+
+std::string encodeCheckpoint(const std::map<std::string, std::string>& identity, const TrainingState& state);
+StoredCheckpoint decodeCheckpoint(std::string_view bytes);
+
+} // namespace jostle

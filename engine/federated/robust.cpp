@@ -1,0 +1,105 @@
+#include "core/kernels.h"
+#include "core/threads.h"
+#include "federated/strategy.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+// The rules that outvote faulty clients. They weigh all clients alike, and hold all their values at once.
+namespace jostle {
+namespace {
+
+class Collecting : public Rule {
+public:
+    using Rule::Rule;
+
+    void add(std::span<const float> values, size_t) final {
+        clients_.emplace_back(values.begin(), values.end());
+    }
+
+protected:
+    size_t shareOfClients(const std::string& setting) const {
+        return static_cast<size_t>(context_.settings.at(setting) * static_cast<double>(clients_.size()));
+    }
+
+    /// Each value's mean over the clients, without the `cut` lowest and the `cut` highest.
+    void takeMiddle(std::span<float> global, size_t cut) const {
+        const size_t count = clients_.size();
+        splitRange(global.size(), count, [&](size_t begin, size_t end) {
+            std::vector<float> column(count);
+            for (size_t i = begin; i < end; ++i) {
+                for (size_t client = 0; client < count; ++client)
+                    column[client] = clients_[client][i];
+                std::ranges::sort(column);
+                const std::span<const float> middle = std::span(column).subspan(cut, count - 2 * cut);
+                global[i] = static_cast<float>(std::accumulate(middle.begin(), middle.end(), 0.0) /
+                                               static_cast<double>(middle.size()));
+            }
+        });
+    }
+
+    std::vector<std::vector<float>> clients_;
+};
+
+class Median final : public Collecting {
+public:
+    using Collecting::Collecting;
+    void finish(std::span<float> global, RuleMemory&) override {
+        takeMiddle(global, (clients_.size() - 1) / 2);
+    }
+};
+
+class TrimmedMean final : public Collecting {
+public:
+    using Collecting::Collecting;
+    void finish(std::span<float> global, RuleMemory&) override { takeMiddle(global, shareOfClients("trim")); }
+};
+
+class Krum final : public Collecting {
+public:
+    using Collecting::Collecting;
+
+    void finish(std::span<float> global, RuleMemory&) override {
+        const size_t count = clients_.size();
+        std::vector<std::vector<double>> distances(count, std::vector<double>(count));
+        forEachOnTeam(count, [&](size_t first) {
+            for (size_t second = 0; second < first; ++second)
+                distances[first][second] = distances[second][first] =
+                    kernels::difference(clients_[first], clients_[second]).sumOfSquares;
+        });
+        const size_t ignored = shareOfClients("faulty-share") + 2;
+        const size_t nearest = count > ignored ? count - ignored : 1;
+        std::vector<double> scores;
+        for (std::vector<double>& row : distances) {
+            std::ranges::sort(row);
+            // The first is the client's distance from itself.
+            scores.push_back(std::accumulate(
+                row.begin(), row.begin() + static_cast<ptrdiff_t>(std::min(nearest + 1, count)), 0.0));
+        }
+        std::ranges::copy(clients_[static_cast<size_t>(std::ranges::min_element(scores) - scores.begin())],
+                          global.begin());
+    }
+};
+
+} // namespace
+
+std::vector<Strategy> robustStrategies() {
+    using enum Setting::Kind;
+    return {{"median", "Median", "The median of each weight.", {}, startRule<Median>, true},
+            {"trimmed-mean",
+             "Trimmed mean",
+             "The mean of each weight, without its extremes.",
+             {{"trim", "Trim", "The share of clients to drop from each end.", Real, 0.2, 0, 0.49}},
+             startRule<TrimmedMean>,
+             true},
+            {"krum",
+             "Krum",
+             "The one update that lies closest to its neighbours.",
+             {{"faulty-share", "Assumed faulty", "The share of clients that the rule takes to be faulty.",
+               Real, 0.2, 0, 1}},
+             startRule<Krum>,
+             true}};
+}
+
+} // namespace jostle

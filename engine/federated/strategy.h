@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/settings.h"
+
+#include <memory>
+
+namespace jostle {
+
+/// What a rule carries from round to round. It starts empty.
+using RuleMemory = std::vector<std::vector<float>>;
+
+/// Makes the next global values from those that the clients return. It serves one round.
+class Rule {
+public:
+    struct Context {
+        SettingValues settings;
+        size_t
+            learned;  ///< The values after these are running statistics, which no server optimiser may touch.
+        size_t round; ///< From 1.
+    };
+
+    explicit Rule(Context context) : context_(std::move(context)) {}
+    virtual ~Rule() = default;
+
+    /// In client order.
+    virtual void add(std::span<const float> values, size_t samples) = 0;
+    /// After at least one `add`.
+    virtual void finish(std::span<float> global, RuleMemory& memory) = 0;
+
+protected:
+    Context context_;
+};
+
+struct Strategy {
+    std::string name;
+    std::string title;
+    std::string help;
+    std::vector<Setting> settings; ///< One called "mu" is the clients' proximal penalty.
+    std::unique_ptr<Rule> (*start)(Rule::Context context);
+    bool keepsAllUpdates = false;
+};
+
+template <class Kind>
+std::unique_ptr<Rule> startRule(Rule::Context context) {
+    return std::make_unique<Kind>(std::move(context));
+}
+
+const std::vector<Strategy>& allStrategies();
+const Strategy& strategyNamed(std::string_view name);
+
+std::vector<Strategy> averagingStrategies();
+std::vector<Strategy> robustStrategies();
+
+} // namespace jostle

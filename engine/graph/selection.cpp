@@ -1,0 +1,50 @@
+#include "graph/selection.h"
+
+#include "core/error.h"
+#include "core/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace jostle {
+namespace {
+
+[[noreturn]] void refusePattern(const Graph& graph, const std::string& pattern) {
+    std::vector<std::string> names;
+    for (const WeightInfo& weight : graph.weights)
+        if (const std::string name =
+                pattern.starts_with("role:") ? fmt::format("role:{}", nameOf(weight.role)) : weight.name;
+            std::ranges::count(names, name) == 0)
+            names.push_back(name);
+    refuse("No tensor matches \"{}\". The model has: {}.", pattern, joinSome(names, 6));
+}
+
+} // namespace
+
+std::vector<size_t> selectWeights(const Graph& graph, const std::vector<std::string>& patterns) {
+    // A tensor's own name may have a * or a ? in it.
+    std::map<std::string_view, size_t> known;
+    for (size_t index = 0; index < graph.weights.size(); ++index)
+        known[graph.weights[index].name] = index;
+    std::set<size_t> chosen;
+    for (const std::string& pattern : patterns) {
+        if (const auto named = known.find(pattern); named != known.end()) {
+            chosen.insert(named->second);
+            continue;
+        }
+        bool matched = false;
+        for (size_t index = 0; index < graph.weights.size(); ++index) {
+            const WeightInfo& weight = graph.weights[index];
+            if (pattern.starts_with("role:") ? pattern.substr(5) == nameOf(weight.role)
+                                             : matchesGlob(pattern, weight.name)) {
+                chosen.insert(index);
+                matched = true;
+            }
+        }
+        if (!matched)
+            refusePattern(graph, pattern);
+    }
+    return {chosen.begin(), chosen.end()};
+}
+
+} // namespace jostle

@@ -1,0 +1,160 @@
+#include "runtime/lane_steps.h"
+
+#include "core/lane_kernels.h"
+#include "runtime/array_steps.h"
+
+#include <omp.h>
+
+#include <cmath>
+
+namespace jostle::steps {
+namespace {
+
+size_t pixelsOf(const Shape& shape) {
+    return static_cast<size_t>(elementCount({shape.begin() + 2, shape.end()}));
+}
+
+/// Owns the table that `kernels::Taps` points to.
+class TapTable {
+public:
+    /// With `backward`, it leads from the output to the input.
+    TapTable(const Window& window, const Shape& input, const Shape& output, bool backward) {
+        const auto count = static_cast<size_t>(elementCount(window.kernel));
+        const Shape& target = backward ? input : output;
+        std::vector<int32_t> sources(pixelsOf(target) * count, -1);
+        for (size_t pixel = 0; pixel < pixelsOf(output); ++pixel) {
+            for (size_t tap = 0; tap < count; ++tap) {
+                const int64_t from =
+                    sourceOf(window, input, output, static_cast<int64_t>(pixel), static_cast<int64_t>(tap));
+                if (from >= 0)
+                    sources[(backward ? static_cast<size_t>(from) : pixel) * count + tap] =
+                        backward ? static_cast<int32_t>(pixel) : static_cast<int32_t>(from);
+            }
+        }
+        sources_ = std::make_shared<const std::vector<int32_t>>(std::move(sources));
+        taps = {sources_->data(),
+                pixelsOf(target),
+                count,
+                static_cast<size_t>((backward ? output : input)[1]),
+                static_cast<size_t>(target[1]),
+                static_cast<size_t>(target[0])};
+    }
+
+    kernels::Taps taps{};
+
+private:
+    static int64_t sourceOf(const Window& window, const Shape& input, const Shape& output, int64_t pixel,
+                            int64_t tap) {
+        int64_t source = 0;
+        int64_t stride = 1;
+        for (size_t axis = window.kernel.size(); axis-- > 0;) {
+            const int64_t at = pixel % output[axis + 2] * window.strides[axis] +
+                               tap % window.kernel[axis] * window.dilations[axis] - window.padBegin[axis];
+            if (at < 0 || at >= input[axis + 2])
+                return -1;
+            source += at * stride;
+            stride *= input[axis + 2];
+            pixel /= output[axis + 2];
+            tap /= window.kernel[axis];
+        }
+        return source;
+    }
+
+    std::shared_ptr<const std::vector<int32_t>> sources_;
+};
+
+Value emitLanes(Builder& builder, const TapTable& table, const Shape& shape, const Value& source,
+                const Value& weights, const std::optional<Value>& bias, float low, float high) {
+    Value result =
+        builder.derive(shape, samplesLastStrides(shape), {source, weights, bias.value_or(weights)});
+    builder.emit({"convolution in lanes to " + describe(shape),
+                  {source.buffer, weights.buffer, bias.value_or(weights).buffer},
+                  {result.buffer},
+                  [=](const Frame& frame) {
+                      kernels::convolveLanes(table.taps, frame[source], frame[weights],
+                                             bias ? frame[*bias] : nullptr, low, high, frame[result]);
+                  }});
+    return result;
+}
+
+} // namespace
+
+Shape samplesLastStrides(const Shape& shape) {
+    Shape strides = channelsLastStrides(shape);
+    for (int64_t& stride : strides)
+        stride *= shape[0];
+    strides[0] = 1;
+    return strides;
+}
+
+bool isInLanes(const Value& value) {
+    return value.rank() > 2 && value.shape[0] % static_cast<int64_t>(kernels::laneSamples) == 0 &&
+           value.isLaidOut(samplesLastStrides(value.shape)) && omp_get_max_threads() == 1;
+}
+
+bool suitsLanes(const Convolution& convolution) {
+    const Shape& input = convolution.inputShape;
+    const Shape& output = convolution.outputShape;
+    // Wider layers fill oneDNN's vectors, and larger ones leave the cache.
+    return isInLanes({0, input, samplesLastStrides(input)}) && convolution.groups == 1 &&
+           input[1] * output[1] <= 512 && std::max(elementCount(input), elementCount(output)) <= 512 << 10;
+}
+
+Value convolveLanes(Builder& builder, const Convolution& convolution, const Value& input,
+                    const std::optional<Value>& bias, const std::optional<Eltwise>& clamp) {
+    const Value weights = relayout(builder, convolution.kernel, samplesLastStrides(convolution.kernel.shape));
+    return emitLanes(builder, {convolution.window, input.shape, convolution.outputShape, false},
+                     convolution.outputShape, input, weights, bias, clamp ? clamp->alpha : -INFINITY,
+                     clamp && clamp->kind == Eltwise::Kind::Clip ? clamp->beta : INFINITY);
+}
+
+Value convolveLanesBackward(Builder& builder, const Convolution& convolution, const Value& gradient) {
+    Value swapped = convolution.kernel;
+    std::swap(swapped.shape[0], swapped.shape[1]);
+    std::swap(swapped.strides[0], swapped.strides[1]);
+    return emitLanes(builder, {convolution.window, convolution.inputShape, convolution.outputShape, true},
+                     convolution.inputShape, gradient,
+                     relayout(builder, swapped, samplesLastStrides(swapped.shape)), {}, -INFINITY, INFINITY);
+}
+
+WeightGradients weightGradientsInLanes(Builder& builder, const Convolution& convolution, const Value& input,
+                                       const Value& gradient) {
+    const Shape& shape = convolution.kernel.shape;
+    WeightGradients result{builder.derive(shape, samplesLastStrides(shape), {gradient}),
+                           builder.derive({shape[0]}, {1}, {gradient})};
+    const TapTable table(convolution.window, input.shape, convolution.outputShape, false);
+    std::vector<float> constants(table.taps.samples, 0);
+    constants.resize(2 * constants.size(), 1);
+    builder.emit({"kernel gradient in lanes " + describe(shape),
+                  {input.buffer, gradient.buffer},
+                  {result.kernel.buffer, result.bias.buffer},
+                  [=](const Frame& frame) {
+                      kernels::correlateLanes(table.taps, frame[input], frame[gradient], constants.data(),
+                                              frame[result.kernel], frame[result.bias]);
+                  }});
+    return result;
+}
+
+Differentiable maxPoolLanes(Builder& builder, const Window& window, const Value& input, const Shape& shape) {
+    const Value result = builder.derive(shape, samplesLastStrides(shape), {input});
+    const Value winners = builder.derive(shape, result.strides, {input});
+    builder.emit({"pool in lanes",
+                  {input.buffer},
+                  {result.buffer, winners.buffer},
+                  [=, table = TapTable(window, input.shape, shape, false)](const Frame& frame) {
+                      kernels::maxPoolLanes(table.taps, frame[input], frame[result], frame[winners]);
+                  }});
+    return {result, [=, &builder](const Value& gradient) {
+                Value slope = builder.derive(input.shape, input.strides, {gradient});
+                builder.emit({"pool gradient in lanes",
+                              {gradient.buffer, winners.buffer},
+                              {slope.buffer},
+                              [=, table = TapTable(window, input.shape, shape, true)](const Frame& frame) {
+                                  kernels::unpoolLanes(table.taps, frame[gradient], frame[winners],
+                                                       frame[slope]);
+                              }});
+                return slope;
+            }};
+}
+
+} // namespace jostle::steps

@@ -1,0 +1,108 @@
+#include "training/learner.h"
+
+#include "core/kernels.h"
+#include "core/training_kernels.h"
+
+#include <algorithm>
+#include <cfloat>
+
+namespace jostle {
+
+Learner::Learner(const Course& course, const Network::Compiled& training,
+                 const std::optional<Network::Compiled>& attacker, const PlanOptions& options)
+    : course_(course), session_(course.classifier, training, options),
+      points_(session_.batch() * course.classifier.input().count()), losses_(course.tasks.size()) {
+    if (attacker) {
+        attacker_.emplace(course.classifier, *attacker, options);
+        slope_.resize(course.classifier.input().count());
+    }
+    for (const Node& node : course.classifier.network->graph().nodes)
+        if (node.op == "Dropout" && options.trainingNodes.contains(node.output))
+            dropouts_.push_back(&node);
+}
+
+std::span<float> Learner::row(std::vector<float>& matrix, size_t index) const {
+    const size_t count = course_.classifier.input().count();
+    return std::span(matrix).subspan(index * count, count);
+}
+
+void Learner::forwardAndBack(Session& session, std::span<const size_t> samples, const StepContext& step) {
+    // Spare rows get no gradient, but must stay finite to give none.
+    for (size_t index = 0; index < session.batch(); ++index)
+        session.setInput(index, row(points_, index < samples.size() ? index : 0));
+    session.forward();
+    for (size_t head = 0; head < course_.tasks.size(); ++head) {
+        const HeadTask& task = course_.tasks[head];
+        const std::span<float> gradient = session.executor().outputGradient(head);
+        std::ranges::fill(gradient, 0.0F);
+        losses_[head] = {};
+        for (size_t index = 0; index < samples.size() && task.weight > 0; ++index)
+            if (const float label = step.examples.label(head, samples[index]); !std::isnan(label))
+                losses_[head] += {task.lossOf(session.logits(head, index), label,
+                                              gradient.subspan(index * task.head.width, task.head.width),
+                                              step.scales[head]),
+                                  1};
+    }
+    session.executor().backward();
+}
+
+void Learner::attack(std::span<const size_t> samples, const StepContext& step) {
+    using kernels::Binary;
+    const bool bounded = course_.classifier.preprocessing.bounded;
+    const float low = bounded ? 0 : -FLT_MAX;
+    const float high = bounded ? 1 : FLT_MAX;
+    const size_t steps = course_.recipe.attackSteps;
+    const auto keepInBounds = [&](std::span<float> point) {
+        if (step.examples.lows.empty())
+            return;
+        kernels::binary(Binary::Maximum, {point.data(), 1}, {step.examples.lows.data(), 1}, point.data(),
+                        point.size());
+        kernels::binary(Binary::Minimum, {point.data(), 1}, {step.examples.highs.data(), 1}, point.data(),
+                        point.size());
+    };
+    originals_ = points_;
+    for (size_t index = 0; index < samples.size(); ++index) {
+        const std::span<float> point = row(points_, index);
+        step.key.with("start").with(samples[index]).fillSymmetric(slope_);
+        kernels::addScaled(point, step.eps, slope_, point);
+        kernels::clamp(point, low, high);
+        keepInBounds(point);
+    }
+    for (size_t done = 0; done < steps; ++done) {
+        forwardAndBack(*attacker_, samples, step);
+        for (size_t index = 0; index < samples.size(); ++index) {
+            attacker_->readGradient(index, slope_);
+            kernels::stepBySign(row(points_, index), slope_, 2.5F * step.eps / static_cast<float>(steps),
+                                row(originals_, index), step.eps, low, high);
+            keepInBounds(row(points_, index));
+        }
+    }
+}
+
+void Learner::drawDropout(std::span<const size_t> samples, const RandomKey& key) {
+    for (const Node* node : dropouts_) {
+        const float ratio = node->real("ratio");
+        const RandomKey own = key.with(node->output);
+        const std::span<float> mask = session_.executor().feed(node->output);
+        const size_t width = mask.size() / session_.batch();
+        for (size_t index = 0; index < samples.size(); ++index)
+            own.with(samples[index]).fillSymmetric(mask.subspan(index * width, width));
+        for (float& value : mask.first(samples.size() * width))
+            value = value < 2 * ratio - 1 ? 0 : 1 / (1 - ratio);
+    }
+}
+
+void Learner::run(std::span<const size_t> samples, const StepContext& step) {
+    const kernels::FlushDenormals flush;
+    for (size_t index = 0; index < samples.size(); ++index)
+        step.examples.store->readPixels(samples[index], row(points_, index));
+    if (step.eps > 0)
+        attack(samples, step);
+    drawDropout(samples, step.key);
+    if (!course_.parameters.norms().empty())
+        session_.executor().feed(filledShare)[0] =
+            static_cast<float>(samples.size()) / static_cast<float>(session_.batch());
+    forwardAndBack(session_, samples, step);
+}
+
+} // namespace jostle

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "training/course.h"
+#include "training/examples.h"
+
+namespace jostle {
+
+/// What is the same for all samples of one step.
+struct StepContext {
+    const Examples& examples;
+    std::span<const double> scales; ///< By head: what a sample's loss counts in the step's.
+    RandomKey key;
+    float eps;
+};
+
+/// Computes the weight gradients of a few samples at a time. One thread uses it at a time.
+class Learner {
+public:
+    /// `attacker` is for adversarial training: the same weights in inference mode, with the input's gradient.
+    Learner(const Course& course, const Network::Compiled& training,
+            const std::optional<Network::Compiled>& attacker, const PlanOptions& options);
+
+    void run(std::span<const size_t> samples, const StepContext& step);
+
+    /// Holds the gradients, and the batch norms' statistics.
+    const Executor& executor() { return session_.executor(); }
+    const std::vector<LossSum>& losses() const { return losses_; }
+
+private:
+    std::span<float> row(std::vector<float>& matrix, size_t index) const;
+    void forwardAndBack(Session& session, std::span<const size_t> samples, const StepContext& step);
+    void attack(std::span<const size_t> samples, const StepContext& step);
+    void drawDropout(std::span<const size_t> samples, const RandomKey& key);
+
+    const Course& course_;
+    Session session_;
+    std::optional<Session> attacker_;
+    std::vector<const Node*> dropouts_;
+    std::vector<float> points_;
+    std::vector<float> originals_;
+    std::vector<float> slope_;
+    std::vector<LossSum> losses_;
+};
+
+} // namespace jostle

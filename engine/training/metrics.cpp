@@ -1,0 +1,120 @@
+#include "training/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jostle {
+
+double HeadResult::value(std::string_view name) const {
+    const auto found = values.find(std::string(name));
+    return found == values.end() ? NAN : found->second;
+}
+
+HeadOutcomes::HeadOutcomes(const HeadTask& task, size_t count)
+    : task_(task), outcomes_(count), scores_(task.has(Metric::Auc) ? count * task.head.width : 0) {}
+
+void HeadOutcomes::record(size_t place, std::span<const float> logits, float label) {
+    const Head& head = task_.head;
+    Outcome& outcome = outcomes_[place];
+    outcome = {.recorded = true, .loss = task_.lossOf(logits, label)};
+    if (head.kind == Head::Kind::Regression) {
+        outcome.error = std::abs(static_cast<double>(logits[0]) - label);
+        return;
+    }
+    outcome.label = static_cast<int>(label);
+    outcome.predicted = head.predictedClass(logits);
+    if (task_.has(Metric::Mae))
+        outcome.error = std::abs(head.probabilities(logits)[1] - label);
+    if (scores_.empty() || outcome.predicted < 0)
+        return;
+    // Logarithms of probabilities keep their order where the probabilities would round to 0 or 1.
+    const double total = head.kind == Head::Kind::Softmax ? head.loss(logits, 0) + logits[0] : 0;
+    for (size_t i = 0; i < head.width; ++i)
+        scores_[place * head.width + i] = static_cast<float>(logits[i] - total);
+}
+
+double HeadOutcomes::areaUnderCurve(std::vector<size_t> places, size_t positive) const {
+    const size_t width = task_.head.width;
+    const auto score = [&](size_t place) { return scores_[place * width + (width == 1 ? 0 : positive)]; };
+    std::ranges::sort(places, {}, score);
+    // The share of pairs in which the positive sample scores higher; a tie counts half.
+    double positives = 0;
+    double negatives = 0;
+    double pairs = 0;
+    for (size_t begin = 0, end = 0; begin < places.size(); begin = end) {
+        double tied = 0;
+        for (; end < places.size() && score(places[end]) == score(places[begin]); ++end)
+            tied += outcomes_[places[end]].label == static_cast<int>(positive) ? 1 : 0;
+        const double others = static_cast<double>(end - begin) - tied;
+        pairs += tied * (negatives + others / 2);
+        positives += tied;
+        negatives += others;
+    }
+    return positives * negatives > 0 ? pairs / (positives * negatives) : NAN;
+}
+
+void HeadOutcomes::addClassMetrics(std::span<const size_t> places, HeadResult& result) const {
+    const size_t classes = task_.head.classCount();
+    std::vector<double> actual(classes);
+    std::vector<double> predicted(classes);
+    std::vector<double> right(classes);
+    result.confusion.resize(task_.has(Metric::Confusion) ? classes * classes : 0);
+    double accuracy = 0;
+    for (const size_t place : places) {
+        const auto label = static_cast<size_t>(outcomes_[place].label);
+        const auto answer = static_cast<size_t>(outcomes_[place].predicted);
+        ++actual[label];
+        if (outcomes_[place].predicted < 0)
+            continue;
+        ++predicted[answer];
+        right[label] += answer == label ? 1 : 0;
+        accuracy += answer == label ? 1 : 0;
+        if (!result.confusion.empty())
+            ++result.confusion[label * classes + answer];
+    }
+    result.values["accuracy"] = accuracy / static_cast<double>(places.size());
+
+    // A lone sigmoid is judged on its positive class; other heads by the mean over the classes that occur.
+    const auto add = [&](Metric metric, auto ofClass) {
+        if (!task_.has(metric))
+            return;
+        double sum = 0;
+        double count = 0;
+        for (size_t index = task_.head.width == 1 ? 1 : 0; index < classes; ++index) {
+            if (const double value = actual[index] + predicted[index] > 0 ? ofClass(index) : NAN;
+                !std::isnan(value)) {
+                sum += value;
+                ++count;
+            }
+        }
+        result.values[std::string(nameOf(metric))] = count > 0 ? sum / count : NAN;
+    };
+    add(Metric::Precision, [&](size_t index) { return right[index] / std::max(predicted[index], 1.0); });
+    add(Metric::Recall, [&](size_t index) { return right[index] / std::max(actual[index], 1.0); });
+    add(Metric::F1, [&](size_t index) { return 2 * right[index] / (actual[index] + predicted[index]); });
+    add(Metric::Auc, [&](size_t index) { return areaUnderCurve({places.begin(), places.end()}, index); });
+}
+
+HeadResult HeadOutcomes::result(size_t begin, size_t end) const {
+    std::vector<size_t> places;
+    double loss = 0;
+    double error = 0;
+    for (size_t place = begin; place < end; ++place) {
+        if (outcomes_[place].recorded) {
+            places.push_back(place);
+            loss += outcomes_[place].loss;
+            error += outcomes_[place].error;
+        }
+    }
+    HeadResult result{places.size()};
+    if (places.empty())
+        return result;
+    result.values["loss"] = loss / static_cast<double>(places.size());
+    if (task_.has(Metric::Mae))
+        result.values["mae"] = error / static_cast<double>(places.size());
+    if (task_.head.classCount() > 0)
+        addClassMetrics(places, result);
+    return result;
+}
+
+} // namespace jostle

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "training/task.h"
+
+#include <map>
+
+namespace jostle {
+
+/// One head on a set. A metric that is undefined there, such as the AUC of one class, is NaN.
+struct HeadResult {
+    size_t samples = 0;
+    std::map<std::string, double> values; ///< "loss", "accuracy" if it has classes, and its metrics by name.
+    std::vector<size_t> confusion;        ///< If asked for: a row for each true class.
+
+    /// NaN if there is none.
+    double value(std::string_view name) const;
+};
+
+/// What a head made of each sample of a set. Metrics are finalised from all of these at once, since a mean of
+/// the parts' F1 or AUC is not the F1 or AUC.
+class HeadOutcomes {
+public:
+    HeadOutcomes(const HeadTask& task, size_t count);
+
+    /// Threads may record different places at once. A place that is never recorded is left out.
+    void record(size_t place, std::span<const float> logits, float label);
+    /// Over the places from `begin` to `end`.
+    HeadResult result(size_t begin, size_t end) const;
+
+private:
+    struct Outcome {
+        bool recorded = false;
+        int label = 0;
+        int predicted = 0;
+        double loss = 0;
+        double error = 0;
+    };
+
+    void addClassMetrics(std::span<const size_t> places, HeadResult& result) const;
+    double areaUnderCurve(std::vector<size_t> places, size_t positive) const;
+
+    const HeadTask& task_;
+    std::vector<Outcome> outcomes_;
+    std::vector<float>
+        scores_; ///< For the AUC: a row for each place, which rises with each class's probability.
+};
+
+} // namespace jostle

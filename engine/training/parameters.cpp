@@ -1,0 +1,163 @@
+#include "training/parameters.h"
+
+#include "graph/selection.h"
+#include "ops/op.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jostle {
+namespace {
+
+/// Where a weight first meets values that depend on the input, maybe after being transposed or reshaped.
+struct Use {
+    const Node* node = nullptr;
+    size_t position = 0;
+};
+
+std::vector<Use> firstUses(const Graph& graph, const ShapeTable& shapes) {
+    std::map<std::string, std::vector<size_t>> origins;
+    for (size_t index = 0; index < graph.weights.size(); ++index)
+        origins[graph.weights[index].name] = {index};
+    std::vector<Use> uses(graph.weights.size());
+    for (const Node& node : graph.nodes) {
+        for (size_t position = 0; position < node.inputs.size(); ++position) {
+            for (const size_t weight : std::vector(origins[node.inputs[position]])) {
+                if (shapes.at(node.output).varies)
+                    uses[weight] = uses[weight].node != nullptr ? uses[weight] : Use{&node, position};
+                else if (std::ranges::count(origins[node.output], weight) == 0)
+                    origins[node.output].push_back(weight);
+            }
+        }
+    }
+    return uses;
+}
+
+bool isLearned(const WeightInfo& weight, const Use& use, const ShapeTable& shapes) {
+    if (use.node == nullptr || weight.role == Role::Statistic)
+        return false;
+    const std::string& op = use.node->op;
+    // A transformer's class token is joined to its patches.
+    if (weight.role == Role::Other)
+        return op == "PRelu" || (op == "Concat" && elementCount(weight.shape) > 1);
+    // A lone number that meets many channels is a constant of some formula.
+    return (op != "Add" && op != "Mul") || elementCount(weight.shape) > 1 ||
+           elementCount(shapes.at(use.node->output).shape) == 1;
+}
+
+double fanIn(const Use& use, const ShapeTable& shapes) {
+    const Shape& shape = shapes.at(use.node->inputs[use.position]).shape;
+    if (use.node->op == "Conv")
+        return static_cast<double>(elementCount({shape.begin() + 1, shape.end()}));
+    return static_cast<double>(use.position == 1 && shape.size() > 1 ? shape[shape.size() - 2]
+                                                                     : shape.back());
+}
+
+} // namespace
+
+Parameters::Parameters(std::shared_ptr<const Network> network, const std::vector<std::string>& frozen)
+    : network_(std::move(network)) {
+    const Graph& graph = network_->graph();
+    const ShapeTable shapes = inferShapes(graph, 1);
+    const std::vector<Use> uses = firstUses(graph, shapes);
+    const std::vector<size_t> fixed = selectWeights(graph, frozen);
+    std::map<std::string, size_t> statistics;
+    for (size_t index = 0; index < graph.weights.size(); ++index) {
+        const WeightInfo& weight = graph.weights[index];
+        if (std::ranges::binary_search(fixed, index))
+            continue;
+        if (weight.role == Role::Statistic)
+            statistics[weight.name] = index;
+        if (!isLearned(weight, uses[index], shapes))
+            continue;
+        const std::string& op = uses[index].node->op;
+        const bool isKernel = weight.role == Role::Kernel && (op == "Conv" || op == "MatMul");
+        learned_.push_back(
+            append(index, isKernel ? Start{0, static_cast<float>(std::sqrt(6 / fanIn(uses[index], shapes)))}
+                          : weight.role == Role::Scale ? Start{1}
+                          : weight.role == Role::Bias  ? Start{0}
+                          : op == "PRelu"              ? Start{0.25F}
+                                                       : Start{0, 0.03F}));
+    }
+    learnedSize_ = size_;
+    if (learned_.empty())
+        refuse("{}", frozen.empty() ? "The model has no weights to train."
+                                    : "Every tensor is frozen, so there is nothing to train.");
+
+    std::map<std::string, int> readers;
+    for (const Node& node : graph.nodes)
+        for (const std::string& input : node.inputs)
+            ++readers[input];
+    const auto isOwn = [&](const std::string& name) {
+        return statistics.contains(name) && readers[name] == 1;
+    };
+    const bool takesBatches = keepsSamplesApart(graph);
+    for (const Node& node : graph.nodes)
+        if (const Operand& output = shapes.at(node.output); node.op == "BatchNormalization" && takesBatches &&
+                                                            output.varies && isOwn(node.inputs[3]) &&
+                                                            isOwn(node.inputs[4]))
+            norms_.push_back({node.output, append(statistics[node.inputs[3]], {0}),
+                              append(statistics[node.inputs[4]], {1}),
+                              std::clamp(node.real("momentum", 0.9F), 0.0F, 1.0F),
+                              elementCount(output.shape) == output.shape[1]});
+}
+
+Parameters::Slot Parameters::append(size_t weight, Start start) {
+    const Slot slot{weight, size_, network_->weights()[weight]->values.size()};
+    size_ += slot.count;
+    all_.emplace_back(slot, start);
+    return slot;
+}
+
+std::vector<float> Parameters::loaded() const {
+    std::vector<float> values(size_);
+    for (const auto& [slot, start] : all_)
+        std::ranges::copy(network_->weights()[slot.weight]->values, &values[slot.offset]);
+    return values;
+}
+
+std::vector<float> Parameters::fresh(const RandomKey& key) const {
+    std::vector<float> values(size_);
+    for (const auto& [slot, start] : all_) {
+        const std::span<float> own = std::span(values).subspan(slot.offset, slot.count);
+        key.with(network_->graph().weights[slot.weight].name).fillSymmetric(own);
+        for (float& value : own)
+            value = start.centre + start.spread * value;
+    }
+    return values;
+}
+
+WeightSet Parameters::weightsWith(std::span<const float> values) const {
+    WeightSet weights = network_->weights();
+    for (const auto& [slot, start] : all_) {
+        const std::span<const float> own = values.subspan(slot.offset, slot.count);
+        weights[slot.weight] =
+            std::make_shared<const Tensor>(Tensor{weights[slot.weight]->shape, {own.begin(), own.end()}});
+    }
+    return weights;
+}
+
+std::vector<float*> Parameters::placesIn(std::span<float> values) const {
+    std::vector<float*> places(network_->weights().size(), nullptr);
+    for (const auto& [slot, start] : all_)
+        places[slot.weight] = &values[slot.offset];
+    return places;
+}
+
+PlanOptions Parameters::planOptions(int64_t batch, int threads) const {
+    PlanOptions options{.batch = batch, .threads = threads, .weightGradients = true};
+    for (size_t index = 0; index < network_->weights().size(); ++index)
+        options.fixedWeights.insert(index);
+    for (const Slot& slot : learned_)
+        options.fixedWeights.erase(slot.weight);
+    for (const Norm& norm : norms_)
+        options.trainingNodes.insert(norm.node);
+    const ShapeTable shapes = inferShapes(network_->graph(), 1);
+    for (const Node& node : network_->graph().nodes)
+        if (node.op == "Dropout" && shapes.at(node.output).varies && node.real("ratio") > 0 &&
+            node.real("ratio") < 1)
+            options.trainingNodes.insert(node.output);
+    return options;
+}
+
+} // namespace jostle

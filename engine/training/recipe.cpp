@@ -1,0 +1,66 @@
+#include "training/recipe.h"
+
+#include "core/error.h"
+
+namespace jostle {
+namespace {
+
+std::vector<Setting> listSettings(bool federated) {
+    using enum Setting::Kind;
+    return {
+        federated ? Setting{"epochs", "Local epochs", "Passes over a client's samples in each round.",
+                            Integer, 1, 1, 1e6}
+                  : Setting{"epochs", "Epochs", "Passes over the samples.", Integer, 5, 1, 1e6},
+        {"batch", "Batch", "Samples in a step; full is one step an epoch.", Integer, 32, 0, 1e7, {}, "full"},
+        {"optimizer", "Optimiser", "The rule for each step.", Choice, 0, 0, 1, {"sgd", "adam"}},
+        {"lr", "Learning rate", "With adam, the default is a tenth.", Real, 0.01, 0, 1e6},
+        {"momentum", "Momentum", "Of SGD.", Real, 0, 0, 1},
+        {"weight-decay", "Weight decay", "This times each weight is added to its gradient.", Real, 0, 0, 1e3},
+        {"schedule",
+         "Schedule",
+         "With cosine, the rate falls to zero over the run.",
+         Choice,
+         0,
+         0,
+         1,
+         {"constant", "cosine"}},
+        {"reinitialize", "Start from fresh weights", "Start from random weights; frozen tensors stay.", Flag,
+         0, 0, 1},
+        {"adversarial-eps",
+         "PGD training ε",
+         "Train on PGD's examples within this L∞ distance.",
+         Real,
+         0,
+         0,
+         1e6,
+         {},
+         "off"},
+        {"adversarial-steps", "PGD steps", "Of that attack; each is 2.5 ε over their number.", Integer, 7, 1,
+         1000}};
+}
+
+SettingValues withDefaults(const SettingValues& chosen, bool federated) {
+    SettingValues values = completeSettings(trainingSettings(federated), chosen, "training");
+    if (values["optimizer"] == 1 && !chosen.contains("lr"))
+        values["lr"] /= 10;
+    return values;
+}
+
+} // namespace
+
+const std::vector<Setting>& trainingSettings(bool federated) {
+    static const std::vector<Setting> lists[] = {listSettings(false), listSettings(true)};
+    return lists[federated ? 1 : 0];
+}
+
+Recipe::Recipe(const SettingValues& chosen, bool federated)
+    : values(withDefaults(chosen, federated)), epochs(static_cast<size_t>(values["epochs"])),
+      batch(static_cast<size_t>(values["batch"])), adam(values["optimizer"] == 1), rate(values["lr"]),
+      momentum(values["momentum"]), weightDecay(values["weight-decay"]), cosine(values["schedule"] == 1),
+      reinitialize(values["reinitialize"] != 0), attackEps(values["adversarial-eps"]),
+      attackSteps(static_cast<size_t>(values["adversarial-steps"])) {
+    if (adam && momentum != 0)
+        refuse("Momentum is a setting of SGD; Adam has its own, of 0.9. Set it to 0, or choose SGD.");
+}
+
+} // namespace jostle

@@ -1,0 +1,178 @@
+#include "training/trainer.h"
+
+#include "core/kernels.h"
+#include "core/memory.h"
+#include "core/threads.h"
+#include "core/training_kernels.h"
+#include "ops/op.h"
+
+#include <algorithm>
+#include <numbers>
+
+namespace jostle {
+namespace {
+
+size_t dividedUp(size_t count, size_t by) {
+    return (count + by - 1) / by;
+}
+
+size_t partOf(const Course& course, size_t batch) {
+    const Network& network = *course.classifier.network;
+    if (!course.parameters.norms().empty())
+        return batch;
+    // Each part pays for writing a whole gradient, so even large models take a few samples at once.
+    const auto largest = static_cast<size_t>(
+        keepsSamplesApart(network.graph()) ? std::max<int64_t>(network.streamBatch(), 4) : 1);
+    return dividedUp(batch, dividedUp(batch, largest));
+}
+
+void checkBatchNorm(const Course& course, size_t batch) {
+    const auto& norms = course.parameters.norms();
+    if (batch == 1 && std::ranges::any_of(norms, &Parameters::Norm::oneValueEach))
+        refuse("Batch norm after a dense layer needs two or more samples in a batch. Use a larger batch, or "
+               "freeze role:statistic.");
+    double bytes = 0;
+    for (const auto& [name, value] : inferShapes(course.classifier.network->graph(), 1))
+        bytes += value.varies ? static_cast<double>(elementCount(value.shape) * sizeof(float) * batch) : 0;
+    if (!norms.empty() && bytes > physicalMemory())
+        refuse("Batch norm needs a whole batch in memory, and {} samples would take up to {:.0f} GB. Use a "
+               "smaller batch, or "
+               "freeze role:statistic.",
+               batch, bytes / 1e9);
+}
+
+} // namespace
+
+Trainer::Trainer(const Course& course, size_t mostSamples, int threads)
+    : course_(course), threads_(threads), values_(course.parameters.size()),
+      gradient_(course.parameters.learnedSize()) {
+    const Network& network = *course.classifier.network;
+    const size_t batch = course.recipe.batch == 0 ? mostSamples : std::min(course.recipe.batch, mostSamples);
+    checkBatchNorm(course, batch);
+    part_ = partOf(course, batch);
+    const PlanOptions options = course.parameters.planOptions(
+        static_cast<int64_t>(part_), course.parameters.norms().empty() ? 1 : threads);
+    const auto bind = [&](const PlanOptions& wanted) {
+        const auto plan = compile(network.graph(), wanted);
+        return Network::Compiled{
+            plan,
+            bindings_.emplace_back(plan, network.weights(), course.parameters.placesIn(values_)).binding()};
+    };
+    const Network::Compiled training = bind(options);
+    std::optional<Network::Compiled> attacker;
+    if (course.recipe.attackEps > 0)
+        attacker = bind({.batch = options.batch, .inputGradient = true, .threads = options.threads});
+    while (learners_.size() < std::min(dividedUp(batch, part_), static_cast<size_t>(threads)))
+        learners_.push_back(std::make_unique<Learner>(course, training, attacker, options));
+}
+
+void Trainer::sumGradients(std::span<const size_t> batch, const StepContext& step,
+                           std::vector<LossSum>& losses, const Lesson& lesson, const Control& control) {
+    for (LiveBinding& binding : bindings_)
+        binding.refresh();
+    std::ranges::fill(gradient_, 0.0F);
+    while (!batch.empty()) {
+        control.checkpoint();
+        const std::span<const size_t> wave = batch.first(std::min(batch.size(), part_ * learners_.size()));
+        const size_t parts = dividedUp(wave.size(), part_);
+        const auto run = [&](size_t index) {
+            learners_[index]->run(wave.subspan(index * part_, std::min(part_, wave.size() - index * part_)),
+                                  step);
+        };
+        if (parts == 1)
+            run(0);
+        else
+            forEachOnTeam(parts, run);
+        for (const auto& learner : std::span(learners_).first(parts)) {
+            for (const Parameters::Slot& slot : course_.parameters.learned()) {
+                const std::span<const float> own = learner->executor().weightGradient(slot.weight);
+                const std::span<float> total = std::span(gradient_).subspan(slot.offset, own.size());
+                kernels::addScaled(total, 1, own, total);
+            }
+            for (size_t head = 0; head < losses.size(); ++head)
+                losses[head] += learner->losses()[head];
+        }
+        batch = batch.subspan(wave.size());
+        if (lesson.onStep)
+            lesson.onStep(wave.size());
+    }
+}
+
+void Trainer::updateStatistics(size_t samples) {
+    for (const Parameters::Norm& norm : course_.parameters.norms()) {
+        // The last batch of an epoch may leave one value, which has no variance.
+        if (samples == 1 && norm.oneValueEach)
+            continue;
+        const float* measured = learners_.front()->executor().tap(norm.node).data();
+        for (const Parameters::Slot& slot : {norm.mean, norm.variance})
+            for (float& value : std::span(values_).subspan(slot.offset, slot.count))
+                value = norm.momentum * value + (1 - norm.momentum) * *measured++;
+    }
+}
+
+void Trainer::descend(Moments& moments, double rate, double proximal, std::span<const float> start) {
+    const Recipe& recipe = course_.recipe;
+    const std::span<float> learned = std::span(values_).first(gradient_.size());
+    if (recipe.weightDecay > 0)
+        kernels::addScaled(gradient_, static_cast<float>(recipe.weightDecay), learned, gradient_);
+    for (size_t i = 0; proximal > 0 && i < learned.size(); ++i)
+        gradient_[i] += static_cast<float>(proximal) * (learned[i] - start[i]);
+    ++moments.steps;
+    moments.first.resize(recipe.adam || recipe.momentum > 0 ? learned.size() : 0);
+    moments.second.resize(recipe.adam ? learned.size() : 0);
+    if (recipe.adam)
+        kernels::adamStep(learned, gradient_, moments.first, moments.second, rate,
+                          static_cast<int>(std::min<size_t>(moments.steps, INT32_MAX)));
+    else if (recipe.momentum > 0)
+        kernels::momentumStep(learned, gradient_, moments.first, static_cast<float>(recipe.momentum),
+                              static_cast<float>(rate));
+    else
+        kernels::addScaled(learned, static_cast<float>(-rate), gradient_, learned);
+}
+
+std::vector<LossSum> Trainer::train(std::span<float> values, Moments& moments, const Lesson& lesson,
+                                    const Control& control) {
+    const ThreadScope scope(threads_);
+    const kernels::FlushDenormals flush;
+    const Recipe& recipe = course_.recipe;
+    const size_t count = lesson.samples.size();
+    const size_t size = recipe.batch == 0 ? count : recipe.batch;
+    std::ranges::copy(values, values_.begin());
+    std::vector<LossSum> losses(course_.tasks.size());
+    std::vector<double> scales(losses.size());
+    for (size_t epoch = lesson.firstEpoch; epoch < lesson.firstEpoch + lesson.epochs; ++epoch) {
+        const RandomKey key = RandomKey(course_.seed).with("training").with(lesson.client).with(epoch);
+        std::vector<size_t> order = key.with("order").permutation(count);
+        for (size_t& sample : order)
+            sample = lesson.samples[sample];
+        for (size_t first = 0; first < count; first += size) {
+            const std::span<const size_t> batch =
+                std::span(order).subspan(first, std::min(size, count - first));
+            for (size_t head = 0; head < scales.size(); ++head) {
+                const auto labelled = std::ranges::count_if(
+                    batch, [&](size_t sample) { return !std::isnan(lesson.examples.label(head, sample)); });
+                scales[head] =
+                    course_.tasks[head].weight / static_cast<double>(std::max<ptrdiff_t>(labelled, 1));
+            }
+            const double time =
+                static_cast<double>(epoch) + static_cast<double>(first) / static_cast<double>(count);
+            // Fresh weights that meet the full attack at once tend to settle on one class.
+            const double eps = recipe.attackEps * (recipe.reinitialize ? std::min(time, 1.0) : 1);
+            const double fall =
+                (1 + std::cos(std::numbers::pi * time / static_cast<double>(course_.totalEpochs))) / 2;
+            sumGradients(batch, {lesson.examples, scales, key, static_cast<float>(eps)}, losses, lesson,
+                         control);
+            if (!std::ranges::all_of(losses, [](const LossSum& sum) { return std::isfinite(sum.loss); }))
+                throw Diverged("the loss is not finite");
+            updateStatistics(batch.size());
+            descend(moments, recipe.rate * (recipe.cosine ? fall : 1), lesson.proximal, values);
+        }
+        // ReLU and pooling can hide a NaN from the loss.
+        if (!std::isfinite(kernels::sumOfSquares(values_)))
+            throw Diverged("the weights are not finite");
+    }
+    std::ranges::copy(values_, values.begin());
+    return losses;
+}
+
+} // namespace jostle

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/control.h"
+#include "runtime/live_binding.h"
+#include "training/learner.h"
+
+namespace jostle {
+
+/// The loss or the weights are no longer finite. The message says where.
+class Diverged : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// An optimiser's memory. It starts empty.
+struct Moments {
+    std::vector<float> first;
+    std::vector<float> second;
+    size_t steps = 0;
+};
+
+/// Some epochs on one party's samples.
+struct Lesson {
+    const Examples& examples;
+    std::span<const size_t> samples;
+    uint64_t client = 0; ///< With the epoch, it keys the order, dropout and the attack's start.
+    size_t firstEpoch = 0;
+    size_t epochs = 1;
+    double proximal = 0; ///< μ of the penalty (μ/2)·‖w − w at the start‖².
+    std::function<void(size_t samples)> onStep;
+};
+
+/// Takes optimiser steps. A batch is cut into parts whose size doesn't depend on the threads, and their
+/// gradients are summed in order, so threads don't change the result. Batch norm needs the batch whole;
+/// there, oneDNN splits each layer, which may round differently.
+class Trainer {
+public:
+    /// No lesson has more than `mostSamples`. `course` must outlive it.
+    Trainer(const Course& course, size_t mostSamples, int threads);
+    Trainer(const Trainer&) = delete;
+    Trainer& operator=(const Trainer&) = delete;
+
+    /// Advances `values`, which are laid out as `Parameters` says, and returns each head's training loss.
+    std::vector<LossSum> train(std::span<float> values, Moments& moments, const Lesson& lesson,
+                               const Control& control);
+
+private:
+    void sumGradients(std::span<const size_t> batch, const StepContext& step, std::vector<LossSum>& losses,
+                      const Lesson& lesson, const Control& control);
+    void updateStatistics(size_t samples);
+    void descend(Moments& moments, double rate, double proximal, std::span<const float> start);
+
+    const Course& course_;
+    int threads_;
+    size_t part_ = 1;
+    std::vector<float> values_;
+    std::vector<float> gradient_;
+    std::vector<LiveBinding> bindings_;
+    std::vector<std::unique_ptr<Learner>> learners_;
+};
+
+} // namespace jostle

@@ -1,0 +1,168 @@
+#include "core/files.h"
+#include "experiments/evaluation.h"
+#include "support/toy_training.h"
+#include "ui/driver.h"
+#include "widgets/heat_map_view.h"
+#include "widgets/plot_view.h"
+
+#include <QComboBox>
+#include <QPushButton>
+#include <QTest>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+class TrainTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+    const StudyRequest toy_{.model = twoHeadLearner(scratch_),
+                            .data = {learnablePictures(scratch_, "toy/test", 30)}};
+
+    static LiveTraining& training(Driver& ui) { return ui.window.work().training; }
+    static const TrainingSetup& setup(Driver& ui) { return ui.window.work().trainingSetup; }
+    static const Plot& plot(Driver& ui, int head) {
+        return ui.find<PlotView>(QString("headPlot%1").arg(head))->plot();
+    }
+
+    static bool show(Driver& ui) {
+        ui.trigger("Train");
+        return ui.settle();
+    }
+
+    static bool train(Driver& ui, const QString& button = "startTraining") {
+        ui.click(button);
+        return ui.settle(true);
+    }
+
+private Q_SLOTS:
+    void initTestCase() {
+        Driver::prepare(scratch_.path("settings"));
+        learnablePictures(scratch_, "toy/train", 60);
+    }
+
+    void theSampleIsReadyToTrain() {
+        Driver ui({.model = "sample:fashion-two-heads", .limit = 4});
+        QVERIFY(show(ui));
+        QCOMPARE(ui.window.size(), QSize(1280, 720));
+        QVERIFY(ui.find("startTraining")->isEnabled() && !ui.find("useModel")->isEnabled());
+        QVERIFY(setup(ui).job()->samples.size() == 6000 && setup(ui).job()->course.recipe.reinitialize);
+        QCOMPARE(ui.find<QComboBox>("labels1")->currentText(), "is_top");
+        const HeatMap& mix = ui.find<HeatMapView>("labelMix")->map();
+        QVERIFY(mix.rows.size() == 10 && mix.columns.size() == 10);
+        ui.choose("partition", "Shards");
+        ui.type("faulty", "20%");
+        QVERIFY(ui.settle());
+        QVERIFY(std::ranges::count(mix.cells, QString(), &HeatMap::Cell::text) >= 60);
+        QCOMPARE(mix.rows.filter("faulty").size(), 2);
+        ui.choose("mixHead", "is_top");
+        QCOMPARE(mix.columns, (QStringList{"not a top", "top"}));
+    }
+
+    void aRunIsPlottedPinnedUsedAndSaved() {
+        Driver ui(toy_);
+        QVERIFY(show(ui));
+        ui.choose("partition", "By a column");
+        ui.type("lr", "0,2");
+        ui.type("batch", "4");
+        ui.type("rounds", "8");
+        QTest::keyClick(ui.find("baseline"), Qt::Key_Space);
+        ui.trigger("Confusion", "metrics1Menu");
+        QVERIFY(train(ui));
+        const TrainingRequest request{.training = {{"lr", 0.2}, {"batch", 4}},
+                                      .federated = true,
+                                      .partition = Partition::parse("column:client"),
+                                      .federation = {{"rounds", 8}}};
+        const TrainingRun direct = runTraining(TrainingJob(toyTrainingData(scratch_), request));
+        QVERIFY(sameWeights(training(ui).run().weights, direct.weights));
+        QVERIFY(plot(ui, 1).series.size() == 2 && plot(ui, 1).series[0].curve.points.size() == 9);
+        ui.choose("headValue0", "Loss");
+        QCOMPARE(plot(ui, 0).series[0].curve.points.back().value,
+                 direct.stages.back().heads[0].value("loss"));
+        ui.choose("headValue1", "Confusion");
+        QCOMPARE(ui.find<HeatMapView>("headMap1")->map().at({2, 2}).text, "10");
+
+        ui.click("pinRun");
+        ui.choose("strategy", "FedAvgM");
+        ui.type("momentum", "0.5");
+        QVERIFY(train(ui));
+        VERIFY_CONTAINS(plot(ui, 0).series.back().name, "Pin 1: FedAvg,");
+        QVERIFY(!sameWeights(training(ui).run().weights, direct.weights));
+
+        ui.click("saveTrained");
+        ui.answerDialog(scratch_.path("saved.onnx"));
+        QVERIFY(ui.waitForBanner("Saved saved.onnx"));
+        QVERIFY(sameWeights(openStudy({.model = scratch_.path("saved.onnx")}).network().weights(),
+                            training(ui).run().weights));
+        ui.trigger("Save table…", "training");
+        ui.answerDialog(scratch_.path("rounds.csv"));
+        QVERIFY(ui.waitForBanner("Saved rounds.csv"));
+        QVERIFY(readFile(scratch_.path("rounds.csv")).starts_with("round,head,training_loss,loss,accuracy"));
+
+        ui.click("useModel");
+        QVERIFY(QTest::qWaitFor([&] { return ui.window.windowTitle().contains("round-8"); }, 60000) &&
+                ui.settle(true));
+        QVERIFY(sameWeights(ui.window.document().study()->network().weights(), training(ui).run().weights));
+        QCOMPARE(ui.window.work().attackCurve.curve().points[0].value,
+                 training(ui).run().stages.back().heads[0].value("accuracy"));
+        QVERIFY(show(ui));
+        QCOMPARE(setup(ui).job()->study().request.model, toy_.model);
+    }
+
+    void aRunPausesStopsAndResumesWhileTheSlidersWork() {
+        Driver ui(toy_);
+        QVERIFY(show(ui));
+        ui.type("rounds", "100000");
+        ui.click("startTraining");
+        QVERIFY(QTest::qWaitFor([&] { return training(ui).run().stages.size() > 2; }, 60000));
+        ui.trigger("Explore");
+        ui.type("epsField", "0.25");
+        QVERIFY(ui.settle() && ui.shown().request.eps == 0.25);
+        ui.window.document().openModel("sample:fashion");
+        QVERIFY(ui.settle() && training(ui).state() == LiveJob::State::Running);
+        ui.window.document().open(toy_);
+        QVERIFY(ui.settle() && show(ui));
+
+        ui.click("pauseTraining");
+        QTest::qWait(200);
+        const size_t paused = training(ui).run().stages.size();
+        QTest::qWait(300);
+        QVERIFY(training(ui).run().stages.size() <= paused + 1);
+        ui.click("resumeTraining");
+        QVERIFY(QTest::qWaitFor([&] { return training(ui).run().stages.size() > paused + 3; }, 60000));
+        QVERIFY(train(ui, "stopTraining"));
+        const size_t stopped = training(ui).run().stages.size() - 1;
+        QVERIFY(ui.find("resumeTraining")->isEnabled() && ui.find("useModel")->isEnabled());
+
+        // As after a crash: another window finds the checkpoint.
+        Driver next(toy_);
+        QVERIFY(show(next));
+        next.type("rounds", QString::number(stopped + 2));
+        QVERIFY(next.settle() && train(next, "resumeTraining"));
+        QCOMPARE(training(next).run().resumedAfter, stopped);
+        QVERIFY(sameWeights(training(next).run().weights, runTraining(*training(next).job()).weights));
+        QVERIFY(!next.find("resumeTraining")->isEnabled());
+    }
+
+    void problemsAreShownAndCanBeMended() {
+        Driver ui(toy_);
+        QVERIFY(show(ui));
+        ui.choose("labels0", "client");
+        QVERIFY(ui.settle() && !ui.find("startTraining")->isEnabled());
+        VERIFY_CONTAINS(setup(ui).problem(), "don't fit the head \"bright\"");
+        ui.choose("labels0", "bright");
+        ui.type("frozen", "nothing");
+        QVERIFY(ui.settle());
+        VERIFY_CONTAINS(setup(ui).problem(), "No tensor matches");
+        ui.type("frozen", "");
+        ui.choose("trainingMode", "In one place");
+        ui.trigger("None", "testDataMenu");
+        QVERIFY(ui.waitForBanner("no test data") && !ui.find("rounds")->isVisible());
+        ui.type("weight-decay", "1000");
+        ui.type("lr", "1e6");
+        QVERIFY(train(ui) && ui.waitForBanner("diverged in epoch"));
+    }
+};
+
+QTEST_MAIN(TrainTest)
+#include "train_test.moc"

@@ -1,0 +1,167 @@
+#include "document/live_training.h"
+
+#include <QFileInfo>
+
+namespace jostle {
+
+LiveTraining::LiveTraining(Document& document, TrainingSetup& setup)
+    : LiveJob(document, true), setup_(setup) {
+    connect(&setup, &TrainingSetup::changed, this, [this] {
+        if (waitingToResume_ && !setup_.isBusy())
+            begin(*waitingToResume_);
+        Q_EMIT changed();
+    });
+    connect(this, &LiveJob::ended, &setup, &TrainingSetup::prepare);
+    connect(&saver_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        if (outcome == Worker::Outcome::Failed)
+            Q_EMIT handOverFailed(message);
+    });
+}
+
+bool LiveTraining::canBegin() const {
+    return state() != State::Running && setup_.job() && !setup_.isBusy();
+}
+
+bool LiveTraining::canResume() const {
+    if (!canBegin() || setup_.storedStage() == 0)
+        return false;
+    const bool isShown = job_ && job_->data == setup_.job()->data && job_->request == setup_.job()->request;
+    return !isShown || (run_.stages.size() <= job_->length() && run_.divergence.empty());
+}
+
+void LiveTraining::begin(bool resume) {
+    waitingToResume_ = setup_.isBusy() ? std::optional(resume) : std::nullopt;
+    if (canBegin())
+        launch(setup_.job(), resume);
+}
+
+void LiveTraining::launch(std::shared_ptr<const TrainingJob> job, bool resume) {
+    job_ = std::move(job);
+    run_ = {};
+    isPinned_ = false;
+    *paused_ = false;
+    start([this, resume, job = job_, paused = paused_](const JobContext& context) {
+        const Control control([&] {
+            for (context.control.checkpoint(); *paused; context.control.checkpoint())
+                std::this_thread::sleep_for(std::chrono::milliseconds(20));
+            return false;
+        });
+        // Rounds of a small model can come faster than the window paints.
+        const auto waiting = std::make_shared<std::atomic<int>>(0);
+        TrainingRun newest;
+        const auto show = [&] {
+            ++*waiting;
+            context.deliver([this, waiting, newest] {
+                --*waiting;
+                run_ = newest;
+                Q_EMIT changed();
+            });
+        };
+        try {
+            newest =
+                runTraining(*job, {.enabled = true, .resume = resume}, control, [&](const TrainingRun& run) {
+                    newest = run;
+                    if (*waiting < 2)
+                        show();
+                });
+        } catch (...) {
+            show();
+            throw;
+        }
+        show();
+    });
+}
+
+void LiveTraining::setPaused(bool paused) {
+    *paused_ = paused;
+    Q_EMIT changed();
+}
+
+const TrainingJob* LiveTraining::shownJob() const {
+    const bool isCurrent = job_ && (state() == State::Running || !setup_.job() ||
+                                    job_->study().request.model == setup_.job()->study().request.model);
+    return isCurrent ? job_.get() : setup_.job().get();
+}
+
+const TrainingRun& LiveTraining::shownRun() const {
+    static const TrainingRun none;
+    return shownJob() == job_.get() ? run_ : none;
+}
+
+Plot LiveTraining::plot(size_t head, const std::string& value) const {
+    Plot plot = trainingPlot(*shownJob(), shownRun(), head, value);
+    for (const Pin& pin :
+         std::span(pins_).first(pins_.size() - (isPinned_ && shownJob() == job_.get() ? 1 : 0))) {
+        const auto same = std::ranges::find(pin.heads, shownJob()->course.tasks[head].head.name);
+        if (same != pin.heads.end())
+            addRun(plot, {pin.name,
+                          trainingCurve(pin.stages, static_cast<size_t>(same - pin.heads.begin()), value)});
+    }
+    return plot;
+}
+
+bool LiveTraining::canPin() const {
+    return hasTrained() && !isPinned_ && state() != State::Running;
+}
+
+void LiveTraining::pin() {
+    Pin pin{QString("Pin %1: %2").arg(pins_.size() + 1).arg(qt(job_->title())), {}, run_.stages};
+    for (const HeadTask& task : job_->course.tasks)
+        pin.heads.push_back(task.head.name);
+    pins_.push_back(std::move(pin));
+    isPinned_ = true;
+    Q_EMIT changed();
+}
+
+void LiveTraining::clearPins() {
+    pins_.clear();
+    isPinned_ = false;
+    Q_EMIT changed();
+}
+
+void LiveTraining::handOver() {
+    const Study& study = job_->study();
+    StudyRequest request = study.request;
+    const QString name = QFileInfo(qt(request.model).remove("sample:")).completeBaseName();
+    request.model = document_.temporaryPath(
+        qt(fmt::format("{}-{}-{}.onnx", name.toStdString(), job_->stageNoun(), run_.stages.size() - 1)));
+    // The saved file states these.
+    request.preprocess.clear();
+    request.mean.clear();
+    request.deviation.clear();
+    request.classesFile.clear();
+    if (job_->data->test) {
+        request.data = {job_->data->testPath};
+        request.clientFolders = false;
+        request.bounds.clear();
+        request.labelOffset = study.samples.labelOffsets[study.headIndex];
+    }
+    setup_.passOver(request.model);
+    saver_.submit([this, request, job = job_, weights = run_.weights](const JobContext& context) {
+        saveTrained(*job, weights, request.model);
+        context.deliver([this, request] { document_.open(request); });
+    });
+}
+
+QString LiveTraining::progressText() const {
+    if (!job_)
+        return {};
+    const size_t current = std::clamp<size_t>(run_.stages.size(), 1, std::max<size_t>(job_->length(), 1));
+    return qt(fmt::format("{}: {} {} of {}", isPaused() ? "Training paused" : "Training", job_->stageNoun(),
+                          current, job_->length()));
+}
+
+Warnings LiveTraining::warnings() const {
+    if (!setup_.isWatched() || !document_.study())
+        return {};
+    Warnings all = setup_.job() ? setup_.job()->warnings : Warnings();
+    for (const Warning& warning : run_.warnings)
+        if (std::ranges::count(job_->warnings, warning) == 0)
+            all.push_back(warning);
+    std::erase_if(all, [&](const Warning& warning) {
+        return std::ranges::count(document_.study()->warnings, warning.code, &Warning::code) > 0;
+    });
+    return all;
+}
+
+} // namespace jostle

@@ -1,0 +1,135 @@
+#include "document/training_setup.h"
+
+#include "core/files.h"
+#include "experiments/checkpoint.h"
+#include "figures/theme.h"
+
+#include <filesystem>
+
+namespace jostle {
+namespace {
+
+/// Somebody who looks at test/ trains on the train/ beside it.
+std::vector<std::string> withItsOtherPart(const std::vector<std::string>& data) {
+    if (data.size() != 1 || isSampleName(data.front()))
+        return data;
+    std::filesystem::path path = std::filesystem::absolute(data.front()).lexically_normal();
+    if (!path.has_filename() || path.filename() == "labels.csv")
+        path = path.parent_path();
+    const auto split = splitOf(path.parent_path());
+    return split && (isSameFile(split->training, path) || isSameFile(split->test, path))
+               ? std::vector{path.parent_path().string()}
+               : data;
+}
+
+TrainingSources sourcesOf(const Study& start, const TrainingChoices& choices) {
+    StudyRequest request = start.request;
+    request.offset = 0;
+    request.limit.reset();
+    request.data = choices.data ? std::vector{*choices.data} : withItsOtherPart(request.data);
+    if (choices.data) {
+        request.labelColumns.clear();
+        request.labelOffset.reset();
+        request.bounds.clear();
+    }
+    for (const auto& [head, column] : choices.labelColumns)
+        request.labelColumns.push_back(fmt::format("{}={}", head, column));
+    TrainingSources sources =
+        trainingSources(request, choices.testData.value_or(""),
+                        choices.request.federated ? choices.request.partition : Partition());
+    if (choices.testData == "")
+        sources.test.clear();
+    return sources;
+}
+
+} // namespace
+
+TrainingSetup::TrainingSetup(Document& document) : document_(document) {
+    connect(&document, &Document::opened, this, &TrainingSetup::follow);
+    connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        if (outcome == Worker::Outcome::Failed)
+            ready_ = {.problem = message};
+        Q_EMIT changed();
+    });
+}
+
+void TrainingSetup::follow() {
+    const StudyRequest& now = document_.study()->request;
+    if (handedOver_.contains(now.model))
+        return;
+    const std::shared_ptr<const Study> before = std::exchange(start_, document_.study());
+    TrainingRequest& request = choices_.request;
+    if (!before || before->request.model != now.model) {
+        request.heads.clear();
+        request.frozen.clear();
+        choices_.labelColumns.clear();
+        // The samples are trained already, so they would have little to show.
+        if (!before || isSampleName(before->request.model) != isSampleName(now.model))
+            request.training =
+                isSampleName(now.model) ? SettingValues{{"reinitialize", 1}, {"lr", 0.05}} : SettingValues();
+    }
+    if (before && before->request.data != now.data)
+        choices_ = {request};
+    request.seed = document_.view().comparison.seed;
+    ready_ = {};
+    prepare();
+}
+
+void TrainingSetup::change(const std::function<void(TrainingChoices&)>& edit) {
+    const TrainingChoices before = choices_;
+    edit(choices_);
+    if (choices_.data != before.data)
+        choices_.labelColumns.clear();
+    if (choices_ != before)
+        prepare();
+}
+
+void TrainingSetup::setWatched(bool watched) {
+    watched_ = watched;
+    if (stale_)
+        prepare();
+    else
+        Q_EMIT changed();
+}
+
+void TrainingSetup::prepare() {
+    stale_ = !watched_ || !start_;
+    if (stale_)
+        worker_.discard();
+    else
+        worker_.submit(
+            [this, start = start_, choices = choices_, before = ready_](const JobContext& context) {
+                context.deliver(
+                    [this, ready = makeReady(*start, choices, before, context.control)] { ready_ = ready; });
+            });
+    Q_EMIT changed();
+}
+
+TrainingSetup::Ready TrainingSetup::makeReady(const Study& start, const TrainingChoices& choices,
+                                              const Ready& before, const Control& control) {
+    Ready ready{sourcesOf(start, choices)};
+    try {
+        ready.data = before.data && before.sources == ready.sources
+                         ? before.data
+                         : loadTrainingData(openStudy(ready.sources.training, control, &start),
+                                            ready.sources.test, control);
+        ready.opened = {ready.data, &ready.data->study};
+        ready.job = std::make_shared<const TrainingJob>(ready.data, choices.request);
+        ready.storedStage = Checkpoints(*ready.job, {.enabled = true}).storedStage();
+    } catch (const InputError& error) {
+        ready.problem = qt(error.what());
+    }
+    if (ready.opened)
+        return ready;
+    // The columns are needed to choose a better one.
+    try {
+        StudyRequest lenient = ready.sources.training;
+        lenient.dropUnfitLabels = true;
+        ready.opened = std::make_shared<const Study>(openStudy(lenient, control, &start));
+    } catch (const InputError&) {
+        ready.opened.reset();
+    }
+    return ready;
+}
+
+} // namespace jostle

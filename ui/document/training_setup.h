@@ -1,0 +1,76 @@
+#pragma once
+
+#include "document/document.h"
+#include "experiments/training_job.h"
+
+#include <set>
+
+namespace jostle {
+
+/// What the user has set on the Train page.
+struct TrainingChoices {
+    TrainingRequest request{.federated = true};
+    /// Where these are left open, they follow from the images that are open.
+    std::optional<std::string> data;
+    std::optional<std::string> testData;
+    std::map<std::string, std::string> labelColumns; ///< By head.
+
+    bool operator==(const TrainingChoices&) const = default;
+};
+
+/// Keeps the next training run ready: its data loaded, its settings checked and its clients drawn.
+class TrainingSetup : public QObject {
+    Q_OBJECT
+public:
+    explicit TrainingSetup(Document& document);
+
+    const TrainingChoices& choices() const { return choices_; }
+    void change(const std::function<void(TrainingChoices&)>& edit);
+    /// Nothing is loaded until somebody looks.
+    void setWatched(bool watched);
+    bool isWatched() const { return watched_; }
+    /// Looks for the job's checkpoint again.
+    void prepare();
+    /// Opening this model leaves the setup as it is, so that the next run starts where the last one did.
+    void passOver(const std::string& model) { handedOver_.insert(model); }
+
+    /// The model that training starts from; null until one is open.
+    const std::shared_ptr<const Study>& start() const { return start_; }
+    bool isBusy() const { return worker_.isBusy(); }
+    /// Null if there is a problem.
+    const std::shared_ptr<const TrainingJob>& job() const { return ready_.job; }
+    const QString& problem() const { return ready_.problem; }
+    const TrainingSources& sources() const { return ready_.sources; }
+    /// The training samples with their columns, even where those don't fit; null if they can't be opened.
+    const std::shared_ptr<const Study>& opened() const { return ready_.opened; }
+    /// The round or epoch of the job's checkpoint; 0 if it has none.
+    size_t storedStage() const { return ready_.storedStage; }
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    struct Ready {
+        TrainingSources sources;
+        std::shared_ptr<const Study> opened;
+        std::shared_ptr<const TrainingData> data;
+        std::shared_ptr<const TrainingJob> job;
+        size_t storedStage = 0;
+        QString problem;
+    };
+
+    static Ready makeReady(const Study& start, const TrainingChoices& choices, const Ready& before,
+                           const Control& control);
+    void follow();
+
+    Document& document_;
+    std::shared_ptr<const Study> start_;
+    std::set<std::string> handedOver_;
+    TrainingChoices choices_;
+    Ready ready_;
+    bool watched_ = false;
+    bool stale_ = false;
+    Worker worker_{Worker::Priority::Background};
+};
+
+} // namespace jostle

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "pages/page.h"
+
+namespace jostle {
+
+/// Trains the model, in one place or across clients.
+class TrainPage : public Page {
+    Q_OBJECT
+public:
+    explicit TrainPage(const Context& context);
+
+Q_SIGNALS:
+    void modelHandedOver();
+
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    QLayout* makeSettings();
+    QLayout* makeRunButtons();
+    QWidget* makeLabelMix();
+    void addTools();
+    void reportEnd();
+
+    TrainingSetup& setup_;
+    LiveTraining& training_;
+    size_t mixHead_ = 0;
+};
+
+} // namespace jostle

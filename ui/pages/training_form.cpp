@@ -1,0 +1,281 @@
+#include "pages/training_form.h"
+
+#include "core/files.h"
+#include "core/text.h"
+#include "exports/file_dialogs.h"
+#include "figures/theme.h"
+
+#include "widgets/controls.h"
+#include "widgets/number_box.h"
+#include "widgets/settings_form.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QPushButton>
+
+namespace jostle {
+namespace {
+
+QString nameOfData(const std::string& path) {
+    return path.empty() ? "None" : isSampleName(path) ? "Fashion-MNIST" : qt(fileName(path));
+}
+
+} // namespace
+
+TrainingForm::TrainingForm(TrainingSetup& setup)
+    : setup_(setup), form_(new QFormLayout(this)),
+      labelWidth_(fontMetrics().horizontalAdvance("Server momentum")) {
+    form_->setContentsMargins(2, 2, 6, 2);
+    form_->setVerticalSpacing(4);
+    const auto training = &TrainingRequest::training;
+    const auto federation = &TrainingRequest::federation;
+    addData();
+    addHeading("Federation", true);
+    addPartition();
+    addSettings(federation, {"clients"},
+                [this] { return request().federated && !request().partition.isGiven(); });
+    addSettings(federation, {"rounds"}, federated_);
+    addStrategy();
+    addSettings(federation, {"baseline"}, federated_);
+    addHeading("Training", false);
+    addSettings(training, {"reinitialize", "epochs", "batch", "optimizer", "lr"});
+    addSettings(training, {"momentum"}, [this] {
+        return !request().training.contains("optimizer") || request().training.at("optimizer") == 0;
+    });
+    addSettings(training, {"weight-decay", "schedule", "adversarial-eps"});
+    addSettings(training, {"adversarial-steps"}, [this] {
+        return request().training.contains("adversarial-eps") && request().training.at("adversarial-eps") > 0;
+    });
+    addFrozen();
+    addHeading("Who takes part", true);
+    addSettings(federation, {"fraction", "drop-out"}, federated_);
+    addSettings(federation, {"min-samples"}, [this] {
+        return request().federated && request().partition.kind == Partition::Kind::Dirichlet;
+    });
+    addHeading("Faults and defences", true);
+    addSettings(federation, {"faulty", "fault", "fault-scale", "clip", "update-noise"}, federated_);
+}
+
+void TrainingForm::edit(const std::function<void(TrainingRequest&)>& change) {
+    setup_.change([&](TrainingChoices& choices) { change(choices.request); });
+}
+
+void TrainingForm::whenChanged(const std::function<void()>& refresh) {
+    connect(&setup_, &TrainingSetup::changed, this, refresh);
+    refresh();
+}
+
+void TrainingForm::addHeading(const QString& text, bool federatedOnly) {
+    QLabel* heading = makeLabel(true);
+    heading->setText(text);
+    heading->setContentsMargins(0, 6, 0, 0);
+    addRow({}, heading, federatedOnly ? federated_ : nullptr);
+}
+
+void TrainingForm::addRow(const QString& title, QWidget* control, const std::function<bool()>& shown) {
+    if (title.isEmpty()) {
+        form_->addRow(control);
+    } else {
+        QLabel* label = labelFor(control, title);
+        label->setFixedWidth(labelWidth_);
+        control->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        if (qobject_cast<QComboBox*>(control) != nullptr)
+            ignoreIdleWheel(control);
+        form_->addRow(label, control);
+    }
+    if (shown)
+        whenChanged([=, this] { form_->setRowVisible(control, shown()); });
+}
+
+void TrainingForm::addSettings(Values values, const std::vector<std::string>& names,
+                               const std::function<bool()>& shown) {
+    // Plain and federated training word some settings differently.
+    std::array<const std::vector<Setting>*, 2> lists{};
+    for (const bool federated : {false, true}) {
+        const std::vector<Setting>& all =
+            values == &TrainingRequest::training ? trainingSettings(federated) : federationSettings();
+        lists[federated ? 1 : 0] = &lists_.emplace_back();
+        for (const std::string& name : names)
+            lists_.back().push_back(*std::ranges::find(all, name, &Setting::name));
+    }
+    auto* form = new SettingsForm;
+    form->fitInto(labelWidth_, form_->verticalSpacing());
+    connect(form, &SettingsForm::edited, this, [this, values](const std::string& name, double value) {
+        edit([&](TrainingRequest& each) {
+            SettingValues& chosen = each.*values;
+            // One optimiser's rate and momentum are wrong for the other.
+            if (name == "optimizer" && value != (chosen.contains(name) ? chosen[name] : 0))
+                std::erase_if(chosen, [](const auto& entry) {
+                    return entry.first == "lr" || entry.first == "momentum";
+                });
+            chosen[name] = value;
+        });
+    });
+    whenChanged([=, this] {
+        SettingValues now = values == &TrainingRequest::training
+                                ? Recipe(request().training, request().federated).values
+                                : Federation(request().federation, 0).values;
+        std::erase_if(now, [&](const auto& entry) { return std::ranges::count(names, entry.first) == 0; });
+        form->showSettings(*lists[request().federated ? 1 : 0], now);
+    });
+    addRow({}, form, shown);
+}
+
+void TrainingForm::addData() {
+    QLabel* start = makeLabel();
+    start->setObjectName("trainingStart");
+    whenChanged([this, start] {
+        start->setText(setup_.start() ? qt("Trains " + modelTitle(setup_.start()->request.model)) : "");
+    });
+    addRow({}, start);
+    addDataButton("trainingData", "Training data", false);
+    addDataButton("testData", "Test data", true);
+    QComboBox* mode = makeCombo("trainingMode", "How to train", [this](const QString& name) {
+        edit([&](TrainingRequest& each) {
+            if (std::exchange(each.federated, name == "federated") != each.federated)
+                each.training.erase("epochs");
+        });
+    });
+    mode->addItem("Federated", "federated");
+    mode->addItem("In one place", "plain");
+    whenChanged([this, mode] { selectItem(mode, request().federated ? "federated" : "plain"); });
+    addRow("Train", mode);
+}
+
+void TrainingForm::addDataButton(const QString& name, const QString& title, bool forTest) {
+    auto* button = new QPushButton;
+    nameControl(button, name, title);
+    auto* menu = new QMenu(button);
+    menu->setObjectName(name + "Menu");
+    button->setMenu(menu);
+    const auto choose = [this, forTest](const std::optional<std::string>& path) {
+        setup_.change([&](TrainingChoices& choices) { (forTest ? choices.testData : choices.data) = path; });
+    };
+    for (const auto& entry : {std::pair("A folder…", QFileDialog::Directory),
+                              std::pair("A table or an IDX file…", QFileDialog::ExistingFile)})
+        menu->addAction(entry.first, this, [=, this] {
+            askToOpen(window(), title, entry.second, {},
+                      [choose](const QStringList& paths) { choose(paths.front().toStdString()); });
+        });
+    menu->addAction("Fashion-MNIST sample", this, [choose] { choose("sample:fashion"); });
+    menu->addAction("As the open images suggest", this, [choose] { choose(std::nullopt); });
+    if (forTest)
+        menu->addAction("None", this, [choose] { choose(""); });
+    whenChanged([=, this] {
+        const std::vector<std::string>& training = setup_.sources().training.data;
+        const std::string path = forTest ? setup_.sources().test : training.empty() ? "" : training.front();
+        button->setText(
+            fontMetrics().elidedText(nameOfData(path), Qt::ElideMiddle, labelWidth_).replace('&', "&&"));
+        button->setToolTip("<p>" + qt(path).toHtmlEscaped());
+    });
+    addRow(title, button);
+}
+
+void TrainingForm::addPartition() {
+    using Kind = Partition::Kind;
+    QComboBox* kind =
+        makeCombo("partition", "How the samples are shared among clients", [this](const QString& number) {
+            edit([&](TrainingRequest& each) {
+                each.partition = {static_cast<Kind>(number.toInt())};
+                if (each.partition.isGiven())
+                    each.federation.erase("clients");
+            });
+        });
+    for (const char* title : {"Evenly (IID)", "Dirichlet", "Shards", "By a column", "A folder each"})
+        kind->addItem(title, QString::number(kind->count()));
+    addRow("Split", kind, federated_);
+    const auto when = [this](Kind wanted) {
+        return [this, wanted] { return request().federated && request().partition.kind == wanted; };
+    };
+
+    auto* alpha = new NumberBox({.standard = 0.5, .minimum = 1e-3, .maximum = 1e6});
+    nameControl(alpha, "alpha", "Dirichlet's α");
+    alpha->setToolTip("The smaller it is, the fewer classes each client sees.");
+    connect(alpha, &NumberBox::valueChanged, this,
+            [this](double value) { edit([&](TrainingRequest& each) { each.partition.alpha = value; }); });
+    addRow("α", alpha, when(Kind::Dirichlet));
+
+    auto* shards = new NumberBox({.kind = Setting::Kind::Integer, .minimum = 1, .maximum = 1e6});
+    nameControl(shards, "shards", "Shards for each client");
+    connect(shards, &NumberBox::valueChanged, this, [this](double value) {
+        edit([&](TrainingRequest& each) { each.partition.shards = static_cast<size_t>(value); });
+    });
+    addRow("Shards each", shards, when(Kind::Shards));
+
+    QComboBox* column =
+        makeCombo("clientColumn", "The column that names the clients", [this](const QString& name) {
+            edit([&](TrainingRequest& each) { each.partition.column = name.toStdString(); });
+        });
+    addRow("Column", column, when(Kind::Column));
+    whenChanged([=, this] {
+        const Partition& partition = request().partition;
+        const QSignalBlocker quiet[] = {QSignalBlocker(alpha), QSignalBlocker(shards)};
+        kind->setCurrentIndex(static_cast<int>(partition.kind));
+        alpha->setValue(partition.alpha);
+        shards->setValue(static_cast<double>(partition.shards));
+        column->clear();
+        for (const std::string& name :
+             setup_.opened() ? setup_.opened()->samples.allColumns : std::vector<std::string>())
+            column->addItem(qt(name), qt(name));
+        column->setCurrentIndex(column->findText(qt(partition.column), Qt::MatchFixedString));
+    });
+}
+
+void TrainingForm::addStrategy() {
+    QComboBox* strategy = makeCombo("strategy", "Strategy", [this](const QString& name) {
+        edit([&](TrainingRequest& each) {
+            if (std::exchange(each.strategy, name.toStdString()) != each.strategy)
+                each.strategySettings.clear();
+        });
+    });
+    for (const Strategy& each : allStrategies()) {
+        strategy->addItem(qt(each.title), qt(each.name));
+        strategy->setItemData(strategy->count() - 1, qt(each.help), Qt::ToolTipRole);
+    }
+    addRow("Strategy", strategy, federated_);
+    auto* form = new SettingsForm;
+    form->setObjectName("strategySettings");
+    form->fitInto(labelWidth_, form_->verticalSpacing());
+    connect(form, &SettingsForm::edited, this, [this](const std::string& name, double value) {
+        edit([&](TrainingRequest& each) { each.strategySettings[name] = value; });
+    });
+    addRow({}, form);
+    whenChanged([=, this] {
+        const Strategy& chosen = strategyNamed(request().strategy);
+        selectItem(strategy, qt(chosen.name));
+        form->showSettings(chosen.settings,
+                           completeSettings(chosen.settings, request().strategySettings, chosen.title));
+        form_->setRowVisible(form, request().federated && !chosen.settings.empty());
+    });
+}
+
+void TrainingForm::addFrozen() {
+    QLineEdit* frozen = makeField("frozen", "Frozen tensors", [this](const QString& text) {
+        edit([&](TrainingRequest& each) {
+            each.frozen.clear();
+            for (const QString& pattern : text.split(',', Qt::SkipEmptyParts))
+                each.frozen.push_back(pattern.trimmed().toStdString());
+        });
+    });
+    frozen->setPlaceholderText("none");
+    frozen->setToolTip("Names or patterns between commas, such as conv1.*, role:statistic");
+    addRow("Frozen tensors", frozen);
+    auto* seed = new NumberBox({.kind = Setting::Kind::Integer, .maximum = 1e9});
+    nameControl(seed, "trainingSeed", "The seed of the split and the training");
+    connect(seed, &NumberBox::valueChanged, this, [this](double value) {
+        edit([&](TrainingRequest& each) { each.seed = static_cast<uint64_t>(value); });
+    });
+    addRow("Seed", seed);
+    whenChanged([=, this] {
+        if (!frozen->isModified())
+            frozen->setText(qt(join(request().frozen)));
+        const QSignalBlocker quiet(seed);
+        if (!seed->hasFocus())
+            seed->setValue(static_cast<double>(request().seed));
+    });
+}
+
+} // namespace jostle
