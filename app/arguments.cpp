@@ -107,11 +107,18 @@ void addCommon(CLI::App& app, Options& options) {
         presets.push_back(fmt::format("{} ({})", preset.values.name, preset.help));
 
     const Flags model{app, "Model"};
-    model.text("--model", study.model, "PATH", "An ONNX file, or one of: " + namesOf(sampleModels()));
+    model.text("--model", study.model, "PATH",
+               "A file or folder (ONNX, Keras, TensorFlow, TensorFlow.js, safetensors),\nhub:OWNER/NAME, or "
+               "one of: " +
+                   namesOf(sampleModels()));
     model.text("--head", study.head, "NAME", "The output to work on (default: the first)");
     model.text("--classes", study.classesFile, "FILE", "Class names, one a line");
     model.toggle("--lone-logit", study.loneLogit, "Read a single raw output as a yes-or-no logit");
     model.text("--input-size", options.inputSize, "HxW", "For a model that leaves its image size open");
+    model.text("--input-node", study.inputNode, "NAME",
+               "Where a TensorFlow graph begins, when the guess is wrong");
+    model.list("--output-node", study.outputNodes, "NAME", "Where it has its scores; may be repeated");
+    model.whole("--step", study.step, 0, huge, "Of a TensorFlow checkpoint (default: the latest)");
     model.text("--preprocess", study.preprocess, "NAME", join(presets, "\n"));
     model.text("--mean", options.mean, "A[,B,C]", "The model gets (pixel - mean) / std, pixel in 0..1");
     model.text("--std", options.deviation, "A[,B,C]", "See --mean");

@@ -76,7 +76,7 @@ StudyRequest Options::studyRequest(bool wantsSet) const {
         request.data = {chosen};
     std::vector<std::string> images;
     for (const std::string& path : paths) {
-        if (isSampleName(path) || looksLikeModel(path))
+        if (namesAModel(path))
             request.model = path;
         else
             images.push_back(path);

@@ -4,6 +4,9 @@ foreach(file
         CREDITS.md
         LICENSE-timm.txt
         jostle.svg
+        photos/cat.jpg
+        photos/coffee.jpg
+        photos/rocket.jpg
         samples/fashion.onnx
         samples/fashion-robust.onnx
         samples/fashion-two-heads.onnx

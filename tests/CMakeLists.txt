@@ -1,4 +1,4 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Network Test)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 find_path(JOSTLE_ONNX_CASES node/test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data
@@ -9,10 +9,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 set(CMAKE_AUTOMOC ON)
 
 add_library(jostle_test_support STATIC support/support.cpp support/onnx_builder.cpp support/graph_checks.cpp
-    support/toy_studies.cpp support/toy_training.cpp)
+    support/toy_studies.cpp support/toy_training.cpp support/local_hub.cpp)
 target_include_directories(jostle_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(jostle_test_support PUBLIC QT_NO_KEYWORDS PRIVATE JOSTLE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(jostle_test_support PUBLIC jostle::engine Qt6::Test PRIVATE onnx_proto)
+target_link_libraries(jostle_test_support PUBLIC jostle::engine Qt6::Test PRIVATE onnx_proto Qt6::Network)
 
 # One program from group/name_test.cpp, labelled with its group.
 function(jostle_test group name)
@@ -22,7 +22,7 @@ function(jostle_test group name)
     set_tests_properties(${name} PROPERTIES LABELS ${group} TIMEOUT 900 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
 endfunction()
 
-foreach(name core graph reader data study attack robustness export noise sweep table training federation)
+foreach(name core graph reader data study attack robustness export noise sweep table training federation formats hub)
     jostle_test(engine ${name})
 endforeach()
 jostle_test(engine onnx_cases onnx_proto)
@@ -46,6 +46,7 @@ if(NOT JOSTLE_ENGINE_ONLY)
     jostle_test(ui pages jostle_driver)
     jostle_test(ui weights jostle_driver)
     jostle_test(ui train jostle_driver)
+    jostle_test(ui models jostle_driver)
     add_executable(slider_bench benchmarks/slider_bench.cpp)
     target_link_libraries(slider_bench PRIVATE jostle_driver)
 endif()

@@ -1,5 +1,6 @@
 #include "arguments.h"
 #include "cli/commands.h"
+#include "cli/progress_line.h"
 #include "core/files.h"
 #include "core/memory.h"
 #include "experiments/saving.h"
@@ -83,10 +84,16 @@ int run(const Options& options) {
     checkOutputs(options, command);
     options.attackChoice();
     options.levels();
-    const Control control([] { return interrupted.load(); });
+    std::optional<ProgressLine> download(std::in_place);
+    const Control control([] { return interrupted.load(); },
+                          [&](const std::string& activity, double) {
+                              if (download)
+                                  download->show(activity);
+                          });
     const Study study = openStudy(command.run == trainingCommand ? options.sourcesOfTraining().training
                                                                  : options.studyRequest(command.wantsSet),
                                   control);
+    download.reset();
     for (const std::string& path : {options.csv, options.plot, options.perturbation})
         protectSources(study, path);
 

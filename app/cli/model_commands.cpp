@@ -6,6 +6,8 @@
 #include "figures/bars.h"
 #include "runtime/primitive_steps.h"
 
+#include <fmt/ranges.h>
+
 // The commands that neither attack nor perturb.
 namespace jostle {
 
@@ -25,6 +27,15 @@ Report inspectCommand(const Invocation& call) {
             fmt::format("Head   {}: {}{}", head.name, nameOf(head.kind),
                         head.classCount() > 0 ? ", " + counted(head.classCount(), "class") : ""));
     }
+    const ModelFile& file = study.network().file();
+    report.json["steps"] = file.steps;
+    report.json["ignored"] = file.ignored;
+    if (!file.steps.empty())
+        report.summary.push_back(fmt::format("Step   {}, of {}",
+                                             file.step < 0 ? "unnumbered" : std::to_string(file.step),
+                                             fmt::join(file.steps, ", ")));
+    if (!file.ignored.empty())
+        report.summary.push_back("Ignored, as the scores don't depend on them: " + join(file.ignored));
     report.json["parameters"] = study.network().parameterCount();
     report.json["tensors"] = Json::array();
     report.table = {{"name", "shape", "role", "count", "mean", "std", "min", "max"}};

@@ -19,10 +19,14 @@ public:
     }
 
     void show(double done) {
-        if (sinceShown_.seconds() < (terminal_ ? 0.3 : 10) || done <= 0)
+        if (done > 0)
+            show(
+                fmt::format("{:.0f}% done, {:.0f} s left", 100 * done, total_.seconds() * (1 - done) / done));
+    }
+
+    void show(const std::string& text) {
+        if (sinceShown_.seconds() < (terminal_ ? 0.3 : 10))
             return;
-        const std::string text =
-            fmt::format("{:.0f}% done, {:.0f} s left", 100 * done, total_.seconds() * (1 - done) / done);
         fmt::print(stderr, "{}", terminal_ ? "\r\x1b[K" + text : text + "\n");
         sinceShown_.restart();
         shown_ = true;

@@ -80,13 +80,20 @@ Report startReport(const Study& study, const Options& options) {
                        {"std", channelValues(preprocessing.deviation, channels)},
                        {"seed", options.seed},
                        {"threads", study.threads}};
+    if (const ModelFile& file = study.network().stored(); file.hasChoosableEnds) {
+        report.settings["input_node"] = file.graph.input;
+        report.settings["output_nodes"] = file.outputNames;
+        if (!file.steps.empty() && file.step >= 0)
+            report.settings["step"] = file.step;
+    }
     const std::string_view precision = nameOf(options.attackChoice().precision);
     report.settings["precision"] = precision;
     if (precision != options.precision)
         report.warnings.push_back({"precision-unavailable", "This processor has no bf16, so fp32 is used."});
     if (study.samples.store) {
-        report.settings["data"] =
-            study.request.data.empty() ? study.request.model : study.request.data.front();
+        report.settings["data"] = !study.request.data.empty()         ? study.request.data.front()
+                                  : isSampleName(study.request.model) ? study.request.model
+                                                                      : samplePhotos;
         if (!study.request.bounds.empty())
             report.settings["bounds"] = study.request.bounds;
         report.settings["offset"] = study.samples.first;

@@ -147,10 +147,17 @@ Report trainingCommand(const Invocation& call) {
         report.summary.push_back(fmt::format("Resumed after {} {}.", job.stageNoun(), run.resumedAfter));
     if (run.samplesTrained > 0)
         report.summary.push_back(fmt::format("{} a second.", counted(static_cast<size_t>(speed), "sample")));
-    if (report.interrupted)
+    if (report.interrupted && last > 0)
         report.summary.emplace_back("The same command with --resume goes on from here.");
     report.failure = run.divergence;
-    if (!options.save.empty()) {
+    const bool hasConfusion = std::ranges::any_of(
+        job.course.tasks, [](const HeadTask& task) { return task.has(Metric::Confusion); });
+    if (hasConfusion && !options.json)
+        report.summary.emplace_back("--json gives the confusion matrices.");
+    if (!options.save.empty() && last == 0 && job.length() > 0) {
+        report.warnings.push_back({"nothing-saved", fmt::format("No {} was finished, so {} was not written.",
+                                                                job.stageNoun(), options.save)});
+    } else if (!options.save.empty()) {
         // The results are worth printing even if the disk is full.
         try {
             saveTrained(job, run.weights, options.save);

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <functional>
+#include <string>
 
 namespace jostle {
 
@@ -14,10 +15,19 @@ public:
 /// How a front end steers a running job.
 class Control {
 public:
+    using Listener = std::function<void(const std::string& activity, double done)>;
+
     Control() = default;
 
     /// `shouldStop` is called from any thread, and may block to let more urgent work go first.
-    explicit Control(std::function<bool()> shouldStop) : shouldStop_(std::move(shouldStop)) {}
+    explicit Control(std::function<bool()> shouldStop, Listener listener = {})
+        : shouldStop_(std::move(shouldStop)), listener_(std::move(listener)) {}
+
+    /// For work that has no partial result to show, such as a download.
+    void report(const std::string& activity, double done) const {
+        if (listener_)
+            listener_(activity, done);
+    }
 
     void checkpoint() const {
         if (shouldStop_ && shouldStop_())
@@ -26,6 +36,7 @@ public:
 
 private:
     std::function<bool()> shouldStop_;
+    Listener listener_;
 };
 
 } // namespace jostle

@@ -120,6 +120,26 @@ void hyperbolicTangent(const float* values, float* out, size_t count) {
                         HWY_ATTR { hn::StoreU(hn::Tanh(d, hn::LoadU(d, values + i)), d, out + i); });
 }
 
+void errorFunction(const float* values, float* out, size_t count) {
+    // Abramowitz and Stegun's formula 7.1.26.
+    forLanes(count, [=](auto d, size_t i) HWY_ATTR {
+        const auto one = hn::Set(d, 1.0F);
+        const auto x = hn::LoadU(d, values + i);
+        const auto size = hn::Min(hn::Set(d, 6.0F), hn::Abs(x));
+        const auto t = hn::Div(one, hn::MulAdd(hn::Set(d, 0.3275911F), size, one));
+        auto sum = hn::Zero(d);
+        for (const float term : {1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F})
+            sum = hn::Mul(hn::Add(sum, hn::Set(d, term)), t);
+        hn::StoreU(hn::CopySign(hn::NegMulAdd(sum, hn::Exp(d, hn::Neg(hn::Mul(size, size))), one), x), d,
+                   out + i);
+    });
+}
+
+void roundToEven(const float* values, float* out, size_t count) {
+    forLanes(count,
+             [=](auto d, size_t i) HWY_ATTR { hn::StoreU(hn::Round(hn::LoadU(d, values + i)), d, out + i); });
+}
+
 void adamStep(float* parameters, const float* gradient, float* mean, float* variance, float rate,
               float correction, size_t count) {
     forLanes(count, [=](auto d, size_t i) HWY_ATTR {
@@ -325,6 +345,16 @@ void clamp(std::span<float> values, float low, float high) {
 HWY_EXPORT(hyperbolicTangent);
 void hyperbolicTangent(std::span<const float> values, std::span<float> out) {
     HWY_DYNAMIC_DISPATCH(hyperbolicTangent)(values.data(), out.data(), out.size());
+}
+
+HWY_EXPORT(errorFunction);
+void errorFunction(std::span<const float> values, std::span<float> out) {
+    HWY_DYNAMIC_DISPATCH(errorFunction)(values.data(), out.data(), out.size());
+}
+
+HWY_EXPORT(roundToEven);
+void roundToEven(std::span<const float> values, std::span<float> out) {
+    HWY_DYNAMIC_DISPATCH(roundToEven)(values.data(), out.data(), out.size());
 }
 
 HWY_EXPORT(adamStep);

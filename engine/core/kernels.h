@@ -35,6 +35,9 @@ void stepBySign(std::span<float> point, std::span<const float> gradient, float s
 
 void clamp(std::span<float> values, float low, float high);
 void hyperbolicTangent(std::span<const float> values, std::span<float> out);
+/// To within 3e-7.
+void errorFunction(std::span<const float> values, std::span<float> out);
+void roundToEven(std::span<const float> values, std::span<float> out);
 
 /// Step number `step`, from 1, of Adam with its usual constants. The moments start at zero.
 void adamStep(std::span<float> parameters, std::span<const float> gradient, std::span<float> mean,

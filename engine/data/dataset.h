@@ -44,6 +44,9 @@ Dataset openDataset(const std::vector<std::string>& paths);
 /// A folder with one labelled set for each client, as one set with the column "client".
 Dataset openClientFolders(const std::string& folder);
 
+/// Whether `folder` has only folders, which are named like clients of `clients`.
+bool holdsClientFolders(const std::string& folder, const std::string& clients);
+
 struct DataSplit {
     std::string training;
     std::string test;

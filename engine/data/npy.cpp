@@ -1,5 +1,6 @@
 #include "data/npy.h"
 
+#include "core/archive.h"
 #include "core/binary_numbers.h"
 #include "core/error.h"
 #include "core/files.h"
@@ -7,7 +8,6 @@
 
 #include <algorithm>
 #include <map>
-#include <zip.h>
 
 namespace jostle {
 namespace {
@@ -130,26 +130,15 @@ NpyArray readNpy(const std::string& path) {
 
 std::map<std::string, NpyArray> readNpz(const std::string& path) {
     readFile(path, 0, 1); // Says why, if it can't be opened.
-    const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr),
-                                                           zip_discard);
-    if (!archive)
+    const Archive archive(path);
+    if (!archive.isOpen())
         refuse("Can't read {}: it is damaged, or not a NumPy archive.", fileName(path));
     std::map<std::string, NpyArray> arrays;
-    for (zip_uint64_t index = 0; const char* entry = zip_get_name(archive.get(), index, 0); ++index) {
-        const std::string name = entry;
+    for (const std::string& name : archive.names()) {
         if (!name.ends_with(".npy"))
             continue;
         try {
-            const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
-                zip_fopen_index(archive.get(), index, 0), zip_fclose);
-            std::string bytes;
-            std::string piece(1 << 16, '\0');
-            zip_int64_t count = -1;
-            while (file && (count = zip_fread(file.get(), piece.data(), piece.size())) > 0)
-                bytes.append(piece, 0, static_cast<size_t>(count));
-            if (count < 0)
-                refuse("It is damaged.");
-            arrays[name.substr(0, name.size() - 4)] = parse(bytes, true);
+            arrays[name.substr(0, name.size() - 4)] = parse(archive.read(name), true);
         } catch (const InputError& error) {
             arrays[name.substr(0, name.size() - 4)].fault = error.what();
         }

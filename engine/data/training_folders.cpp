@@ -70,7 +70,12 @@ Dataset openClientFolders(const std::string& folder) {
     Dataset all{sources};
     LabelColumn owners{"client", {}};
     for (const std::string& client : clients) {
-        const Dataset own = openDataset({(std::filesystem::path(folder) / client).string()});
+        const std::string path = (std::filesystem::path(folder) / client).string();
+        if (splitOf(path))
+            refuse("The client \"{}\" has its own training and test folders. Put those on top instead: "
+                   "train/{} and test/{}.",
+                   client, client, client);
+        const Dataset own = openDataset({path});
         if (own.columns.empty())
             refuse(
                 "The client \"{}\" has no labels. Each client's folder needs class folders or a labels.csv.",
@@ -94,6 +99,17 @@ Dataset openClientFolders(const std::string& folder) {
         column.cells.resize(sources->size());
     all.columns.push_back(std::move(owners));
     return all;
+}
+
+bool holdsClientFolders(const std::string& folder, const std::string& clients) {
+    const std::vector<std::string> known = entriesOf(clients, true);
+    const std::vector<std::string> own = entriesOf(folder, true);
+    // Class folders could be numbered like the clients, but hold their images directly.
+    return !own.empty() && std::ranges::all_of(own, [&](const std::string& name) {
+        const std::filesystem::path path = std::filesystem::path(folder) / name;
+        return std::ranges::count(known, name) > 0 &&
+               (!entriesOf(path, true).empty() || std::filesystem::exists(path / "labels.csv"));
+    });
 }
 
 std::optional<DataSplit> splitOf(const std::string& folder) {

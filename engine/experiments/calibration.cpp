@@ -84,11 +84,11 @@ Preprocessing conventionalPreprocessing(const Network& network) {
     const InputSpec& input = network.input();
     const bool forPhotos = input.channels == 3 && std::min(input.height, input.width) >= 64;
     const bool tensorFlow = network.file().fromTensorFlow || !input.channelsFirst;
-    return presetNamed(!input.isImage              ? "none"
-                       : network.file().takesBytes ? "bytes"
-                       : !forPhotos                ? "unit"
-                       : tensorFlow                ? "symmetric"
-                                                   : "imagenet",
+    return presetNamed(!input.isImage                                               ? "none"
+                       : network.file().takesBytes || network.file().rescalesLevels ? "bytes"
+                       : !forPhotos                                                 ? "unit"
+                       : tensorFlow                                                 ? "symmetric"
+                                                                                    : "imagenet",
                        input.channels);
 }
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace jostle {
 namespace {
@@ -93,7 +94,7 @@ TrainingState Checkpoints::read(const TrainingJob& job) const {
     std::vector<std::string> changed;
     for (const auto& [name, value] : identity)
         if (!identity_.contains(name) || identity_.at(name) != value)
-            changed.push_back(name);
+            changed.push_back(name.starts_with("head ") ? "the loss or metrics of the " + name : name);
     if (!changed.empty())
         refuse("It is from a run that differs in: {}.", joinSome(changed, 6));
     const size_t size = job.course.parameters.size();
@@ -120,7 +121,9 @@ void Checkpoints::store(const TrainingState& state) {
         std::error_code ignored;
         if (cached_)
             std::filesystem::create_directories(checkpointFolder(), ignored);
-        writeFile(options_.path, encodeCheckpoint(identity_, state));
+        history_ += encodeStages(
+            std::span(state.stages).subspan(std::exchange(stagesInHistory_, state.stages.size())));
+        writeFile(options_.path, encodeCheckpoint(identity_, state, history_));
         storedStage_ = state.stages.size() - 1;
         if (cached_)
             pruneCache();

@@ -40,6 +40,8 @@ private:
     std::map<std::string, std::string> identity_;
     std::optional<TrainingState> stored_;
     size_t storedStage_ = 0;
+    std::string history_;
+    size_t stagesInHistory_ = 0;
     Warnings warnings_;
 };
 

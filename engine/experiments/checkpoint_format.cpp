@@ -32,10 +32,18 @@ std::vector<float> unpackFloats(const nlohmann::json& packed) {
 
 } // namespace
 
-std::string encodeCheckpoint(const std::map<std::string, std::string>& identity, const TrainingState& state) {
+std::string encodeStages(std::span<const Stage> stages) {
+    std::string encoded;
+    for (const Stage& stage : stages)
+        nlohmann::json::to_cbor(stage, encoded);
+    return encoded;
+}
+
+std::string encodeCheckpoint(const std::map<std::string, std::string>& identity, const TrainingState& state,
+                             const std::string& history) {
     nlohmann::json stored;
     stored["identity"] = identity;
-    stored["stages"] = state.stages;
+
     stored["values"] = packFloats(state.values);
     stored["baseline"] = packFloats(state.baseline);
     stored["first"] = packFloats(state.moments.first);
@@ -46,6 +54,10 @@ std::string encodeCheckpoint(const std::map<std::string, std::string>& identity,
         stored["memory"].push_back(packFloats(part));
     std::string body;
     nlohmann::json::to_cbor(stored, body);
+    // One more entry in the map, whose first byte counts them: a list of open length.
+    ++body[0];
+    nlohmann::json::to_cbor("stages", body);
+    body += '\x9f' + history + '\xff';
     return checkpointHeader(body) + body;
 }
 

@@ -10,7 +10,10 @@ struct StoredCheckpoint {
     TrainingState state;
 };
 
-std::string encodeCheckpoint(const std::map<std::string, std::string>& identity, const TrainingState& state);
+/// Stages are encoded once each, since a long run has thousands. `history` is those so far, end to end.
+std::string encodeStages(std::span<const Stage> stages);
+std::string encodeCheckpoint(const std::map<std::string, std::string>& identity, const TrainingState& state,
+                             const std::string& history);
 StoredCheckpoint decodeCheckpoint(std::string_view bytes);
 
 } // namespace jostle

@@ -15,19 +15,23 @@ namespace {
 
 constexpr size_t mostPoints = 14;
 
+bool appendImage(const Study& study, size_t sample, std::vector<Image>& images) {
+    try {
+        images.push_back(study.samples.image(sample));
+        return true;
+    } catch (const InputError&) {
+        return false; // The experiments report it.
+    }
+}
+
 std::vector<Image> probeImages(const Study& study) {
     const size_t wanted = study.network().multiplyAdds() > 1e9   ? 3
                           : study.network().multiplyAdds() > 1e7 ? 7
                                                                  : 15;
     const std::vector<size_t> order = study.samples.spreadOrder();
     std::vector<Image> images;
-    for (size_t i = 0; i < std::min(wanted, order.size()) && study.head().classCount() > 0; ++i) {
-        try {
-            images.push_back(study.samples.image(order[i]));
-        } catch (const InputError&) {
-            continue; // The experiments report it.
-        }
-    }
+    for (size_t i = 0; i < std::min(wanted, order.size()) && study.head().classCount() > 0; ++i)
+        appendImage(study, order[i], images);
     return images;
 }
 
@@ -95,7 +99,9 @@ EpsScales suggestEpsScales(const Study& study, const Control& control) {
     std::vector<double> l2;
     std::optional<Session> session;
     std::vector<float> gradient(study.classifier.input().count());
-    for (const Image& image : probeImages(study)) {
+    std::vector<Image> images = probeImages(study);
+    const bool withFirst = images.size() > 1 && appendImage(study, 0, images);
+    for (const Image& image : images) {
         control.checkpoint();
         if (!session)
             session.emplace(study.classifier,
@@ -112,11 +118,18 @@ EpsScales suggestEpsScales(const Study& study, const Control& control) {
         l2.push_back(margin / std::sqrt(kernels::sumOfSquares(gradient)));
     }
 
+    // The first image is the one on show, so the start leans towards breaking it.
+    const double first = withFirst ? linf.back() : 0;
+    if (withFirst) {
+        linf.pop_back();
+        l2.pop_back();
+    }
     const bool bounded = study.classifier.preprocessing.bounded;
     const double breaking = typical(linf, 4.0 / 255, 1e-6, bounded ? 0.5 : 1e6);
     constexpr double level = 1.0 / 255;
     return {bounded ? cut(levelLadder(true), levelLadder(false), std::min(breaking / 15, level),
-                          std::max(3 * breaking, 64 * level), std::max(2 * breaking, level))
+                          std::max(3 * breaking, 64 * level),
+                          std::max({2 * breaking, std::min(1.5 * first, 4 * breaking), level}))
                     : decimalScale(breaking, 15, 8),
             decimalScale(typical(l2, 1, 1e-5, 1e6), 15, 8)};
 }

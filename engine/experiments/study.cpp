@@ -7,11 +7,13 @@
 #include "data/npy.h"
 #include "experiments/calibration.h"
 #include "experiments/features.h"
+#include "experiments/hub_models.h"
 #include "experiments/labelling.h"
 #include "model/metadata.h"
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 namespace jostle {
 namespace {
@@ -55,6 +57,8 @@ std::optional<ImageSize> sizeOfArray(const std::string& path) {
 }
 
 Dataset openSampleData(const std::string& name, const Network& network) {
+    if (name == samplePhotos)
+        return openDataset({resourcePath("photos")});
     if (name != sampleTrainingData)
         requireSample(name);
     Dataset dataset =
@@ -76,6 +80,8 @@ OpenedData openData(const StudyRequest& request, const Network& network) {
     std::vector<std::string> paths = request.data;
     if (paths.empty() && isSampleName(request.model))
         paths = {request.model};
+    if (paths.empty() && isHubName(request.model) && network.input().isImage)
+        paths = {samplePhotos};
     if (paths.empty())
         return {};
     OpenedData data{isSampleName(paths.front()) ? openSampleData(paths.front(), network)
@@ -84,22 +90,29 @@ OpenedData openData(const StudyRequest& request, const Network& network) {
     // A camera's full size is never what a classifier was trained on.
     constexpr int64_t largestLikelySide = 640;
     if (const ImageSize size = sizeOfFirstImage(*data.dataset.source, request.offset);
-        std::max(size.height, size.width) <= largestLikelySide)
+        std::max(size.height, size.width) <= largestLikelySide && paths.front() != samplePhotos)
         data.size = size;
     return data;
 }
 
-std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSize size,
-                                           const Study* previous) {
+std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSize size, const Study* previous,
+                                           const Control& control) {
     if (previous != nullptr && previous->request.model == request.model &&
-        previous->request.inputSize == request.inputSize && !previous->network().file().freeSize)
+        previous->request.inputSize == request.inputSize && previous->request.step == request.step &&
+        previous->request.inputNode == request.inputNode &&
+        previous->request.outputNodes == request.outputNodes && !previous->network().file().freeSize)
         return previous->classifier.network;
     std::string path = request.model;
     if (isSampleName(path)) {
         requireSample(path);
         path = samplePath(path);
     }
-    ModelFile file = readModel(path, size);
+    if (isHubName(path)) {
+        path = fetchHubModel(path, control);
+        control.report("Opening " + modelTitle(request.model), 0);
+    }
+    ModelFile file = readModel(
+        path, {size, request.inputSize.has_value(), request.inputNode, request.outputNodes, request.step});
     try {
         return std::make_shared<const Network>(std::move(file), request.inputSize);
     } catch (const InputError& error) {
@@ -155,9 +168,10 @@ void takeSamples(Study& study, const Dataset& dataset) {
 
     // Models for photographs are trained on crops; digits, signs and lines of text fill their frame.
     const bool forPhotos = input.height == input.width && input.height >= 96;
-    const Fit fit{
-        request.resize.value_or(forPhotos || request.cropFraction < 1 ? Resize::Crop : Resize::Stretch),
-        request.cropFraction};
+    Fit fit{request.resize.value_or(forPhotos || request.cropFraction < 1 ? Resize::Crop : Resize::Stretch),
+            request.cropFraction};
+    if (!request.resize && request.cropFraction == 1)
+        fit = statedFit(study.network()).value_or(fit);
     study.samples.store = std::make_shared<const ImageStore>(dataset.source, input, fit, request.cacheBytes);
     study.samples.first = request.offset;
     study.samples.count = std::min(total - request.offset, request.limit.value_or(total));
@@ -204,7 +218,7 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     constexpr ImageSize usualSize{224, 224};
     Study study{.request = request, .threads = request.threads > 0 ? request.threads : availableCores()};
     std::shared_ptr<const Network>& network = study.classifier.network;
-    network = openNetwork(request, request.inputSize.value_or(usualSize), previous);
+    network = openNetwork(request, request.inputSize.value_or(usualSize), previous, control);
     control.checkpoint();
     // Only the model can tell whether a table holds features or names images.
     const bool features = request.data.size() == 1 && isFeatureFile(request.data.front(), network->input());
@@ -212,7 +226,7 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     if (network->file().freeSize && !request.inputSize) {
         if (const auto size = features ? sizeOfArray(request.data.front()) : data.size;
             size && size != usualSize)
-            network = openNetwork(request, *size, previous);
+            network = openNetwork(request, *size, previous, control);
     }
     control.checkpoint();
     study.classifier.heads = study.network().heads();
@@ -242,11 +256,22 @@ Study openBeside(const Study& base, const std::string& data) {
     study.request.offset = 0;
     study.request.limit.reset();
     study.request.bounds.clear();
-    study.request.clientFolders = false;
+    // Test data may be kept by client too, and is then pooled.
+    study.request.clientFolders =
+        base.request.clientFolders && holdsClientFolders(data, base.request.data.front());
+    if (std::error_code ignored; !isSampleName(data) && !std::filesystem::exists(data, ignored))
+        refuse("Can't read {}: there is no such file or folder.", data);
     const bool features = isFeatureFile(data, study.classifier.input());
     if (!features)
         requireImageInput(study);
     const Dataset dataset = features ? openFeatures(study) : openData(study.request, study.network()).dataset;
+    const std::vector<std::string>& names = study.samples.featureNames;
+    const std::vector<std::string>& wanted = base.samples.featureNames;
+    if (const auto [own, other] = std::ranges::mismatch(names, wanted, {}, lowerCase, lowerCase);
+        own != names.end() && other != wanted.end())
+        refuse("It has the feature \"{}\" where the training data has \"{}\". Give both the same columns in "
+               "the same order.",
+               *own, *other);
     takeSamples(study, dataset);
     attachLabelsLike(base, study, dataset);
     return study;
@@ -267,9 +292,22 @@ bool isSampleName(const std::string& name) {
     return name.starts_with(samplePrefix);
 }
 
+bool namesAModel(const std::string& path) {
+    return (isSampleName(path) && path != samplePhotos && path != sampleTrainingData) || isHubName(path) ||
+           looksLikeModel(path);
+}
+
 std::string modelTitle(const std::string& model) {
-    const auto sample = std::ranges::find(sampleModels(), model, &SampleModel::name);
-    return sample != sampleModels().end() ? sample->title : fileName(model);
+    if (const auto sample = std::ranges::find(sampleModels(), model, &SampleModel::name);
+        sample != sampleModels().end())
+        return sample->title;
+    if (const auto offered = std::ranges::find(offeredModels(), model, &HubModel::name);
+        offered != offeredModels().end())
+        return offered->title;
+    // Such names say nothing, and their folders' do.
+    const std::string name = fileName(model);
+    const std::string folder = fileName(std::filesystem::absolute(model).parent_path());
+    return name == "model.json" || name == "model.safetensors" || name == "checkpoint" ? folder : name;
 }
 
 } // namespace jostle

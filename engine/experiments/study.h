@@ -13,6 +13,10 @@ struct StudyRequest {
     std::string classesFile;
     bool loneLogit = false; ///< A single raw output is a yes-or-no logit, not a regression.
     std::optional<ImageSize> inputSize;
+    // Of a TensorFlow graph.
+    std::string inputNode;
+    std::vector<std::string> outputNodes;
+    std::optional<int64_t> step;
 
     std::string preprocess;
     std::vector<double> mean;
@@ -71,6 +75,9 @@ Study openBeside(const Study& base, const std::string& data);
 /// The bundled images that the sample models were not tested on.
 inline const std::string sampleTrainingData = "sample:fashion-train";
 
+/// Bundled photos without labels, which a model from the hub opens on.
+inline const std::string samplePhotos = "sample:photos";
+
 struct SampleModel {
     std::string name; ///< "sample:fashion"
     std::string title;
@@ -81,6 +88,8 @@ const std::vector<SampleModel>& sampleModels();
 std::string samplePath(const std::string& name);
 bool isSampleName(const std::string& name);
 
+/// Whether it names a model, and not images.
+bool namesAModel(const std::string& path);
 /// "Fashion CNN", or the file's name.
 std::string modelTitle(const std::string& model);
 

@@ -34,6 +34,11 @@ std::vector<HeadTask> tasksOf(const TrainingData& data, const TrainingRequest& r
         tasks.emplace_back(head,
                            request.heads.contains(head.name) ? request.heads.at(head.name) : HeadChoice());
         const std::vector<std::string>& columns = data.study.samples.allColumns;
+        if (const std::string& taken = data.study.request.clientColumn;
+            heads.size() == 1 && !hasLabels(data.training, 0) && !taken.empty())
+            refuse("The head \"{}\" has no labels once the column \"{}\" is taken for the clients. Name its "
+                   "own (--label-column).",
+                   head.name, taken);
         if (tasks.back().weight > 0 && !hasLabels(data.training, tasks.size() - 1))
             refuse("The head \"{}\" has no labels in the training data. {}{}.", head.name,
                    columns.empty() ? "Use class folders or a labels.csv"
@@ -143,6 +148,55 @@ void takeLabelledSamples(TrainingJob& job) {
                          [&](size_t sample) { return useful[sample]; });
 }
 
+void doubtSettings(TrainingJob& job) {
+    const auto doubt = [&](bool applies, const char* code, const std::string& message) {
+        if (applies)
+            job.warnings.push_back({code, message});
+    };
+    const SampleSet& set = job.study().samples;
+    for (size_t index = 0; index < job.course.tasks.size(); ++index) {
+        const Head& head = job.course.tasks[index].head;
+        const bool chosen =
+            job.request.heads.contains(head.name) && !job.request.heads.at(head.name).loss.empty();
+        doubt(!head.unusableLoss.empty() && !chosen, "loss-replaced",
+              fmt::format("The head \"{}\" was compiled with the loss {}, which Jostle can't use for it. It "
+                          "trains with the {} loss.",
+                          head.name, head.unusableLoss, nameOf(job.course.tasks[index].loss)));
+        const auto column = std::ranges::find(*set.columns, set.labelColumns[index], &LabelColumn::name);
+        const bool isOwnData =
+            !job.study().request.data.empty() && isSampleName(job.study().request.data.front());
+        doubt(job.course.recipe.reinitialize && !isOwnData && job.study().request.classesFile.empty() &&
+                  head.classCount() > 0 && !head.classes.areNumbers() && column != set.columns->end() &&
+                  parseDecimal(column->cells.front()) && !head.classes.find(column->cells.front()),
+              "class-names-kept",
+              fmt::format("The labels are numbers, so \"{}\" keeps its class names, such as \"{}\". Give a "
+                          "class list if they are others.",
+                          head.name, head.classCount() > 0 ? head.classes[0] : ""));
+    }
+    if (!job.request.federated)
+        return;
+    const SettingValues& values = job.federation.values;
+    doubt(values.at("faulty") > 0 &&
+              std::ranges::count(job.federation.faultyClients(job.clients.size()), true) == 0,
+          "no-faulty-clients",
+          fmt::format("A faulty share of {:g} is less than one of {}, so none is faulty.",
+                      values.at("faulty"), counted(job.clients.size(), "client")));
+    doubt(values.at("faulty") == 0 && values.at("fault") != 0, "unused-setting",
+          "The fault has no effect while the faulty share is 0.");
+    doubt(values.at("drop-out") == 1, "unused-setting", "Every client drops out, so nothing is trained.");
+    doubt(job.strategySettings.contains("trim") &&
+              job.strategySettings.at("trim") *
+                      static_cast<double>(job.federation.askedOf(job.clients.size())) <
+                  1,
+          "unused-setting", "With so few clients in a round, the trimmed mean trims none.");
+    doubt(
+        std::ranges::any_of(job.course.parameters.norms(), &Parameters::Norm::oneValueEach) &&
+            std::ranges::any_of(job.clients, [](const Client& client) { return client.samples.size() == 1; }),
+        "lone-samples",
+        "Batch norm learns nothing from a client with one sample. Use fewer clients, or freeze "
+        "role:statistic.");
+}
+
 void checkSizes(const TrainingJob& job) {
     if (job.course.recipe.attackEps > 1 && job.study().classifier.preprocessing.bounded)
         refuse("The training ε is in pixels of 0..1, so {:g} is too large. Write 8/255 for 8 levels.",
@@ -178,11 +232,7 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
     takeLabelledSamples(*this);
     clients = clientsOf(*this);
     checkSizes(*this);
-    if (request.federated && federation.values.at("faulty") > 0 &&
-        std::ranges::count(federation.faultyClients(clients.size()), true) == 0)
-        warnings.push_back({"no-faulty-clients",
-                            fmt::format("A faulty share of {:g} is less than one of {}, so none is faulty.",
-                                        federation.values.at("faulty"), counted(clients.size(), "client"))});
+    doubtSettings(*this);
 }
 
 std::string TrainingJob::title() const {

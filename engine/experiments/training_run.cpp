@@ -33,9 +33,11 @@ public:
             } catch (const Diverged& cause) {
                 const size_t number = state_.stages.size();
                 run_.divergence = fmt::format(
-                    "Training diverged in {} {}: {}. The weights {} are kept. Try a lower learning rate.",
+                    "Training diverged in {} {}: {}. The weights {} are kept. Try a lower learning rate{}.",
                     job_.stageNoun(), number, cause.what(),
-                    number == 1 ? "of the start" : fmt::format("of {} {}", job_.stageNoun(), number - 1));
+                    number == 1 ? "of the start" : fmt::format("of {} {}", job_.stageNoun(), number - 1),
+                    server_ && job_.federation.values.at("faulty") > 0 ? ", clipping, or a robust strategy"
+                                                                       : "");
             }
         });
         return snapshot();
@@ -91,7 +93,8 @@ private:
         stage.heads = score(weights);
         for (size_t head = 0; head < stage.heads.size(); ++head)
             if (job_.course.tasks[head].weight > 0 && !std::isfinite(stage.heads[head].value("loss")))
-                throw Diverged("the loss on the test data is not finite");
+                throw Diverged("the loss on the test data is not finite" +
+                               (server_ ? server_->suspect() : ""));
         if (server_)
             stage.spread = spreadOver(participants, weights);
         if (!next.baseline.empty())
@@ -167,8 +170,11 @@ private:
         return run;
     }
 
-    void announce() const {
-        if (observer_)
+    void announce() {
+        // Each report copies all stages.
+        if (state_.stages.size() > 64)
+            reporter_.progress();
+        else if (observer_)
             observer_(snapshot());
     }
 

@@ -37,7 +37,7 @@ struct Checkpointing {
     bool resume = false;
 };
 
-/// The observer also hears of every finished stage.
+/// The observer also hears of each of the first stages as it is finished.
 TrainingRun runTraining(const TrainingJob& job, const Checkpointing& checkpointing = {},
                         const Control& control = {}, const Observer<TrainingRun>& observer = {});
 

@@ -56,6 +56,9 @@ Shares drawDirichlet(const std::map<int, std::vector<size_t>>& byClass, size_t c
 Shares dirichletShares(const std::vector<size_t>& order, const std::vector<int>& classes, double alpha,
                        const Federation& federation) {
     constexpr uint64_t mostDraws = 200;
+    if (federation.clients * federation.fewestSamples > order.size())
+        refuse("{} can't give each of {} {} or more.", counted(order.size(), "sample"),
+               counted(federation.clients, "client"), federation.fewestSamples);
     std::map<int, std::vector<size_t>> byClass;
     for (const size_t place : order)
         byClass[classes[place]].push_back(place);

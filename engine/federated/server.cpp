@@ -67,6 +67,7 @@ void Server::trainClient(size_t client, size_t round, size_t worker, Result& res
         const size_t learned = course_.parameters.learnedSize();
         federation_.deliver(std::span(result.values).first(learned), global.first(learned), faulty_[client],
                             client, round);
+        result.change = kernels::difference(result.values, global).sumOfSquares;
         if (!std::isfinite(kernels::sumOfSquares(result.values)))
             throw Diverged("its update is not finite");
     } catch (const Diverged& cause) {
@@ -80,6 +81,7 @@ std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> part
     std::vector<LossSum> losses(course_.tasks.size());
     if (participants.empty())
         return losses;
+    double largest = -1;
     const std::unique_ptr<Rule> rule = strategy_.start({settings_, course_.parameters.learnedSize(), round});
     for (size_t first = 0; first < participants.size(); first += results_.size()) {
         const std::span<const size_t> wave =
@@ -96,6 +98,10 @@ std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> part
             const Result& result = results_[place];
             if (!result.divergence.empty())
                 throw Diverged(result.divergence);
+            if (result.change > largest) {
+                largest = result.change;
+                largestFrom_ = clients_[wave[place]].name;
+            }
             rule->add(result.values, clients_[wave[place]].samples.size());
             for (size_t head = 0; head < losses.size(); ++head)
                 losses[head] += result.losses[head];
@@ -104,7 +110,7 @@ std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> part
     const ThreadScope scope(threads_);
     rule->finish(global, memory);
     if (!std::isfinite(kernels::sumOfSquares(global)))
-        throw Diverged("on the server, the weights are not finite");
+        throw Diverged("on the server, the weights are not finite" + suspect());
     return losses;
 }
 

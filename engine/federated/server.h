@@ -20,10 +20,14 @@ public:
                                   RuleMemory& memory, const std::function<void(size_t)>& onStep,
                                   const Control& control);
 
+    /// Names the last round's largest update, to follow a sentence about its divergence.
+    std::string suspect() const { return ", and the largest update was that of client " + largestFrom_; }
+
 private:
     struct Result {
         std::vector<float> values;
         std::vector<LossSum> losses;
+        double change = 0;
         std::string divergence;
     };
 
@@ -42,6 +46,7 @@ private:
     Examples flipped_;
     std::vector<std::unique_ptr<Trainer>> trainers_;
     std::vector<Result> results_;
+    std::string largestFrom_;
 };
 
 } // namespace jostle

@@ -2,15 +2,18 @@
 
 #include "core/files.h"
 #include "core/text.h"
+#include "formats/json.h"
 #include "formats/onnx/reader.h"
+#include "formats/readers.h"
 #include "ops/op.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace jostle {
 namespace {
 
-constexpr uint64_t probeBytes = 64;
+constexpr uint64_t probeBytes = 256;
 
 bool runsOnOneSample(const Graph& graph) {
     if (graph.inputShape.size() < 2)
@@ -38,46 +41,135 @@ void takeOneSample(ModelFile& model) {
     graph.inputShape.insert(graph.inputShape.begin(), 1);
 }
 
-std::string explainUnknown(std::string_view start) {
+std::vector<std::string> filesMatching(const std::string& folder, const std::vector<std::string>& patterns) {
+    std::vector<std::string> files;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
+        if (const std::string name = lowerCase(entry.path().filename().string());
+            !name.starts_with('.') && std::ranges::any_of(patterns, [&](const std::string& pattern) {
+                return matchesGlob(pattern, name);
+            }))
+            files.push_back(entry.path().string());
+    std::ranges::sort(files, naturalLess);
+    return files;
+}
+
+/// The file that stands for a folder which is laid out as one model; empty if it isn't.
+std::string mainFileOf(const std::string& folder) {
+    for (const char* pattern : {"model.safetensors", "model.safetensors.index.json", "model.json",
+                                "model.weights.h5", "checkpoint", "*.meta", "saved_model.pb"})
+        if (const std::vector<std::string> files = filesMatching(folder, {pattern});
+            !files.empty() && !std::filesystem::is_directory(files.back()))
+            return files.back();
+    return {};
+}
+
+/// Takes a folder, or the stem that a checkpoint's files share, to one of its files.
+std::string fileFor(const std::string& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(path, ignored))
+        return !std::filesystem::exists(path, ignored) && std::filesystem::exists(path + ".index", ignored)
+                   ? path + ".index"
+                   : path;
+    if (std::string main = mainFileOf(path); !main.empty())
+        return main;
+    std::vector<std::string> files =
+        filesMatching(path, {"*.onnx", "*.keras", "*.h5", "*.hdf5", "*.pb", "*.safetensors", "*.index"});
+    if (files.empty())
+        files = filesMatching(path, {"*.pt", "*.pth", "pytorch_model.bin", "*.tflite"});
+    if (files.size() == 1)
+        return files.front();
+    std::ranges::transform(files, files.begin(), fileName);
+    refuse("The folder {} holds {}", path,
+           files.empty() ? "no model." : "several models. Open one of them: " + joinSome(files, 6) + ".");
+}
+
+ModelFile readOnnx(const std::string& path, const ReadOptions& options) {
+    // The hub keeps ONNX files beside their config, or in onnx/ below it.
+    std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+    if (folder.filename() == "onnx" && !std::filesystem::exists(folder / "config.json"))
+        folder = folder.parent_path();
+    ModelFile stated;
+    const std::optional<ImageSize> size = formats::noteHubConfig(folder, stated);
+    ModelFile model =
+        onnxformat::read(path, options.sizeIsChosen ? options.size : size.value_or(options.size));
+    model.freeSize = model.freeSize && !size;
+    // A file that Jostle saved, or that states its own, knows better.
+    if (std::ranges::none_of(model.metadata,
+                             [](const auto& entry) { return entry.first.starts_with("jostle."); }))
+        model.metadata.merge(stated.metadata);
+    return model;
+}
+
+ModelFile readFormat(const std::string& path, std::string_view start, const ReadOptions& options) {
     if (start.empty())
-        return "The file is empty.";
-    if (start.starts_with("version https://git-lfs"))
-        return "It is a Git LFS pointer, not the model; fetch the model with \"git lfs pull\".";
+        refuse("The file is empty.");
+    if (const std::string foreign = formats::explainForeign(path, start); !foreign.empty())
+        throw InputError(foreign);
     std::vector<std::string> names;
-    for (const ModelFormat& format : modelFormats())
+    for (const ModelFormat& format : modelFormats()) {
         names.push_back(format.name);
-    return fmt::format("It is not a model in a format that Jostle reads ({}).", join(names));
+        try {
+            if (format.probe(path, start))
+                return format.read(path, options);
+        } catch (const formats::Json::exception& error) {
+            const std::string_view cause = error.what();
+            refuse("It is not a well-formed {} model: {}.", format.name, cause.substr(cause.find("] ") + 2));
+        } catch (const std::out_of_range&) {
+            refuse("It is not a well-formed {} model: it refers to a part that it doesn't have.",
+                   format.name);
+        }
+    }
+    refuse("It is not a model in a format that Jostle reads ({}).", join(names));
 }
 
 } // namespace
 
 const std::vector<ModelFormat>& modelFormats() {
-    static const std::vector<ModelFormat> formats = {
-        {"ONNX", {"*.onnx"}, onnxformat::probe, onnxformat::read}};
-    return formats;
+    static const std::vector<ModelFormat> all = {
+        formats::kerasFormat(),
+        formats::safetensorsFormat(),
+        formats::tensorFlowJsFormat(),
+        formats::tensorFlowFormat(),
+        {"ONNX",
+         {"*.onnx"},
+         [](const std::string&, std::string_view start) { return onnxformat::probe(start); },
+         readOnnx}};
+    return all;
 }
 
 bool looksLikeModel(const std::string& path) {
-    return std::ranges::any_of(modelFormats(), [&](const ModelFormat& format) {
-        try {
-            return std::ranges::any_of(
-                       format.patterns,
-                       [&](const auto& pattern) { return matchesGlob(pattern, lowerCase(path)); }) ||
-                   format.probe(readFile(path, 0, probeBytes));
-        } catch (const InputError&) {
-            return false;
-        }
-    });
+    try {
+        if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+            return !mainFileOf(path).empty();
+        const std::string name = lowerCase(fileName(path));
+        const auto isNamed = [&](const std::string& pattern) { return matchesGlob(pattern, name); };
+        if (std::ranges::any_of(
+                modelFormats(),
+                [&](const ModelFormat& format) { return std::ranges::any_of(format.patterns, isNamed); }) ||
+            std::ranges::any_of(std::array{"*.pt", "*.pth", "*.tflite"}, isNamed))
+            return true;
+        const std::string file = fileFor(path);
+        const std::string start = readFile(file, 0, probeBytes);
+        return std::ranges::any_of(modelFormats(),
+                                   [&](const ModelFormat& format) { return format.probe(file, start); });
+    } catch (const InputError&) {
+        return false;
+    }
 }
 
-ModelFile readModel(const std::string& path, ImageSize size) {
-    const std::string start = readFile(path, 0, probeBytes);
+ModelFile readModel(const std::string& path, const ReadOptions& options) {
+    const std::string file = fileFor(path);
+    const std::string start = readFile(file, 0, probeBytes);
     try {
-        const auto format =
-            std::ranges::find_if(modelFormats(), [&](const ModelFormat& each) { return each.probe(start); });
-        if (format == modelFormats().end())
-            throw InputError(explainUnknown(start));
-        ModelFile model = format->read(path, size);
+        ModelFile model = readFormat(file, start, options);
+        if (!model.hasChoosableEnds && (!options.input.empty() || !options.outputs.empty()))
+            refuse("Only a TensorFlow graph lets its input and output nodes be chosen.");
+        if (options.step && model.steps.empty())
+            refuse("Only a TensorFlow checkpoint with numbered files has steps to choose from.");
+        if (model.graph.outputs.empty())
+            refuse("It has no outputs.");
+        model.dataFiles.push_back(file);
         takeOneSample(model);
         assignRoles(model.graph);
         return model;

@@ -5,6 +5,8 @@
 
 #include <optional>
 
+#include <optional>
+
 namespace jostle {
 
 struct ImageSize {
@@ -12,6 +14,16 @@ struct ImageSize {
     int64_t width = 0;
 
     bool operator==(const ImageSize&) const = default;
+};
+
+/// What the user says about a model. Readers guess the rest.
+struct ReadOptions {
+    ImageSize size; ///< Fills in a free height and width.
+    bool sizeIsChosen = false;
+    // Of a TensorFlow graph.
+    std::string input;
+    std::vector<std::string> outputs;
+    std::optional<int64_t> step;
 };
 
 /// What a reader makes of a file. Nothing in it depends on the format.
@@ -23,10 +35,17 @@ struct ModelFile {
 
     bool freeSize = false;              ///< The file leaves the height or the width open.
     bool takesBytes = false;            ///< Its input is an 8-bit integer.
+    bool rescalesLevels = false;        ///< Its first layer scales 0..255 down.
     bool fromTensorFlow = false;        ///< Which conventions to assume where the file is silent.
     bool batchAxisAdded = false;        ///< The first node takes it off again.
     std::vector<std::string> dataFiles; ///< The other files that its weights came from.
     Warnings warnings;
+
+    // Of a TensorFlow graph.
+    bool hasChoosableEnds = false;
+    std::vector<int64_t> steps; ///< Of a checkpoint, ascending.
+    int64_t step = 0;
+    std::vector<std::string> ignored; ///< Stored variables that the scores don't depend on.
 };
 
 struct ModelFormat {
@@ -34,18 +53,19 @@ struct ModelFormat {
     std::vector<std::string> patterns; ///< For file dialogs.
 
     /// Whether a file that starts with these bytes is in this format.
-    bool (*probe)(std::string_view start);
-
-    /// `size` fills in a free height and width.
-    ModelFile (*read)(const std::string& path, ImageSize size);
+    bool (*probe)(const std::string& path, std::string_view start);
+    ModelFile (*read)(const std::string& path, const ReadOptions& options);
 };
 
 const std::vector<ModelFormat>& modelFormats();
 
+/// Why no architecture can be built for the safetensors beside this config.json; empty if one can.
+std::string whyNotBuildable(const std::string& configPath);
+
 /// By its name or its first bytes.
 bool looksLikeModel(const std::string& path);
 
-/// Reads any format. The graph takes one sample, on a leading axis of extent 1.
-ModelFile readModel(const std::string& path, ImageSize size);
+/// Reads a file or a folder in any format. The graph takes one sample, on a leading axis of extent 1.
+ModelFile readModel(const std::string& path, const ReadOptions& options);
 
 } // namespace jostle

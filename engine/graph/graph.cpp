@@ -95,6 +95,9 @@ void assignRoles(Graph& graph) {
     for (WeightInfo& weight : graph.weights)
         origins[weight.name] = &weight;
     std::set<std::string> layerOutputs;
+    const auto prominence = [](const WeightInfo& weight) {
+        return std::pair(elementCount(weight.shape), weight.role != Role::Statistic);
+    };
 
     for (const Node& node : graph.nodes) {
         WeightInfo* largest = nullptr;
@@ -104,11 +107,14 @@ void assignRoles(Graph& graph) {
             const auto origin = origins.find(input);
             if (origin == origins.end())
                 varies = true;
-            else if (largest == nullptr || elementCount(origin->second->shape) > elementCount(largest->shape))
+            else if (largest == nullptr || prominence(*origin->second) > prominence(*largest))
                 largest = origin->second;
             afterFirstLayer = afterFirstLayer || layerOutputs.contains(input);
         }
         if (!varies) {
+            // A variance, in a batch norm that is written out.
+            if (node.op == "Sqrt" && !largest->shape.empty())
+                largest->role = Role::Statistic;
             origins[node.output] = largest;
             continue;
         }

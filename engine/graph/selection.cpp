@@ -27,7 +27,11 @@ std::vector<size_t> selectWeights(const Graph& graph, const std::vector<std::str
     for (size_t index = 0; index < graph.weights.size(); ++index)
         known[graph.weights[index].name] = index;
     std::set<size_t> chosen;
-    for (const std::string& pattern : patterns) {
+    for (std::string pattern : patterns) {
+        // TensorFlow's way to name a variable's value.
+        if (pattern.ends_with(":0") &&
+            std::ranges::none_of(known, [](const auto& entry) { return entry.first.ends_with(":0"); }))
+            pattern.resize(pattern.size() - 2);
         if (const auto named = known.find(pattern); named != known.end()) {
             chosen.insert(named->second);
             continue;

@@ -18,6 +18,10 @@ struct Head {
     Ending ending = Ending::None;
     size_t width = 0; ///< The number of logits.
     ClassNames classes;
+    // What its file says about training it.
+    double lossWeight = 1;
+    bool prefersSquaredLoss = false;
+    std::string unusableLoss;
 
     /// A lone sigmoid has two classes, and a regression none.
     size_t classCount() const { return kind == Kind::Regression ? 0 : std::max<size_t>(width, 2); }

@@ -33,8 +33,15 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
     const std::string preset = entry(network, "jostle.preprocess");
     const std::vector<double> mean = numbers(network, "jostle.mean");
     const std::vector<double> deviation = numbers(network, "jostle.std");
-    if (!mean.empty() || !deviation.empty())
-        return customised(presetNamed(preset.empty() ? "unit" : preset, channels), mean, deviation, channels);
+    if (!mean.empty() || !deviation.empty()) {
+        const Preprocessing stated =
+            customised(presetNamed(preset.empty() ? "unit" : preset, channels), mean, deviation, channels);
+        for (const PreprocessingPreset& known : preprocessingPresets())
+            if (Preprocessing same = known.values;
+                preset.empty() && (same.name = stated.name, same == stated))
+                return known.values;
+        return stated;
+    }
     if (!preset.empty())
         return presetNamed(preset, channels);
 
@@ -49,6 +56,40 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
     if (preprocessing.blueFirst)
         preprocessing.name = "custom";
     return preprocessing;
+}
+
+std::optional<Fit> statedFit(const Network& network) {
+    if (entry(network, "jostle.crop") == "none")
+        return Fit{Resize::Stretch};
+    const std::vector<double> share = numbers(network, "jostle.crop");
+    return share.empty() ? std::nullopt : std::optional(Fit{Resize::Crop, std::clamp(share[0], 0.05, 1.0)});
+}
+
+void takeStatedLoss(const ModelFile& file, Head& head, Warnings& warnings) {
+    const auto text = file.metadata.find("jostle.losses");
+    const auto all =
+        text == file.metadata.end() ? nlohmann::json() : nlohmann::json::parse(text->second, nullptr, false);
+    if (!all.is_object() || !all.contains(head.name) || !all[head.name].is_object())
+        return;
+    const nlohmann::json& own = all[head.name];
+    if (own.contains("weight") && own["weight"].is_number() && own["weight"] >= 0 && own["weight"] <= 1e6)
+        head.lossWeight = own["weight"];
+    const std::string loss = own.contains("loss") && own["loss"].is_string() ? own["loss"] : "";
+    // Raw outputs under a binary loss are a sigmoid's logits.
+    if (loss == "binary" && head.ending == Head::Ending::None) {
+        head.kind = Head::Kind::Sigmoid;
+        head.classes = ClassNames::numbered(head.classCount());
+    }
+    head.prefersSquaredLoss = loss == "squared";
+    if (loss == "squared" && head.width > 1 && head.ending == Head::Ending::None)
+        warnings.push_back(
+            {"not-a-classifier",
+             fmt::format("The head \"{}\" was compiled as a regression of {} values, but is read as classes.",
+                         head.name, head.width)});
+    else if (const bool fits = loss == (head.kind == Head::Kind::Softmax ? "categorical" : "binary") ||
+                               (loss == "squared" && head.width == 1);
+             !loss.empty() && !fits)
+        head.unusableLoss = loss;
 }
 
 bool statesAGuess(const Network& network) {

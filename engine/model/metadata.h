@@ -7,12 +7,18 @@ namespace jostle {
 /// The preprocessing that the model's file states, if it states one.
 std::optional<Preprocessing> statedPreprocessing(const Network& network);
 
+/// How the model's file says that images get its size, if it does.
+std::optional<Fit> statedFit(const Network& network);
+
 /// Whether that was only a guess when the file was saved.
 bool statesAGuess(const Network& network);
 
 /// The classifier with other weights as an ONNX file, which states its preprocessing and class names.
 std::string encodeClassifier(const Classifier& classifier, const WeightSet& weights,
                              bool preprocessingIsGuessed);
+
+/// The loss and its weight that a head was compiled with, where the file has them.
+void takeStatedLoss(const ModelFile& file, Head& head, Warnings& warnings);
 
 /// The class names that the file gives for a head; empty if it gives none.
 std::vector<std::string> statedClasses(const Network& network, size_t head);

@@ -1,6 +1,7 @@
 #include "model/network.h"
 
 #include "core/random.h"
+#include "model/metadata.h"
 #include "ops/op.h"
 #include "runtime/executor.h"
 
@@ -153,6 +154,8 @@ Network::Network(ModelFile file, std::optional<ImageSize> flatSize)
     const ShapeTable shapes = inferShapes(graph, 1);
     for (size_t i = 0; i < graph.outputs.size(); ++i)
         heads_.push_back(makeHead(graph, shapes, file_.outputNames[i], graph.outputs[i]));
+    for (Head& head : heads_)
+        takeStatedLoss(stored_, head, file_.warnings);
     pruneUnused(graph, file_.weights);
     takeLogOfProbabilities(file_, heads_);
     measure();

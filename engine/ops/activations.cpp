@@ -29,6 +29,10 @@ const std::map<std::string, ChainMaker, std::less<>>& chains() {
         {"Clip", clip},
         {"Elu", [](const Node& node) { return Chain{{Kind::Elu, node.real("alpha", 1)}}; }},
         {"Exp", plain<Kind::Exp>},
+        {"Gelu",
+         [](const Node& node) {
+             return Chain{{node.text("approximate") == "tanh" ? Kind::GeluByTanh : Kind::Gelu}};
+         }},
         {"HardSigmoid",
          [](const Node& node) {
              return Chain{{Kind::Linear, node.real("alpha", 0.2F), node.real("beta", 0.5F)},

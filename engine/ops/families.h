@@ -10,6 +10,7 @@ void addConvolutionOps(OpTable& table);
 void addGatherOps(OpTable& table);
 void addMatMulOps(OpTable& table);
 void addNormalisationOps(OpTable& table);
+void addPointwiseOps(OpTable& table);
 void addPoolingOps(OpTable& table);
 void addReductionOps(OpTable& table);
 void addRegionOps(OpTable& table);

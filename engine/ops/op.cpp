@@ -11,9 +11,9 @@ namespace jostle {
 const OpTable& allOps() {
     static const OpTable ops = [] {
         OpTable table;
-        for (const auto add :
-             {addActivationOps, addArithmeticOps, addConvolutionOps, addGatherOps, addMatMulOps,
-              addNormalisationOps, addPoolingOps, addReductionOps, addRegionOps, addSoftmaxOps, addViewOps})
+        for (const auto add : {addActivationOps, addArithmeticOps, addConvolutionOps, addGatherOps,
+                               addMatMulOps, addNormalisationOps, addPointwiseOps, addPoolingOps,
+                               addReductionOps, addRegionOps, addSoftmaxOps, addViewOps})
             add(table);
         return table;
     }();

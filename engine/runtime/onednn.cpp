@@ -95,6 +95,10 @@ Function functionOf(const steps::Eltwise& eltwise) {
         return {eltwise_swish, eltwise.alpha, 0};
     case Kind::HardSwish:
         return {eltwise_hardswish, 1.0F / 6, 0.5F};
+    case Kind::Gelu:
+        return {eltwise_gelu_erf, 0, 0};
+    case Kind::GeluByTanh:
+        return {eltwise_gelu_tanh, 0, 0};
     case Kind::Softplus:
         return {eltwise_soft_relu, 1, 0};
     case Kind::Exp:

@@ -15,6 +15,8 @@ struct Eltwise {
         Tanh,
         Swish,
         HardSwish,
+        Gelu,
+        GeluByTanh,
         Softplus,
         Exp,
         Log,

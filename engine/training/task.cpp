@@ -81,7 +81,10 @@ std::string_view titleOf(Metric metric) {
 std::vector<Loss> lossesFor(const Head& head) {
     if (head.kind != Head::Kind::Sigmoid)
         return {head.kind == Head::Kind::Softmax ? Loss::Categorical : Loss::Squared};
-    return head.width == 1 ? std::vector{Loss::Binary, Loss::Squared} : std::vector{Loss::Binary};
+    if (head.width > 1)
+        return {Loss::Binary};
+    return head.prefersSquaredLoss ? std::vector{Loss::Squared, Loss::Binary}
+                                   : std::vector{Loss::Binary, Loss::Squared};
 }
 
 std::vector<Metric> metricsFor(const Head& head) {
@@ -100,7 +103,7 @@ HeadTask::HeadTask(Head trained, const HeadChoice& choice)
     : head(std::move(trained)),
       loss(choice.loss.empty() ? lossesFor(head).front()
                                : chooseAmong(lossesFor(head), choice.loss, head, "loss")),
-      weight(choice.weight) {
+      weight(choice.weight.value_or(head.lossWeight)) {
     if (!(weight >= 0 && weight <= 1e6))
         refuse("The loss weight of the head \"{}\" runs from 0 to 1e6; {:g} is outside.", head.name, weight);
     for (const std::string& name : choice.metrics)

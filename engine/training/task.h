@@ -21,7 +21,7 @@ std::vector<Metric> metricsFor(const Head& head);
 /// What the user says about one head. Whatever is left out follows from the head.
 struct HeadChoice {
     std::string loss;
-    double weight = 1; ///< 0 leaves the head out of the loss.
+    std::optional<double> weight; ///< 0 leaves the head out of the loss.
     std::vector<std::string> metrics;
 
     bool operator==(const HeadChoice&) const = default;

@@ -81,8 +81,14 @@ private Q_SLOTS:
             run("federate --limit 200 --clients 2 --lr 1e6 --weight-decay 1000 --save good.onnx --json");
         QVERIFY(result.status == 1 && result.json["diverged"].toBool() && has(result.json, "rounds.heads"));
         VERIFY_CONTAINS(result.error, "diverged in round 1");
+        QVERIFY(!QFile::exists(scratch_.path("good.onnx").c_str()));
+
+        const Result later = run("federate --limit 200 --clients 2 --lr 1 --batch full --weight-decay 100 "
+                                 "--save good.onnx --json");
+        const QJsonArray rounds = later.json["rounds"].toArray();
+        QVERIFY(later.status == 1 && rounds.size() > 1);
         QCOMPARE(run("evaluate --model good.onnx --data sample:fashion --json").json["accuracy"],
-                 result.json["rounds"][0]["heads"]["garment"]["accuracy"]);
+                 rounds.last()["heads"]["garment"]["accuracy"]);
     }
 
     void jsonHasTheKeysThatScriptsRelyOn_data() {

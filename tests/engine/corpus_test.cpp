@@ -65,22 +65,23 @@ class CorpusTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void outputsMatchOnnxRuntime_data() {
+    void outputsMatchTheirLibraries_data() {
         QTest::addColumn<QString>("model");
-        for (const QString& model : QDir(corpus("outputs/onnx").c_str()).entryList({"*.onnx"}, QDir::Dirs))
-            if (!model.contains("int8"))
-                QTest::newRow(qPrintable(model)) << model;
+        for (const QString format : {"onnx/", "keras/", "tfjs/", "tensorflow/"})
+            for (const QString& model :
+                 QDir(corpus("outputs/" + format).c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot))
+                QTest::newRow(qPrintable(format + model)) << format + model;
     }
 
-    void outputsMatchOnnxRuntime() {
+    void outputsMatchTheirLibraries() {
         QFETCH(QString, model);
-        const Study study = openStudy({.model = corpus("onnx/" + model),
+        const Study study = openStudy({.model = corpus(model),
                                        .preprocess = "none",
-                                       .data = {corpus("outputs/onnx/" + model + "/input.npy")}});
+                                       .data = {corpus("outputs/" + model + "/input.npy")}});
         const std::vector<float> pixels = study.samples.image(0).pixels;
         const std::vector<double> output =
             study.head().output(Session(study.classifier, {.threads = 2}).predict(pixels)[0]);
-        const Tensor reference = readNpy(corpus("outputs/onnx/" + model + "/output_0.npy")).tensor;
+        const Tensor reference = readNpy(corpus("outputs/" + model + "/output_0.npy")).tensor;
         VERIFY_NEAR(relativeError(std::vector<float>(output.begin(), output.end()), reference.values), 0,
                     model.contains("fp16") ? 2e-3 : 1e-4);
         QCOMPARE(checkStacking(study.network().file(), pixels), QString());
@@ -93,13 +94,38 @@ private Q_SLOTS:
         VERIFY_REFUSED(openStudy({.model = corpus("onnx/tabular_lightgbm_trees.onnx")}), "no gradient");
         VERIFY_REFUSED(openStudy({.model = corpus("onnx/multiout_ultraface_detector.onnx")}),
                        "not a classifier");
-        VERIFY_REFUSED(openStudy({.model = corpus("onnx/mnist_int8_connxr.onnx")}),
-                       "ConvInteger, MatMulInteger, QuantizeLinear");
+        VERIFY_REFUSED(openStudy({.model = corpus("keras/mnist_lenet5_weights_only.h5")}), "no architecture");
+        const Study quantised = openStudy({.model = corpus("onnx/mnist_int8_connxr.onnx"),
+                                           .preprocess = "unit",
+                                           .data = {corpus("sets/mnist")},
+                                           .limit = 100});
+        const Curve curve = attackCurve(quantised, {{"pgd"}, {0, 0.3}});
+        QVERIFY(curve.points[0].value > 0.9 && curve.points[1].value < 0.05);
         QCOMPARE(openStudy({.model = corpus("onnx/tabular_hand_keypoints.onnx")}).head().classCount(), 3U);
         const Study faces =
             openStudy({.model = corpus("two-heads/faces.onnx"), .data = {corpus("two-heads/test")}});
         QVERIFY(faces.samples.isLabelled(0) && faces.samples.isLabelled(1) &&
                 faces.head().kind == Head::Kind::Sigmoid);
+    }
+
+    void theThreeMobileNetsGiveOneCurve() {
+        const std::vector<double> eps = numbers(expected("imagenet_mobilenet_v1_025.onnx")["linf"]["eps"]);
+        const Study onnx = studyOf("imagenet_mobilenet_v1_025.onnx", 0);
+        const Curve reference = attackCurve(onnx, {{}, eps});
+        for (const char* model : {"keras/imagenet_mobilenet_v1_025.h5", "tfjs/imagenet_mobilenet_v1_025"}) {
+            StudyRequest request = onnx.request;
+            request.model = corpus(model);
+            QVERIFY(std::ranges::equal(attackCurve(openStudy(request), {{}, eps}).points, reference.points,
+                                       {}, &CurvePoint::value, &CurvePoint::value));
+        }
+    }
+
+    void theCensusCheckpointFallsAsInTensorFlow() {
+        const Study census =
+            openStudy({.model = corpus("tensorflow/ckpt_census_mlp"), .data = {corpus("sets/census.csv")}});
+        const Curve curve = noiseCurve(census, {{"shift", {}, {"linear/kernel:0"}}, {0, 0.05, 50}});
+        for (size_t point = 0; const double accuracy : {0.8815, 0.8704, 0.2408})
+            VERIFY_NEAR(curve.points[point++].value, accuracy, 5e-5);
     }
 
     void curvesMatchFoolbox_data() {
@@ -249,7 +275,7 @@ private Q_SLOTS:
             readFile(corpus("two-heads/fedavg.json"))))["rounds"]
                                       .toArray();
         QVERIFY(rounds.size() > 3);
-        for (const char* model : {"faces.onnx"}) {
+        for (const char* model : {"faces.onnx", "faces.keras"}) {
             const TrainingRun run = federateFaces(model, {{"lr", 0.1}, {"epochs", 2}, {"batch", 0}},
                                                   static_cast<double>(rounds.size() - 1));
             for (int round = 0; round < rounds.size(); ++round) {

@@ -133,6 +133,13 @@ private Q_SLOTS:
             VERIFY_REFUSED(Partition::parse(text), "The partition is iid");
     }
 
+    void settingsThatDoNothingAreNamed() {
+        for (const TrainingRequest& request : {federated({{"drop-out", 1}}), federated({{"fault", 1}}),
+                                               federated({{"clients", 4}}, "trimmed-mean")})
+            QVERIFY(hasWarning(TrainingJob(plain_, request).warnings, "unused-setting"));
+        QVERIFY(!hasWarning(TrainingJob(plain_, federated({}, "trimmed-mean")).warnings, "unused-setting"));
+    }
+
     void clientsComeFromAColumnOrFolders() {
         const auto sizes = [](const StudyRequest& study, const char* partition) {
             TrainingRequest request = federated({});
@@ -150,6 +157,9 @@ private Q_SLOTS:
         learnablePictures(scratch_, "sites/site10", 4);
         learnablePictures(scratch_, "sites/site2", 7);
         QCOMPARE(sizes({.model = model, .data = {scratch_.path("sites")}}, "folders"), "site2:7 site10:4 ");
+        learnablePictures(scratch_, "both/train/a", 5);
+        learnablePictures(scratch_, "both/test/a", 3);
+        QCOMPARE(sizes({.model = model, .data = {scratch_.path("both")}}, "folders"), "a:5 ");
         const std::string table = scratch_.write("sites.csv", "ward,p,q,kind\nb,1,2,0\na,3,4,1\nb,5,6,1\n");
         QCOMPARE(sizes({.model = featureModel(scratch_, {2, 2}), .data = {table}}, "column:ward"),
                  "a:1 b:2 ");
@@ -253,7 +263,7 @@ private Q_SLOTS:
             const TrainingRun resumed = runTraining(job, {true, "", true});
             QCOMPARE(resumed.resumedAfter, 3);
             QVERIFY(sameWeights(resumed.weights, whole.weights));
-            QCOMPARE(encodeCheckpoint({}, {resumed.stages}), encodeCheckpoint({}, {whole.stages}));
+            QCOMPARE(encodeStages(resumed.stages), encodeStages(whole.stages));
         }
     }
 

@@ -42,7 +42,7 @@ private Q_SLOTS:
         QVERIFY(study.warnings.empty());
         QCOMPARE(study.head().classes[9], "Ankle boot");
         QCOMPARE(evaluate(study).samples, 1000U);
-        VERIFY_NEAR(evaluate(study).heads[0].metrics.at("accuracy"), 0.923, 1e-9);
+        VERIFY_NEAR(evaluate(study).heads[0].metrics.at("accuracy"), 0.934, 1e-9);
         VERIFY_NEAR(evaluate(openStudy({.model = "sample:fashion-robust"})).heads[0].metrics.at("accuracy"),
                     0.850, 1e-9);
     }

@@ -315,6 +315,10 @@ private Q_SLOTS:
         };
         QCOMPARE(testLabels("1,2,1\n1,2,2\n1,2,3\n", "1,2,1\n1,2,2\n"), (Labels{0, 1}));
         QCOMPARE(testLabels("1,2,owl\n1,2,ant\n1,2,cat\n", "1,2,owl\n1,2,cat\n"), (Labels{2, 1}));
+        const Study study = openStudy({.model = model, .data = {scratch_.path("a.csv")}});
+        VERIFY_REFUSED(loadTrainingData(study, scratch_.write("c.csv", "q,p,label\n1,2,owl\n")),
+                       "\"q\" where the training data has \"p\"");
+        VERIFY_REFUSED(loadTrainingData(study, scratch_.path("nowhere")), "no such file");
     }
 
     void unreadableImagesAreLeftOutBeforeTraining() {

@@ -17,7 +17,8 @@ import numpy
 import torch
 import torchvision
 from check_families import agrees, compare
-from common import ROOT, export, with_lively_weights
+from common import export, with_lively_weights
+from runner import ROOT
 from PIL import Image
 from torch_models import MNIST_MEAN, MNIST_STD
 

@@ -4,10 +4,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy
+
 import torch
 import torchvision
-from common import export, jostle, with_lively_weights
+from common import export, with_lively_weights
+from runner import differences
 
 FAMILIES = {
     "alexnet": {},
@@ -41,15 +42,7 @@ def compare(model, size, path):
     image = torch.rand(1, 3, size, size, requires_grad=True)
     logits = model(image)
     torch.nn.functional.cross_entropy(logits, logits.argmax(1)).backward()
-    source, result = path.with_name("in.npy"), path.with_name("out.npy")
-    numpy.save(source, image.detach().numpy())
-    # An unbounded L2 step of FGSM is the gradient's direction.
-    flags = ["--preprocess", "none", "--norm", "l2", "--eps", 100]
-    report = jostle("attack", "--model", path, "--input", source, "--out", result, *flags)
-    output = torch.tensor(report["clean"]["heads"][0]["output"])
-    direction = (torch.from_numpy(numpy.load(result)) - image.detach()[0]) / 100
-    output_error = (output - logits.detach()[0]).abs().max() / logits.detach().abs().max()
-    return output_error.item(), (direction - image.grad[0] / image.grad.norm()).norm().item()
+    return differences(path, image.detach().numpy(), [logits.detach().numpy()], image.grad.numpy())
 
 
 def agrees(output_error, gradient_error):

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy
 import torch
 import torchvision
-from common import export, jostle, with_lively_weights
+from common import export, with_lively_weights
+from runner import jostle
 
 # The last block of convolutions, as tutorials and pytorch-grad-cam choose it.
 FEATURES = {

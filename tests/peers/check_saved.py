@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy
 import onnx
 import onnxruntime
-from common import jostle
+from runner import jostle
 from torch_models import MNIST_MEAN, MNIST_STD, digits, photos
 
 

@@ -9,7 +9,8 @@ import numpy
 import onnx
 import torch
 import torchvision
-from common import export, jostle, with_lively_weights
+from common import export, with_lively_weights
+from runner import jostle
 from torch import nn
 
 SIZE, SAMPLES, STEPS = 64, 12, 3

@@ -8,7 +8,8 @@ import numpy
 import onnx
 import torch
 import torchvision
-from common import export, jostle, with_lively_weights
+from common import export, with_lively_weights
+from runner import jostle
 
 FAMILIES = [
     "resnet18",

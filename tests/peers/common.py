@@ -1,21 +1,8 @@
-"""What the comparisons with other tools share."""
+"""What the comparisons with PyTorch share."""
 
-import json
-import subprocess
 import warnings
-from pathlib import Path
 
 import torch
-
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def jostle(*arguments, program="bin/jostle-cli"):
-    command = [ROOT / "build" / program, *map(str, arguments), "--json"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise RuntimeError(done.stderr)
-    return json.loads(done.stdout)
 
 
 def with_lively_weights(model, size):

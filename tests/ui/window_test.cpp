@@ -42,6 +42,11 @@ class WindowTest : public QObject {
 private Q_SLOTS:
     void initTestCase() { Driver::prepare(scratch_.path("settings")); }
 
+    void theFirstImageIsFooledAtTheStart() {
+        Driver ui({});
+        QVERIFY(ui.shown().verdict == Verdict::Fooled);
+    }
+
     void opensOnASampleWithEverythingDrawn() {
         Driver ui({.limit = 40});
         QVERIFY(ui.settle(true));

@@ -1,5 +1,7 @@
 #include "document/document.h"
 
+#include "experiments/hub_models.h"
+
 #include <QDir>
 #include <QImage>
 #include <QTemporaryDir>
@@ -30,8 +32,8 @@ StudyRequest withModel(const StudyRequest& current, const std::string& model) {
     StudyRequest request{.model = model, .threads = current.threads, .cacheBytes = current.cacheBytes};
     if (!isSampleName(model)) {
         request.data = current.data;
-        request.offset = current.offset;
-        request.limit = current.limit;
+        request.offset = current.data.empty() ? 0 : current.offset;
+        request.limit = current.data.empty() ? std::nullopt : current.limit;
         request.clientColumn = current.clientColumn;
         request.clientFolders = current.clientFolders;
     }
@@ -65,6 +67,15 @@ Document::Document() {
         if (outcome == Worker::Outcome::Failed)
             Q_EMIT openFailed(message);
     });
+    connect(&downloader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        if (outcome != Worker::Outcome::Done) {
+            wanted_ = study_ ? study_->request : StudyRequest();
+            Q_EMIT openFailed(outcome == Worker::Outcome::Failed
+                                  ? message
+                                  : "The download was stopped. The next try goes on from there.");
+        }
+        Q_EMIT loadingChanged();
+    });
 }
 
 bool Document::canExplore() const {
@@ -80,7 +91,7 @@ void Document::openPaths(const QStringList& paths) {
     std::vector<std::string> images;
     for (const QString& each : paths) {
         const std::string path = each.toStdString();
-        (isSampleName(path) || looksLikeModel(path) ? models : images).push_back(path);
+        (namesAModel(path) ? models : images).push_back(path);
     }
     if (models.size() > 1) {
         Q_EMIT openFailed("Open one model at a time. To compare models, pin a curve and then open the next.");
@@ -156,6 +167,29 @@ Document::Loaded Document::run(Load load, const Control& control) {
 void Document::start(Load load) {
     load.request.dropUnfitLabels = true;
     wanted_ = load.request;
+    downloader_.discard();
+    if (!isHubName(load.request.model) || (study_ && study_->request.model == load.request.model)) {
+        startLoading(std::move(load));
+        return;
+    }
+    // On its own worker, since curves and training wait for the loader.
+    loader_.discard();
+    download_ = {"Opening…", 0};
+    downloader_.submit([this, load = std::move(load)](const JobContext& job) {
+        const Control control([&] { return job.control.checkpoint(), false; },
+                              [&](const std::string& activity, double done) {
+                                  job.deliver([=, this] {
+                                      download_ = {QString::fromStdString(activity), done};
+                                      Q_EMIT loadingChanged();
+                                  });
+                              });
+        fetchHubModel(load.request.model, control);
+        job.deliver([this, load] { startLoading(load); });
+    });
+    Q_EMIT loadingChanged();
+}
+
+void Document::startLoading(Load load) {
     loader_.submit([this, load = std::move(load)](const JobContext& job) {
         job.deliver([this, loaded = run(load, job.control), sameFiles = load.sameFiles] {
             adopt(loaded, sameFiles);

@@ -58,7 +58,12 @@ public:
     /// A new place for a pasted image or a trained model, which lasts as long as the document.
     std::string temporaryPath(const QString& name);
     bool isTemporary(const QString& path) const;
-    bool isLoading() const { return loader_.isBusy(); }
+    bool isLoading() const { return loader_.isBusy() || isDownloading(); }
+    bool isDownloading() const { return downloader_.isBusy(); }
+    /// What the download is at, and the share of it that is done.
+    const std::pair<QString, double>& download() const { return download_; }
+    /// What has arrived is kept for the next try.
+    void stopDownload() { downloader_.stop(); }
 
 Q_SIGNALS:
     void loadingChanged();
@@ -72,6 +77,7 @@ private:
 
     static Loaded run(Load load, const Control& control);
     void start(Load load);
+    void startLoading(Load load);
     void adopt(const Loaded& loaded, bool sameFiles);
     void widenScales();
     void findNoiseScale();
@@ -88,6 +94,8 @@ private:
     int temporaryCount_ = 0;
     Worker loader_{Worker::Priority::Foreground};
     Worker scaler_{Worker::Priority::Foreground};
+    std::pair<QString, double> download_;
+    Worker downloader_{Worker::Priority::Background};
 };
 
 } // namespace jostle

@@ -132,11 +132,15 @@ void LiveTraining::handOver() {
     request.classesFile.clear();
     if (job_->data->test) {
         request.data = {job_->data->testPath};
-        request.clientFolders = false;
+        request.clientFolders =
+            request.clientFolders && holdsClientFolders(request.data.front(), study.request.data.front());
         request.bounds.clear();
         request.labelOffset = study.samples.labelOffsets[study.headIndex];
     }
-    setup_.passOver(request.model);
+    request.inputNode.clear();
+    request.outputNodes.clear();
+    request.step.reset();
+    setup_.passOver(request);
     saver_.submit([this, request, job = job_, weights = run_.weights](const JobContext& context) {
         saveTrained(*job, weights, request.model);
         context.deliver([this, request] { document_.open(request); });

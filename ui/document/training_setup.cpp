@@ -54,10 +54,18 @@ TrainingSetup::TrainingSetup(Document& document) : document_(document) {
 }
 
 void TrainingSetup::follow() {
-    const StudyRequest& now = document_.study()->request;
-    if (handedOver_.contains(now.model))
-        return;
-    const std::shared_ptr<const Study> before = std::exchange(start_, document_.study());
+    std::shared_ptr<const Study> opened = document_.study();
+    if (const auto handed = handedOver_.find(opened->request.model); handed != handedOver_.end()) {
+        if (std::exchange(handed->second, opened->request.data) == opened->request.data)
+            return;
+        Study original = *start_;
+        original.request.data = opened->request.data;
+        original.request.labelColumns = opened->request.labelColumns;
+        original.request.labelOffset = opened->request.labelOffset;
+        opened = std::make_shared<const Study>(std::move(original));
+    }
+    const StudyRequest& now = opened->request;
+    const std::shared_ptr<const Study> before = std::exchange(start_, opened);
     TrainingRequest& request = choices_.request;
     if (!before || before->request.model != now.model) {
         request.heads.clear();
@@ -70,7 +78,8 @@ void TrainingSetup::follow() {
     }
     if (before && before->request.data != now.data)
         choices_ = {request};
-    request.seed = document_.view().comparison.seed;
+    if (const uint64_t seed = document_.view().comparison.seed; std::exchange(viewSeed_, seed) != seed)
+        request.seed = seed;
     ready_ = {};
     prepare();
 }

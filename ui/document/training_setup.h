@@ -3,8 +3,6 @@
 #include "document/document.h"
 #include "experiments/training_job.h"
 
-#include <set>
-
 namespace jostle {
 
 /// What the user has set on the Train page.
@@ -32,7 +30,7 @@ public:
     /// Looks for the job's checkpoint again.
     void prepare();
     /// Opening this model leaves the setup as it is, so that the next run starts where the last one did.
-    void passOver(const std::string& model) { handedOver_.insert(model); }
+    void passOver(const StudyRequest& request) { handedOver_[request.model] = request.data; }
 
     /// The model that training starts from; null until one is open.
     const std::shared_ptr<const Study>& start() const { return start_; }
@@ -65,7 +63,8 @@ private:
 
     Document& document_;
     std::shared_ptr<const Study> start_;
-    std::set<std::string> handedOver_;
+    std::map<std::string, std::vector<std::string>> handedOver_; ///< With the data that each is open on.
+    uint64_t viewSeed_ = 0;
     TrainingChoices choices_;
     Ready ready_;
     bool watched_ = false;

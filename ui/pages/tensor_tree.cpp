@@ -80,6 +80,17 @@ TensorTree::TensorTree(Workspace& work)
     column->addLayout(top);
     column->addWidget(tree_, 1);
     column->addWidget(note_);
+    QLabel* ignored = makeLabel();
+    ignored->setObjectName("ignoredTensors");
+    ignored->hide();
+    column->addWidget(ignored);
+    connect(&document_, &Document::opened, ignored, [this, ignored] {
+        const std::vector<std::string>& names = document_.study()->network().file().ignored;
+        ignored->setText(qt("Ignored: " + joinSome(names, 2)));
+        ignored->setToolTip("<p>The scores don't depend on these, and they are never perturbed: " +
+                            qt(joinSome(names, 60)).toHtmlEscaped());
+        ignored->setVisible(!names.empty());
+    });
 
     ticksSettled_.setSingleShot(true);
     connect(tree_, &QTreeWidget::itemChanged, &ticksSettled_, qOverload<>(&QTimer::start));

@@ -226,6 +226,7 @@ void MainWindow::addShortcutButtons() {
         row->addWidget(button);
         return button;
     };
+    connect(add("getModel", "Get a model…"), &QPushButton::clicked, opener_, &Opener::askForHubModel);
     connect(add("openModel", "Open model"), &QPushButton::clicked, opener_->modelAction(), &QAction::trigger);
     add("openImages", "Open images")->setMenu(opener_->imagesMenu());
     add("export", "Export")->setMenu(exporter_->menu());

@@ -44,6 +44,7 @@ ModelPanel::ModelPanel(Document& document)
     form_->addRow(facts_);
     addPreprocessingRows();
     addModelRows();
+    addGraphRows();
     for (QComboBox* combo : {preprocessing_, resize_, head_}) {
         combo->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         combo->setMinimumContentsLength(6);
@@ -116,6 +117,44 @@ void ModelPanel::addModelRows() {
     classes_->setToolTip("Load a list of class names, one a line.");
     connect(classes_, &QPushButton::clicked, this, &ModelPanel::classListWanted);
     form_->addRow("&Classes", classes_);
+}
+
+void ModelPanel::addGraphRows() {
+    QComboBox* step = makeCombo("step", "The checkpoint's step", [this](const QString& number) {
+        document_.changeStudy([&](StudyRequest& request) { request.step = number.toLongLong(); });
+    });
+    QLineEdit* from = makeField("inputNode", "The graph's input node", [this](const QString& name) {
+        document_.changeStudy([&](StudyRequest& request) { request.inputNode = name.toStdString(); });
+    });
+    QLineEdit* to = makeField("outputNodes", "The graph's output nodes", [this](const QString& names) {
+        document_.changeStudy([&](StudyRequest& request) {
+            request.outputNodes.clear();
+            for (const QString& name : names.split(',', Qt::SkipEmptyParts))
+                request.outputNodes.push_back(name.trimmed().toStdString());
+            request.head.clear();
+        });
+    });
+    from->setToolTip("The node that takes the input. Empty it to have it guessed.");
+    to->setToolTip("The nodes with the scores, between commas. Empty it to have them guessed.");
+    form_->addRow("Step", step);
+    form_->addRow("From", from);
+    form_->addRow("To", to);
+    const auto show = [=, this] {
+        if (!document_.study())
+            return;
+        const ModelFile& file = document_.study()->network().stored();
+        step->clear();
+        for (const int64_t number : file.steps)
+            step->addItem(QString::number(number), QString::number(number));
+        selectItem(step, QString::number(file.step));
+        from->setText(qt(file.graph.input));
+        to->setText(qt(join(file.outputNames)));
+        form_->setRowVisible(step, !file.steps.empty());
+        form_->setRowVisible(from, file.hasChoosableEnds);
+        form_->setRowVisible(to, file.hasChoosableEnds);
+    };
+    connect(&document_, &Document::opened, this, show);
+    connect(&document_, &Document::openFailed, this, show);
 }
 
 void ModelPanel::choosePreprocessing(const QString& name) {

@@ -27,6 +27,7 @@ Q_SIGNALS:
 private:
     void addPreprocessingRows();
     void addModelRows();
+    void addGraphRows();
     void choosePreprocessing(const QString& name);
     void applyCustom();
     void enterSize(const QString& text);

@@ -1,7 +1,9 @@
 #include "window/opener.h"
 
+#include "experiments/hub_models.h"
 #include "exports/file_dialogs.h"
 #include "figures/theme.h"
+#include "window/hub_dialog.h"
 
 #include <QAction>
 #include <QMenu>
@@ -44,11 +46,14 @@ Opener::Opener(Document& document, QWidget* window)
 
 void Opener::addActionsTo(QMenu* menu) {
     menu->addAction(model_);
+    menu->addAction("&Get a model…", QKeySequence("Ctrl+G"), this, &Opener::askForHubModel);
     menu->addActions(images_->actions());
     QMenu* samples = menu->addMenu("Open &sample");
     for (const SampleModel& sample : sampleModels())
         samples->addAction(qt(sample.title), this,
                            [this, name = qt(sample.name)] { document_.openPaths({name}); });
+    samples->addAction("Photos, for the open model", this,
+                       [this] { document_.openPaths({qt(samplePhotos)}); });
     QMenu* recent = menu->addMenu("Open &recent");
     recent->setObjectName("recent");
     connect(menu, &QMenu::aboutToShow, this, [this, recent] { fillRecent(recent); });
@@ -56,14 +61,23 @@ void Opener::addActionsTo(QMenu* menu) {
 
 void Opener::askForModel() {
     QStringList filters;
+    QStringList all;
     for (const ModelFormat& format : modelFormats()) {
         QStringList patterns;
         for (const std::string& pattern : format.patterns)
             patterns << qt(pattern);
         filters << QString("%1 models (%2)").arg(qt(format.name), patterns.join(' '));
+        all << patterns;
     }
+    filters.prepend("Models (" + all.join(' ') + ")");
     askToOpen(window_, "Open a model", QFileDialog::ExistingFile, filters,
               [this](const QStringList& paths) { document_.openModel(paths.front()); });
+}
+
+void Opener::askForHubModel() {
+    auto* dialog = new HubDialog(window_);
+    connect(dialog, &HubDialog::chosen, &document_, &Document::openModel);
+    dialog->open();
 }
 
 void Opener::askForImageFiles() {
@@ -108,7 +122,7 @@ void Opener::remember() {
          {request.data.size() == 1 ? request.data.front() : std::string(), request.model}) {
         if (path.empty() || isSampleName(path) || document_.isTemporary(qt(path)))
             continue;
-        const QString whole = QFileInfo(qt(path)).absoluteFilePath();
+        const QString whole = isHubName(path) ? qt(path) : QFileInfo(qt(path)).absoluteFilePath();
         recent.removeAll(whole);
         recent.prepend(whole);
     }

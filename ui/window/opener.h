@@ -26,6 +26,7 @@ public:
     /// False if the data holds no file or image.
     bool open(const QMimeData* data);
     void askForClassList();
+    void askForHubModel();
 
 private:
     void askForModel();

@@ -60,6 +60,10 @@ bool StatusBar::any(LiveJob::State state) const {
 }
 
 void StatusBar::stopOrRestart() {
+    if (document_.isDownloading()) {
+        document_.stopDownload();
+        return;
+    }
     const bool running = any(LiveJob::State::Running);
     for (LiveJob* job : jobs_) {
         if (running)
@@ -82,15 +86,18 @@ void StatusBar::refresh() {
     }
     const bool running = !parts.isEmpty();
     const auto& result = comparison_.result();
-    text_->setText(document_.isLoading() ? "Opening…"
-                   : running             ? parts.join("  ·  ")
-                   : result              ? result->triptych.verdictSentence
-                                         : "");
+    const bool downloading = document_.isDownloading();
+    done = downloading ? document_.download().second : done;
+    text_->setText(downloading             ? document_.download().first
+                   : document_.isLoading() ? "Opening…"
+                   : running               ? parts.join("  ·  ")
+                   : result                ? result->triptych.verdictSentence
+                                           : "");
     progress_->setVisible(running || document_.isLoading());
-    progress_->setMaximum(document_.isLoading() ? 0 : progressSteps);
+    progress_->setMaximum(document_.isLoading() && (!downloading || done == 0) ? 0 : progressSteps);
     progress_->setValue(static_cast<int>(progressSteps * done));
-    stop_->setVisible(running || any(LiveJob::State::Stopped));
-    stop_->setText(running ? "&Stop" : "Re&start");
+    stop_->setVisible(running || downloading || any(LiveJob::State::Stopped));
+    stop_->setText(running || downloading ? "&Stop" : "Re&start");
     timing_->setText(
         result ? QString("%1 ms").arg(result->milliseconds, 0, 'f', result->milliseconds < 10 ? 1 : 0) : "");
 }

@@ -51,14 +51,17 @@ Importer::Importer(const Source& source, const std::string& input, const Shape& 
     graph.inputShape = shape;
     operands_[input] = input;
     shapes_[input] = {shape, true};
-    for (const SourceNode& node : source.nodes) {
-        for (const std::string& output : node.outputs)
-            if (!output.empty() && (!producers_.emplace(output, &node).second || output == input ||
-                                    source.tensors.contains(output)))
-                refuse("The value \"{}\" is defined twice.", output);
-        for (const std::string& name : node.inputs)
-            ++readers_[name];
-    }
+    for (const SourceNode& node : source.nodes)
+        declare(node);
+}
+
+void Importer::declare(const SourceNode& node) {
+    for (const std::string& output : node.outputs)
+        if (!output.empty() && (!producers_.emplace(output, &node).second || output == graph.input ||
+                                source_.tensors.contains(output)))
+            refuse("The value \"{}\" is defined twice.", output);
+    for (const std::string& name : node.inputs)
+        ++readers_[name];
 }
 
 void Importer::import(const SourceNode& node) {
@@ -88,6 +91,9 @@ bool Importer::comesFromWeight(const std::string& name, int depth) const {
     constexpr int deepest = 12;
     if (producer == producers_.end() || depth > deepest || !translations().contains(producer->second->op))
         return false;
+    // What can't be folded is computed when the weights are bound.
+    if (!foldings().contains(producer->second->op))
+        return true;
     const auto& inputs = producer->second->inputs;
     return std::any_of(inputs.begin(), inputs.begin() + std::min<ptrdiff_t>(2, std::ssize(inputs)),
                        [&](const std::string& input) { return comesFromWeight(input, depth + 1); });
@@ -145,6 +151,11 @@ bool Importer::isStoredEmpty(const std::string& name) const {
     const auto stored = source_.tensors.find(name);
     const auto* tensor = stored == source_.tensors.end() ? nullptr : std::get_if<TensorPtr>(&stored->second);
     return tensor != nullptr && (*tensor)->values.empty();
+}
+
+bool Importer::isStoredIntegral(const std::string& name) const {
+    const auto stored = source_.tensors.find(name);
+    return stored != source_.tensors.end() && std::holds_alternative<Constant>(stored->second);
 }
 
 Shape Importer::shapeOf(const std::string& name) {
@@ -215,6 +226,11 @@ std::string Importer::emitReshape(const std::string& input, Shape shape) {
     if (!shape.empty())
         shape[0] = -1;
     return emit({"Reshape", {input}, {}, {{"shape", shape}}});
+}
+
+std::string Importer::emitWeight(const std::string& name, Tensor tensor) {
+    return addWeight(shapes_.contains(name) ? freshName(name) : name,
+                     std::make_shared<const Tensor>(std::move(tensor)));
 }
 
 std::string Importer::emitScalar(float value) {

@@ -13,6 +13,8 @@ class Importer {
 public:
     Importer(const Source& source, const std::string& input, const Shape& shape);
 
+    /// Makes a node known that `source` doesn't have. It must outlive the importer.
+    void declare(const SourceNode& node);
     /// Translates a node that depends on the input.
     void import(const SourceNode& node);
 
@@ -21,6 +23,10 @@ public:
     const Constant& constant(const std::string& name);
     Shape shapeOf(const std::string& name);
     bool isStoredEmpty(const std::string& name) const;
+    bool isStoredIntegral(const std::string& name) const;
+    bool varies(const std::string& name) const {
+        return operands_.contains(name) && shapes_.at(operands_.at(name)).varies;
+    }
     bool isIntegral(const std::string& name) { return !comesFromWeight(name) && constant(name).integral; }
 
     /// What newer opsets pass as input `index`, and older ones as the attribute `name`.
@@ -30,7 +36,12 @@ public:
     /// Adds a node, named after the one being translated, and returns its output.
     std::string emit(Node node);
     std::string emitReshape(const std::string& input, Shape shape);
+    std::string apply(const std::string& op, std::vector<std::string> inputs) {
+        return emit({op, std::move(inputs), {}, {}});
+    }
     std::string emitScalar(float value);
+    /// Called `name`, unless a weight is already.
+    std::string emitWeight(const std::string& name, Tensor tensor);
 
     /// Says which of the graph's values one of the file's values is.
     void define(const std::string& name, const std::string& value) { operands_[name] = value; }
@@ -60,7 +71,10 @@ private:
 
 /// Emits a node's ops and returns the value of its first output.
 using Translation = std::string (*)(Importer&, const SourceNode&);
-const std::map<std::string, Translation, std::less<>>& translations();
+using Translations = std::map<std::string, Translation, std::less<>>;
+const Translations& translations();
+void addComposites(Translations& ops);
+void addQuantised(Translations& ops);
 
 /// Computes all of a node's outputs from constants.
 using Folding = std::vector<Constant> (*)(Importer&, const SourceNode&);

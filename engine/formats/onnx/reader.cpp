@@ -47,6 +47,21 @@ std::vector<std::string> chooseOutputs(const Source& source, ModelFile& model) {
     return values;
 }
 
+/// PyTorch guards attention against rows that are wholly masked, with Where(IsNaN(x), 0, x). A classifier has
+/// none.
+Source withoutNanGuards(Source source) {
+    std::map<std::string, std::string> tested;
+    for (SourceNode& node : source.nodes) {
+        if (node.op == "IsNaN" && node.hasInput(0))
+            tested[node.output] = node.inputs[0];
+        if (node.op == "Where" && node.hasInput(2) && tested[node.inputs[0]] == node.inputs[2]) {
+            node.op = "Identity";
+            node.inputs = {node.inputs[2]};
+        }
+    }
+    return source;
+}
+
 std::vector<const SourceNode*> nodesNeededBy(const Source& source, Names needed) {
     std::vector<const SourceNode*> nodes;
     for (const SourceNode& node : std::views::reverse(source.nodes)) {
@@ -76,7 +91,7 @@ void refuseOps(const Names& unsupported) {
                                    "Not",
                                    "OneHot",
                                    "Or",
-                                   "Round",
+
                                    "Sign",
                                    "ai.onnx.ml.TreeEnsembleClassifier",
                                    "ai.onnx.ml.TreeEnsembleRegressor"};
@@ -123,6 +138,9 @@ Shape fixedShape(const SourceInput& input, ImageSize size, ModelFile& model) {
     Shape shape = input.shape;
     if (!shape.empty() && shape[0] < 0)
         shape[0] = 1;
+    // As the hub's exporter leaves an image.
+    if (shape.size() == 4 && std::ranges::count(shape, -1) == 3)
+        shape[model.fromTensorFlow ? 3 : 1] = 3;
     if (shape.size() == 3 || shape.size() == 4) {
         const size_t heightAxis = shape.size() == 4 && (shape[1] == 1 || shape[1] == 3) ? 2 : 1;
         for (const auto& [axis, extent] :
@@ -148,7 +166,7 @@ bool probe(std::string_view start) {
 }
 
 ModelFile read(const std::string& path, ImageSize size) {
-    const Source source = parseSource(path);
+    const Source source = withoutNanGuards(parseSource(path));
     if (source.inputs.size() != 1) {
         std::vector<std::string> names;
         names.reserve(source.inputs.size());
@@ -187,6 +205,10 @@ ModelFile read(const std::string& path, ImageSize size) {
     model.graph = std::move(importer.graph);
     model.weights = std::move(importer.weights);
     pruneUnused(model.graph, model.weights);
+    if (std::ranges::count(model.graph.nodes, "Round", &Node::op) > 0)
+        model.warnings.push_back({"straight-through",
+                                  "The model is quantised. Its rounding is kept, and gradients pass straight "
+                                  "through it, so they are approximate."});
     return model;
 }
 

@@ -91,7 +91,7 @@ Stored storedOf(const Proto& tensor, const std::string& name, const fs::path& fo
         if (isFloatType(tensor.data_type()))
             return std::make_shared<const Tensor>(
                 Tensor{shape, checked(numbersOf<float>(tensor, folder, count))});
-        return Constant{shape, checked(numbersOf<double>(tensor, folder, count)), true};
+        return Constant{shape, checked(numbersOf<double>(tensor, folder, count)), true, tensor.data_type()};
     } catch (const InputError& error) {
         refuse("The tensor \"{}\" can't be read. {}", name, error.what());
     }
@@ -191,6 +191,22 @@ bool isBoolType(int64_t type) {
 
 bool isByteType(int64_t type) {
     return type == Proto::UINT8;
+}
+
+std::pair<float, float> levelRange(int64_t type) {
+    switch (type) {
+    case Proto::UNDEFINED:
+    case Proto::UINT8:
+        return {0, UINT8_MAX};
+    case Proto::INT8:
+        return {INT8_MIN, INT8_MAX};
+    case Proto::UINT16:
+        return {0, UINT16_MAX};
+    case Proto::INT16:
+        return {INT16_MIN, INT16_MAX};
+    default:
+        refuse("Only whole numbers of 8 or 16 bits are supported as levels.");
+    }
 }
 
 Source parseSource(const std::string& path) {

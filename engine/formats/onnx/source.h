@@ -11,6 +11,7 @@ struct Constant {
     Shape shape;
     std::vector<double> values;
     bool integral = false;
+    int64_t type = 0; ///< ONNX's number for it, if it was stored.
 
     /// Saturating, since exporters write the largest int64 for "to the end".
     std::vector<int64_t> integers() const;
@@ -51,5 +52,7 @@ Source parseSource(const std::string& path);
 bool isFloatType(int64_t type);
 bool isBoolType(int64_t type);
 bool isByteType(int64_t type);
+/// The lowest and highest level of a quantised type; 0 stands for unsigned bytes.
+std::pair<float, float> levelRange(int64_t type);
 
 } // namespace jostle::onnxformat

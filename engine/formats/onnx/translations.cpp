@@ -212,9 +212,11 @@ std::string pad(Importer& importer, const SourceNode& node) {
 
 } // namespace
 
-const std::map<std::string, Translation, std::less<>>& translations() {
+const Translations& translations() {
     static const auto table = [] {
-        std::map<std::string, Translation, std::less<>> ops;
+        Translations ops;
+        addComposites(ops);
+        addQuantised(ops);
         const auto add = [&](Translation translation, std::initializer_list<const char*> names) {
             for (const char* name : names)
                 ops[name] = translation;
@@ -222,7 +224,7 @@ const std::map<std::string, Translation, std::less<>>& translations() {
         add(direct, {"Conv", "MatMul", "BatchNormalization", "LRN", "MaxPool", "AveragePool"});
         add(direct, {"Add", "Sub", "Mul", "Div", "PRelu", "Abs", "Exp", "Log", "Neg", "Sqrt"});
         add(direct, {"Relu", "LeakyRelu", "Elu", "Selu", "Sigmoid", "HardSigmoid", "Swish", "HardSwish",
-                     "Softplus", "Tanh"});
+                     "Softplus", "Tanh", "Gelu", "Erf", "Round"});
         add(first, {"Identity"});
         add(cast, {"Cast", "CastLike"});
         add(dropout, {"Dropout"});

@@ -4,6 +4,8 @@
 #include "ops/op.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <onnx/onnx_pb.h>
 #include <set>
 
@@ -103,6 +105,8 @@ public:
                 integers(node.integers("axes"));
             else
                 own.attributes["axes"] = node.integers("axes");
+        } else if (node.op == "Gelu") {
+            own = {"Mul", {node.inputs[0], addGeluGate(node)}, node.output, {}};
         } else if (node.op == "Swish") {
             const std::string scaled = node.output + " (scaled)";
             real("alpha");
@@ -124,6 +128,28 @@ public:
     }
 
 private:
+    /// GELU came with opset 20, so it is written out.
+    std::string addGeluGate(const Node& node) {
+        int serial = 0;
+        const auto step = [&](const std::string& op, std::vector<std::string> inputs,
+                              std::optional<double> number = {}) {
+            std::string output = fmt::format("{} (step {})", node.output, ++serial);
+            if (number)
+                addWeight(inputs.emplace_back(output + " (constant)"), {{}, {static_cast<float>(*number)}});
+            add({op, std::move(inputs), output, {}});
+            return output;
+        };
+        const std::string& x = node.inputs[0];
+        std::string curve;
+        if (node.text("approximate") == "tanh") {
+            const std::string factor = step("Add", {step("Mul", {step("Mul", {x, x})}, 0.044715)}, 1);
+            curve = step("Tanh", {step("Mul", {step("Mul", {x, factor})}, std::sqrt(2 / std::numbers::pi))});
+        } else {
+            curve = step("Erf", {step("Div", {x}, std::numbers::sqrt2)});
+        }
+        return step("Mul", {step("Add", {curve}, 1)}, 0.5);
+    }
+
     Proto& addTensor(const std::string& name, int type, const Shape& shape) {
         Proto& proto = *graph_.add_initializer();
         proto.set_name(name);

@@ -1,0 +1,100 @@
+#include "formats/emitter.h"
+
+#include <algorithm>
+
+namespace jostle::formats {
+
+Emitter::Emitter(const std::string& input, const Shape& shape)
+    : importer_(source_, input, shape), names_{input}, varying_{input} {}
+
+std::string Emitter::claim(const std::string& wanted) {
+    std::string name = wanted;
+    for (size_t serial = 2; name.empty() || !names_.insert(name).second; ++serial)
+        name = fmt::format("{}_{}", wanted, serial);
+    return name;
+}
+
+std::string Emitter::weight(const std::string& name, TensorPtr tensor) {
+    std::string own = claim(name);
+    source_.tensors[own] = std::move(tensor);
+    return own;
+}
+
+std::string Emitter::constant(Constant value) {
+    std::string name = claim(fmt::format("{} (constant {})", scope_, names_.size()));
+    source_.tensors[name] = std::move(value);
+    return name;
+}
+
+std::string Emitter::integers(const Shape& values) {
+    return constant({{std::ssize(values)}, {values.begin(), values.end()}, true});
+}
+
+std::string Emitter::op(const std::string& type, std::vector<std::string> inputs, Attributes attributes) {
+    constexpr size_t mostNodes = 200000;
+    if (nodes_.size() > mostNodes)
+        refuse("It has more than {} ops.", mostNodes);
+    const std::string output = claim(fmt::format("{}/{}.{}", scope_, type, nodes_.size()));
+    const bool depends = type != "Shape" && type != "Size" &&
+                         std::ranges::any_of(inputs, [&](const std::string& name) { return varies(name); });
+    if (depends && !onnxformat::translations().contains(type))
+        refuse("{} has no gradient, or is not supported on values that depend on the input.", type);
+    nodes_.push_back({{type, std::move(inputs), output, std::move(attributes)}, {output}});
+    importer_.declare(nodes_.back());
+    if (depends) {
+        importer_.import(nodes_.back());
+        varying_.insert(output);
+    }
+    return output;
+}
+
+std::string Emitter::slice(const std::string& value, int64_t axis, int64_t start, int64_t end, int64_t step) {
+    return op("Slice", {value, integers({start}), integers({end}), integers({axis}), integers({step})});
+}
+
+std::string Emitter::dropout(const std::string& value, double ratio) {
+    return ratio > 0 && ratio < 1 ? op("Dropout", {value, scalar(ratio)}) : value;
+}
+
+std::string Emitter::activate(const std::string& name, const std::string& value) {
+    const Attributes tanh{{"approximate", "tanh"}};
+    const Attributes sixth{{"alpha", 1.0F / 6}};
+    static const std::map<std::string, std::pair<std::string, Attributes>> ops = {
+        {"linear", {"Identity", {}}},
+        {"relu", {"Relu", {}}},
+        {"relu6", {"Clip", {{"min", 0.0F}, {"max", 6.0F}}}},
+        {"leaky_relu", {"LeakyRelu", {{"alpha", 0.2F}}}},
+        {"elu", {"Elu", {}}},
+        {"selu", {"Selu", {}}},
+        {"gelu", {"Gelu", {}}},
+        {"gelu_new", {"Gelu", tanh}},
+        {"gelu_pytorch_tanh", {"Gelu", tanh}},
+        {"sigmoid", {"Sigmoid", {}}},
+        {"hard_sigmoid", {"HardSigmoid", sixth}},
+        {"tanh", {"Tanh", {}}},
+        {"silu", {"Swish", {}}},
+        {"swish", {"Swish", {}}},
+        {"hard_silu", {"HardSwish", {}}},
+        {"hard_swish", {"HardSwish", {}}},
+        {"hardswish", {"HardSwish", {}}},
+        {"mish", {"Mish", {}}},
+        {"softplus", {"Softplus", {}}},
+        {"softsign", {"Softsign", {}}},
+        {"exponential", {"Exp", {}}}};
+    const auto found = ops.find(name);
+    return found == ops.end() ? "" : op(found->second.first, {value}, found->second.second);
+}
+
+void Emitter::finish(const std::vector<std::pair<std::string, std::string>>& namesAndValues,
+                     ModelFile& model) {
+    for (const auto& [name, value] : namesAndValues) {
+        const std::string operand = importer_.operand(value);
+        importer_.graph.outputs.push_back(operand);
+        model.outputNames.push_back(claim(name));
+    }
+    model.graph = std::move(importer_.graph);
+    model.weights = std::move(importer_.weights);
+    pruneUnused(model.graph, model.weights);
+}
+
+} // namespace jostle::formats

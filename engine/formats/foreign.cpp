@@ -1,0 +1,61 @@
+#include "core/archive.h"
+#include "core/files.h"
+#include "formats/readers.h"
+
+#include <algorithm>
+#include <filesystem>
+
+// Files that aren't models that Jostle reads, but that people will try.
+namespace jostle::formats {
+namespace {
+
+/// Its schema version is 1, like an ONNX file's first field; but a message follows, where ONNX has a name.
+bool isSavedModel(std::string_view start) {
+    if (!start.starts_with("\x08\x01\x12"))
+        return false;
+    size_t at = 3;
+    while (at < start.size() && (start[at] & 0x80) != 0)
+        ++at;
+    return at + 1 < start.size() && start[at + 1] == 0x0a;
+}
+
+} // namespace
+
+std::string explainForeign(const std::string& path, std::string_view start) {
+    if (start.starts_with("version https://git-lfs"))
+        return "It is a Git LFS pointer, not the model; fetch the model with \"git lfs pull\".";
+    const std::vector<std::string> entries =
+        start.starts_with("PK") ? Archive(path).names() : std::vector<std::string>();
+    if (std::ranges::any_of(entries, [](const std::string& name) { return name.ends_with("data.pkl"); }) ||
+        (start.size() > 2 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5 && start.find('{') != 8 &&
+         fileName(path).find(".data-") == std::string::npos))
+        return "It is a PyTorch file or another pickle, which holds Python code, and Jostle never runs code "
+               "from a file. In PyTorch, "
+               "torch.onnx.export(model.eval(), (example,), \"model.onnx\") converts it.";
+    if (start.size() > 8 && start.substr(4, 4) == "TFL3")
+        return fmt::format("It is a TensorFlow Lite model. This converts it: python -m tf2onnx.convert "
+                           "--tflite {} --output model.onnx",
+                           fileName(path));
+    if (isSavedModel(start))
+        return "It is a TensorFlow SavedModel. This converts it: python -m tf2onnx.convert --saved-model "
+               "FOLDER --output model.onnx";
+    if (start.starts_with("PK") && entries.empty())
+        return "It is a zip file that is damaged, or cut short.";
+    return {};
+}
+
+std::string readCompanion(const std::string& path, const std::string& name, ModelFile& model) {
+    const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
+    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..")
+        refuse("Its file \"{}\" is outside the model's folder.", name);
+    const std::string whole = (std::filesystem::path(path).parent_path() / relative).string();
+    if (std::error_code ignored; !std::filesystem::exists(whole, ignored))
+        refuse("Its file {} is missing; it belongs beside {}.", name, fileName(path));
+    std::string bytes = readFile(whole);
+    if (bytes.starts_with("version https://git-lfs"))
+        refuse("Its file {} is a Git LFS pointer; fetch it with \"git lfs pull\".", name);
+    model.dataFiles.push_back(whole);
+    return bytes;
+}
+
+} // namespace jostle::formats

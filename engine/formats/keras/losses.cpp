@@ -1,0 +1,46 @@
+#include "formats/keras/losses.h"
+
+#include "core/text.h"
+
+namespace jostle::keras {
+namespace {
+
+/// From one for all, a list in the outputs' order, or an object by their names.
+const Json& entryFor(const Json& stated, size_t index, const std::string& name) {
+    if (stated.is_array() && index < stated.size())
+        return stated[index];
+    return stated.is_object() && !stated.contains("class_name") ? formats::member(stated, name) : stated;
+}
+
+std::string spellingOf(const Json& loss) {
+    if (!loss.is_object())
+        return loss.is_string() ? loss.get<std::string>() : "";
+    return formats::textOf(loss, formats::member(loss, "config").is_string() ? "config" : "class_name");
+}
+
+} // namespace
+
+void noteLosses(const Json& training, ModelFile& model) {
+    static const std::map<std::string, std::string> known = {{"binarycrossentropy", "binary"},
+                                                             {"bce", "binary"},
+                                                             {"categoricalcrossentropy", "categorical"},
+                                                             {"sparsecategoricalcrossentropy", "categorical"},
+                                                             {"meansquarederror", "squared"},
+                                                             {"mse", "squared"}};
+    Json heads;
+    for (size_t index = 0; index < model.outputNames.size(); ++index) {
+        const std::string& name = model.outputNames[index];
+        const std::string spelling = spellingOf(entryFor(formats::member(training, "loss"), index, name));
+        std::string plain = lowerCase(spelling);
+        std::erase(plain, '_');
+        if (!spelling.empty())
+            heads[name]["loss"] = known.contains(plain) ? known.at(plain) : spelling;
+        if (const Json& weight = entryFor(formats::member(training, "loss_weights"), index, name);
+            weight.is_number())
+            heads[name]["weight"] = weight;
+    }
+    if (!heads.is_null())
+        model.metadata["jostle.losses"] = heads.dump();
+}
+
+} // namespace jostle::keras

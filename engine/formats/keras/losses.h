@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/keras/model.h"
+
+namespace jostle::keras {
+
+/// For a model that only Keras itself can run.
+inline constexpr std::string_view convertingLine =
+    "In Keras 3, model.export(\"model.onnx\", format=\"onnx\") converts it.";
+
+/// Puts each output's compiled loss and weight into the model's metadata.
+void noteLosses(const Json& training, ModelFile& model);
+
+} // namespace jostle::keras

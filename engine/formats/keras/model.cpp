@@ -1,0 +1,319 @@
+#include "core/text.h"
+#include "formats/keras/layers.h"
+#include "formats/keras/losses.h"
+
+#include <algorithm>
+#include <regex>
+#include <utility>
+
+namespace jostle::keras {
+namespace {
+
+using Values = std::vector<std::string>;
+using Named = std::vector<std::pair<std::string, std::string>>;
+
+std::string typeOf(const Json& layer) {
+    return layer.at("class_name").get<std::string>();
+}
+
+/// An early Sequential is its bare list of layers.
+const Json& layersOf(const Json& model) {
+    return model.at("config").is_array() ? model.at("config") : formats::member(model.at("config"), "layers");
+}
+
+bool isModel(const Json& layer) {
+    return layersOf(layer).is_array() &&
+           (typeOf(layer) == "Sequential" || layer.at("config").contains("output_layers"));
+}
+
+std::string nameOfLayer(const Json& layer) {
+    return formats::textOf(layer, "name", formats::textOf(layer.at("config"), "name"));
+}
+
+void collectUnknown(const Json& model, std::set<std::string>& unknown) {
+    for (const Json& layer : layersOf(model)) {
+        if (isModel(layer))
+            collectUnknown(layer, unknown);
+        else if (typeOf(layer) == "Lambda")
+            refuse("Its layer \"{}\" is a Lambda, which holds Python code, and Jostle never runs code from a "
+                   "file. {}",
+                   nameOfLayer(layer), convertingLine);
+        else if (typeOf(layer) != "InputLayer" && layerOfType(typeOf(layer)) == nullptr)
+            unknown.insert(typeOf(layer));
+    }
+}
+
+/// One output of one call of a layer.
+struct Reference {
+    std::string layer;
+    size_t call;
+    size_t output;
+};
+
+using Argument = std::variant<Reference, double>;
+
+/// Finds the tensors and plain numbers among a call's arguments, in any of Keras's spellings.
+void collectArguments(const Json& value, std::vector<Argument>& found) {
+    if (value.is_array() && value.size() >= 3 && value[0].is_string() && value[1].is_number_integer()) {
+        if (value[0] == "_CONSTANT_VALUE")
+            found.emplace_back(value[2].get<double>());
+        else
+            found.emplace_back(Reference{value[0], value[1], value[2]});
+        if (value.size() > 3)
+            collectArguments(value[3], found);
+    } else if (value.is_object() && formats::member(value, "class_name") == "__keras_tensor__") {
+        collectArguments(value.at("config").at("keras_history"), found);
+    } else if (value.is_structured()) {
+        for (const Json& part : value)
+            collectArguments(part, found);
+    } else if (value.is_number()) {
+        found.emplace_back(value.get<double>());
+    }
+}
+
+std::vector<Argument> argumentsOf(const Json& value) {
+    std::vector<Argument> found;
+    collectArguments(value, found);
+    return found;
+}
+
+std::vector<Reference> referencesOf(const Json& value) {
+    std::vector<Reference> references;
+    for (const Argument& argument : argumentsOf(value))
+        if (const auto* reference = std::get_if<Reference>(&argument))
+            references.push_back(*reference);
+    return references;
+}
+
+/// The name and shape of the model's one input, with −1 where it is free.
+std::pair<std::string, Shape> inputOfModel(const Json& model) {
+    const Json& layers = layersOf(model);
+    const std::vector<Reference> inputs = referencesOf(formats::member(model.at("config"), "input_layers"));
+    if (inputs.size() > 1)
+        refuse("It takes {}; Jostle works on models with one.", counted(inputs.size(), "input"));
+    const auto first = std::ranges::find_if(
+        layers, [&](const Json& layer) { return inputs.empty() || nameOfLayer(layer) == inputs[0].layer; });
+    if (first == layers.end())
+        refuse("It has no input layer.");
+    for (const Json* stated : {&formats::member(first->at("config"), "batch_shape"),
+                               &formats::member(first->at("config"), "batch_input_shape"),
+                               &formats::member(model.at("config"), "build_input_shape"),
+                               &formats::member(formats::member(model, "build_config"), "input_shape")}) {
+        if (!stated->is_array())
+            continue;
+        Shape shape;
+        for (const Json& extent : *stated)
+            shape.push_back(extent.is_null() || shape.empty() ? -1 : extent.get<int64_t>());
+        return {typeOf(*first) == "InputLayer" ? nameOfLayer(*first) : "input", shape};
+    }
+    if (!isModel(*first))
+        refuse("It doesn't state the shape of its input. Give it a keras.Input, and save it again.");
+    return inputOfModel(*first);
+}
+
+/// Tuples are wrapped in some files, and TensorFlow.js's own writer leaves them plain.
+void unwrapTuples(Json& value) {
+    if (value.is_object() && formats::member(value, "class_name") == "__tuple__")
+        value = Json(value.contains("items")          ? value.at("items")
+                     : value.at("config").is_object() ? value.at("config").at("value")
+                                                      : value.at("config"));
+    if (value.is_structured())
+        for (Json& part : value)
+            unwrapTuples(part);
+}
+
+class Lowerer {
+public:
+    Lowerer(const Description& description, formats::Emitter& emitter)
+        : description_(description), emit_(emitter) {}
+
+    Named runModel(const Json& model, const LayerPath& path, const Values& inputs) {
+        std::vector<LayerPath> paths;
+        std::map<std::string, int> counts;
+        for (const Json& layer : layersOf(model)) {
+            static const std::regex word("([^_])([A-Z][a-z]+)");
+            static const std::regex capital("([a-z])([A-Z])");
+            const std::string type = typeOf(layer).substr(typeOf(layer).rfind('>') + 1, 100);
+            const std::string key =
+                lowerCase(std::regex_replace(std::regex_replace(type, word, "$1_$2"), capital, "$1_$2"));
+            // Keras 3's bare ops are no layers, and aren't counted.
+            const int earlier =
+                formats::textOf(layer, "module").find(".ops") == std::string::npos ? counts[key]++ : 0;
+            paths.push_back(path);
+            paths.back().names.push_back(nameOfLayer(layer));
+            paths.back().keys.push_back(earlier == 0 ? key : fmt::format("{}_{}", key, earlier));
+        }
+        if (typeOf(model) != "Sequential")
+            return runGraph(model, paths, inputs);
+        Named outputs{{"output", inputs.at(0)}};
+        for (size_t index = 0; const Json& layer : layersOf(model)) {
+            if (typeOf(layer) != "InputLayer")
+                outputs = runLayer(layer, paths[index], {outputs.at(0).second});
+            ++index;
+        }
+        return outputs;
+    }
+
+    bool rescalesLevels = false;
+
+private:
+    Named runGraph(const Json& model, const std::vector<LayerPath>& paths, const Values& inputs) {
+        const Json& layers = layersOf(model);
+        std::map<std::string, std::vector<Named>> calls;
+        std::map<std::string, const Json*> byName;
+        for (const Json& layer : layers)
+            byName[nameOfLayer(layer)] = &layer;
+        for (size_t index = 0; const Reference& input : referencesOf(model.at("config").at("input_layers")))
+            calls[input.layer] = {{{input.layer, inputs.at(index++)}}};
+        const auto find = [&](const Reference& reference, bool asOutput) -> const Named* {
+            // A nested model counts its own making as its first call, except in Keras 3's arguments and in a
+            // Sequential that was built late.
+            const Json& layer = *byName.at(reference.layer);
+            size_t call = reference.call;
+            if (isModel(layer) && (description_.versionThree ? asOutput && typeOf(layer) != "Sequential"
+                                                             : countsItsMaking(layer)))
+                call -= call > 0 ? 1 : 0;
+            const std::vector<Named>& made = calls[reference.layer];
+            return call < made.size() ? &made[call] : nullptr;
+        };
+        for (bool progressed = true; std::exchange(progressed, false);) {
+            for (size_t index = 0; index < layers.size(); ++index) {
+                const Json& nodes = formats::member(layers[index], "inbound_nodes");
+                for (std::vector<Named>& made = calls[paths[index].names.back()]; made.size() < nodes.size();
+                     progressed = true) {
+                    const Json& node = nodes.at(made.size());
+                    if (!std::ranges::all_of(referencesOf(node), [&](const Reference& each) {
+                            return find(each, false) != nullptr;
+                        }))
+                        break;
+                    Values arguments;
+                    for (const Argument& argument : argumentsOf(node)) {
+                        const auto* reference = std::get_if<Reference>(&argument);
+                        arguments.push_back(reference != nullptr
+                                                ? find(*reference, false)->at(reference->output).second
+                                                : emit_.scalar(std::get<double>(argument)));
+                    }
+                    made.push_back(runLayer(layers[index], paths[index], arguments));
+                }
+            }
+        }
+        Named outputs;
+        const Json& stated = model.at("config").at("output_layers");
+        for (const Reference& reference : referencesOf(stated)) {
+            const Named* call = find(reference, true);
+            if (call == nullptr)
+                refuse("Nothing leads to its output \"{}\".", reference.layer);
+            outputs.push_back(call->at(reference.output));
+            if (call->size() == 1)
+                outputs.back().first = reference.layer;
+        }
+        if (stated.is_object() && stated.size() == outputs.size())
+            for (size_t index = 0; const auto& entry : stated.items())
+                outputs[index++].first = entry.key();
+        return outputs;
+    }
+
+    static bool countsItsMaking(const Json& model) {
+        const Json& layers = layersOf(model);
+        return typeOf(model) != "Sequential" ||
+               (!layers.empty() &&
+                (typeOf(layers[0]) == "InputLayer" || layers[0].at("config").contains("batch_input_shape")));
+    }
+
+    Named runLayer(const Json& layer, const LayerPath& path, const Values& inputs) {
+        if (isModel(layer))
+            return runModel(layer, path, inputs);
+        const std::string& name = path.names.back();
+        const std::vector<Variable> stored = description_.weights(path);
+        Values& made = weights_[&layer];
+        size_t next = 0;
+        const auto weight = [&](const std::string& part) {
+            if (next == made.size()) {
+                const auto named = std::ranges::find(stored, part, &Variable::part);
+                if (named == stored.end() && next >= stored.size())
+                    refuse("The file has no {} for it.", part);
+                const std::string plain = name + '/' + part;
+                made.push_back(emit_.weight(
+                    weightNames_.insert(plain).second ? plain : join(path.names, "/") + '/' + part,
+                    (named != stored.end() ? *named : stored[next]).tensor));
+            }
+            return made[next++];
+        };
+        const std::string type = typeOf(layer);
+        if (const Json& scale = formats::member(layer.at("config"), "scale");
+            type == "Rescaling" && weightNames_.empty())
+            rescalesLevels = rescalesLevels || (scale.is_number() && scale.get<double>() < 0.01);
+        emit_.enter(name);
+        Call call{emit_,
+                  last_,
+                  type.substr(type.rfind('>') + 1),
+                  layer.at("config"),
+                  inputs,
+                  description_.versionThree,
+                  weight};
+        try {
+            if (layerOfType(type) == nullptr)
+                refuse("It can't be called.");
+            return {{name, layerOfType(type)(call)}};
+        } catch (const InputError& error) {
+            refuse("Its {} layer \"{}\" can't be used. {}", type, name, error.what());
+        }
+    }
+
+    const Description& description_;
+
+    formats::Emitter& emit_;
+    formats::ChannelsLast last_{emit_};
+    std::map<const Json*, Values> weights_; ///< A layer that is called twice has them once.
+    std::set<std::string> weightNames_;
+};
+
+} // namespace
+
+ModelFile lower(const Description& description, const ReadOptions& options) {
+    Json described = description.model;
+    unwrapTuples(described);
+    if (!isModel(described))
+        refuse("It is a subclassed model ({}), whose architecture is Python code. {}", typeOf(described),
+               convertingLine);
+    std::set<std::string> unknown;
+    collectUnknown(described, unknown);
+    if (!unknown.empty())
+        refuse("It uses layers that Jostle doesn't support: {}. {}", join({unknown.begin(), unknown.end()}),
+               convertingLine);
+
+    ModelFile model{.fromTensorFlow = true};
+    const auto [input, shape] = inputOfModel(described);
+    formats::Emitter emitter(input, formats::fixedChannelsLast(shape, options.size, model));
+    Lowerer lowerer(description, emitter);
+    emitter.finish(lowerer.runModel(described, {}, {input}), model);
+    model.rescalesLevels = lowerer.rescalesLevels;
+    noteLosses(description.training, model);
+    return model;
+}
+
+std::vector<Variable> variablesNamedAfter(const LayerPath& path, const std::vector<Variable>& named) {
+    // The longest match first, since nested models can reuse a name. TensorFlow may have numbered the scope.
+    std::vector<std::string> patterns;
+    for (auto first = path.names.begin(); first != path.names.end(); ++first)
+        patterns.push_back('/' + join({first, path.names.end()}, "/"));
+    for (const bool numbered : {false, true}) {
+        for (const std::string& pattern : patterns) {
+            std::map<std::string, std::vector<Variable>> byScope;
+            for (const Variable& variable : named) {
+                const size_t slash = variable.part.rfind('/');
+                const std::string scope = '/' + variable.part.substr(0, slash);
+                const std::string part = variable.part.substr(slash + 1);
+                const size_t tail = scope.find_last_not_of("0123456789");
+                if (numbered ? scope[tail] == '_' && scope.substr(0, tail).ends_with(pattern)
+                             : scope.ends_with(pattern))
+                    byScope[scope].push_back({part.substr(0, part.find(':')), variable.tensor});
+            }
+            if (byScope.contains(pattern) || byScope.size() == 1)
+                return byScope.contains(pattern) ? byScope[pattern] : byScope.begin()->second;
+        }
+    }
+    return {};
+}
+
+} // namespace jostle::keras

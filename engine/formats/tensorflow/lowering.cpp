@@ -1,0 +1,287 @@
+#include "core/text.h"
+#include "formats/tensorflow/ends.h"
+#include "formats/tensorflow/operations.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace jostle::tensorflow {
+namespace {
+
+/// What became of a node. A failure counts only if the scores need the node, and a training graph has many
+/// nodes that they don't.
+struct Outcome {
+    std::vector<std::string> values; ///< An empty one is not computed.
+    bool isDead = false;             ///< It lies on a branch that is not taken.
+    bool isRandom = false;
+    std::string failure;
+    std::set<std::string> unknownOps;
+    std::optional<size_t> liveOutput; ///< Of a Switch, which passes its input to that one alone.
+
+    bool failed() const { return !failure.empty() || !unknownOps.empty(); }
+};
+
+/// Emits the nodes that an output needs, as they are at inference.
+class Evaluator {
+public:
+    Evaluator(NodeTable& nodes, const ValueFinder& finder, formats::Emitter& emitter,
+              const std::string& input, const std::string& value)
+        : nodes_(nodes), finder_(finder), emit_(emitter) {
+        const Port port(input);
+        outcomes_[port.node].values.resize(port.index + 1);
+        outcomes_[port.node].values.back() = value;
+    }
+
+    std::string valueOf(const std::string& output) {
+        const Port port(output);
+        evaluate(port.node);
+        const Outcome outcome = outcomeAt(output);
+        if (!outcome.unknownOps.empty())
+            refuse("It uses ops that Jostle doesn't support: {}.",
+                   join({outcome.unknownOps.begin(), outcome.unknownOps.end()}));
+        if (outcome.failed())
+            throw InputError(outcome.failure);
+        if (outcome.isRandom || outcome.isDead)
+            refuse("\"{}\" is random, or is only computed in training.", output);
+        return outcome.values.front();
+    }
+
+private:
+    /// Without recursion, since graphs are thousands of nodes deep.
+    void evaluate(const std::string& target) {
+        std::vector<std::string> stack{target};
+        std::set<std::string> open;
+        while (!stack.empty()) {
+            const std::string name = stack.back();
+            const NodeDef* node = nodes_.find(name);
+            if (node == nullptr)
+                outcomes_[name].failure = fmt::format("It has no node \"{}\".", name);
+            if (outcomes_.contains(name)) {
+                stack.pop_back();
+                continue;
+            }
+            open.insert(name);
+            std::vector<std::string> needed(node->input().begin(), node->input().end());
+            if (calls_.contains(name))
+                needed = calls_.at(name);
+            const size_t depth = stack.size();
+            for (const std::string& input : needed)
+                if (const std::string other = Port(input).node;
+                    !outcomes_.contains(other) && !open.contains(other))
+                    stack.push_back(other);
+            if (stack.size() > depth)
+                continue;
+            try {
+                if (std::optional<Outcome> outcome = outcomeOf(*node))
+                    outcomes_[name] = std::move(*outcome);
+            } catch (const InputError& error) {
+                outcomes_[name].failure =
+                    fmt::format("Its {} node \"{}\" can't be used. {}", node->op(), name, error.what());
+            } catch (const std::out_of_range&) {
+                outcomes_[name].failure = fmt::format(
+                    "Its {} node \"{}\" lacks an input, or has one of the wrong shape.", node->op(), name);
+            }
+        }
+    }
+
+    /// With that one output as its value.
+    Outcome outcomeAt(const std::string& input) const {
+        const Port port(input);
+        if (!outcomes_.contains(port.node))
+            return {.failure = fmt::format("It has a loop at \"{}\".", port.node)};
+        Outcome outcome = outcomes_.at(port.node);
+        if (const auto live = std::exchange(outcome.liveOutput, {}); live && !port.isControl)
+            return port.index == *live ? outcome : Outcome{.isDead = true};
+        if (port.isControl || outcome.isDead || outcome.isRandom || outcome.failed())
+            return outcome;
+        if (port.index >= outcome.values.size() || outcome.values[port.index].empty())
+            return {.failure = fmt::format("It needs \"{}\", an output that Jostle doesn't compute.", input)};
+        return {{outcome.values[port.index]}};
+    }
+
+    std::optional<Outcome> source(const NodeDef& node) {
+        const std::string& op = node.op();
+        if (op.starts_with("Random") || op.starts_with("StatelessRandom") || op == "TruncatedNormal")
+            return Outcome{.isRandom = true};
+        // The switch between training and inference.
+        if (op.starts_with("Placeholder") && attribute(node, "dtype").type() == DT_BOOL)
+            return Outcome{{emit_.constant({{}, {0}, true})}};
+        if (op == "Placeholder")
+            return Outcome{
+                .failure = fmt::format(
+                    "Its scores need the placeholder \"{}\" as well as the input. Choose other ends "
+                    "(--input-node, --output-node).",
+                    node.name())};
+        if (op != "Const" && op != "Variable" && op != "VariableV2" && op != "VarHandleOp")
+            return std::nullopt;
+        std::optional<Stored> stored = finder_ ? finder_(node.name()) : std::nullopt;
+        if (!stored && op != "Const")
+            refuse("{}", finder_ ? "The checkpoint has no value for it."
+                                 : "The graph is not frozen. Open its checkpoint instead.");
+        if (!stored)
+            stored = storedOf(attribute(node, "value").tensor());
+        const auto* tensor = std::get_if<TensorPtr>(&*stored);
+        return Outcome{{tensor != nullptr ? emit_.weight(node.name(), *tensor)
+                                          : emit_.constant(std::get<formats::Constant>(*stored))}};
+    }
+
+    bool isTrue(const Outcome& condition) {
+        if (condition.failed() || condition.isRandom)
+            refuse("Its condition isn't fixed. {}", condition.failure);
+        return emit_.fixed(condition.values.front()).values.at(0) != 0;
+    }
+
+    /// TensorFlow spells dropout as x · scale, or x / keep, times or selected by a random mask.
+    Outcome withoutDropout(const std::string& scaled) {
+        const NodeDef* node = nodes_.find(Port(scaled).node);
+        if (node == nullptr || (node->op() != "RealDiv" && node->op() != "Div" && node->op() != "Mul") ||
+            node->input_size() < 2)
+            return {.failure =
+                        fmt::format("\"{}\" is mixed with random values, and that is no dropout.", scaled)};
+        Outcome kept = outcomeAt(node->input(0));
+        if (const Outcome factor = outcomeAt(node->input(1));
+            !kept.values.empty() && !factor.values.empty()) {
+            const double number = emit_.fixed(factor.values.front()).values.at(0);
+            kept.values = {last_.map(kept.values.front(), [&](const std::string& value) {
+                return emit_.dropout(value, 1 - (node->op() == "Mul" ? 1 / number : number));
+            })};
+        }
+        return kept;
+    }
+
+    /// None while a function's nodes have still to be evaluated.
+    std::optional<Outcome> call(const NodeDef& node, const std::vector<std::string>& names,
+                                const std::vector<Outcome>& inputs) {
+        if (!calls_.contains(node.name())) {
+            const bool branches = node.op().ends_with("If");
+            const std::string which = !branches ? "f" : isTrue(inputs.at(0)) ? "then_branch" : "else_branch";
+            calls_[node.name()] = nodes_.expand(node.name(), attribute(node, which).func().name(),
+                                                {names.begin() + (branches ? 1 : 0), names.end()});
+            return std::nullopt;
+        }
+        // The further results are mostly for the backward pass.
+        Outcome all;
+        for (const std::string& result : calls_.at(node.name())) {
+            Outcome one = outcomeAt(result);
+            if (one.values.empty() && all.values.empty())
+                return one;
+            all.values.push_back(one.values.empty() ? "" : one.values.front());
+        }
+        return all;
+    }
+
+    std::optional<Outcome> outcomeOf(const NodeDef& node) {
+        const std::string& op = node.op();
+        const std::vector<std::string> names = dataInputs(node);
+        std::vector<Outcome> inputs;
+        inputs.reserve(names.size());
+        for (const std::string& name : names)
+            inputs.push_back(outcomeAt(name));
+        if (op == "Merge") {
+            const auto live = std::ranges::find(inputs, false, &Outcome::isDead);
+            return live == inputs.end() ? Outcome{.isDead = true} : *live;
+        }
+        if (std::any_of(node.input().begin(), node.input().end(),
+                        [&](const std::string& input) { return outcomeAt(input).isDead; }))
+            return Outcome{.isDead = true};
+        emit_.enter(node.name());
+        if (std::optional<Outcome> outcome = source(node))
+            return outcome;
+        if (op == "PlaceholderWithDefault")
+            return inputs.at(0);
+        if (op == "If" || op == "StatelessIf" || op.ends_with("PartitionedCall"))
+            return call(node, names, inputs);
+        if (op == "Switch" || op == "RefSwitch") {
+            Outcome passed = inputs.at(0);
+            passed.liveOutput = isTrue(inputs.at(1)) ? 1 : 0;
+            return passed;
+        }
+        return combine(node, names, inputs);
+    }
+
+    Outcome combine(const NodeDef& node, const std::vector<std::string>& names,
+                    const std::vector<Outcome>& inputs) {
+        const std::string& op = node.op();
+        if (const auto random = std::ranges::find(inputs, true, &Outcome::isRandom); random != inputs.end()) {
+            const size_t other = random == inputs.begin() ? 1 : 0;
+            // A mask is made with plain arithmetic on scalars, of which a product is no dropout yet.
+            const bool masks =
+                op.starts_with("Select") || (op == "Mul" && !(inputs.at(other).values.size() == 1 &&
+                                                              !emit_.varies(inputs[other].values.front())));
+            return masks ? withoutDropout(names.at(other)) : Outcome{.isRandom = true};
+        }
+        Outcome outcome;
+        Operation operation{emit_, last_, node, {}};
+        for (const Outcome& input : inputs) {
+            outcome.failure = outcome.failure.empty() ? input.failure : outcome.failure;
+            outcome.unknownOps.insert(input.unknownOps.begin(), input.unknownOps.end());
+            operation.inputs.push_back(input.values.empty() ? "" : input.values.front());
+        }
+        const Translation translation = translationOf(op);
+        if (translation == nullptr)
+            outcome.unknownOps.insert(op);
+        else if (!outcome.failed())
+            outcome.values = translation(operation);
+        return outcome;
+    }
+
+    NodeTable& nodes_;
+    const ValueFinder& finder_;
+    formats::Emitter& emit_;
+    formats::ChannelsLast last_{emit_};
+    std::map<std::string, Outcome> outcomes_;
+
+    std::map<std::string, std::vector<std::string>> calls_; ///< The results of expanded functions.
+};
+
+std::string withoutPortZero(const std::string& name) {
+    return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
+}
+
+} // namespace
+
+ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOptions& options,
+                const std::vector<std::string>& stated) {
+    NodeTable nodes(graph);
+    const std::string input = options.input.empty() ? guessInput(nodes) : withoutPortZero(options.input);
+    if (nodes.find(Port(input).node) == nullptr)
+        refuse("It has no node \"{}\". Its input seems to be \"{}\".", input, guessInput(nodes));
+    ModelFile model{.takesBytes = attribute(*nodes.find(Port(input).node), "dtype").type() == DT_UINT8,
+                    .fromTensorFlow = true,
+                    .hasChoosableEnds = true};
+    formats::Emitter emitter(input,
+                             formats::fixedChannelsLast(shapeOfInput(nodes, input), options.size, model));
+    Evaluator evaluator(nodes, values, emitter, input, input);
+
+    std::vector<std::pair<std::string, std::string>> outputs;
+    for (const std::string& name : options.outputs.empty() ? stated : options.outputs)
+        outputs.emplace_back(withoutPortZero(name), evaluator.valueOf(name));
+    const bool guessed = outputs.empty();
+    for (const std::vector<std::string>& ranked :
+         guessed ? guessOutputs(nodes, input) : std::vector<std::vector<std::string>>()) {
+        // Else the likeliest stays, and is refused for its shape.
+        const auto scores = std::ranges::find_if(ranked, [&](const std::string& name) {
+            const Shape shape = emitter.shape(evaluator.valueOf(name));
+            return shape.size() > 1 && std::count_if(shape.begin() + 1, shape.end(),
+                                                     [](int64_t extent) { return extent > 1; }) <= 1;
+        });
+        std::string name = scores == ranked.end() ? ranked.front() : *scores;
+        // A loss may first reshape them to the shape that they have.
+        while (nodes.find(name)->op() == "Reshape" && Port(nodes.find(name)->input(0)).index == 0 &&
+               emitter.shape(evaluator.valueOf(nodes.find(name)->input(0))) ==
+                   emitter.shape(evaluator.valueOf(name)))
+            name = Port(nodes.find(name)->input(0)).node;
+        if (const std::string value = evaluator.valueOf(name);
+            std::ranges::count(outputs, value, &std::pair<std::string, std::string>::second) == 0)
+            outputs.emplace_back(name, value);
+    }
+    emitter.finish(outputs, model);
+    if (guessed)
+        model.warnings.push_back(
+            {"ends-guessed",
+             fmt::format("The graph is read from \"{}\" to \"{}\". Choose other nodes if that is wrong.",
+                         input, join(model.outputNames, "\", \""))});
+    return model;
+}
+
+} // namespace jostle::tensorflow

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "formats/channels_last.h"
+#include "formats/tensorflow/graph_def.h"
+
+namespace jostle::tensorflow {
+
+/// One node, whose inputs have been emitted.
+struct Operation {
+    formats::Emitter& emit;
+    formats::ChannelsLast& last;
+    const NodeDef& node;
+    std::vector<std::string> inputs;
+
+    const std::string& input(size_t index = 0) const;
+    Shape integers(size_t index) const { return emit.fixed(input(index)).integers(); }
+};
+
+/// Emits a node's ops, and returns its outputs.
+using Translation = std::vector<std::string> (*)(Operation&);
+
+/// Null for an op that is not supported.
+Translation translationOf(const std::string& op);
+
+} // namespace jostle::tensorflow

@@ -1,0 +1,109 @@
+#include "hub/blob.h"
+
+#include "core/error.h"
+#include "core/files.h"
+#include "core/stopwatch.h"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <span>
+#include <thread>
+#include <utility>
+
+namespace jostle::hub {
+namespace {
+
+/// As huggingface_hub takes it.
+class FileLock {
+public:
+    FileLock(const std::filesystem::path& path, const Control& control)
+        : file_(std::fopen(path.c_str(), "ae")) {
+        while (file_ && ::flock(fileno(file_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+            control.report("Waiting for another program's download", 0);
+            control.checkpoint();
+            std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        }
+    }
+
+private:
+    struct Close {
+        void operator()(FILE* file) const { std::fclose(file); }
+    };
+    std::unique_ptr<FILE, Close> file_;
+};
+
+bool matchesChecksum(const std::filesystem::path& path, const std::string& expected, const Control& control) {
+    const bool isGit = expected.size() == 40;
+    const uint64_t size = std::filesystem::file_size(path);
+    const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+    EVP_DigestInit_ex(context.get(), isGit ? EVP_sha1() : EVP_sha256(), nullptr);
+    const std::string prefix = isGit ? fmt::format("blob {}", size) + '\0' : "";
+    EVP_DigestUpdate(context.get(), prefix.data(), prefix.size());
+    constexpr uint64_t piece = 4 << 20;
+    for (uint64_t offset = 0; offset < size; offset += piece) {
+        control.checkpoint();
+        const std::string bytes = readFile(path, offset, piece);
+        EVP_DigestUpdate(context.get(), bytes.data(), bytes.size());
+    }
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned length = 0;
+    EVP_DigestFinal_ex(context.get(), digest, &length);
+    return fmt::format("{:02x}", fmt::join(std::span(digest, length), "")) == expected;
+}
+
+Response append(Request request, const Blob& blob, const std::filesystem::path& partial,
+                const Control& control) {
+    std::ofstream file(partial, std::ios::binary | std::ios::app);
+    uint64_t held = request.firstByte = file ? std::filesystem::file_size(partial) : 0;
+    const auto requireWritten = [&] {
+        if (!file)
+            refuse("Can't write {}: {}.", partial.string(), std::generic_category().message(errno));
+    };
+    requireWritten();
+    Stopwatch sinceReport;
+    bool begun = false;
+    request.receive = [&](long status, std::string_view bytes) {
+        // A server may ignore the range, and start over.
+        if (!std::exchange(begun, true) && status != 206 && std::exchange(held, 0) > 0)
+            std::filesystem::resize_file(partial, 0);
+        file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
+        requireWritten();
+        held += bytes.size();
+        if (blob.size > 0 && held > blob.size)
+            refuse("The server sends more of {} than it said it would.", blob.title);
+        if (blob.size > 0 && sinceReport.seconds() > 0.1) {
+            sinceReport.restart();
+            control.report(fmt::format("Downloading {}: {:.0f} of {:.0f} MB", blob.title,
+                                       static_cast<double>(held) / 1e6, static_cast<double>(blob.size) / 1e6),
+                           static_cast<double>(held) / static_cast<double>(blob.size));
+        }
+    };
+    return perform(request, control);
+}
+
+} // namespace
+
+Response download(Request request, const Blob& blob, const std::filesystem::path& target,
+                  const std::filesystem::path& lock, const Control& control) {
+    const FileLock held(lock, control);
+    const std::filesystem::path partial = target.string() + ".incomplete";
+    // What was kept from before may be the fault, so that gets a second try from the start.
+    for (bool resumed = std::filesystem::exists(partial); !std::filesystem::exists(target); resumed = false) {
+        constexpr long nothingLeft = 416;
+        if (Response response = append(request, blob, partial, control);
+            response.status / 100 != 2 && response.status != nothingLeft)
+            return response;
+        if (matchesChecksum(partial, blob.checksum, control))
+            std::filesystem::rename(partial, target);
+        else if (std::filesystem::remove(partial); !resumed)
+            refuse("{} arrived damaged: its checksum is wrong. Try again.", blob.title);
+    }
+    return {200};
+}
+
+} // namespace jostle::hub

@@ -1,0 +1,290 @@
+#include "core/archive.h"
+#include "core/files.h"
+#include "core/kernels.h"
+#include "data/npy.h"
+#include "experiments/perturber.h"
+#include "experiments/training_run.h"
+#include "support/graph_checks.h"
+#include "support/onnx_builder.h"
+#include "support/toy_training.h"
+
+#include <QDir>
+
+#include <filesystem>
+#include <numeric>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+namespace {
+
+Study openFixture(const std::string& name, StudyRequest request = {}) {
+    request.model = fixture("models/" + name);
+    return openStudy(request);
+}
+
+std::vector<std::string> weightNames(const Study& study) {
+    std::vector<std::string> names;
+    for (const WeightInfo& weight : study.network().graph().weights)
+        names.push_back(weight.name);
+    return names;
+}
+
+} // namespace
+
+/// The fixtures were written by each format's own library, in tests/peers, with its outputs and gradient.
+class FormatsTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+
+    std::string copyOf(const std::string& name) const {
+        std::filesystem::remove_all(scratch_.path(name));
+        std::filesystem::copy(fixture("models/" + name), scratch_.path(name));
+        return scratch_.path(name);
+    }
+
+    std::string layersModel(const std::string& layers, const std::string& weights,
+                            std::string_view shard) const {
+        scratch_.write("js/shard", shard);
+        return scratch_.write("js/model.json",
+                              R"({"modelTopology": {"class_name": "Sequential", "config": [)" + layers +
+                                  R"(]}, "weightsManifest": [{"paths": ["shard"], "weights": [)" + weights +
+                                  "]}]}");
+    }
+
+private Q_SLOTS:
+    void matchesItsLibrary_data() {
+        QTest::addColumn<QString>("name");
+        const QStringList names =
+            QDir(fixture("models").c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot);
+        QVERIFY(names.size() >= 18);
+        for (const QString& name : names)
+            QTest::newRow(qPrintable(name)) << name;
+    }
+
+    void matchesItsLibrary() {
+        QFETCH(QString, name);
+        auto expected = readNpz(fixture("models/" + name.toStdString() + "/expected.npz"));
+        const std::vector<float>& tolerances = expected["tolerances"].tensor.values;
+        const Study original = openFixture(name.toStdString(), {.preprocess = "none"});
+        saveModel(original, original.network().weights(), scratch_.path("saved.onnx"));
+        const Study saved = openStudy({.model = scratch_.path("saved.onnx")});
+        for (const std::string& weight : weightNames(original))
+            QCOMPARE(std::ranges::count(weightNames(saved), weight), 1);
+        for (const Study* study : {&original, &saved}) {
+            const InputSpec& input = study->classifier.input();
+            Image image = fromModelLayout(expected["input"].tensor.values, input);
+            Session session(study->classifier, {.inputGradient = true});
+            const Prediction prediction = session.predict(image.pixels);
+            QCOMPARE(prediction.size() + 3, expected.size());
+            for (size_t head = 0; head < prediction.size(); ++head) {
+                const std::vector<double> output = study->classifier.heads[head].output(prediction[head]);
+                VERIFY_NEAR(relativeError(std::vector<float>(output.begin(), output.end()),
+                                          expected.at(fmt::format("output{}", head)).tensor.values),
+                            0, tolerances[0]);
+            }
+            std::vector<float> slopes(prediction[0].size());
+            study->head().oddsAgainst(prediction[0], study->head().predictedClass(prediction[0]), slopes);
+            session.backward(0, slopes, image.pixels);
+            const std::vector<float> gradient = toModelLayout(image, input).values;
+            const std::vector<float>& wanted = expected["gradient"].tensor.values;
+            const double cosine = kernels::dot(gradient, wanted) /
+                                  std::sqrt(kernels::sumOfSquares(gradient) * kernels::sumOfSquares(wanted));
+            VERIFY_NEAR(std::sqrt(std::abs(2 - 2 * cosine)), 0, tolerances[1]);
+        }
+        if (!name.startsWith("int8"))
+            QCOMPARE(checkStacking(original.network().stored(), expected["input"].tensor.values), QString());
+        QCOMPARE(hasWarning(original.warnings, "straight-through"), name.startsWith("int8"));
+    }
+
+    void everyFormatTrains_data() { matchesItsLibrary_data(); }
+
+    void everyFormatTrains() {
+        QFETCH(QString, name);
+        const Study empty = openFixture(name.toStdString());
+        std::string labels = "file";
+        for (const Head& head : empty.classifier.heads)
+            labels += ',' + head.name;
+        for (int index = 0; index < 6; ++index) {
+            scratch_.write(fmt::format("set/{}.png", index), randomImage(9, 9, 3, index));
+            labels +=
+                fmt::format("\n{}.png,{}{}", index, index % 2, empty.classifier.heads.size() > 1 ? ",1" : "");
+        }
+        scratch_.write("set/labels.csv", labels);
+        const TrainingJob job(
+            loadTrainingData(openFixture(name.toStdString(), {.data = {scratch_.path("set")}}), ""),
+            {{{"optimizer", 1}, {"lr", 0.003}, {"epochs", 40}}});
+        const TrainingRun run = runTraining(job);
+        QCOMPARE(QString(run.divergence.c_str()), "");
+        QVERIFY(run.stages.back().trainingLosses[0] < run.stages[1].trainingLosses[0]);
+    }
+
+    void newerOpsFollowTheirFormulas() {
+        const std::vector<float> input = randomTensor({24}, 0, 3).values;
+        const auto check = [&](const std::string& op, const OnnxBuilder::Attributes& attributes,
+                               const std::function<double(double)>& formula) {
+            OnnxBuilder net({1, 2, 3, 4}, 23);
+            net.node(op, std::vector<std::string>(op == "Attention" ? 3 : 1, "x"), attributes);
+            const ModelFile model = readModel(net.save(scratch_.path("op.onnx")), {});
+            std::vector<float> expected(input.size());
+            std::ranges::transform(input, expected.begin(), formula);
+            VERIFY_NEAR(relativeError(runGraph(model, input)[0], expected), 0, 1e-5);
+            QCOMPARE(checkGradient(model, input), QString());
+            QCOMPARE(checkRoundTrip(model, input), QString());
+        };
+        check("Gelu", {}, [](double x) { return x * (1 + std::erf(x / std::sqrt(2))) / 2; });
+        check("Gelu", {{"approximate", "tanh"}},
+              [](double x) { return x * (1 + std::tanh(0.7978845608 * (x + 0.044715 * x * x * x))) / 2; });
+        check("Mish", {}, [](double x) { return x * std::tanh(std::log1p(std::exp(x))); });
+        check("Attention", {}, [&, at = size_t{0}](double) mutable {
+            double sum = 0;
+            double total = 0;
+            for (size_t key = at / 12 * 12; key < at / 12 * 12 + 12; key += 4) {
+                const double share =
+                    std::exp(std::inner_product(&input[key], &input[key] + 4, &input[at / 4 * 4], 0.0) / 2);
+                sum += share * input[key + at % 4];
+                total += share;
+            }
+            ++at;
+            return sum / total;
+        });
+    }
+
+    void kerasKeepsItsNamesAndLosses() {
+        for (const char* name : {"keras2-branching-h5", "keras2-branching-keras", "keras3-branching-h5",
+                                 "keras3-branching-keras"}) {
+            const Study study = openFixture(name);
+            const std::vector<Head>& heads = study.classifier.heads;
+            QVERIFY(heads[0].name == "kind" && heads[1].name == "flag" &&
+                    heads[1].kind == Head::Kind::Sigmoid);
+            QCOMPARE(HeadTask(heads[1], {}).weight, 0.25);
+            QCOMPARE(NoiseChoice{.tensors = {"conv/*kernel"}}.select(study.network().graph()).size(), 3);
+        }
+        QCOMPARE(openFixture("keras3-transfer-keras").classifier.preprocessing.name, "bytes");
+    }
+
+    void aCheckpointOpensByAnyOfItsFilesAtItsLatestStep() {
+        const std::string folder = copyOf("checkpoint-switch");
+        writeFile(folder + "/checkpoint", "model_checkpoint_path: \"C:\\\\gone\\\\model.ckpt-900\"\n");
+        const auto stepOf = [&](const std::string& file, std::optional<int64_t> step = {}) {
+            return openStudy({.model = folder + file, .step = step}).network().file().step;
+        };
+        for (const char* file : {"", "/checkpoint", "/model.ckpt-9.meta", "/model.ckpt-10.index",
+                                 "/model.ckpt-10", "/model.ckpt-10.data-00000-of-00001"})
+            QCOMPARE(stepOf(file), 10);
+        QCOMPARE(stepOf("/model.ckpt-9.index"), 9);
+        QCOMPARE(stepOf("", 9), 9);
+        VERIFY_REFUSED(stepOf("", 11), "It has: 9, 10");
+        const Study latest = openStudy({.model = folder});
+        QVERIFY(!sameWeights(latest.network().weights(),
+                             openStudy({.model = folder, .step = 9}).network().weights()));
+
+        const ModelFile& file = latest.network().file();
+        QVERIFY(std::ranges::count(file.ignored, "linear/kernel/Adam") == 1 &&
+                std::ranges::count(file.ignored, "global_step") == 1);
+        QCOMPARE(NoiseChoice{.tensors = {"linear/kernel:0"}}.select(file.graph),
+                 NoiseChoice{.tensors = {"linear/kernel*"}}.select(file.graph));
+        VERIFY_REFUSED(NoiseChoice{.tensors = {"*Adam*"}}.select(file.graph), "No tensor matches");
+
+        QVERIFY(latest.head().name == "logits" && hasWarning(latest.warnings, "ends-guessed"));
+        QCOMPARE(openStudy({.model = folder, .inputNode = "image:0", .outputNodes = {"Tanh"}}).head().width,
+                 6);
+        VERIFY_REFUSED(openStudy({.model = folder, .outputNodes = {"Equal"}}), "ArgMax");
+        VERIFY_REFUSED(openStudy({.model = folder, .inputNode = "nothing"}), "seems to be \"image\"");
+
+        std::string data = readFile(folder + "/model.ckpt-10.data-00000-of-00001");
+        std::ranges::reverse(data);
+        writeFile(folder + "/model.ckpt-10.data-00000-of-00001", data);
+        VERIFY_REFUSED(stepOf(""), "is damaged");
+        std::filesystem::remove(folder + "/model.ckpt-9.meta");
+        VERIFY_REFUSED(stepOf(""), "no .meta file");
+    }
+
+    void quantisedShardsAreUnpacked() {
+        const std::string dense =
+            R"({"class_name": "Dense", "config": {"name": "d", "batch_input_shape": [null, 1]}})";
+        const std::string weights =
+            R"({"name": "d/bias", "shape": [2], "dtype": "float32", "quantization": {"dtype": "float16"}},
+            {"name": "d/kernel", "shape": [1, 2], "dtype": "float32", "quantization": {"dtype": "uint16", "scale": 0.5, "min": -1}})";
+        const std::string_view shard("\x00\x3c\x00\xc0\x00\x00\x01\x01", 8);
+        QCOMPARE(runGraph(readModel(layersModel(dense, weights, shard), {}), {2})[0],
+                 (std::vector<float>{-1, 253}));
+        VERIFY_REFUSED(readModel(layersModel(dense, weights, shard.substr(1)), {}), "cut short");
+        VERIFY_REFUSED(
+            readModel(layersModel(dense, weights, "version https://git-lfs.github.com/spec/v1"), {}),
+            "git lfs pull");
+        VERIFY_REFUSED(readModel(layersModel(dense + R"(, {"class_name": "Lambda", "config": {"name": "l"}})",
+                                             weights, shard),
+                                 {}),
+                       "never runs code");
+        VERIFY_REFUSED(
+            readModel(
+                layersModel(R"({"class_name": "LSTM", "config": {}}, {"class_name": "GRU", "config": {}})",
+                            "", ""),
+                {}),
+            "GRU, LSTM");
+        scratch_.write(
+            "js/model.json",
+            R"({"modelTopology": {}, "weightsManifest": [{"paths": ["../secret"], "weights": []}]})");
+        VERIFY_REFUSED(readModel(scratch_.path("js"), {}), "outside the model's folder");
+    }
+
+    void configsGiveThePreprocessingAndTheClasses() {
+        const Study timm = openFixture("timm-resnet", {.data = {samplePhotos}});
+        QVERIFY(timm.classifier.preprocessing.name == "imagenet" && !timm.preprocessingIsGuessed());
+        QCOMPARE(timm.samples.store->fit().cropFraction, 0.875);
+        QCOMPARE(openFixture("timm-resnet", {.inputSize = ImageSize{64, 48}}).classifier.input().width, 48);
+
+        const std::string folder = copyOf("transformers-vit");
+        writeFile(folder + "/preprocessor_config.json",
+                  R"({"image_mean": [0.5, 0.5, 0.5], "image_std": 0.5, "size": {"height": 8, "width": 8}})");
+        const Study vit = openStudy({.model = folder + "/model.safetensors", .data = {samplePhotos}});
+        QVERIFY(vit.classifier.preprocessing.name == "symmetric" && vit.head().classes[2] == "cat");
+        std::filesystem::copy(fixture("models/onnx-vit/model.onnx"), folder + "/other.onnx");
+        QCOMPARE(openStudy({.model = folder + "/other.onnx"}).head().classes[0], "ant");
+        writeFile(folder + "/config.json", R"({"model_type": "bert"})");
+        VERIFY_REFUSED(openStudy({.model = folder}), "bert, is not one that Jostle builds");
+        writeFile(folder + "/config.json", R"({"model_type": "resnet"})");
+        VERIFY_REFUSED(openStudy({.model = folder}), "has no tensor");
+    }
+
+    void filesAreKnownByTheirContent() {
+        for (const char* file :
+             {"keras3-transfer-keras/model.keras", "keras2-transfer-h5/model.h5", "frozen-graph/model.pb"}) {
+            const std::string path =
+                scratch_.write("misnamed.onnx", readFile(fixture(std::string("models/") + file)));
+            QCOMPARE(openStudy({.model = path}).head().width, 3);
+        }
+        const auto refusal = [&](std::string_view bytes) {
+            return refusalOf([&] { readModel(scratch_.write("file.bin", bytes), {}); });
+        };
+        VERIFY_CONTAINS(refusal("\x80\x02\x8a\nl\xfc\x9c"), "torch.onnx.export");
+        VERIFY_CONTAINS(refusal(readFile(fixture("weights.pt"))), "torch.onnx.export");
+        VERIFY_CONTAINS(refusal(std::string_view("\x1c\0\0\0TFL3\x14\0", 10)), "--tflite");
+        VERIFY_CONTAINS(refusal("\x08\x01\x12\xf0\x05\x0a\x10"), "--saved-model");
+        VERIFY_CONTAINS(
+            refusal(Archive(fixture("models/keras3-transfer-keras/model.keras")).read("model.weights.h5")),
+            "weights only");
+        VERIFY_CONTAINS(refusal(readFile(fixture("models/timm-resnet/model.safetensors"))), "weights only");
+        QVERIFY(!looksLikeModel(scratch_.write("rows.csv", "\n\n\n1,2\n")) &&
+                !looksLikeModel(scratch_.path("set")));
+    }
+
+    void filesThatAreCutShortAreRefused() {
+        for (const char* file : {"keras3-transfer-keras/model.keras", "keras2-transfer-h5/model.h5",
+                                 "frozen-graph/model.pb", "timm-resnet/model.safetensors",
+                                 "checkpoint-if/model.ckpt-9.meta", "checkpoint-if/model.ckpt-10.index"}) {
+            const std::filesystem::path relative = file;
+            const std::string folder = copyOf(relative.parent_path());
+            const std::string bytes = readFile(scratch_.path(file));
+            for (const size_t percent : {0, 1, 30, 70}) {
+                writeFile(scratch_.path(file), bytes.substr(0, bytes.size() * percent / 100));
+                VERIFY_REFUSED(readModel(folder, {}), "Can't open");
+            }
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(FormatsTest)
+#include "formats_test.moc"

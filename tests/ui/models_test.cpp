@@ -1,0 +1,66 @@
+#include "support/local_hub.h"
+#include "support/support.h"
+#include "ui/driver.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QTest>
+
+using namespace jostle;
+using namespace jostle::testing;
+
+class ModelsTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+
+private Q_SLOTS:
+    void initTestCase() { Driver::prepare(scratch_.path("settings")); }
+
+    void aHubModelArrivesWithPhotosAndCanBeStopped() {
+        LocalHub hub(fixture("models/timm-resnet"), scratch_.path("hub"));
+        Driver ui({.limit = 4});
+        const auto get = [&] {
+            ui.click("getModel");
+            ui.type("hubName", "https://example.org/owner/name/tree/main");
+        };
+        ui.click("getModel");
+        QCOMPARE(ui.find<QLineEdit>("hubName")->text(), "timm/mobilenetv2_100.ra_in1k");
+        ui.click("hubGet");
+        QVERIFY(ui.waitForBanner("Can't get timm/mobilenetv2_100.ra_in1k"));
+
+        hub.cutAfter = 5000;
+        hub.stalls = true;
+        get();
+        QVERIFY(QTest::qWaitFor([&] { return !hub.takeRequests().filter("GET /store").isEmpty(); }, 60000));
+        ui.click("stop");
+        QVERIFY(ui.waitForBanner("download was stopped") && ui.window.windowTitle().contains("Fashion"));
+
+        hub.cutAfter = -1;
+        get();
+        QVERIFY(ui.settle() && ui.window.windowTitle().startsWith("name"));
+        QCOMPARE(ui.window.document().study()->samples.name(0), "cat.jpg");
+    }
+
+    void aCheckpointsStepAndEndsCanBeChanged() {
+        Driver ui({.limit = 4});
+        QVERIFY(!ui.find("step")->isVisible() && !ui.find("outputNodes")->isVisible());
+        ui.drop({fixture("models/checkpoint-if")});
+        QVERIFY(ui.settle() && ui.waitForBanner("from \"image\" to \"logits\""));
+        QCOMPARE(ui.find<QComboBox>("step")->currentText(), "10");
+        ui.choose("step", "9");
+        ui.type("outputNodes", "Tanh");
+        QVERIFY(ui.settle());
+        QVERIFY(ui.window.document().study()->network().file().step == 9 &&
+                ui.window.document().study()->head().width == 6);
+        ui.type("outputNodes", "nothing");
+        QVERIFY(ui.waitForBanner("no node \"nothing\"") &&
+                ui.find<QLineEdit>("outputNodes")->text() == "Tanh");
+        ui.trigger("Weights");
+        VERIFY_CONTAINS(ui.find<QLabel>("ignoredTensors")->toolTip(), "linear/kernel/Adam");
+    }
+};
+
+QTEST_MAIN(ModelsTest)
+#include "models_test.moc"
