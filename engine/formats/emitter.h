@@ -41,6 +41,10 @@ public:
 
     Shape shape(const std::string& value) { return importer_.shapeOf(value); }
     const Constant& fixed(const std::string& value) { return importer_.constant(value); }
+    /// Whether they are one value under two names.
+    bool areSame(const std::string& first, const std::string& second) {
+        return importer_.operand(first) == importer_.operand(second);
+    }
     bool varies(const std::string& value) const { return varying_.contains(value); }
 
     /// Fills in the graph, the weights and the outputs' names.

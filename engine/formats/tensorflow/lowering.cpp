@@ -32,6 +32,13 @@ public:
         outcomes_[port.node].values.back() = value;
     }
 
+    bool isOnlyForTraining(const std::string& output) const { return outcomeAt(output).isDead; }
+
+    bool succeeds(const std::string& output) {
+        evaluate(Port(output).node);
+        return !outcomeAt(output).values.empty();
+    }
+
     std::string valueOf(const std::string& output) {
         const Port port(output);
         evaluate(port.node);
@@ -261,16 +268,17 @@ ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOpti
          guessed ? guessOutputs(nodes, input) : std::vector<std::vector<std::string>>()) {
         // Else the likeliest stays, and is refused for its shape.
         const auto scores = std::ranges::find_if(ranked, [&](const std::string& name) {
+            if (!evaluator.succeeds(name))
+                return !evaluator.isOnlyForTraining(name);
             const Shape shape = emitter.shape(evaluator.valueOf(name));
             return shape.size() > 1 && std::count_if(shape.begin() + 1, shape.end(),
                                                      [](int64_t extent) { return extent > 1; }) <= 1;
         });
         std::string name = scores == ranked.end() ? ranked.front() : *scores;
-        // A loss may first reshape them to the shape that they have.
-        while (nodes.find(name)->op() == "Reshape" && Port(nodes.find(name)->input(0)).index == 0 &&
-               emitter.shape(evaluator.valueOf(nodes.find(name)->input(0))) ==
-                   emitter.shape(evaluator.valueOf(name)))
-            name = Port(nodes.find(name)->input(0)).node;
+        // A loss passes them through nodes that change nothing, and whose names say nothing.
+        for (const std::string likeliest = evaluator.valueOf(name); const std::string& other : ranked)
+            if (evaluator.succeeds(other) && emitter.areSame(evaluator.valueOf(other), likeliest))
+                name = other;
         if (const std::string value = evaluator.valueOf(name);
             std::ranges::count(outputs, value, &std::pair<std::string, std::string>::second) == 0)
             outputs.emplace_back(name, value);
