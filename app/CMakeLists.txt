@@ -13,3 +13,5 @@ target_link_libraries(jostle-cli PRIVATE jostle_arguments jostle_figures nlohman
 
 add_executable(jostle window_main.cpp)
 target_link_libraries(jostle PRIVATE jostle_arguments jostle_window)
+
+include(packaging.cmake)

@@ -15,4 +15,6 @@ foreach(file
         samples/fashion-images-idx3-ubyte.gz
         samples/fashion-labels-idx1-ubyte.gz)
     configure_file(${file} ${PROJECT_BINARY_DIR}/share/jostle/${file} COPYONLY)
+    get_filename_component(folder ${file} DIRECTORY)
+    install(FILES ${file} DESTINATION share/jostle/${folder})
 endforeach()

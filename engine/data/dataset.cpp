@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 namespace jostle {
 namespace fs = std::filesystem;
@@ -20,17 +19,14 @@ Dataset fromFolder(const std::string& folder) {
     if (names.empty())
         refuse("The folder {} holds no images, labels.csv or IDX files.", folder);
     LabelColumn column{"folder", {}};
-    std::set<std::string> classes;
+
     size_t loose = 0;
     for (const std::string& name : names) {
         const size_t slash = name.find('/');
         column.cells.push_back(slash == std::string::npos ? "" : name.substr(0, slash));
-        classes.insert(lowerCase(column.cells.back()));
+
         loose += slash == std::string::npos ? 1 : 0;
     }
-    if (classes.contains("train") &&
-        (classes.contains("test") || classes.contains("val") || classes.contains("validation")))
-        refuse("The folder {} holds a training set and a test set. Open one of them.", folder);
 
     // A few stray files beside the class folders have no label; mostly loose files are a plain folder.
     const bool labelled = 2 * loose < names.size();
@@ -54,7 +50,18 @@ Dataset openFolder(const std::string& folder) {
     }
     if (error)
         refuse("Can't read the folder {}: {}.", folder, error.message());
-    return idxFiles.empty() ? fromFolder(folder) : openIdx(idxFiles);
+    if (!idxFiles.empty())
+        return openIdx(idxFiles);
+    const std::optional<DataSplit> split = splitOf(folder);
+    if (!split)
+        return fromFolder(folder);
+    Dataset test = openFolder(split->test);
+    test.warnings.push_back(
+        {"set-chosen",
+         fmt::format(
+             "The folder holds a training set and a test set; {} is used. Open the other by its name.",
+             fileName(split->test))});
+    return test;
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "data/gif.h"
 #include "data/image_headers.h"
 
 #include <algorithm>
@@ -94,10 +95,13 @@ Image readImage(const std::string& path) {
 }
 
 Image decodeImage(const std::string& bytes, const std::string& name) {
+    const bool isGif = bytes.starts_with("GIF8");
+    if (std::optional<Image> frame = isGif ? decodeGif(bytes) : std::nullopt)
+        return std::move(*frame);
     cv::Mat decoded =
-        isCutJpeg(bytes) ? cv::Mat() : decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
+        isGif || isCutJpeg(bytes) ? cv::Mat() : decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
     if (decoded.empty())
-        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP or PNM image.", name);
+        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP, GIF or PNM image.", name);
 
     turnUpright(decoded, chunkOrientation(bytes));
 
@@ -111,6 +115,9 @@ Image decodeImage(const std::string& bytes, const std::string& name) {
         unpack<uint16_t>(decoded, image, share);
     else
         refuse("Can't read {}: its samples are not 8-bit or 16-bit whole numbers.", name);
+    if (const std::optional<int> level = transparentGrey(bytes); level && image.alpha.empty())
+        for (const float value : image.pixels)
+            image.alpha.push_back(value == share(*level) ? 0 : 1);
     return image;
 }
 

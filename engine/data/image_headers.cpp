@@ -71,6 +71,16 @@ std::string barePng(std::string_view png) {
     return {};
 }
 
+std::optional<int> transparentGrey(std::string_view bytes) {
+    const size_t depth = numberAt(bytes, 24, 1);
+    if (!bytes.starts_with("\x89PNG") || numberAt(bytes, 25, 1) != 0 || depth == 0)
+        return std::nullopt;
+    for (const std::string_view chunk : pngChunks(bytes))
+        if (chunk.substr(4, 4) == "tRNS")
+            return static_cast<int>(numberAt(chunk, 8, 2) * (depth < 8 ? 255 / ((1U << depth) - 1) : 1));
+    return std::nullopt;
+}
+
 int chunkOrientation(std::string_view bytes) {
     constexpr size_t orientationTag = 0x0112;
     std::string_view exif = exifOf(bytes);

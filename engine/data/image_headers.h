@@ -13,6 +13,9 @@ bool isCutJpeg(std::string_view bytes);
 /// complaints about those, and about colour profiles, straight to standard error.
 std::string barePng(std::string_view png);
 
+/// The one level of a grey PNG that is transparent, if it has one, on a scale of 8 or 16 bits.
+std::optional<int> transparentGrey(std::string_view bytes);
+
 /// The EXIF orientation of a PNG or WebP file, from 1 (upright) to 8.
 int chunkOrientation(std::string_view bytes);
 

@@ -29,8 +29,9 @@ std::string chooseFile(hub::Repository& repository) {
     if (!tensors.empty() && repository.has("config.json") &&
         (obstacle = whyNotBuildable(repository.fetch("config.json"))).empty())
         return tensors;
-    std::string other =
-        firstMatching(repository, {"model.onnx", "onnx/model.onnx", "*.onnx", "*.keras", "model.weights.h5"});
+    std::string other = firstMatching(repository, {"model.onnx", "onnx/model.onnx", "*/model.onnx",
+                                                   "*fp32.onnx", "*fp16.onnx", "*quantized.onnx",
+                                                   "*int8.onnx", "*.onnx", "*.keras", "model.weights.h5"});
     if (other.empty() && tensors.empty() && repository.has("pytorch_model.bin"))
         refuse("Its weights are a pickle, which holds Python code, and Jostle never runs code from a file. "
                "In Python, "
@@ -50,13 +51,18 @@ std::string cachedFile(hub::Repository& cached, const hub::Address& address) {
 }
 
 std::string fetchFrom(hub::Repository& repository, const std::string& file) {
+    const std::string folder = file.substr(0, file.rfind('/') + 1);
+    std::vector<std::string> companions{"config.json", "preprocessor_config.json", "metadata.json"};
+    if (file.ends_with(".onnx"))
+        companions.insert(companions.end(), {fileName(file) + "?data*", "weights.*"});
+    if (file.ends_with(".json"))
+        companions.insert(companions.end(), {"model-*.safetensors", "group*-shard*"});
     for (const std::string& other : repository.files())
-        if (other == file + "_data" || other == file + ".data" ||
-            (file.ends_with(".index.json") && matchesGlob("model-*.safetensors", other)) ||
-            (file == "model.weights.h5" && other == "metadata.json"))
+        if (std::ranges::any_of(
+                companions, [&](const std::string& pattern) { return matchesGlob(folder + pattern, other); }))
             repository.fetch(other);
     std::string path = repository.fetch(file);
-    // Last, so that a cache which knows of these is whole.
+
     repository.fetchIfThere("config.json");
     repository.fetchIfThere("preprocessor_config.json");
     repository.remember();
@@ -89,8 +95,8 @@ std::string fetchHubModel(const std::string& name, const Control& control) {
         if (hub::isOffline() && held.empty())
             refuse("It is not in the cache, and HF_HUB_OFFLINE forbids the network.");
         // Other tools cache only the files that they need, and another ONNX file may be the better one.
-        const bool isWhole =
-            cached.knowsOf("preprocessor_config.json") && (held == address.file || !held.ends_with(".onnx"));
+        const bool isWhole = held == "model.safetensors" && cached.has("config.json") &&
+                             cached.knowsOf("preprocessor_config.json");
         if (!held.empty() && (isWhole || hub::isOffline()))
             return cached.fetch(held);
         std::optional<hub::Repository> online;

@@ -153,6 +153,10 @@ void doubtSettings(TrainingJob& job) {
         if (applies)
             job.warnings.push_back({code, message});
     };
+    doubt(std::ranges::count(job.study().network().graph().nodes, "Round", &Node::op) > 0,
+          "quantised-training",
+          "The model keeps its scales and its rounding while it trains, and kernels that are stored as bare "
+          "levels hardly move. The float model trains better.");
     const SampleSet& set = job.study().samples;
     for (size_t index = 0; index < job.course.tasks.size(); ++index) {
         const Head& head = job.course.tasks[index].head;

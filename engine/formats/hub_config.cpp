@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <filesystem>
 
 // What config.json and preprocessor_config.json say about a model's images and classes.
@@ -45,17 +46,41 @@ std::optional<ImageSize> fromTimm(const Json& stated, ModelFile& model) {
     return sizeIn(member(stated, "input_size"));
 }
 
-std::optional<ImageSize> fromProcessor(const Json& stated, ModelFile& model) {
+/// Each processor has its own defaults and steps. One that is not known here leaves the preprocessing to be
+/// guessed.
+void noteProcessorValues(const Json& stated, ModelFile& model) {
+    const std::string type = textOf(stated, "image_processor_type", textOf(stated, "feature_extractor_type"));
+    const auto isOf = [&](std::initializer_list<const char*> families) {
+        return std::ranges::any_of(families, [&](const char* family) { return type.starts_with(family); });
+    };
+    const double rescale =
+        valueOr(stated, "do_rescale", true) ? valueOr(stated, "rescale_factor", 1.0 / 255) : 1;
+    if (isOf({"MobileViT"})) {
+        noteNormalisation({0}, {1}, rescale, model);
+        // That preset stands for blue first.
+        if (valueOr(stated, "do_flip_channel_order", valueOr(stated, "do_flip_channels", true)))
+            model.metadata["jostle.preprocess"] = "caffe";
+        return;
+    }
+    const bool halves = isOf({"ViT", "DeiT", "Beit", "ConvNext", "MobileNet", "EfficientNet"});
+    const bool plain = type.empty() || isOf({"Bit", "CLIP", "Levit", "PoolFormer", "Siglip"});
+    if (!(halves || (plain && stated.contains("image_mean"))) || valueOr(stated, "rescale_offset", false))
+        return;
     const bool normalises = valueOr(stated, "do_normalize", true);
-    if (!normalises || stated.contains("image_mean"))
-        noteNormalisation(
-            perChannel(normalises ? stated.at("image_mean") : Json(), 0),
-            perChannel(normalises ? stated.at("image_std") : Json(), 1),
-            valueOr(stated, "do_rescale", true) ? valueOr(stated, "rescale_factor", 1.0 / 255) : 1, model);
+    const std::vector<double> spread = perChannel(member(stated, "image_std"), 0.5);
+    std::vector<double> deviation = normalises ? spread : std::vector(spread.size(), 1.0);
+    if (isOf({"EfficientNet"}) && valueOr(stated, "include_top", true))
+        std::ranges::transform(deviation, spread, deviation.begin(), std::multiplies());
+    noteNormalisation(normalises ? perChannel(member(stated, "image_mean"), 0.5) : std::vector{0.0},
+                      deviation, rescale, model);
+}
+
+std::optional<ImageSize> fromProcessor(const Json& stated, ModelFile& model) {
+    noteProcessorValues(stated, model);
     const std::optional<ImageSize> size = sizeIn(member(stated, "size"));
     const std::optional<ImageSize> crop =
         valueOr(stated, "do_center_crop", false) ? sizeIn(member(stated, "crop_size")) : std::nullopt;
-    if (size && crop)
+    if (size && crop && !stated.contains("crop_pct"))
         model.metadata["jostle.crop"] = fmt::format(
             "{}", std::min(static_cast<double>(crop->height) / static_cast<double>(size->height), 1.0));
     else if (size) // ConvNeXt's processor, which ResNet shares, crops only below 384 pixels.
@@ -65,16 +90,30 @@ std::optional<ImageSize> fromProcessor(const Json& stated, ModelFile& model) {
     return crop ? crop : size;
 }
 
-void noteClasses(const Json& config, ModelFile& model) {
-    const Json& listed = config.contains("label_names")
-                             ? config.at("label_names")
-                             : member(member(config, "pretrained_cfg"), "label_names");
+/// From a list, or an object by their numbers.
+std::vector<std::string> namesIn(const Json& listed) {
     std::vector<std::string> names;
-    for (const Json& name : listed.is_array() ? listed : Json::array())
+    while (listed.is_array() ? names.size() < listed.size() : listed.contains(std::to_string(names.size()))) {
+        const Json& name = listed.is_array() ? listed[names.size()] : listed.at(std::to_string(names.size()));
         names.push_back(name.is_string() ? name.get<std::string>() : name.dump());
-    for (const Json& byNumber = member(config, "id2label");
-         listed.empty() && byNumber.contains(std::to_string(names.size()));)
-        names.push_back(byNumber.at(std::to_string(names.size())));
+    }
+    return names;
+}
+
+void noteClasses(const Json& config, ModelFile& model) {
+    if (textOf(config, "problem_type") == "multi_label_classification" ||
+        (member(config, "id2label").size() == 1 && textOf(config, "problem_type") != "regression"))
+        model.metadata["jostle.losses"] = R"({"logits": {"loss": "binary"}})";
+    std::vector<std::string> names;
+    for (const Json* listed :
+         {&member(config, "label_names"), &member(member(config, "pretrained_cfg"), "label_names"),
+          &member(config, "labels"), &member(config, "id2label")})
+        if (names.empty())
+            names = namesIn(*listed);
+    for (std::string& name : names)
+        if (const Json& described = member(member(config, "label_descriptions"), name); described.is_string())
+            name = matchesGlob("n????????", name) ? name + ' ' + described.get<std::string>()
+                                                  : described.get<std::string>();
     // The bundled list of ImageNet's classes also knows their WordNet ids.
     const bool isImageNet =
         (names.size() == 1000 || names.size() == 1001) && names[names.size() - 1000].starts_with("tench");

@@ -90,7 +90,12 @@ ModelFile readOnnx(const std::string& path, const ReadOptions& options) {
     if (folder.filename() == "onnx" && !std::filesystem::exists(folder / "config.json"))
         folder = folder.parent_path();
     ModelFile stated;
-    const std::optional<ImageSize> size = formats::noteHubConfig(folder, stated);
+    std::optional<ImageSize> size;
+    try {
+        size = formats::noteHubConfig(folder, stated);
+    } catch (const formats::Json::exception&) {
+        refuse("The config.json or preprocessor_config.json beside it is not well formed.");
+    }
     ModelFile model =
         onnxformat::read(path, options.sizeIsChosen ? options.size : size.value_or(options.size));
     model.freeSize = model.freeSize && !size;

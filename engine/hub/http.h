@@ -15,8 +15,8 @@ struct Response {
 
 struct Request {
     std::string url;
-    std::string token; ///< Sent to the first host alone.
-    bool headersOnly = false;
+    std::string token;        ///< Sent to the first host alone.
+    bool headersOnly = false; ///< Then no redirect is followed.
     uint64_t firstByte = 0;
     /// Gets the body of a response that succeeded, piece by piece.
     std::function<void(long status, std::string_view piece)> receive;

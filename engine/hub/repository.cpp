@@ -32,7 +32,8 @@ std::string storedToken() {
     const std::string path = environment("HF_TOKEN_PATH", homeFolder() + "/token");
     std::error_code ignored;
     return std::string(
-        trim(environment("HF_TOKEN", fs::is_regular_file(path, ignored) ? readFile(path) : "")));
+        trim(environment("HF_TOKEN", environment("HUGGING_FACE_HUB_TOKEN",
+                                                 fs::is_regular_file(path, ignored) ? readFile(path) : ""))));
 }
 
 std::string escaped(std::string_view text, bool keepSlashes) {
@@ -64,7 +65,7 @@ bool isAddress(std::string_view text) {
 }
 
 bool isOffline() {
-    const std::string value = lowerCase(environment("HF_HUB_OFFLINE"));
+    const std::string value = lowerCase(environment("HF_HUB_OFFLINE", environment("TRANSFORMERS_OFFLINE")));
     return value == "1" || value == "true" || value == "on" || value == "yes";
 }
 
@@ -166,14 +167,24 @@ std::string Repository::fetch(const std::string& file) {
         request(fmt::format("/{}/resolve/{}/{}", address_.repository, commit_, escaped(file, true)));
     asking.headersOnly = true;
     Response head = perform(asking, control_);
-    requireSuccess(head, file);
+    // Only within the hub, since the address of a large file may be signed for GET alone.
+    for (int hops = 0;
+         hops < 5 && !head.headers.contains("x-linked-etag") && head.headers["location"].starts_with('/');
+         ++hops) {
+        Request moved = asking;
+        moved.url =
+            asking.url.substr(0, asking.url.find('/', asking.url.find("//") + 2)) + head.headers["location"];
+        head = perform(moved, control_);
+    }
+    if (head.status / 100 != 3)
+        requireSuccess(head, file);
     // A large file's own are in the headers of the redirect to where it is kept.
     const bool linked = head.headers.contains("x-linked-etag");
     Blob blob{file, head.headers[linked ? "x-linked-etag" : "etag"]};
     blob.checksum.erase(0, blob.checksum.starts_with("W/") ? 2 : 0);
     std::erase(blob.checksum, '"');
     const std::string size = head.headers.contains("x-linked-size") ? head.headers["x-linked-size"]
-                             : head.headers.contains("location")    ? ""
+                             : head.status / 100 == 3               ? ""
                                                                     : head.headers["content-length"];
     blob.size = static_cast<uint64_t>(std::clamp(parseDecimal(size).value_or(0), 0.0, 1e15));
     if (!isHash(blob.checksum, 40) && !isHash(blob.checksum, 64))

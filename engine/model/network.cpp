@@ -77,6 +77,12 @@ bool keepsScores(const Node& node) {
            node.op == "Dropout";
 }
 
+bool isScalarArithmetic(const Node& node, const ShapeTable& shapes) {
+    const bool binary = node.op == "Add" || node.op == "Sub" || node.op == "Mul" || node.op == "Div";
+    return node.op == "Clip" ||
+           (binary && !shapes.at(node.inputs[1]).varies && shapes.at(node.inputs[1]).shape.empty());
+}
+
 /// Finds heads that give probabilities without ending in a softmax, as an ensemble's mean does. Their
 /// logarithm is then the logits; else a softmax would be applied twice.
 void takeLogOfProbabilities(ModelFile& file, std::vector<Head>& heads) {
@@ -108,10 +114,15 @@ Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::st
     const int64_t width = elementCount(shapes.at(output).shape);
     std::string value = output;
     bool sawLog = false;
+    // A quantised model scales, shifts and clips its probabilities only to round them.
+    bool sawRounding = false;
+    bool sawArithmetic = false;
     for (const Node& node : std::views::reverse(graph.nodes)) {
         if (node.output != value)
             continue;
         const bool softmax = node.op == "Softmax" || node.op == "LogSoftmax";
+        if (sawArithmetic && !sawRounding && (softmax || node.op == "Sigmoid"))
+            break;
         if ((softmax && width > 1 &&
              shapes.at(value).shape[static_cast<size_t>(node.integer("axis"))] == width) ||
             (node.op == "Sigmoid" && !sawLog)) {
@@ -122,6 +133,10 @@ Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::st
         }
         if (node.op == "Log" && !sawLog)
             sawLog = true;
+        else if (node.op == "Round")
+            sawRounding = true;
+        else if (!keepsScores(node) && isScalarArithmetic(node, shapes))
+            sawArithmetic = true;
         else if (!keepsScores(node))
             break;
         value = node.inputs[0];

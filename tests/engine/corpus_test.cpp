@@ -266,7 +266,7 @@ private Q_SLOTS:
             return fitImage(readImage(corpus(QString("image-forms/misc/") + name)), {{}, 4, 4, 3}, {}).pixels;
         };
         for (const char* name : {"hopper.jpg", "hopper.webp", "hopper_orientation_6.webp", "hopper.bmp",
-                                 "hopper.ppm", "hopper.tif", "hopper_lzw.tif"})
+                                 "hopper.gif", "hopper.ppm", "hopper.tif", "hopper_lzw.tif"})
             QVERIFY2(relativeError(small(name), small("hopper.png")) < 0.05, name);
     }
 

@@ -38,6 +38,29 @@ class DataTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void gifsAndGreyPngsKeepTheirTransparency() {
+        // Pillow wrote both: levels that rise by one along each row of 16, with the level 17 transparent.
+        for (const char* name : {"interlaced.gif", "grey-key.png"}) {
+            const std::string bytes = readFile(fixture(std::string("images/") + name));
+            const Image image = decodeImage(bytes, name);
+            QVERIFY(image.height == 16 && image.width == 16 && image.alpha.size() == 256);
+            for (int at = 0; at < 256; ++at)
+                QVERIFY(image.pixels[at * image.channels] == fromLevel(at) &&
+                        image.alpha[at] == (at == 17 ? 0 : 1));
+            for (size_t size = 0; size + 8 < bytes.size(); ++size)
+                VERIFY_REFUSED(decodeImage(bytes.substr(0, size), name), "damaged");
+        }
+    }
+
+    void aFolderWithBothSetsGivesItsTestSet() {
+        const Scratch scratch;
+        for (const char* name : {"Train/a/1.png", "Train/b/2.png", "val/b/3.png"})
+            scratch.write(name, randomImage(2, 2, 1, 0));
+        const Dataset set = openDataset({scratch.path()});
+        QVERIFY(set.source->size() == 1 && set.columns[0].cells[0] == "b" &&
+                hasWarning(set.warnings, "set-chosen"));
+    }
+
     void pngKeepsPixelsAndAlpha() {
         const Scratch scratch;
         for (const int64_t channels : {1, 3}) {

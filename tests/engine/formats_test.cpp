@@ -58,7 +58,7 @@ private Q_SLOTS:
         QTest::addColumn<QString>("name");
         const QStringList names =
             QDir(fixture("models").c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot);
-        QVERIFY(names.size() >= 18);
+        QVERIFY(names.size() >= 19);
         for (const QString& name : names)
             QTest::newRow(qPrintable(name)) << name;
     }
@@ -149,6 +149,19 @@ private Q_SLOTS:
             ++at;
             return sum / total;
         });
+    }
+
+    void aQuantisedSoftmaxIsTakenOff() {
+        for (const bool rounds : {true, false}) {
+            OnnxBuilder net({1, 4});
+            const std::string scale = net.weight("scale", {{}, {1.0F / 256}});
+            const std::string shares = net.node("Softmax", {net.dense("x", 4, 300)});
+            net.node(rounds ? "DequantizeLinear" : "Mul",
+                     {rounds ? net.node("QuantizeLinear", {shares, scale}) : shares, scale});
+            const Study study = openStudy({.model = net.save(scratch_.path("rounded.onnx"))});
+            QCOMPARE(study.head().ending == Head::Ending::Softmax, rounds);
+            QCOMPARE(std::ranges::count(study.network().graph().nodes, "Softmax", &Node::op), rounds ? 0 : 1);
+        }
     }
 
     void kerasKeepsItsNamesAndLosses() {
@@ -243,6 +256,25 @@ private Q_SLOTS:
         QVERIFY(vit.classifier.preprocessing.name == "symmetric" && vit.head().classes[2] == "cat");
         std::filesystem::copy(fixture("models/onnx-vit/model.onnx"), folder + "/other.onnx");
         QCOMPARE(openStudy({.model = folder + "/other.onnx"}).head().classes[0], "ant");
+        const auto beside = [&](const std::string& config, const std::string& processor) {
+            writeFile(folder + "/config.json", R"({"model_type": "other", )" + config + "}");
+            writeFile(folder + "/preprocessor_config.json",
+                      R"({"image_mean": 0.5, "image_std": 0.5, "image_processor_type": ")" + processor +
+                          "\"}");
+            return openStudy({.model = folder + "/other.onnx"});
+        };
+        const Study flipped =
+            beside(R"("label_names": {"0": "a", "1": "b", "2": "c"}, "label_descriptions": {"b": "bee"})",
+                   "MobileViTImageProcessor");
+        QVERIFY(flipped.classifier.preprocessing.blueFirst && flipped.classifier.preprocessing.mean[0] == 0 &&
+                flipped.head().classes[1] == "bee");
+        QCOMPARE(beside(R"("a": 0)", "EfficientNetImageProcessor").classifier.preprocessing.deviation[0],
+                 0.25F);
+        QVERIFY(beside(R"("a": 0)", "NovelImageProcessor").preprocessingIsGuessed());
+        const std::string multiple = copyOf("transformers-resnet");
+        writeFile(multiple + "/config.json",
+                  R"({"model_type": "resnet", "problem_type": "multi_label_classification"})");
+        QVERIFY(openStudy({.model = multiple}).head().kind == Head::Kind::Sigmoid);
         writeFile(folder + "/config.json", R"({"model_type": "bert"})");
         VERIFY_REFUSED(openStudy({.model = folder}), "bert, is not one that Jostle builds");
         writeFile(folder + "/config.json", R"({"model_type": "resnet"})");

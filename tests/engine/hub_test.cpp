@@ -23,7 +23,7 @@ private Q_SLOTS:
         const Study study = openStudy({.model = name_});
         QVERIFY(study.samples.size() == 3 && study.classifier.preprocessing.name == "imagenet");
         const QStringList requests = hub.takeRequests();
-        QVERIFY(requests.filter("expected.npz").isEmpty() && requests.filter("/store").size() == 2);
+        QVERIFY(requests.filter("expected.npz").isEmpty() && requests.filter("/store").size() == 1);
         for (const QString& request : requests)
             QCOMPARE(request.endsWith("secret"), !request.contains("/store"));
 

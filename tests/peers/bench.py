@@ -18,8 +18,8 @@ import torch
 import torchvision
 from check_families import agrees, compare
 from common import export, with_lively_weights
-from runner import ROOT
 from PIL import Image
+from runner import ROOT
 from torch_models import MNIST_MEAN, MNIST_STD
 
 THREADS = len(os.sched_getaffinity(0))

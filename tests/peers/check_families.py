@@ -4,7 +4,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-
 import torch
 import torchvision
 from common import export, with_lively_weights

@@ -1,4 +1,4 @@
-"""Compares Jostle with timm and Transformers on safetensors and on their ONNX exports, and with ONNX Runtime on int8."""
+"""Compares Jostle with timm and Transformers, also on their ONNX exports, and with ONNX Runtime on int8."""
 
 import logging
 import warnings
@@ -14,8 +14,31 @@ from onnxruntime import quantization
 from runner import check_cases
 from torch import nn
 
-TIMM = ["resnet18", "resnet50d", "resnet14t", "resnext50_32x4d", "wide_resnet50_2", "mobilenetv2_100", "mobilenetv2_110d", "mobilenetv3_large_100", "mobilenetv3_small_100", "tf_mobilenetv3_small_minimal_100", "efficientnet_b0", "efficientnet_b2", "tf_efficientnet_b0", "efficientnet_lite0"]  # fmt: skip
-TINY_VIT = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 12, "image_size": 8, "patch_size": 4, "initializer_range": 0.4}  # fmt: skip
+TIMM = [
+    "resnet18",
+    "resnet50d",
+    "resnet14t",
+    "resnext50_32x4d",
+    "wide_resnet50_2",
+    "mobilenetv2_100",
+    "mobilenetv2_110d",
+    "mobilenetv3_large_100",
+    "mobilenetv3_small_100",
+    "tf_mobilenetv3_small_minimal_100",
+    "efficientnet_b0",
+    "efficientnet_b2",
+    "tf_efficientnet_b0",
+    "efficientnet_lite0",
+]
+TINY_VIT = {
+    "hidden_size": 8,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 12,
+    "image_size": 8,
+    "patch_size": 4,
+    "initializer_range": 0.4,
+}
 TINY_RESNET = {"depths": [1, 2], "hidden_sizes": [8, 16], "embedding_size": 4}
 
 
@@ -99,7 +122,7 @@ class Residual(nn.Sequential):
 
 
 def quantised(form, folder):
-    """The outputs are ONNX Runtime's, and the gradient is the float model's, which rounding should hardly move."""
+    """The outputs are ONNX Runtime's. The gradient is the float model's, which rounding hardly moves."""
     torch.manual_seed(0)
     layers = [
         nn.Conv2d(3, 6, 3),

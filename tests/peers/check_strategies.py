@@ -1,4 +1,4 @@
-"""Runs Flower's strategies on the updates that federation_test gives Jostle's, and checks that test's values."""
+"""Runs Flower's strategies on federation_test's updates, and checks the values that the test expects."""
 
 import argparse
 import logging

@@ -1,4 +1,4 @@
-"""Saves models with Keras 2, Keras 3 and TensorFlow's own savers, and compares Jostle's outputs and gradients."""
+"""Compares Jostle's outputs and gradients with those of Keras 2, Keras 3 and TensorFlow's own graphs."""
 
 import os
 from functools import partial
@@ -13,7 +13,21 @@ import tf_keras
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 v1 = tf.compat.v1
-APPLICATIONS = ["MobileNet", "MobileNetV2", "MobileNetV3Small", "ResNet50", "ResNet50V2", "DenseNet121", "Xception", "InceptionV3", "InceptionResNetV2", "EfficientNetB0", "EfficientNetV2B0", "NASNetMobile", "ConvNeXtTiny"]  # fmt: skip
+APPLICATIONS = [
+    "MobileNet",
+    "MobileNetV2",
+    "MobileNetV3Small",
+    "ResNet50",
+    "ResNet50V2",
+    "DenseNet121",
+    "Xception",
+    "InceptionV3",
+    "InceptionResNetV2",
+    "EfficientNetB0",
+    "EfficientNetV2B0",
+    "NASNetMobile",
+    "ConvNeXtTiny",
+]
 
 
 def enliven(model, sample):
@@ -82,7 +96,9 @@ def branching(library):
     wide = layers.DepthwiseConv2D(3, padding="same", dilation_rate=2, activation="gelu")(value)
     pooled = layers.AveragePooling2D(3, 1, "same")(value)
     value = layers.Cropping2D(((1, 0), (0, 1)))(
-        layers.Concatenate()([wide * 0.5 + 1, layers.Maximum()([pooled, wide])])
+        layers.Concatenate()(
+            [wide * numpy.array([0.5, 1, 2, 3], "float32") + 1, layers.Maximum()([pooled, wide])]
+        )
     )
     gate = layers.Dense(8, "sigmoid")(layers.GlobalMaxPooling2D()(value))
     value = layers.MaxPooling2D(2, padding="same")(layers.Multiply()([value, gate]))
@@ -192,6 +208,43 @@ def training_graph(modern, folder):
     return folder / "model.ckpt-9.meta", sample, [output], gradient
 
 
+def fine_tuned(folder):
+    """Two towers, batch norm written out, a second saver that renames, and a dropout rate declared first."""
+    random = numpy.random.default_rng(0)
+    with tf.Graph().as_default():
+        v1.set_random_seed(0)
+        keep = v1.placeholder(tf.float32, name="keep")
+        features = v1.placeholder(tf.float32, [None, 8, 8], "features")
+        first, spare, last = (
+            v1.get_variable(name, [16, 3] if name == "last" else [64, 16])
+            for name in ("first", "spare", "last")
+        )
+        stored = [
+            v1.get_variable(name, initializer=random.uniform(0.5, 1, 16).astype("float32"))
+            for name in ("mean", "variance")
+        ]
+        v1.train.Saver({"spare": first})
+
+        def tower(training):
+            value = tf.reshape(tf.nn.dropout(features, 1 - keep), [-1, 64]) @ first
+            value = tf.nn.batch_normalization(
+                value, *(tf.nn.moments(value, [0]) if training else stored), None, None, 1e-3
+            )
+            return tf.nn.softmax(tf.nn.leaky_relu(value @ last))
+
+        tower(True)
+        scores = tower(False)
+        with v1.Session() as session:
+            session.run(v1.global_variables_initializer())
+            v1.train.Saver([first, spare, last, *stored], save_relative_paths=True).save(
+                session, str(folder / "model")
+            )
+            sample = random.random((1, 8, 8), "float32")
+            gradient = tf.gradients(-tf.math.log(tf.reduce_max(scores)), features)[0]
+            output, gradient = session.run([scores, gradient], {features: sample, keep: 1})
+    return folder, sample, [output], gradient
+
+
 def main():
     cases = {}
     for version, library in ((2, tf_keras), (3, keras)):
@@ -202,6 +255,7 @@ def main():
                 )
     cases["small-frozen-graph"] = partial(saved, keras, transfer, "pb")
     cases["small-checkpoint-switch"] = partial(training_graph, False)
+    cases["small-checkpoint-towers"] = fine_tuned
     cases["small-checkpoint-if"] = partial(training_graph, True)
     for name in APPLICATIONS:
         scale = 255 if name.startswith(("MobileNetV3", "Efficient", "ConvNeXt")) else 1

@@ -1,4 +1,4 @@
-"""Trains the same networks in Jostle and in PyTorch, and compares how far each weight and statistic has moved."""
+"""Trains the same networks in Jostle and in PyTorch, and compares how each weight and statistic moves."""
 
 import copy
 import sys

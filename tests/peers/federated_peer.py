@@ -1,6 +1,6 @@
 """FedAvg of the published network, as a PyTorch loop or in Flower's simulation. Prints JSON.
 
-The first round warms up and isn't timed. The images stay in memory as tensors, which is each peer's best case.
+The first round warms up and isn't timed. The images stay in memory as tensors, each peer's best case.
 """
 
 import argparse

@@ -28,8 +28,8 @@ LocalHub::LocalHub(const std::string& folder, const std::string& cache) {
     qputenv("HF_ENDPOINT", "http://127.0.0.1:" + QByteArray::number(hubPort_));
     qputenv("HF_HOME", cache.c_str());
     qputenv("no_proxy", "127.0.0.1");
-    for (const char* name :
-         {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN", "HF_TOKEN_PATH", "HF_HUB_OFFLINE"})
+    for (const char* name : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN", "HF_TOKEN_PATH",
+                             "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HUGGING_FACE_HUB_TOKEN"})
         qunsetenv(name);
 }
 

@@ -1,5 +1,6 @@
 #include "formats/keras/hdf5.h"
 
+#include "core/binary_numbers.h"
 #include "core/error.h"
 
 #include <hdf5.h>
@@ -67,7 +68,9 @@ std::map<std::string, std::vector<std::string>> attributesOf(hid_t object, size_
 /// Null unless it holds numbers. `room` is how many values the file can still plausibly hold.
 TensorPtr tensorOf(hid_t dataset, const std::string& path, size_t& room) {
     const Id type(H5Dget_type(dataset));
-    if (H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER)
+    // That is how Keras stores bfloat16.
+    const bool isOpaque = H5Tget_class(type) == H5T_OPAQUE && H5Tget_size(type) == 2;
+    if (!isOpaque && H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER)
         return nullptr;
     const Id creation(H5Dget_create_plist(dataset));
     if (H5Pget_external_count(creation) > 0 || H5Pget_layout(creation) == H5D_VIRTUAL)
@@ -81,9 +84,13 @@ TensorPtr tensorOf(hid_t dataset, const std::string& path, size_t& room) {
         refuse("Its tensor \"{}\" of {} is larger than the file can hold.", path, describe(shape));
     Tensor tensor = Tensor::filled(shape, 0);
     room -= tensor.values.size();
-    if (!tensor.values.empty())
+    if (std::string packed(isOpaque ? 2 * tensor.values.size() : 0, '\0'); !packed.empty()) {
+        requireSuccess(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, packed.data()));
+        tensor.values = unpackNumbers<float>(packed, NumberType::BFloat16);
+    } else if (!tensor.values.empty()) {
         requireSuccess(
             H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.values.data()));
+    }
     return std::make_shared<const Tensor>(std::move(tensor));
 }
 

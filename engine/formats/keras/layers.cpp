@@ -38,10 +38,17 @@ std::string activated(Call& call, const std::string& value) {
                        : member(stated, "config").is_string() ? textOf(stated, "config")
                                                               : textOf(stated, "class_name");
     if (stated.is_object() && member(stated, "config").is_object() && layerOfType(name) != nullptr) {
-        Call inner{call.emit, call.last, name, stated.at("config"), {value}, call.versionThree, call.weight};
+        Call inner{call.emit, call.last,         name,          stated.at("config"),
+                   {value},   call.versionThree, call.warnings, call.weight};
         return layerOfType(name)(inner);
     }
     name = lowerCase(name == "hardSigmoid" ? "hard_sigmoid" : name == "logSoftmax" ? "log_softmax" : name);
+    // As TensorFlow's own functions are called.
+    if (name.ends_with("softmax_v2"))
+        name.resize(name.size() - 3);
+    else if (stated.is_object() ? !textOf(stated, "module").starts_with("keras")
+                                : name == "leaky_relu" && !call.versionThree && call.type != "TFOpLambda")
+        append(call.warnings, {customCodeWarning(name)});
     if (name == "softmax" || name == "log_softmax")
         return call.emit.op(name == "softmax" ? "Softmax" : "LogSoftmax", {value});
     return call.last.map(value, [&](const std::string& each) {
@@ -238,6 +245,8 @@ std::string reshaping(Call& call) {
     if (call.type == "Flatten")
         return withChannelsLast(call,
                                 [&](const std::string& input) { return call.emit.op("Flatten", {input}); });
+    if (call.type == "Reshape" && !call.config.contains("target_shape"))
+        refuse("keras.ops.reshape is not supported, but the Reshape layer is.");
     Shape target = call.config.at(call.type == "Permute" ? "dims" : "target_shape").get<Shape>();
     target.insert(target.begin(), 0);
     return call.type == "Permute" ? call.emit.transpose(call.input(), target)
@@ -248,6 +257,8 @@ std::string merging(Call& call) {
     static const std::map<std::string, std::string> ops = {
         {"Add", "Add"},     {"Average", "Add"}, {"Subtract", "Sub"},   {"Multiply", "Mul"},
         {"Maximum", "Max"}, {"Minimum", "Min"}, {"TrueDivide", "Div"}, {"Divide", "Div"}};
+    if (call.config.contains("axis"))
+        refuse("It is a reduction of keras.ops, which is not supported.");
     std::string value = call.input();
     for (const std::string& other : std::span(call.inputs).subspan(1))
         value = call.last.binary(ops.at(call.type), value, other);
@@ -259,8 +270,9 @@ std::string merging(Call& call) {
 /// What Keras 2 makes of an operator on tensors.
 std::string operatorLayer(Call& call) {
     static const std::map<std::string, std::string> types = {
-        {"__operators__.add", "Add"},  {"math.add", "Add"},        {"math.subtract", "Subtract"},
-        {"math.multiply", "Multiply"}, {"math.truediv", "Divide"}, {"math.divide", "Divide"}};
+        {"__operators__.add", "Add"},  {"nn.bias_add", "Add"},        {"math.add", "Add"},
+        {"math.subtract", "Subtract"}, {"math.multiply", "Multiply"}, {"math.truediv", "Divide"},
+        {"math.divide", "Divide"}};
     const std::string function = textOf(call.config, "function");
     if (types.contains(function) && call.inputs.size() == 2) {
         call.type = types.at(function);
@@ -269,19 +281,27 @@ std::string operatorLayer(Call& call) {
     if (!function.starts_with("nn.") || call.inputs.size() != 1)
         refuse("The function tf.{} is not supported.", function);
     const Json config = {{"activation", function.substr(3)}};
-    Call plain{call.emit, call.last, call.type, config, call.inputs, call.versionThree, call.weight};
+    Call plain{call.emit,   call.last,         call.type,     config,
+               call.inputs, call.versionThree, call.warnings, call.weight};
     return activated(plain, call.input());
 }
 
 std::string resizing(Call& call) {
     const Shape shape = call.emit.shape(call.input());
     if (shape.size() != 4 || call.config.at("height") != shape[1] || call.config.at("width") != shape[2])
-        refuse("It can only be passed over. Give the model its size: --input-size {}x{}.",
+        refuse("It can only be passed over, which needs an input of its size. If the model leaves that open, "
+               "give --input-size {}x{}.",
                call.config.at("height").dump(), call.config.at("width").dump());
     return call.input();
 }
 
 } // namespace
+
+Warning customCodeWarning(const std::string& name) {
+    return {"custom-code", fmt::format("\"{}\" is the model's own code, and is read as Keras's of that name. "
+                                       "The results are wrong if the two differ.",
+                                       name)};
+}
 
 const std::string& Call::input() const {
     if (inputs.empty())
@@ -312,6 +332,8 @@ Layer layerOfType(const std::string& type) {
         add({"TFOpLambda"}, operatorLayer);
         add({"Activation"}, [](Call& call) { return activated(call, call.input()); });
         add({"Softmax"}, [](Call& call) {
+            if (axesOf(call).size() != 1)
+                refuse("Only a softmax over one axis is supported.");
             return call.emit.op("Softmax", {call.input()}, {{"axis", axesOf(call).at(0)}});
         });
         add({"ELU"}, [](Call& call) {

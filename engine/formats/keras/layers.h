@@ -13,11 +13,14 @@ struct Call {
     const Json& config;
     std::vector<std::string> inputs;
     bool versionThree;
+    Warnings& warnings;
     /// The layer's next weight, in the order in which Keras makes them.
     std::function<std::string(const std::string& part)> weight;
 
     const std::string& input() const;
 };
+
+Warning customCodeWarning(const std::string& name);
 
 using Layer = std::string (*)(Call&);
 

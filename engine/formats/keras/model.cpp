@@ -50,24 +50,49 @@ struct Reference {
     size_t output;
 };
 
-using Argument = std::variant<Reference, double>;
+using Argument = std::variant<Reference, formats::Constant>;
+
+/// A number, or nested lists of them.
+std::optional<formats::Constant> constantOf(const Json& value) {
+    if (value.is_number())
+        return formats::Constant{{}, {value.get<double>()}};
+    if (!value.is_array() || value.empty())
+        return std::nullopt;
+    formats::Constant whole;
+    for (const Json& each : value) {
+        const std::optional<formats::Constant> part = constantOf(each);
+        if (!part || (!whole.values.empty() && part->shape != whole.shape))
+            return std::nullopt;
+        whole.shape = part->shape;
+        whole.values.insert(whole.values.end(), part->values.begin(), part->values.end());
+    }
+    whole.shape.insert(whole.shape.begin(), std::ssize(value));
+    return whole;
+}
+
+/// Whether a call passes this keyword as true.
+bool passesTrue(const Json& node, const std::string& keyword) {
+    return node.is_structured() && (formats::member(node, keyword) == true ||
+                                    std::any_of(node.begin(), node.end(),
+                                                [&](const Json& part) { return passesTrue(part, keyword); }));
+}
 
 /// Finds the tensors and plain numbers among a call's arguments, in any of Keras's spellings.
 void collectArguments(const Json& value, std::vector<Argument>& found) {
     if (value.is_array() && value.size() >= 3 && value[0].is_string() && value[1].is_number_integer()) {
         if (value[0] == "_CONSTANT_VALUE")
-            found.emplace_back(value[2].get<double>());
+            collectArguments(value[2], found);
         else
             found.emplace_back(Reference{value[0], value[1], value[2]});
         if (value.size() > 3)
             collectArguments(value[3], found);
     } else if (value.is_object() && formats::member(value, "class_name") == "__keras_tensor__") {
         collectArguments(value.at("config").at("keras_history"), found);
+    } else if (std::optional<formats::Constant> constant = constantOf(value)) {
+        found.emplace_back(std::move(*constant));
     } else if (value.is_structured()) {
         for (const Json& part : value)
             collectArguments(part, found);
-    } else if (value.is_number()) {
-        found.emplace_back(value.get<double>());
     }
 }
 
@@ -155,6 +180,7 @@ public:
     }
 
     bool rescalesLevels = false;
+    Warnings warnings;
 
 private:
     Named runGraph(const Json& model, const std::vector<LayerPath>& paths, const Values& inputs) {
@@ -186,12 +212,19 @@ private:
                             return find(each, false) != nullptr;
                         }))
                         break;
+                    if (passesTrue(node, "approximate"))
+                        refuse("Its layer \"{}\" asks for an approximation, which is not supported.",
+                               paths[index].names.back());
+                    if (passesTrue(node, "training"))
+                        append(warnings, {{"training-mode", "The model calls layers with training=True. "
+                                                            "Jostle runs them in inference mode, so its "
+                                                            "outputs differ from Keras's."}});
                     Values arguments;
                     for (const Argument& argument : argumentsOf(node)) {
                         const auto* reference = std::get_if<Reference>(&argument);
                         arguments.push_back(reference != nullptr
                                                 ? find(*reference, false)->at(reference->output).second
-                                                : emit_.scalar(std::get<double>(argument)));
+                                                : emit_.constant(std::get<formats::Constant>(argument)));
                     }
                     made.push_back(runLayer(layers[index], paths[index], arguments));
                 }
@@ -232,6 +265,9 @@ private:
                 const auto named = std::ranges::find(stored, part, &Variable::part);
                 if (named == stored.end() && next >= stored.size())
                     refuse("The file has no {} for it.", part);
+                if (!claimed_.insert((named != stored.end() ? *named : stored[next]).tensor).second)
+                    refuse("The file doesn't tell its weights from another layer's. Load it in Keras, and "
+                           "save it as .keras.");
                 const std::string plain = name + '/' + part;
                 made.push_back(emit_.weight(
                     weightNames_.insert(plain).second ? plain : join(path.names, "/") + '/' + part,
@@ -250,7 +286,12 @@ private:
                   layer.at("config"),
                   inputs,
                   description_.versionThree,
+                  warnings,
                   weight};
+        if (const std::string module = formats::textOf(layer, "module", "keras");
+            module.find("keras") == std::string::npos ||
+            (layer.contains("module") && layer.at("module").is_null()))
+            append(warnings, {customCodeWarning(type)});
         try {
             if (layerOfType(type) == nullptr)
                 refuse("It can't be called.");
@@ -266,6 +307,7 @@ private:
     formats::ChannelsLast last_{emit_};
     std::map<const Json*, Values> weights_; ///< A layer that is called twice has them once.
     std::set<std::string> weightNames_;
+    std::set<TensorPtr> claimed_;
 };
 
 } // namespace
@@ -288,6 +330,7 @@ ModelFile lower(const Description& description, const ReadOptions& options) {
     Lowerer lowerer(description, emitter);
     emitter.finish(lowerer.runModel(described, {}, {input}), model);
     model.rescalesLevels = lowerer.rescalesLevels;
+    model.warnings = lowerer.warnings;
     noteLosses(description.training, model);
     return model;
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace jostle::keras {
 namespace {
@@ -17,12 +18,24 @@ bool isVersionThree(const std::string& version) {
     return !version.starts_with("2.") && !version.empty();
 }
 
+/// Such a layer's weights are stored once, and shift the numbering of the others.
+void refuseSharedLayers(const Json& model, std::set<Json>& seen) {
+    for (const Json& layer : formats::member(formats::member(model, "config"), "layers")) {
+        if (layer.contains("shared_object_id") && !seen.insert(layer.at("shared_object_id")).second)
+            refuse("A layer is shared between nested models, which Jostle reads only from .h5. In Keras, "
+                   "model.save(\"model.h5\") writes that.");
+        refuseSharedLayers(layer, seen);
+    }
+}
+
 /// `read` gives one of the files that a .keras archive holds.
 ModelFile fromParts(const std::function<std::string(const std::string&)>& read, const ReadOptions& options) {
     Description description{formats::parseJson(read("config.json"), "config.json")};
     description.training = formats::member(description.model, "compile_config");
     description.versionThree = isVersionThree(
         formats::textOf(formats::parseJson(read("metadata.json"), "metadata.json"), "keras_version"));
+    std::set<Json> shared;
+    refuseSharedLayers(description.model, shared);
     std::map<std::string, TensorPtr> tensors;
     for (const auto& [stored, tensor] : parseHdf5(read("model.weights.h5")).tensors) {
         // Early versions have another word for the layers, and on Windows other slashes.

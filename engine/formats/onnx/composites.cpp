@@ -49,7 +49,9 @@ std::string power(Importer& in, const SourceNode& node) {
     const std::string base = in.operand(node.input(0));
     const float number = in.real(node, 1, "exponent").value_or(1);
     const double size = std::abs(number);
-    if (size != 0.5 && !(size >= 1 && size <= 16 && size == std::round(size)))
+    if (size == 0 || !(size <= 1024))
+        refuse("The exponent {} is not supported.", number);
+    if (size != 0.5 && size != std::round(size))
         return in.apply("Exp", {in.apply("Mul", {in.apply("Log", {base}), in.emitScalar(number)})});
     std::string result = size == 0.5 ? in.apply("Sqrt", {base}) : base;
     for (int factors = 1; factors < size; ++factors)

@@ -95,8 +95,8 @@ std::string linear(Importer& in, const SourceNode& node) {
     if (node.integer("block_size") != 0)
         refuse("Quantisation in blocks is not supported.");
     const Grid grid{1, 2, node.integer("axis", 1)};
-    return node.op == "QuantizeLinear" ? levelsFrom(in, node, in.operand(node.input(0)), grid)
-                                       : numbersFrom(in, node, 0, grid);
+    return node.op.ends_with("QuantizeLinear") ? levelsFrom(in, node, in.operand(node.input(0)), grid)
+                                               : numbersFrom(in, node, 0, grid);
 }
 
 std::string dynamic(Importer& in, const SourceNode& node) {
@@ -185,6 +185,7 @@ void addQuantised(Translations& ops) {
                 {"QLinearMatMul", quantisedPair},
                 {"com.microsoft.QGemm", quantisedPair},
                 {"com.microsoft.QLinearConcat", quantisedConcat}});
+    ops["com.microsoft.QuantizeLinear"] = ops["com.microsoft.DequantizeLinear"] = linear;
     for (const std::string op : {"Add", "Mul"})
         ops["com.microsoft.QLinear" + op] = quantisedPair;
     for (const std::string op : {"GlobalAveragePool", "AveragePool", "Sigmoid", "LeakyRelu", "Softmax"})

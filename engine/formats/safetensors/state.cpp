@@ -41,7 +41,16 @@ StateDict parseTensors(std::string_view bytes) {
     return state;
 }
 
+Layers::Layers(StateDict state, const Shape& input) : emit("pixel_values", input) {
+    // Where Transformers wraps a model of timm's.
+    constexpr std::string_view wrapper = "timm_model.";
+    for (auto& [name, tensor] : state)
+        state_[name.substr(name.starts_with(wrapper) ? wrapper.size() : 0)] = std::move(tensor);
+}
+
 std::string Layers::tensor(const std::string& name) {
+    if (!state_.contains(name) && (name.starts_with("classifier.") || name.starts_with("fc.")))
+        refuse("It has no classifier: it is a backbone, which gives features.");
     if (!state_.contains(name))
         refuse("It has no tensor \"{}\", which its architecture needs.", name);
     if (!used_.contains(name))

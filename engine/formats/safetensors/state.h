@@ -14,7 +14,7 @@ StateDict parseTensors(std::string_view bytes);
 /// PyTorch's layers, each on the tensors under its name.
 class Layers {
 public:
-    Layers(StateDict state, const Shape& input) : emit("pixel_values", input), state_(std::move(state)) {}
+    Layers(StateDict state, const Shape& input);
 
     bool has(const std::string& layer) const { return state_.contains(layer + ".weight"); }
     std::string tensor(const std::string& name);

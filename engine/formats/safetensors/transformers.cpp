@@ -86,7 +86,9 @@ std::string mobileNetV2(Layers& net, const Json& config, const std::string& inpu
 
 std::string selfAttention(Layers& net, const std::string& layer, const std::string& input, int64_t heads) {
     formats::Emitter& emit = net.emit;
-    const int64_t width = emit.shape(input).back() / std::max<int64_t>(heads, 1);
+    if (heads < 1 || emit.shape(input).back() % heads != 0)
+        refuse("Its width can't be shared among {} attention heads.", heads);
+    const int64_t width = emit.shape(input).back() / heads;
     const auto byHead = [&](const char* part, const Shape& order) {
         return emit.transpose(
             emit.reshape(net.linear(layer + ".attention." + part, input), {0, 0, heads, -1}), order);

@@ -100,7 +100,19 @@ std::vector<std::string> rankScores(const Readers& readers, const NodeDef& layer
                                        "LogSoftmax",
                                        "Sigmoid",
                                        "Transpose",
-                                       "SelectV2"};
+                                       "SelectV2",
+                                       "LeakyRelu",
+                                       "Elu",
+                                       "Selu",
+                                       "Softplus",
+                                       "Softsign",
+                                       "Maximum",
+                                       "Minimum",
+                                       "Div",
+                                       "Neg",
+                                       "Sum",
+                                       "AddN",
+                                       "ConcatV2"};
     static const NameSet endings = {"Softmax", "LogSoftmax", "Sigmoid"};
     std::vector<const NodeDef*> chain = readers.after(layer.name(), [&](const NodeDef& node) {
         return keepScores.contains(node.op()) && !labelled.contains(node.name());
@@ -127,19 +139,20 @@ std::vector<std::string> rankScores(const Readers& readers, const NodeDef& layer
 std::string guessInput(const NodeTable& nodes) {
     const Readers readers(nodes);
     std::string best;
-    ptrdiff_t most = 0;
+    std::pair<ptrdiff_t, bool> most{0, true};
     for (const NodeDef& node : nodes.graph().node()) {
         const AttrValue& shape = attribute(node, "shape");
         const bool isSwitch = attribute(node, "dtype").type() == DT_BOOL ||
                               (shape.has_shape() && !shape.shape().unknown_rank() &&
                                shape.shape().dim_size() == 0 && node.op() == "PlaceholderWithDefault");
-        if (const auto layers = isFed(node) && !isSwitch ? std::ranges::count_if(readers.after(node.name()),
-                                                                                 [](const NodeDef* each) {
-                                                                                     return isLayer(*each);
-                                                                                 })
-                                                         : 0;
-            layers > most) {
-            most = layers;
+        if (!isFed(node) || isSwitch)
+            continue;
+        // A dropout rate on the input reaches as many layers, but has no shape.
+        const std::pair reach(std::ranges::count_if(readers.after(node.name()),
+                                                    [](const NodeDef* each) { return isLayer(*each); }),
+                              shape.shape().dim_size() > 1);
+        if (reach > most) {
+            most = reach;
             best = node.name();
         }
     }
@@ -179,7 +192,7 @@ Shape shapeOfInput(const NodeTable& nodes, const std::string& input) {
     refuse("The shape of its input \"{}\" is stated nowhere. Save the graph with a shape for it.", input);
 }
 
-std::vector<std::vector<std::string>> guessOutputs(const NodeTable& nodes, const std::string& input) {
+std::vector<std::vector<Tower>> guessOutputs(const NodeTable& nodes, const std::string& input) {
     const Readers readers(nodes);
     const auto leadsToLayer = [&](const std::string& name) {
         return std::ranges::any_of(readers.after(name), [](const NodeDef* each) { return isLayer(*each); });
@@ -190,6 +203,16 @@ std::vector<std::vector<std::string>> guessOutputs(const NodeTable& nodes, const
             !leadsToLayer(node.name()))
             for (const NodeDef* later : readers.after(node.name()))
                 labelled.insert(later->name());
+    // An iterator gives the labels too.
+    for (const NodeDef* reader : readers.of(Port(input).node)) {
+        if (std::ranges::none_of(dataInputs(*reader), [&](const std::string& name) {
+                return Port(name).node == Port(input).node && Port(name).index != Port(input).index;
+            }))
+            continue;
+        labelled.insert(reader->name());
+        for (const NodeDef* later : readers.after(reader->name()))
+            labelled.insert(later->name());
+    }
     std::vector<const NodeDef*> layers = readers.after(Port(input).node);
     std::erase_if(layers,
                   [&](const NodeDef* node) { return !isLayer(*node) || labelled.contains(node->name()); });
@@ -200,7 +223,7 @@ std::vector<std::vector<std::string>> guessOutputs(const NodeTable& nodes, const
     });
 
     // Towers for training and for testing share their kernels, and are one head.
-    std::vector<std::vector<std::string>> heads;
+    std::vector<std::vector<Tower>> heads;
     std::map<std::string, size_t> byKernel;
     const auto isEnding = [&](const std::string& name) {
         return nodes.find(name)->op().ends_with("oftmax") || nodes.find(name)->op() == "Sigmoid";
@@ -209,14 +232,15 @@ std::vector<std::vector<std::string>> guessOutputs(const NodeTable& nodes, const
         std::vector<std::string> ranked = rankScores(readers, *layer, labelled);
         const auto [entry, isNew] = byKernel.emplace(kernelOf(nodes, *layer), heads.size());
         if (isNew)
-            heads.push_back(std::move(ranked));
-        else if (isEnding(ranked.front()) && !isEnding(heads[entry->second].front()))
-            heads[entry->second] = std::move(ranked);
+            heads.emplace_back();
+        std::vector<Tower>& towers = heads[entry->second];
+        const bool leads = !isNew && isEnding(ranked.front()) && !isEnding(towers.front().front());
+        towers.insert(leads ? towers.begin() : towers.end(), std::move(ranked));
     }
     if (heads.empty())
         refuse("No convolution or dense layer follows \"{}\". Name the output (--output-node).", input);
     std::ranges::stable_partition(
-        heads, [](const auto& head) { return !matchesGlob("*aux*", lowerCase(head.front())); });
+        heads, [](const auto& head) { return !matchesGlob("*aux*", lowerCase(head.front().front())); });
     return heads;
 }
 

@@ -10,7 +10,10 @@ std::string guessInput(const NodeTable& nodes);
 /// With −1 where it is free.
 Shape shapeOfInput(const NodeTable& nodes, const std::string& input);
 
-/// For each last layer, the deepest first: the nodes that may be its scores, the likeliest first.
-std::vector<std::vector<std::string>> guessOutputs(const NodeTable& nodes, const std::string& input);
+/// The nodes that may be a last layer's scores, the likeliest first.
+using Tower = std::vector<std::string>;
+
+/// For each head: its towers, such as one for training and one for testing, the likeliest first.
+std::vector<std::vector<Tower>> guessOutputs(const NodeTable& nodes, const std::string& input);
 
 } // namespace jostle::tensorflow

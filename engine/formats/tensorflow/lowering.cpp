@@ -110,9 +110,14 @@ private:
         const std::string& op = node.op();
         if (op.starts_with("Random") || op.starts_with("StatelessRandom") || op == "TruncatedNormal")
             return Outcome{.isRandom = true};
-        // The switch between training and inference.
-        if (op.starts_with("Placeholder") && attribute(node, "dtype").type() == DT_BOOL)
-            return Outcome{{emit_.constant({{}, {0}, true})}};
+        // The switch between training and inference, which a few graphs have the other way round.
+        if (op.starts_with("Placeholder") && attribute(node, "dtype").type() == DT_BOOL) {
+            const std::string name = lowerCase(node.name().substr(node.name().rfind('/') + 1));
+            const bool meansTest =
+                !matchesGlob("*train*", name) &&
+                (matchesGlob("*test*", name) || matchesGlob("*infer*", name) || name == "tst");
+            return Outcome{{emit_.constant({{}, {meansTest ? 1.0 : 0.0}, true})}};
+        }
         if (op == "Placeholder")
             return Outcome{
                 .failure = fmt::format(
@@ -241,6 +246,12 @@ private:
     std::map<std::string, std::vector<std::string>> calls_; ///< The results of expanded functions.
 };
 
+bool onlyPassesOn(const NodeDef& node) {
+    static const std::set<std::string> ops = {"Identity",    "Switch",  "Merge",   "If",
+                                              "StatelessIf", "Reshape", "Squeeze", "Cast"};
+    return ops.contains(node.op());
+}
+
 std::string withoutPortZero(const std::string& name) {
     return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
 }
@@ -264,8 +275,11 @@ ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOpti
     for (const std::string& name : options.outputs.empty() ? stated : options.outputs)
         outputs.emplace_back(withoutPortZero(name), evaluator.valueOf(name));
     const bool guessed = outputs.empty();
-    for (const std::vector<std::string>& ranked :
-         guessed ? guessOutputs(nodes, input) : std::vector<std::vector<std::string>>()) {
+    for (const std::vector<Tower>& towers :
+         guessed ? guessOutputs(nodes, input) : std::vector<std::vector<Tower>>()) {
+        const auto usable = std::ranges::find_if(
+            towers, [&](const Tower& tower) { return evaluator.succeeds(tower.front()); });
+        const Tower& ranked = usable == towers.end() ? towers.front() : *usable;
         // Else the likeliest stays, and is refused for its shape.
         const auto scores = std::ranges::find_if(ranked, [&](const std::string& name) {
             if (!evaluator.succeeds(name))
@@ -277,7 +291,8 @@ ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOpti
         std::string name = scores == ranked.end() ? ranked.front() : *scores;
         // A loss passes them through nodes that change nothing, and whose names say nothing.
         for (const std::string likeliest = evaluator.valueOf(name); const std::string& other : ranked)
-            if (evaluator.succeeds(other) && emitter.areSame(evaluator.valueOf(other), likeliest))
+            if (!onlyPassesOn(*nodes.find(other)) && evaluator.succeeds(other) &&
+                emitter.areSame(evaluator.valueOf(other), likeliest))
                 name = other;
         if (const std::string value = evaluator.valueOf(name);
             std::ranges::count(outputs, value, &std::pair<std::string, std::string>::second) == 0)

@@ -330,6 +330,10 @@ Translation translationOf(const std::string& name) {
         add({"Softmax", "LogSoftmax", "Shape", "Size", "Reshape", "Range", "Tile", "BroadcastTo"},
             [](Operation& op) { return Outputs{op.emit.op(sameAsOnnx().at(op.node.op()), op.inputs)}; });
         add({"Mean", "Sum", "Max", "Min", "Prod"}, [](Operation& op) {
+            if (op.emit.varies(op.input()) && op.emit.shape(op.input()).size() > 1 &&
+                std::ranges::count(op.integers(1), 0) > 0)
+                refuse("It mixes the samples of a batch, as batch norm does in training. Save the graph for "
+                       "inference.");
             return Outputs{op.last.reduce(sameAsOnnx().at(op.node.op()), op.input(), op.integers(1),
                                           attribute(op.node, "keep_dims").b())};
         });

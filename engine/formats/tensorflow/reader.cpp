@@ -65,11 +65,20 @@ std::string stemOf(const std::string& path) {
     return named.substr(named.find_last_of("/\\") + 1);
 }
 
-/// The checkpoint's key for each variable, where the graph's saver renames it.
-std::map<std::string, std::string> restoredKeys(const GraphDef& graph) {
-    const NodeTable nodes(graph);
+/// The checkpoint's key for each variable, as the saver that wrote it has them. A graph may have other
+/// savers.
+std::map<std::string, std::string> restoredKeys(const MetaGraphDef& meta) {
+    const NodeTable nodes(meta.graph_def());
     std::map<std::string, std::string> keys;
-    for (const NodeDef& node : graph.node()) {
+    std::set<std::string> seen;
+    for (std::vector<std::string> waiting{meta.saver_def().restore_op_name()}; !waiting.empty();) {
+        const NodeDef* found = nodes.find(Port(waiting.back()).node);
+        waiting.pop_back();
+        if (found == nullptr || !seen.insert(found->name()).second)
+            continue;
+        const NodeDef& node = *found;
+        if (node.op() == "NoOp")
+            waiting.insert(waiting.end(), node.input().begin(), node.input().end());
         if ((node.op() != "Assign" && node.op() != "AssignVariableOp") || node.input_size() < 2)
             continue;
         Port port(node.input(1));
@@ -147,7 +156,7 @@ ModelFile readCheckpoint(const std::string& path, const ReadOptions& options) {
     const auto [stem, graphStem] = chooseStems(path, options, choice);
     const auto meta = parsed<MetaGraphDef>(graphStem + ".meta");
     const Bundle bundle(stem);
-    const std::map<std::string, std::string> keys = restoredKeys(meta.graph_def());
+    const std::map<std::string, std::string> keys = restoredKeys(meta);
     const auto keyOf = [&](const std::string& node) { return keys.contains(node) ? keys.at(node) : node; };
     ModelFile model = lower(
         meta.graph_def(),

@@ -1,0 +1,22 @@
+# What "cmake --install" installs, and the Debian package made of it.
+install(TARGETS jostle jostle-cli DESTINATION bin)
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+install(FILES ${resources}/jostle.desktop DESTINATION share/applications)
+install(FILES ${resources}/jostle.svg DESTINATION share/icons/hicolor/scalable/apps)
+install(FILES ${resources}/jostle-mime.xml DESTINATION share/mime/packages RENAME jostle.xml)
+install(FILES ${resources}/man/jostle.1 ${resources}/man/jostle-cli.1 DESTINATION share/man/man1)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/jostle)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/jostle)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME jostle)
+set(CPACK_PACKAGE_CONTACT "The Jostle project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "shows how a trained classifier breaks")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Adversarial attacks, weight noise and federated training, in a window or from scripts.")
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# What is loaded at run time, and so isn't found among the libraries.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core, ca-certificates")
+include(CPack)
