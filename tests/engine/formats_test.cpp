@@ -259,8 +259,8 @@ private Q_SLOTS:
         const auto beside = [&](const std::string& config, const std::string& processor) {
             writeFile(folder + "/config.json", R"({"model_type": "other", )" + config + "}");
             writeFile(folder + "/preprocessor_config.json",
-                      R"({"image_mean": 0.5, "image_std": 0.5, "image_processor_type": ")" + processor +
-                          "\"}");
+                      R"({"image_mean": 0.5, "image_std": 0.5, "image_processor_type": )" +
+                          ('"' + processor + '"') + "}");
             return openStudy({.model = folder + "/other.onnx"});
         };
         const Study flipped =
