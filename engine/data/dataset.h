@@ -5,8 +5,6 @@
 
 #include <optional>
 
-#include <optional>
-
 namespace jostle {
 
 /// Samples that are read when asked for, from any thread.

@@ -26,8 +26,9 @@ std::string firstMatching(const hub::Repository& repository, std::initializer_li
 std::string chooseFile(hub::Repository& repository) {
     std::string obstacle = "It holds no safetensors with a config.json, no ONNX and no Keras model.";
     std::string tensors = firstMatching(repository, {"model.safetensors", "model.safetensors.index.json"});
-    if (!tensors.empty() && repository.has("config.json") &&
-        (obstacle = whyNotBuildable(repository.fetch("config.json"))).empty())
+    if (!tensors.empty() && repository.has("config.json"))
+        obstacle = whyNotBuildable(repository.fetch("config.json"));
+    if (obstacle.empty())
         return tensors;
     std::string other = firstMatching(repository, {"model.onnx", "onnx/model.onnx", "*/model.onnx",
                                                    "*fp32.onnx", "*fp16.onnx", "*quantized.onnx",

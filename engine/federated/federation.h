@@ -20,7 +20,7 @@ struct Federation {
     std::vector<bool> faultyClients(size_t count) const;
 
     /// Turns a client's learned values into those that the server uses: its fault, then clipping, then noise.
-    void deliver(std::span<float> values, std::span<const float> global, bool faulty, size_t client,
+    void deliver(std::span<float> learned, std::span<const float> global, bool faulty, size_t client,
                  size_t round) const;
 
     SettingValues values;

@@ -112,7 +112,7 @@ void noteClasses(const Json& config, ModelFile& model) {
             names = namesIn(*listed);
     for (std::string& name : names)
         if (const Json& described = member(member(config, "label_descriptions"), name); described.is_string())
-            name = matchesGlob("n????????", name) ? name + ' ' + described.get<std::string>()
+            name = matchesGlob("n????????", name) ? fmt::format("{} {}", name, described.get<std::string>())
                                                   : described.get<std::string>();
     // The bundled list of ImageNet's classes also knows their WordNet ids.
     const bool isImageNet =

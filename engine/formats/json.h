@@ -17,7 +17,7 @@ Json readJson(const std::string& path);
 const Json& member(const Json& object, const std::string& key);
 
 template <class Type>
-Type valueOr(const Json& object, const std::string& key, Type otherwise) {
+Type valueOr(const Json& object, const std::string& key, const Type& otherwise) {
     const Json& value = member(object, key);
     return value.is_null() ? otherwise : value.get<Type>();
 }

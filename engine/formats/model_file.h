@@ -5,8 +5,6 @@
 
 #include <optional>
 
-#include <optional>
-
 namespace jostle {
 
 struct ImageSize {

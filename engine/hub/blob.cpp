@@ -88,7 +88,7 @@ Response append(Request request, const Blob& blob, const std::filesystem::path& 
 
 } // namespace
 
-Response download(Request request, const Blob& blob, const std::filesystem::path& target,
+Response download(const Request& request, const Blob& blob, const std::filesystem::path& target,
                   const std::filesystem::path& lock, const Control& control) {
     const FileLock held(lock, control);
     const std::filesystem::path partial = target.string() + ".incomplete";

@@ -16,7 +16,7 @@ struct Blob {
 /// Downloads to `target`, by way of a file beside it that a later call goes on with. Only contents that match
 /// the checksum get there. `lock` keeps other programs off meanwhile. Returns the response, which the caller
 /// judges if it is no success.
-Response download(Request request, const Blob& blob, const std::filesystem::path& target,
+Response download(const Request& request, const Blob& blob, const std::filesystem::path& target,
                   const std::filesystem::path& lock, const Control& control);
 
 } // namespace jostle::hub

@@ -120,7 +120,8 @@ void Repository::listOnline() {
         fmt::format("/api/models/{}/revision/{}", address_.repository, escaped(address_.revision, false)));
     std::string body;
     asking.receive = [&](long, std::string_view piece) {
-        if ((body += piece).size() > 64 << 20)
+        body += piece;
+        if (body.size() > 64 << 20)
             refuse("The hub's answer is too long.");
     };
     requireSuccess(perform(asking, control_), "this model");

@@ -34,12 +34,14 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
     const std::vector<double> mean = numbers(network, "jostle.mean");
     const std::vector<double> deviation = numbers(network, "jostle.std");
     if (!mean.empty() || !deviation.empty()) {
-        const Preprocessing stated =
+        Preprocessing stated =
             customised(presetNamed(preset.empty() ? "unit" : preset, channels), mean, deviation, channels);
-        for (const PreprocessingPreset& known : preprocessingPresets())
-            if (Preprocessing same = known.values;
-                preset.empty() && (same.name = stated.name, same == stated))
+        for (const PreprocessingPreset& known : preprocessingPresets()) {
+            Preprocessing renamed = known.values;
+            renamed.name = stated.name;
+            if (preset.empty() && renamed == stated)
                 return known.values;
+        }
         return stated;
     }
     if (!preset.empty())

@@ -104,7 +104,7 @@ HeadTask::HeadTask(Head trained, const HeadChoice& choice)
       loss(choice.loss.empty() ? lossesFor(head).front()
                                : chooseAmong(lossesFor(head), choice.loss, head, "loss")),
       weight(choice.weight.value_or(head.lossWeight)) {
-    if (!(weight >= 0 && weight <= 1e6))
+    if (std::isnan(weight) || weight < 0 || weight > 1e6)
         refuse("The loss weight of the head \"{}\" runs from 0 to 1e6; {:g} is outside.", head.name, weight);
     for (const std::string& name : choice.metrics)
         if (const Metric metric = chooseAmong(metricsFor(head), name, head, "metric"); !has(metric))

@@ -131,7 +131,8 @@ std::string visionTransformer(Layers& net, const Json& config, const std::string
         const std::string inner =
             net.activate(textOf(config, "hidden_act", "gelu"),
                          net.linear(layer + ".intermediate.dense", norm(layer + ".layernorm_after", value)));
-        value = net.add(emit.dropout(net.linear(layer + ".output.dense", inner), dropout), value);
+        const std::string mixed = net.linear(layer + ".output.dense", inner);
+        value = net.add(emit.dropout(mixed, dropout), value);
     }
     return net.linear("classifier", norm("vit.layernorm", net.flatten(emit.slice(value, 1, 0, 1))));
 }

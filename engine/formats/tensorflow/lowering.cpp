@@ -218,8 +218,8 @@ private:
             const size_t other = random == inputs.begin() ? 1 : 0;
             // A mask is made with plain arithmetic on scalars, of which a product is no dropout yet.
             const bool masks =
-                op.starts_with("Select") || (op == "Mul" && !(inputs.at(other).values.size() == 1 &&
-                                                              !emit_.varies(inputs[other].values.front())));
+                op.starts_with("Select") || (op == "Mul" && (inputs.at(other).values.size() != 1 ||
+                                                             emit_.varies(inputs[other].values.front())));
             return masks ? withoutDropout(names.at(other)) : Outcome{.isRandom = true};
         }
         Outcome outcome;

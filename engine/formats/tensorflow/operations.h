@@ -20,6 +20,6 @@ struct Operation {
 using Translation = std::vector<std::string> (*)(Operation&);
 
 /// Null for an op that is not supported.
-Translation translationOf(const std::string& op);
+Translation translationOf(const std::string& name);
 
 } // namespace jostle::tensorflow
