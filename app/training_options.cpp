@@ -49,7 +49,7 @@ TrainingRequest Options::trainingRequest(const std::string& usualHead) const {
         const auto weight = parseNumber(number);
         if (!weight)
             refuse("--loss-weight takes HEAD=NUMBER, and \"{}\" is not a number.", number);
-        choice.weight = *weight;
+        choice.weight = weight;
     });
     assignToHeads(request, metrics, usualHead, [](HeadChoice& choice, const std::string& list) {
         std::ranges::copy(split(list, ','), std::back_inserter(choice.metrics));

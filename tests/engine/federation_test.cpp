@@ -255,7 +255,7 @@ private Q_SLOTS:
             const TrainingJob job(normed_, request);
             const TrainingRun whole = runTraining(job);
             std::atomic<int> left = -1;
-            const Control control([&] { return left >= 0 && left-- == 0; });
+            const Control control([&] { return left >= 0 && left.fetch_sub(1) == 0; });
             QVERIFY_THROWS_EXCEPTION(Stopped, runTraining(job, {true}, control, [&](const TrainingRun& run) {
                                          if (run.stages.size() == 4 && left < 0)
                                              left = 3;
