@@ -233,7 +233,7 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
     }
     if (loaded.view)
         view_ = *loaded.view;
-    if (loaded.view || view_.tensor >= weights.size())
+    if ((loaded.view && !sameFiles) || view_.tensor >= weights.size())
         view_.tensor = static_cast<size_t>(std::ranges::find(weights, Role::Kernel, &WeightInfo::role) -
                                            weights.begin()) %
                        std::max<size_t>(weights.size(), 1);
@@ -295,9 +295,23 @@ void Document::changeView(const std::function<void(View&)>& change) {
         view.eps = epsScale().start;
     if (view.noise.name != before.comparison.noise.name)
         view.level = 0;
+    announce(before);
+}
+
+void Document::restore(const StudyRequest& request, const View& view) {
+    if (request == study_->request && !isLoading())
+        announce(std::exchange(view_, view));
+    else
+        start({.request = request,
+               .setup = [view](const Study&, View& first) { first = view; },
+               .lender = study_,
+               .sameFiles = true});
+}
+
+void Document::announce(const View& before) {
     if (view_ == before)
         return;
-    if (view.noise != before.comparison.noise)
+    if (view_.comparison.noise != before.comparison.noise)
         findNoiseScale();
     widenScales();
     Q_EMIT viewChanged();

@@ -41,6 +41,9 @@ public:
 
     void changeView(const std::function<void(View&)>& change);
 
+    /// Goes back to settings that the open files have had. Unlike a change, it resets nothing.
+    void restore(const StudyRequest& request, const View& view);
+
     /// Null until something is open.
     const std::shared_ptr<const Study>& study() const { return study_; }
     const View& view() const { return view_; }
@@ -79,6 +82,7 @@ private:
     void start(Load load);
     void startLoading(Load load);
     void adopt(const Loaded& loaded, bool sameFiles);
+    void announce(const View& before);
     void widenScales();
     void findNoiseScale();
 

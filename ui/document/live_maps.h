@@ -13,6 +13,7 @@ public:
 
     bool hasResult() const { return !result_.isEmpty(); }
     const Result& result() const { return result_; }
+    bool hasRequest() const { return request_.has_value(); }
     const Request& request() const { return *request_; }
 
     double done() const override { return result_.done; }
@@ -39,7 +40,6 @@ protected:
         : LiveJob(document, false), title_(std::move(title)), run_(run) {}
 
     virtual Request wanted() const = 0;
-    bool hasRequest() const { return request_.has_value(); }
 
 private:
     void forget(bool) override {

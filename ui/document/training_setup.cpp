@@ -93,6 +93,11 @@ void TrainingSetup::change(const std::function<void(TrainingChoices&)>& edit) {
         prepare();
 }
 
+void TrainingSetup::restore(const TrainingChoices& choices) {
+    if (std::exchange(choices_, choices) != choices)
+        prepare();
+}
+
 void TrainingSetup::setWatched(bool watched) {
     watched_ = watched;
     if (stale_)

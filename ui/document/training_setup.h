@@ -24,6 +24,8 @@ public:
 
     const TrainingChoices& choices() const { return choices_; }
     void change(const std::function<void(TrainingChoices&)>& edit);
+    /// Unlike a change, it resets nothing.
+    void restore(const TrainingChoices& choices);
     /// Nothing is loaded until somebody looks.
     void setWatched(bool watched);
     bool isWatched() const { return watched_; }

@@ -17,6 +17,9 @@ public:
     explicit ExplorePage(const Context& context);
 
     TriptychView& panes() { return *panes_; }
+    std::vector<Shown> shown() const override {
+        return {Shown::Comparison, Shown::AttackCurve, Shown::NoiseCurve};
+    }
 
 private:
     QWidget* makeEpsPlots(AttackControls* controls);

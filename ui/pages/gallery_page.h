@@ -18,6 +18,8 @@ class GalleryPage : public Page {
 public:
     explicit GalleryPage(const Context& context);
 
+    std::vector<Shown> shown() const override { return {Shown::Gallery}; }
+
 Q_SIGNALS:
     /// It is the document's current image now.
     void imageChosen();

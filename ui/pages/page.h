@@ -1,6 +1,7 @@
 #pragma once
 
 #include "document/workspace.h"
+#include "exports/command_text.h"
 
 #include <QWidget>
 
@@ -28,6 +29,7 @@ public:
 
     /// Shown beside the tabs while this page is.
     QWidget* tools() const { return tools_; }
+    virtual std::vector<Shown> shown() const = 0;
 
 protected:
     explicit Page(const Context& context);

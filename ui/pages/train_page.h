@@ -10,6 +10,8 @@ class TrainPage : public Page {
 public:
     explicit TrainPage(const Context& context);
 
+    std::vector<Shown> shown() const override { return {Shown::Training}; }
+
 Q_SIGNALS:
     void modelHandedOver();
 

@@ -59,6 +59,7 @@ std::optional<int> placeIn(const auto& values, const auto& value) {
 WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTabWidget) {
     QGridLayout* slider = makeSliderGrid();
     auto* splitter = new QSplitter;
+    splitter->setObjectName("tensorsDivider");
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->addLayout(slider);
@@ -125,6 +126,12 @@ void WeightsPage::watch(bool visible) {
 
 QString WeightsPage::noteFor(const LiveJob& job) const {
     return document_.canExplore() ? job.note() : "Open some images or a table to measure this.";
+}
+
+std::vector<Shown> WeightsPage::shown() const {
+    constexpr std::array byTab{Shown::Tensor, Shown::NoiseCurve, Shown::Layers, Shown::Grid,
+                               Shown::Landscape};
+    return {byTab.at(static_cast<size_t>(tabs_->currentIndex()))};
 }
 
 QWidget* WeightsPage::makeTensorTab() {

@@ -15,6 +15,8 @@ class WeightsPage : public Page {
 public:
     explicit WeightsPage(const Context& context);
 
+    std::vector<Shown> shown() const override;
+
 protected:
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;

@@ -11,6 +11,7 @@
 #include "widgets/controls.h"
 #include "widgets/triptych_view.h"
 #include "window/appearance.h"
+#include "window/edit_menu.h"
 #include "window/image_panel.h"
 #include "window/model_panel.h"
 #include "window/opener.h"
@@ -25,6 +26,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
@@ -34,6 +36,7 @@ namespace jostle {
 namespace {
 
 const QString geometryKey = "geometry";
+const QRegularExpression dividerName("Divider$");
 const QString openTopic = "open";
 
 void showText(QWidget* parent, const QString& title, const QString& html) {
@@ -53,6 +56,7 @@ MainWindow::MainWindow()
     setAcceptDrops(true);
     new ResultWarnings(work_, *banners_);
     auto* splitter = new QSplitter;
+    splitter->setObjectName("sidebarDivider");
     splitter->setChildrenCollapsible(false);
     splitter->addWidget(makeSidebar());
     splitter->addWidget(makePages());
@@ -67,6 +71,8 @@ MainWindow::MainWindow()
     connect(&document_, &Document::openFailed, this, &MainWindow::showFailure);
     if (!restoreGeometry(QSettings().value(geometryKey).toByteArray()))
         resize(1280, 720);
+    for (QSplitter* each : findChildren<QSplitter*>(dividerName))
+        each->restoreState(QSettings().value(each->objectName()).toByteArray());
 }
 
 MainWindow::~MainWindow() {
@@ -91,6 +97,7 @@ QWidget* MainWindow::makePages() {
                                       {new WeightsPage(context), "Weights"},
                                       {train, "Train"}}) {
         tabs_->addTab(title);
+        pages_.push_back(page);
         pages->addWidget(page);
         tools->addWidget(page->tools());
     }
@@ -152,7 +159,11 @@ void MainWindow::addMenus() {
     file->addSeparator();
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
-    menuBar()->addMenu("&Edit")->addAction("&Paste image or file", QKeySequence::Paste, this, [this] {
+    editMenu_ = std::make_unique<EditMenu>(
+        work_, *banners_, [this] { return pages_.at(static_cast<size_t>(tabs_->currentIndex()))->shown(); },
+        this);
+    menuBar()->addMenu(editMenu_.get());
+    editMenu_->addAction("&Paste image or file", QKeySequence::Paste, this, [this] {
         if (!opener_->open(QApplication::clipboard()->mimeData()))
             banners_->post(openTopic, {Notice::Level::Info, "The clipboard holds no image or file."});
     });
@@ -287,6 +298,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     QSettings().setValue(geometryKey, saveGeometry());
+    for (const QSplitter* each : findChildren<QSplitter*>(dividerName))
+        QSettings().setValue(each->objectName(), each->saveState());
     QMainWindow::closeEvent(event);
 }
 

@@ -7,9 +7,11 @@
 namespace jostle {
 
 class Banners;
+class EditMenu;
 class ExplorePage;
 class Exporter;
 class Opener;
+class Page;
 
 class MainWindow : public QMainWindow {
     Q_OBJECT
@@ -41,7 +43,9 @@ private:
     Banners* banners_;
     Opener* opener_;
     std::unique_ptr<Exporter> exporter_;
+    std::unique_ptr<EditMenu> editMenu_;
     QTabBar* tabs_ = nullptr;
+    std::vector<Page*> pages_;
     ExplorePage* explore_ = nullptr;
     bool fallingBack_ = false;
 };

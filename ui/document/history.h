@@ -1,0 +1,45 @@
+#pragma once
+
+#include "document/training_setup.h"
+
+namespace jostle {
+
+/// Undo and redo of every setting. It starts again when other files are opened.
+class History : public QObject {
+    Q_OBJECT
+
+public:
+    History(Document& document, TrainingSetup& training);
+
+    /// Makes one step of all that has changed since the last.
+    void endStep();
+
+    bool canUndo() const { return at_ > 0 || hasOpenStep(); }
+    bool canRedo() const { return at_ + 1 < steps_.size() && !hasOpenStep(); }
+    void undo();
+    void redo();
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    struct State {
+        StudyRequest study;
+        View view;
+        TrainingChoices training;
+
+        bool operator==(const State&) const = default;
+    };
+
+    State now() const { return {document_.study()->request, document_.view(), training_.choices()}; }
+    bool hasOpenStep() const { return !steps_.empty() && !reloading_ && now() != steps_[at_]; }
+    void goTo(size_t step);
+
+    Document& document_;
+    TrainingSetup& training_;
+    std::vector<State> steps_;
+    size_t at_ = 0;
+    bool reloading_ = false;
+};
+
+} // namespace jostle

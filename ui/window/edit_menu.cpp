@@ -1,0 +1,75 @@
+#include "window/edit_menu.h"
+
+#include "widgets/banners.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QKeyEvent>
+#include <QLineEdit>
+
+namespace jostle {
+
+EditMenu::EditMenu(Workspace& work, Banners& banners, std::function<std::vector<Shown>()> shown,
+                   QWidget* parent)
+    : QMenu("&Edit", parent), work_(work), banners_(banners), shown_(std::move(shown)),
+      history_(work.document, work.trainingSetup) {
+    QAction* undo = addAction("&Undo", QKeySequence::Undo, &history_, &History::undo);
+    QAction* redo = addAction("&Redo", &history_, &History::redo);
+    redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
+    const auto enable = [=, this] {
+        undo->setEnabled(history_.canUndo());
+        redo->setEnabled(history_.canRedo());
+    };
+    connect(&history_, &History::changed, this, enable);
+    enable();
+    addSeparator();
+    addAction("Copy as &command", QKeySequence("Ctrl+Shift+C"), this, [this] { copyCommands(); });
+    QApplication::instance()->installEventFilter(this);
+}
+
+bool EditMenu::eventFilter(QObject* receiver, QEvent* event) {
+    switch (event->type()) {
+    case QEvent::ShortcutOverride: {
+        // A field keeps these keys only while something is being typed into it.
+        const auto* field = qobject_cast<QLineEdit*>(receiver);
+        const auto* key = static_cast<QKeyEvent*>(event);
+        return field != nullptr && !field->isModified() &&
+               (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo));
+    }
+    // A step runs from one press to the next, so that a drag or a held key is one.
+    case QEvent::KeyPress:
+        if (!static_cast<QKeyEvent*>(event)->isAutoRepeat())
+            history_.endStep();
+        break;
+    case QEvent::MouseButtonPress:
+    case QEvent::MouseButtonDblClick:
+    case QEvent::Shortcut:
+    case QEvent::Wheel:
+        history_.endStep();
+        break;
+    default:
+        break;
+    }
+    return false;
+}
+
+void EditMenu::copyCommands() {
+    const QString topic = "export";
+    QStringList lines;
+    try {
+        for (const Shown each : shown_())
+            lines << commandFor(work_, each);
+    } catch (const InputError& error) {
+        banners_.post(topic, {Notice::Level::Warning, "There is no command to copy. " + qt(error.what())});
+        return;
+    }
+    const QString text = lines.join('\n');
+    QApplication::clipboard()->setText(text);
+    QString message =
+        lines.size() == 1 ? "Copied the command." : QString("Copied %1 commands.").arg(lines.size());
+    if (text.contains("--mask " + maskFileName))
+        message += " Save the mask as " + maskFileName + " in the folder where you run it.";
+    banners_.post(topic, {Notice::Level::Info, message});
+}
+
+} // namespace jostle

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "document/history.h"
+#include "document/workspace.h"
+#include "exports/command_text.h"
+
+#include <QMenu>
+
+namespace jostle {
+
+class Banners;
+
+/// Undo, redo and "Copy as command".
+class EditMenu : public QMenu {
+public:
+    /// `shown` says what is on screen.
+    EditMenu(Workspace& work, Banners& banners, std::function<std::vector<Shown>()> shown, QWidget* parent);
+
+private:
+    bool eventFilter(QObject* receiver, QEvent* event) override;
+    void copyCommands();
+
+    Workspace& work_;
+    Banners& banners_;
+    std::function<std::vector<Shown>()> shown_;
+    History history_;
+};
+
+} // namespace jostle
