@@ -23,7 +23,7 @@ EditMenu::EditMenu(Workspace& work, Banners& banners, std::function<std::vector<
     connect(&history_, &History::changed, this, enable);
     enable();
     addSeparator();
-    addAction("Copy as &command", QKeySequence("Ctrl+Shift+C"), this, [this] { copyCommands(); });
+    addAction("Copy as &command", QKeySequence("Ctrl+K"), this, [this] { copyCommands(); });
     QApplication::instance()->installEventFilter(this);
 }
 
