@@ -8,10 +8,24 @@ target_compile_definitions(jostle_arguments PRIVATE JOSTLE_VERSION="${PROJECT_VE
 target_link_libraries(jostle_arguments PUBLIC jostle::engine PRIVATE CLI11::CLI11)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
-add_executable(jostle-cli ${command_sources})
-target_link_libraries(jostle-cli PRIVATE jostle_arguments jostle_figures nlohmann_json::nlohmann_json)
+add_library(jostle_commands STATIC ${command_sources})
+target_link_libraries(jostle_commands PUBLIC jostle_arguments PRIVATE jostle_figures nlohmann_json::nlohmann_json)
+
+add_executable(jostle-cli cli_main.cpp)
+target_link_libraries(jostle-cli PRIVATE jostle_commands)
 
 add_executable(jostle window_main.cpp)
 target_link_libraries(jostle PRIVATE jostle_arguments jostle_window)
+
+add_custom_target(programs)
+add_dependencies(programs jostle jostle-cli)
+
+find_package(MPI COMPONENTS C)
+if(MPI_FOUND)
+    add_executable(jostle-mpi mpi/main.cpp mpi/mpi_ranks.cpp mpi/post_office.cpp)
+    target_compile_definitions(jostle-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    target_link_libraries(jostle-mpi PRIVATE jostle_commands MPI::MPI_C)
+    add_dependencies(programs jostle-mpi)
+endif()
 
 include(packaging.cmake)

@@ -100,6 +100,19 @@ struct Flags {
 
 constexpr double huge = 1e15;
 
+void addMachine(const Flags& running, StudyRequest& study) {
+    running.whole("--threads", study.threads, 1, 1024, "Default: all cores");
+    running.number("--cache-mb", 0, 1e9, true, "MiB of decoded images to keep (default: 512)",
+                   [&](double size) { study.cacheBytes = static_cast<size_t>(size) << 20; });
+}
+
+void addJournal(CLI::App& app, Options& options) {
+    const Flags running{app, "Running"};
+    running.toggle("--resume", options.resume, "Go on from the journal of the same run");
+    running.text("--journal", options.journal, "FILE",
+                 "Where to keep the finished work (default: in the cache)");
+}
+
 void addCommon(CLI::App& app, Options& options) {
     StudyRequest& study = options.study;
     std::vector<std::string> presets;
@@ -134,6 +147,8 @@ void addCommon(CLI::App& app, Options& options) {
               "Where the labels are, when the guess is wrong");
     data.whole("--label-offset", study.labelOffset, -1e6, 1e6,
                "Add N to numeric labels, when the guess is wrong");
+    data.list("--map-label", options.labelClasses, "LABEL=CLASS",
+              "The class of a label or folder, or none to leave it out; may be repeated");
     data.whole("--offset", study.offset, 0, huge, "Use samples N onward");
     data.whole("--limit", study.limit, 1, huge, "Use at most N samples");
     data.choice("--resize", options.resize, {"stretch", "crop"}, "How images get the model's size");
@@ -142,11 +157,9 @@ void addCommon(CLI::App& app, Options& options) {
 
     const Flags running{app, "Running"};
     running.whole("--seed", options.seed, 0, huge, "Default: 0");
-    running.whole("--threads", study.threads, 1, 1024, "Default: all cores");
+    addMachine(running, study);
     running.choice("--precision", options.precision, {"fp32", "bf16"},
                    "Of an attack's search; results are always judged in fp32");
-    running.number("--cache-mb", 0, 1e9, true, "MiB of decoded images to keep (default: 512)",
-                   [&](double size) { study.cacheBytes = static_cast<size_t>(size) << 20; });
     running.list("--set", options.settings, "GROUP.NAME=VALUE",
                  "A further setting of the attack, the noise or the strategy; see below");
     app.footer(allSettingsHelp() + "\nNumbers may be fractions (8/255) or percentages (5%).");
@@ -280,6 +293,22 @@ void addTrainingCommand(CLI::App& app, Options& options, bool federated) {
     saving.toggle("--resume", options.resume, "Go on from the checkpoint of the same run");
 }
 
+void addRunCommand(CLI::App& app, Options& options) {
+    app.add_option("experiment", options.experiment, "A .jostle file")->required();
+    const Flags results{app, "Results"};
+    results.text("--report", options.report, "FILE", "Write one self-contained .html page");
+    results.text("--save", options.save, "FILE", "Write the experiment with its results, as .jostle");
+    results.toggle("--keep", options.keep, "Compute only the parts that have no finished result");
+    const Flags moved{app, "Files that have moved"};
+    moved.text("--model", options.movedModel, "PATH", "The model");
+    moved.text("--data", options.data, "PATH", "The images or the table");
+    moved.text("--classes", options.study.classesFile, "FILE", "The class list");
+    moved.list("--moved", options.moves, "NAME=PATH", "Any other, by its old name; may be repeated");
+    addMachine({app, "Running"}, options.study);
+    addJournal(app, options);
+    addOutput(app, options);
+}
+
 void addCommands(CLI::App& app, Options& options) {
     const auto command = [&](const std::string& name, const std::string& help) -> CLI::App& {
         return *app.add_subcommand(name, help)->group("Commands")->parse_complete_callback([&options, name] {
@@ -325,21 +354,26 @@ void addCommands(CLI::App& app, Options& options) {
         addCommon(*each, options);
         addOutput(*each, options);
     }
+    for (const char* name : {"curve", "gallery", "noise", "layers", "grid", "landscape"})
+        addJournal(*app.get_subcommand(name), options);
+    addRunCommand(
+        command("run", "Compute the parts of an experiment file, and compare them with its results"),
+        options);
     app.require_subcommand(0, 1);
-    app.footer("\"jostle-cli COMMAND --help\" lists a command's flags.\n\n" + allSettingsHelp());
+    app.footer("\"" + app.get_name() + " COMMAND --help\" lists a command's flags.\n\n" + allSettingsHelp());
 }
 
 } // namespace
 
-std::optional<Options> parseArguments(FrontEnd frontEnd, int count, const char* const* arguments) {
-    const std::string program = frontEnd == FrontEnd::Window ? "jostle" : "jostle-cli";
+std::optional<Options> parseArguments(const std::string& program, int count, const char* const* arguments) {
+    const bool hasCommands = program != "jostle";
     CLI::App app("Jostle shows how a trained classifier breaks.", program);
     app.set_version_flag("--version", program + " " + std::string(jostleVersion()));
     Options options;
-    if (frontEnd == FrontEnd::CommandLine) {
+    if (hasCommands) {
         addCommands(app, options);
     } else {
-        app.add_option("paths", options.paths, "A model, and images or a folder of them");
+        app.add_option("paths", options.paths, "A model, and images or a folder of them; or a .jostle file");
         addAttack(app, options, false);
         addOneImage(app, options);
         addExplanation(app, options);
@@ -360,11 +394,11 @@ std::optional<Options> parseArguments(FrontEnd frontEnd, int count, const char* 
                app.get_subcommands().empty() ? program
                                              : program + " " + app.get_subcommands().front()->get_name());
     }
-    if (frontEnd == FrontEnd::CommandLine && options.command.empty()) {
+    if (hasCommands && options.command.empty()) {
         std::vector<std::string> names;
         for (const CLI::App* each : app.get_subcommands({}))
             names.push_back(each->get_name());
-        refuse("Name a command: {}. See jostle-cli --help.", join(names));
+        refuse("Name a command: {}. See {} --help.", join(names), program);
     }
     return options;
 }

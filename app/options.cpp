@@ -83,6 +83,12 @@ StudyRequest Options::studyRequest(bool wantsSet) const {
     }
     if (!images.empty())
         request.data = images;
+    for (const std::string& pair : labelClasses) {
+        const size_t equals = pair.rfind('=');
+        if (equals == std::string::npos || equals == 0)
+            refuse("--map-label takes LABEL=CLASS, or LABEL= to leave it out, not \"{}\".", pair);
+        request.labelClasses[pair.substr(0, equals)] = pair.substr(equals + 1);
+    }
     request.mean = parseList(mean, "--mean");
     request.deviation = parseList(deviation, "--std");
     if (!resize.empty())

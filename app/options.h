@@ -19,6 +19,7 @@ struct Options {
     std::string deviation;
     std::string resize;
     std::string inputSize;
+    std::vector<std::string> labelClasses; ///< "LABEL=CLASS"
     uint64_t seed = 0;
     std::vector<std::string> settings; ///< "GROUP.NAME=VALUE"
 
@@ -63,6 +64,13 @@ struct Options {
     std::string strategy = "fedavg";
     std::string checkpoint;
     bool resume = false;
+
+    std::string experiment;
+    std::string movedModel;
+    std::vector<std::string> moves; ///< "NAME=PATH"
+    bool keep = false;
+    std::string report;
+    std::string journal;
 
     double benchSeconds = 1;
     bool profile = false;

@@ -8,6 +8,15 @@ install(FILES ${resources}/man/jostle.1 ${resources}/man/jostle-cli.1 DESTINATIO
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/jostle)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/jostle)
 
+# A package of its own, so that a desktop needs no MPI.
+if(TARGET jostle-mpi)
+    install(TARGETS jostle-mpi DESTINATION bin COMPONENT mpi)
+    install(FILES ${resources}/man/jostle-mpi.1 DESTINATION share/man/man1 COMPONENT mpi)
+endif()
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME jostle)
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "jostle (= ${PROJECT_VERSION}), openmpi-bin")
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME jostle)
 set(CPACK_PACKAGE_CONTACT "The Jostle project")

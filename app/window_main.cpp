@@ -1,11 +1,14 @@
 #include "arguments.h"
 #include "core/memory.h"
+#include "experiments/experiment_file.h"
 #include "experiments/saving.h"
 #include "window/appearance.h"
+#include "window/experiment_files.h"
 #include "window/main_window.h"
 
 #include <QApplication>
 
+#include <csignal>
 #include <cstdio>
 
 namespace jostle {
@@ -41,6 +44,9 @@ Document::Setup setupFrom(const Options& options) {
 
 int run(const Options& options, char** arguments) {
     const StudyRequest request = options.studyRequest(true);
+    const bool opensExperiment = std::ranges::any_of(options.paths, isExperimentPath);
+    if (opensExperiment && options.paths.size() > 1)
+        refuse("An experiment names its own model and images, so it is opened alone.");
     const Document::Setup setup = setupFrom(options);
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
@@ -54,7 +60,11 @@ int run(const Options& options, char** arguments) {
     QApplication::setStyle("Fusion");
     applyAppearance(options.theme.empty() ? storedAppearance() : qt(options.theme));
     MainWindow window;
-    window.document().open(request, setup);
+    if (opensExperiment)
+        window.experiments().open(qt(options.paths.front()), request);
+    else
+        window.document().open(request, setup);
+    window.experiments().offerRecovery();
     window.show();
     return QApplication::exec();
 }
@@ -65,8 +75,10 @@ int run(const Options& options, char** arguments) {
 int main(int count, char** arguments) {
     using namespace jostle;
     keepFreedMemory();
+    // A file past the user's size limit is then a write that fails, like any other.
+    std::signal(SIGXFSZ, SIG_IGN);
     try {
-        const auto options = parseArguments(FrontEnd::Window, count, arguments);
+        const auto options = parseArguments("jostle", count, arguments);
         return options ? run(*options, arguments) : 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "jostle: %s\n", error.what());

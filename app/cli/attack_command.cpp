@@ -92,8 +92,41 @@ void noteSettings(Report& report, const NoiseChoice& noise) {
     }
 }
 
+void describe(Report& report, const Study& study, const Comparison& comparison,
+              const std::optional<Explanation>& explanation) {
+    const Triptych triptych = makeTriptych(study, comparison, explanation);
+    report.warnings.insert(report.warnings.end(), comparison.warnings.begin(), comparison.warnings.end());
+    report.json = {{"success", comparison.success},
+                   {"verdict", nameOf(comparison.verdict)},
+                   {"linf", comparison.distance.linf},
+                   {"l2", comparison.distance.l2},
+                   {"psnr", comparison.distance.psnr},
+                   {"clean", {{"heads", headsJson(study, comparison.clean)}}},
+                   {"adversarial", {{"heads", headsJson(study, comparison.attacked)}}}};
+    report.summary = {triptych.caption.toStdString(),
+                      (triptych.verdictWord + ": " + triptych.verdictSentence).toStdString()};
+    if (comparison.request.level != 0)
+        report.json.update(changeJson(comparison.change));
+    if (explanation)
+        report.json["explanation"] = {{"method", nameOf(explanation->method)},
+                                      {"class", explanation->classIndex},
+                                      {"layer", explanation->layer},
+                                      {"original", rowsOf(explanation->original)},
+                                      {"adversarial", rowsOf(explanation->adversarial)}};
+    addOtherHeads(report, study, comparison);
+    report.table = {{"image", "prediction", "probability", "linf", "l2"}};
+    addStage(report, study, "original", comparison.clean, {});
+    addStage(report, study, "adversarial", comparison.attacked, comparison.distance);
+    if (study.samples.areFeatures)
+        for (size_t i = 0; i < comparison.original->pixels.size(); ++i)
+            report.json["features"].push_back({{"name", featureName(study, i)},
+                                               {"original", comparison.original->pixels[i]},
+                                               {"adversarial", comparison.adversarial->pixels[i]}});
+    report.figure = figureOf(triptych);
+}
+
 Report attackCommand(const Invocation& call) {
-    const auto& [options, study, control] = call;
+    const auto& [options, study, control] = std::tie(call.options, call.study, call.control);
     study.requireSamples();
     ComparisonRequest request{.label = classNamed(study, options.label),
                               .target = targetNamed(study, options.target),
@@ -125,7 +158,6 @@ Report attackCommand(const Invocation& call) {
     std::optional<Explanation> explanation;
     if (asked.method != ExplanationRequest::Method::None)
         explanation = Explainer(explorer).explain(comparison, asked);
-    const Triptych triptych = makeTriptych(study, comparison, explanation);
 
     Report report = startReport(study, options);
     noteSettings(report, options, request.attack);
@@ -136,43 +168,16 @@ Report attackCommand(const Invocation& call) {
                             {"level", levelJson(request.level)},
                             {"trial", request.trial},
                             {"attacker", options.attacker}});
-    report.warnings.insert(report.warnings.end(), comparison.warnings.begin(), comparison.warnings.end());
-    report.json = {{"success", comparison.success},
-                   {"verdict", nameOf(comparison.verdict)},
-                   {"linf", comparison.distance.linf},
-                   {"l2", comparison.distance.l2},
-                   {"psnr", comparison.distance.psnr},
-                   {"clean", {{"heads", headsJson(study, comparison.clean)}}},
-                   {"adversarial", {{"heads", headsJson(study, comparison.attacked)}}}};
-    report.summary = {triptych.caption.toStdString(),
-                      (triptych.verdictWord + ": " + triptych.verdictSentence).toStdString()};
-    if (request.level != 0)
-        report.json.update(changeJson(comparison.change));
+    describe(report, study, comparison, explanation);
     if (options.findEps) {
         report.json["smallest_eps"] = smallest ? Json(*smallest) : Json();
         report.summary.emplace_back(smallest ? "This is the smallest ε found at which the attack succeeds."
                                              : "No ε was found at which the attack succeeds.");
     }
-    if (explanation)
-        report.json["explanation"] = {{"method", nameOf(explanation->method)},
-                                      {"class", explanation->classIndex},
-                                      {"layer", explanation->layer},
-                                      {"original", rowsOf(explanation->original)},
-                                      {"adversarial", rowsOf(explanation->adversarial)}};
-    addOtherHeads(report, study, comparison);
-    report.table = {{"image", "prediction", "probability", "linf", "l2"}};
-    addStage(report, study, "original", comparison.clean, {});
-    addStage(report, study, "adversarial", comparison.attacked, comparison.distance);
     if (!options.out.empty())
         save(report, call, explorer, comparison);
     if (!options.perturbation.empty())
         savePerturbation(comparison, options.perturbation);
-    if (study.samples.areFeatures)
-        for (size_t i = 0; i < comparison.original->pixels.size(); ++i)
-            report.json["features"].push_back({{"name", featureName(study, i)},
-                                               {"original", comparison.original->pixels[i]},
-                                               {"adversarial", comparison.adversarial->pixels[i]}});
-    report.figure = figureOf(triptych);
     return report;
 }
 

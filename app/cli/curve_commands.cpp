@@ -100,6 +100,22 @@ void addComparison(Report& report, const Study& study, const AttackCurveRequest&
 
 } // namespace
 
+void describe(Report& report, const Study& study, const AttackCurveRequest& request, const Curve& curve) {
+    addPlot(report, attackPlot(study, request, curve), "eps");
+    addAttackDetails(report.json, report.summary, study, request.attack, curve);
+}
+
+void describe(Report& report, const Study& study, const NoiseCurveRequest& request, const Curve& curve) {
+    addPlot(report, noisePlot(study, request, curve), "level");
+    for (const int points : {1, 5, 10}) {
+        const auto level = levelOfLoss(curve, request.noise.model().unit, points / 100.0);
+        report.json["losses"].push_back({{"points", points},
+                                         {"level", level ? Json(levelJson(level->level)) : Json()},
+                                         {"upper_bound", level && level->isUpperBound}});
+    }
+    report.summary.push_back(describeLosses(curve, request.noise.model().unit).toStdString());
+}
+
 Report curveCommand(const Invocation& call) {
     const Options& options = call.options;
     AttackCurveRequest request{options.attackChoice(), parseList(options.eps, "--eps"), options.seed,
@@ -117,9 +133,7 @@ Report curveCommand(const Invocation& call) {
     try {
         for (size_t i = 0; i < attacks.size() && !report.interrupted; ++i) {
             request.attack = attacks[i];
-            curves.push_back(follow<Curve>(report, [&](const CurveObserver& observer) {
-                return attackCurve(call.study, request, call.control, observer);
-            }));
+            curves.push_back(follow(report, call, request, attackCurve));
         }
     } catch (const Stopped&) {
         if (curves.empty())
@@ -130,8 +144,7 @@ Report curveCommand(const Invocation& call) {
     if (attacks.size() > 1) {
         addComparison(report, call.study, request, attacks, curves);
     } else {
-        addPlot(report, attackPlot(call.study, request, curves.front()), "eps");
-        addAttackDetails(report.json, report.summary, call.study, request.attack, curves.front());
+        describe(report, call.study, request, curves.front());
     }
     if (options.eps.empty())
         report.summary.emplace_back("The range of ε was chosen to suit the model; --eps sets another.");
@@ -139,7 +152,7 @@ Report curveCommand(const Invocation& call) {
 }
 
 Report noiseCommand(const Invocation& call) {
-    const auto& [options, study, control] = call;
+    const auto& [options, study, control] = std::tie(call.options, call.study, call.control);
     NoiseCurveRequest request{options.noiseChoice(), options.levels(), options.trials, options.seed};
     if (!options.save.empty())
         checkModelPath(study, options.save);
@@ -155,22 +168,12 @@ Report noiseCommand(const Invocation& call) {
     // A model can be perturbed and saved without any samples.
     if (options.save.empty() || study.samples.size() > 0 || !options.plot.empty() || !options.csv.empty()) {
         request.subject = subjectOf(call);
-        const auto curve = follow<Curve>(report, [&](const CurveObserver& observer) {
-            return noiseCurve(call.study, request, call.control, observer);
-        });
-        addPlot(report, noisePlot(study, request, curve), "level");
-        for (const int points : {1, 5, 10}) {
-            const auto level = levelOfLoss(curve, request.noise.model().unit, points / 100.0);
-            report.json["losses"].push_back({{"points", points},
-                                             {"level", level ? Json(levelJson(level->level)) : Json()},
-                                             {"upper_bound", level && level->isUpperBound}});
-        }
-        report.summary.push_back(describeLosses(curve, request.noise.model().unit).toStdString());
+        describe(report, study, request, follow(report, call, request, noiseCurve));
     }
     if (options.level.empty())
         report.summary.emplace_back(
             "The range of levels was chosen to suit the model; --level sets another.");
-    if (!options.save.empty() && !report.interrupted) {
+    if (!options.save.empty() && !report.interrupted && call.leads()) {
         const double level = request.levels.back();
         const WeightSet weights = Perturber(study, request.noise, request.seed, 0).at(level, [&](double) {
             call.control.checkpoint();

@@ -1,30 +1,52 @@
 #pragma once
 
+#include "cli/commands.h"
 #include "cli/progress_line.h"
-#include "cli/report.h"
 
 namespace jostle {
 
-/// Runs an experiment with a line of progress, and keeps its finished part if it is interrupted.
+/// Runs an experiment on all ranks, with a journal and a line of progress. It keeps the finished part if it
+/// is interrupted.
 template <class Result>
-Result follow(Report& report, const std::function<Result(const Observer<Result>&)>& run) {
+Result follow(Report& report, const Invocation& call, const Question& question, const Fingerprint& hashes,
+              const std::function<Result(const Control&, const Observer<Result>&)>& run) {
+    Crew crew(call.job.ranks, call.study.threads, identityOf(call.study, hashes, question),
+              {call.options.journal, call.options.resume});
+    const Stopwatch watch;
     ProgressLine progress;
     Result result;
+    const Observer<Result> observer = [&](const Result& partial) {
+        result = partial;
+        progress.show(partial.done);
+    };
     try {
-        result = run([&](const Result& partial) {
-            result = partial;
-            progress.show(partial.done);
-        });
+        result = run(call.control.withCrew(&crew), call.leads() ? observer : nullptr);
+        call.job.freshJournals.push_back(crew.finish());
     } catch (const Stopped&) {
         if (result.isEmpty())
             throw;
         report.interrupted = true;
-        result.warnings.push_back(
-            {"interrupted",
-             fmt::format("Interrupted at {:.0f}%; this is the finished part.", 100 * result.done)});
+        report.warnings.push_back(
+            {"interrupted", fmt::format("Interrupted at {:.0f}%; this is the finished part. The same command "
+                                        "with --resume goes on from here.",
+                                        100 * result.done)});
     }
     append(report.warnings, result.warnings);
+    // A quick job loses nothing by having no journal.
+    if (watch.seconds() > 10 || report.interrupted || call.options.resume)
+        append(report.warnings, crew.warnings());
+    report.resumedUnits += crew.resumedUnits();
     return result;
+}
+
+/// One of the engine's experiments on the call's study.
+template <class Result, class Request>
+Result follow(Report& report, const Invocation& call, const Request& request,
+              Result (*experiment)(const Study&, const Request&, const Control&, const Observer<Result>&)) {
+    return follow<Result>(report, call, request, call.hashes(),
+                          [&](const Control& control, const Observer<Result>& observer) {
+                              return experiment(call.study, request, control, observer);
+                          });
 }
 
 inline Json levelsJson(const std::vector<double>& levels) {

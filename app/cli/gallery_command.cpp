@@ -1,9 +1,10 @@
 #include "cli/commands.h"
-#include "cli/progress_line.h"
+#include "cli/following.h"
 #include "core/text.h"
 #include "experiments/scales.h"
 #include "experiments/set_export.h"
 #include "figures/confusion_map.h"
+#include "figures/part_plots.h"
 
 #include <mutex>
 
@@ -15,7 +16,7 @@ std::string classText(const Study& study, int index) {
 }
 
 /// Keeps the finished part if it is interrupted.
-std::vector<GalleryEntry> attackSet(Report& report, const Invocation& call, const GalleryRequest& request) {
+std::vector<GalleryEntry> saveSet(Report& report, const Invocation& call, const GalleryRequest& request) {
     std::vector<GalleryEntry> entries;
     std::mutex mutex;
     ProgressLine progress;
@@ -26,27 +27,22 @@ std::vector<GalleryEntry> attackSet(Report& report, const Invocation& call, cons
     };
     const Options& options = call.options;
     try {
-        if (options.out.empty()) {
-            append(report.warnings, compareEach(call.study, request, call.control, collect));
-        } else {
-            const SavedSet set = saveAdversarialSet(call.study, request, options.out, "." + options.format,
-                                                    exportOptionsOf(options), call.control, collect);
-            report.json["saved"] = {{"path", options.out},
-                                    {"images", set.images},
-                                    {"successes", set.successes},
-                                    {"linf", set.largestLinf},
-                                    {"l2", set.largestL2}};
-            report.summary.push_back(fmt::format("Wrote {} to {}; read back, the model gets {} wrong.",
-                                                 counted(set.images, "image"), options.out, set.successes));
-            append(report.warnings, set.warnings);
-        }
+        const SavedSet set = saveAdversarialSet(call.study, request, options.out, "." + options.format,
+                                                exportOptionsOf(options), call.control, collect);
+        report.json["saved"] = {{"path", options.out},
+                                {"images", set.images},
+                                {"successes", set.successes},
+                                {"linf", set.largestLinf},
+                                {"l2", set.largestL2}};
+        report.summary.push_back(fmt::format("Wrote {} to {}; read back, the model gets {} wrong.",
+                                             counted(set.images, "image"), options.out, set.successes));
+        append(report.warnings, set.warnings);
     } catch (const Stopped&) {
         if (entries.empty())
             throw;
         report.interrupted = true;
         report.warnings.push_back({"interrupted", "Interrupted; this is the finished part."});
-        if (!options.out.empty())
-            report.json["saved"] = {{"path", options.out}, {"images", entries.size()}};
+        report.json["saved"] = {{"path", options.out}, {"images", entries.size()}};
     }
     std::ranges::sort(entries, {}, &GalleryEntry::sample);
     return entries;
@@ -73,12 +69,11 @@ void addClasses(Report& report, const Study& study, const std::vector<GalleryEnt
             {{"label", cell.first}, {"predicted", cell.second}, {"count", count}});
 }
 
-void addImages(Report& report, const Invocation& call, std::vector<GalleryEntry> entries, double eps,
-               const std::vector<double>& onCurve) {
+void addImages(Report& report, const Study& study, const std::string& only, std::vector<GalleryEntry> entries,
+               double eps, const std::vector<double>& onCurve) {
     const auto breaking = [&](const GalleryEntry& entry) {
         return breakingEps(entry, eps, onCurve[entry.sample]);
     };
-    const std::string& only = call.options.only;
     std::erase_if(entries,
                   [&](const GalleryEntry& entry) { return !only.empty() && nameOf(entry.verdict) != only; });
     report.table = {{"image", "label", "clean", "adversarial", "verdict"}};
@@ -90,14 +85,14 @@ void addImages(Report& report, const Invocation& call, std::vector<GalleryEntry>
     }
     report.json["images"] = Json::array();
     for (const GalleryEntry& entry : entries) {
-        const std::string name = call.study.samples.name(entry.sample);
+        const std::string name = study.samples.name(entry.sample);
         Json image = {{"name", name},
                       {"label", entry.label},
                       {"clean", entry.clean},
                       {"adversarial", entry.attacked},
                       {"verdict", nameOf(entry.verdict)}};
-        report.table.push_back({name, classText(call.study, entry.label), classText(call.study, entry.clean),
-                                classText(call.study, entry.attacked), std::string(nameOf(entry.verdict))});
+        report.table.push_back({name, classText(study, entry.label), classText(study, entry.clean),
+                                classText(study, entry.attacked), std::string(nameOf(entry.verdict))});
         if (!onCurve.empty()) {
             image["breaking_eps"] = breaking(entry);
             report.table.back().push_back(fmt::format("{:.4g}", breaking(entry)));
@@ -108,10 +103,42 @@ void addImages(Report& report, const Invocation& call, std::vector<GalleryEntry>
         report.shownTable.clear();
 }
 
+void describeSet(Report& report, const Study& study, const GalleryRequest& request,
+                 const std::vector<GalleryEntry>& entries, const std::string& only,
+                 const std::vector<double>& breaking) {
+    const double accuracy =
+        static_cast<double>(std::ranges::count(entries, Verdict::Held, &GalleryEntry::verdict)) /
+        static_cast<double>(entries.size());
+    report.json.update({{"samples", entries.size()},
+                        {"measure", study.isLabelled() ? "accuracy" : "agreement"},
+                        {"accuracy", accuracy}});
+    const HeatMap map = confusionMap(study, request, confusionOf(entries, 20));
+    report.summary.insert(report.summary.begin(),
+                          fmt::format("{}: {} hold.", map.subtitle.toStdString(), percent(accuracy)));
+    addClasses(report, study, entries);
+    addImages(report, study, only, entries, request.eps, breaking);
+    report.figure = figureOf(map);
+}
+
 } // namespace
 
+Gallery followGallery(Report& report, const Invocation& call, const GalleryRequest& request,
+                      bool withPictures) {
+    std::function<std::string(const Comparison&)> picture;
+    if (withPictures)
+        picture = [&](const Comparison& comparison) { return pairPicture(call.study, comparison); };
+    return follow<Gallery>(report, call, request, call.hashes(),
+                           [&](const Control& control, const Observer<Gallery>& observer) {
+                               return attackGallery(call.study, request, picture, control, observer);
+                           });
+}
+
+void describe(Report& report, const Study& study, const GalleryRequest& request, const Gallery& gallery) {
+    describeSet(report, study, request, gallery.entries(), {}, {});
+}
+
 Report galleryCommand(const Invocation& call) {
-    const auto& [options, study, control] = call;
+    const auto& [options, study, control] = std::tie(call.options, call.study, call.control);
     study.requireSamples();
     const AttackChoice attack = options.attackChoice();
     const Scale scale = suggestEpsScales(study, control).of(attack.norm);
@@ -124,28 +151,22 @@ Report galleryCommand(const Invocation& call) {
     noteSettings(report, options, attack);
     report.settings["eps"] = request.eps;
 
-    const std::vector<GalleryEntry> entries = attackSet(report, call, request);
+    const std::vector<GalleryEntry> entries = options.out.empty()
+                                                  ? followGallery(report, call, request, false).entries()
+                                                  : saveSet(report, call, request);
     std::vector<double> breaking;
     try {
         if (options.sort == "breaking" && !report.interrupted)
-            breaking = attackCurve(study, {attack, scale.grid, options.seed}, control).breaking;
+            breaking = follow(report, call, AttackCurveRequest{attack, scale.grid, options.seed}, attackCurve)
+                           .breaking;
+        if (report.interrupted)
+            breaking.clear();
     } catch (const Stopped&) {
         report.interrupted = true;
         report.warnings.push_back(
             {"interrupted", "Interrupted before the breaking ε was known, so the order is the set's."});
     }
-    const double accuracy =
-        static_cast<double>(std::ranges::count(entries, Verdict::Held, &GalleryEntry::verdict)) /
-        static_cast<double>(entries.size());
-    report.json.update({{"samples", entries.size()},
-                        {"measure", study.isLabelled() ? "accuracy" : "agreement"},
-                        {"accuracy", accuracy}});
-    const HeatMap map = confusionMap(study, request, confusionOf(entries, 20));
-    report.summary.insert(report.summary.begin(),
-                          fmt::format("{}: {} hold.", map.subtitle.toStdString(), percent(accuracy)));
-    addClasses(report, study, entries);
-    addImages(report, call, entries, request.eps, breaking);
-    report.figure = figureOf(map);
+    describeSet(report, study, request, entries, options.only, breaking);
     return report;
 }
 

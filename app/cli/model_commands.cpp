@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "experiments/benchmark.h"
 #include "experiments/evaluation.h"
+#include "experiments/labelling.h"
 #include "figures/bars.h"
 #include "runtime/primitive_steps.h"
 
@@ -10,6 +11,24 @@
 
 // The commands that neither attack nor perturb.
 namespace jostle {
+
+namespace {
+
+void addLabelMatches(Report& report, const Study& study) {
+    std::vector<std::string> pairs;
+    for (const LabelMatch& match : labelMatches(study)) {
+        const std::string name = match.index ? study.head().classes[static_cast<size_t>(*match.index)] : "";
+        report.json["labels"].push_back({{"label", match.spelling},
+                                         {"samples", match.samples},
+                                         {"index", match.index ? Json(*match.index) : Json()},
+                                         {"class", match.index ? Json(name) : Json()}});
+        pairs.push_back(fmt::format("{} → {}", match.spelling, match.index ? name : "left out"));
+    }
+    if (!pairs.empty())
+        report.summary.push_back("Labels " + joinSome(pairs, 30));
+}
+
+} // namespace
 
 Report inspectCommand(const Invocation& call) {
     const Study& study = call.study;
@@ -36,6 +55,7 @@ Report inspectCommand(const Invocation& call) {
                                              fmt::join(file.steps, ", ")));
     if (!file.ignored.empty())
         report.summary.push_back("Ignored, as the scores don't depend on them: " + join(file.ignored));
+    addLabelMatches(report, study);
     report.json["parameters"] = study.network().parameterCount();
     report.json["tensors"] = Json::array();
     report.table = {{"name", "shape", "role", "count", "mean", "std", "min", "max"}};

@@ -3,6 +3,8 @@
 #include "figures/bars.h"
 #include "noise/tensor_statistics.h"
 
+#include <QGuiApplication>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -11,12 +13,6 @@ namespace {
 
 size_t letters(const std::string& text) {
     return static_cast<size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
-}
-
-/// Names come from files, and must not steer the terminal.
-std::string printable(std::string text) {
-    std::ranges::replace_if(text, [](char byte) { return byte >= 0 && byte < ' '; }, ' ');
-    return text;
 }
 
 void printTable(const Table& table) {
@@ -41,6 +37,20 @@ void printTable(const Table& table) {
     }
 }
 
+void printText(const Report& report) {
+    for (const Report& part : report.parts) {
+        printText(part);
+        fmt::print("\n");
+    }
+    for (const std::string& line : report.summary)
+        fmt::print("{}\n", printable(line));
+    if (report.table.empty() || !report.parts.empty())
+        return;
+    if (!report.summary.empty())
+        fmt::print("\n");
+    printTable(report.shownTable.empty() ? report.table : report.shownTable);
+}
+
 /// 0.1307 as a float is 0.13069999...; this keeps what the user typed.
 Json channelValues(const std::array<float, 3>& values, int64_t channels) {
     Json list = Json::array();
@@ -50,6 +60,33 @@ Json channelValues(const std::array<float, 3>& values, int64_t channels) {
 }
 
 } // namespace
+
+std::string printable(std::string text) {
+    std::ranges::replace_if(text, [](char byte) { return byte >= 0 && byte < ' '; }, ' ');
+    return text;
+}
+
+Json warningsJson(const Warnings& warnings) {
+    Json list = Json::array();
+    for (const Warning& warning : warnings)
+        list.push_back({{"code", warning.code}, {"message", warning.message}});
+    return list;
+}
+
+void withFonts(const std::function<void()>& draw) {
+    // Qt's fonts need an application, but no display.
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qunsetenv("QT_QPA_PLATFORMTHEME");
+    qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
+        if (type == QtCriticalMsg || type == QtFatalMsg)
+            fmt::print(stderr, "{}\n", message.toStdString());
+    });
+    int count = 1;
+    char name[] = "jostle-cli";
+    char* arguments[] = {name, nullptr};
+    const QGuiApplication application(count, arguments);
+    draw();
+}
 
 std::string percent(double share) {
     return fmt::format("{:.1f}%", 100 * share);
@@ -96,6 +133,8 @@ Report startReport(const Study& study, const Options& options) {
                                                                       : samplePhotos;
         if (!study.request.bounds.empty())
             report.settings["bounds"] = study.request.bounds;
+        if (!study.request.labelClasses.empty())
+            report.settings["map_label"] = study.request.labelClasses;
         report.settings["offset"] = study.samples.first;
         report.settings["limit"] = study.samples.size();
         report.settings["resize"] = study.samples.store->fit().resize == Resize::Crop ? "crop" : "stretch";
@@ -124,18 +163,11 @@ void print(const Report& report, const Options& options, double seconds) {
         Json whole = {{"version", jostleVersion()}};
         whole.update(report.json);
         whole["settings"] = report.settings;
-        whole["warnings"] = Json::array();
-        for (const Warning& warning : report.warnings)
-            whole["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
+        whole["warnings"] = warningsJson(report.warnings);
         whole["seconds"] = seconds;
         fmt::print("{}\n", whole.dump(2, ' ', false, Json::error_handler_t::replace));
     } else {
-        for (const std::string& line : report.summary)
-            fmt::print("{}\n", printable(line));
-        if (!report.summary.empty() && !report.table.empty())
-            fmt::print("\n");
-        if (!report.table.empty())
-            printTable(report.shownTable.empty() ? report.table : report.shownTable);
+        printText(report);
     }
     if (std::fflush(stdout) != 0)
         throw std::runtime_error("Can't write to standard output.");

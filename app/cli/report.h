@@ -20,6 +20,8 @@ struct Report {
     Warnings warnings;
     bool interrupted = false;
     std::string failure; ///< Why the command failed, though it has results to show.
+    size_t resumedUnits = 0;
+    std::vector<Report> parts; ///< Shown in place of the table.
 };
 
 /// With the study's settings and warnings.
@@ -36,6 +38,13 @@ inline double levelJson(double level) {
 }
 Json changeJson(const WeightChange& change);
 Json statisticsJson(const Tensor& tensor);
+
+Json warningsJson(const Warnings& warnings);
+
+/// Names come from files, and must not steer the terminal.
+std::string printable(std::string text);
+/// Figures can be drawn only inside this.
+void withFonts(const std::function<void()>& draw);
 
 std::string percent(double share);
 

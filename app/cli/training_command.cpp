@@ -106,22 +106,16 @@ Table roundedTable(Table table) {
 
 } // namespace
 
-Report trainingCommand(const Invocation& call) {
-    const Options& options = call.options;
-    if (!options.save.empty())
-        checkModelPath(call.study, options.save);
-    protectSources(call.study, options.checkpoint);
-    const TrainingJob job(loadTrainingData(call.study, options.sourcesOfTraining().test, call.control),
-                          options.trainingRequest(call.study.head().name));
-    for (const std::string& path : {options.csv, options.plot, options.save, options.checkpoint})
-        protectTestData(*job.data, path);
-    Report report = startReport(call.study, options);
-    report.warnings.clear();
-    noteJob(report.settings, job);
-    const auto run = follow<TrainingRun>(report, [&](const Observer<TrainingRun>& observer) {
-        return runTraining(job, {true, options.checkpoint, options.resume}, call.control, observer);
-    });
+TrainingRun followTraining(Report& report, const Invocation& call, const TrainingJob& job,
+                           const Fingerprint& hashes) {
+    const Checkpointing checkpointing{true, call.options.checkpoint, call.options.resume};
+    return follow<TrainingRun>(report, call, TrainingOrder{job.data->testPath, job.request}, hashes,
+                               [&](const Control& control, const Observer<TrainingRun>& observer) {
+                                   return runTraining(job, checkpointing, control, observer);
+                               });
+}
 
+void describe(Report& report, const TrainingJob& job, const TrainingRun& run) {
     const std::string stages = std::string(job.stageNoun()) + 's';
     const size_t last = run.stages.size() - 1;
     const double speed = static_cast<double>(run.samplesTrained) / std::max(run.seconds, 1e-9);
@@ -140,16 +134,33 @@ Report trainingCommand(const Invocation& call) {
     report.table = trainingTable(job, run);
     report.shownTable = roundedTable(report.table);
     report.figure =
-        job.length() == 0 ? figureOf(labelMixMap(job, call.study.headIndex)) : trainingFigure(job, run);
-    report.summary = {fmt::format("{} on {}: {}", modelTitle(call.study.request.model),
-                                  counted(job.samples.size(), call.study.samples.noun()), job.title())};
+        job.length() == 0 ? figureOf(labelMixMap(job, job.study().headIndex)) : trainingFigure(job, run);
+    report.summary = {fmt::format("{} on {}: {}", modelTitle(job.study().request.model),
+                                  counted(job.samples.size(), job.study().samples.noun()), job.title())};
     if (run.resumedAfter > 0)
         report.summary.push_back(fmt::format("Resumed after {} {}.", job.stageNoun(), run.resumedAfter));
     if (run.samplesTrained > 0)
         report.summary.push_back(fmt::format("{} a second.", counted(static_cast<size_t>(speed), "sample")));
-    if (report.interrupted && last > 0)
-        report.summary.emplace_back("The same command with --resume goes on from here.");
     report.failure = run.divergence;
+}
+
+Report trainingCommand(const Invocation& call) {
+    const Options& options = call.options;
+    if (!options.save.empty())
+        checkModelPath(call.study, options.save);
+    protectSources(call.study, options.checkpoint);
+    const TrainingJob job(loadTrainingData(call.study, options.sourcesOfTraining().test, call.control),
+                          options.trainingRequest(call.study.head().name));
+    for (const std::string& path : {options.csv, options.plot, options.save, options.checkpoint})
+        protectTestData(*job.data, path);
+    Report report = startReport(call.study, options);
+    report.warnings.clear();
+    noteJob(report.settings, job);
+    const TrainingRun run = followTraining(report, call, job, fingerprintOf(*job.data, call.control));
+    if (!call.leads())
+        return report;
+    describe(report, job, run);
+    const size_t last = run.stages.size() - 1;
     const bool hasConfusion = std::ranges::any_of(
         job.course.tasks, [](const HeadTask& task) { return task.has(Metric::Confusion); });
     if (hasConfusion && !options.json)

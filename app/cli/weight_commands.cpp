@@ -35,26 +35,10 @@ Table shownTableOf(const HeatMap& map, const std::string& corner) {
 
 } // namespace
 
-Report layersCommand(const Invocation& call) {
-    const auto& [options, study, control] = call;
-    LayerRequest request{options.noiseChoice(), options.levels(), options.trials, options.seed};
-    if (request.levels.empty()) {
-        const std::vector<double> levels =
-            levelsForLayers(request.noise, suggestNoiseScale(study, request.noise, control));
-        request.levels = {levels[levels.size() * 2 / 3]};
-    }
-    Report report = startReport(study, options);
-    noteSettings(report, request.noise);
-    report.settings.update({{"level", levelsJson(request.levels)}, {"trials", request.trials}});
-    const auto map = follow<AccuracyMap>(report, [&](const Observer<AccuracyMap>& observer) {
-        return layerSensitivity(call.study, request, call.control, observer);
-    });
-
+void describe(Report& report, const Study& study, const LayerRequest& request, const AccuracyMap& map) {
     const HeatMap figure = layerMap(study, request, map);
     startMap(report, study, figure, map);
-    report.summary.push_back(fmt::format(
-        "Without noise: {}.{}", percent(map.clean),
-        options.level.empty() ? " The level was chosen to suit the model; --level sets another." : ""));
+    report.summary.push_back(fmt::format("Without noise: {}.", percent(map.clean)));
     const size_t last = map.columns - 1;
     const std::vector<size_t> ranking = rankRows(map, last);
     const Table byRow = shownTableOf(figure, "tensor");
@@ -73,34 +57,11 @@ Report layersCommand(const Invocation& call) {
     report.table = layerTable(study, request, map);
     if (map.columns == 1)
         report.figure = layerBarsFigure(figure, map, last);
-    return report;
 }
 
-Report gridCommand(const Invocation& call) {
-    const auto& [options, study, control] = call;
-    GridRequest request{
-        options.attackChoice(), parseList(options.eps, "--eps"), options.noiseChoice(), options.levels(),
-        options.trials,         options.attacker == "noisy",     options.seed};
-    if (request.eps.empty())
-        request.eps = thinned(suggestEpsScales(study, control).of(request.attack.norm).grid, gridSide);
-    if (request.levels.empty())
-        request.levels = thinned(suggestNoiseScale(study, request.noise, control).grid, gridSide);
-    Report report = startReport(study, options);
-    noteSettings(report, options, request.attack);
-    noteSettings(report, request.noise);
-    report.settings.update({{"eps", request.eps},
-                            {"level", levelsJson(request.levels)},
-                            {"trials", request.trials},
-                            {"attacker", options.attacker}});
-    const auto map = follow<AccuracyMap>(report, [&](const Observer<AccuracyMap>& observer) {
-        return attackNoiseGrid(call.study, request, call.control, observer);
-    });
-
+void describe(Report& report, const Study& study, const GridRequest& request, const AccuracyMap& map) {
     const HeatMap figure = gridMap(study, request, map);
     startMap(report, study, figure, map);
-    if (options.eps.empty() || options.level.empty())
-        report.summary.emplace_back(
-            "The ranges were chosen to suit the model; --eps and --level set others.");
     for (size_t cell = 0; cell < map.cells.size(); ++cell) {
         report.json["cells"].push_back({{"eps", request.eps[cell / map.columns]},
                                         {"level", levelJson(request.levels[cell % map.columns])}});
@@ -108,26 +69,10 @@ Report gridCommand(const Invocation& call) {
     }
     report.table = gridTable(request, map);
     report.shownTable = shownTableOf(figure, "eps \\ level");
-    return report;
 }
 
-Report landscapeCommand(const Invocation& call) {
-    const auto& [options, study, control] = call;
-    const double span = options.span
-                            ? *options.span
-                            : landscapeSpan(suggestNoiseScale(study, {.tensors = options.tensors}, control));
-    const LandscapeRequest request{options.tensors,         span,         options.points,
-                                   options.dimensions == 2, options.seed, options.trial};
-    Report report = startReport(study, options);
-    report.settings.update({{"tensors", request.tensors},
-                            {"span", span},
-                            {"points", request.points},
-                            {"dimensions", options.dimensions},
-                            {"trial", request.trial}});
-    const auto landscape = follow<Landscape>(report, [&](const Observer<Landscape>& observer) {
-        return lossLandscape(call.study, request, call.control, observer);
-    });
-
+void describe(Report& report, const Study& study, const LandscapeRequest& request,
+              const Landscape& landscape) {
     report.json = {{"samples", landscape.samples}, {"points", Json::array()}};
     const size_t side = landscape.steps.size();
     for (size_t place = 0; place < landscape.points.size(); ++place)
@@ -145,11 +90,67 @@ Report landscapeCommand(const Invocation& call) {
         report.shownTable = shownTableOf(figure, "y \\ x");
         report.figure = figureOf(figure);
     }
+}
+
+Report layersCommand(const Invocation& call) {
+    const auto& [options, study, control] = std::tie(call.options, call.study, call.control);
+    LayerRequest request{options.noiseChoice(), options.levels(), options.trials, options.seed};
+    if (request.levels.empty()) {
+        const std::vector<double> levels =
+            levelsForLayers(request.noise, suggestNoiseScale(study, request.noise, control));
+        request.levels = {levels[levels.size() * 2 / 3]};
+    }
+    Report report = startReport(study, options);
+    noteSettings(report, request.noise);
+    report.settings.update({{"level", levelsJson(request.levels)}, {"trials", request.trials}});
+    describe(report, study, request, follow(report, call, request, layerSensitivity));
+    if (options.level.empty())
+        report.summary.back() += " The level was chosen to suit the model; --level sets another.";
+    return report;
+}
+
+Report gridCommand(const Invocation& call) {
+    const auto& [options, study, control] = std::tie(call.options, call.study, call.control);
+    GridRequest request{
+        options.attackChoice(), parseList(options.eps, "--eps"), options.noiseChoice(), options.levels(),
+        options.trials,         options.attacker == "noisy",     options.seed};
+    if (request.eps.empty())
+        request.eps = thinned(suggestEpsScales(study, control).of(request.attack.norm).grid, gridSide);
+    if (request.levels.empty())
+        request.levels = thinned(suggestNoiseScale(study, request.noise, control).grid, gridSide);
+    Report report = startReport(study, options);
+    noteSettings(report, options, request.attack);
+    noteSettings(report, request.noise);
+    report.settings.update({{"eps", request.eps},
+                            {"level", levelsJson(request.levels)},
+                            {"trials", request.trials},
+                            {"attacker", options.attacker}});
+    describe(report, study, request, follow(report, call, request, attackNoiseGrid));
+    if (options.eps.empty() || options.level.empty())
+        report.summary.emplace_back(
+            "The ranges were chosen to suit the model; --eps and --level set others.");
+    return report;
+}
+
+Report landscapeCommand(const Invocation& call) {
+    const auto& [options, study, control] = std::tie(call.options, call.study, call.control);
+    const double span = options.span
+                            ? *options.span
+                            : landscapeSpan(suggestNoiseScale(study, {.tensors = options.tensors}, control));
+    const LandscapeRequest request{options.tensors,         span,         options.points,
+                                   options.dimensions == 2, options.seed, options.trial};
+    Report report = startReport(study, options);
+    report.settings.update({{"tensors", request.tensors},
+                            {"span", span},
+                            {"points", request.points},
+                            {"dimensions", options.dimensions},
+                            {"trial", request.trial}});
+    describe(report, study, request, follow(report, call, request, lossLandscape));
     return report;
 }
 
 Report tensorCommand(const Invocation& call) {
-    const auto& [options, study, control] = call;
+    const auto& [options, study, control] = std::tie(call.options, call.study, call.control);
     const NoiseChoice noise = options.noiseChoice();
     const Network& network = study.network();
     const std::vector<size_t> chosen = noise.select(network.graph());

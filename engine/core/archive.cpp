@@ -23,9 +23,8 @@ std::string Archive::read(const std::string& name) const {
     zip_stat_t entry;
     if (zip_stat(archive_.get(), name.c_str(), 0, &entry) != 0)
         refuse("It has no {}.", name);
-    if (static_cast<double>(entry.size) > physicalMemory() / 2)
-        refuse("Its {} unpacks to {:.0f} GB, which is too much for this machine.", name,
-               static_cast<double>(entry.size) / 1e9);
+    // Once as bytes, and once as numbers.
+    requireMemory(2 * static_cast<double>(entry.size), fmt::format("Unpacked, its {}", name));
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
         zip_fopen_index(archive_.get(), entry.index, 0), zip_fclose);
     // In pieces, since the stated size may be untrue.

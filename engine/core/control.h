@@ -6,6 +6,8 @@
 
 namespace jostle {
 
+class Crew;
+
 /// Unwinds a job that was asked to stop. It is not a failure.
 class Stopped : public std::exception {
 public:
@@ -23,6 +25,14 @@ public:
     explicit Control(std::function<bool()> shouldStop, Listener listener = {})
         : shouldStop_(std::move(shouldStop)), listener_(std::move(listener)) {}
 
+    /// The same, with a crew to share the units among. Without one they run on this process's threads.
+    Control withCrew(Crew* crew) const {
+        Control control = *this;
+        control.crew_ = crew;
+        return control;
+    }
+    Crew* crew() const { return crew_; }
+
     /// For work that has no partial result to show, such as a download.
     void report(const std::string& activity, double done) const {
         if (listener_)
@@ -37,6 +47,7 @@ public:
 private:
     std::function<bool()> shouldStop_;
     Listener listener_;
+    Crew* crew_ = nullptr;
 };
 
 } // namespace jostle

@@ -1,6 +1,8 @@
 #include "core/files.h"
 
 #include "core/error.h"
+#include "core/limits.h"
+#include "core/memory.h"
 #include "core/text.h"
 
 #include <fcntl.h>
@@ -18,6 +20,15 @@ std::string lastError() {
     return std::generic_category().message(errno);
 }
 
+/// Devices and pipes, such as /dev/stdout, must be written into, never replaced.
+void writeInPlace(const std::string& path, std::string_view bytes) {
+    std::ofstream file(path, std::ios::binary);
+    if (!file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush())
+        refuse("Can't write {}: {}.", path, lastError());
+}
+
+} // namespace
+
 bool writeAll(int file, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t written = ::write(file, bytes.data(), bytes.size());
@@ -27,15 +38,6 @@ bool writeAll(int file, std::string_view bytes) {
     }
     return true;
 }
-
-/// Devices and pipes, such as /dev/stdout, must be written into, never replaced.
-void writeInPlace(const std::string& path, std::string_view bytes) {
-    std::ofstream file(path, std::ios::binary);
-    if (!file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush())
-        refuse("Can't write {}: {}.", path, lastError());
-}
-
-} // namespace
 
 std::string readFile(const std::string& path, uint64_t offset, uint64_t most) {
     std::error_code error;
@@ -47,7 +49,11 @@ std::string readFile(const std::string& path, uint64_t offset, uint64_t most) {
     std::ifstream file(path, std::ios::binary);
     if (!file)
         refuse("Can't read {}: {}.", path, lastError());
-    std::string bytes(std::min(most, size - std::min(size, offset)), '\0');
+    const uint64_t count = std::min(most, size - std::min(size, offset));
+    if (count > limits::fileBytes)
+        refuse("Can't read {}: it is past the limit of {} GiB for a file.", path, limits::fileBytes >> 30);
+    requireMemory(static_cast<double>(count), path);
+    std::string bytes(count, '\0');
     file.seekg(static_cast<std::streamoff>(std::min(size, offset)));
     if (!file.read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
         refuse("Can't read {}: it ended early.", path);
@@ -70,6 +76,9 @@ void writeFile(const std::string& path, std::string_view bytes) {
         writeInPlace(path, bytes);
         return;
     }
+    // Renaming would get past the file's own protection.
+    if (fs::exists(old) && ::access(path.c_str(), W_OK) != 0)
+        refuse("Can't write {}: {}.", path, lastError());
     static std::atomic<int> serial = 0;
     const fs::path target = fs::exists(old) ? fs::canonical(path) : fs::path(path);
     const fs::path draft = target.parent_path() / fmt::format(".jostle-{}-{}.part", ::getpid(), serial++);
@@ -86,6 +95,24 @@ void writeFile(const std::string& path, std::string_view bytes) {
         fs::remove(draft, ignored);
         refuse("Can't write {}: {}.", path, cause);
     }
+}
+
+std::string companionPath(const std::string& model, const std::string& name) {
+    const auto leaves = [](const fs::path& relative) {
+        return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
+    };
+    const fs::path relative = fs::path(name).lexically_normal();
+    if (leaves(relative) || name.find('\0') != std::string::npos)
+        refuse("Its file \"{}\" is outside the model's folder.", name);
+    const fs::path folder = fs::absolute(model).parent_path();
+    std::error_code error;
+    const fs::path real = fs::canonical(folder / relative, error);
+    if (error)
+        refuse("Its file {} is missing; it belongs beside {}.", name, fileName(model));
+    if (leaves(real.lexically_relative(fs::canonical(folder, error))) &&
+        leaves(real.lexically_relative(fs::canonical(model, error).parent_path())))
+        refuse("Its file \"{}\" is a link to a place outside the model's folder. Copy it in.", name);
+    return (folder / relative).string();
 }
 
 std::string fileName(const std::string& path) {

@@ -15,6 +15,14 @@ std::string readTextFile(const std::string& path);
 /// Replaces the file in one step: a failure or a kill leaves the old one whole.
 void writeFile(const std::string& path, std::string_view bytes);
 
+/// To an open file. False, with `errno` set, if not all could be written.
+bool writeAll(int file, std::string_view bytes);
+
+/// The path of a file that a model names. Refuses one that is missing, or that lies outside the model's
+/// folder, by its name or through a link. A model that is a link itself, as in the hub's cache, has two
+/// folders.
+std::string companionPath(const std::string& model, const std::string& name);
+
 /// The last part of a path.
 std::string fileName(const std::string& path);
 

@@ -1,13 +1,15 @@
 #include "core/tensor.h"
 
 #include "core/error.h"
+#include "core/limits.h"
+#include "core/memory.h"
 
 #include <algorithm>
 
 namespace jostle {
 
 int64_t elementCount(const Shape& shape) {
-    constexpr int64_t limit = int64_t{1} << 31;
+    constexpr int64_t limit = limits::tensorValues;
     int64_t count = 1;
     int64_t bound = 1;
     for (const int64_t extent : shape) {
@@ -56,6 +58,7 @@ size_t resolveAxis(int64_t axis, size_t rank) {
 }
 
 Tensor Tensor::filled(const Shape& shape, float value) {
+    requireMemory(static_cast<double>(elementCount(shape)) * sizeof(float), "One of its tensors");
     return {shape, std::vector<float>(static_cast<size_t>(elementCount(shape)), value)};
 }
 

@@ -1,6 +1,7 @@
 #include "data/idx.h"
 
 #include "core/files.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 #include <unistd.h>
@@ -56,6 +57,9 @@ public:
             refuse("Can't read {}: it is not an IDX file of bytes, or it is empty.", fileName(path));
         const size_t total = static_cast<size_t>(shape[0]) *
                              static_cast<size_t>(elementCount({shape.begin() + 1, shape.end()}));
+        if (total > limits::fileBytes)
+            refuse("Can't read {}: its {} values are past the limit of {} GiB for a file.", fileName(path),
+                   describe(shape), limits::fileBytes >> 30);
         if (total > keptInMemory)
             spill_.reset(std::tmpfile());
         for (size_t done = 0; done < total; done += piece) {
@@ -98,6 +102,9 @@ public:
         const Shape& shape = values_.shape;
         if (shape.size() < 3 || (shape.size() == 4 && shape[3] != 1 && shape[3] != 3))
             refuse("{} holds values of shape {}, not images.", fileName(path), describe(shape));
+        if (shape[1] * shape[2] > limits::imagePixels)
+            refuse("The images of {} are past the limit of {} million pixels.", fileName(path),
+                   limits::imagePixels / 1'000'000);
     }
 
     size_t size() const override { return static_cast<size_t>(values_.shape[0]); }

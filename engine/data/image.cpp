@@ -2,6 +2,8 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "core/limits.h"
+#include "core/memory.h"
 #include "data/gif.h"
 #include "data/image_headers.h"
 
@@ -88,6 +90,20 @@ cv::Mat decode(const std::string& bytes) {
     }
 }
 
+/// False if the header is of no format that is read, or states no size.
+bool checkSize(const std::string& bytes, const std::string& name) {
+    const auto [width, height, mostPixels] = claimedSize(bytes);
+    if (width * height > limits::imagePixels)
+        refuse("Can't read {}: its {:.0f}×{:.0f} pixels are past the limit of {} million.", name, width,
+               height, limits::imagePixels / 1'000'000);
+    if (width * height > mostPixels)
+        refuse("Can't read {}: it is too short for the {:.0f}×{:.0f} pixels that its header promises.", name,
+               width, height);
+    constexpr double bytesPerPixel = 20; // Four channels, as decoded and as floats.
+    requireMemory(width * height * bytesPerPixel, name);
+    return width * height > 0;
+}
+
 } // namespace
 
 Image readImage(const std::string& path) {
@@ -95,11 +111,13 @@ Image readImage(const std::string& path) {
 }
 
 Image decodeImage(const std::string& bytes, const std::string& name) {
+    const bool hasSize = checkSize(bytes, name);
     const bool isGif = bytes.starts_with("GIF8");
     if (std::optional<Image> frame = isGif ? decodeGif(bytes) : std::nullopt)
         return std::move(*frame);
-    cv::Mat decoded =
-        isGif || isCutJpeg(bytes) ? cv::Mat() : decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
+    cv::Mat decoded = !hasSize || isGif || isCutJpeg(bytes)
+                          ? cv::Mat()
+                          : decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
     if (decoded.empty())
         refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP, GIF or PNM image.", name);
 

@@ -3,7 +3,9 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -43,7 +45,98 @@ std::string_view exifOf(std::string_view bytes) {
     return {};
 }
 
+/// The width, the height, and the level of white.
+std::array<int, 3> netpbmHeader(std::string_view bytes) {
+    std::array<int, 3> numbers{};
+    size_t at = 2;
+    for (size_t found = 0;
+         found < 3 && (at = bytes.find_first_of("#0123456789", at)) != std::string_view::npos;)
+        at = bytes[at] == '#'
+                 ? bytes.find('\n', at)
+                 : static_cast<size_t>(
+                       std::from_chars(&bytes[at], bytes.data() + bytes.size(), numbers[found++]).ptr -
+                       bytes.data());
+    return numbers;
+}
+
+using Sides = std::pair<size_t, size_t>;
+
+Sides jpegSides(std::string_view bytes) {
+    // Decoders pass over stray bytes between segments.
+    for (size_t at = 2; (at = bytes.find('\xff', at)) != std::string_view::npos;) {
+        const size_t marker = numberAt(bytes, at + 1, 1);
+        if (marker >= 0xc0 && marker <= 0xcf && marker != 0xc4 && marker != 0xc8 && marker != 0xcc)
+            return {numberAt(bytes, at + 7, 2), numberAt(bytes, at + 5, 2)};
+        const bool hasLength = marker > 1 && marker != 0xff && (marker < 0xd0 || marker > 0xd9);
+        at += hasLength ? 2 + numberAt(bytes, at + 2, 2) : 1;
+    }
+    return {};
+}
+
+Sides tiffSides(std::string_view bytes) {
+    constexpr size_t widthTag = 256;
+    const bool big = bytes.starts_with("MM");
+    const size_t word = numberAt(bytes, 2, 2, big) == 43 ? 8 : 4; // BigTIFF's are longer.
+    const size_t directory = std::min(numberAt(bytes, word, word, big), bytes.size());
+    const size_t countWidth = word == 8 ? 8 : 2;
+    size_t sides[2] = {};
+    size_t at = directory + countWidth;
+    for (size_t left = numberAt(bytes, directory, countWidth, big); left > 0 && at < bytes.size();
+         --left, at += 4 + 2 * word) {
+        const size_t type = numberAt(bytes, at + 2, 2, big);
+        const size_t width = type == 3 || type == 8 ? 2 : type == 1 || type == 6 ? 1 : type >= 16 ? 8 : 4;
+        if (const size_t side = numberAt(bytes, at, 2, big) - widthTag; side < 2)
+            sides[side] = std::max(sides[side], numberAt(bytes, at + 4 + word, width, big));
+    }
+    return {sides[0], sides[1]};
+}
+
+Sides webpSides(std::string_view bytes) {
+    const auto bits = [&](size_t at, int shift, int count) {
+        return numberAt(bytes, at, 4, false) >> shift & ((size_t{1} << count) - 1);
+    };
+    switch (numberAt(bytes, 15, 1)) {
+    case 'X':
+        return {bits(24, 0, 24) + 1, bits(27, 0, 24) + 1};
+    case 'L':
+        return {bits(21, 0, 14) + 1, bits(21, 14, 14) + 1};
+    default:
+        return {bits(26, 0, 14), bits(26, 16, 14)};
+    }
+}
+
+Sides bmpSides(std::string_view bytes) {
+    if (numberAt(bytes, 14, 4, false) == 12)
+        return {numberAt(bytes, 18, 2, false), numberAt(bytes, 20, 2, false)};
+    // A negative height says that the top row comes first.
+    return {numberAt(bytes, 18, 4, false),
+            std::abs(int64_t{static_cast<int32_t>(numberAt(bytes, 22, 4, false))})};
+}
+
 } // namespace
+
+ClaimedSize claimedSize(std::string_view bytes) {
+    const auto claim = [&](Sides sides, double pixelsPerByte) {
+        return ClaimedSize{static_cast<double>(sides.first), static_cast<double>(sides.second),
+                           pixelsPerByte * static_cast<double>(bytes.size())};
+    };
+    constexpr double deflated = 8 * 1032; // One bit a pixel, at deflate's best.
+    if (bytes.starts_with("\x89PNG"))
+        return claim({numberAt(bytes, 16, 4), numberAt(bytes, 20, 4)}, deflated);
+    if (bytes.starts_with("\xff\xd8"))
+        return claim(jpegSides(bytes), deflated);
+    if (bytes.starts_with("BM"))
+        return claim(bmpSides(bytes), deflated);
+    if (bytes.starts_with("GIF8"))
+        return claim({numberAt(bytes, 6, 2, false), numberAt(bytes, 8, 2, false)}, INFINITY);
+    if (bytes.starts_with("II") || bytes.starts_with("MM"))
+        return claim(tiffSides(bytes), INFINITY);
+    if (bytes.starts_with("RIFF"))
+        return claim(webpSides(bytes), INFINITY);
+    if (bytes.size() > 2 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6')
+        return claim({netpbmHeader(bytes)[0], netpbmHeader(bytes)[1]}, 8);
+    return {};
+}
 
 bool isCutJpeg(std::string_view bytes) {
     if (!bytes.starts_with("\xff\xd8"))
@@ -100,19 +193,7 @@ std::optional<int> netpbmWhite(std::string_view bytes) {
     const bool asText = bytes.starts_with("P2") || bytes.starts_with("P3");
     if (!asText && !bytes.starts_with("P5") && !bytes.starts_with("P6"))
         return std::nullopt;
-    // The third number of the header, after the width and the height.
-    int white = 0;
-    size_t at = 2;
-    for (int found = 0;
-         found < 3 && (at = bytes.find_first_of("#0123456789", at)) != std::string_view::npos;) {
-        if (bytes[at] == '#') {
-            at = bytes.find('\n', at);
-        } else {
-            at = static_cast<size_t>(std::from_chars(&bytes[at], bytes.data() + bytes.size(), white).ptr -
-                                     bytes.data());
-            ++found;
-        }
-    }
+    const int white = netpbmHeader(bytes)[2];
     return white > 255 || (white > 0 && !asText) ? std::optional(white) : std::nullopt;
 }
 

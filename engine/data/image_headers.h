@@ -6,6 +6,14 @@
 /// What OpenCV doesn't tell about an image file, read from the file's bytes.
 namespace jostle {
 
+struct ClaimedSize {
+    double width = 0; ///< Both are 0 if the header doesn't say.
+    double height = 0;
+    double mostPixels = 0; ///< That a file of this length and format can hold.
+};
+
+ClaimedSize claimedSize(std::string_view bytes);
+
 /// A JPEG decoder fills in what is missing with grey, and says nothing.
 bool isCutJpeg(std::string_view bytes);
 

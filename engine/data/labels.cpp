@@ -99,7 +99,7 @@ MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes
                    column.name, joinSome(unnumbered));
         else
             refuse("These {} match none of the model's {} by name or number: {}. Give a class list that "
-                   "names them.",
+                   "names them, or choose their classes (--map-label).",
                    areFolders ? "folders" : "labels", counted(classes.size(), "class"),
                    joinSome(unnumbered.size() < unnamed.size() ? unnumbered : unnamed));
     }
@@ -113,6 +113,31 @@ MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes
     return mapped;
 }
 
+MappedLabels mapChosenLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
+                             int offset, const std::map<std::string, std::string>& chosen) {
+    LabelColumn rest = column;
+    std::ranges::replace_if(rest.cells, [&](const std::string& cell) { return chosen.contains(cell); }, "");
+    MappedLabels mapped{Labels(column.cells.size(), NAN)};
+    if (!std::ranges::all_of(rest.cells, isMissing)) {
+        // The sorted order needs all of the labels, and a match by name none but those that have one.
+        try {
+            mapped = mapClassLabels(column, classes, areFolders, offset);
+        } catch (const InputError&) {
+            mapped = mapClassLabels(rest, classes, areFolders, offset);
+        }
+    }
+    mapped.sortedNames.clear();
+    std::map<std::string, float> values;
+    // The caller adds the offset to all.
+    for (const auto& [spelling, name] : chosen)
+        values[spelling] =
+            name.empty() ? NAN : static_cast<float>(findClass(classes, name) - mapped.offsets[0]);
+    for (size_t sample = 0; sample < column.cells.size(); ++sample)
+        if (const auto value = values.find(column.cells[sample]); value != values.end())
+            mapped.values[sample] = value->second;
+    return mapped;
+}
+
 Labels parseTargetValues(const LabelColumn& column) {
     Labels values;
     for (const std::string& cell : column.cells) {
@@ -122,6 +147,16 @@ Labels parseTargetValues(const LabelColumn& column) {
         values.push_back(static_cast<float>(*number));
     }
     return values;
+}
+
+std::string spellingOfClass(const ClassNames& classes, int index) {
+    try {
+        if (const std::string& name = classes[static_cast<size_t>(index)];
+            classes.find(name) == index && name.find('=') == std::string::npos)
+            return name;
+    } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the name is ambiguous.
+    }
+    return std::to_string(index);
 }
 
 int findClass(const ClassNames& classes, std::string_view text) {

@@ -22,9 +22,16 @@ struct MappedLabels {
 MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
                             std::optional<int> offset);
 
+/// The same, with the classes that the user gives some labels. Those of the rest are taken as they match, or
+/// as they are numbered after `offset`.
+MappedLabels mapChosenLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
+                             int offset, const std::map<std::string, std::string>& chosen);
+
 Labels parseTargetValues(const LabelColumn& column);
 
 /// A class given by the user, as a name or a number.
 int findClass(const ClassNames& classes, std::string_view text);
+/// What `findClass` takes for it: its name, unless another class has that too.
+std::string spellingOfClass(const ClassNames& classes, int index);
 
 } // namespace jostle

@@ -38,10 +38,11 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
         return curve;
     };
 
-    SetRunner runner(study, control);
+    SetRunner runner(study, control, attackNamed(request.attack.name).kind != Attack::Kind::OneStep);
     Reporter<Curve> reporter(observer, snapshot);
     std::vector<std::unique_ptr<EpsSweep>> sweeps(runner.workers());
-    const auto visit = [&](size_t sample, const Session& session, size_t row, size_t worker) {
+    const auto attack = [&](size_t sample, const Session& session, size_t row, size_t worker,
+                            Packer& result) {
         const std::span<const float> logits = session.logits(study.headIndex, row);
         const std::optional<int> label = runner.referenceClass(sample, logits);
         if (!label)
@@ -55,17 +56,28 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
                         sample, goalFor(study, sample, session.prediction(row), request.attack.allHeads),
                         probed[sample])
                   : EpsSweep::Outcome();
-
-        const auto lock = runner.lock();
+        // Whether it holds when clean, and then at each ε.
+        std::vector<uint8_t> holds{right};
+        holds.insert(holds.end(), outcome.holds.begin(), outcome.holds.end());
+        result.add(sample).add(holds).add(outcome.breaking).add(outcome.evidence);
+    };
+    const auto measure = [&](std::span<const size_t> samples, Session& session, size_t worker,
+                             Packer& result) {
+        session.forward();
+        for (size_t row = 0; row < samples.size(); ++row)
+            attack(samples[row], session, row, worker, result);
+    };
+    const auto take = [&](Unpacker& result) {
+        const auto sample = result.take<size_t>();
+        const auto holds = result.takeList<uint8_t>();
+        for (size_t i = 0; i < holds.size(); ++i)
+            holding[i == 0 ? 0 : ascending.at(i - 1)] += holds[i];
+        breaking.at(sample) = result.take<double>();
+        evidence.add(result.take<MaskingEvidence>());
         ++scored;
-        holding[0] += right ? 1 : 0;
-        for (size_t i = 0; i < outcome.holds.size(); ++i)
-            holding[ascending[i]] += outcome.holds[i] ? 1 : 0;
-        breaking[sample] = outcome.breaking;
-        evidence.add(outcome.evidence);
         reporter.progress();
     };
-    reporter.during([&] { runner.forEachSample(order, visit); });
+    reporter.during([&] { runner.shareBatches({"attacks"}, order, measure, take); });
 
     Curve curve = snapshot();
     curve.done = 1;

@@ -1,4 +1,3 @@
-#include "core/parallel.h"
 #include "core/text.h"
 #include "experiments/accuracy_map.h"
 #include "experiments/eps_sweep.h"
@@ -15,6 +14,7 @@ struct Subject {
     size_t sample;
     Goal goal;
     std::vector<std::vector<float>> images; ///< The original, then one for each ε.
+    bool gradientFailed = false;
 };
 
 class Grid {
@@ -39,7 +39,7 @@ public:
             size_t size = request_.noise.model().draw == nullptr ? capacity : 8;
             for (size_t at = 0; at < clean_.samples.size(); at += size, size *= 4) {
                 size = std::min({size, capacity, clean_.samples.size() - at});
-                sweep(prepare(std::span(clean_.samples).subspan(at, size)));
+                sweep(fmt::format("{} from {}", size, at), std::span(clean_.samples).subspan(at, size));
             }
         });
         AccuracyMap map = snapshot();
@@ -66,29 +66,55 @@ private:
                                                     clean_.samples.size()));
     }
 
-    std::vector<Subject> prepare(std::span<const size_t> samples) {
+    std::vector<Subject> prepare(const std::string& chunk, std::span<const size_t> samples) {
         for (size_t worker = 0; worker < workers_.size(); ++worker)
             runner_.session(worker).setWeights(study_.network().weights());
         std::vector<Subject> subjects;
-        runner_.forEachSample(samples, [&](size_t sample, const Session& session, size_t row, size_t worker) {
-            const auto original = std::make_shared<const Image>(study_.samples.image(sample));
+        runner_.forEachSample(samples, [&](size_t sample, const Session& session, size_t row, size_t) {
             Subject subject{sample,
                             goalFor(study_, sample, session.prediction(row), request_.attack.allHeads),
-                            {original->pixels}};
-            std::optional<Attacker>& attacker = workers_[worker].attacker;
-            if (!request_.attackerSeesNoise) {
-                if (!attacker)
-                    attacker.emplace(study_, 1, request_.attack.precision);
-                Search& search = attacker->begin(
-                    {original, request_.attack, subject.goal, attackKey(study_, request_.seed, sample)});
-                for (const double eps : eps_)
-                    search.run(eps, subject.images.emplace_back(original->pixels.size()), checkpoint_);
-            }
+                            {study_.samples.image(sample).pixels}};
             const auto lock = runner_.lock();
-            gradientFailed_ = gradientFailed_ || (attacker && attacker->victim().gradientFailed());
             subjects.push_back(std::move(subject));
         });
+        std::ranges::sort(subjects, {}, &Subject::sample);
+        if (!request_.attackerSeesNoise)
+            attackBlindly(chunk, subjects);
         return subjects;
+    }
+
+    void attackBlindly(const std::string& chunk, std::vector<Subject>& subjects) {
+        const auto compute = [&](size_t unit, size_t worker) {
+            const Subject& subject = subjects[unit];
+            std::optional<Attacker>& attacker = workers_[worker].attacker;
+            if (!attacker)
+                attacker.emplace(study_, 1, request_.attack.precision);
+            Search& search = attacker->begin(
+                {std::make_shared<const Image>(study_.samples.image(subject.sample)), request_.attack,
+                 subject.goal, attackKey(study_, request_.seed, subject.sample)});
+            std::vector<float> image(study_.classifier.input().count());
+            Packer result;
+            for (const double eps : eps_) {
+                search.run(eps, image, checkpoint_);
+                result.add(image);
+            }
+            return result.add(static_cast<uint8_t>(attacker->victim().gradientFailed())).release();
+        };
+        const auto take = [&](size_t unit, const std::string& bytes) {
+            Unpacker result(bytes);
+            for (size_t step = 0; step < eps_.size(); ++step)
+                subjects[unit]
+                    .images.emplace_back(result.takeList<float>())
+                    .resize(study_.classifier.input().count());
+            subjects[unit].gradientFailed = result.take<uint8_t>() != 0;
+        };
+        share({.name = "attacks on " + chunk,
+               .list = firstUnits(subjects.size()),
+               .threads = study_.threads,
+               .compute = compute,
+               .take = take,
+               .bulky = true},
+              control_);
     }
 
     /// Adds to `held`, which counts the original and then each ε. Returns the outputs that weren't finite.
@@ -128,37 +154,57 @@ private:
         return notFinite;
     }
 
-    void sweep(const std::vector<Subject>& subjects) {
-        const size_t columns = request_.levels.size();
-        forEachUnit(subjects.empty() ? 0 : trials_ * columns, study_.threads, [&](size_t unit, size_t index) {
-            const size_t trial = unit / columns;
-            const double level = request_.levels[unit % columns];
-            if (level == 0 && trial > 0)
-                return;
-            Worker& worker = workers_[index];
-            if (!worker.perturber || !worker.perturber->isFor(request_.noise, request_.seed, trial))
-                worker.perturber.emplace(study_, request_.noise, request_.seed, trial);
-            const WeightSet weights = worker.perturber->at(level, checkpoint_);
-            const bool mayOverflow = measureChange(study_.network().weights(), weights).mayOverflow();
-            runner_.session(index).setWeights(weights, mayOverflow);
-            if (request_.attackerSeesNoise && !worker.sweep)
-                worker.sweep.emplace(study_, request_.attack, eps_, request_.seed, control_);
-            if (worker.sweep)
-                worker.sweep->setWeights(weights, mayOverflow);
-            std::vector<size_t> held(eps_.size() + 1, 0);
-            const size_t notFinite =
-                score(subjects, runner_.session(index), worker.sweep ? &*worker.sweep : nullptr, held);
+    std::string measureCell(const std::vector<Subject>& subjects, size_t trial, double level, size_t index) {
+        Worker& worker = workers_[index];
+        if (!worker.perturber || !worker.perturber->isFor(request_.noise, request_.seed, trial))
+            worker.perturber.emplace(study_, request_.noise, request_.seed, trial);
+        const WeightSet weights = worker.perturber->at(level, checkpoint_);
+        const bool mayOverflow = measureChange(study_.network().weights(), weights).mayOverflow();
+        runner_.session(index).setWeights(weights, mayOverflow);
+        if (request_.attackerSeesNoise && !worker.sweep)
+            worker.sweep.emplace(study_, request_.attack, eps_, request_.seed, control_);
+        if (worker.sweep)
+            worker.sweep->setWeights(weights, mayOverflow);
+        std::vector<size_t> held(eps_.size() + 1, 0);
+        const size_t notFinite = subjects.empty() ? 0
+                                                  : score(subjects, runner_.session(index),
+                                                          worker.sweep ? &*worker.sweep : nullptr, held);
+        const bool gradientFailed = std::ranges::any_of(subjects, &Subject::gradientFailed);
+        return Packer()
+            .add(subjects.size())
+            .add(held)
+            .add(notFinite)
+            .add(static_cast<uint8_t>(gradientFailed))
+            .release();
+    }
 
-            const auto lock = runner_.lock();
+    void sweep(const std::string& chunk, std::span<const size_t> samples) {
+        const size_t columns = request_.levels.size();
+        const auto levelOf = [&](size_t unit) { return request_.levels[unit % columns]; };
+        std::vector<Subject> subjects;
+        Units units{"weights on " + chunk, firstUnits(trials_ * columns), study_.threads};
+        // With the noise off, all trials are the first.
+        std::erase_if(units.list, [&](size_t unit) { return levelOf(unit) == 0 && unit >= columns; });
+        units.prepare = [&] { subjects = prepare(chunk, samples); };
+        units.compute = [&](size_t unit, size_t worker) {
+            return measureCell(subjects, unit / columns, levelOf(unit), worker);
+        };
+        units.take = [&](size_t unit, const std::string& bytes) {
+            Unpacker result(bytes);
+            const auto scored = result.take<size_t>();
+            const auto held = result.takeList<size_t>();
+            const size_t trial = unit / columns;
             for (size_t row = 0; row < request_.eps.size(); ++row) {
                 const auto step =
                     static_cast<size_t>(std::ranges::upper_bound(eps_, request_.eps[row]) - eps_.begin());
-                for (size_t each = trial; each < (level == 0 ? trials_ : trial + 1); ++each)
-                    counts_.add(row, unit % columns, each, held[step], subjects.size());
+                for (size_t each = trial; each < (levelOf(unit) == 0 ? trials_ : trial + 1); ++each)
+                    counts_.add(row, unit % columns, each, held.at(step), scored);
             }
-            notFinite_ += notFinite;
+            notFinite_ += result.take<size_t>();
+            gradientFailed_ = result.take<uint8_t>() != 0 || gradientFailed_;
             reporter_.progress();
-        });
+        };
+        share(units, control_);
     }
 
     const Study& study_;

@@ -26,6 +26,17 @@ std::string_view nameOf(Verdict verdict) {
     return names[static_cast<size_t>(verdict)];
 }
 
+AttackedImage attackedImageOf(const Comparison& comparison) {
+    const auto warned = [&](std::string_view code) {
+        return std::ranges::count(comparison.warnings, code, &Warning::code) > 0;
+    };
+    return {comparison.adversarial, warned("zero-gradient"), warned("gradient-masking")};
+}
+
+void Explorer::remember(const ComparisonRequest& request, const AttackedImage& attacked) {
+    recent_.emplace_front(attackPartOf(request), attacked);
+}
+
 Explorer::Explorer(const Study& study, int threads)
     : study_(study), threads_(study.network().threadsForOneSample(threads > 0 ? threads : study.threads)),
       forward_(study.classifier, {.threads = threads_}), weights_(study.network().weights()) {}
@@ -90,7 +101,7 @@ void Explorer::startSearch(const ComparisonRequest& request, const Goal& goal, b
     searchKey_ = {request, stopAtSuccess};
 }
 
-Explorer::Attacked Explorer::attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep) {
+AttackedImage Explorer::attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep) {
     if (request.eps == 0)
         return {original_};
     const auto known = std::ranges::find(recent_, request, &decltype(recent_)::value_type::first);
@@ -114,8 +125,8 @@ Explorer::Attacked Explorer::attack(ComparisonRequest request, const Goal& goal,
         recent_.pop_back();
     request.eps = eps;
     return recent_
-        .emplace_front(request,
-                       Attacked{image, attacker_->victim().gradientFailed(), search_->queriesBeatGradients()})
+        .emplace_front(request, AttackedImage{image, attacker_->victim().gradientFailed(),
+                                              search_->queriesBeatGradients()})
         .second;
 }
 
@@ -167,7 +178,7 @@ Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& o
              fmt::format("The target \"{}\" is this image's own class, so the attack only strengthens it.",
                          head.classes[static_cast<size_t>(result.label())])});
 
-    const Attacked attacked = attack(attackPartOf(request), goal, onStep);
+    const AttackedImage attacked = attack(attackPartOf(request), goal, onStep);
     result.adversarial = attacked.image;
     result.attacked = predictNoisy(*attacked.image);
     result.success = goal.isMetBy(study_.classifier.heads, result.attacked);

@@ -48,6 +48,15 @@ struct Comparison {
     std::optional<int> target() const { return goal.aims.front().target; }
 };
 
+/// The costly part of a comparison.
+struct AttackedImage {
+    std::shared_ptr<const Image> image;
+    bool gradientFailed = false;
+    bool queriesWon = false;
+};
+
+AttackedImage attackedImageOf(const Comparison& comparison);
+
 /// Works on one image at a time. It keeps the gradient, the noise draw and recent results, so that moving
 /// a slider redoes only what that slider changes. One thread uses it at a time.
 class Explorer {
@@ -56,6 +65,8 @@ public:
     explicit Explorer(const Study& study, int threads = 0);
 
     Comparison compare(const ComparisonRequest& request, const StepHook& onStep = [](double) {});
+    /// Has `compare` use a stored image in place of the attack. It still judges it.
+    void remember(const ComparisonRequest& request, const AttackedImage& attacked);
     /// Whether `compare` would give a success. It stops the attack as soon as that is known.
     bool succeeds(const ComparisonRequest& request, const StepHook& onStep);
     /// On the loaded weights.
@@ -69,16 +80,10 @@ public:
     Attacker& lendAttacker(Precision precision);
 
 private:
-    struct Attacked {
-        std::shared_ptr<const Image> image;
-        bool gradientFailed = false;
-        bool queriesWon = false;
-    };
-
     Goal prepare(const ComparisonRequest& request, const StepHook& onStep);
     void select(size_t sample);
     void applyNoise(const ComparisonRequest& request, const StepHook& onStep);
-    Attacked attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep);
+    AttackedImage attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep);
     void startSearch(const ComparisonRequest& request, const Goal& goal, bool stopAtSuccess);
     Prediction predictNoisy(const Image& image);
     Verdict judge(const Comparison& comparison);
@@ -101,7 +106,7 @@ private:
 
     std::optional<std::pair<ComparisonRequest, bool>> searchKey_;
     Search* search_ = nullptr;
-    std::list<std::pair<ComparisonRequest, Attacked>> recent_;
+    std::list<std::pair<ComparisonRequest, AttackedImage>> recent_;
 };
 
 } // namespace jostle

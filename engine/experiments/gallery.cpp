@@ -4,48 +4,101 @@
 #include "experiments/set_runner.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace jostle {
 
-Warnings compareEach(const Study& study, const GalleryRequest& request, const Control& control,
-                     const ComparisonVisit& visit) {
+namespace {
+
+using Picturing = std::function<std::string(Explorer&, const Comparison&)>;
+
+/// `name` is that of its units.
+Gallery attackSet(const Study& study, const GalleryRequest& request, const std::string& name,
+                  const Picturing& picture, const Control& control, const Observer<Gallery>& observer) {
     study.requireClasses();
-    SetRunner runner(study, control);
+    SetRunner runner(study, control, true);
     std::vector<std::unique_ptr<Explorer>> explorers(runner.workers());
-    size_t scored = 0;
-    size_t right = 0;
-    size_t held = 0;
-    MaskingEvidence evidence;
-    std::vector<size_t> order(study.samples.size());
-    std::iota(order.begin(), order.end(), 0);
-    runner.forEachSample(order, [&](size_t sample, const Session& session, size_t row, size_t worker) {
-        control.checkpoint();
-        if (!runner.referenceClass(sample, session.logits(study.headIndex, row)))
+    const auto measure = [&](std::span<const size_t> samples, Session& session, size_t worker,
+                             Packer& result) {
+        session.forward();
+        if (samples.empty() || !runner.referenceClass(samples[0], session.logits(study.headIndex)))
             return;
         if (!explorers[worker])
             explorers[worker] = std::make_unique<Explorer>(study, 1);
         const Comparison comparison = explorers[worker]->compare(
-            {.sample = sample, .attack = request.attack, .eps = request.eps, .seed = request.seed},
+            {.sample = samples[0], .attack = request.attack, .eps = request.eps, .seed = request.seed},
             [&](double) { control.checkpoint(); });
-        visit(*explorers[worker], comparison);
+        const auto warned = [&](std::string_view code) {
+            return static_cast<size_t>(std::ranges::count(comparison.warnings, code, &Warning::code));
+        };
+        result.add(entryOf(study, comparison))
+            .add(picture(*explorers[worker], comparison))
+            .add(MaskingEvidence{.queriesWon = warned("gradient-masking"),
+                                 .withoutGradient = warned("zero-gradient")});
+    };
 
-        const auto lock = runner.lock();
-        ++scored;
-        right += comparison.verdict != Verdict::AlreadyWrong ? 1 : 0;
-        held += comparison.verdict == Verdict::Held ? 1 : 0;
-        for (const Warning& warning : comparison.warnings) {
-            evidence.withoutGradient += warning.code == "zero-gradient" ? 1 : 0;
-            evidence.queriesWon += warning.code == "gradient-masking" ? 1 : 0;
-        }
-    });
-    Warnings warnings = runner.finish(right, scored);
+    std::map<size_t, GalleryPair> pairs;
+    MaskingEvidence evidence;
+    const auto snapshot = [&] {
+        Gallery gallery{.done =
+                            static_cast<double>(pairs.size()) / static_cast<double>(study.samples.size())};
+        for (const auto& [sample, pair] : pairs)
+            gallery.pairs.push_back(pair);
+        return gallery;
+    };
+    Reporter<Gallery> reporter(observer, snapshot);
+    const auto take = [&](Unpacker& result) {
+        const auto entry = result.take<GalleryEntry>();
+        pairs[entry.sample] = {entry, std::string(result.takeText())};
+        evidence.add(result.take<MaskingEvidence>());
+        reporter.progress();
+    };
+    reporter.during([&] { runner.shareBatches({name}, firstUnits(study.samples.size()), measure, take); });
+
+    Gallery gallery = snapshot();
+    const std::vector<GalleryEntry> entries = gallery.entries();
+    const auto count = [&](Verdict verdict) {
+        return static_cast<size_t>(std::ranges::count(entries, verdict, &GalleryEntry::verdict));
+    };
+    const size_t scored = entries.size();
+    const size_t held = count(Verdict::Held);
+    gallery.done = 1;
+    gallery.warnings = runner.finish(scored - count(Verdict::AlreadyWrong), scored);
     const Curve curve{.points = {{request.eps, static_cast<double>(held) / static_cast<double>(scored),
                                   wilsonInterval(held, scored)}},
                       .samples = scored};
-    append(warnings, overstatementWarnings(study, request.attack, curve, evidence));
-    append(warnings, adaptationWarnings(study, request.attack));
-    return warnings;
+    append(gallery.warnings, overstatementWarnings(study, request.attack, curve, evidence));
+    append(gallery.warnings, adaptationWarnings(study, request.attack));
+    return gallery;
+}
+
+} // namespace
+
+Warnings compareEach(const Study& study, const GalleryRequest& request, const Control& control,
+                     const ComparisonVisit& visit) {
+    const auto visitOnly = [&](Explorer& explorer, const Comparison& comparison) {
+        visit(explorer, comparison);
+        return std::string();
+    };
+    return attackSet(study, request, {}, visitOnly, control, {}).warnings;
+}
+
+Gallery attackGallery(const Study& study, const GalleryRequest& request,
+                      const std::function<std::string(const Comparison&)>& picture, const Control& control,
+                      const Observer<Gallery>& observer) {
+    return attackSet(
+        study, request, picture ? "pairs with pictures" : "pairs",
+        [&](Explorer&, const Comparison& comparison) {
+            return picture ? picture(comparison) : std::string();
+        },
+        control, observer);
+}
+
+std::vector<GalleryEntry> Gallery::entries() const {
+    std::vector<GalleryEntry> all;
+    all.reserve(pairs.size());
+    for (const GalleryPair& pair : pairs)
+        all.push_back(pair.entry);
+    return all;
 }
 
 GalleryEntry entryOf(const Study& study, const Comparison& comparison) {

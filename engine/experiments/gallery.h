@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/explorer.h"
+#include "experiments/progress.h"
 
 namespace jostle {
 
@@ -29,6 +30,25 @@ struct GalleryEntry {
 };
 
 GalleryEntry entryOf(const Study& study, const Comparison& comparison);
+
+struct GalleryPair {
+    GalleryEntry entry;
+    std::string picture; ///< A PNG of the original and the adversarial image, side by side.
+};
+
+struct Gallery {
+    std::vector<GalleryPair> pairs; ///< In the set's order.
+    double done = 0;
+    Warnings warnings;
+
+    bool isEmpty() const { return pairs.empty(); }
+    std::vector<GalleryEntry> entries() const;
+};
+
+/// What `compareEach` finds, to be kept. `picture`, if there is one, runs on the worker.
+Gallery attackGallery(const Study& study, const GalleryRequest& request,
+                      const std::function<std::string(const Comparison&)>& picture,
+                      const Control& control = {}, const Observer<Gallery>& observer = {});
 
 struct ClassScore {
     int index = 0;

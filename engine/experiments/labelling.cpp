@@ -5,6 +5,7 @@
 #include "model/metadata.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -89,8 +90,10 @@ std::vector<int> mapColumns(Study& study, const Dataset& dataset, const Study* b
                                                    : std::nullopt;
         MappedLabels mapped;
         try {
-            mapped = head.kind == Head::Kind::Regression
-                         ? MappedLabels{parseTargetValues(*columns[index])}
+            mapped = head.kind == Head::Kind::Regression ? MappedLabels{parseTargetValues(*columns[index])}
+                     : chosen && !study.request.labelClasses.empty()
+                         ? mapChosenLabels(*columns[index], head.classes, dataset.labelsAreFolders,
+                                           study.request.labelOffset.value_or(0), study.request.labelClasses)
                          : mapClassLabels(*columns[index], head.classes, dataset.labelsAreFolders, offset);
         } catch (const InputError& error) {
             refuse("The labels in \"{0}\" don't fit the head \"{1}\". {2}{3}", columns[index]->name,
@@ -99,6 +102,10 @@ std::vector<int> mapColumns(Study& study, const Dataset& dataset, const Study* b
                        ? fmt::format(" Another column can be chosen (--label-column {}=NAME).", head.name)
                        : "");
         }
+        for (const auto& [spelling, name] : study.request.labelClasses)
+            if (chosen && base == nullptr && std::ranges::count(columns[index]->cells, spelling) == 0)
+                mapped.warnings.push_back(
+                    {"unused-setting", fmt::format("No sample has the label \"{}\".", spelling)});
         // A table's own names say more than numbers do.
         if (study.samples.areFeatures && head.classes.areNumbers() && !mapped.sortedNames.empty())
             study.classifier.heads[index].classes = ClassNames(mapped.sortedNames);
@@ -151,7 +158,7 @@ std::vector<int> attachLabels(Study& study, const Dataset& dataset) {
     } catch (const InputError& error) {
         clearLabels(study);
         // One folder that is no class, such as "images", is only where the files are kept.
-        if (dataset.labelsAreFolders &&
+        if (dataset.labelsAreFolders && study.request.labelClasses.empty() &&
             std::ranges::adjacent_find(dataset.columns[0].cells, std::not_equal_to()) ==
                 dataset.columns[0].cells.end())
             return {0};
@@ -168,6 +175,34 @@ void attachLabelsLike(const Study& base, Study& study, const Dataset& dataset) {
     for (const LabelColumn& column : dataset.columns)
         study.samples.allColumns.push_back(column.name);
     mapColumns(study, dataset, &base);
+}
+
+std::vector<LabelMatch> labelMatches(const Study& study) {
+    const SampleSet& set = study.samples;
+    if (!set.columns || study.head().classCount() == 0)
+        return {};
+    const Dataset dataset{.columns = *set.columns};
+    const LabelColumn* column = nullptr;
+    try {
+        Study scratch = study;
+        column = chooseColumns(scratch, dataset)[study.headIndex];
+    } catch (const InputError&) {
+        return {};
+    }
+    std::map<std::string, LabelMatch> bySpelling;
+    for (size_t sample = 0; column != nullptr && sample < column->cells.size(); ++sample) {
+        LabelMatch& match = bySpelling[column->cells[sample]];
+        match.spelling = column->cells[sample];
+        ++match.samples;
+        if (study.isLabelled() && !std::isnan(set.labels[study.headIndex][sample]))
+            match.index = static_cast<int>(set.labels[study.headIndex][sample]);
+    }
+    std::vector<LabelMatch> matches;
+    for (const auto& [spelling, match] : bySpelling)
+        if (!spelling.empty())
+            matches.push_back(match);
+    std::ranges::stable_sort(matches, naturalLess, &LabelMatch::spelling);
+    return matches;
 }
 
 void shiftLabels(Study& study, size_t head, int offset) {

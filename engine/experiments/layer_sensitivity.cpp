@@ -33,7 +33,7 @@ public:
             clean_ = runner_.scoreClean();
             for (size_t trial = 0; trial < trials_; ++trial)
                 for (size_t row = 0, end = 0; row < tensors_.size(); row = end)
-                    sweep(variantsOf(row, end = endOfGroup(row), trial), trial);
+                    sweep(row, end = endOfGroup(row), trial);
         });
         AccuracyMap map = snapshot();
         map.done = 1;
@@ -90,11 +90,13 @@ private:
     }
 
     /// One clean pass, which pauses at each variant's first step to run that variant from there.
-    void sweep(const std::vector<Variant>& variants, size_t trial) {
-        runner_.forEachBatch(clean_.samples, [&](std::span<const size_t> samples, Session& session, size_t) {
+    void sweep(size_t begin, size_t end, size_t trial) {
+        const size_t levels = request_.levels.size();
+        std::vector<Variant> variants;
+        const auto measure = [&](std::span<const size_t> samples, Session& session, size_t, Packer& result) {
             Executor& executor = session.executor();
             const std::shared_ptr<const Binding> loaded = executor.binding();
-            std::vector<size_t> right;
+            std::vector<uint8_t> right((end - begin) * levels); // A batch has at most 32 samples.
             size_t notFinite = 0;
             std::optional<size_t> paused;
             for (const Variant& variant : variants) {
@@ -107,22 +109,28 @@ private:
                 }
                 executor.bind(variant.binding);
                 executor.forward(variant.firstStep, SIZE_MAX);
-                right.push_back(0);
                 for (size_t row = 0; row < samples.size(); ++row) {
                     const int predicted = study_.head().predictedClass(session.logits(study_.headIndex, row));
-                    right.back() += predicted == clean_.classes[samples[row]] ? 1 : 0;
+                    right[(variant.row - begin) * levels + variant.column] +=
+                        predicted == clean_.classes[samples[row]] ? 1 : 0;
                     notFinite += predicted < 0 ? 1 : 0;
                 }
                 executor.restore();
             }
             executor.bind(loaded);
-
-            const auto lock = runner_.lock();
-            for (size_t i = 0; i < variants.size(); ++i)
-                counts_.add(variants[i].row, variants[i].column, trial, right[i], samples.size());
-            notFinite_ += notFinite;
+            result.add(samples.size()).add(right).add(notFinite);
+        };
+        const auto take = [&](Unpacker& result) {
+            const auto scored = result.take<size_t>();
+            const auto right = result.takeList<uint8_t>();
+            for (size_t cell = 0; cell < (end - begin) * levels; ++cell)
+                counts_.add(begin + cell / levels, cell % levels, trial, right.at(cell), scored);
+            notFinite_ += result.take<size_t>();
             reporter_.progress();
-        });
+        };
+        runner_.shareBatches({.name = fmt::format("tensors {} to {} in trial {}", begin, end, trial),
+                              .prepare = [&] { variants = variantsOf(begin, end, trial); }},
+                             clean_.samples, measure, take);
     }
 
     const Study& study_;

@@ -22,10 +22,10 @@ SetRunner::BatchVisit rowByRow(const SetRunner::Visit& visit) {
 
 } // namespace
 
-SetRunner::SetRunner(const Study& study, const Control& control)
+SetRunner::SetRunner(const Study& study, const Control& control, bool oneByOne)
     : study_(study), control_(control),
-      batch_(
-          std::min(study.network().streamBatch(), static_cast<int64_t>(std::bit_ceil(study.samples.size())))),
+      batch_(std::min(oneByOne ? 1 : study.network().streamBatch(),
+                      static_cast<int64_t>(std::bit_ceil(study.samples.size())))),
       sessions_(static_cast<size_t>(study.threads)), pixels_(sessions_.size()) {
     study.requireSamples();
 }
@@ -61,7 +61,9 @@ void SetRunner::loadBatches(size_t worker, std::span<const size_t> samples, cons
 }
 
 void SetRunner::forEachSample(std::span<const size_t> samples, const Visit& visit) {
-    forEachBatch(samples, rowByRow(visit));
+    const auto batches = cut(samples, workers());
+    forEachUnit(batches.size(), study_.threads,
+                [&](size_t unit, size_t worker) { runOn(worker, batches[unit], visit); });
 }
 
 CleanScores SetRunner::scoreClean() {
@@ -80,14 +82,60 @@ CleanScores SetRunner::scoreClean() {
     return scores;
 }
 
-void SetRunner::forEachBatch(std::span<const size_t> samples, const BatchVisit& visit) {
+std::vector<std::span<const size_t>> SetRunner::cut(std::span<const size_t> samples, size_t workers) const {
     // The work that follows each sample can vary a hundredfold, so units shrink towards the end.
     std::vector<std::span<const size_t>> units;
     for (; !samples.empty(); samples = samples.subspan(units.back().size()))
         units.push_back(samples.first(
-            std::clamp<size_t>(samples.size() / (4 * workers()), 1, static_cast<size_t>(batch_))));
-    forEachUnit(units.size(), study_.threads,
-                [&](size_t unit, size_t worker) { loadBatches(worker, units[unit], visit); });
+            std::clamp<size_t>(samples.size() / (4 * workers), 1, static_cast<size_t>(batch_))));
+    return units;
+}
+
+void SetRunner::shareBatches(Units units, std::span<const size_t> samples, const Measure& measure,
+                             const std::function<void(Unpacker&)>& take) {
+    const auto batches = cut(samples, plannedWorkers(study_.threads, control_));
+    if (!units.name.empty())
+        units.name += fmt::format(" in batches of {}", batch_);
+    units.list = firstUnits(batches.size());
+    units.threads = study_.threads;
+    units.compute = [&](size_t unit, size_t worker) {
+        Packer result;
+        loadBatches(worker, batches[unit], [&](std::span<const size_t> rows, Session& session, size_t) {
+            measure(rows, session, worker, result);
+        });
+        return Packer().add(packSkipped(batches[unit])).add(result.release()).release();
+    };
+    units.take = [&](size_t, const std::string& bytes) {
+        Unpacker parts(bytes);
+        takeSkipped(Unpacker(parts.takeText()));
+        for (Unpacker result(parts.takeText()); !result.atEnd();)
+            take(result);
+    };
+    share(units, control_);
+}
+
+/// Each with why it can't be read, or with nothing if it lacks a label.
+std::string SetRunner::packSkipped(std::span<const size_t> samples) {
+    const std::scoped_lock guard(skipMutex_);
+    Packer skipped;
+    for (const size_t sample : samples)
+        if (unreadable_.contains(sample) || unlabelled_.contains(sample))
+            skipped.add(sample).add(unreadable_.contains(sample) ? unreadable_.at(sample) : std::string());
+    return skipped.release();
+}
+
+void SetRunner::takeSkipped(Unpacker skipped) {
+    const std::scoped_lock guard(skipMutex_);
+    while (!skipped.atEnd()) {
+        const auto sample = skipped.take<size_t>();
+        const std::string_view cause = skipped.takeText();
+        if (sample >= study_.samples.size())
+            refuse("A stored result is for other data.");
+        if (cause.empty())
+            unlabelled_.insert(sample);
+        else
+            unreadable_[sample] = cause;
+    }
 }
 
 std::optional<int> SetRunner::referenceClass(size_t sample, std::span<const float> cleanLogits) {
@@ -96,7 +144,7 @@ std::optional<int> SetRunner::referenceClass(size_t sample, std::span<const floa
     if (const auto label = study_.samples.label(study_.headIndex, sample))
         return static_cast<int>(*label);
     const std::scoped_lock guard(skipMutex_);
-    ++unlabelled_;
+    unlabelled_.insert(sample);
     return std::nullopt;
 }
 
@@ -113,9 +161,10 @@ Warnings SetRunner::finish(size_t right, size_t scored) const {
         warnings.push_back(
             {"unreadable-images", fmt::format("Left out {} that can't be read: {}.",
                                               counted(names.size(), "image"), joinSome(names, 5))});
-    if (unlabelled_ > 0)
-        warnings.push_back({"missing-labels", fmt::format("Left out {} without a label.",
-                                                          counted(unlabelled_, study_.samples.noun()))});
+    if (!unlabelled_.empty())
+        warnings.push_back(
+            {"missing-labels", fmt::format("Left out {} without a label.",
+                                           counted(unlabelled_.size(), study_.samples.noun()))});
     if (!study_.isLabelled())
         warnings.push_back(
             {"unlabelled",

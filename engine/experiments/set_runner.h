@@ -1,6 +1,10 @@
 #pragma once
 
+#include "core/packing.h"
+#include "core/units.h"
 #include "experiments/study.h"
+
+#include <set>
 
 namespace jostle {
 
@@ -21,7 +25,12 @@ public:
     /// The samples are the session's inputs, row by row.
     using BatchVisit = std::function<void(std::span<const size_t> samples, Session& session, size_t worker)>;
 
-    SetRunner(const Study& study, const Control& control);
+    /// Packs what the samples give. They are the session's inputs, row by row.
+    using Measure =
+        std::function<void(std::span<const size_t> samples, Session& session, size_t worker, Packer& result)>;
+
+    /// With `oneByOne`, each sample is a unit of its own: for work that costs far more than a forward pass.
+    SetRunner(const Study& study, const Control& control, bool oneByOne = false);
 
     size_t workers() const { return sessions_.size(); }
     Session& session(size_t worker);
@@ -29,8 +38,9 @@ public:
     /// Shares the samples among the workers, and calls `visit` on the worker that ran each one.
     void forEachSample(std::span<const size_t> samples, const Visit& visit);
 
-    /// The same, but leaves the forward pass to `visit`.
-    void forEachBatch(std::span<const size_t> samples, const BatchVisit& visit);
+    /// Makes `units` of the samples and shares them. `take` unpacks what `measure` packed on any rank.
+    void shareBatches(Units units, std::span<const size_t> samples, const Measure& measure,
+                      const std::function<void(Unpacker&)>& take);
     CleanScores scoreClean();
     /// `forEachSample` on one worker, with the weights that its session has.
     void runOn(size_t worker, std::span<const size_t> samples, const Visit& visit);
@@ -47,6 +57,10 @@ public:
 
 private:
     void loadBatches(size_t worker, std::span<const size_t> samples, const BatchVisit& visit);
+    std::vector<std::span<const size_t>> cut(std::span<const size_t> samples, size_t workers) const;
+    std::string packSkipped(std::span<const size_t> samples);
+    void takeSkipped(Unpacker skipped);
+
     const Study& study_;
     const Control& control_;
     int64_t batch_;
@@ -56,7 +70,7 @@ private:
 
     std::mutex skipMutex_;
     std::map<size_t, std::string> unreadable_;
-    size_t unlabelled_ = 0;
+    std::set<size_t> unlabelled_;
 };
 
 } // namespace jostle

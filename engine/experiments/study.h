@@ -28,6 +28,9 @@ struct StudyRequest {
     std::vector<std::string> data;
     std::vector<std::string> labelColumns; ///< "NAME" or "HEAD=NAME".
     std::optional<int> labelOffset;
+    /// For the chosen head: the class of a label as the set spells it, where the match is wrong. An empty one
+    /// leaves the label out.
+    std::map<std::string, std::string> labelClasses;
     std::string clientColumn;   ///< Holds neither labels nor a feature.
     bool clientFolders = false; ///< The data is a folder with one set for each client.
     std::string

@@ -1,5 +1,6 @@
 #include "experiments/training_run.h"
 
+#include "core/ranks.h"
 #include "experiments/checkpoint.h"
 #include "federated/server.h"
 #include "training/scorer.h"
@@ -19,7 +20,7 @@ public:
           reporter_(observer, [this] { return snapshot(); }) {
         if (job.request.federated)
             server_.emplace(job.course, job.data->training.examples, job.clients, job.federation,
-                            job.strategy(), job.strategySettings, job.study().threads);
+                            job.strategy(), job.strategySettings, job.study().threads, control);
         if (!job.request.federated || job.federation.baseline)
             central_.emplace(job.course, job.samples.size(), job.study().threads);
     }
@@ -40,6 +41,8 @@ public:
                                                                        : "");
             }
         });
+        if (server_)
+            server_->dismiss();
         return snapshot();
     }
 
@@ -85,7 +88,7 @@ private:
 
         Stage stage{.clients = participants.size()};
         for (const LossSum& sum :
-             server_ ? server_->runRound(number, participants, next.values, next.memory, onStep, control_)
+             server_ ? server_->runRound(number, participants, next.values, next.memory, onStep)
                      : central_->train(next.values, next.moments, pooled, control_))
             stage.trainingLosses.push_back(sum.samples == 0 ? NAN
                                                             : sum.loss / static_cast<double>(sum.samples));
@@ -198,7 +201,13 @@ private:
 
 TrainingRun runTraining(const TrainingJob& job, const Checkpointing& checkpointing, const Control& control,
                         const Observer<TrainingRun>& observer) {
-    return Runner(job, checkpointing, control, observer).run();
+    if (ranksOf(control).leads())
+        return Runner(job, checkpointing, control, observer).run();
+    if (job.request.federated)
+        Server(job.course, job.data->training.examples, job.clients, job.federation, job.strategy(),
+               job.strategySettings, job.study().threads, control)
+            .serve();
+    return {};
 }
 
 } // namespace jostle

@@ -37,7 +37,8 @@ struct Checkpointing {
     bool resume = false;
 };
 
-/// The observer also hears of each of the first stages as it is finished.
+/// The observer also hears of each of the first stages as it is finished. Ranks other than the leader only
+/// train clients, and return nothing.
 TrainingRun runTraining(const TrainingJob& job, const Checkpointing& checkpointing = {},
                         const Control& control = {}, const Observer<TrainingRun>& observer = {});
 

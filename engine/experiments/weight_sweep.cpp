@@ -1,6 +1,5 @@
 #include "experiments/weight_sweep.h"
 
-#include "core/parallel.h"
 #include "experiments/perturber.h"
 
 #include <algorithm>
@@ -9,8 +8,8 @@ namespace jostle {
 
 void Tally::add(const Tally& other) {
     for (size_t head = 0; head < sums.size(); ++head) {
-        sums[head] += other.sums[head];
-        counts[head] += other.counts[head];
+        sums[head] += other.sums.at(head);
+        counts[head] += other.counts.at(head);
     }
     loss += other.loss;
     notFinite += other.notFinite;
@@ -18,7 +17,7 @@ void Tally::add(const Tally& other) {
 
 WeightSweep::WeightSweep(const Study& study, size_t sets, std::optional<CurveSubject> subject,
                          const Control& control)
-    : study_(study), subject_(std::move(subject)), runner_(study, control),
+    : study_(study), control_(control), subject_(std::move(subject)), runner_(study, control),
       clean_(study.classifier.heads.size()), tallies_(sets, clean_), changes_(sets),
       references_(study.samples.size()) {}
 
@@ -32,7 +31,8 @@ void WeightSweep::run(const WeightMaker& make, bool quickStart, const std::funct
     size_t size = quickStart ? affordable : capacity;
     for (size_t at = 0; at < order.size(); at += size, size *= 8) {
         size = std::min({size, capacity, order.size() - at});
-        sweep(scoreClean(std::span(order).subspan(at, size)), make, onProgress);
+        sweep(fmt::format("weights on {} from {}", size, at), scoreClean(std::span(order).subspan(at, size)),
+              make, onProgress);
     }
 }
 
@@ -81,30 +81,45 @@ std::vector<size_t> WeightSweep::scoreClean(std::span<const size_t> samples) {
     return scored;
 }
 
-void WeightSweep::sweep(std::span<const size_t> samples, const WeightMaker& make,
+void WeightSweep::sweep(const std::string& name, std::span<const size_t> samples, const WeightMaker& make,
                         const std::function<void()>& onProgress) {
     // With few weight sets, the samples are split too, so that every core has work.
-    const size_t parts =
-        std::min(samples.size(), 1 + 2 * runner_.workers() / std::max<size_t>(tallies_.size(), 1));
-    forEachUnit(tallies_.size() * parts, study_.threads, [&](size_t unit, size_t worker) {
-        const size_t set = unit / parts;
+    const size_t parts = std::min(samples.size(), 1 + 2 * plannedWorkers(study_.threads, control_) /
+                                                          std::max<size_t>(tallies_.size(), 1));
+    const auto samplesOf = [&](size_t unit) {
         const size_t begin = samples.size() * (unit % parts) / parts;
-        const size_t end = samples.size() * (unit % parts + 1) / parts;
-        const WeightSet weights = make(set, worker);
+        return samples.subspan(begin, samples.size() * (unit % parts + 1) / parts - begin);
+    };
+    const auto compute = [&](size_t unit, size_t worker) {
+        const WeightSet weights = make(unit / parts, worker);
         const WeightChange change = measureChange(study_.network().weights(), weights);
         runner_.session(worker).setWeights(weights, change.mayOverflow());
         Tally tally(clean_.sums.size());
-        runner_.runOn(worker, samples.subspan(begin, end - begin),
+        runner_.runOn(worker, samplesOf(unit),
                       [&](size_t sample, const Session& session, size_t row, size_t) {
                           score(tally, sample, session, row);
                       });
-
-        const auto lock = runner_.lock();
-        tallies_[set].add(tally);
-        changes_[set] = change;
-        finished_ += end - begin;
+        return Packer()
+            .add(tally.sums)
+            .add(tally.counts)
+            .add(tally.loss)
+            .add(tally.notFinite)
+            .add(change)
+            .release();
+    };
+    const auto take = [&](size_t unit, const std::string& bytes) {
+        Unpacker result(bytes);
+        Tally tally(0);
+        tally.sums = result.takeList<double>();
+        tally.counts = result.takeList<size_t>();
+        tally.loss = result.take<double>();
+        tally.notFinite = result.take<size_t>();
+        tallies_[unit / parts].add(tally);
+        changes_[unit / parts] = result.take<WeightChange>();
+        finished_ += samplesOf(unit).size();
         onProgress();
-    });
+    };
+    share({name, firstUnits(tallies_.size() * parts), study_.threads, compute, take}, control_);
 }
 
 size_t WeightSweep::samples() const {

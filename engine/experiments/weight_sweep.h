@@ -41,10 +41,11 @@ public:
 private:
     void score(Tally& tally, size_t sample, const Session& session, size_t row) const;
     std::vector<size_t> scoreClean(std::span<const size_t> samples);
-    void sweep(std::span<const size_t> samples, const WeightMaker& make,
+    void sweep(const std::string& name, std::span<const size_t> samples, const WeightMaker& make,
                const std::function<void()>& onProgress);
 
     const Study& study_;
+    const Control& control_;
     std::optional<CurveSubject> subject_;
     SetRunner runner_;
     Tally clean_;

@@ -1,11 +1,12 @@
 #include "federated/server.h"
 
+#include "core/digest.h"
 #include "core/kernels.h"
-#include "core/parallel.h"
+#include "core/packing.h"
+#include "core/ranks.h"
 #include "core/threads.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace jostle {
 namespace {
@@ -29,27 +30,29 @@ Examples withFlippedLabels(Examples examples, const std::vector<HeadTask>& tasks
 } // namespace
 
 Server::Server(const Course& course, const Examples& examples, const std::vector<Client>& clients,
-               const Federation& federation, const Strategy& strategy, SettingValues settings, int threads)
-    : course_(course), examples_(examples), clients_(clients), federation_(federation), strategy_(strategy),
-      settings_(std::move(settings)), threads_(threads), faulty_(federation.faultyClients(clients.size())),
-      flipped_(withFlippedLabels(examples, course.tasks)) {
+               const Federation& federation, const Strategy& strategy, SettingValues settings, int threads,
+               const Control& control)
+    : control_(control), course_(course), examples_(examples), clients_(clients), federation_(federation),
+      strategy_(strategy), settings_(std::move(settings)), threads_(threads),
+      faulty_(federation.faultyClients(clients.size())), flipped_(withFlippedLabels(examples, course.tasks)) {
     const size_t asked = federation.askedOf(clients.size());
-    const size_t workers = std::min(asked, static_cast<size_t>(threads));
+    const size_t ranks = ranksOf(control).count();
+    const size_t workers = std::min((asked + ranks - 1) / ranks, static_cast<size_t>(threads));
     const size_t mostSamples = std::ranges::max_element(clients, {}, [](const Client& client) {
                                    return client.samples.size();
                                })->samples.size();
     for (size_t worker = 0; worker < workers; ++worker)
         trainers_.push_back(
             std::make_unique<Trainer>(course, mostSamples, threads / static_cast<int>(workers)));
+    values_.resize(workers);
     // More clients in a wave keep the cores busy to its end, and cost memory.
     constexpr size_t valuesForEachWorker = 16 << 20;
-    results_.resize(
-        std::min(asked, workers * std::clamp<size_t>(valuesForEachWorker / course.parameters.size(), 2, 16)));
+    waveSize_ = ranks * workers * std::clamp<size_t>(valuesForEachWorker / course.parameters.size(), 2, 16);
 }
 
-void Server::trainClient(size_t client, size_t round, size_t worker, Result& result,
-                         std::span<const float> global, const std::function<void(size_t)>& onStep,
-                         const Control& control) {
+/// The client's values, its losses, the size of its change, and why it diverged if it did.
+std::string Server::trainClient(size_t client, size_t round, size_t worker, std::span<const float> global,
+                                const std::function<void(size_t)>& onStep) {
     const bool flips = faulty_[client] && federation_.fault == Federation::Fault::Flip;
     const size_t epochs = course_.recipe.epochs;
     const Lesson lesson{flips ? flipped_ : examples_,
@@ -59,52 +62,104 @@ void Server::trainClient(size_t client, size_t round, size_t worker, Result& res
                         epochs,
                         settings_.contains("mu") ? settings_.at("mu") : 0,
                         onStep};
-    result.values.assign(global.begin(), global.end());
-    result.divergence.clear();
+    std::vector<float>& values = values_[worker];
+    values.assign(global.begin(), global.end());
+    std::vector<LossSum> losses;
+    double change = 0;
+    std::string divergence;
     try {
         Moments moments;
-        result.losses = trainers_[worker]->train(result.values, moments, lesson, control);
+        losses = trainers_[worker]->train(values, moments, lesson, control_);
         const size_t learned = course_.parameters.learnedSize();
-        federation_.deliver(std::span(result.values).first(learned), global.first(learned), faulty_[client],
-                            client, round);
-        result.change = kernels::difference(result.values, global).sumOfSquares;
-        if (!std::isfinite(kernels::sumOfSquares(result.values)))
+        federation_.deliver(std::span(values).first(learned), global.first(learned), faulty_[client], client,
+                            round);
+        change = kernels::difference(values, global).sumOfSquares;
+        if (!std::isfinite(kernels::sumOfSquares(values)))
             throw Diverged("its update is not finite");
     } catch (const Diverged& cause) {
-        result.divergence = fmt::format("on client {}, {}", clients_[client].name, cause.what());
+        divergence = fmt::format("on client {}, {}", clients_[client].name, cause.what());
     }
+    return Packer().add(divergence).add(losses).add(change).add(values).release();
+}
+
+std::map<size_t, std::string> Server::trainWave(size_t round, std::vector<size_t> wave,
+                                                std::span<const float> global,
+                                                const std::function<void(size_t)>& onStep) {
+    std::ranges::stable_sort(wave, std::greater(),
+                             [&](size_t client) { return clients_[client].samples.size(); });
+    std::map<size_t, std::string> results;
+    std::vector<uint8_t> trainedHere(clients_.size(), 0);
+    const auto compute = [&](size_t client, size_t worker) {
+        trainedHere[client] = 1;
+        return trainClient(client, round, worker, global, onStep);
+    };
+    const auto take = [&](size_t client, std::string result) {
+        if (trainedHere[client] == 0)
+            onStep(course_.recipe.epochs * clients_[client].samples.size());
+        results[client] = std::move(result);
+    };
+    // Another kind of processor, or another release, may have reached this round with other values.
+    share({.name = fmt::format("round {} from {}", round, start_),
+           .list = std::move(wave),
+           .threads = static_cast<int>(trainers_.size()),
+           .compute = compute,
+           .take = take,
+           .bulky = true,
+           .leaderOnly = true},
+          control_);
+    return results;
+}
+
+void Server::serve() {
+    std::vector<float> global;
+    for (std::string order; ranksOf(control_).broadcast(order), !order.empty();) {
+        Unpacker parts(order);
+        const auto round = parts.take<size_t>();
+        const auto wave = parts.takeList<size_t>();
+        if (!parts.atEnd()) {
+            global = parts.takeList<float>();
+            start_ = Digest().add(global).hex();
+        }
+        trainWave(round, wave, global, [](size_t) {});
+    }
+}
+
+void Server::dismiss() {
+    std::string nothing;
+    ranksOf(control_).broadcast(nothing);
 }
 
 std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> participants,
                                       std::span<float> global, RuleMemory& memory,
-                                      const std::function<void(size_t)>& onStep, const Control& control) {
+                                      const std::function<void(size_t)>& onStep) {
     std::vector<LossSum> losses(course_.tasks.size());
     if (participants.empty())
         return losses;
+    start_ = Digest().add(global).hex();
     double largest = -1;
     const std::unique_ptr<Rule> rule = strategy_.start({settings_, course_.parameters.learnedSize(), round});
-    for (size_t first = 0; first < participants.size(); first += results_.size()) {
-        const std::span<const size_t> wave =
-            participants.subspan(first, std::min(results_.size(), participants.size() - first));
-        std::vector<size_t> largestFirst(wave.size());
-        std::iota(largestFirst.begin(), largestFirst.end(), 0);
-        std::ranges::stable_sort(largestFirst, std::greater(),
-                                 [&](size_t place) { return clients_[wave[place]].samples.size(); });
-        forEachUnit(wave.size(), static_cast<int>(trainers_.size()), [&](size_t unit, size_t worker) {
-            const size_t place = largestFirst[unit];
-            trainClient(wave[place], round, worker, results_[place], global, onStep, control);
-        });
-        for (size_t place = 0; place < wave.size(); ++place) {
-            const Result& result = results_[place];
-            if (!result.divergence.empty())
-                throw Diverged(result.divergence);
-            if (result.change > largest) {
-                largest = result.change;
-                largestFrom_ = clients_[wave[place]].name;
-            }
-            rule->add(result.values, clients_[wave[place]].samples.size());
+    for (size_t first = 0; first < participants.size(); first += waveSize_) {
+        const auto wave = participants.subspan(first, std::min(waveSize_, participants.size() - first));
+        if (Ranks& ranks = ranksOf(control_); ranks.count() > 1) {
+            Packer order;
+            order.add(round).add(wave);
+            std::string bytes = (first == 0 ? order.add(global) : order).release();
+            ranks.broadcast(bytes);
+        }
+        for (const auto& [client, bytes] : trainWave(round, {wave.begin(), wave.end()}, global, onStep)) {
+            Unpacker result(bytes);
+            if (const std::string_view divergence = result.takeText(); !divergence.empty())
+                throw Diverged(std::string(divergence));
+            const auto own = result.takeList<LossSum>();
             for (size_t head = 0; head < losses.size(); ++head)
-                losses[head] += result.losses[head];
+                losses[head] += own.at(head);
+            if (const auto change = result.take<double>(); change > largest) {
+                largest = change;
+                largestFrom_ = clients_[client].name;
+            }
+            std::vector<float> values = result.takeList<float>();
+            values.resize(global.size());
+            rule->add(values, clients_[client].samples.size());
         }
     }
     const ThreadScope scope(threads_);

@@ -12,29 +12,30 @@ class Server {
 public:
     /// All must outlive it. `settings` are the strategy's, complete.
     Server(const Course& course, const Examples& examples, const std::vector<Client>& clients,
-           const Federation& federation, const Strategy& strategy, SettingValues settings, int threads);
+           const Federation& federation, const Strategy& strategy, SettingValues settings, int threads,
+           const Control& control);
 
     /// Advances `global` and `memory` by one round of these clients, and returns their training losses.
     /// `onStep` is called from any thread.
     std::vector<LossSum> runRound(size_t round, std::span<const size_t> participants, std::span<float> global,
-                                  RuleMemory& memory, const std::function<void(size_t)>& onStep,
-                                  const Control& control);
+                                  RuleMemory& memory, const std::function<void(size_t)>& onStep);
+
+    /// On the other ranks: trains the clients of the leader's rounds, until it calls `dismiss`.
+    void serve();
+    void dismiss();
 
     /// Names the last round's largest update, to follow a sentence about its divergence.
     std::string suspect() const { return ", and the largest update was that of client " + largestFrom_; }
 
 private:
-    struct Result {
-        std::vector<float> values;
-        std::vector<LossSum> losses;
-        double change = 0;
-        std::string divergence;
-    };
+    std::string trainClient(size_t client, size_t round, size_t worker, std::span<const float> global,
+                            const std::function<void(size_t)>& onStep);
+    /// The results by client.
+    std::map<size_t, std::string> trainWave(size_t round, std::vector<size_t> wave,
+                                            std::span<const float> global,
+                                            const std::function<void(size_t)>& onStep);
 
-    void trainClient(size_t client, size_t round, size_t worker, Result& result,
-                     std::span<const float> global, const std::function<void(size_t)>& onStep,
-                     const Control& control);
-
+    const Control& control_;
     const Course& course_;
     const Examples& examples_;
     const std::vector<Client>& clients_;
@@ -45,7 +46,9 @@ private:
     std::vector<bool> faulty_;
     Examples flipped_;
     std::vector<std::unique_ptr<Trainer>> trainers_;
-    std::vector<Result> results_;
+    std::vector<std::vector<float>> values_; ///< By worker.
+    size_t waveSize_ = 1;
+    std::string start_; ///< The digest of the values that the round began with.
     std::string largestFrom_;
 };
 

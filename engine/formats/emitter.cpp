@@ -1,5 +1,6 @@
 #include "formats/emitter.h"
 
+#include "core/limits.h"
 #include <algorithm>
 
 namespace jostle::formats {
@@ -31,9 +32,8 @@ std::string Emitter::integers(const Shape& values) {
 }
 
 std::string Emitter::op(const std::string& type, std::vector<std::string> inputs, Attributes attributes) {
-    constexpr size_t mostNodes = 200000;
-    if (nodes_.size() > mostNodes)
-        refuse("It has more than {} ops.", mostNodes);
+    if (nodes_.size() > limits::graphNodes)
+        refuse("It has more than {} ops.", limits::graphNodes);
     const std::string output = claim(fmt::format("{}/{}.{}", scope_, type, nodes_.size()));
     const bool depends = type != "Shape" && type != "Size" &&
                          std::ranges::any_of(inputs, [&](const std::string& name) { return varies(name); });

@@ -45,12 +45,7 @@ std::string explainForeign(const std::string& path, std::string_view start) {
 }
 
 std::string readCompanion(const std::string& path, const std::string& name, ModelFile& model) {
-    const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
-    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..")
-        refuse("Its file \"{}\" is outside the model's folder.", name);
-    const std::string whole = (std::filesystem::path(path).parent_path() / relative).string();
-    if (std::error_code ignored; !std::filesystem::exists(whole, ignored))
-        refuse("Its file {} is missing; it belongs beside {}.", name, fileName(path));
+    const std::string whole = companionPath(path, name);
     std::string bytes = readFile(whole);
     if (bytes.starts_with("version https://git-lfs"))
         refuse("Its file {} is a Git LFS pointer; fetch it with \"git lfs pull\".", name);

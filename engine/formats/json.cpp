@@ -1,12 +1,13 @@
 #include "formats/json.h"
 
 #include "core/files.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 namespace jostle::formats {
 
 Json parseJson(std::string_view text, std::string_view name) {
-    constexpr int deepest = 100;
+    constexpr int deepest = limits::jsonNesting;
     std::string strict;
     bool quoted = false;
     int depth = 0;

@@ -4,7 +4,7 @@
 #include "runtime/onednn.h"
 #include "runtime/stem_gradient.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace jostle::steps {
 using namespace onednn;

@@ -1,5 +1,7 @@
 #include "runtime/memory_plan.h"
 
+#include "core/memory.h"
+
 #include <limits>
 #include <map>
 #include <new>
@@ -115,6 +117,7 @@ MemoryPlan planMemory(const Program& program) {
 }
 
 std::shared_ptr<std::byte> allocateBlock(size_t bytes) {
+    requireMemory(static_cast<double>(bytes), "Running the model");
     return {static_cast<std::byte*>(::operator new(bytes + alignment, std::align_val_t{alignment})),
             [](std::byte* block) { ::operator delete(block, std::align_val_t{alignment}); }};
 }

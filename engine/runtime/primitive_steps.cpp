@@ -2,7 +2,7 @@
 
 #include "runtime/onednn.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace jostle::steps {
 using namespace onednn;

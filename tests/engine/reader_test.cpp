@@ -42,6 +42,12 @@ private Q_SLOTS:
         VERIFY_REFUSED(readModel(save("sub/../../weights.bin"), {}), "outside the model's folder");
         VERIFY_REFUSED(readModel(save(scratch_.path("weights.bin")), {}), "outside the model's folder");
         VERIFY_REFUSED(readModel(save("gone.bin"), {}), "gone.bin is missing");
+        const Scratch elsewhere;
+        QVERIFY(QFile::link(elsewhere.write("secret", std::string(24, 'a')).c_str(),
+                            scratch_.path("link.bin").c_str()));
+        QVERIFY(QFile::link(elsewhere.path().c_str(), scratch_.path("door").c_str()));
+        VERIFY_REFUSED(readModel(save("door/secret"), {}), "a link to a place outside");
+        VERIFY_REFUSED(companionPath(path(), "link.bin"), "a link to a place outside");
         scratch_.write("short.bin", "12345678");
         VERIFY_REFUSED(readModel(save("short.bin"), {}), "needs 6 values, but the file holds 2");
     }

@@ -35,6 +35,7 @@ void Driver::prepare(const std::string& folder) {
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.c_str());
     QApplication::setStyle("Fusion");
     qputenv("XDG_CACHE_HOME", folder.c_str());
+    qputenv("XDG_DATA_HOME", folder.c_str());
 }
 
 Driver::Driver(const StudyRequest& request) {

@@ -1,6 +1,8 @@
 #include "document/document.h"
 
+#include "experiments/experiment_file.h"
 #include "experiments/hub_models.h"
+#include "experiments/reopening.h"
 
 #include <QDir>
 #include <QImage>
@@ -17,6 +19,7 @@ struct Document::Load {
     bool sameFiles = false;
     bool imagesAreOptional = false; ///< They were open before, and may not suit the new model.
     QImage picture;                 ///< To be written to the request's data path first.
+    std::shared_ptr<Experiment> experiment;
 };
 
 struct Document::Loaded {
@@ -24,6 +27,8 @@ struct Document::Loaded {
     EpsScales epsScales;
     Scale noiseScale;
     std::optional<View> view;
+    std::shared_ptr<Experiment> experiment;
+    bool changedSinceStored = false;
 };
 
 namespace {
@@ -44,6 +49,7 @@ void setData(StudyRequest& request, std::vector<std::string> paths) {
     request.data = std::move(paths);
     request.labelColumns.clear();
     request.labelOffset.reset();
+    request.labelClasses.clear();
     request.bounds.clear();
     request.clientColumn.clear();
     request.clientFolders = false;
@@ -86,7 +92,29 @@ void Document::open(const StudyRequest& request, const Setup& setup) {
     start({.request = request, .setup = setup});
 }
 
+void Document::openExperiment(const Experiment& experiment) {
+    auto own = std::make_shared<Experiment>(experiment);
+    for (Part& part : own->parts)
+        part.study.dropUnfitLabels = part.study.dropUnfitLabels || part.study == own->study;
+    own->study.dropUnfitLabels = true;
+    start({.request = own->study, .experiment = own});
+}
+
+Ranges Document::ranges() const {
+    if (!knowsNoiseScale_)
+        return {epsScales_, gaussianScale()};
+    return {epsScales_, gaussianScale(), suggestedNoiseScale_, noiseScale_};
+}
+
 void Document::openPaths(const QStringList& paths) {
+    if (std::ranges::any_of(paths,
+                            [](const QString& path) { return isExperimentPath(path.toStdString()); })) {
+        if (paths.size() == 1)
+            Q_EMIT experimentWanted(paths.front());
+        else
+            Q_EMIT openFailed("An experiment names its own model and images, so it is opened alone.");
+        return;
+    }
     std::vector<std::string> models;
     std::vector<std::string> images;
     for (const QString& each : paths) {
@@ -107,6 +135,10 @@ void Document::openPaths(const QStringList& paths) {
 
 void Document::openModel(const QString& path) {
     start({.request = withModel(wanted_, path.toStdString()), .imagesAreOptional = true});
+}
+
+std::string Document::temporaryFolder() const {
+    return temporary_ && temporary_->isValid() ? temporary_->path().toStdString() + '/' : "";
 }
 
 bool Document::isTemporary(const QString& path) const {
@@ -152,10 +184,24 @@ Document::Loaded Document::run(Load load, const Control& control) {
         study.warnings.push_back({"images-closed", fmt::format("The images were closed. {}", error.what())});
     }
 
-    Loaded loaded{.epsScales = suggestEpsScales(study, control)};
-    const auto& weights = study.network().graph().weights;
-    const bool hasKernels = std::ranges::count(weights, Role::Kernel, &WeightInfo::role) > 0;
-    loaded.noiseScale = hasKernels ? suggestNoiseScale(study, {}, control) : Scale{{0, 0.01, 0.1, 1}};
+    Loaded loaded{.experiment = load.experiment};
+    if (load.experiment) {
+        for (Warning change : prepareToShow(*load.experiment, study, control)) {
+            change.message += " The results are computed again; the stored curves are pinned beside them.";
+            study.warnings.push_back(change);
+            loaded.changedSinceStored = true;
+        }
+        loaded.view = load.experiment->view;
+    }
+    if (load.experiment && load.experiment->ranges) {
+        loaded.epsScales = load.experiment->ranges->eps;
+        loaded.noiseScale = load.experiment->ranges->gaussian;
+    } else {
+        loaded.epsScales = suggestEpsScales(study, control);
+        const auto& weights = study.network().graph().weights;
+        const bool hasKernels = std::ranges::count(weights, Role::Kernel, &WeightInfo::role) > 0;
+        loaded.noiseScale = hasKernels ? suggestNoiseScale(study, {}, control) : Scale{{0, 0.01, 0.1, 1}};
+    }
     if (load.setup) {
         loaded.view = View{.comparison = {.eps = -1}};
         load.setup(study, *loaded.view);
@@ -233,16 +279,27 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
     }
     if (loaded.view)
         view_ = *loaded.view;
-    if ((loaded.view && !sameFiles) || view_.tensor >= weights.size())
+    if ((loaded.view && !sameFiles && !loaded.experiment) || view_.tensor >= weights.size())
         view_.tensor = static_cast<size_t>(std::ranges::find(weights, Role::Kernel, &WeightInfo::role) -
                                            weights.begin()) %
                        std::max<size_t>(weights.size(), 1);
     if (study_->samples.areFeatures)
         view_.explanation.method = ExplanationRequest::Method::None;
+    const std::optional<Ranges> ranges = loaded.experiment ? loaded.experiment->ranges : std::nullopt;
+    if (ranges && ranges->suggestedNoise)
+        noiseScales_.emplace_back(view.noise, *ranges->suggestedNoise);
     findNoiseScale();
+    if (ranges && ranges->noise)
+        noiseScale_ = *ranges->noise;
     if (view.eps < 0)
         view.eps = epsScale().start;
     widenScales();
+    if (!sameFiles) {
+        stored_ = loaded.experiment;
+        changedSinceStored_ = loaded.changedSinceStored;
+    }
+    if (loaded.experiment)
+        loaded.experiment->view = view_;
     Q_EMIT opened(sameFiles);
     Q_EMIT viewChanged();
 }

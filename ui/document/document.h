@@ -1,24 +1,12 @@
 #pragma once
 
-#include "experiments/explanation.h"
-#include "experiments/scales.h"
+#include "experiments/experiment.h"
 #include "jobs/worker.h"
 
 class QImage;
 class QTemporaryDir;
 
 namespace jostle {
-
-/// What the user has set on the pages.
-struct View {
-    ComparisonRequest comparison;
-    size_t trials = 10;
-    ExplanationRequest explanation;
-    size_t mapTrials = 3; ///< Of layer sensitivity and the ε × noise map, which cost many curves each.
-    size_t tensor = 0;    ///< The one that the Weights page shows.
-
-    bool operator==(const View&) const = default;
-};
 
 /// What is open and how it is being looked at. Everything on screen follows from this.
 class Document : public QObject {
@@ -35,6 +23,7 @@ public:
     void openPaths(const QStringList& paths);
     void openModel(const QString& path);
     void openPicture(const QImage& picture);
+    void openExperiment(const Experiment& experiment);
 
     /// Opens the same files with other settings.
     void changeStudy(const std::function<void(StudyRequest&)>& change);
@@ -56,10 +45,18 @@ public:
     /// Of the default noise.
     const Scale& gaussianScale() const { return noiseScales_.front().second; }
 
+    Ranges ranges() const;
+
+    /// The experiment that the open files came from, as it was first shown; else null.
+    const Experiment* stored() const { return stored_.get(); }
+    bool hasChangedSinceStored() const { return changedSinceStored_; }
+
     /// Whether there are images, and classes to attack.
     bool canExplore() const;
     /// A new place for a pasted image or a trained model, which lasts as long as the document.
     std::string temporaryPath(const QString& name);
+    /// With its slash; empty while there is none.
+    std::string temporaryFolder() const;
     bool isTemporary(const QString& path) const;
     bool isLoading() const { return loader_.isBusy() || isDownloading(); }
     bool isDownloading() const { return downloader_.isBusy(); }
@@ -73,6 +70,8 @@ Q_SIGNALS:
     void opened(bool sameFiles);
     void openFailed(const QString& message);
     void viewChanged();
+    /// `openPaths` was given an experiment, which it leaves to whoever keeps those.
+    void experimentWanted(const QString& path);
 
 private:
     struct Load;
@@ -88,6 +87,8 @@ private:
 
     std::shared_ptr<const Study> study_;
     StudyRequest wanted_; ///< What is being loaded, or else what is open.
+    std::shared_ptr<Experiment> stored_;
+    bool changedSinceStored_ = false;
     View view_;
     EpsScales epsScales_;
     Scale noiseScale_;

@@ -59,11 +59,21 @@ void LiveComparison::refresh() {
     dragged.mask = request.mask;
     requested_ = request;
 
-    const auto job = [this, bench = bench_, request, explained](const JobContext& context) {
+    std::optional<AttackedImage> known;
+    if (const Experiment* stored = document_.stored())
+        for (const Part& part : stored->parts)
+            if (const auto* image = std::get_if<AttackedImage>(&part.answer);
+                image != nullptr && part.study == stored->study && part.study == document_.study()->request &&
+                part.question == Question(request))
+                known = *image;
+
+    const auto job = [this, bench = bench_, request, explained, known](const JobContext& context) {
         const Stopwatch watch;
         Stopwatch sinceProgress;
         if (!bench->explorer)
             bench->explorer.emplace(*bench->study);
+        if (known)
+            bench->explorer->remember(request, *known);
         Comparison comparison = bench->explorer->compare(request, [&](double done) {
             context.control.checkpoint();
             if (constexpr double frame = 30; sinceProgress.milliseconds() > frame) {

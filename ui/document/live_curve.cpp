@@ -1,6 +1,7 @@
 #include "document/live_curve.h"
 
 #include "core/text.h"
+#include "figures/part_plots.h"
 
 #include <algorithm>
 
@@ -21,24 +22,31 @@ std::vector<double> refined(const std::vector<double>& grid) {
 
 } // namespace
 
-bool LiveCurve::shareAnAxis(const Request& first, const Request& second) {
-    if (const auto* attack = std::get_if<AttackCurveRequest>(&first))
-        return attack->attack.norm == std::get<AttackCurveRequest>(second).attack.norm;
-    return std::get<NoiseCurveRequest>(first).noise.model().unit.kind ==
-           std::get<NoiseCurveRequest>(second).noise.model().unit.kind;
-}
-
 LiveCurve::LiveCurve(Document& document, Kind kind) : LiveJob(document, kind != Kind::Image), kind_(kind) {}
+
+bool LiveCurve::isOwnPin(const Part& part) const {
+    const auto* attack = std::get_if<AttackCurveRequest>(&part.question);
+    const bool ofImage = attack != nullptr && attack->subject && document_.study()->samples.size() > 1;
+    return !part.pin.empty() && std::holds_alternative<Curve>(part.answer) &&
+           kind_ == (attack == nullptr ? Kind::Noise
+                     : ofImage         ? Kind::Image
+                                       : Kind::Attack);
+}
 
 void LiveCurve::forget(bool sameFiles) {
     // Files that are opened again may have changed.
     if (!sameFiles)
         finished_.clear();
+    if (!sameFiles && document_.stored() != nullptr) {
+        pins_.clear();
+        std::ranges::copy_if(document_.stored()->parts, std::back_inserter(pins_),
+                             [this](const Part& part) { return isOwnPin(part); });
+    }
     job_.reset();
     curve_ = {};
 }
 
-LiveCurve::Request LiveCurve::wanted() const {
+Question LiveCurve::wanted() const {
     const ComparisonRequest& view = document_.view().comparison;
     std::optional<CurveSubject> subject;
     if (kind_ == Kind::Image || document_.study()->samples.size() == 1)
@@ -58,14 +66,20 @@ void LiveCurve::refresh() {
         settle(State::Empty);
         return;
     }
-    const Job job{document_.study()->request, wanted()};
-    if (job_ == job || (!job_ && !isWatched()))
+    // With one image open, the attack curve is that image's already.
+    const bool isSpare = kind_ == Kind::Image && document_.study()->samples.size() == 1;
+    const Part* stored = isSpare ? nullptr : storedFor(wanted());
+    const Job job{document_.study()->request, stored != nullptr ? stored->question : wanted()};
+    if (job_ == job || (!job_ && !isWatched() && stored == nullptr))
         return;
     job_ = job;
     if (const auto known = std::ranges::find(finished_, job, &std::pair<Job, Curve>::first);
         known != finished_.end()) {
         curve_ = known->second;
         settle(State::Done);
+    } else if (stored != nullptr && stored->answer.index() > 0) {
+        curve_ = std::get<Curve>(stored->answer);
+        settle(curve_.done < 1 ? State::Stopped : State::Done);
     } else if (isWatched()) {
         restart();
     } else {
@@ -106,40 +120,23 @@ QString LiveCurve::progressText() const {
         .arg(static_cast<int>(100 * curve_.done));
 }
 
-void LiveCurve::addWorstCase(Plot& plot, const AttackCurveRequest& request) const {
-    std::vector<Curve> curves{curve_};
-    for (const Pin& pin : pins_)
-        if (const AttackChoice& other = std::get<AttackCurveRequest>(pin.job.request).attack;
-            pin.job.study == job_->study && pin.job != job_ && other.norm == request.attack.norm &&
-            other.allHeads == request.attack.allHeads &&
-            pin.series.curve.breaking.size() == curve_.breaking.size())
-            curves.push_back(pin.series.curve);
-    if (curves.size() > 1 && !curve_.breaking.empty())
-        addSeries(plot, {"Worst case", worstCase(curves), Series::Style::WorstCase});
-}
-
 Plot LiveCurve::plot() const {
     if (!job_)
         return {.title = kind_ == Kind::Noise ? "Accuracy vs weight noise" : "Accuracy vs ε"};
-    const Study& study = *document_.study();
-    const auto* attack = std::get_if<AttackCurveRequest>(&job_->request);
-    Plot plot = attack != nullptr ? attackPlot(study, *attack, curve_)
-                                  : noisePlot(study, std::get<NoiseCurveRequest>(job_->request), curve_);
+    Plot plot = curvePlot(*document_.study(), {job_->study, job_->request, curve_}, pins_);
     if (state() == State::Stopped)
         plot.subtitle.prepend("Stopped early · ");
-
-    using enum Curve::Measure;
-    const Curve::Measure measure = kind_ == Kind::Image || study.samples.size() == 1 ? Probability
-                                   : study.isLabelled()                              ? Accuracy
-                                                                                     : Agreement;
-    for (const Pin& pin : pins_)
-        if (pin.series.curve.measure == measure && shareAnAxis(pin.job.request, job_->request))
-            addSeries(plot, pin.series);
-    if (attack != nullptr && attack->subject)
+    if (const auto* attack = std::get_if<AttackCurveRequest>(&job_->request);
+        attack != nullptr && attack->subject)
         plot.axis.ticks = document_.epsScale().grid;
-    else if (attack != nullptr)
-        addWorstCase(plot, *attack);
     return plot;
+}
+
+std::vector<Part> LiveCurve::parts() const {
+    std::vector<Part> all =
+        job_ ? partOf(job_->request, curve_.isEmpty() ? Answer() : curve_) : unstartedPart();
+    all.insert(all.end(), pins_.begin(), pins_.end());
+    return all;
 }
 
 Table LiveCurve::table() const {
@@ -148,7 +145,9 @@ Table LiveCurve::table() const {
 
 bool LiveCurve::canPin() const {
     return (state() == State::Done || state() == State::Stopped) && !curve_.points.empty() &&
-           std::ranges::count(pins_, *job_, &Pin::job) == 0;
+           std::ranges::none_of(pins_, [&](const Part& pin) {
+               return *job_ == Job{pin.study, pin.question} && !pin.pin.starts_with("As saved");
+           });
 }
 
 void LiveCurve::pin() {
@@ -161,7 +160,7 @@ void LiveCurve::pin() {
         noise != nullptr && series.name == qt(document_.study()->head().name))
         series.name += qt(", " + noise->noise.title());
     series.name.prepend(QString("Pin %1: ").arg(pins_.size() + 1));
-    pins_.push_back({*job_, series});
+    pins_.push_back({job_->study, job_->request, curve_, series.name.toStdString()});
     Q_EMIT changed();
 }
 

@@ -4,7 +4,6 @@
 #include "figures/curve_plots.h"
 
 #include <deque>
-#include <variant>
 
 namespace jostle {
 
@@ -28,6 +27,7 @@ public:
     QString progressText() const override;
     Warnings warnings() const override { return state() == State::Running ? Warnings() : curve_.warnings; }
     void restart() override;
+    std::vector<Part> parts() const override;
 
     bool canPin() const;
     bool hasPins() const { return !pins_.empty(); }
@@ -35,32 +35,24 @@ public:
     void clearPins();
 
 private:
-    using Request = std::variant<AttackCurveRequest, NoiseCurveRequest>;
-
     struct Job {
         StudyRequest study;
-        Request request;
+        Question request;
 
         bool operator==(const Job&) const = default;
     };
 
-    struct Pin {
-        Job job;
-        Series series;
-    };
-
-    static bool shareAnAxis(const Request& first, const Request& second);
-    Request wanted() const;
+    bool isOwnPin(const Part& part) const;
+    Question wanted() const;
     void refresh() override;
     void forget(bool sameFiles) override;
     void finished() override;
-    void addWorstCase(Plot& plot, const AttackCurveRequest& request) const;
 
     Kind kind_;
     std::optional<Job> job_;
     Curve curve_;
     std::deque<std::pair<Job, Curve>> finished_;
-    std::vector<Pin> pins_;
+    std::vector<Part> pins_;
 };
 
 } // namespace jostle

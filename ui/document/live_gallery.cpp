@@ -1,28 +1,14 @@
 #include "document/live_gallery.h"
 
 #include "core/text.h"
-#include "figures/feature_bars.h"
-#include "figures/theme.h"
+#include "figures/part_plots.h"
 
 #include <algorithm>
 
 namespace jostle {
 namespace {
 
-/// The longest side at which all pictures fit the budget.
-int pictureSide(size_t samples) {
-    constexpr double budget = 192 << 20;
-    return static_cast<int>(
-        std::clamp(std::sqrt(budget / (6.0 * static_cast<double>(samples))), 16.0, 128.0));
-}
-
-QImage smallPicture(const Study& study, const Image& image, int side) {
-    QImage picture = samplePicture(image, study.samples.areFeatures);
-    if (std::max(picture.width(), picture.height()) > side)
-        picture = picture.scaled(picture.size().scaled(side, side, Qt::KeepAspectRatio).expandedTo({1, 1}),
-                                 Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
-    return picture.convertToFormat(QImage::Format_RGB888);
-}
+constexpr double shownPairsBudget = 192 << 20;
 
 } // namespace
 
@@ -34,10 +20,16 @@ void LiveGallery::forget(bool) {
 
 void LiveGallery::refresh() {
     const ComparisonRequest& view = document_.view().comparison;
-    const GalleryRequest wanted{view.attack, view.eps, view.seed};
+    GalleryRequest wanted{view.attack, view.eps, view.seed};
+    const Part* stored = storedFor(wanted);
+    if (stored != nullptr)
+        wanted = std::get<GalleryRequest>(stored->question);
     if (request_ == wanted)
         return;
-    if (isWatched()) {
+    if (isWatched() && stored != nullptr && stored->answer.index() > 0) {
+        request_ = wanted;
+        unpack(std::get<Gallery>(stored->answer));
+    } else if (isWatched()) {
         request_ = wanted;
         restart();
     } else if (request_) {
@@ -46,11 +38,34 @@ void LiveGallery::refresh() {
     }
 }
 
+void LiveGallery::unpack(const Gallery& gallery) {
+    stale_ = isStored_ = true;
+    warnings_ = gallery.warnings;
+    start([this, gallery](const JobContext& context) {
+        std::vector<Pair> pairs;
+        for (const GalleryPair& pair : gallery.pairs) {
+            auto [original, adversarial] = unpackPair(pair.picture);
+            pairs.push_back({pair.entry, std::move(original), std::move(adversarial)});
+        }
+        context.deliver([this, pairs] { take(pairs); });
+        if (gallery.done < 1)
+            throw Stopped();
+    });
+}
+
+std::vector<Part> LiveGallery::parts() const {
+    if (!request_ || isStored_)
+        return unstartedPart();
+    return partOf(*request_, stale_ || pairs_.empty()
+                                 ? Answer()
+                                 : Gallery{{}, state() == State::Done ? 1 : done(), warnings_});
+}
+
 void LiveGallery::restart() {
     stale_ = true;
+    isStored_ = false;
     warnings_.clear();
     start([this, study = document_.study(), request = *request_](const JobContext& context) {
-        const int side = pictureSide(study->samples.size());
         std::mutex mutex;
         std::vector<Pair> waiting;
         Stopwatch sinceSent;
@@ -63,8 +78,9 @@ void LiveGallery::restart() {
         try {
             const Warnings warnings =
                 compareEach(*study, request, context.control, [&](Explorer&, const Comparison& result) {
-                    Pair pair{entryOf(*study, result), smallPicture(*study, *result.original, side),
-                              smallPicture(*study, *result.adversarial, side)};
+                    Pair pair{entryOf(*study, result),
+                              galleryPicture(*study, *result.original, shownPairsBudget),
+                              galleryPicture(*study, *result.adversarial, shownPairsBudget)};
                     const std::scoped_lock lock(mutex);
                     waiting.push_back(std::move(pair));
                     if (sinceSent.seconds() > interval)

@@ -30,16 +30,20 @@ public:
     QString progressText() const override;
     Warnings warnings() const override { return warnings_; }
     void restart() override;
+    /// A gallery that was computed here comes without its pairs, whose pictures take time to pack.
+    std::vector<Part> parts() const override;
 
 private:
     void refresh() override;
     void forget(bool sameFiles) override;
+    void unpack(const Gallery& gallery);
     void take(const std::vector<Pair>& more);
 
     std::optional<GalleryRequest> request_;
     GalleryRequest shown_;
     std::vector<Pair> pairs_;
     bool stale_ = false;
+    bool isStored_ = false;
     Warnings warnings_;
 };
 

@@ -24,6 +24,11 @@ public:
     /// Why there is nothing to show yet, if that is known.
     QString note() const;
 
+    /// Of the work that is running or shown.
+    double secondsTaken() const { return state_ == State::Running ? running_.seconds() : seconds_; }
+    /// What an experiment file keeps of it.
+    virtual std::vector<Part> parts() const { return {}; }
+
     void stop() { worker_.stop(); }
     virtual void restart() = 0;
     /// A job that nobody is looking at finishes, but doesn't start again.
@@ -50,9 +55,21 @@ protected:
     void settle(State state);
     bool isWatched() const { return watched_; }
 
+    /// The opened experiment's part of this kind. It stands in for what the view asked when the file was
+    /// opened, so its result is shown even if it has other points, and until the view asks for something
+    /// else.
+    const Part* storedFor(const Question& wanted);
+    /// With its answer, unless that is still growing; none if the question has failed.
+    std::vector<Part> partOf(const Question& question, const Answer& answer) const;
+    /// The stored part, if it is what would be shown.
+    std::vector<Part> unstartedPart() const;
+
     Document& document_;
 
 private:
+    std::optional<Question> firstWanted_;
+    const Part* standIn_ = nullptr;
+    double seconds_ = 0;
     State state_ = State::Empty;
     QString failure_;
     bool watched_;

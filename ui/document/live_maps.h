@@ -22,6 +22,10 @@ public:
     }
     Warnings warnings() const override { return result_.warnings; }
 
+    std::vector<Part> parts() const override {
+        return request_ ? partOf(*request_, hasResult() ? result_ : Answer()) : unstartedPart();
+    }
+
     void restart() override {
         result_ = {};
         start([this, study = document_.study(), request = *request_](const JobContext& context) {
@@ -48,11 +52,17 @@ private:
     }
 
     void refresh() override {
-        const std::optional<Request> now =
-            document_.knowsNoiseScale() ? std::optional(wanted()) : std::nullopt;
+        std::optional<Request> now = document_.knowsNoiseScale() ? std::optional(wanted()) : std::nullopt;
+        const Part* stored = now ? storedFor(*now) : nullptr;
+        if (stored != nullptr)
+            now = std::get<Request>(stored->question);
         if (now == request_)
             return;
-        if (now && isWatched()) {
+        if (stored != nullptr && stored->answer.index() > 0) {
+            request_ = now;
+            result_ = std::get<Result>(stored->answer);
+            settle(result_.done < 1 ? State::Stopped : State::Done);
+        } else if (now && isWatched()) {
             request_ = now;
             restart();
         } else if (request_) {

@@ -1,8 +1,19 @@
 #include "document/live_training.h"
 
+#include "figures/part_plots.h"
+
 #include <QFileInfo>
 
 namespace jostle {
+namespace {
+
+Part pinOf(Part run, std::string name) {
+    run.pin = std::move(name);
+    std::get<Trained>(run.answer).run.weights.clear();
+    return run;
+}
+
+} // namespace
 
 LiveTraining::LiveTraining(Document& document, TrainingSetup& setup)
     : LiveJob(document, true), setup_(setup) {
@@ -37,6 +48,7 @@ void LiveTraining::begin(bool resume) {
 
 void LiveTraining::launch(std::shared_ptr<const TrainingJob> job, bool resume) {
     job_ = std::move(job);
+    restoring_.reset();
     run_ = {};
     isPinned_ = false;
     *paused_ = false;
@@ -89,15 +101,98 @@ const TrainingRun& LiveTraining::shownRun() const {
 }
 
 Plot LiveTraining::plot(size_t head, const std::string& value) const {
-    Plot plot = trainingPlot(*shownJob(), shownRun(), head, value);
-    for (const Pin& pin :
-         std::span(pins_).first(pins_.size() - (isPinned_ && shownJob() == job_.get() ? 1 : 0))) {
-        const auto same = std::ranges::find(pin.heads, shownJob()->course.tasks[head].head.name);
-        if (same != pin.heads.end())
-            addRun(plot, {pin.name,
-                          trainingCurve(pin.stages, static_cast<size_t>(same - pin.heads.begin()), value)});
+    return trainingPlot(
+        *shownJob(), shownRun(), head, value,
+        std::span(pins_).first(pins_.size() - (isPinned_ && shownJob() == job_.get() ? 1 : 0)));
+}
+
+Part LiveTraining::partOfRun() const {
+    return {job_->study().request, TrainingOrder{job_->data->testPath, job_->request},
+            trainedOf(*job_, run_)};
+}
+
+std::vector<Part> LiveTraining::parts() const {
+    std::vector<Part> all;
+    if (restoring_)
+        all.push_back(*restoring_);
+    else if (hasTrained())
+        all.push_back(partOfRun());
+    // The next run is part of the experiment while it is in view, or as long as it is the file's.
+    const Experiment* stored = document_.stored();
+    if (const auto& next = setup_.job();
+        next && (setup_.isWatched() || state() == State::Running) && !setup_.isBusy()) {
+        const Part part{next->study().request, TrainingOrder{next->data->testPath, next->request}};
+        if (all.empty() || all[0].study != part.study || all[0].question != part.question)
+            all.push_back(part);
+    } else if (stored != nullptr && stored->training == setup_.choices()) {
+        std::ranges::copy_if(stored->parts, std::back_inserter(all), [&](const Part& part) {
+            return std::holds_alternative<TrainingOrder>(part.question) && part.answer.index() == 0 &&
+                   (all.empty() || all[0].question != part.question);
+        });
     }
-    return plot;
+    all.insert(all.end(), pins_.begin(), pins_.end());
+    return all;
+}
+
+void LiveTraining::reopened(bool sameFiles) {
+    if (sameFiles || document_.stored() == nullptr)
+        return;
+    job_.reset();
+    run_ = {};
+    pins_.clear();
+    restoring_.reset();
+    isPinned_ = false;
+    *paused_ = false;
+    for (const Part& part : document_.stored()->parts) {
+        if (!std::holds_alternative<Trained>(part.answer))
+            continue;
+        if (part.pin.empty() && !restoring_)
+            restoring_ = part;
+        else
+            pins_.push_back(part.pin.empty() ? pinOf(part, "Another run") : part);
+    }
+    if (restoring_)
+        restore();
+    else
+        settle(State::Empty);
+}
+
+/// Its job has to be made again, from the samples.
+void LiveTraining::restore() {
+    start([this, part = *restoring_, lender = document_.study()](const JobContext& context) {
+        const auto& order = std::get<TrainingOrder>(part.question);
+        try {
+            const auto job = std::make_shared<const TrainingJob>(
+                loadTrainingData(openStudy(part.study, context.control, lender.get()), order.test,
+                                 context.control),
+                order.request);
+            const Warnings changes =
+                changesSince(part.hashes, fingerprintOf(*job->data, context.control), part.study);
+            if (!changes.empty())
+                throw InputError(changes.front().message);
+            context.deliver([this, job, run = runOf(*job, std::get<Trained>(part.answer))] {
+                restoring_.reset();
+                job_ = job;
+                run_ = run;
+                const StudyRequest& open = document_.study()->request;
+                if (open.model != job->study().request.model && document_.isTemporary(qt(open.model)))
+                    setup_.startFrom({job, &job->study()});
+                Q_EMIT changed();
+            });
+        } catch (const InputError& error) {
+            context.deliver([this] { pins_.push_back(pinOf(*std::exchange(restoring_, {}), "As saved")); });
+            refuse("The stored training run is shown as a pin. {}", error.what());
+        }
+        if (part.done() < 1)
+            throw Stopped();
+    });
+}
+
+void LiveTraining::restart() {
+    if (restoring_)
+        restore();
+    else
+        launch(job_, true);
 }
 
 bool LiveTraining::canPin() const {
@@ -105,10 +200,7 @@ bool LiveTraining::canPin() const {
 }
 
 void LiveTraining::pin() {
-    Pin pin{QString("Pin %1: %2").arg(pins_.size() + 1).arg(qt(job_->title())), {}, run_.stages};
-    for (const HeadTask& task : job_->course.tasks)
-        pin.heads.push_back(task.head.name);
-    pins_.push_back(std::move(pin));
+    pins_.push_back(pinOf(partOfRun(), fmt::format("Pin {}: {}", pins_.size() + 1, job_->title())));
     isPinned_ = true;
     Q_EMIT changed();
 }

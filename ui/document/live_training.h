@@ -19,7 +19,8 @@ public:
     void setPaused(bool paused);
     bool isPaused() const { return state() == State::Running && *paused_; }
     /// Goes on with the run that was stopped.
-    void restart() override { launch(job_, true); }
+    void restart() override;
+    std::vector<Part> parts() const override;
 
     /// The run's; null before the first.
     const std::shared_ptr<const TrainingJob>& job() const { return job_; }
@@ -48,15 +49,11 @@ Q_SIGNALS:
     void handOverFailed(const QString& message);
 
 private:
-    struct Pin {
-        QString name;
-        std::vector<std::string> heads;
-        std::vector<Stage> stages;
-    };
-
     void refresh() override {}
     void forget(bool) override {}
-    void reopened(bool) override {}
+    void reopened(bool sameFiles) override;
+    void restore();
+    Part partOfRun() const;
     void launch(std::shared_ptr<const TrainingJob> job, bool resume);
 
     TrainingSetup& setup_;
@@ -64,7 +61,8 @@ private:
     TrainingRun run_;
     bool isPinned_ = false;
     std::optional<bool> waitingToResume_; ///< Start or Resume came while the setup was being checked.
-    std::vector<Pin> pins_;
+    std::vector<Part> pins_;
+    std::optional<Part> restoring_; ///< A stored run whose job is being made.
     std::shared_ptr<std::atomic<bool>> paused_ = std::make_shared<std::atomic<bool>>(false);
     Worker saver_{Worker::Priority::Foreground};
 };

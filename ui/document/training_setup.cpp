@@ -30,6 +30,7 @@ TrainingSources sourcesOf(const Study& start, const TrainingChoices& choices) {
     if (choices.data) {
         request.labelColumns.clear();
         request.labelOffset.reset();
+        request.labelClasses.clear();
         request.bounds.clear();
     }
     for (const auto& [head, column] : choices.labelColumns)
@@ -53,7 +54,14 @@ TrainingSetup::TrainingSetup(Document& document) : document_(document) {
     });
 }
 
-void TrainingSetup::follow() {
+void TrainingSetup::startFrom(std::shared_ptr<const Study> study) {
+    passOver(document_.study()->request);
+    start_ = std::move(study);
+    ready_ = {};
+    prepare();
+}
+
+void TrainingSetup::follow(bool sameFiles) {
     std::shared_ptr<const Study> opened = document_.study();
     if (const auto handed = handedOver_.find(opened->request.model); handed != handedOver_.end()) {
         if (std::exchange(handed->second, opened->request.data) == opened->request.data)
@@ -62,6 +70,7 @@ void TrainingSetup::follow() {
         original.request.data = opened->request.data;
         original.request.labelColumns = opened->request.labelColumns;
         original.request.labelOffset = opened->request.labelOffset;
+        original.request.labelClasses = opened->request.labelClasses;
         opened = std::make_shared<const Study>(std::move(original));
     }
     const StudyRequest& now = opened->request;
@@ -80,6 +89,8 @@ void TrainingSetup::follow() {
         choices_ = {request};
     if (const uint64_t seed = document_.view().comparison.seed; std::exchange(viewSeed_, seed) != seed)
         request.seed = seed;
+    if (!sameFiles && document_.stored() != nullptr)
+        choices_ = document_.stored()->training;
     ready_ = {};
     prepare();
 }

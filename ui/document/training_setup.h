@@ -5,17 +5,6 @@
 
 namespace jostle {
 
-/// What the user has set on the Train page.
-struct TrainingChoices {
-    TrainingRequest request{.federated = true};
-    /// Where these are left open, they follow from the images that are open.
-    std::optional<std::string> data;
-    std::optional<std::string> testData;
-    std::map<std::string, std::string> labelColumns; ///< By head.
-
-    bool operator==(const TrainingChoices&) const = default;
-};
-
 /// Keeps the next training run ready: its data loaded, its settings checked and its clients drawn.
 class TrainingSetup : public QObject {
     Q_OBJECT
@@ -33,6 +22,9 @@ public:
     void prepare();
     /// Opening this model leaves the setup as it is, so that the next run starts where the last one did.
     void passOver(const StudyRequest& request) { handedOver_[request.model] = request.data; }
+
+    /// The open model was trained from this one, which the next run starts from too.
+    void startFrom(std::shared_ptr<const Study> study);
 
     /// The model that training starts from; null until one is open.
     const std::shared_ptr<const Study>& start() const { return start_; }
@@ -61,7 +53,7 @@ private:
 
     static Ready makeReady(const Study& start, const TrainingChoices& choices, const Ready& before,
                            const Control& control);
-    void follow();
+    void follow(bool sameFiles);
 
     Document& document_;
     std::shared_ptr<const Study> start_;

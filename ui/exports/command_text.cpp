@@ -115,6 +115,8 @@ public:
             path(dataFlag, request.data.front());
         each("label-column", request.labelColumns);
         number("label-offset", request.labelOffset);
+        for (const auto& [label, name] : request.labelClasses)
+            add("map-label", fmt::format("{}={}", label, name));
         add("bounds", request.bounds);
         number("offset", request.offset, 0);
         number("limit", request.limit);
@@ -144,10 +146,7 @@ public:
             return;
         if (*index == leastLikelyClass)
             return add(flag, "least-likely");
-        // Two classes can have one name.
-        const ClassNames& classes = document_.study()->head().classes;
-        const std::string name = classes[static_cast<size_t>(*index)];
-        add(flag, classes.find(name) == index ? name : std::to_string(*index));
+        add(flag, spellingOfClass(document_.study()->head().classes, *index));
     }
 
     void goal(const ComparisonRequest& view) {

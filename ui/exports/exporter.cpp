@@ -5,6 +5,7 @@
 #include "experiments/set_export.h"
 #include "exports/file_dialogs.h"
 #include "figures/confusion_map.h"
+#include "figures/part_plots.h"
 #include "widgets/banners.h"
 
 #include <QActionGroup>
@@ -40,18 +41,6 @@ QString readBackText(const Study& study, const Goal& goal, const SavedImage& sav
     for (const Warning& warning : saved.warnings)
         text += ' ' + qt(warning.message);
     return text;
-}
-
-Table galleryTable(const Study& study, std::vector<GalleryEntry> entries) {
-    const auto called = [&](int index) {
-        return index < 0 ? "(not finite)" : study.head().classes[static_cast<size_t>(index)];
-    };
-    std::ranges::sort(entries, {}, &GalleryEntry::sample);
-    Table table{{"image", "label", "clean", "adversarial", "verdict"}};
-    for (const GalleryEntry& entry : entries)
-        table.push_back({study.samples.name(entry.sample), called(entry.label), called(entry.clean),
-                         called(entry.attacked), std::string(nameOf(entry.verdict))});
-    return table;
 }
 
 } // namespace

@@ -65,6 +65,7 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
 
 QWidget* ExplorePage::makeEpsPlots(AttackControls* controls) {
     epsPlots_ = new QStackedWidget;
+    epsPlots_->setObjectName("epsPlots");
     for (const bool ofImage : {false, true}) {
         PlotView* plot =
             ofImage ? makePlot("imagePlot", work_.imageCurve) : makePlot("attackPlot", work_.attackCurve);
@@ -82,6 +83,8 @@ QWidget* ExplorePage::makeEpsPlots(AttackControls* controls) {
         });
         epsPlots_->addWidget(plot);
     }
+    connect(epsPlots_, &QStackedWidget::currentChanged, this,
+            [this](int index) { showImagePlot(index == 1); });
     return epsPlots_;
 }
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "figures/theme.h"
 #include "widgets/controls.h"
+#include "window/label_dialog.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -10,6 +11,7 @@
 #include <QListView>
 #include <QPainter>
 #include <QStyledItemDelegate>
+#include <QToolButton>
 
 #include <algorithm>
 
@@ -64,6 +66,7 @@ ImagePanel::ImagePanel(Document& document)
             std::erase_if(request.labelColumns,
                           [&](const std::string& choice) { return choice.starts_with(head); });
             request.labelColumns.push_back(head + name.toStdString());
+            request.labelClasses.clear();
         });
     });
     column_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
@@ -82,7 +85,17 @@ ImagePanel::ImagePanel(Document& document)
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(5);
-    column->addWidget(heading_);
+    QToolButton* mapping =
+        makeTool("labelMapping", "Labels…", "See and change which class each label stands for");
+    connect(mapping, &QToolButton::clicked, this, [this] { (new LabelDialog(document_, this))->open(); });
+    mapping->hide();
+    connect(&document, &Document::opened, mapping, [this, mapping] {
+        mapping->setVisible(document_.canExplore() && !document_.study()->samples.allColumns.empty());
+    });
+    auto* top = new QHBoxLayout;
+    top->addWidget(heading_, 1);
+    top->addWidget(mapping);
+    column->addLayout(top);
     column->addLayout(form_);
     column->addWidget(list_, 1);
     column->addWidget(current_);

@@ -12,7 +12,9 @@
 #include "widgets/triptych_view.h"
 #include "window/appearance.h"
 #include "window/edit_menu.h"
+#include "window/experiment_files.h"
 #include "window/image_panel.h"
+#include "window/label_dialog.h"
 #include "window/model_panel.h"
 #include "window/opener.h"
 #include "window/result_warnings.h"
@@ -50,7 +52,8 @@ void showText(QWidget* parent, const QString& title, const QString& html) {
 
 MainWindow::MainWindow()
     : banners_(new Banners), opener_(new Opener(document_, this)),
-      exporter_(std::make_unique<Exporter>(work_, *banners_, this)) {
+      exporter_(std::make_unique<Exporter>(work_, *banners_, this)),
+      experiments_(std::make_unique<ExperimentFiles>(work_, *banners_, *this)) {
     setWindowTitle("Jostle");
     setWindowIcon(QIcon(qt(resourcePath("jostle.svg"))));
     setAcceptDrops(true);
@@ -69,6 +72,12 @@ MainWindow::MainWindow()
 
     connect(&document_, &Document::opened, this, &MainWindow::showOpened);
     connect(&document_, &Document::openFailed, this, &MainWindow::showFailure);
+    connect(&document_, &Document::experimentWanted, this, [this](const QString& path) {
+        experiments_->open(path, document_.study() ? document_.study()->request : StudyRequest());
+    });
+    connect(experiments_.get(), &ExperimentFiles::openFailed, this, &MainWindow::showFailure);
+    connect(experiments_.get(), &ExperimentFiles::changed, this, &MainWindow::showTitle);
+    connect(experiments_.get(), &ExperimentFiles::used, this, &Opener::remember);
     if (!restoreGeometry(QSettings().value(geometryKey).toByteArray()))
         resize(1280, 720);
     for (QSplitter* each : findChildren<QSplitter*>(dividerName))
@@ -155,6 +164,8 @@ void MainWindow::addMenus() {
     QMenu* file = menuBar()->addMenu("&File");
     opener_->addActionsTo(file);
     file->addSeparator();
+    experiments_->addActionsTo(file, exporter_->menu());
+    file->addSeparator();
     file->addMenu(exporter_->menu());
     file->addSeparator();
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
@@ -181,7 +192,8 @@ void MainWindow::addMenus() {
             "<tr><td><b>Sliders</b><td>Arrow keys, Page Up and Down, Home and End"
             "<tr><td><b>Fields</b><td>0.03, 8/255 or 3%"
             "<tr><td><b>Plots</b><td>Hover to read; click, or press Left and Right, to move the slider"
-            "<tr><td><b>Files</b><td>Drop or paste a model, images or a folder anywhere</table>");
+            "<tr><td><b>Files</b><td>Drop or paste a model, images, a folder or an experiment "
+            "anywhere</table>");
     });
     help->addAction("&About Jostle", this, [this] {
         showText(this, "About Jostle",
@@ -244,9 +256,16 @@ void MainWindow::addShortcutButtons() {
     menuBar()->setCornerWidget(corner);
 }
 
+void MainWindow::showTitle() {
+    QStringList parts{qt(modelTitle(document_.study()->request.model)), "Jostle"};
+    if (!experiments_->path().isEmpty())
+        parts.prepend(QFileInfo(experiments_->path()).fileName() +
+                      (experiments_->hasUnsavedWork() ? "*" : ""));
+    setWindowTitle(parts.join(" – "));
+}
+
 void MainWindow::showOpened(bool sameFiles) {
     const Study& study = *document_.study();
-    setWindowTitle(qt(modelTitle(study.request.model)) + " – Jostle");
     banners_->dismissAll("study/");
     if (!std::exchange(fallingBack_, false))
         banners_->dismiss(openTopic);
@@ -271,6 +290,10 @@ void MainWindow::showOpened(bool sameFiles) {
             notice.apply = [this, name = study.classifier.preprocessing.name] {
                 document_.changeStudy([&](StudyRequest& request) { request.preprocess = name; });
             };
+        }
+        if (warning.code == "labels-ignored" && !labelMatches(study).empty()) {
+            notice.remedy = "Choose classes…";
+            notice.apply = [this] { (new LabelDialog(document_, this))->open(); };
         }
         banners_->post("study/" + qt(warning.code), notice);
     }
@@ -297,6 +320,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
+    experiments_->close();
     QSettings().setValue(geometryKey, saveGeometry());
     for (const QSplitter* each : findChildren<QSplitter*>(dividerName))
         QSettings().setValue(each->objectName(), each->saveState());

@@ -8,6 +8,7 @@ namespace jostle {
 
 class Banners;
 class EditMenu;
+class ExperimentFiles;
 class ExplorePage;
 class Exporter;
 class Opener;
@@ -22,6 +23,7 @@ public:
 
     Workspace& work() { return work_; }
     Document& document() { return document_; }
+    ExperimentFiles& experiments() { return *experiments_; }
 
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
@@ -36,6 +38,7 @@ private:
     void addViewMenu();
     void addShortcutButtons();
     void showOpened(bool sameFiles);
+    void showTitle();
     void showFailure(const QString& message);
 
     Workspace work_;
@@ -44,6 +47,7 @@ private:
     Opener* opener_;
     std::unique_ptr<Exporter> exporter_;
     std::unique_ptr<EditMenu> editMenu_;
+    std::unique_ptr<ExperimentFiles> experiments_;
     QTabBar* tabs_ = nullptr;
     std::vector<Page*> pages_;
     ExplorePage* explore_ = nullptr;

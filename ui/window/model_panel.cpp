@@ -103,6 +103,7 @@ void ModelPanel::addModelRows() {
             request.head = name.toStdString();
             request.classesFile.clear();
             request.labelOffset.reset();
+            request.labelClasses.clear();
         });
     });
     form_->addRow("Head", head_);

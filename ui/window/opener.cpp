@@ -39,8 +39,8 @@ Opener::Opener(Document& document, QWidget* window)
     });
     images_->addAction("Open &images…", QKeySequence("Ctrl+I"), this, &Opener::askForImageFiles);
     connect(&document, &Document::opened, this, [this](bool sameFiles) {
-        if (!sameFiles)
-            remember();
+        if (!sameFiles && document_.stored() == nullptr)
+            rememberOpened();
     });
 }
 
@@ -114,19 +114,22 @@ bool Opener::open(const QMimeData* data) {
     return !picture.isNull();
 }
 
-void Opener::remember() {
+void Opener::remember(const QString& path) {
     constexpr qsizetype most = 12;
-    const StudyRequest& request = document_.study()->request;
     QStringList recent = QSettings().value(recentKey).toStringList();
+    recent.removeAll(path);
+    recent.prepend(path);
+    QSettings().setValue(recentKey, QStringList(recent.mid(0, most)));
+}
+
+void Opener::rememberOpened() {
+    const StudyRequest& request = document_.study()->request;
     for (const std::string& path :
          {request.data.size() == 1 ? request.data.front() : std::string(), request.model}) {
         if (path.empty() || isSampleName(path) || document_.isTemporary(qt(path)))
             continue;
-        const QString whole = isHubName(path) ? qt(path) : QFileInfo(qt(path)).absoluteFilePath();
-        recent.removeAll(whole);
-        recent.prepend(whole);
+        remember(isHubName(path) ? qt(path) : QFileInfo(qt(path)).absoluteFilePath());
     }
-    QSettings().setValue(recentKey, QStringList(recent.mid(0, most)));
 }
 
 void Opener::fillRecent(QMenu* menu) {

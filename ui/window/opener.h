@@ -25,13 +25,15 @@ public:
 
     /// False if the data holds no file or image.
     bool open(const QMimeData* data);
+    /// Puts it first among the recent files.
+    static void remember(const QString& path);
     void askForClassList();
     void askForHubModel();
 
 private:
     void askForModel();
     void askForImageFiles();
-    void remember();
+    void rememberOpened();
     void fillRecent(QMenu* menu);
 
     Document& document_;

@@ -3,6 +3,7 @@
 #include "core/binary_numbers.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 #include <onnx/onnx_pb.h>
@@ -30,7 +31,7 @@ NumberType numberTypeOf(const Proto& tensor) {
     return found->second;
 }
 
-std::string externalBytes(const Proto& tensor, const fs::path& folder, uint64_t length) {
+std::string externalBytes(const Proto& tensor, const std::string& path, uint64_t length) {
     std::string location;
     double offset = 0;
     for (const auto& entry : tensor.external_data()) {
@@ -39,23 +40,17 @@ std::string externalBytes(const Proto& tensor, const fs::path& folder, uint64_t 
         else if (entry.key() == "offset")
             offset = parseDecimal(entry.value()).value_or(-1);
     }
-    const fs::path relative = fs::path(location).lexically_normal();
-    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..")
-        refuse("Its data file \"{}\" is outside the model's folder.", location);
     if (offset < 0 || offset > 0x1p53)
         refuse("Its offset in {} is not valid.", location);
-    std::error_code ignored;
-    if (!fs::exists(folder / relative, ignored))
-        refuse("Its data file {} is missing; it belongs beside the model.", location);
-    return readFile((folder / relative).string(), static_cast<uint64_t>(offset), length);
+    return readFile(companionPath(path, location), static_cast<uint64_t>(offset), length);
 }
 
 template <class Number>
-std::vector<Number> numbersOf(const Proto& tensor, const fs::path& folder, uint64_t count) {
+std::vector<Number> numbersOf(const Proto& tensor, const std::string& path, uint64_t count) {
     const NumberType type = numberTypeOf(tensor);
     const auto from = [](const auto& field) { return std::vector<Number>(field.begin(), field.end()); };
     if (tensor.data_location() == Proto::EXTERNAL)
-        return unpackNumbers<Number>(externalBytes(tensor, folder, count * byteWidth(type)), type);
+        return unpackNumbers<Number>(externalBytes(tensor, path, count * byteWidth(type)), type);
     if (tensor.has_raw_data())
         return unpackNumbers<Number>(tensor.raw_data(), type);
     switch (type) {
@@ -78,7 +73,7 @@ std::vector<Number> numbersOf(const Proto& tensor, const fs::path& folder, uint6
     }
 }
 
-Stored storedOf(const Proto& tensor, const std::string& name, const fs::path& folder) {
+Stored storedOf(const Proto& tensor, const std::string& name, const std::string& path) {
     try {
         const Shape shape(tensor.dims().begin(), tensor.dims().end());
         const auto count = static_cast<size_t>(elementCount(shape));
@@ -90,19 +85,19 @@ Stored storedOf(const Proto& tensor, const std::string& name, const fs::path& fo
         };
         if (isFloatType(tensor.data_type()))
             return std::make_shared<const Tensor>(
-                Tensor{shape, checked(numbersOf<float>(tensor, folder, count))});
-        return Constant{shape, checked(numbersOf<double>(tensor, folder, count)), true, tensor.data_type()};
+                Tensor{shape, checked(numbersOf<float>(tensor, path, count))});
+        return Constant{shape, checked(numbersOf<double>(tensor, path, count)), true, tensor.data_type()};
     } catch (const InputError& error) {
         refuse("The tensor \"{}\" can't be read. {}", name, error.what());
     }
 }
 
-Stored constantOf(const onnx::NodeProto& node, const fs::path& folder) {
+Stored constantOf(const onnx::NodeProto& node, const std::string& path) {
     for (const auto& attribute : node.attribute()) {
         const auto& floats = attribute.floats();
         const auto& ints = attribute.ints();
         if (attribute.name() == "value")
-            return storedOf(attribute.t(), node.output(0), folder);
+            return storedOf(attribute.t(), node.output(0), path);
         if (attribute.name() == "value_float")
             return std::make_shared<const Tensor>(Tensor{{}, {attribute.f()}});
         if (attribute.name() == "value_floats")
@@ -138,18 +133,18 @@ SourceNode nodeOf(const onnx::NodeProto& proto) {
     return node;
 }
 
-void addNode(Source& source, const onnx::NodeProto& proto, const fs::path& folder) {
+void addNode(Source& source, const onnx::NodeProto& proto, const std::string& path) {
     if (proto.output().empty())
         refuse("A {} node has no output.", proto.op_type());
     SourceNode node = nodeOf(proto);
     if (node.op == "Constant") {
-        source.tensors[node.output] = constantOf(proto, folder);
+        source.tensors[node.output] = constantOf(proto, path);
         return;
     }
     // The fill value becomes a second input, so that attributes need no tensors.
     if (node.op == "ConstantOfShape" && !proto.attribute().empty()) {
         node.inputs.push_back(node.output + " (fill)");
-        source.tensors[node.inputs.back()] = constantOf(proto, folder);
+        source.tensors[node.inputs.back()] = constantOf(proto, path);
     }
     source.nodes.push_back(std::move(node));
 }
@@ -216,7 +211,8 @@ Source parseSource(const std::string& path) {
     onnx::ModelProto model;
     if (!model.ParseFromString(readFile(path)) || !model.has_graph())
         refuse("It is not a whole ONNX file: it may be damaged, or cut short.");
-    const fs::path folder = fs::absolute(path).parent_path();
+    if (static_cast<size_t>(model.graph().node_size()) > limits::graphNodes)
+        refuse("It has more than {} ops.", limits::graphNodes);
 
     Source source{.producer = model.producer_name()};
     for (const auto& opset : model.opset_import())
@@ -226,15 +222,15 @@ Source parseSource(const std::string& path) {
         source.metadata[entry.key()] = entry.value();
     const auto noteDataFile = [&](const Proto& tensor) {
         for (const auto& entry : tensor.external_data())
-            if (entry.key() == "location")
-                source.dataFiles.insert((folder / entry.value()).string());
+            if (entry.key() == "location" && tensor.data_location() == Proto::EXTERNAL)
+                source.dataFiles.insert(companionPath(path, entry.value()));
     };
     for (const auto& node : model.graph().node())
         for (const auto& attribute : node.attribute())
             noteDataFile(attribute.t());
     for (Proto& tensor : *model.mutable_graph()->mutable_initializer()) {
         noteDataFile(tensor);
-        source.tensors[tensor.name()] = storedOf(tensor, tensor.name(), folder);
+        source.tensors[tensor.name()] = storedOf(tensor, tensor.name(), path);
         Proto().Swap(&tensor); // Keeps the peak at one copy of the weights.
     }
     for (const auto& input : model.graph().input())
@@ -243,7 +239,7 @@ Source parseSource(const std::string& path) {
     for (const auto& output : model.graph().output())
         source.outputs.push_back(output.name());
     for (const auto& node : model.graph().node())
-        addNode(source, node, folder);
+        addNode(source, node, path);
     return source;
 }
 

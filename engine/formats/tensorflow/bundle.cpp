@@ -58,6 +58,13 @@ uint32_t maskedChecksum(std::string_view bytes) {
     return (~sum >> 15 | ~sum << 17) + 0xa282ead8;
 }
 
+bool hasChecksum(std::string_view bytes, uint32_t checksum) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    checksum = maskedChecksum(bytes); // Or no change would get past it.
+#endif
+    return maskedChecksum(bytes) == checksum;
+}
+
 /// The keys and values of the block that `handle` points to. Each key shares a prefix with the one before.
 std::vector<std::pair<std::string, std::string_view>> readBlock(std::string_view file,
                                                                 std::string_view handle) {
@@ -66,7 +73,7 @@ std::vector<std::pair<std::string, std::string_view>> readBlock(std::string_view
     const std::string_view checked = file.substr(0, size + 1);
     std::string_view block = take(file, size);
     const char compression = take(file, 1)[0];
-    if (size < 4 || fixed32(file) != maskedChecksum(checked))
+    if (size < 4 || !hasChecksum(checked, fixed32(file)))
         refuseIndex();
     if (compression != 0)
         refuse("Its .index file is compressed, which is not supported.");
@@ -131,12 +138,12 @@ Stored Bundle::read(const std::string& name) const {
     const BundleEntryProto& entry = entries_.at(name);
     if (entry.slices_size() > 0)
         refuse("It is a partitioned variable, which is not supported.");
-    const std::string path = shardPath(entry.shard_id());
+    const std::string path = companionPath(stem_ + ".index", fileName(shardPath(entry.shard_id())));
     if (readFile(path, 0, 23) == "version https://git-lfs")
         refuse("{} is a Git LFS pointer; fetch it with \"git lfs pull\".", fileName(path));
     const std::string bytes =
         readFile(path, static_cast<uint64_t>(entry.offset()), static_cast<uint64_t>(entry.size()));
-    if (maskedChecksum(bytes) != entry.crc32c())
+    if (!hasChecksum(bytes, entry.crc32c()))
         refuse("{} is damaged, cut short, or from another step.", fileName(path));
     return unpackTensor(entry.dtype(), extentsOf(entry.shape()), bytes);
 }

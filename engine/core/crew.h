@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/error.h"
+#include "core/journal.h"
+#include "core/ranks.h"
+
+#include <optional>
+
+namespace jostle {
+
+/// What an experiment's results depend on, as digests: by a noun such as "model".
+using Identity = std::vector<std::pair<std::string, std::string>>;
+
+struct Journalling {
+    std::string path; ///< If empty, a file in the user's cache that is named after the experiment.
+    bool resume = false;
+};
+
+/// Gets one experiment's units done: from its journal where it can, and else by the ranks.
+class Crew {
+public:
+    /// Every rank makes one together. It refuses on a rank whose identity is not the leader's.
+    Crew(Ranks& ranks, int threads, const Identity& identity, Journalling options);
+
+    Ranks& ranks() const { return ranks_; }
+    size_t workers() const { return workers_; }
+    size_t plannedWorkers() const { return planned_; }
+    void share(const Units& units, const Control& control);
+
+    /// The experiment is done. Returns the journal's path if it is in the cache and held nothing before.
+    std::string finish();
+    size_t resumedUnits() const { return resumed_; }
+    /// A journal that can't be kept is no reason to end the job.
+    const Warnings& warnings() const { return warnings_; }
+
+private:
+    void agree(const std::string& value, const std::string& what);
+    void openJournal();
+    std::string recalled(const Units& units);
+    void record(const Units& units, size_t unit, std::string_view result, double seconds);
+    void giveUpJournal(const InputError& cause);
+    std::string prefixFor(size_t workers) const { return fmt::format("{}/{}/", scope_, workers); }
+    std::string bulkPath() const { return journal_->path() + ".bulk"; }
+
+    Ranks& ranks_;
+    Journalling options_;
+    std::string scope_;
+    size_t workers_ = 1;
+    size_t planned_ = 1;
+    size_t resumed_ = 0;
+    std::optional<Journal> journal_;
+    std::optional<Journal> bulk_;
+    std::string bulkName_;
+    Warnings warnings_;
+};
+
+} // namespace jostle

@@ -1,0 +1,28 @@
+#include "core/ranks.h"
+
+#include "core/crew.h"
+#include "core/parallel.h"
+
+#include <mutex>
+
+namespace jostle {
+
+int Ranks::cores() const {
+    return availableCores();
+}
+
+void Ranks::handOut(const Units& units, const Control&) {
+    std::mutex taking;
+    forEachUnit(units.list.size(), units.threads, [&](size_t place, size_t worker) {
+        std::string result = units.compute(units.list[place], worker);
+        const std::scoped_lock lock(taking);
+        units.take(units.list[place], std::move(result));
+    });
+}
+
+Ranks& ranksOf(const Control& control) {
+    static Ranks alone;
+    return control.crew() != nullptr ? control.crew()->ranks() : alone;
+}
+
+} // namespace jostle

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/units.h"
+
+namespace jostle {
+
+/// The processes of a job, which all run the same program. This class is a process that works alone.
+class Ranks {
+public:
+    Ranks() = default;
+    Ranks(const Ranks&) = delete;
+    Ranks& operator=(const Ranks&) = delete;
+    virtual ~Ranks() = default;
+
+    /// Rank 0 leads: it hands out the work, keeps the journal and writes the results.
+    virtual size_t rank() const { return 0; }
+    virtual size_t count() const { return 1; }
+    bool leads() const { return rank() == 0; }
+    /// This rank's share of its machine.
+    virtual int cores() const;
+
+    /// Gives every rank the leader's bytes.
+    virtual void broadcast(std::string& /*bytes*/) {}
+    /// Computes the whole list. The leader alone takes the results.
+    virtual void handOut(const Units& units, const Control& control);
+};
+
+/// Those of the control's crew, or else this process alone.
+Ranks& ranksOf(const Control& control);
+
+} // namespace jostle

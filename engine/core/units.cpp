@@ -1,0 +1,29 @@
+#include "core/units.h"
+
+#include "core/crew.h"
+
+#include <numeric>
+
+namespace jostle {
+
+std::vector<size_t> firstUnits(size_t count) {
+    std::vector<size_t> list(count);
+    std::iota(list.begin(), list.end(), 0);
+    return list;
+}
+
+void share(const Units& units, const Control& control) {
+    if (control.crew() != nullptr && !units.name.empty()) {
+        control.crew()->share(units, control);
+    } else if (!units.list.empty()) {
+        if (units.prepare)
+            units.prepare();
+        Ranks().handOut(units, control);
+    }
+}
+
+size_t plannedWorkers(int threads, const Control& control) {
+    return control.crew() != nullptr ? control.crew()->plannedWorkers() : static_cast<size_t>(threads);
+}
+
+} // namespace jostle

@@ -1,0 +1,105 @@
+#include "experiments/fingerprint.h"
+
+#include "core/digest.h"
+#include "core/files.h"
+#include "core/parallel.h"
+
+#include <filesystem>
+#include <set>
+
+namespace jostle {
+namespace {
+
+uint64_t digestOfFile(const std::string& path, const Control& control) {
+    constexpr uint64_t piece = 16 << 20;
+    Digest digest;
+    for (uint64_t offset = 0;; offset += piece) {
+        control.checkpoint();
+        const std::string bytes = readFile(path, offset, piece);
+        digest.add(bytes);
+        if (bytes.size() < piece)
+            return digest.value();
+    }
+}
+
+std::string digestOfModel(const ModelFile& file, const Control& control) {
+    std::set<std::filesystem::path> paths(file.dataFiles.begin(), file.dataFiles.end());
+    // They state the preprocessing.
+    for (const char* config : {"config.json", "preprocessor_config.json"})
+        if (!file.dataFiles.empty())
+            paths.insert(std::filesystem::path(file.dataFiles.back()).replace_filename(config));
+    std::set<uint64_t> files;
+    for (const std::filesystem::path& path : paths)
+        if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+            files.insert(digestOfFile(path, control));
+    Digest digest;
+    for (const uint64_t each : files)
+        digest.add(each);
+    return digest.hex();
+}
+
+Digest digestOfSamples(const SampleSource& source, size_t first, size_t count, int threads,
+                       const Control& control) {
+    std::vector<Digest> samples(count);
+    forEachUnit(count, threads, [&](size_t sample, size_t) {
+        control.checkpoint();
+        // The name keys an attack's draws.
+        Digest& digest = samples[sample].add(fileName(source.name(first + sample)));
+        try {
+            if (const std::string path = source.path(first + sample); !path.empty())
+                digest.add(digestOfFile(path, control));
+            else
+                digest.add(source.read(first + sample).pixels);
+        } catch (const InputError&) {
+            digest.add("unreadable");
+        }
+    });
+    Digest all;
+    for (const Digest& digest : samples)
+        all.add(digest.value());
+    return all;
+}
+
+} // namespace
+
+Fingerprint fingerprintOf(const Study& study, const Control& control) {
+    Fingerprint print{digestOfModel(study.network().file(), control)};
+    if (!study.request.classesFile.empty())
+        print.classes = Digest().add(digestOfFile(study.request.classesFile, control)).hex();
+    if (const SampleSet& set = study.samples; set.store) {
+        Digest digest = digestOfSamples(set.store->source(), set.first, set.size(), study.threads, control);
+        for (const LabelColumn& column : *set.columns)
+            for (size_t sample = 0; sample < set.size(); ++sample)
+                digest.add(column.cells[set.first + sample]);
+        print.data = digest.hex();
+    }
+    return print;
+}
+
+Fingerprint fingerprintOf(const TrainingData& data, const Control& control) {
+    Fingerprint print = fingerprintOf(data.study, control);
+    if (data.test) {
+        const SampleSource& source = data.test->examples.store->source();
+        Digest digest = digestOfSamples(source, 0, source.size(), data.study.threads, control);
+        for (const Labels& labels : data.test->examples.labels)
+            digest.add(labels);
+        print.test = digest.hex();
+    }
+    return print;
+}
+
+Warnings changesSince(const Fingerprint& stored, const Fingerprint& now, const StudyRequest& request) {
+    Warnings warnings;
+    const auto compare = [&](std::string Fingerprint::* part, const char* code, const std::string& subject) {
+        if (!(stored.*part).empty() && stored.*part != now.*part)
+            warnings.push_back({code, subject + " has changed since the experiment was saved."});
+    };
+    compare(&Fingerprint::model, "model-changed", "The model " + modelTitle(request.model));
+    compare(&Fingerprint::classes, "classes-changed", "The class list " + fileName(request.classesFile));
+    compare(&Fingerprint::data, "data-changed",
+            request.data.size() == 1 ? "The data in " + fileName(request.data.front()) : "The data");
+    compare(&Fingerprint::test, "test-data-changed", "The test data");
+    return warnings;
+}
+
+} // namespace jostle

@@ -1,0 +1,31 @@
+# Everything that Jostle builds with, for systems other than Debian. docs/install.md has the commands.
+name: jostle
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - ccache
+  - pkg-config
+  - qt6-main
+  - libgl-devel
+  - onednn =*=omp*
+  - libopencv
+  - libhwy
+  - libonnx
+  - onnx # Only for its operator cases, which the tests read.
+  - libprotobuf
+  - fmt
+  - nlohmann_json
+  - cli11
+  - zlib
+  - libzip
+  - xxhash
+  - hdf5
+  - libcurl
+  - openssl
+  - giflib
+  - openmpi

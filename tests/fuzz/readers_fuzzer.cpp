@@ -1,0 +1,110 @@
+#include "core/digest.h"
+#include "core/files.h"
+#include "core/journal.h"
+#include "core/text.h"
+#include "data/feature_set.h"
+#include "data/npy.h"
+#include "experiments/checkpoint_format.h"
+#include "experiments/experiment_file.h"
+#include "experiments/fitting.h"
+#include "ops/op.h"
+
+#include <filesystem>
+#include <fstream>
+
+// One program for all readers. JOSTLE_FUZZ_READER names the reader, and JOSTLE_FUZZ_FILE the file that each
+// input is written to, which lies among the other files that the reader needs. tests/fuzz/run sets both.
+namespace {
+
+using namespace jostle;
+
+void openModel(const std::string& path) {
+    const bool isPartOfFolder = fileName(path) == "config.json";
+    const Network network(readModel(isPartOfFolder ? path.substr(0, path.rfind('/')) : path, {{32, 32}}));
+    size_t values = 0;
+    for (const auto& [name, operand] : inferShapes(network.graph(), 1))
+        values += static_cast<size_t>(elementCount(operand.shape));
+    // Compiling costs a hundred readings, so only some models get that far.
+    if (values < 100000 && network.multiplyAdds() < 1e6 && Digest().add(readFile(path)).value() % 8 == 0)
+        Session({{std::shared_ptr<void>(), &network}, {}, network.heads()}, {})
+            .predict(std::vector<float>(network.input().count(), 0.5F));
+}
+
+void openSet(const std::string& path) {
+    const Dataset dataset = openDataset({path});
+    dataset.source->read(dataset.source->size() - 1);
+    for (const LabelColumn& column : dataset.columns)
+        mapClassLabels(column, ClassNames({"cat", "dog", "n01440764 tench"}), false, {});
+}
+
+void openLabels(const std::string& path) {
+    try {
+        const ClassNames names(readClassList(path));
+        names.find("cat");
+        parseNumber(readTextFile(path));
+    } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the same text may still be a table.
+    }
+    openSet(path);
+}
+
+void openFeatureSet(const std::string& path) {
+    const InputSpec input{{4}, 1, 4, 1};
+    if (isFeatureFile(path, input))
+        readFeatureSet(path, {input, 3, {}, {"y"}, "client"});
+}
+
+void openArrays(const std::string& path) {
+    const std::string archive = path + ".npz";
+    std::filesystem::copy_file(path, archive, std::filesystem::copy_options::overwrite_existing);
+    openFeatureSet(readFile(path, 0, 2) == "PK" ? archive : path);
+}
+
+void openExperiment(const std::string& path) {
+    static const Study study = openStudy({.model = "sample:fashion-two-heads", .limit = 8, .threads = 1});
+    const Experiment experiment = decodeExperiment(readTextFile(path)).first;
+    fitted(study, experiment.view);
+    for (const Part& part : experiment.parts) {
+        differenceBetween(part.answer, part.answer);
+        if (part.pin.empty())
+            checkFits(study, part);
+        else
+            checkPin(part);
+    }
+}
+
+/// Checkpoints and journals. A checkpoint gets the right digest, or no change would get past it.
+void openState(const std::string& path) {
+    const std::string bytes = readFile(path);
+    if (!bytes.starts_with("Jostle checkpoint")) {
+        const Journal journal(path);
+        return;
+    }
+    const std::string body = bytes.substr(std::min<size_t>(bytes.size(), 37));
+    decodeCheckpoint(fmt::format("Jostle checkpoint 1\n{}\n{}", Digest().add(body).hex(), body));
+}
+
+std::string variable(const char* name) {
+    const char* value = std::getenv(name);
+    if (value == nullptr)
+        throw std::runtime_error(fmt::format("{} is not set. Use ./dev fuzz.", name));
+    return value;
+}
+
+} // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    static const std::map<std::string, std::function<void(const std::string&)>> readers = {
+        {"model", openModel},           {"image", readImage},      {"set", openSet},
+        {"labels", openLabels},         {"table", openFeatureSet}, {"arrays", openArrays},
+        {"experiment", openExperiment}, {"state", openState}};
+    static const auto& read = readers.at(variable("JOSTLE_FUZZ_READER"));
+    static const std::string path = variable("JOSTLE_FUZZ_FILE");
+    std::ofstream(path, std::ios::binary)
+        .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
+    try {
+        read(path);
+    } catch (const InputError&) { // NOLINT(bugprone-empty-catch): a refusal is a right answer.
+    }
+    return 0;
+}

@@ -1,0 +1,174 @@
+#include "window/autosave.h"
+
+#include "experiments/experiment_file.h"
+#include "experiments/saving.h"
+#include "window/arrangement.h"
+
+#include <QFile>
+#include <QGuiApplication>
+
+namespace jostle {
+
+Autosave::Autosave(Workspace& work, QWidget& window) : work_(work), window_(window) {
+    settled_.setSingleShot(true);
+    settled_.setInterval(1000);
+    connect(&settled_, &QTimer::timeout, this, &Autosave::update);
+    const auto soon = [this] {
+        if (!settled_.isActive())
+            settled_.start();
+    };
+    connect(&work.document, &Document::viewChanged, this, soon);
+    connect(&work.trainingSetup, &TrainingSetup::changed, this, soon);
+    for (const LiveJob* job : work.jobs())
+        connect(job, &LiveJob::changed, this, [soon, job] {
+            if (job->state() != LiveJob::State::Running)
+                soon();
+        });
+    connect(&work.document, &Document::opened, this, &Autosave::noteHashes);
+    connect(&work.training, &LiveJob::changed, this, [this] {
+        if (const auto& job = work_.training.job();
+            job && std::exchange(hashedTraining_, job->data) != job->data)
+            worker_.submit(
+                [this, data = job->data](const JobContext& context) { hashes_.note(*data, context.control); },
+                Worker::Order::Queue);
+    });
+    connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        if (outcome == Worker::Outcome::Failed)
+            Q_EMIT failed(message);
+    });
+}
+
+void Autosave::noteHashes() {
+    if (!saved_ || (saved_->isInAFile && work_.document.stored() == nullptr))
+        saved_ = saved_ ? Stamp()
+                        : Stamp{work_.document.study()->request, work_.document.view(),
+                                work_.trainingSetup.choices()};
+    worker_.submit(
+        [this, study = work_.document.study(), serial = ++opened_](const JobContext& context) {
+            hashes_.note(*study, Control([&] { return context.control.checkpoint(), serial != opened_; }));
+        },
+        Worker::Order::Queue);
+}
+
+Snapshot Autosave::snapshot() const {
+    Snapshot taken = takeSnapshot(work_);
+    taken.experiment.screen = arrangementOf(window_);
+    return taken;
+}
+
+Autosave::Stamp Autosave::stampOf(const Experiment& experiment) {
+    Stamp stamp{experiment.study, experiment.view, experiment.training, {}, true};
+    for (const Part& part : experiment.parts)
+        if (part.answer.index() > 0 && part.kind() != "attack")
+            stamp.results.emplace_back(part.question, part.pin, part.done());
+    return stamp;
+}
+
+bool Autosave::hasUnsavedWork() const {
+    if (!saved_)
+        return false;
+    const Stamp now = stampOf(takeSnapshot(work_).experiment);
+    const auto isPin = [](const auto& result) { return !std::get<1>(result).empty(); };
+    // The curves that start by themselves are no work of the user's, unless a file is waiting for them.
+    const auto isNew = [&](const auto& result) {
+        return (saved_->isInAFile || isPin(result) ||
+                std::holds_alternative<TrainingOrder>(std::get<0>(result))) &&
+               std::ranges::count(saved_->results, result) == 0;
+    };
+    return now.study != saved_->study || now.view != saved_->view || now.training != saved_->training ||
+           std::ranges::any_of(now.results, isNew) ||
+           std::ranges::count_if(now.results, isPin) != std::ranges::count_if(saved_->results, isPin);
+}
+
+void Autosave::markOpened() {
+    saved_ = stampOf(*work_.document.stored());
+    saved_->view = work_.document.view();
+    Q_EMIT changed();
+}
+
+void Autosave::markUnsaved() {
+    saved_ = Stamp();
+    update();
+}
+
+void Autosave::keep(const std::function<void(const Experiment&, const Snapshot&)>& write,
+                    const std::function<void()>& written) {
+    // It has no checkpoint, so it is finished even if the window closes first.
+    worker_.submit(
+        [=, this, taken = snapshot()](const JobContext& context) {
+            write(hashes_.complete(taken), taken);
+            if (written)
+                context.deliver(written);
+        },
+        Worker::Order::Queue);
+}
+
+std::function<void(const Experiment&, const Snapshot&)> Autosave::writerTo(const std::string& path) const {
+    return [path, temporary = work_.document.temporaryFolder()](const Experiment& experiment,
+                                                                const Snapshot& taken) {
+        protectSources(*taken.study, path);
+        writeExperiment(experiment, path, [&](const std::string& file) {
+            return !temporary.empty() && file.starts_with(temporary);
+        });
+    };
+}
+
+void Autosave::save(const std::string& path, const std::function<void()>& written) {
+    keep(writerTo(path), [this, written, stamp = stampOf(takeSnapshot(work_).experiment)] {
+        saved_ = stamp;
+        written();
+        update();
+    });
+}
+
+void Autosave::update() {
+    if (!work_.document.study())
+        return;
+    Q_EMIT changed();
+    // Never in a drag, and a large draft less often.
+    constexpr double restPerWork = 20;
+    if (!hasUnsavedWork())
+        removeDraft();
+    else if (isBusy() || QGuiApplication::mouseButtons() != Qt::NoButton ||
+             sinceDraft_.seconds() < restPerWork * draftSeconds_)
+        settled_.start();
+    else
+        writeDraft();
+}
+
+void Autosave::writeDraft() {
+    if (!draft_)
+        draft_ = std::make_shared<Draft>();
+    sinceDraft_.restart();
+    keep(
+        [this, draft = draft_, write = writerTo(draft_->path().toStdString())](const Experiment& experiment,
+                                                                               const Snapshot& taken) {
+            try {
+                write(experiment, taken);
+                draftFailed_ = false;
+            } catch (const InputError& error) {
+                if (!std::exchange(draftFailed_, true))
+                    refuse("Unsaved work would not survive a crash. {}", error.what());
+            }
+        },
+        [this] { draftSeconds_ = std::min(sinceDraft_.seconds(), 15.0); });
+}
+
+void Autosave::removeDraft() {
+    if (draft_)
+        worker_.submit([draft = std::move(draft_)](const JobContext&) { QFile::remove(draft->path()); },
+                       Worker::Order::Queue);
+}
+
+bool Autosave::setAside(bool worthKeeping) {
+    settled_.stop();
+    if (!worthKeeping || !hasUnsavedWork()) {
+        removeDraft();
+        return false;
+    }
+    writeDraft();
+    draft_.reset();
+    return true;
+}
+
+} // namespace jostle

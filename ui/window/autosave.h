@@ -1,0 +1,68 @@
+#pragma once
+
+#include "document/snapshot.h"
+#include "window/drafts.h"
+
+#include <QTimer>
+
+namespace jostle {
+
+/// Knows whether the work is saved, and keeps a draft of it while it isn't. It has the one worker that writes
+/// experiments, so that saves and drafts come in order.
+class Autosave : public QObject {
+    Q_OBJECT
+
+public:
+    Autosave(Workspace& work, QWidget& window);
+
+    bool hasUnsavedWork() const;
+    /// Runs `write` on the worker with the work as it is now, and then `written` here, unless it refuses.
+    void keep(const std::function<void(const Experiment&, const Snapshot&)>& write,
+              const std::function<void()>& written = {});
+    /// The same, and the work counts as saved from then on.
+    void save(const std::string& path, const std::function<void()>& written);
+    /// What has just been opened is all in its file.
+    void markOpened();
+    /// What has just been opened is in no file of the user's.
+    void markUnsaved();
+    /// Ends the draft. Unsaved work stays in it, if it is `worthKeeping`; returns whether any did.
+    bool setAside(bool worthKeeping);
+    bool isBusy() const { return worker_.isBusy(); }
+
+Q_SIGNALS:
+    void changed();
+    void failed(const QString& message);
+
+private:
+    /// What tells one state of the work from another.
+    struct Stamp {
+        StudyRequest study;
+        View view;
+        TrainingChoices training;
+        std::vector<std::tuple<Question, std::string, double>> results;
+        bool isInAFile = false;
+    };
+
+    static Stamp stampOf(const Experiment& experiment);
+    Snapshot snapshot() const;
+    void noteHashes();
+    void update();
+    void writeDraft();
+    void removeDraft();
+    std::function<void(const Experiment&, const Snapshot&)> writerTo(const std::string& path) const;
+
+    Workspace& work_;
+    QWidget& window_;
+    std::optional<Stamp> saved_;
+    std::shared_ptr<Draft> draft_;
+    QTimer settled_;
+    Stopwatch sinceDraft_;
+    double draftSeconds_ = 0;
+    bool draftFailed_ = false;
+    std::shared_ptr<const TrainingData> hashedTraining_;
+    HashBook hashes_; ///< The worker's.
+    std::atomic<int> opened_ = 0;
+    Worker worker_{Worker::Priority::Background};
+};
+
+} // namespace jostle

@@ -1,0 +1,243 @@
+#include "window/experiment_files.h"
+
+#include "core/files.h"
+#include "experiments/experiment_file.h"
+#include "experiments/fitting.h"
+#include "experiments/saving.h"
+#include "exports/file_dialogs.h"
+#include "figures/html_report.h"
+#include "widgets/banners.h"
+#include "window/arrangement.h"
+
+#include <QMenu>
+#include <QSettings>
+
+namespace jostle {
+namespace {
+
+const QString experimentTopic = "experiment";
+const QString recoveryTopic = "recovery";
+const QString experimentFilter = "Jostle experiments (*.jostle)";
+const QString offeredKey = "offeredDraft";
+
+QString timeOf(const QFileInfo& draft) {
+    return QLocale(QLocale::English).toString(draft.lastModified(), "d MMMM, HH:mm");
+}
+
+void writeReport(const std::string& path, const std::string& title, const Experiment& experiment,
+                 const Snapshot& snapshot) {
+    checkReportPath(path);
+    protectSources(*snapshot.study, path);
+    std::vector<ReportSection> sections;
+    Warnings warnings;
+    for (const Part& part : experiment.parts) {
+        const bool trains = std::holds_alternative<TrainingOrder>(part.question);
+        if (!part.pin.empty())
+            sections.push_back(sectionOfPin(part));
+        else if (part.answer.index() > 0 &&
+                 (trains ? snapshot.training != nullptr : part.study == experiment.study))
+            sections.push_back(sectionOf(experiment, part, *snapshot.study, snapshot.training.get()));
+        else
+            warnings.push_back(
+                {"unfinished",
+                 fmt::format("The part \"{}\" has no result yet, and is left out.", part.kind())});
+    }
+    writeFile(path, htmlReport(title, *snapshot.study, experiment.hashes, warnings, sections));
+}
+
+} // namespace
+
+ExperimentFiles::ExperimentFiles(Workspace& work, Banners& banners, QWidget& window)
+    : work_(work), banners_(banners), window_(window), autosave_(work, window) {
+    connect(&work.document, &Document::opened, this, &ExperimentFiles::followDocument);
+    connect(&autosave_, &Autosave::changed, this, &ExperimentFiles::changed);
+    connect(&autosave_, &Autosave::failed, this, [this](const QString& message) {
+        banners_.post(experimentTopic, {Notice::Level::Error, message});
+    });
+    connect(&reader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
+        if (outcome == Worker::Outcome::Failed)
+            Q_EMIT openFailed(message);
+    });
+    // The Train page has its choices only once its samples are read.
+    connect(
+        &work.training, &LiveJob::changed, this,
+        [this] {
+            if (!lateArrangement_ || !work_.trainingSetup.job() ||
+                work_.training.state() == LiveJob::State::Running)
+                return;
+            auto wanted = arrangementOf(window_);
+            for (const auto late = std::exchange(lateArrangement_, {}); const auto& [name, index] : *late)
+                if (name.starts_with("headValue") || name == "mixHead")
+                    wanted[name] = index;
+            arrange(window_, wanted);
+        },
+        Qt::QueuedConnection);
+}
+
+void ExperimentFiles::addActionsTo(QMenu* file, QMenu* exports) {
+    file->addAction("Open e&xperiment…", QKeySequence("Ctrl+Shift+O"), this, [this] {
+        askToOpen(&window_, "Open an experiment", QFileDialog::ExistingFile, {experimentFilter},
+                  [this](const QStringList& paths) { work_.document.openPaths(paths); });
+    });
+    QMenu* drafts = file->addMenu("Open &unsaved work");
+    drafts->setObjectName("drafts");
+    connect(file, &QMenu::aboutToShow, this, [this, drafts] { fillDrafts(drafts); });
+    QList<QAction*> writing{file->addAction("Sa&ve experiment", QKeySequence::Save, this,
+                                            [this] { path_.isEmpty() ? askToSaveAs() : save(path_); }),
+                            file->addAction("Save experiment &as…", QKeySequence("Ctrl+Shift+S"), this,
+                                            &ExperimentFiles::askToSaveAs)};
+    writing << new QAction("&HTML report…", this);
+    writing.back()->setShortcut(QKeySequence("Ctrl+Shift+R"));
+    connect(writing.back(), &QAction::triggered, this, &ExperimentFiles::askForReport);
+    exports->insertSeparator(exports->actions().front());
+    exports->insertAction(exports->actions().front(), writing.back());
+    for (QAction* action : writing) {
+        action->setEnabled(false);
+        connect(&work_.document, &Document::opened, action, [action] { action->setEnabled(true); });
+    }
+}
+
+void ExperimentFiles::open(const QString& path, const StudyRequest& machine) {
+    read({QFileInfo(path).absoluteFilePath()}, machine);
+}
+
+void ExperimentFiles::read(const Opening& opening, const StudyRequest& machine) {
+    relocated_ = false;
+    reader_.submit([=, this, folder = work_.document.temporaryPath("attached")](const JobContext& context) {
+        Experiment experiment = readExperiment(opening.path.toStdString(), folder);
+        experiment.useMachineOf(machine);
+        context.deliver([=, this] { show(opening, experiment); });
+    });
+}
+
+void ExperimentFiles::show(const Opening& opening, const Experiment& experiment) {
+    banners_.dismiss(experimentTopic);
+    if (const std::string missing = experiment.missingPath(); !missing.empty()) {
+        const QString text =
+            QString("%1 needs %2, which is no longer in %3.")
+                .arg(opening.isDraft ? "The unsaved work" : QFileInfo(opening.path).fileName(),
+                     qt(fileName(missing)), QFileInfo(qt(missing)).path());
+        banners_.post(experimentTopic, {Notice::Level::Error, text, "Find it…",
+                                        [=, this] { askWhereItIs(opening, experiment, missing); }});
+        if (!work_.document.study() && !work_.document.isLoading())
+            work_.document.open(
+                {.threads = experiment.study.threads, .cacheBytes = experiment.study.cacheBytes});
+        return;
+    }
+    if (work_.document.study() && autosave_.setAside(isWorthKeeping()))
+        banners_.post(recoveryTopic, {Notice::Level::Info,
+                                      "The earlier work was not saved. File → Open unsaved work has it."});
+    opening_ = opening;
+    work_.document.openExperiment(experiment);
+}
+
+void ExperimentFiles::askWhereItIs(const Opening& opening, const Experiment& experiment,
+                                   const std::string& missing) {
+    const bool isFolder = fileExtension(missing).empty() && !fileName(missing).ends_with("ubyte");
+    askToOpen(&window_, qt("Where is " + fileName(missing) + " now?"),
+              isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile, {},
+              [=, this](const QStringList& paths) {
+                  Experiment found = experiment;
+                  found.relocate(missing, paths.front().toStdString());
+                  relocated_ = true;
+                  show(opening, found);
+              });
+}
+
+void ExperimentFiles::followDocument(bool sameFiles) {
+    if (sameFiles)
+        return;
+    const Experiment* stored = work_.document.stored();
+    const std::optional<Opening> opening = std::exchange(opening_, {});
+    // Other files make another experiment, which Save mustn't put in this one's place.
+    path_ = stored != nullptr && opening && !opening->isDraft ? opening->path : QString();
+    lateArrangement_.reset();
+    if (stored != nullptr) {
+        lateArrangement_ = stored->screen;
+        QTimer::singleShot(0, this, [this, screen = stored->screen] { arrange(window_, screen); });
+        if (path_.isEmpty() || relocated_ || work_.document.hasChangedSinceStored())
+            autosave_.markUnsaved();
+        else
+            autosave_.markOpened();
+    }
+    if (!path_.isEmpty())
+        Q_EMIT used(path_);
+    Q_EMIT changed();
+}
+
+QString ExperimentFiles::suggestedName() const {
+    return QFileInfo(path_.isEmpty() ? qt(work_.document.study()->request.model).remove("sample:") : path_)
+        .completeBaseName();
+}
+
+void ExperimentFiles::askToSaveAs() {
+    askToSave(
+        &window_, "Save the experiment", suggestedName(), {experimentFilter},
+        [this](const std::string& path) { save(qt(isExperimentPath(path) ? path : path + ".jostle")); });
+}
+
+void ExperimentFiles::save(const QString& path) {
+    banners_.dismiss(experimentTopic);
+    autosave_.save(path.toStdString(), [this, path, study = work_.document.study()] {
+        if (study->request.model == work_.document.study()->request.model)
+            path_ = path;
+        banners_.post(experimentTopic,
+                      {Notice::Level::Info, QString("Saved %1.").arg(QFileInfo(path).fileName())});
+        Q_EMIT used(path);
+    });
+}
+
+void ExperimentFiles::askForReport() {
+    askToSave(
+        &window_, "Export the report", suggestedName(), {"Web page (*.html)"},
+        [this](const std::string& path) {
+            const std::string title = path_.isEmpty() ? modelTitle(work_.document.study()->request.model)
+                                                      : suggestedName().toStdString();
+            banners_.dismiss(experimentTopic);
+            autosave_.keep([=](const Experiment& experiment,
+                               const Snapshot& snapshot) { writeReport(path, title, experiment, snapshot); },
+                           [this, path] {
+                               banners_.post(experimentTopic, {Notice::Level::Info,
+                                                               QString("Saved %1.").arg(qt(fileName(path)))});
+                           });
+        });
+}
+
+void ExperimentFiles::recover(const QString& draft) {
+    banners_.dismiss(recoveryTopic);
+    read({draft, true}, work_.document.study() ? work_.document.study()->request : StudyRequest());
+}
+
+void ExperimentFiles::offerRecovery() {
+    const QFileInfoList drafts = Draft::abandoned();
+    if (drafts.isEmpty() || drafts.front().lastModified() <= QSettings().value(offeredKey).toDateTime())
+        return;
+    QSettings().setValue(offeredKey, drafts.front().lastModified());
+    banners_.post(recoveryTopic,
+                  {Notice::Level::Info, QString("There is unsaved work from %1.").arg(timeOf(drafts.front())),
+                   "Restore it", [this, path = drafts.front().filePath()] { recover(path); }});
+}
+
+void ExperimentFiles::fillDrafts(QMenu* menu) {
+    menu->clear();
+    for (const QFileInfo& draft : Draft::abandoned())
+        menu->addAction(timeOf(draft), this, [this, path = draft.filePath()] { recover(path); });
+    menu->setEnabled(!menu->isEmpty());
+}
+
+/// A slider that was moved is not; a file's changes, a pin, a trained model and a long wait are.
+bool ExperimentFiles::isWorthKeeping() {
+    constexpr double longWait = 30;
+    return !path_.isEmpty() || work_.document.stored() != nullptr || work_.training.hasTrained() ||
+           std::ranges::any_of(work_.jobs(),
+                               [](const LiveJob* job) { return job->secondsTaken() > longWait; }) ||
+           std::ranges::any_of(takeSnapshot(work_).experiment.parts,
+                               [](const Part& part) { return !part.pin.empty(); });
+}
+
+void ExperimentFiles::close() {
+    if (work_.document.study())
+        autosave_.setAside(isWorthKeeping());
+}
+
+} // namespace jostle

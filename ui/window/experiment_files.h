@@ -1,0 +1,65 @@
+#pragma once
+
+#include "window/autosave.h"
+
+class QMenu;
+
+namespace jostle {
+
+class Banners;
+
+/// Opens and saves experiments, writes their report, and offers unsaved work back.
+class ExperimentFiles : public QObject {
+    Q_OBJECT
+
+public:
+    ExperimentFiles(Workspace& work, Banners& banners, QWidget& window);
+
+    void addActionsTo(QMenu* file, QMenu* exports);
+    /// The experiment's file; empty if it has none.
+    const QString& path() const { return path_; }
+    bool hasUnsavedWork() const { return autosave_.hasUnsavedWork(); }
+    bool isBusy() const { return reader_.isBusy() || autosave_.isBusy(); }
+
+    /// `machine` has the threads and the cache.
+    void open(const QString& path, const StudyRequest& machine);
+    /// Of a window that crashed, or was closed with work that took time.
+    void offerRecovery();
+    void close();
+
+Q_SIGNALS:
+    void changed();
+    /// A file was opened or saved.
+    void used(const QString& path);
+    void openFailed(const QString& message);
+
+private:
+    struct Opening {
+        QString path;
+        bool isDraft = false;
+    };
+
+    void read(const Opening& opening, const StudyRequest& machine);
+    void show(const Opening& opening, const Experiment& experiment);
+    void askWhereItIs(const Opening& opening, const Experiment& experiment, const std::string& missing);
+    void followDocument(bool sameFiles);
+    void recover(const QString& draft);
+    void fillDrafts(QMenu* menu);
+    void save(const QString& path);
+    void askToSaveAs();
+    void askForReport();
+    QString suggestedName() const;
+    bool isWorthKeeping();
+
+    Workspace& work_;
+    Banners& banners_;
+    QWidget& window_;
+    QString path_;
+    std::optional<Opening> opening_;
+    bool relocated_ = false;
+    std::optional<std::map<std::string, int>> lateArrangement_;
+    Autosave autosave_;
+    Worker reader_{Worker::Priority::Foreground};
+};
+
+} // namespace jostle
