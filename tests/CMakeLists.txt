@@ -1,7 +1,7 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Network Test)
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
-find_path(JOSTLE_ONNX_CASES node/test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data
+include(../engine/find_onnx.cmake)
+file(GLOB conda_cases $ENV{CONDA_PREFIX}/lib/python3*/site-packages/onnx/backend/test/data)
+find_path(JOSTLE_ONNX_CASES node/test_relu/model.onnx PATHS ${conda_cases} /usr/share/libonnx-testdata/data
           DOC "ONNX's own operator cases")
 
 # Beside bin/, so that tests find the bundled files as the programs do.
@@ -22,13 +22,23 @@ function(jostle_test group name)
     set_tests_properties(${name} PROPERTIES LABELS ${group} TIMEOUT 900 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
 endfunction()
 
-foreach(name core graph reader data study attack robustness export noise sweep table training federation formats hub)
+foreach(name core graph reader data study attack robustness export noise sweep table training federation formats hub
+        sharing)
     jostle_test(engine ${name})
 endforeach()
 jostle_test(engine onnx_cases onnx_proto)
 target_compile_definitions(onnx_cases_test PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 jostle_test(engine corpus)
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest starts first.
+
+# Only libFuzzer has a main function for it; other builds keep it compiling.
+if(JOSTLE_SANITIZE STREQUAL "fuzz")
+    add_executable(readers_fuzzer fuzz/readers_fuzzer.cpp)
+    target_link_options(readers_fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+    add_library(readers_fuzzer OBJECT fuzz/readers_fuzzer.cpp)
+endif()
+target_link_libraries(readers_fuzzer PRIVATE jostle::engine)
 
 # The same again as on a processor without AVX-512.
 foreach(name core graph attack onnx_cases training)
@@ -37,8 +47,16 @@ foreach(name core graph attack onnx_cases training)
 endforeach()
 
 if(NOT JOSTLE_ENGINE_ONLY)
-    jostle_test(cli cli)
-    add_dependencies(cli_test jostle-cli)
+    add_library(jostle_terminal STATIC cli/terminal.cpp)
+    target_link_libraries(jostle_terminal PUBLIC jostle_test_support)
+    add_dependencies(jostle_terminal programs)
+    foreach(name cli run limits)
+        jostle_test(cli ${name} jostle_terminal)
+    endforeach()
+    if(TARGET jostle-mpi)
+        jostle_test(cli cluster jostle_terminal)
+        target_compile_definitions(cluster_test PRIVATE JOSTLE_MPIRUN="${MPIEXEC_EXECUTABLE}")
+    endif()
     jostle_test(ui worker jostle_window)
     add_library(jostle_driver STATIC ui/driver.cpp)
     target_link_libraries(jostle_driver PUBLIC jostle_window jostle_test_support)
@@ -49,6 +67,7 @@ if(NOT JOSTLE_ENGINE_ONLY)
     jostle_test(ui models jostle_driver)
     jostle_test(ui random_moves jostle_driver)
     jostle_test(ui edit jostle_driver)
+    jostle_test(ui experiment jostle_driver)
     add_dependencies(edit_test jostle-cli)
     add_executable(slider_bench benchmarks/slider_bench.cpp)
     target_link_libraries(slider_bench PRIVATE jostle_driver)

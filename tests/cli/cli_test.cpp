@@ -1,52 +1,13 @@
+#include "cli/terminal.h"
 #include "core/files.h"
-#include "support/support.h"
-
-#include <QCoreApplication>
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
-#include <QProcess>
 
 #include <csignal>
 
 using namespace jostle;
 using namespace jostle::testing;
 
-class CliTest : public QObject {
+class CliTest : public QObject, Terminal {
     Q_OBJECT
-
-    struct Result {
-        int status;
-        QString out;
-        QString error;
-        QJsonValue json;
-    };
-
-    Scratch scratch_;
-
-    void start(QProcess& process, const QString& line) const {
-        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-        for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
-            environment.remove(name);
-        environment.insert("XDG_CACHE_HOME", scratch_.path("cache").c_str());
-        process.setProcessEnvironment(environment);
-        process.setWorkingDirectory(scratch_.path().c_str());
-        process.start(QCoreApplication::applicationDirPath() + "/../bin/jostle-cli",
-                      QProcess::splitCommand(line));
-    }
-
-    static Result finish(QProcess& process) {
-        const bool exited = process.waitForFinished(300000) && process.exitStatus() == QProcess::NormalExit;
-        const QByteArray out = process.readAllStandardOutput();
-        return {exited ? process.exitCode() : -1, out, process.readAllStandardError(),
-                QJsonDocument::fromJson(out).object()};
-    }
-
-    Result run(const QString& line) const {
-        QProcess process;
-        start(process, line);
-        return finish(process);
-    }
 
     static bool has(QJsonValue value, const QString& path) {
         for (const QString& key : path.split('.'))
@@ -247,6 +208,10 @@ private Q_SLOTS:
             {"predict --classes three.txt", "3 names"},
             {"predict --head eye", "garment"},
             {"curve --set steps=3", "attack.NAME"},
+            {"curve --map-label 3", "LABEL=CLASS"},
+            {"curve --map-label 3=unicorn", "unicorn"},
+            {"curve --journal three.txt", "not a journal"},
+            {"run three.txt", "not valid JSON"},
             {"predict --preprocess odd", "symmetric"}};
         for (const auto& [line, cause] : rows)
             QTest::addRow("jostle-cli %s", line) << QString(line) << QString(cause);
@@ -273,6 +238,22 @@ private Q_SLOTS:
         QCOMPARE(result.status, 130);
         QVERIFY(result.json["samples"].toInt() > 0);
         QCOMPARE(result.json["warnings"][0]["code"].toString(), "interrupted");
+    }
+
+    void labelsCanBeGivenOtherClasses() {
+        for (const char* name : {"mine/left/a.png", "mine/right/b.png", "mine/junk/c.png"})
+            scratch_.write(name, randomImage(28, 28, 1, 0));
+        const QString said =
+            run("predict --input mine/left/a.png --json").json["heads"][0]["top"][0]["label"].toString();
+        VERIFY_CONTAINS(run("evaluate --data mine").error, "--map-label");
+        const QString flags =
+            QString(" --data mine --map-label \"left=%1\" --map-label right=%2 --map-label junk= --json")
+                .arg(said, said == "Bag" ? "Coat" : "Bag");
+        const Result scored = run("evaluate" + flags);
+        QVERIFY2(scored.status == 0, qPrintable(scored.error));
+        QCOMPARE(scored.json["samples"].toInt(), 2);
+        QCOMPARE(scored.json["accuracy"].toDouble(), 0.5);
+        QCOMPARE(run("inspect" + flags).json["labels"][1]["class"].toString(), said);
     }
 
     void helpListsTheSettings() {

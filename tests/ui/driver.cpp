@@ -1,5 +1,6 @@
 #include "ui/driver.h"
 
+#include <QAbstractItemView>
 #include <QAction>
 #include <QApplication>
 #include <QComboBox>
@@ -108,6 +109,8 @@ void Driver::answerDialog(const std::string& path) const {
     for (auto* dialog : window.findChildren<QFileDialog*>()) {
         if (dialog->isVisible()) {
             auto* name = dialog->findChild<QLineEdit*>("fileNameEdit");
+            // Typing would do this, had the dialog the focus.
+            dialog->findChild<QAbstractItemView*>("listView")->clearSelection();
             name->setText(QString::fromStdString(path));
             QTest::keyClick(name, Qt::Key_Return);
             require(!dialog->isVisible(), "The dialog didn't take the path.");

@@ -36,7 +36,9 @@ bool LiveTraining::canBegin() const {
 bool LiveTraining::canResume() const {
     if (!canBegin() || setup_.storedStage() == 0)
         return false;
-    const bool isShown = job_ && job_->data == setup_.job()->data && job_->request == setup_.job()->request;
+    const TrainingJob& next = *setup_.job();
+    const bool isShown = job_ && job_->study().request == next.study().request &&
+                         job_->data->testPath == next.data->testPath && job_->request == next.request;
     return !isShown || (run_.stages.size() <= job_->length() && run_.divergence.empty());
 }
 

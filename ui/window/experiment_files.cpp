@@ -86,7 +86,7 @@ void ExperimentFiles::addActionsTo(QMenu* file, QMenu* exports) {
                                             [this] { path_.isEmpty() ? askToSaveAs() : save(path_); }),
                             file->addAction("Save experiment &as…", QKeySequence("Ctrl+Shift+S"), this,
                                             &ExperimentFiles::askToSaveAs)};
-    writing << new QAction("&HTML report…", this);
+    writing << new QAction("&HTML report…", exports);
     writing.back()->setShortcut(QKeySequence("Ctrl+Shift+R"));
     connect(writing.back(), &QAction::triggered, this, &ExperimentFiles::askForReport);
     exports->insertSeparator(exports->actions().front());

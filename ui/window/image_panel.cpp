@@ -86,7 +86,7 @@ ImagePanel::ImagePanel(Document& document)
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(5);
     QToolButton* mapping =
-        makeTool("labelMapping", "Labels…", "See and change which class each label stands for");
+        makeTool("labelMapping", "Mapping…", "See and change which class each label stands for");
     connect(mapping, &QToolButton::clicked, this, [this] { (new LabelDialog(document_, this))->open(); });
     mapping->hide();
     connect(&document, &Document::opened, mapping, [this, mapping] {

@@ -1,0 +1,343 @@
+#include "core/files.h"
+#include "experiments/experiment_file.h"
+#include "support/onnx_builder.h"
+#include "support/toy_training.h"
+#include "ui/driver.h"
+#include "window/experiment_files.h"
+
+#include <QAbstractButton>
+#include <QComboBox>
+#include <QDir>
+#include <QLabel>
+#include <QTabBar>
+#include <QTableWidget>
+
+#include <filesystem>
+
+using namespace jostle;
+using namespace jostle::testing;
+namespace fs = std::filesystem;
+
+class ExperimentTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+
+    static bool rest(Driver& ui) {
+        return QTest::qWaitFor([&] { return !ui.window.experiments().isBusy(); }, 240000) && ui.settle(true);
+    }
+
+    static bool open(Driver& ui, const std::string& path) {
+        ui.drop({path});
+        return rest(ui);
+    }
+
+    static bool save(Driver& ui, const std::string& path) {
+        ui.trigger("Save experiment as…");
+        ui.answerDialog(path);
+        return ui.waitForBanner(QString("Saved %1.").arg(fileName(path).c_str())) && rest(ui);
+    }
+
+    static QImage picture(Driver& ui) {
+        for (const auto* button : ui.window.findChildren<QAbstractButton*>())
+            if (button->accessibleName() == "Dismiss")
+                const_cast<QAbstractButton*>(button)->click();
+        if (QWidget* focused = ui.window.focusWidget())
+            focused->clearFocus();
+        QTest::qWait(100);
+        return ui.window.centralWidget()->grab().toImage();
+    }
+
+    static bool visitEveryPage(Driver& ui) {
+        bool settled = true;
+        for (const char* page : {"Explore", "Gallery", "Train", "Weights"}) {
+            ui.trigger(page);
+            settled = ui.settle(true) && settled;
+        }
+        for (const int tab : {0, 1, 2, 4, 3}) {
+            ui.find<QTabBar>("weightViews")->setCurrentIndex(tab);
+            settled = ui.settle(true) && settled;
+        }
+        return settled;
+    }
+
+    std::string copyOfFixture(const std::string& folder) const {
+        fs::copy(fixture("experiment-1"), scratch_.path(folder), fs::copy_options::recursive);
+        return scratch_.path(folder + "/study.jostle");
+    }
+
+    QStringList drafts() const {
+        return QDir(scratch_.path("settings/jostle/unsaved").c_str()).entryList({"*.jostle"});
+    }
+
+private Q_SLOTS:
+    void initTestCase() { Driver::prepare(scratch_.path("settings")); }
+    void init() { fs::remove_all(scratch_.path("settings/jostle/unsaved")); }
+
+    void allThatIsOnScreenComesBackWithoutComputing() {
+        const Scratch folder;
+        learnablePictures(folder, "toy/train", 12);
+        const TrainingJob lesson(toyTrainingData(scratch_), {.training = {{"lr", 0.1}, {"batch", 4}}});
+        saveTrained(lesson, runTraining(lesson).weights, folder.path("learner.onnx"));
+        Driver ui({.model = folder.path("learner.onnx"),
+                   .head = "side",
+                   .data = {learnablePictures(folder, "toy/test", 9)}});
+        Workspace& work = ui.window.work();
+        QVERIFY(ui.settle(true));
+        work.attackCurve.pin();
+        work.noiseCurve.pin();
+        work.document.changeView([](View& view) { view.comparison.sample = 2; });
+        work.document.changeView([](View& view) {
+            view.comparison.attack = {.name = "pgd", .settings = {{"steps", 3}}};
+            view.comparison.eps = 11.0 / 255;
+            view.comparison.target = 0;
+            view.comparison.mask = std::make_shared<const Image>(Image{8, 8, 1, std::vector<float>(64, 1)});
+            view.comparison.noise.tensors = {"role:kernel", "role:bias"};
+            view.comparison.level = 0.3;
+            view.comparison.seed = 9;
+            view.trials = view.mapTrials = 2;
+        });
+        ui.trigger("Train");
+        QVERIFY(ui.settle());
+        ui.type("clients", "3");
+        ui.type("rounds", "2");
+        for (const char* button : {"startTraining", "pinRun", "startTraining"}) {
+            QVERIFY(ui.settle(true));
+            ui.click(button);
+            QVERIFY(ui.settle(true));
+            if (button == QString("pinRun"))
+                ui.choose("strategy", "FedAvgM");
+        }
+        ui.choose("headValue0", "Loss");
+        QVERIFY(visitEveryPage(ui) && save(ui, folder.path("study.jostle")));
+        QCOMPARE(ui.window.windowTitle(), "study.jostle – learner.onnx – Jostle");
+
+        // The folder moves as a whole.
+        fs::copy(folder.path(), scratch_.path("carried"), fs::copy_options::recursive);
+        Driver next({.limit = 2});
+        QVERIFY(next.settle(true));
+        QStringList started;
+        // Training reads its samples again, and the gallery decodes its pictures.
+        auto jobs = next.window.work().jobs();
+        std::erase(jobs, &next.window.work().training);
+        std::erase(jobs, &next.window.work().gallery);
+        for (const LiveJob* job : jobs)
+            connect(job, &LiveJob::changed, job, [&, job] {
+                if (job->state() == LiveJob::State::Running)
+                    started << job->progressText();
+            });
+        QVERIFY(open(next, scratch_.path("carried/study.jostle")));
+        QVERIFY(next.view().attack == ui.view().attack && next.view().mask->pixels == ui.view().mask->pixels);
+        QCOMPARE(next.find<QTabBar>("weightViews")->currentIndex(), 3);
+        QVERIFY(next.find("weightViews")->isVisible());
+        for (const char* page : {"Weights", "Explore", "Gallery", "Train"}) {
+            QImage pictures[2];
+            for (QImage* taken = pictures; Driver * each : {&ui, &next}) {
+                each->window.activateWindow();
+                each->trigger(page);
+                QVERIFY(QTest::qWaitForWindowActive(&each->window) && each->settle(true));
+                QTest::qWait(300); // For the thumbnails.
+                *taken++ = picture(*each);
+            }
+            QVERIFY2(pictures[0] == pictures[1], page);
+        }
+        QVERIFY(visitEveryPage(next));
+        QCOMPARE(started.join('\n'), QString());
+        QCOMPARE(next.window.work().training.run().samplesTrained, 0U);
+        QVERIFY(sameWeights(next.window.work().training.run().weights, work.training.run().weights));
+        QVERIFY(!next.window.experiments().hasUnsavedWork());
+        QVERIFY(save(next, scratch_.path("carried/again.jostle")));
+        QVERIFY(readFile(scratch_.path("carried/again.jostle")) == readFile(folder.path("study.jostle")));
+
+        next.trigger("Explore");
+        next.type("epsField", "0.2");
+        QVERIFY(
+            QTest::qWaitFor([&] { return next.window.windowTitle().startsWith("again.jostle*"); }, 60000));
+        next.trigger("Save experiment");
+        QVERIFY(rest(next) && next.window.windowTitle().startsWith("again.jostle –"));
+        QCOMPARE(readExperiment(scratch_.path("carried/again.jostle"), {}).view.comparison.eps, 0.2);
+    }
+
+    void aVersionOneFileOpensAndMakesAReport() {
+        Driver ui({.limit = 2});
+        const std::string path = copyOfFixture("one");
+        // No computing could give this probability.
+        scratch_.write("one/study.jostle", QByteArray::fromStdString(readFile(path))
+                                               .replace("\"clean_probability\": ", "\"clean_probability\": -")
+                                               .toStdString());
+        QVERIFY(open(ui, path) && visitEveryPage(ui));
+        const Workspace& work = ui.window.work();
+        QVERIFY(work.gallery.entries().at(0).cleanProbability < 0);
+        QVERIFY(ui.view().attack.name == "pgd" && ui.view().eps == 11.0 / 255 && ui.view().mask &&
+                ui.view().seed == 9);
+        QVERIFY(work.attackCurve.hasPins() && work.noiseCurve.hasPins() &&
+                work.training.run().stages.size() == 3);
+        QVERIFY(!ui.window.experiments().hasUnsavedWork() && !ui.banners().contains("changed"));
+        ui.trigger("HTML report…");
+        ui.answerDialog(scratch_.path("report.html"));
+        QVERIFY(ui.waitForBanner("Saved report.html"));
+        const QString page = QString::fromStdString(readFile(scratch_.path("report.html")));
+        QVERIFY(page.count("<h2") >= 11 && page.count("data:image/png") >= 10 && page.contains("FedAvgM"));
+    }
+
+    void movedFilesAreAskedForAndChangedOnesNamed() {
+        const std::string path = copyOfFixture("moved");
+        fs::rename(scratch_.path("moved/learner.onnx"), scratch_.path("found.onnx"));
+        Driver ui({.limit = 2});
+        QVERIFY(open(ui, path) && ui.waitForBanner("needs learner.onnx"));
+        QCOMPARE(ui.window.document().study()->samples.size(), 2U);
+        ui.applyRemedy();
+        ui.answerDialog(scratch_.path("found.onnx"));
+        QVERIFY(rest(ui) && ui.window.windowTitle().startsWith("study.jostle* – found.onnx"));
+        QVERIFY(!ui.banners().contains("changed"));
+        ui.trigger("Save experiment");
+        QVERIFY(rest(ui));
+
+        scratch_.write("moved/toy/test/0.png", randomImage(8, 8, 1, 1));
+        QVERIFY(open(ui, path) && ui.waitForBanner("The data in test has changed"));
+        ui.trigger("Explore");
+        QVERIFY(ui.settle(true));
+        QVERIFY(std::ranges::any_of(ui.window.work().attackCurve.plot().series,
+                                    [](const auto& series) { return series.name.contains("As saved"); }));
+
+        QVERIFY(
+            open(ui, scratch_.write("newer.jostle", "{\"format\": \"jostle-experiment\", \"version\": 9}")));
+        QVERIFY(ui.waitForBanner("newer version") && ui.window.windowTitle().startsWith("study.jostle"));
+    }
+
+    void aPastedImageTravelsInsideTheFile() {
+        std::vector<float> pixels;
+        {
+            Driver ui({.limit = 2});
+            QImage pasted(28, 28, QImage::Format_RGB32);
+            pasted.fill(Qt::darkGray);
+            ui.window.document().openPicture(pasted);
+            QVERIFY(ui.settle(true) && save(ui, scratch_.path("pasted.jostle")));
+            pixels = ui.window.document().study()->samples.store->image(0).pixels;
+        }
+        Driver ui({.limit = 2});
+        QVERIFY(open(ui, scratch_.path("pasted.jostle")));
+        QVERIFY(ui.window.document().study()->samples.store->image(0).pixels == pixels);
+        QVERIFY(!ui.banners().contains("changed"));
+    }
+
+    void unsavedWorkIsOfferedBackAfterACrash() {
+        {
+            Driver crashed({.limit = 3});
+            crashed.type("epsField", "0.123");
+            QVERIFY(QTest::qWaitFor([&] { return !drafts().isEmpty(); }, 60000));
+            Driver beside({.limit = 2});
+            beside.window.experiments().offerRecovery();
+            QVERIFY(!beside.banners().contains("unsaved"));
+        } // Without a close event.
+        Driver ui({.limit = 2});
+        ui.window.experiments().offerRecovery();
+        VERIFY_CONTAINS(ui.banners(), "There is unsaved work");
+        ui.applyRemedy();
+        QVERIFY(rest(ui));
+        QCOMPARE(ui.view().eps, 0.123);
+        QCOMPARE(ui.window.document().study()->samples.size(), 3U);
+    }
+
+    void closingKeepsOnlyWorkThatIsWorthIt() {
+        for (const bool pins : {false, true}) {
+            {
+                Driver ui({.limit = 3});
+                ui.type("epsField", "0.123");
+                QVERIFY(ui.settle(true));
+                if (pins)
+                    ui.window.work().attackCurve.pin();
+                ui.window.close();
+            }
+            QCOMPARE(drafts().size(), pins ? 1 : 0);
+        }
+    }
+
+    void foldersCanBeGivenOtherClasses() {
+        for (const char* name : {"mine/Bag/a.png", "mine/Coat/b.png", "mine/Coat/c.png"})
+            scratch_.write(name, randomImage(28, 28, 1, 0));
+        Driver ui({.data = {scratch_.path("mine")}});
+        const auto labels = [&] { return ui.window.document().study()->samples.labels[0]; };
+        ui.click("labelMapping");
+        auto* table = ui.find<QTableWidget>("labelTable");
+        QCOMPARE(table->item(1, 0)->text() + ' ' + table->item(1, 1)->text() + ' ' +
+                     table->item(1, 2)->text(),
+                 "Coat 2 Coat (4)");
+        table->setCurrentCell(1, 2);
+        ui.choose("labelClass", "Shirt (6)");
+        ui.click("applyLabels");
+        QVERIFY(ui.settle() && labels() == (Labels{8, 6, 6}));
+        ui.trigger("Undo");
+        QVERIFY(ui.settle() && labels() == (Labels{8, 4, 4}));
+    }
+
+    void numbersMayBeTypedUnderAGermanLocale() {
+        QLocale::setDefault(QLocale(QLocale::German));
+        const auto restore = qScopeGuard([] { QLocale::setDefault(QLocale::system()); });
+        Driver ui({.limit = 2});
+        for (const auto& [typed, value] :
+             {std::pair("0,03", 0.03), {"0.04", 0.04}, {"2,5%", 0.025}, {"0,5/255", 0.5 / 255}}) {
+            ui.type("epsField", typed);
+            QCOMPARE(ui.view().eps, value);
+        }
+        ui.type("noiseField", "0,25");
+        QVERIFY(ui.settle(true) && save(ui, scratch_.path("german.jostle")));
+        QCOMPARE(readExperiment(scratch_.path("german.jostle"), {}).view.comparison.level, 0.25);
+    }
+
+    void namesFromFilesAreNeverMarkup() {
+        const std::string mark = "<img src=x>";
+        OnnxBuilder net({-1, 1, 8, 8});
+        const std::string flat = net.node("Flatten", {"x"});
+        for (const char* head : {"a", "b"})
+            net.node("Softmax",
+                     {net.node("MatMul", {flat, net.weight(mark + head, randomTensor({64, 2}, 0))})}, {},
+                     mark + "head " + head);
+        for (const char* name : {"1", "2"})
+            scratch_.write(mark + '/' + mark + name + '/' + mark + ".png", randomImage(8, 8, 1, 0));
+        Driver ui({.model = net.save(scratch_.path(mark + ".onnx"), {mark + "head a", mark + "head b"}),
+                   .classesFile = scratch_.write(mark + ".txt", mark + "1\n" + mark + "2\n"),
+                   .data = {scratch_.path(mark)}});
+        QVERIFY(visitEveryPage(ui));
+        ui.drop({scratch_.write(mark + "broken.onnx", "x")});
+        QVERIFY(ui.waitForBanner("broken.onnx"));
+        int seen = 0;
+        QStringList markup;
+        const auto check = [&](const QString& text, bool isRich) {
+            seen += text.contains("img src") ? 1 : 0;
+            if (isRich && text.contains(mark.c_str()))
+                markup << text;
+        };
+        for (const QWidget* widget : ui.window.findChildren<QWidget*>()) {
+            check(widget->toolTip(), true);
+            if (const auto* label = qobject_cast<const QLabel*>(widget))
+                check(label->text(), label->textFormat() != Qt::PlainText);
+            const auto* view = qobject_cast<const QAbstractItemView*>(widget);
+            if (view != nullptr && view->model() != nullptr && view->model()->hasIndex(0, 0))
+                for (const QModelIndex& index :
+                     view->model()->match(view->model()->index(0, 0), Qt::ToolTipRole, "img src", -1,
+                                          Qt::MatchContains | Qt::MatchRecursive))
+                    check(index.data(Qt::ToolTipRole).toString(), true);
+        }
+        QCOMPARE(markup, QStringList());
+        QVERIFY(seen >= 8);
+    }
+
+    void theWindowOutlivesAJobThatIsTooLargeForMemory() {
+        // A megabyte of weights, and a terabyte of values that the gradient needs.
+        OnnxBuilder net({1, 1, 1000, 1000});
+        std::vector<std::string> branches;
+        while (branches.size() < 120)
+            branches.push_back(net.node("Tanh", {net.conv("x", {2000, 1, 1, 1})}));
+        net.dense(net.node("Flatten", {net.node("GlobalAveragePool", {net.node("Sum", branches)})}), 2000, 3);
+        Driver ui({.limit = 2});
+        ui.drop({net.save(scratch_.path("hungry.onnx")), scratch_.write("one.png", randomImage(8, 8, 1, 0))});
+        QVERIFY2(ui.waitForBanner("GB of memory"), qPrintable(ui.banners()));
+        ui.window.document().open({.limit = 3});
+        ui.type("epsField", "0.1");
+        QVERIFY(ui.settle(true) && ui.window.work().attackCurve.state() == LiveJob::State::Done);
+    }
+};
+
+QTEST_MAIN(ExperimentTest)
+#include "experiment_test.moc"
