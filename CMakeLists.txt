@@ -26,6 +26,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 raises these falsely inside std::string, std::vector and std::optional.
     add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Later ones raise this for every lookup that takes a temporary key and returns a reference.
+    add_compile_options(-Wno-dangling-reference)
 endif()
 if(JOSTLE_SANITIZE STREQUAL "fuzz")
     add_compile_options(-fsanitize=fuzzer-no-link)

@@ -2,6 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/progress_line.h"
+#include "core/text.h"
+
+#include <utility>
 
 namespace jostle {
 
@@ -10,13 +13,22 @@ namespace jostle {
 template <class Result>
 Result follow(Report& report, const Invocation& call, const Question& question, const Fingerprint& hashes,
               const std::function<Result(const Control&, const Observer<Result>&)>& run) {
-    Crew crew(call.job.ranks, call.study.threads, identityOf(call.study, hashes, question),
+    Crew crew(call.job.ranks, call.study.threads, identityOf(call.study.request, hashes, question),
               {call.options.journal, call.options.resume});
     const Stopwatch watch;
     ProgressLine progress;
     Result result;
+    size_t resumed = 0;
+    // A quick job loses nothing by having no journal.
+    const auto isLong = [&] { return watch.seconds() > 5; };
+    bool warned = false;
     const Observer<Result> observer = [&](const Result& partial) {
         result = partial;
+        if (std::exchange(resumed, crew.resumedUnits()) != crew.resumedUnits())
+            progress.startFrom(partial.done);
+        // A job that a scheduler ends never gets to its warnings.
+        if (isLong() && !crew.warnings().empty() && !std::exchange(warned, true))
+            progress.warn(printable(crew.warnings().front().message));
         progress.show(partial.done);
     };
     try {
@@ -32,8 +44,7 @@ Result follow(Report& report, const Invocation& call, const Question& question, 
                                         100 * result.done)});
     }
     append(report.warnings, result.warnings);
-    // A quick job loses nothing by having no journal.
-    if (watch.seconds() > 10 || report.interrupted || call.options.resume)
+    if (isLong() || report.interrupted || call.options.resume)
         append(report.warnings, crew.warnings());
     report.resumedUnits += crew.resumedUnits();
     return result;

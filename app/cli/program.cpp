@@ -84,9 +84,15 @@ Report runOnStudy(const Options& options, const Command& command, const Control&
 ExitStatus run(const Options& options, Ranks& ranks) {
     const Stopwatch watch;
     const Command& command = commandNamed(options.command);
-    const bool isShared = command.isShared && options.out.empty();
+    ranks.agree(std::string(jostleVersion()), "version");
+    const bool ofOneImage = command.run == curveCommand && !options.input.empty() && options.data.empty();
+    const bool isShared = command.isShared && options.out.empty() && !ofOneImage;
+    if (!options.out.empty() && (options.resume || !options.journal.empty()))
+        refuse("A set that --out writes is not journalled, so it takes neither --resume nor --journal.");
     if (!isShared && !ranks.leads())
         return Done;
+    if (!isShared && ranks.count() > 1)
+        fmt::print(stderr, "Only rank 0 has work.\n");
     if (ranks.leads())
         checkOutputs(options, command);
     options.attackChoice();
@@ -103,7 +109,7 @@ ExitStatus run(const Options& options, Ranks& ranks) {
     if (options.resume)
         report.json["resumed_units"] = report.resumedUnits;
     if (options.resume && report.resumedUnits == 0 && command.run != trainingCommand &&
-        command.run != nullptr)
+        !job.freshJournals.empty())
         report.warnings.push_back(
             {"nothing-to-resume", "There is no journal of this run, so it started from the beginning."});
     if (ranks.count() > job.ranks.count())

@@ -19,9 +19,19 @@ public:
     }
 
     void show(double done) {
-        if (done > 0)
-            show(
-                fmt::format("{:.0f}% done, {:.0f} s left", 100 * done, total_.seconds() * (1 - done) / done));
+        if (done > given_)
+            show(fmt::format("{:.0f}% done, {:.0f} s left", 100 * done,
+                             total_.seconds() * (1 - done) / (done - given_)));
+    }
+
+    /// That much came from a journal, and says nothing of the pace.
+    void startFrom(double done) {
+        given_ = done;
+        total_.restart();
+    }
+
+    void warn(const std::string& message) const {
+        fmt::print(stderr, "{}warning: {}\n", terminal_ ? "\r\x1b[K" : "", message);
     }
 
     void show(const std::string& text) {
@@ -35,6 +45,7 @@ public:
 private:
     bool terminal_ = ::isatty(STDERR_FILENO) != 0;
     bool shown_ = false;
+    double given_ = 0;
     Stopwatch total_;
     Stopwatch sinceShown_;
 };

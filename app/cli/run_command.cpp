@@ -104,6 +104,12 @@ public:
         std::vector<Setup> setups;
         for (Part& part : experiment_.parts)
             setups.push_back(prepare(part));
+        // Each rank has judged that by its own disk.
+        std::string plan;
+        for (size_t index = 0; index < setups.size(); ++index)
+            plan += fmt::format("{} {}\n", experiment_.parts[index].kind(),
+                                isKept(experiment_.parts[index], setups[index]));
+        job_.ranks.agree(plan, "parts to compute, or in the files of its pins");
         size_t computed = 0;
         try {
             for (size_t index = 0; index < setups.size() && !whole_.interrupted; ++index) {
@@ -149,11 +155,17 @@ private:
         return calls_.emplace_back(request, Invocation{options_, study, control_, job_}).second;
     }
 
+    bool isKept(const Part& part, const Setup& setup) const {
+        return setup.call == nullptr || (options_.keep && (part.done() >= 1 || !part.pin.empty()));
+    }
+
     Setup prepare(Part& part) {
+        const std::string missing =
+            Experiment{.study = part.study, .parts = {{part.study, part.question}}}.missingPath();
+        if (part.pin.empty() && !missing.empty())
+            part.pin = "As saved: " + modelTitle(part.study.model);
         if (!part.pin.empty()) {
             checkPin(part);
-            const std::string missing =
-                Experiment{.study = part.study, .parts = {{part.study, part.question}}}.missingPath();
             if (!missing.empty() && !options_.keep)
                 whole_.warnings.push_back(
                     {"pin-kept", fmt::format("\"{}\" is given as it was stored, since {} is "
@@ -251,7 +263,7 @@ private:
     void runPart(Part& part, const Setup& setup) {
         Report report;
         std::optional<double> difference;
-        const bool kept = setup.call == nullptr || (options_.keep && (part.done() >= 1 || !part.pin.empty()));
+        const bool kept = isKept(part, setup);
         if (!kept) {
             Answer fresh = compute(report, setup, part.question);
             if (!job_.ranks.leads())

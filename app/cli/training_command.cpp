@@ -108,11 +108,15 @@ Table roundedTable(Table table) {
 
 TrainingRun followTraining(Report& report, const Invocation& call, const TrainingJob& job,
                            const Fingerprint& hashes) {
-    const Checkpointing checkpointing{true, call.options.checkpoint, call.options.resume};
-    return follow<TrainingRun>(report, call, TrainingOrder{job.data->testPath, job.request}, hashes,
-                               [&](const Control& control, const Observer<TrainingRun>& observer) {
-                                   return runTraining(job, checkpointing, control, observer);
-                               });
+    const Checkpointing checkpointing{true, call.options.checkpoint, call.options.resume,
+                                      call.options.journal.empty() ? ""
+                                                                   : call.options.journal + ".checkpoints"};
+    auto run = follow<TrainingRun>(report, call, TrainingOrder{job.data->testPath, job.request}, hashes,
+                                   [&](const Control& control, const Observer<TrainingRun>& observer) {
+                                       return runTraining(job, checkpointing, control, observer);
+                                   });
+    report.resumedUnits += run.resumedAfter;
+    return run;
 }
 
 void describe(Report& report, const TrainingJob& job, const TrainingRun& run) {

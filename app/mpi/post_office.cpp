@@ -150,11 +150,11 @@ void PostOffice::noteEnding(const Letter& letter) {
     Unpacker parts(letter.bytes);
     const auto status = parts.take<ExitStatus>();
     const std::string message(parts.takeText());
-    ++ended_;
-    if (status == Done)
-        return;
     const auto now = std::chrono::steady_clock::now();
-    if (letter.rank == 0) {
+    if (status == Done) {
+        if (letter.rank == 0)
+            deadline_ = now;
+    } else if (letter.rank == 0) {
         ending_ = {status, message};
         deadline_ = now;
     } else if (!deadline_) {
@@ -165,7 +165,7 @@ void PostOffice::noteEnding(const Letter& letter) {
 }
 
 bool PostOffice::isOver() const {
-    return dismissed_ || ended_ == count_ || (deadline_ && std::chrono::steady_clock::now() >= *deadline_);
+    return dismissed_ || (deadline_ && std::chrono::steady_clock::now() >= *deadline_);
 }
 
 /// Whether anything went or came.

@@ -57,7 +57,6 @@ private:
     std::deque<Letter> outgoing_;
     std::deque<Letter> incoming_;
 
-    size_t ended_ = 0;
     bool dismissed_ = false;
     Ending ending_;
     std::optional<std::chrono::steady_clock::time_point> deadline_;

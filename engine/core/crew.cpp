@@ -11,14 +11,15 @@
 namespace jostle {
 namespace {
 
-std::string cachedJournal(const std::string& scope) {
+/// A job that resumes prunes nothing, since its later parts' journals may be old.
+std::string cachedJournal(const std::string& scope, bool prunes) {
     namespace fs = std::filesystem;
     constexpr std::chrono::days keptFor(30);
     const fs::path folder = fs::path(cacheFolder()) / "jostle" / "journals";
     std::error_code ignored;
     fs::create_directories(folder, ignored);
     for (const auto& entry : fs::directory_iterator(folder, ignored))
-        if (!entry.path().filename().string().starts_with(scope) &&
+        if (prunes && !entry.path().filename().string().starts_with(scope) &&
             entry.last_write_time(ignored) < fs::file_time_type::clock::now() - keptFor)
             fs::remove(entry, ignored);
     return (folder / (scope + ".journal")).string();
@@ -30,7 +31,7 @@ Crew::Crew(Ranks& ranks, int threads, const Identity& identity, Journalling opti
     : ranks_(ranks), options_(std::move(options)) {
     Digest scope;
     for (const auto& [noun, digest] : identity) {
-        agree(digest, noun);
+        ranks_.agree(digest, noun);
         scope.add(digest);
     }
     scope_ = scope.hex();
@@ -44,18 +45,9 @@ Crew::Crew(Ranks& ranks, int threads, const Identity& identity, Journalling opti
     planned_ = leaders.take<size_t>();
 }
 
-void Crew::agree(const std::string& value, const std::string& what) {
-    std::string leaders = value;
-    ranks_.broadcast(leaders);
-    if (leaders != value)
-        refuse(
-            "It differs from rank 0 in its {}. Give every rank the same files, flags and version of Jostle.",
-            what);
-}
-
 void Crew::openJournal() {
     try {
-        journal_.emplace(options_.path.empty() ? cachedJournal(scope_) : options_.path);
+        journal_.emplace(options_.path.empty() ? cachedJournal(scope_, !options_.resume) : options_.path);
         size_t most = 0;
         // The cut that has come furthest, if runs with several numbers of workers have left units.
         if (const auto cuts = journal_->earlier().find(scope_);
@@ -116,8 +108,22 @@ void Crew::record(const Units& units, size_t unit, std::string_view result, doub
     }
 }
 
+size_t Crew::planned(const std::string& name, size_t value) {
+    const Units plan{name, {0}};
+    std::string bytes = recalled(plan);
+    ranks_.broadcast(bytes);
+    if (Unpacker earlier(bytes); !earlier.atEnd()) {
+        earlier.take<size_t>();
+        return std::max<size_t>(Unpacker(earlier.takeText()).take<size_t>(), 1);
+    }
+    bytes = Packer().add(value).release();
+    record(plan, 0, bytes, 0);
+    ranks_.broadcast(bytes);
+    return Unpacker(bytes).take<size_t>();
+}
+
 void Crew::share(const Units& units, const Control& control) {
-    agree(fmt::format("{} {}", units.name, units.list.size()), "units of work");
+    ranks_.agree(fmt::format("{} {}", units.name, units.list.size()), "units of work");
     const bool takes = ranks_.leads() || !units.leaderOnly;
     std::set<size_t> finished;
     const auto spread = [&](std::string results, bool taken) {

@@ -25,6 +25,7 @@ public:
     Ranks& ranks() const { return ranks_; }
     size_t workers() const { return workers_; }
     size_t plannedWorkers() const { return planned_; }
+    size_t planned(const std::string& name, size_t value);
     void share(const Units& units, const Control& control);
 
     /// The experiment is done. Returns the journal's path if it is in the cache and held nothing before.
@@ -34,13 +35,12 @@ public:
     const Warnings& warnings() const { return warnings_; }
 
 private:
-    void agree(const std::string& value, const std::string& what);
     void openJournal();
     std::string recalled(const Units& units);
     void record(const Units& units, size_t unit, std::string_view result, double seconds);
     void giveUpJournal(const InputError& cause);
     std::string prefixFor(size_t workers) const { return fmt::format("{}/{}/", scope_, workers); }
-    std::string bulkPath() const { return journal_->path() + ".bulk"; }
+    std::string bulkPath() const { return fmt::format("{}.{}.bulk", journal_->path(), scope_); }
 
     Ranks& ranks_;
     Journalling options_;

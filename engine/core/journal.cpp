@@ -66,7 +66,8 @@ void Journal::readRecords() {
 }
 
 void Journal::add(const std::string& name, size_t unit, std::string_view result) {
-    if (const auto known = earlier_.find(name); known != earlier_.end() && known->second.contains(unit))
+    if (const auto known = earlier_.find(name);
+        known != earlier_.end() && known->second.contains(unit) && known->second.at(unit) == result)
         return;
     write(Packer().add(name).add(uint64_t{unit}).add(result).add(recordDigest(name, unit, result)).release());
     // What is written survives a kill; this is for a machine that fails.

@@ -23,7 +23,7 @@ public:
     /// What it held when it was opened, by the units' name.
     const std::map<std::string, Results>& earlier() const { return earlier_; }
 
-    /// Passes over a unit that it has from earlier.
+    /// Passes over a result that it has from earlier. Of two for one unit, the later counts.
     void add(const std::string& name, size_t unit, std::string_view result);
     void clear();
 

@@ -11,6 +11,13 @@ int Ranks::cores() const {
     return availableCores();
 }
 
+void Ranks::agree(const std::string& value, const std::string& what) {
+    std::string leaders = value;
+    broadcast(leaders);
+    if (leaders != value)
+        refuse("It differs from rank 0 in its {}. Give every rank the same files, flags and program.", what);
+}
+
 void Ranks::handOut(const Units& units, const Control&) {
     std::mutex taking;
     forEachUnit(units.list.size(), units.threads, [&](size_t place, size_t worker) {

@@ -21,6 +21,8 @@ public:
 
     /// Gives every rank the leader's bytes.
     virtual void broadcast(std::string& /*bytes*/) {}
+    /// Refuses on a rank whose value is not the leader's.
+    void agree(const std::string& value, const std::string& what);
     /// Computes the whole list. The leader alone takes the results.
     virtual void handOut(const Units& units, const Control& control);
 };

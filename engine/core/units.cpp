@@ -26,4 +26,8 @@ size_t plannedWorkers(int threads, const Control& control) {
     return control.crew() != nullptr ? control.crew()->plannedWorkers() : static_cast<size_t>(threads);
 }
 
+size_t plannedSize(const std::string& name, size_t value, const Control& control) {
+    return control.crew() != nullptr ? control.crew()->planned(name, value) : value;
+}
+
 } // namespace jostle

@@ -33,4 +33,7 @@ void share(const Units& units, const Control& control);
 /// How many workers to cut the work for. A resumed job keeps its first run's number, and so its units.
 size_t plannedWorkers(int threads, const Control& control);
 
+/// The same for any other size that shapes the units: the leader's `value`, or that of its first run.
+size_t plannedSize(const std::string& name, size_t value, const Control& control);
+
 } // namespace jostle

@@ -31,7 +31,7 @@ public:
         constexpr size_t budget = size_t{128} << 20;
         const size_t capacity =
             request_.attackerSeesNoise
-                ? study_.samples.store->capacity()
+                ? plannedSize("chunk", study_.samples.store->capacity(), control_)
                 : budget / (sizeof(float) * study_.classifier.input().count() * (eps_.size() + 1)) + 1;
         reporter_.during([&] {
             clean_ = runner_.scoreClean();
@@ -118,7 +118,7 @@ private:
     }
 
     /// Adds to `held`, which counts the original and then each ε. Returns the outputs that weren't finite.
-    size_t score(const std::vector<Subject>& subjects, Session& session, EpsSweep* attack,
+    size_t score(std::span<const Subject> subjects, Session& session, EpsSweep* attack,
                  std::vector<size_t>& held) const {
         size_t notFinite = 0;
         std::vector<const Subject*> right;
@@ -154,7 +154,7 @@ private:
         return notFinite;
     }
 
-    std::string measureCell(const std::vector<Subject>& subjects, size_t trial, double level, size_t index) {
+    std::string measureCell(std::span<const Subject> subjects, size_t trial, double level, size_t index) {
         Worker& worker = workers_[index];
         if (!worker.perturber || !worker.perturber->isFor(request_.noise, request_.seed, trial))
             worker.perturber.emplace(study_, request_.noise, request_.seed, trial);
@@ -180,20 +180,29 @@ private:
 
     void sweep(const std::string& chunk, std::span<const size_t> samples) {
         const size_t columns = request_.levels.size();
+        const size_t cells = trials_ * columns;
+        // A slow attack takes few samples to a unit, unless each unit would repeat an ascent.
+        const bool isSlow = request_.attackerSeesNoise && request_.noise.model().draw != nullptr &&
+                            attackNamed(request_.attack.name).kind != Attack::Kind::OneStep;
+        const size_t slice = isSlow ? 4 : samples.size();
+        const auto trialOf = [&](size_t unit) { return unit % cells / columns; };
         const auto levelOf = [&](size_t unit) { return request_.levels[unit % columns]; };
         std::vector<Subject> subjects;
-        Units units{"weights on " + chunk, firstUnits(trials_ * columns), study_.threads};
+        Units units{"weights on " + chunk, firstUnits(cells * ((samples.size() + slice - 1) / slice)),
+                    study_.threads};
         // With the noise off, all trials are the first.
-        std::erase_if(units.list, [&](size_t unit) { return levelOf(unit) == 0 && unit >= columns; });
+        std::erase_if(units.list, [&](size_t unit) { return levelOf(unit) == 0 && trialOf(unit) > 0; });
         units.prepare = [&] { subjects = prepare(chunk, samples); };
         units.compute = [&](size_t unit, size_t worker) {
-            return measureCell(subjects, unit / columns, levelOf(unit), worker);
+            const auto rest = std::span(subjects).subspan(std::min(unit / cells * slice, subjects.size()));
+            return measureCell(rest.first(std::min(slice, rest.size())), trialOf(unit), levelOf(unit),
+                               worker);
         };
         units.take = [&](size_t unit, const std::string& bytes) {
             Unpacker result(bytes);
             const auto scored = result.take<size_t>();
             const auto held = result.takeList<size_t>();
-            const size_t trial = unit / columns;
+            const size_t trial = trialOf(unit);
             for (size_t row = 0; row < request_.eps.size(); ++row) {
                 const auto step =
                     static_cast<size_t>(std::ranges::upper_bound(eps_, request_.eps[row]) - eps_.begin());

@@ -71,12 +71,16 @@ Warning zeroGradientWarning(const std::string& where) {
 }
 
 Warnings adaptationWarnings(const Study& study, const AttackChoice& attack) {
-    if (!attackNamed(attack.name).usesDlr || study.head().classCount() >= fewestClassesForDlr)
-        return {};
-    return {
-        {"dlr-fallback", fmt::format("The DLR loss needs {} classes and this head has {}, so APGD-T uses the "
-                                     "margin instead.",
-                                     fewestClassesForDlr, study.head().classCount())}};
+    Warnings warnings;
+    if (attackNamed(attack.name).usesDlr && study.head().classCount() < fewestClassesForDlr)
+        warnings.push_back(
+            {"dlr-fallback",
+             fmt::format("The DLR loss needs {} classes and this head has {}, so APGD-T uses the "
+                         "margin instead.",
+                         fewestClassesForDlr, study.head().classCount())});
+    if (usablePrecision(attack.precision) != attack.precision)
+        warnings.push_back({"precision-unavailable", "This processor has no bf16, so fp32 is used."});
+    return warnings;
 }
 
 } // namespace jostle

@@ -12,8 +12,9 @@
 namespace jostle {
 namespace {
 
-std::filesystem::path checkpointFolder() {
-    return std::filesystem::path(cacheFolder()) / "jostle" / "checkpoints";
+std::filesystem::path checkpointFolder(const std::string& chosen = {}) {
+    return chosen.empty() ? std::filesystem::path(cacheFolder()) / "jostle" / "checkpoints"
+                          : std::filesystem::path(chosen);
 }
 
 /// Keeps the newest few, and always the very newest.
@@ -77,7 +78,7 @@ void Checkpoints::openCached(const TrainingJob& job) {
         digest.add(name).add(value);
     // A longer run of the same job keeps its file, and this one gets another.
     for (const std::string& name : {digest.hex(), fmt::format("{}-{}", digest.hex(), job.length())}) {
-        options_.path = (checkpointFolder() / (name + ".checkpoint")).string();
+        options_.path = (checkpointFolder(options_.folder) / (name + ".checkpoint")).string();
         try {
             stored_ = read(job);
         } catch (const InputError&) {
@@ -120,12 +121,12 @@ void Checkpoints::store(const TrainingState& state) {
     try {
         std::error_code ignored;
         if (cached_)
-            std::filesystem::create_directories(checkpointFolder(), ignored);
+            std::filesystem::create_directories(checkpointFolder(options_.folder), ignored);
         history_ += encodeStages(
             std::span(state.stages).subspan(std::exchange(stagesInHistory_, state.stages.size())));
         writeFile(options_.path, encodeCheckpoint(identity_, state, history_));
         storedStage_ = state.stages.size() - 1;
-        if (cached_)
+        if (cached_ && options_.folder.empty())
             pruneCache();
     } catch (const InputError& error) {
         append(warnings_, {{"checkpoint-failed", fmt::format("No checkpoint was kept. {}", error.what())}});

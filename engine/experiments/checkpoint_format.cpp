@@ -2,6 +2,7 @@
 
 #include "core/binary_numbers.h"
 #include "core/digest.h"
+#include "core/limits.h"
 
 #include <nlohmann/json.hpp>
 
@@ -28,6 +29,35 @@ std::vector<float> unpackFloats(const nlohmann::json& packed) {
     const auto& bytes = packed.get_binary();
     return unpackNumbers<float>({reinterpret_cast<const char*>(bytes.data()), bytes.size()},
                                 NumberType::Float32);
+}
+
+/// The library reads CBOR by recursion, with no limit on its depth.
+bool isShallow(std::string_view cbor) {
+    enum Major { Bytes = 2, Text, List, Map, Tag };
+    constexpr uint64_t endless = UINT64_MAX;
+    std::vector<uint64_t> open{1}; // The items that each open list or map still has.
+    while (!open.empty() && !cbor.empty()) {
+        const int major = static_cast<uint8_t>(cbor[0]) >> 5;
+        const int form = cbor[0] & 31;
+        const size_t width = form >= 24 && form < 28 ? size_t{1} << (form - 24) : 0;
+        uint64_t count = form < 24 ? form : 0;
+        for (const char byte : cbor.substr(1, width))
+            count = count << 8 | static_cast<uint8_t>(byte);
+        const bool ends = cbor[0] == '\xff';
+        const bool isText = major == Bytes || major == Text;
+        if (major == Tag || (isText && form == 31) || (ends && open.back() != endless) ||
+            (major >= Bytes && major <= Map && count > cbor.size()))
+            return false;
+        cbor.remove_prefix(std::min<size_t>(1 + width + (isText ? count : 0), cbor.size()));
+        open.back() = ends ? 0 : open.back() - (open.back() == endless ? 0 : 1);
+        if (major == List || major == Map)
+            open.push_back(form == 31 ? endless : count * (major == Map ? 2 : 1));
+        if (open.size() > limits::jsonNesting)
+            return false;
+        while (!open.empty() && open.back() == 0)
+            open.pop_back();
+    }
+    return true;
 }
 
 } // namespace
@@ -67,7 +97,7 @@ StoredCheckpoint decodeCheckpoint(std::string_view bytes) {
     if (!bytes.substr(checkpointMark.size()).starts_with("1\n"))
         refuse("It is from a newer version of Jostle.");
     const std::string_view body = bytes.substr(std::min(checkpointHeader({}).size(), bytes.size()));
-    if (!bytes.starts_with(checkpointHeader(body)))
+    if (!bytes.starts_with(checkpointHeader(body)) || !isShallow(body))
         refuse("It is damaged or cut short.");
     try {
         const auto stored = nlohmann::json::from_cbor(body);

@@ -17,6 +17,8 @@ bool isAbsent(const std::string& path) {
 
 struct NumberList {
     std::vector<double> values;
+    std::vector<double> optional;            ///< What a pin may have left out.
+    std::vector<std::array<int, 3>> answers; ///< They differ by the share that is not the same.
 
     void operator()(std::monostate) {}
     void operator()(const AttackedImage& attacked) {
@@ -26,13 +28,18 @@ struct NumberList {
         for (const CurvePoint& point : curve.points) {
             values.push_back(point.value);
             values.insert(values.end(), point.trials.begin(), point.trials.end());
+            for (const auto& [head, accuracy] : point.heads)
+                values.push_back(accuracy);
         }
+        for (const Rival& rival : curve.rivals)
+            values.insert(values.end(), rival.probabilities.begin(), rival.probabilities.end());
+        optional = curve.breaking;
     }
-    /// The share that holds, since one image's verdict is all or nothing.
     void operator()(const Gallery& gallery) {
-        values = {static_cast<double>(
-                      std::ranges::count(gallery.entries(), Verdict::Held, &GalleryEntry::verdict)) /
-                  static_cast<double>(gallery.pairs.size())};
+        for (const GalleryEntry& entry : gallery.entries()) {
+            values.push_back(entry.cleanProbability);
+            answers.push_back({entry.clean, entry.attacked, static_cast<int>(entry.verdict)});
+        }
     }
     void operator()(const AccuracyMap& map) {
         for (const auto& cell : map.cells)
@@ -40,13 +47,16 @@ struct NumberList {
     }
     void operator()(const Landscape& landscape) {
         for (const auto& point : landscape.points)
-            values.push_back(point ? point->loss : NAN);
+            values.insert(values.end(), {point ? point->loss : NAN, point ? point->accuracy : NAN});
     }
     void operator()(const Trained& trained) {
         for (const Stage& stage : trained.run.stages)
             for (const HeadResult& head : stage.heads)
                 for (const auto& [name, value] : head.values)
                     values.push_back(value);
+        for (const TensorPtr& tensor : trained.run.weights)
+            if (tensor)
+                optional.insert(optional.end(), tensor->values.begin(), tensor->values.end());
     }
 };
 
@@ -97,7 +107,7 @@ void Experiment::forEachPath(const std::function<void(std::string&)>& visit) {
 std::string Experiment::missingPath() const {
     Experiment needed{.study = study};
     for (const Part& part : parts)
-        if (part.pin.empty())
+        if (part.pin.empty() && !part.isRunOfAnother(study))
             needed.parts.push_back({part.study, part.question});
     std::string missing;
     needed.forEachPath([&](const std::string& path) {
@@ -161,9 +171,16 @@ double differenceBetween(const Answer& first, const Answer& second) {
     NumberList other;
     std::visit(one, first);
     std::visit(other, second);
+    if (!one.optional.empty() && !other.optional.empty())
+        for (NumberList* list : {&one, &other})
+            list->values.insert(list->values.end(), list->optional.begin(), list->optional.end());
     if (one.values.size() != other.values.size())
         return INFINITY;
-    double largest = 0;
+    size_t differing = 0;
+    for (size_t i = 0; i < std::min(one.answers.size(), other.answers.size()); ++i)
+        differing += one.answers[i] != other.answers[i] ? 1 : 0;
+    double largest =
+        static_cast<double>(differing) / static_cast<double>(std::max<size_t>(one.answers.size(), 1));
     for (size_t i = 0; i < one.values.size(); ++i) {
         const double a = one.values[i];
         const double b = other.values[i];
@@ -173,18 +190,14 @@ double differenceBetween(const Answer& first, const Answer& second) {
     return largest;
 }
 
-Identity identityOf(const Study& study, const Fingerprint& hashes, const Question& question) {
-    Experiment placeless{.parts = {{study.request, question}}};
+Identity identityOf(const StudyRequest& study, const Fingerprint& hashes, const Question& question) {
+    Experiment placeless{.parts = {{study, question}}};
     placeless.forEachPath([](std::string& path) { path = "a file"; });
     placeless.parts[0].study.dropUnfitLabels = false;
-    // What was guessed counts too.
-    const Preprocessing& preprocessing = study.classifier.preprocessing;
     Digest settings;
-    settings.add(encodeExperiment(placeless)).add(preprocessing.name);
-    settings.add(preprocessing.mean).add(preprocessing.deviation);
-    settings.add(study.samples.lows).add(study.samples.highs);
-    for (const Labels& labels : study.samples.labels)
-        settings.add(labels);
+    settings.add(encodeExperiment(placeless));
+    for (const auto& [name, value] : hashes.reading)
+        settings.add(value);
     return {{"model", hashes.model},
             {"data", hashes.data + hashes.test},
             {"class list", hashes.classes},

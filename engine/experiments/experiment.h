@@ -37,7 +37,12 @@ struct Part {
     Answer answer;
     std::string pin; ///< Its name, if it is pinned.
     Fingerprint hashes;
+    uint64_t opening = 0; ///< Its study's serial, while its hashes are still being found. It is not stored.
 
+    /// A run that another model's experiment only carries along, and so can do without.
+    bool isRunOfAnother(const StudyRequest& open) const {
+        return std::holds_alternative<Trained>(answer) && study.model != open.model;
+    }
     /// The command, such as "curve".
     std::string_view kind() const;
     /// The share of its work that the answer has.
@@ -51,7 +56,7 @@ struct Experiment {
     View view;
     std::optional<Ranges> ranges;
     TrainingChoices training;
-    std::map<std::string, int> screen; ///< The pages and choices in view.
+    std::map<std::string, std::string> screen; ///< The pages and choices in view.
     std::vector<Part> parts;
 
     /// Those of files and folders: no sample, and no model on the hub.
@@ -72,6 +77,6 @@ TrainingRun runOf(const TrainingJob& job, const Trained& trained);
 double differenceBetween(const Answer& first, const Answer& second);
 
 /// For a crew. `hashes` are the study's.
-Identity identityOf(const Study& study, const Fingerprint& hashes, const Question& question);
+Identity identityOf(const StudyRequest& study, const Fingerprint& hashes, const Question& question);
 
 } // namespace jostle

@@ -1,3 +1,4 @@
+#include "core/digest.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "experiments/experiment_file.h"
@@ -18,6 +19,7 @@ struct StoredPart {
     std::optional<StudyRequest> study;
     std::optional<Fingerprint> hashes;
     Part part;
+    std::string settingsHash; ///< Of the settings that the result answers.
 };
 
 struct File {
@@ -61,6 +63,7 @@ void fields(Io& io, StoredPart& stored) {
         partFields<LayerRequest, AccuracyMap, Io>,        partFields<GridRequest, AccuracyMap, Io>,
         partFields<LandscapeRequest, Landscape, Io>,      partFields<TrainingOrder, Trained, Io>};
     byKind[kind](io, part);
+    io("settings_hash", stored.settingsHash);
 }
 
 template <class Io>
@@ -109,6 +112,19 @@ stored::Json parseExperiment(std::string_view text) {
         refuse("It is from a newer version of Jostle: its format is {}, and this one reads up to {}.",
                json["version"].get<uint64_t>(), stored::formatVersion);
     return json;
+}
+
+/// The same however a tool orders the keys and spells the numbers.
+std::string hashOfSettings(const stored::Json& part) {
+    const stored::Json flat = part.value("settings", stored::Json()).flatten();
+    std::map<std::string, std::string> values;
+    for (const auto& [key, value] : flat.items())
+        values[key] = value.is_number() ? fmt::format("{}", value.get<double>())
+                                        : value.dump(-1, ' ', false, stored::Json::error_handler_t::replace);
+    Digest digest;
+    for (const auto& [key, value] : values)
+        digest.add(key).add(value);
+    return digest.hex();
 }
 
 /// Requests are equal only if they have the very same mask.
@@ -169,14 +185,23 @@ std::string encodeExperiment(const Experiment& experiment, const Attachments& at
     }
     for (const auto& [name, bytes] : attachments)
         file.attachments[name] = {bytes};
-    return textOfJson(stored::Writer::jsonOf(file));
+    stored::Json json = stored::Writer::jsonOf(file);
+    for (stored::Json& part : json["parts"])
+        if (!part["result"].is_null())
+            part["settings_hash"] = hashOfSettings(part);
+    return textOfJson(json);
 }
 
 std::pair<Experiment, Attachments> decodeExperiment(std::string_view text) {
     stored::File file;
-    stored::Reader::read(parseExperiment(text), file, {});
+    const stored::Json json = parseExperiment(text);
+    stored::Reader::read(json, file, {});
     Experiment& experiment = file.experiment;
     for (stored::StoredPart& each : file.parts) {
+        // Its settings were edited, so its result answers another question.
+        if (each.part.pin.empty() && !each.settingsHash.empty() &&
+            each.settingsHash != hashOfSettings(json["parts"][experiment.parts.size()]))
+            each.part.answer = {};
         each.part.study = each.study.value_or(experiment.study);
         each.part.hashes = each.hashes.value_or(each.study ? Fingerprint() : experiment.hashes);
         experiment.parts.push_back(std::move(each.part));

@@ -3,6 +3,9 @@
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/parallel.h"
+#include "core/text.h"
+
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <set>
@@ -20,22 +23,6 @@ uint64_t digestOfFile(const std::string& path, const Control& control) {
         if (bytes.size() < piece)
             return digest.value();
     }
-}
-
-std::string digestOfModel(const ModelFile& file, const Control& control) {
-    std::set<std::filesystem::path> paths(file.dataFiles.begin(), file.dataFiles.end());
-    // They state the preprocessing.
-    for (const char* config : {"config.json", "preprocessor_config.json"})
-        if (!file.dataFiles.empty())
-            paths.insert(std::filesystem::path(file.dataFiles.back()).replace_filename(config));
-    std::set<uint64_t> files;
-    for (const std::filesystem::path& path : paths)
-        if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
-            files.insert(digestOfFile(path, control));
-    Digest digest;
-    for (const uint64_t each : files)
-        digest.add(each);
-    return digest.hex();
 }
 
 Digest digestOfSamples(const SampleSource& source, size_t first, size_t count, int threads,
@@ -60,12 +47,53 @@ Digest digestOfSamples(const SampleSource& source, size_t first, size_t count, i
     return all;
 }
 
+std::map<std::string, std::string> readingOf(const Study& study) {
+    const Preprocessing& scaling = study.classifier.preprocessing;
+    std::map<std::string, std::string> reading{
+        {"preprocessing", fmt::format("mean {}, std {}, {}, {}", fmt::join(scaling.mean, " "),
+                                      fmt::join(scaling.deviation, " "), scaling.blueFirst ? "bgr" : "rgb",
+                                      scaling.bounded ? "bounded" : "unbounded")},
+        {"input", fmt::format("{}", fmt::join(study.classifier.input().shape, " "))},
+        {"head", fmt::format("{}, {} classes", study.head().name, study.head().classCount())}};
+    const SampleSet& set = study.samples;
+    if (!set.store)
+        return reading;
+    const Fit& fit = set.store->fit();
+    reading["resizing"] = fit.resize == Resize::Crop ? fmt::format("crop {}", fit.cropFraction) : "stretch";
+    reading["bounds"] = Digest().add(set.lows).add(set.highs).hex();
+    Digest labels;
+    for (size_t head = 0; head < set.labels.size(); ++head)
+        for (size_t sample = 0; sample < set.size(); ++sample)
+            if (const std::optional<float> label = set.label(head, sample))
+                labels.add(head).add(sample).add(std::span(&*label, 1));
+    reading["labels"] = labels.hex();
+    return reading;
+}
+
 } // namespace
 
+std::string hashOfFile(const std::string& path, const Control& control) {
+    return Digest().add(digestOfFile(path, control)).hex();
+}
+
+std::string hashOfModel(const ModelFile& file, const Control& control) {
+    std::set<std::filesystem::path> paths(file.dataFiles.begin(), file.dataFiles.end());
+    // They state the preprocessing.
+    for (const char* config : {"config.json", "preprocessor_config.json"})
+        if (!file.dataFiles.empty())
+            paths.insert(std::filesystem::path(file.dataFiles.back()).replace_filename(config));
+    std::set<uint64_t> files;
+    for (const std::filesystem::path& path : paths)
+        if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+            files.insert(digestOfFile(path, control));
+    Digest digest;
+    for (const uint64_t each : files)
+        digest.add(each);
+    return digest.hex();
+}
+
 Fingerprint fingerprintOf(const Study& study, const Control& control) {
-    Fingerprint print{digestOfModel(study.network().file(), control)};
-    if (!study.request.classesFile.empty())
-        print.classes = Digest().add(digestOfFile(study.request.classesFile, control)).hex();
+    Fingerprint print{.model = study.modelHash, .classes = study.classesHash, .reading = readingOf(study)};
     if (const SampleSet& set = study.samples; set.store) {
         Digest digest = digestOfSamples(set.store->source(), set.first, set.size(), study.threads, control);
         for (const LabelColumn& column : *set.columns)
@@ -99,6 +127,14 @@ Warnings changesSince(const Fingerprint& stored, const Fingerprint& now, const S
     compare(&Fingerprint::data, "data-changed",
             request.data.size() == 1 ? "The data in " + fileName(request.data.front()) : "The data");
     compare(&Fingerprint::test, "test-data-changed", "The test data");
+    std::vector<std::string> others;
+    for (const auto& [name, value] : stored.reading)
+        if (now.reading.contains(name) && now.reading.at(name) != value)
+            others.push_back(name);
+    if (warnings.empty() && !others.empty())
+        warnings.push_back(
+            {"reading-changed",
+             fmt::format("The stored results were computed with other settings of: {}.", join(others))});
     return warnings;
 }
 

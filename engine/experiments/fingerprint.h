@@ -10,9 +10,14 @@ struct Fingerprint {
     std::string classes;
     std::string data; ///< The samples in use, with their names and labels.
     std::string test;
+    /// How the files were read, whether that was set or guessed: "preprocessing", "labels" and so on.
+    std::map<std::string, std::string> reading;
 
     bool operator==(const Fingerprint&) const = default;
 };
+
+std::string hashOfFile(const std::string& path, const Control& control);
+std::string hashOfModel(const ModelFile& file, const Control& control);
 
 /// These read every sample in use.
 Fingerprint fingerprintOf(const Study& study, const Control& control = {});

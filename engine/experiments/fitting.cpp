@@ -88,7 +88,7 @@ struct FitCheck {
         requireFit(request.points > 2 && request.points <= 1001 && request.span > 0 && request.span <= 1e3,
                    "landscape");
         if (const auto* landscape = std::get_if<Landscape>(&answer))
-            requireFit(landscape->steps.size() == request.points &&
+            requireFit(!landscape->isEmpty() && landscape->steps.size() == request.points &&
                            std::ranges::all_of(landscape->steps,
                                                [](double step) { return std::abs(step) <= 1e3; }) &&
                            landscape->points.size() ==
@@ -127,7 +127,8 @@ struct FitCheck {
 
     void checkMap(size_t rows, size_t columns) const {
         if (const auto* map = std::get_if<AccuracyMap>(&answer))
-            requireFit(map->columns == columns && map->cells.size() == rows * columns, "map");
+            requireFit(!map->isEmpty() && map->columns == columns && map->cells.size() == rows * columns,
+                       "map");
     }
 };
 

@@ -3,7 +3,7 @@
 #include "experiments/experiment.h"
 #include "experiments/json_fields.h"
 
-/// The settings in an experiment file. These keys are released: they may be added to, and never renamed.
+/// The settings in an experiment file. These keys are released: a new one raises the format's version.
 namespace jostle::stored {
 
 /// All are written, so that a later release's defaults can't change the experiment.
@@ -76,6 +76,7 @@ void fields(Io& io, Fingerprint& hashes) {
     io("classes", hashes.classes);
     io("data", hashes.data);
     io("test_data", hashes.test);
+    io("reading", hashes.reading);
 }
 
 template <class Io>
@@ -97,10 +98,8 @@ void fields(Io& io, AttackChoice& attack) {
     settingFields(io, "settings", attack.settings, attackNamed(attack.name).settings);
     io("precision", Named<Precision>{attack.precision, {"fp32", "bf16"}});
     io("all_heads", attack.allHeads);
-    if constexpr (Io::reads) {
+    if constexpr (Io::reads)
         attack.allSettings();
-        attack.precision = usablePrecision(attack.precision);
-    }
 }
 
 template <class Io>

@@ -2,7 +2,7 @@
 
 #include "experiments/request_fields.h"
 
-/// The results in an experiment file. These keys are released: they may be added to, and never renamed.
+/// The results in an experiment file. These keys are released: a new one raises the format's version.
 namespace jostle::stored {
 
 template <class Io>

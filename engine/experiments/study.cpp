@@ -7,11 +7,13 @@
 #include "data/npy.h"
 #include "experiments/calibration.h"
 #include "experiments/features.h"
+#include "experiments/fingerprint.h"
 #include "experiments/hub_models.h"
 #include "experiments/labelling.h"
 #include "model/metadata.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <filesystem>
 
@@ -229,11 +231,18 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
             network = openNetwork(request, *size, previous, control);
     }
     control.checkpoint();
+    static std::atomic<uint64_t> openings = 0;
+    study.serial = ++openings;
+    study.modelHash = previous != nullptr && previous->classifier.network == network
+                          ? previous->modelHash
+                          : hashOfModel(network->file(), control);
     study.classifier.heads = study.network().heads();
     study.warnings = study.network().file().warnings;
     checkInputSize(study);
     chooseHead(study);
     nameClasses(study);
+    if (!request.classesFile.empty())
+        study.classesHash = hashOfFile(request.classesFile, control);
     choosePreprocessing(study);
 
     if (features)

@@ -58,6 +58,10 @@ struct Study {
     SampleSet samples;
     int threads = 1;
     Warnings warnings;
+    /// Of the files as they were read, which may since have been written over.
+    std::string modelHash;
+    std::string classesHash;
+    uint64_t serial = 0; ///< Tells one opening of the same files from another.
 
     const Head& head() const { return classifier.heads[headIndex]; }
     const Network& network() const { return *classifier.network; }

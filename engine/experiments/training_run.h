@@ -35,6 +35,7 @@ struct Checkpointing {
     bool enabled = false;
     std::string path; ///< If empty, a file in the user's cache that is named after the job.
     bool resume = false;
+    std::string folder; ///< Takes the cache's place, and is never pruned.
 };
 
 /// The observer also hears of each of the first stages as it is finished. Ranks other than the leader only

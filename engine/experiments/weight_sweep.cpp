@@ -24,7 +24,7 @@ WeightSweep::WeightSweep(const Study& study, size_t sets, std::optional<CurveSub
 void WeightSweep::run(const WeightMaker& make, bool quickStart, const std::function<void()>& onProgress) {
     const std::vector<size_t> order = subject_ ? std::vector{subject_->sample} : study_.samples.spreadOrder();
     work_ = static_cast<double>(order.size() * (tallies_.size() + 1));
-    const size_t capacity = study_.samples.store->capacity();
+    const size_t capacity = plannedSize("chunk", study_.samples.store->capacity(), control_);
     // Each chunk pays for packing every weight set again, so they start small only on request.
     const auto affordable =
         static_cast<size_t>(std::clamp(1e9 / (study_.network().multiplyAdds() + 1), 8.0, 128.0));

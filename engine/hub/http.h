@@ -2,6 +2,7 @@
 
 #include "core/control.h"
 
+#include <cstdint>
 #include <map>
 #include <string>
 

@@ -63,7 +63,7 @@ private Q_SLOTS:
         for (const char* line :
              {"curve --limit 150", "curve --attack pgd,square --steps 30 --limit 25 --eps 0,0.01,0.05,0.1",
               "noise --limit 150 --trials 3", "layers --limit 40 --trials 2", "gallery --limit 40",
-              "grid --limit 20 --trials 2 --eps 0,0.02 --level 0,0.3 --attacker noisy",
+              "grid --limit 20 --trials 2 --eps 0,0.02 --level 0,0.3 --attacker noisy --attack pgd",
               "landscape --limit 20 --points 5",
               "federate --model sample:fashion-two-heads --limit 400 --clients 7 --rounds 2 --partition "
               "dirichlet:0.5"})
@@ -152,6 +152,25 @@ private Q_SLOTS:
         VERIFY_CONTAINS(result.error, cause);
         QCOMPARE(messagesIn(result), 1);
         QCOMPARE(result.out, QString());
+    }
+
+    void ranksThatDisagreeOnAPinDoNotHang() {
+        for (const char* folder : {"with", "without"})
+            scratch_.write(folder + std::string("/s.jostle"),
+                           QByteArray("{'format': 'jostle-experiment', 'version': 1, 'study': {'limit': 9}, "
+                                      "'parts': [{'kind': 'curve', 'pin': 'A',"
+                                      "'study': {'model': 'm.onnx', 'data': ['sample:fashion'], 'limit': 9}, "
+                                      "'settings': {'eps': [0.1]},"
+                                      "'result': {'done': 1, 'points': [{'x': 0.1}]}}]}")
+                               .replace('\'', '"')
+                               .toStdString());
+        std::filesystem::copy_file(program("../share/jostle/samples/fashion.onnx").toStdString(),
+                                   scratch_.path("with/m.onnx"));
+        const Result result = run("run with/s.jostle" + andARank("run without/s.jostle"), ranks(1));
+        VERIFY_CONTAINS(result.error, "differs from rank 0 in its parts to compute");
+        // This leader needs no help, and may be done before it hears of the difference.
+        const int status = run("run without/s.jostle" + andARank("run with/s.jostle"), ranks(1)).status;
+        QVERIFY(status == 0 || status == 2);
     }
 
     void aRunThatDivergesEndsOnAllRanks() {

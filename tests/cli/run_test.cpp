@@ -79,6 +79,43 @@ private Q_SLOTS:
         VERIFY_CONTAINS(warningsOf(run("run hand.jostle --json")), "not-reproduced");
     }
 
+    void everyStoredNumberIsCompared() {
+        copyFixture("doctored");
+        Experiment experiment = readExperiment(scratch_.path("doctored/study.jostle"), {});
+        std::erase_if(experiment.parts,
+                      [](const Part& part) { return !part.pin.empty() || part.kind() == "attack"; });
+        for (Part& part : experiment.parts) {
+            if (auto* curve = std::get_if<Curve>(&part.answer))
+                (part.kind() == "curve" ? curve->breaking[0] : curve->points[1].heads["bright"]) = 0.77;
+            if (auto* gallery = std::get_if<Gallery>(&part.answer))
+                gallery->pairs[0].entry.attacked = 2;
+            if (auto* map = std::get_if<AccuracyMap>(&part.answer))
+                map->cells.back() = Spread{0.77};
+            if (auto* landscape = std::get_if<Landscape>(&part.answer))
+                landscape->points[0] = {landscape->points[0].value_or(Landscape::Point()).loss, 0.77};
+            if (auto* trained = std::get_if<Trained>(&part.answer))
+                trained->run.weights[0] =
+                    std::make_shared<const Tensor>(Tensor::filled(trained->run.weights[0]->shape, 0));
+        }
+        writeExperiment(experiment, scratch_.path("doctored/study.jostle"));
+        QCOMPARE(each(run("run doctored/study.jostle --json"), "reproduced"),
+                 "false false false false false false false");
+    }
+
+    void resultsNeverOutliveAnEditOfTheirSettings() {
+        copyFixture("edited");
+        const auto edited = [&](const QString& from, const QString& to) {
+            scratch_.write("edited/copy.jostle", text("edited/study.jostle").replace(from, to).toStdString());
+            return run("run edited/copy.jostle --keep --json");
+        };
+        const Result scaled = edited("\"preprocess\": \"\"", "\"preprocess\": \"bytes\"");
+        VERIFY_CONTAINS(warningsOf(scaled), "reading-changed");
+        QVERIFY(scaled.json["parts"][1]["computed"].toBool());
+        QCOMPARE(each(edited("\"span\": 1.0", "\"span\": 2"), "computed").count("true"), 1);
+        QCOMPARE(each(edited("\"span\": 1.0", "\"span\": 1"), "computed").count("true"), 0);
+        VERIFY_CONTAINS(edited("\"samples\": 9", "\"samples\": 0").error, "doesn't fit");
+    }
+
     void movedFilesAreAskedForAndChangedOnesNamed() {
         copyFixture("moved");
         fs::rename(scratch_.path("moved/learner.onnx"), scratch_.path("elsewhere.onnx"));
@@ -172,7 +209,7 @@ private Q_SLOTS:
         QVERIFY(waitForFile(journal, 1000));
         ::kill(static_cast<pid_t>(process.processId()), signal);
         QCOMPARE(finish(process).status, signal == SIGINT ? 130 : -1);
-        const Result resumed = run(line + "--resume --threads 2");
+        const Result resumed = run(line + "--resume --threads 2 --cache-mb 1");
         QVERIFY2(resumed.json["resumed_units"].toInt() > 0, qPrintable(resumed.error));
         QCOMPARE(resumed.json["points"], run(line).json["points"]);
         VERIFY_CONTAINS(warningsOf(run(line + "--resume --seed 1 --offset 995")), "nothing-to-resume");
@@ -186,6 +223,11 @@ private Q_SLOTS:
         QVERIFY2(result.json["resumed_units"].toInt() > 20, qPrintable(result.error));
         QVERIFY(!each(result, "reproduced").contains("false"));
         QCOMPARE(fs::file_size(scratch_.path("old.journal")), size);
+        // Training keeps its checkpoints beside the journal.
+        fs::remove_all(scratch_.path("cache"));
+        QVERIFY(run("run journalled/study.jostle --resume --journal old.journal --json")
+                    .json["resumed_units"]
+                    .toInt() > result.json["resumed_units"].toInt());
     }
 };
 

@@ -1,3 +1,4 @@
+#include "core/digest.h"
 #include "core/files.h"
 #include "core/kernels.h"
 #include "experiments/checkpoint_format.h"
@@ -280,6 +281,11 @@ private Q_SLOTS:
         std::string bytes = readFile(path);
         writeFile(path, bytes.substr(0, bytes.size() - 1));
         VERIFY_REFUSED(run({}, true), "damaged or cut short");
+        for (const char opening : {'\x81', '\x9f', '\x7f'}) {
+            const std::string nested(1'000'000, opening);
+            writeFile(path, "Jostle checkpoint 1\n" + Digest().add(nested).hex() + '\n' + nested);
+            VERIFY_REFUSED(run({}, true), "damaged");
+        }
         bytes[bytes.find('1')] = '2';
         writeFile(path, bytes);
         VERIFY_REFUSED(run({}, true), "newer version");

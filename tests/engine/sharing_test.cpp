@@ -3,6 +3,7 @@
 #include "support/support.h"
 
 #include <atomic>
+#include <thread>
 #include <utility>
 
 using namespace jostle;
@@ -79,6 +80,32 @@ private Q_SLOTS:
         QCOMPARE(square({path, true}, 2, 100, "1").computed, 40U);
         QCOMPARE(square({path, false}, 2).computed, 40U);
         QCOMPARE(square({path, true}, 2).computed, 0U);
+    }
+
+    void aFreshResultReplacesAStaleOne() {
+        for (const char* result : {"stale", "fresh"})
+            Journal(scratch_.path("twice")).add("units", 0, result);
+        QCOMPARE(Journal(scratch_.path("twice")).earlier().at("units").at(0), "fresh");
+    }
+
+    void anotherPartsEndLeavesBulkyResultsAlone() {
+        const Journalling journal{scratch_.path("parts"), true};
+        size_t computed = 0;
+        const auto slowly = [&](size_t, size_t) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(1100)); // Or it wouldn't be worth keeping.
+            return std::to_string(++computed);
+        };
+        for (int run = 0; run < 2; ++run) {
+            Crew(alone_, 1, {{"settings", "first part"}}, journal).finish();
+            Crew crew(alone_, 1, {{"settings", "second part"}}, journal);
+            crew.share({.name = "round",
+                        .list = {0},
+                        .compute = slowly,
+                        .take = [](size_t, const std::string&) {},
+                        .bulky = true},
+                       {});
+        }
+        QCOMPARE(computed, 1U);
     }
 
     void otherFilesAreNeverWrittenOver() {

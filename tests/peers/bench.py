@@ -367,9 +367,50 @@ def published(options, folder):
         )
 
 
+def on_ranks(count, program, *arguments):
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    local = ["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--use-hwthread-cpus"]
+    return run("mpirun", *as_root, *local, "-n", count, ROOT / "build" / program, *arguments)
+
+
+def ranks(options, folder):
+    def job(count, *flags):
+        return on_ranks(count, "bin/jostle-mpi", *flags, "--threads", 1, "--json")
+
+    def scale(title, flags, key, rounds, target=None):
+        one, two = by_turns(rounds, lambda: job(1, *flags), lambda: job(2, *flags))
+        require(one[0].json[key] == two[0].json[key], f"{title} on one rank and on two")
+        seconds = [median(each.seconds for each in runs) for runs in (two, one)]
+        show_ratio(f"{title}, two ranks", seconds[0], "one rank", seconds[1], "s", target)
+        return seconds[1]
+
+    attack = ["curve", "--model", "sample:fashion-robust", "--attack", "autoattack", "--eps", 0.1]
+    # Enough images for over a minute on this machine.
+    few = 20
+    pace = job(1, *attack, "--limit", few, "--journal", folder / "attack").json["seconds"] / few
+    images = min(math.ceil(85 / pace), 1000)
+    flags = [*attack, "--limit", images]
+    alone = scale(f"AutoAttack, {images} images", flags, "points", min(options.rounds, 2), 1.8)
+    show("That job on one rank", f"{alone:.0f} s", "", "", "a minute or more", alone >= 60)
+    noisy = ["noise", "--level", listed(NOISE_LEVELS), "--trials", 60]
+    scale("Noise sweep", noisy, "points", 1)
+    scale("FedAvg, 10 clients", ["federate", "--rounds", 20], "rounds", 1)
+
+    idle = median(job(2, "curve", "--limit", 2, "--eps", 0).seconds for _ in range(3))
+    letters = on_ranks(2, "test-bin/letters_bench", folder / "letters").json
+    for work, cost in [
+        ("Start and end of a job", f"{idle:.2f} s"),
+        ("A worker's wait for its next unit", f"{1e3 * letters['wait']:.2f} ms"),
+        ("The leader's time for a request", f"{1e6 * letters['each']:.1f} µs"),
+        ("Weights between two ranks", f"{letters['bytes_per_second'] / 1e9:.2f} GB/s"),
+        ("An image's result, as journalled", f"{(folder / 'attack').stat().st_size / few:.0f} bytes"),
+    ]:
+        show(work, cost, "", "", "none", True)
+
+
 PARTS = {
     part.__name__: part
-    for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, pgd, federate, published)
+    for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, pgd, federate, ranks, published)
 }
 
 if __name__ == "__main__":
@@ -387,7 +428,7 @@ if __name__ == "__main__":
     print(f"{THREADS} threads, PyTorch {torch.__version__}\n")
     print("| Work | Jostle | Against | Result | Target |\n|---|---|---|---|---|")
     for chosen in arguments.parts or PARTS:
-        if arguments.corpus is None and chosen not in ("passes", "sliders"):
+        if arguments.corpus is None and chosen not in ("passes", "sliders", "ranks"):
             print(
                 f"Skipped {chosen}: set JOSTLE_CORPUS to the folder of public models and photos.",
                 file=sys.stderr,

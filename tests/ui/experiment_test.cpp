@@ -205,6 +205,56 @@ private Q_SLOTS:
         QVERIFY(ui.waitForBanner("newer version") && ui.window.windowTitle().startsWith("study.jostle"));
     }
 
+    void resultsKeepTheHashOfTheModelThatMadeThem() {
+        const Scratch folder;
+        Driver ui({.model = twoHeadLearner(folder), .data = {learnablePictures(folder, "set", 6)}});
+        Document& document = ui.window.document();
+        QVERIFY(ui.settle(true));
+        ui.window.work().attackCurve.pin();
+        const std::string first = document.study()->modelHash;
+        fs::rename(twoHeadLearner(folder, true), folder.path("learner.onnx"));
+        document.changeStudy([](StudyRequest& request) { request.preprocess = "unit"; });
+        QVERIFY(ui.settle(true) && save(ui, folder.path("lent.jostle")));
+        QCOMPARE(readExperiment(folder.path("lent.jostle"), {}).hashes.model, first);
+
+        document.openModel(folder.path("learner.onnx").c_str());
+        QVERIFY(ui.settle());
+        ui.choose("attack", "PGD");
+        QVERIFY(ui.settle(true) && save(ui, folder.path("fresh.jostle")));
+        for (const Part& part : readExperiment(folder.path("fresh.jostle"), {}).parts)
+            QCOMPARE(part.hashes.model == first, !part.pin.empty());
+        QCOMPARE(ui.window.work().attackCurve.plot().series.size(), 2U); // No worst case of two models.
+    }
+
+    void aCurveThatIsRunningIsSavedAsFarAsItHasCome() {
+        Driver ui({});
+        ui.window.document().changeView(
+            [](View& view) { view.comparison.attack = {.name = "pgd", .settings = {{"steps", 200}}}; });
+        const LiveCurve& live = ui.window.work().attackCurve;
+        QVERIFY(QTest::qWaitFor([&] { return live.curve().samples > 0; }, 240000));
+        ui.trigger("Save experiment as…");
+        ui.answerDialog(scratch_.path("running.jostle"));
+        QVERIFY(ui.waitForBanner("Saved running"));
+        const Part part = readExperiment(scratch_.path("running.jostle"), {}).parts.at(1);
+        QVERIFY(part.done() > 0 && part.done() < 1 && std::get<Curve>(part.answer).samples > 0);
+    }
+
+    void anotherModelSetsUnsavedWorkAsideAndNeedsNoneOfItsFiles() {
+        Driver ui({.limit = 2});
+        QVERIFY(open(ui, copyOfFixture("left")));
+        ui.window.document().changeView([](View& view) { view.comparison.eps = 0.123; });
+        ui.window.document().openModel(twoHeadLearner(scratch_, true).c_str());
+        QVERIFY(ui.waitForBanner("The earlier work was not saved") && rest(ui));
+        QVERIFY(save(ui, scratch_.path("other.jostle")));
+        const Experiment draft = readExperiment(Draft::abandoned().at(0).filePath().toStdString(), {});
+        QVERIFY(draft.study.model.ends_with("learner.onnx") && draft.view.comparison.eps == 0.123);
+
+        fs::remove(scratch_.path("left/learner.onnx"));
+        Driver next({.limit = 2});
+        QVERIFY(open(next, scratch_.path("other.jostle")));
+        VERIFY_CONTAINS(next.window.windowTitle(), "normed.onnx");
+    }
+
     void aPastedImageTravelsInsideTheFile() {
         std::vector<float> pixels;
         {

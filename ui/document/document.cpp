@@ -245,6 +245,8 @@ void Document::startLoading(Load load) {
 }
 
 void Document::adopt(const Loaded& loaded, bool sameFiles) {
+    if (study_ && !sameFiles)
+        Q_EMIT leaving(loaded.experiment != nullptr);
     const std::shared_ptr<const Study> before = std::exchange(study_, loaded.study);
     epsScales_ = loaded.epsScales;
     noiseScales_ = {{{}, loaded.noiseScale}};

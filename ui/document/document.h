@@ -67,6 +67,8 @@ public:
 
 Q_SIGNALS:
     void loadingChanged();
+    /// Other files are about to replace those that are open, whose results are still there.
+    void leaving(bool forExperiment);
     void opened(bool sameFiles);
     void openFailed(const QString& message);
     void viewChanged();

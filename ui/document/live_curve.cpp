@@ -146,7 +146,8 @@ Table LiveCurve::table() const {
 bool LiveCurve::canPin() const {
     return (state() == State::Done || state() == State::Stopped) && !curve_.points.empty() &&
            std::ranges::none_of(pins_, [&](const Part& pin) {
-               return *job_ == Job{pin.study, pin.question} && !pin.pin.starts_with("As saved");
+               return *job_ == Job{pin.study, pin.question} &&
+                      pin.hashes.model == document_.study()->modelHash && !pin.pin.starts_with("As saved");
            });
 }
 
@@ -160,7 +161,7 @@ void LiveCurve::pin() {
         noise != nullptr && series.name == qt(document_.study()->head().name))
         series.name += qt(", " + noise->noise.title());
     series.name.prepend(QString("Pin %1: ").arg(pins_.size() + 1));
-    pins_.push_back({job_->study, job_->request, curve_, series.name.toStdString()});
+    pins_.emplace_back(partOf(job_->request, curve_).front()).pin = series.name.toStdString();
     Q_EMIT changed();
 }
 

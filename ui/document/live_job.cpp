@@ -51,7 +51,8 @@ const Part* LiveJob::storedFor(const Question& wanted) {
 std::vector<Part> LiveJob::partOf(const Question& question, const Answer& answer) const {
     if (state_ == State::Failed)
         return {};
-    return {{document_.study()->request, question, state_ == State::Running ? Answer() : answer}};
+    const Study& study = *document_.study();
+    return {{study.request, question, answer, {}, {study.modelHash}, study.serial}};
 }
 
 std::vector<Part> LiveJob::unstartedPart() const {

@@ -59,7 +59,7 @@ protected:
     /// opened, so its result is shown even if it has other points, and until the view asks for something
     /// else.
     const Part* storedFor(const Question& wanted);
-    /// With its answer, unless that is still growing; none if the question has failed.
+    /// With as much of its answer as there is; none if the question has failed.
     std::vector<Part> partOf(const Question& question, const Answer& answer) const;
     /// The stored part, if it is what would be shown.
     std::vector<Part> unstartedPart() const;

@@ -109,8 +109,9 @@ Plot LiveTraining::plot(size_t head, const std::string& value) const {
 }
 
 Part LiveTraining::partOfRun() const {
-    return {job_->study().request, TrainingOrder{job_->data->testPath, job_->request},
-            trainedOf(*job_, run_)};
+    return {job_->study().request,     TrainingOrder{job_->data->testPath, job_->request},
+            trainedOf(*job_, run_),    {},
+            {job_->study().modelHash}, job_->study().serial};
 }
 
 std::vector<Part> LiveTraining::parts() const {

@@ -34,7 +34,9 @@ Snapshot takeSnapshot(Workspace& work) {
     std::vector<Part>& parts = snapshot.experiment.parts;
     if (const auto& shown = work.comparison.result();
         document.canExplore() && work.comparison.failure().isEmpty()) {
-        parts.push_back({document.study()->request, document.view().comparison});
+        parts.push_back({.study = document.study()->request,
+                         .question = document.view().comparison,
+                         .opening = document.study()->serial});
         if (shown && shown->study == document.study() &&
             shown->comparison.request == document.view().comparison)
             parts.back().answer = attackedImageOf(shown->comparison);
@@ -52,33 +54,27 @@ void HashBook::note(const Study& study, const Control& control) {
     // The curves need the cores more.
     Study alone = study;
     alone.threads = 1;
-    entries_.push_front({study.request, {}, fingerprintOf(alone, control)});
+    if (!entries_.contains({study.serial, {}}))
+        entries_.emplace(Key(study.serial, {}), fingerprintOf(alone, control));
 }
 
 void HashBook::note(const TrainingData& data, const Control& control) {
-    entries_.push_front({data.study.request, data.testPath, fingerprintOf(data, control)});
-}
-
-const Fingerprint* HashBook::find(const StudyRequest& study, const std::optional<std::string>& test) const {
-    const auto found = std::ranges::find_if(
-        entries_, [&](const Entry& entry) { return entry.study == study && entry.test == test; });
-    return found == entries_.end() ? nullptr : &found->hashes;
+    if (const Key key(data.study.serial, data.testPath); !entries_.contains(key))
+        entries_.emplace(key, fingerprintOf(data, control));
 }
 
 Experiment HashBook::complete(const Snapshot& snapshot) {
     Experiment experiment = snapshot.experiment;
-    if (find(experiment.study, {}) == nullptr)
-        note(*snapshot.study, {});
-    if (const auto& job = snapshot.training;
-        job && find(job->study().request, job->data->testPath) == nullptr)
-        note(*job->data, {});
-    experiment.hashes = *find(experiment.study, {});
+    note(*snapshot.study, {});
+    if (snapshot.training)
+        note(*snapshot.training->data, {});
+    experiment.hashes = entries_.at({snapshot.study->serial, {}});
     for (Part& part : experiment.parts) {
         const auto* order = std::get_if<TrainingOrder>(&part.question);
-        const Fingerprint* known =
-            find(part.study, order != nullptr ? std::optional(order->test) : std::nullopt);
-        if (part.hashes == Fingerprint() && known != nullptr)
-            part.hashes = *known;
+        const auto known =
+            entries_.find({part.opening, order != nullptr ? std::optional(order->test) : std::nullopt});
+        if (known != entries_.end())
+            part.hashes = known->second;
         // Only one that comes from a file has its hashes and its pictures already.
         auto* gallery = std::get_if<Gallery>(&part.answer);
         if (gallery == nullptr || !gallery->isEmpty())

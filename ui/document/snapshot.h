@@ -24,15 +24,10 @@ public:
     Experiment complete(const Snapshot& snapshot);
 
 private:
-    struct Entry {
-        StudyRequest study;
-        std::optional<std::string> test; ///< For training.
-        Fingerprint hashes;
-    };
+    /// A study's serial, and for training its test data.
+    using Key = std::pair<uint64_t, std::optional<std::string>>;
 
-    const Fingerprint* find(const StudyRequest& study, const std::optional<std::string>& test) const;
-
-    std::deque<Entry> entries_; ///< The newest first.
+    std::map<Key, Fingerprint> entries_;
 };
 
 } // namespace jostle

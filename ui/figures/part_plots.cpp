@@ -21,12 +21,13 @@ bool shareAnAxis(const Question& first, const Question& second) {
            std::get<NoiseCurveRequest>(second).noise.model().unit.kind;
 }
 
-void addWorstCase(Plot& plot, const Part& part, const Curve& own, std::span<const Part> pins) {
+void addWorstCase(Plot& plot, const Study& study, const Part& part, const Curve& own,
+                  std::span<const Part> pins) {
     const AttackChoice& attack = std::get<AttackCurveRequest>(part.question).attack;
     std::vector<Curve> curves{own};
     for (const Part& pin : pins)
         if (shareAnAxis(pin.question, part.question) && pin.study == part.study &&
-            pin.question != part.question &&
+            pin.hashes.model == study.modelHash && pin.question != part.question &&
             std::get<AttackCurveRequest>(pin.question).attack.allHeads == attack.allHeads &&
             std::get<Curve>(pin.answer).breaking.size() == own.breaking.size())
             curves.push_back(std::get<Curve>(pin.answer));
@@ -58,7 +59,7 @@ Plot curvePlot(const Study& study, const Part& part, std::span<const Part> pins)
         if (shareAnAxis(pin.question, part.question) && std::get<Curve>(pin.answer).measure == measure)
             addSeries(plot, {qt(pin.pin), std::get<Curve>(pin.answer)});
     if (attack != nullptr && !ofOneImage)
-        addWorstCase(plot, part, curve, pins);
+        addWorstCase(plot, study, part, curve, pins);
     return plot;
 }
 

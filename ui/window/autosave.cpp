@@ -20,8 +20,10 @@ Autosave::Autosave(Workspace& work, QWidget& window) : work_(work), window_(wind
     connect(&work.document, &Document::viewChanged, this, soon);
     connect(&work.trainingSetup, &TrainingSetup::changed, this, soon);
     for (const LiveJob* job : work.jobs())
-        connect(job, &LiveJob::changed, this, [soon, job] {
-            if (job->state() != LiveJob::State::Running)
+        connect(job, &LiveJob::changed, this, [this, soon, job] {
+            constexpr double secondsAtRisk = 60;
+            if (job->state() != LiveJob::State::Running ||
+                std::min(job->secondsTaken(), sinceDraft_.seconds()) > secondsAtRisk)
                 soon();
         });
     connect(&work.document, &Document::opened, this, &Autosave::noteHashes);

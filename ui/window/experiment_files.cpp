@@ -50,6 +50,12 @@ void writeReport(const std::string& path, const std::string& title, const Experi
 ExperimentFiles::ExperimentFiles(Workspace& work, Banners& banners, QWidget& window)
     : work_(work), banners_(banners), window_(window), autosave_(work, window) {
     connect(&work.document, &Document::opened, this, &ExperimentFiles::followDocument);
+    connect(&work.document, &Document::leaving, this, [this](bool forExperiment) {
+        if (autosave_.setAside(isWorthKeeping(forExperiment)))
+            banners_.post(
+                recoveryTopic,
+                {Notice::Level::Info, "The earlier work was not saved. File → Open unsaved work has it."});
+    });
     connect(&autosave_, &Autosave::changed, this, &ExperimentFiles::changed);
     connect(&autosave_, &Autosave::failed, this, [this](const QString& message) {
         banners_.post(experimentTopic, {Notice::Level::Error, message});
@@ -66,9 +72,9 @@ ExperimentFiles::ExperimentFiles(Workspace& work, Banners& banners, QWidget& win
                 work_.training.state() == LiveJob::State::Running)
                 return;
             auto wanted = arrangementOf(window_);
-            for (const auto late = std::exchange(lateArrangement_, {}); const auto& [name, index] : *late)
+            for (const auto late = std::exchange(lateArrangement_, {}); const auto& [name, entry] : *late)
                 if (name.starts_with("headValue") || name == "mixHead")
-                    wanted[name] = index;
+                    wanted[name] = entry;
             arrange(window_, wanted);
         },
         Qt::QueuedConnection);
@@ -124,9 +130,6 @@ void ExperimentFiles::show(const Opening& opening, const Experiment& experiment)
                 {.threads = experiment.study.threads, .cacheBytes = experiment.study.cacheBytes});
         return;
     }
-    if (work_.document.study() && autosave_.setAside(isWorthKeeping()))
-        banners_.post(recoveryTopic, {Notice::Level::Info,
-                                      "The earlier work was not saved. File → Open unsaved work has it."});
     opening_ = opening;
     work_.document.openExperiment(experiment);
 }
@@ -225,19 +228,22 @@ void ExperimentFiles::fillDrafts(QMenu* menu) {
     menu->setEnabled(!menu->isEmpty());
 }
 
-/// A slider that was moved is not; a file's changes, a pin, a trained model and a long wait are.
-bool ExperimentFiles::isWorthKeeping() {
-    constexpr double longWait = 30;
-    return !path_.isEmpty() || work_.document.stored() != nullptr || work_.training.hasTrained() ||
-           std::ranges::any_of(work_.jobs(),
-                               [](const LiveJob* job) { return job->secondsTaken() > longWait; }) ||
-           std::ranges::any_of(takeSnapshot(work_).experiment.parts,
-                               [](const Part& part) { return !part.pin.empty(); });
+/// A slider that was moved is not; a file's changes and a long wait are. Pins and a trained model are too,
+/// but they outlast a change of model or images.
+bool ExperimentFiles::isWorthKeeping(bool losesAll) {
+    const auto tookLong = [&](const LiveJob* job) {
+        return job != &work_.training && job->secondsTaken() > 30;
+    };
+    const auto isPin = [](const Part& part) { return !part.pin.empty(); };
+    return !path_.isEmpty() || work_.document.stored() != nullptr ||
+           std::ranges::any_of(work_.jobs(), tookLong) ||
+           (losesAll && (work_.training.hasTrained() ||
+                         std::ranges::any_of(takeSnapshot(work_).experiment.parts, isPin)));
 }
 
 void ExperimentFiles::close() {
     if (work_.document.study())
-        autosave_.setAside(isWorthKeeping());
+        autosave_.setAside(isWorthKeeping(true));
 }
 
 } // namespace jostle

@@ -49,7 +49,7 @@ private:
     void askToSaveAs();
     void askForReport();
     QString suggestedName() const;
-    bool isWorthKeeping();
+    bool isWorthKeeping(bool losesAll);
 
     Workspace& work_;
     Banners& banners_;
@@ -57,7 +57,7 @@ private:
     QString path_;
     std::optional<Opening> opening_;
     bool relocated_ = false;
-    std::optional<std::map<std::string, int>> lateArrangement_;
+    std::optional<std::map<std::string, std::string>> lateArrangement_;
     Autosave autosave_;
     Worker reader_{Worker::Priority::Foreground};
 };

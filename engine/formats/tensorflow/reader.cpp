@@ -100,7 +100,9 @@ std::map<std::string, std::string> restoredKeys(const MetaGraphDef& meta) {
 template <class Message>
 Message parsed(const std::string& path) {
     Message message;
+#if __has_include(<google/protobuf/stubs/logging.h>) // Until protobuf 22.
     const google::protobuf::LogSilencer quiet;
+#endif
     if (!message.ParseFromString(readFile(path)))
         refuse("{} is not a whole TensorFlow graph: it may be damaged, or cut short.", fileName(path));
     return message;
