@@ -2,6 +2,8 @@
 
 #include "core/team.h"
 
+#include <QCoreApplication>
+
 #include <unistd.h>
 
 namespace jostle {
@@ -77,18 +79,29 @@ void Worker::loop() {
     }
 }
 
+/// Qt carries only the call to look. A result passes under a lock of our own, which TSan can see.
+void Worker::deliver(Delivery delivery) {
+    const std::scoped_lock lock(mutex_);
+    delivered_.push_back(std::move(delivery));
+    QCoreApplication::postEvent(this, new QEvent(QEvent::User));
+}
+
+void Worker::customEvent(QEvent* /*event*/) {
+    std::unique_lock lock(mutex_);
+    if (delivered_.empty())
+        return;
+    const Delivery delivery = std::move(delivered_.front());
+    delivered_.pop_front();
+    lock.unlock();
+    if (delivery.serial >= oldestShown_)
+        delivery.show();
+}
+
 void Worker::run(const Ticket& ticket) {
     const uint64_t serial = ticket.serial;
-    const JobContext context{Control([this, serial] { return shouldStop(serial); }),
-                             [this, serial](std::function<void()> show) {
-                                 QMetaObject::invokeMethod(
-                                     this,
-                                     [this, serial, show = std::move(show)] {
-                                         if (serial >= oldestShown_)
-                                             show();
-                                     },
-                                     Qt::QueuedConnection);
-                             }};
+    const JobContext context{
+        Control([this, serial] { return shouldStop(serial); }),
+        [this, serial](std::function<void()> show) { deliver({serial, std::move(show)}); }};
     Outcome outcome = Outcome::Failed;
     QString message;
     foregroundJobs += priority_ == Priority::Foreground ? 1 : 0;

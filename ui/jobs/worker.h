@@ -55,6 +55,9 @@ Q_SIGNALS:
     /// For the newest job, and for every queued one. `message` says why it failed.
     void ended(jostle::Worker::Outcome outcome, const QString& message);
 
+protected:
+    void customEvent(QEvent* event) override;
+
 private:
     struct Ticket {
         uint64_t serial;
@@ -62,7 +65,13 @@ private:
         bool queued;
     };
 
+    struct Delivery {
+        uint64_t serial;
+        std::function<void()> show;
+    };
+
     void loop();
+    void deliver(Delivery delivery);
     void run(const Ticket& ticket);
     bool shouldStop(uint64_t serial) const;
 
@@ -75,6 +84,7 @@ private:
     std::mutex mutex_;
     std::condition_variable wake_;
     std::deque<Ticket> waiting_;
+    std::deque<Delivery> delivered_;
     bool closing_ = false;
     std::thread thread_;
 };
