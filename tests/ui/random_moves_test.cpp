@@ -8,6 +8,7 @@
 #include <QComboBox>
 #include <QDialog>
 #include <QLineEdit>
+#include <QPointer>
 #include <QPushButton>
 #include <QRandomGenerator>
 #include <QTest>
@@ -37,6 +38,13 @@ class RandomMovesTest : public QObject {
         const auto* push = qobject_cast<const QPushButton*>(widget);
         const auto* tool = qobject_cast<const QToolButton*>(widget);
         return (push != nullptr && push->menu() != nullptr) || (tool != nullptr && tool->menu() != nullptr);
+    }
+
+    /// Working one child may delete others, such as the entries of the recent files.
+    template <class Child>
+    static QList<QPointer<Child>> guarded(const QWidget& parent) {
+        const QList<Child*> children = parent.findChildren<Child*>();
+        return {children.begin(), children.end()};
     }
 
     void workAControl(Driver& ui) {
@@ -79,16 +87,16 @@ class RandomMovesTest : public QObject {
             ui.window.document().open(anyOf(files));
         } else if (kind < 16) {
             const QString entry = anyOf(entries);
-            for (QAction* action : ui.window.findChildren<QAction*>())
-                if (action->text() == entry)
+            for (const auto& action : guarded<QAction>(ui.window))
+                if (action && action->text() == entry)
                     action->trigger();
         } else {
             workAControl(ui);
         }
         if (QWidget* popup = QApplication::activePopupWidget())
             popup->close();
-        for (QDialog* dialog : ui.window.findChildren<QDialog*>())
-            if (dialog->isVisible() && (dialog->isModal() || random_.bounded(20) == 0))
+        for (const auto& dialog : guarded<QDialog>(ui.window))
+            if (dialog && dialog->isVisible() && (dialog->isModal() || random_.bounded(20) == 0))
                 dialog->reject();
         QTest::qWait(random_.bounded(3));
     }
