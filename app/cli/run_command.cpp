@@ -102,6 +102,7 @@ public:
         experiment_.view = fitted(main.study, experiment_.view);
         // What is wrong with the last part is better known before the first has run for a day.
         std::vector<Setup> setups;
+        setups.reserve(experiment_.parts.size());
         for (Part& part : experiment_.parts)
             setups.push_back(prepare(part));
         // Each rank has judged that by its own disk.

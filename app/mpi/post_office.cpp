@@ -143,7 +143,7 @@ Letter PostOffice::receive(Letter::Kind kind) {
 }
 
 void PostOffice::reportEnd(const Ending& ending) {
-    send({Letter::Kind::Ending, 0, Packer().add(ending.status).add(ending.message).release()});
+    send({Letter::Kind::Ended, 0, Packer().add(ending.status).add(ending.message).release()});
 }
 
 void PostOffice::noteEnding(const Letter& letter) {
@@ -180,7 +180,7 @@ bool PostOffice::exchange(Transport& transport) {
         transport.send(std::move(letter));
     while (std::optional<Letter> letter = transport.receive()) {
         busy = true;
-        if (letter->kind == Letter::Kind::Ending) {
+        if (letter->kind == Letter::Kind::Ended) {
             noteEnding(*letter);
         } else if (letter->kind == Letter::Kind::Dismissal) {
             dismissed_ = true;

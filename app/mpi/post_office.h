@@ -11,7 +11,7 @@
 namespace jostle {
 
 struct Letter {
-    enum class Kind { Broadcast, Ask, Grant, Finished, Ending, Dismissal };
+    enum class Kind { Broadcast, Ask, Grant, Finished, Ended, Dismissal };
 
     Kind kind;
     size_t rank; ///< That it goes to, or came from.

@@ -44,8 +44,9 @@ public:
 
     template <Plain Value>
     Value take() {
+        const std::string_view bytes = cut(1, sizeof(Value));
         Value value;
-        std::memcpy(&value, cut(1, sizeof value).data(), sizeof value);
+        std::memcpy(&value, bytes.data(), bytes.size());
         return value;
     }
 

@@ -65,8 +65,8 @@ private Q_SLOTS:
               "noise --limit 150 --trials 3", "layers --limit 40 --trials 2", "gallery --limit 40",
               "grid --limit 20 --trials 2 --eps 0,0.02 --level 0,0.3 --attacker noisy --attack pgd",
               "landscape --limit 20 --points 5",
-              "federate --model sample:fashion-two-heads --limit 400 --clients 7 --rounds 2 --partition "
-              "dirichlet:0.5"})
+              ("federate --model sample:fashion-two-heads --limit 400 --clients 7 --rounds 2 "
+               "--partition dirichlet:0.5")})
             QTest::addRow("%s", line) << QString(line) + " --threads 1 --json";
     }
 

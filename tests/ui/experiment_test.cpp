@@ -131,13 +131,13 @@ private Q_SLOTS:
         QCOMPARE(next.find<QTabBar>("weightViews")->currentIndex(), 3);
         QVERIFY(next.find("weightViews")->isVisible());
         for (const char* page : {"Weights", "Explore", "Gallery", "Train"}) {
-            QImage pictures[2];
-            for (QImage* taken = pictures; Driver * each : {&ui, &next}) {
+            QList<QImage> pictures;
+            for (Driver* each : {&ui, &next}) {
                 each->window.activateWindow();
                 each->trigger(page);
                 QVERIFY(QTest::qWaitForWindowActive(&each->window) && each->settle(true));
                 QTest::qWait(300); // For the thumbnails.
-                *taken++ = picture(*each);
+                pictures << picture(*each);
             }
             QVERIFY2(pictures[0] == pictures[1], page);
         }
@@ -344,7 +344,7 @@ private Q_SLOTS:
                      {net.node("MatMul", {flat, net.weight(mark + head, randomTensor({64, 2}, 0))})}, {},
                      mark + "head " + head);
         for (const char* name : {"1", "2"})
-            scratch_.write(mark + '/' + mark + name + '/' + mark + ".png", randomImage(8, 8, 1, 0));
+            scratch_.write(fmt::format("{0}/{0}{1}/{0}.png", mark, name), randomImage(8, 8, 1, 0));
         Driver ui({.model = net.save(scratch_.path(mark + ".onnx"), {mark + "head a", mark + "head b"}),
                    .classesFile = scratch_.write(mark + ".txt", mark + "1\n" + mark + "2\n"),
                    .data = {scratch_.path(mark)}});

@@ -106,6 +106,7 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Study& study, con
     const Preprocessing& preprocessing = study.classifier.preprocessing;
     const auto channels = static_cast<size_t>(std::min<int64_t>(study.classifier.input().channels, 3));
     std::vector<std::string> heads;
+    heads.reserve(study.classifier.heads.size());
     for (const Head& head : study.classifier.heads)
         heads.push_back(
             fmt::format("{}: {}{}{}", head.name, nameOf(head.kind),
