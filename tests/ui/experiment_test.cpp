@@ -38,7 +38,11 @@ class ExperimentTest : public QObject {
         return ui.waitForBanner(QString("Saved %1.").arg(fileName(path).c_str())) && rest(ui);
     }
 
-    static QImage picture(Driver& ui) {
+    static QImage picture(Driver& ui, const char* page) {
+        ui.window.activateWindow();
+        ui.trigger(page);
+        if (!QTest::qWaitForWindowActive(&ui.window) || !ui.settle(true))
+            refuse("The window didn't settle.");
         for (const auto* button : ui.window.findChildren<QAbstractButton*>())
             if (button->accessibleName() == "Dismiss")
                 const_cast<QAbstractButton*>(button)->click();
@@ -130,17 +134,9 @@ private Q_SLOTS:
         QVERIFY(next.view().attack == ui.view().attack && next.view().mask->pixels == ui.view().mask->pixels);
         QCOMPARE(next.find<QTabBar>("weightViews")->currentIndex(), 3);
         QVERIFY(next.find("weightViews")->isVisible());
-        for (const char* page : {"Weights", "Explore", "Gallery", "Train"}) {
-            QList<QImage> pictures;
-            for (Driver* each : {&ui, &next}) {
-                each->window.activateWindow();
-                each->trigger(page);
-                QVERIFY(QTest::qWaitForWindowActive(&each->window) && each->settle(true));
-                QTest::qWait(300); // For the thumbnails.
-                pictures << picture(*each);
-            }
-            QVERIFY2(pictures[0] == pictures[1], page);
-        }
+        // The thumbnails come in their own time.
+        for (const char* page : {"Weights", "Explore", "Gallery", "Train"})
+            QTRY_VERIFY2_WITH_TIMEOUT(picture(ui, page) == picture(next, page), page, 2000);
         QVERIFY(visitEveryPage(next));
         QCOMPARE(started.join('\n'), QString());
         QCOMPARE(next.window.work().training.run().samplesTrained, 0U);
