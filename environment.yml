@@ -21,6 +21,7 @@ dependencies:
   - fmt
   - nlohmann_json
   - cli11
+  - libiconv
   - zlib
   - libzip
   - xxhash

@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(dnnl REQUIRED)
 include(find_onnx.cmake)
 find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
@@ -42,7 +43,7 @@ function(jostle_layer name)
     target_sources(jostle_${name} PRIVATE ${name}.checked)
 endfunction()
 
-jostle_layer(core LIBRARIES hwy::hwy OpenMP::OpenMP_CXX ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
+jostle_layer(core LIBRARIES hwy::hwy Iconv::Iconv OpenMP::OpenMP_CXX ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
 # Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
 set_source_files_properties(core/kernels.cpp core/lane_kernels.cpp core/training_kernels.cpp formats/onnx/foldings.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -126,7 +126,7 @@ void Driver::drop(const std::vector<std::string>& paths) {
         urls << QUrl::fromLocalFile(QString::fromStdString(path));
     QMimeData data;
     data.setUrls(urls);
-    QDragEnterEvent enter({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDragEnterEvent enter(QPoint(400, 300), Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&window, &enter);
     require(enter.isAccepted(), "The drag was not accepted.");
     QDropEvent release({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
