@@ -151,6 +151,17 @@ private Q_SLOTS:
         });
     }
 
+    void attentionThatWouldBeMisreadIsRefused() {
+        OnnxBuilder padded({1, 4, 3, 2}, 24);
+        padded.node("Attention", {"x", "x", "x", "", "", "", padded.integers({2})});
+        VERIFY_REFUSED(readModel(padded.save(scratch_.path("op.onnx")), {}), "padded keys");
+
+        OnnxBuilder grouped({1, 4, 3, 2}, 23);
+        const std::string keys = grouped.randomWeight({1, 2, 3, 2});
+        grouped.node("Attention", {"x", keys, keys});
+        VERIFY_REFUSED(readModel(grouped.save(scratch_.path("op.onnx")), {}), "Groups of query heads");
+    }
+
     void aQuantisedSoftmaxIsTakenOff() {
         for (const bool rounds : {true, false}) {
             OnnxBuilder net({1, 4});

@@ -108,9 +108,10 @@ std::string softsign(Importer& in, const SourceNode& node) {
 }
 
 std::string attention(Importer& in, const SourceNode& node) {
-    if (node.hasInput(4) || node.integer("is_causal") != 0 || node.real("softcap") != 0 ||
+    if (node.hasInput(4) || node.hasInput(6) || node.integer("is_causal") != 0 || node.real("softcap") != 0 ||
         (node.hasInput(3) && in.isIntegral(node.input(3))))
-        refuse("Causal attention, a cache, a soft cap and a mask of booleans are not supported.");
+        refuse(
+            "Causal attention, a cache, padded keys, a soft cap and a mask of booleans are not supported.");
     const auto swapped = [&](const std::string& value, const Shape& order) {
         return in.emit({"Transpose", {value}, {}, {{"perm", order}}});
     };
@@ -125,9 +126,13 @@ std::string attention(Importer& in, const SourceNode& node) {
                    : value;
     };
     const std::string query = byHead(0);
+    const std::string key = byHead(1);
+    if (in.shapeOf(query).size() == 4 && in.shapeOf(key).size() == 4 && in.shapeOf(key)[1] > 1 &&
+        in.shapeOf(key)[1] < in.shapeOf(query)[1])
+        refuse("Groups of query heads that share their keys are not supported.");
     const float scale = node.real("scale", 1 / std::sqrt(static_cast<float>(in.shapeOf(query).back())));
     const std::string scaled = in.apply("Mul", {query, in.emitScalar(scale)});
-    std::string scores = in.apply("MatMul", {scaled, swapped(byHead(1), {0, 1, 3, 2})});
+    std::string scores = in.apply("MatMul", {scaled, swapped(key, {0, 1, 3, 2})});
     if (node.hasInput(3))
         scores = in.apply("Add", {scores, in.operand(node.input(3))});
     const std::string shares = in.emit({"Softmax", {scores}, {}, {{"axis", int64_t{3}}}});
