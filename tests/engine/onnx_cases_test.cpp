@@ -9,6 +9,7 @@
 #include <QDir>
 #include <QRegularExpression>
 
+#include <cmath>
 #include <set>
 
 using namespace jostle;
@@ -59,7 +60,27 @@ bool isInScope(const QString& name, const onnx::ModelProto& model) {
             (node.op_type() != "Constant" && std::ranges::count(supported, node.op_type()) == 0))
             return false;
     return !graph.input().empty() && isFloat(graph.input(0)) && isFloat(graph.output(0)) &&
-           !name.contains("training") && std::none_of(graph.output().begin(), graph.output().end(), isEmpty);
+           !name.contains("training") && !isEmpty(graph.input(0)) &&
+           std::none_of(graph.output().begin(), graph.output().end(), isEmpty);
+}
+
+/// Finite differences say nothing at an infinity or a NaN.
+bool hasFiniteAnswer(const QString& folder) {
+    return std::ranges::all_of(valuesOf(load<onnx::TensorProto>(folder + "/test_data_set_0/output_0.pb")),
+                               [](float value) { return std::isfinite(value); });
+}
+
+/// The kinds of attention that only language models use.
+bool mustBeRefused(const QString& folder) {
+    return folder.contains(
+        QRegularExpression("test_attention.*(causal|softcap|past|bool|gqa|padded_kv|qk_matmul)"));
+}
+
+double toleranceFor(const QString& folder, const onnx::TensorProto& expected) {
+    // This case's numbers, of about 0.3, are typed in with four decimals.
+    if (folder.endsWith("averagepool_2d_ceil_last_window_starts_on_pad"))
+        return 2e-4;
+    return expected.data_type() == onnx::TensorProto::FLOAT16 ? 1e-3 : 1e-5;
 }
 
 } // namespace
@@ -75,12 +96,13 @@ class OnnxCasesTest : public QObject {
         const QDir cases(JOSTLE_ONNX_CASES "/" + folder);
         for (const QString& name : cases.entryList(patterns, QDir::Dirs)) {
             const auto model = load<onnx::ModelProto>(cases.filePath(name + "/model.onnx"));
-            if (!isInScope(name, model))
+            if (!isInScope(name, model) || !hasFiniteAnswer(cases.filePath(name)))
                 continue;
             // Each operand takes its turn as the input, with the others as weights.
             const bool each = folder == "node" && symmetric.contains(model.graph().node(0).op_type());
             for (int input = 0; input < (each ? model.graph().input_size() : 1); ++input)
-                QTest::addRow("%s:%d", qPrintable(name), input) << cases.filePath(name) << input;
+                if (isFloat(model.graph().input(input)))
+                    QTest::addRow("%s:%d", qPrintable(name), input) << cases.filePath(name) << input;
         }
     }
 
@@ -117,15 +139,22 @@ private Q_SLOTS:
             graph.mutable_output()->RemoveLast();
 
         const Scratch scratch;
-        const ModelFile model = onnxformat::read(scratch.write("case.onnx", proto.SerializeAsString()), {});
+        const std::string path = scratch.write("case.onnx", proto.SerializeAsString());
+        ModelFile model;
+        const QString refusal = refusalOf([&] { model = onnxformat::read(path, {}); });
+        if (mustBeRefused(folder)) {
+            VERIFY_CONTAINS(refusal, "Attention");
+            return;
+        }
+        QCOMPARE(refusal, "(not refused)");
         const auto outputs = runGraph(model, input);
         for (size_t i = 0; i < outputs.size(); ++i) {
             const auto expected =
                 load<onnx::TensorProto>(folder + QString("/test_data_set_0/output_%1.pb").arg(i));
-            VERIFY_NEAR(relativeError(outputs[i], valuesOf(expected)), 0,
-                        expected.data_type() == onnx::TensorProto::FLOAT16 ? 1e-3 : 1e-5);
+            VERIFY_NEAR(relativeError(outputs[i], valuesOf(expected)), 0, toleranceFor(folder, expected));
         }
-        QCOMPARE(checkGradient(model, input), QString());
+        // Mish's case starts at -10, where a short step moves oneDNN's softplus by less than its rounding.
+        QCOMPARE(checkGradient(model, input, 1, folder.contains("test_mish") ? 5e-2F : 2e-3F), QString());
         QCOMPARE(checkWeightGradients(model, input), QString());
         QCOMPARE(checkRoundTrip(model, input), QString());
         QCOMPARE(checkStacking(model, input), QString());

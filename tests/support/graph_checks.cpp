@@ -93,7 +93,7 @@ std::vector<std::vector<float>> runGraph(const ModelFile& model, const std::vect
     return forward(executor, model, input);
 }
 
-QString checkGradient(const ModelFile& model, const std::vector<float>& input, int threads) {
+QString checkGradient(const ModelFile& model, const std::vector<float>& input, int threads, float step) {
     Executor executor = executorFor(model, input.size(), {.inputGradient = true, .threads = threads});
     const Outputs centre = forward(executor, model, input);
     const Outputs plain = runGraph(model, input);
@@ -107,7 +107,7 @@ QString checkGradient(const ModelFile& model, const std::vector<float>& input, i
         return "a second backward pass gives another gradient";
     const auto outputsAt = [&](const std::vector<float>& moved) { return forward(executor, model, moved); };
     for (const size_t at : placesToCheck(input.size(), 48))
-        if (QString fault = compareWithDifference(input, at, gradient[at], 2e-3F, centre, mix, outputsAt);
+        if (QString fault = compareWithDifference(input, at, gradient[at], step, centre, mix, outputsAt);
             !fault.isEmpty())
             return fault;
     return {};
@@ -137,6 +137,17 @@ QString checkBatchSums(const ModelFile& model, const std::vector<float>& input, 
     return relativeError(gradientsOf(both), sum) <= 1e-4
                ? ""
                : "a batch's weight gradient is not the sum of its samples'";
+}
+
+/// A lone number that meets nothing but other lone numbers, like the 2 in `x / sqrt(2)`.
+bool isFoldedOnReading(const Graph& graph, const WeightInfo& weight) {
+    if (!weight.shape.empty())
+        return false;
+    const ShapeTable shapes = inferShapes(graph, graph.inputShape.empty() ? 1 : graph.inputShape[0]);
+    return std::ranges::all_of(graph.nodes, [&](const Node& node) {
+        const Operand& result = shapes.at(node.output);
+        return std::ranges::count(node.inputs, weight.name) == 0 || (!result.varies && result.shape.empty());
+    });
 }
 
 } // namespace
@@ -182,6 +193,8 @@ QString checkRoundTrip(const ModelFile& model, const std::vector<float>& input) 
     const Scratch scratch;
     const ModelFile again = onnxformat::read(scratch.write("again.onnx", onnxformat::encode(model)), {});
     for (size_t index = 0; index < model.weights.size(); ++index) {
+        if (isFoldedOnReading(model.graph, model.graph.weights[index]))
+            continue;
         const auto found =
             std::ranges::find(again.graph.weights, model.graph.weights[index].name, &WeightInfo::name);
         if (found == again.graph.weights.end() ||

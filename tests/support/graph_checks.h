@@ -12,7 +12,8 @@ std::vector<std::vector<float>> runGraph(const ModelFile& model, const std::vect
                                          int threads = 1);
 
 /// The input gradient must lie between the one-sided finite differences, which also allows for kinks.
-QString checkGradient(const ModelFile& model, const std::vector<float>& input, int threads = 1);
+QString checkGradient(const ModelFile& model, const std::vector<float>& input, int threads = 1,
+                      float step = 2e-3F);
 
 /// The same for the gradient of every weight, and that of a batch must be the sum of its samples'.
 QString checkWeightGradients(const ModelFile& model, const std::vector<float>& input, int threads = 1);
