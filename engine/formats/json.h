@@ -2,12 +2,34 @@
 
 #include "core/error.h"
 
+#include <cmath>
+#include <concepts>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 /// Private to the readers. `readModel` turns the library's exceptions into refusals.
 namespace jostle::formats {
 
-using Json = nlohmann::json;
+/// The library casts any real to the integer that is asked for, which is undefined if it doesn't fit.
+template <class Type, class = void>
+struct CheckedSerializer : nlohmann::adl_serializer<Type> {};
+
+template <std::integral Type>
+struct CheckedSerializer<Type> : nlohmann::adl_serializer<Type> {
+    template <class Value>
+    static void from_json(const Value& json, Type& result) { // NOLINT(readability-identifier-naming)
+        using Limits = std::numeric_limits<Type>;
+        if (json.is_number_float()) {
+            const auto real = json.template get<double>();
+            if (real < static_cast<double>(Limits::min()) || real >= std::ldexp(1.0, Limits::digits))
+                refuse("It has {} where a whole number belongs, and that is out of range.", real);
+        }
+        nlohmann::from_json(json, result);
+    }
+};
+
+using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, int64_t, uint64_t, double,
+                                  std::allocator, CheckedSerializer>;
 
 /// Also takes Python's NaN and Infinity, as null and ±1e38. `name` is for the message.
 Json parseJson(std::string_view text, std::string_view name);

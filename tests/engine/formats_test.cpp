@@ -254,6 +254,21 @@ private Q_SLOTS:
         VERIFY_REFUSED(readModel(scratch_.path("js"), {}), "outside the model's folder");
     }
 
+    void aRealThatFitsNoIntegerIsRefused() {
+        const auto open = [&](const std::string& units, const std::string& extent) {
+            const std::string dense = R"({"class_name": "Dense", "config": {"name": "d", "use_bias": false,
+                "batch_input_shape": [null, )" +
+                                      units + R"(], "units": 2}})";
+            const std::string kernel = R"({"name": "d/kernel", "shape": [3, )" + extent + "]}";
+            return readModel(layersModel(dense, kernel, std::string(24, '\0')), {});
+        };
+        QCOMPARE(open("3.0", "2.0").weights.at(0)->shape, (Shape{3, 2}));
+        for (const char* number : {"Infinity", "-1e19", "9223372036854775808.0"}) {
+            VERIFY_REFUSED(open(number, "2"), "where a whole number belongs");
+            VERIFY_REFUSED(open("3", number), "where a whole number belongs");
+        }
+    }
+
     void configsGiveThePreprocessingAndTheClasses() {
         const Study timm = openFixture("timm-resnet", {.data = {samplePhotos}});
         QVERIFY(timm.classifier.preprocessing.name == "imagenet" && !timm.preprocessingIsGuessed());
