@@ -107,8 +107,8 @@ void correlateBlock(const Taps& taps, size_t firstRow, size_t firstChannel, cons
 #pragma GCC unroll 32
     for (size_t i = 0; i < blockRows * blockChannels; ++i) {
         const size_t row = firstRow + i / blockChannels;
-        (row < biasRow ? ofWeights + row * taps.channels : ofBias)[channelOf(i % blockChannels)] =
-            hn::GetLane(hn::SumOfLanes(d, sums[i]));
+        float* slopes = row < biasRow ? ofWeights + row * taps.channels : ofBias;
+        slopes[channelOf(i % blockChannels)] = hn::GetLane(hn::SumOfLanes(d, sums[i]));
     }
 }
 

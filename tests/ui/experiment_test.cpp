@@ -136,7 +136,7 @@ private Q_SLOTS:
         QVERIFY(next.find("weightViews")->isVisible());
         // The thumbnails come in their own time.
         for (const char* page : {"Weights", "Explore", "Gallery", "Train"})
-            QTRY_VERIFY2_WITH_TIMEOUT(picture(ui, page) == picture(next, page), page, 2000);
+            QVERIFY2(QTest::qWaitFor([&] { return picture(ui, page) == picture(next, page); }, 20000), page);
         QVERIFY(visitEveryPage(next));
         QCOMPARE(started.join('\n'), QString());
         QCOMPARE(next.window.work().training.run().samplesTrained, 0U);

@@ -1,4 +1,5 @@
 #include "core/files.h"
+#include "figures/theme.h"
 #include "pages/pair_list.h"
 #include "support/toy_studies.h"
 #include "ui/driver.h"
@@ -36,6 +37,16 @@ class PagesTest : public QObject {
 
 private Q_SLOTS:
     void initTestCase() { Driver::prepare(scratch_.path("settings")); }
+
+    void seriesKeepTheirColours() {
+        const Theme light;
+        const Theme dark{Qt::black, Qt::white};
+        QCOMPARE(light.good(), QColor(0x0072b2));
+        QCOMPARE(light.bad(), QColor(0xd55e00));
+        QCOMPARE(light.series(8), QColor(0x009e73));
+        QCOMPARE(dark.good(), QColor(0x56b4e9));
+        QCOMPARE(dark.series(5), QColor(0x3f8fd0));
+    }
 
     void everyAttackCanBeChosen() {
         Driver ui({.limit = 2});

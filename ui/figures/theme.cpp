@@ -13,7 +13,9 @@ Theme Theme::of(const QPalette& palette) {
 QColor Theme::series(size_t index) const {
     constexpr QRgb onLight[] = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9};
     constexpr QRgb onDark[] = {0x56b4e9, 0xf0832e, 0x2bc497, 0xdd92bc, 0xf0e442, 0x3f8fd0};
-    return QColor::fromRgb((isDark() ? onDark : onLight)[index % std::size(onLight)]);
+    // Under UBSan, GCC 12 leaves the index of `(a ? b : c)[i % n]` unset.
+    const size_t place = index % std::size(onLight);
+    return QColor::fromRgb(isDark() ? onDark[place] : onLight[place]);
 }
 
 QColor Theme::mixed(const QColor& colour, double share) const {
