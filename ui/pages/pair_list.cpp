@@ -138,8 +138,11 @@ public:
               theme.text);
         write({right.left(), left.bottom() + 3, left.width(), 1.0 * line}, model_.className(entry.attacked),
               entry.verdict == Verdict::AlreadyWrong ? theme.muted() : colour);
-        write({left.left() - gap, left.bottom() + line + 1, 2.0 * (side + gap), 1.0 * line},
-              model_.footnote(entry), theme.muted());
+        const QRectF foot(left.left() - gap, left.bottom() + line + 1, 2.0 * (side + gap), line);
+        const QString note = model_.footnote(entry);
+        // Where room is short, the verdict gives way to the number.
+        write(foot, metrics.horizontalAdvance(note) > foot.width() ? note.section(" · ", -1) : note,
+              theme.muted());
         painter->restore();
     }
 
