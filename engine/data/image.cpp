@@ -82,7 +82,7 @@ cv::Mat decode(const std::string& bytes) {
         const cv::_InputArray file(reinterpret_cast<const uint8_t*>(bytes.data()),
                                    static_cast<int>(bytes.size()));
         cv::Mat decoded = cv::imdecode(file, flags);
-        if (!decoded.empty() && (bytes.starts_with("II") || bytes.starts_with("MM")))
+        if (!decoded.empty() && isTiff(bytes))
             mendTiff(decoded, file);
         return decoded;
     } catch (const cv::Exception&) {
@@ -92,15 +92,18 @@ cv::Mat decode(const std::string& bytes) {
 
 /// False if the header is of no format that is read, or states no size.
 bool checkSize(const std::string& bytes, const std::string& name) {
-    const auto [width, height, mostPixels] = claimedSize(bytes);
+    const auto [width, height, mostPixels, tilePixels] = claimedSize(bytes);
     if (width * height > limits::imagePixels)
         refuse("Can't read {}: its {:.0f}×{:.0f} pixels are past the limit of {} million.", name, width,
                height, limits::imagePixels / 1'000'000);
     if (width * height > mostPixels)
         refuse("Can't read {}: it is too short for the {:.0f}×{:.0f} pixels that its header promises.", name,
                width, height);
+    if (tilePixels > std::max<double>(4 * width * height, limits::spareTilePixels))
+        refuse("Can't read {}: its tiles of {:.0f} pixels are far larger than its {:.0f}×{:.0f} image.", name,
+               tilePixels, width, height);
     constexpr double bytesPerPixel = 20; // Four channels, as decoded and as floats.
-    requireMemory(width * height * bytesPerPixel, name);
+    requireMemory(std::max(width * height, tilePixels) * bytesPerPixel, name);
     return width * height > 0;
 }
 
@@ -110,7 +113,9 @@ Image readImage(const std::string& path) {
     return decodeImage(readFile(path), fileName(path));
 }
 
-Image decodeImage(const std::string& bytes, const std::string& name) {
+Image decodeImage(const std::string& file, const std::string& name) {
+    const std::optional<std::string> cut = withStripsCutToImage(file);
+    const std::string& bytes = cut ? *cut : file;
     const bool hasSize = checkSize(bytes, name);
     const bool isGif = bytes.starts_with("GIF8");
     if (std::optional<Image> frame = isGif ? decodeGif(bytes) : std::nullopt)

@@ -32,7 +32,7 @@ inline uint8_t toLevel(float value) {
 Image readImage(const std::string& path);
 
 /// `name` is for the message, if the bytes are no image.
-Image decodeImage(const std::string& bytes, const std::string& name);
+Image decodeImage(const std::string& file, const std::string& name);
 
 /// An 8-bit PNG, with the alpha if there is one.
 std::string encodePng(const Image& image);

@@ -10,9 +10,16 @@ struct ClaimedSize {
     double width = 0; ///< Both are 0 if the header doesn't say.
     double height = 0;
     double mostPixels = 0; ///< That a file of this length and format can hold.
+    double tilePixels = 0; ///< Of a tiled TIFF, whose decoder takes memory for a whole tile.
 };
 
 ClaimedSize claimedSize(std::string_view bytes);
+
+bool isTiff(std::string_view bytes);
+
+/// A TIFF's strip may claim more rows than the image has. OpenCV would take memory for them all, or give up.
+/// Empty if the file needs no change.
+std::optional<std::string> withStripsCutToImage(std::string_view bytes);
 
 /// A JPEG decoder fills in what is missing with grey, and says nothing.
 bool isCutJpeg(std::string_view bytes);

@@ -60,6 +60,8 @@ private Q_SLOTS:
         scratch_.write("vast.gif", "GIF89a\xff\xff\xff\xff\0\0\0,\0\0\0\0\xff\xff\xff\xff\0\2\1a\0;"s);
         scratch_.write("short.bmp", "BM" + little(60) + little(0) + little(54) + little(40) + little(15000) +
                                         little(15000) + "\1\0\x18\0"s + std::string(30, '\0'));
+        scratch_.write("short.tif", greyTiff({{256, 15000}, {257, 15000}}, "abc"));
+        scratch_.write("tiles.tif", greyTiff({{256, 2}, {257, 2}, {322, 16000}, {323, 16000}}, "abcd"));
         scratch_.write("short-images-idx3-ubyte", big(0x803) + big(5'000'000) + big(28) + big(28) + "abc");
         scratch_.write("vast-images-idx3-ubyte", big(0x803) + big(1) + big(40000) + big(40000) + "abc");
         scratch_.write("short.npy", npy("1000000, 1, 28, 28"));
@@ -87,6 +89,8 @@ private Q_SLOTS:
             {"--input short.png", "header promises"},
             {"--input short.pgm", "header promises"},
             {"--input short.bmp", "header promises"},
+            {"--input short.tif", "header promises"},
+            {"--input tiles.tif", "far larger than its 2×2 image"},
             {"--data short-images-idx3-ubyte", "cut short"},
             {"--data vast-images-idx3-ubyte", "vast-images"},
             {"--input short.npy", "short.npy"},
@@ -114,6 +118,14 @@ private Q_SLOTS:
 
     void theCapItselfLeavesRoomForOrdinaryWork() {
         QCOMPARE(run("curve --limit 10 --threads 1", within("ulimit -v 2000000")).status, 0);
+    }
+
+    void aTiffTakesNoMemoryForRowsThatItLacks() {
+        scratch_.write("strips.tif",
+                       greyTiff({{256, 65000}, {257, 2}, {278, 4096}}, std::string(130000, 'a')));
+        const Result result = run("predict --threads 1 --input strips.tif", within("ulimit -v 1000000"));
+        QCOMPARE(result.error, QString());
+        QCOMPARE(result.status, 0);
     }
 
     void aFullDiskOrAKillLeavesTheOldFileWhole_data() {

@@ -85,6 +85,17 @@ private Q_SLOTS:
             QVERIFY(readImage(scratch.write("a.pgm", file)).pixels == (std::vector<float>{0.2F, 1}));
     }
 
+    void aTiffsStripMayClaimMoreRowsThanItHas() {
+        const std::vector<float> levels = {0, 1, 1, 0, 0.2F, 1};
+        for (const bool bigEndian : {false, true}) {
+            for (const uint32_t rows : {3U, 4U, 65536U, 0x7fffffffU, 0xffffffffU}) {
+                const std::string tiff = greyTiff({{256, 2}, {257, 3}, {278, rows}},
+                                                  std::string("\0\xff\xff\0\x33\xff", 6), bigEndian);
+                QCOMPARE(decodeImage(tiff, "rows.tif").pixels, levels);
+            }
+        }
+    }
+
     void pngIsTurnedUpright() {
         const Scratch scratch;
         std::string png = encodePng({1, 2, 1, {0, 1}});

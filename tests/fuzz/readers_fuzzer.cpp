@@ -3,6 +3,7 @@
 #include "core/journal.h"
 #include "core/text.h"
 #include "data/feature_set.h"
+#include "data/image_headers.h"
 #include "data/npy.h"
 #include "experiments/checkpoint_format.h"
 #include "experiments/experiment_file.h"
@@ -28,6 +29,13 @@ void openModel(const std::string& path) {
     if (values < 100000 && network.multiplyAdds() < 1e6 && Digest().add(readFile(path)).value() % 8 == 0)
         Session({{std::shared_ptr<void>(), &network}, {}, network.heads()}, {})
             .predict(std::vector<float>(network.input().count(), 0.5F));
+}
+
+void openImage(const std::string& path) {
+    // An image within the limits may rightly take more memory and time than the fuzzer allows.
+    const ClaimedSize size = claimedSize(readFile(path));
+    if (size.width * size.height + size.tilePixels < 4e6)
+        readImage(path);
 }
 
 void openSet(const std::string& path) {
@@ -95,7 +103,7 @@ std::string variable(const char* name) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const std::map<std::string, std::function<void(const std::string&)>> readers = {
-        {"model", openModel},           {"image", readImage},      {"set", openSet},
+        {"model", openModel},           {"image", openImage},      {"set", openSet},
         {"labels", openLabels},         {"table", openFeatureSet}, {"arrays", openArrays},
         {"experiment", openExperiment}, {"state", openState}};
     static const auto& read = readers.at(variable("JOSTLE_FUZZ_READER"));

@@ -51,6 +51,27 @@ Image randomImage(int64_t height, int64_t width, int64_t channels, uint64_t seed
     return image;
 }
 
+std::string greyTiff(std::map<uint16_t, uint32_t> tags, const std::string& pixels, bool bigEndian) {
+    std::string tiff = bigEndian ? "MM" : "II";
+    const auto append = [&](size_t number, size_t width) {
+        for (size_t i = 0; i < width; ++i)
+            tiff += static_cast<char>(number >> 8 * (bigEndian ? width - 1 - i : i));
+    };
+    append(42, 2);
+    append(8 + pixels.size(), 4);
+    tiff += pixels;
+    tags.insert({{258, 8}, {259, 1}, {262, 1}, {273, 8}, {279, static_cast<uint32_t>(pixels.size())}});
+    append(tags.size(), 2);
+    for (const auto& [tag, value] : tags) {
+        append(tag, 2);
+        append(4, 2); // The type LONG.
+        append(1, 4);
+        append(value, 4);
+    }
+    append(0, 4);
+    return tiff;
+}
+
 double relativeError(std::span<const float> actual, std::span<const float> expected) {
     if (actual.size() != expected.size())
         return INFINITY;

@@ -8,6 +8,7 @@
 #include <QTest>
 
 #include <functional>
+#include <map>
 #include <span>
 
 namespace jostle::testing {
@@ -35,6 +36,9 @@ Tensor randomTensor(const Shape& shape, uint64_t seed, float scale = 1);
 
 /// On the 8-bit grid.
 Image randomImage(int64_t height, int64_t width, int64_t channels, uint64_t seed);
+
+/// Uncompressed, of 8 bits, in one strip. `tags` are set beside those that this needs.
+std::string greyTiff(std::map<uint16_t, uint32_t> tags, const std::string& pixels, bool bigEndian = false);
 
 /// The largest difference over the largest expected magnitude. Infinite if the sizes differ or one is NaN.
 double relativeError(std::span<const float> actual, std::span<const float> expected);
