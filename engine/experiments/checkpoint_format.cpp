@@ -4,6 +4,7 @@
 #include "core/digest.h"
 #include "core/limits.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace jostle {
@@ -60,6 +61,19 @@ bool isShallow(std::string_view cbor) {
     return true;
 }
 
+/// The library would cast a real to a count, which is undefined if it doesn't fit.
+bool hasWholeCounts(const nlohmann::json& stored) {
+    const auto isCount = [](const nlohmann::json& value) { return value.is_number_unsigned(); };
+    const auto isWholeHead = [&](const nlohmann::json& head) {
+        return isCount(head.at("samples")) && std::ranges::all_of(head.at("confusion"), isCount);
+    };
+    const auto isWholeStage = [&](const nlohmann::json& stage) {
+        return isCount(stage.at("clients")) && std::ranges::all_of(stage.at("heads"), isWholeHead) &&
+               std::ranges::all_of(stage.at("baseline"), isWholeHead);
+    };
+    return isCount(stored.at("steps")) && std::ranges::all_of(stored.at("stages"), isWholeStage);
+}
+
 } // namespace
 
 std::string encodeStages(std::span<const Stage> stages) {
@@ -101,6 +115,8 @@ StoredCheckpoint decodeCheckpoint(std::string_view bytes) {
         refuse("It is damaged or cut short.");
     try {
         const auto stored = nlohmann::json::from_cbor(body);
+        if (!hasWholeCounts(stored))
+            refuse("It is damaged.");
         StoredCheckpoint checkpoint;
         TrainingState& state = checkpoint.state;
         stored.at("identity").get_to(checkpoint.identity);

@@ -286,6 +286,14 @@ private Q_SLOTS:
             writeFile(path, "Jostle checkpoint 1\n" + Digest().add(nested).hex() + '\n' + nested);
             VERIFY_REFUSED(run({}, true), "damaged");
         }
+        for (const std::string key : {"steps", "clients", "samples"}) {
+            std::string body = bytes.substr(bytes.find('\n', bytes.find('\n') + 1) + 1);
+            const size_t at = body.rfind(key) + key.size();
+            const size_t width = body[at] < 24 ? 1 : 1 + (size_t{1} << (body[at] - 24));
+            body.replace(at, width, "\xfa\x7f\x7f\xff\xff"); // The largest float, in CBOR.
+            VERIFY_REFUSED(decodeCheckpoint("Jostle checkpoint 1\n" + Digest().add(body).hex() + '\n' + body),
+                           "It is damaged.");
+        }
         bytes[bytes.find('1')] = '2';
         writeFile(path, bytes);
         VERIFY_REFUSED(run({}, true), "newer version");
