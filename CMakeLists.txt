@@ -12,6 +12,12 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+# Most of a compiler's time here goes on headers, which a batch of sources reads once.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Sources in a batch, or 0 for a whole target")
+# Otherwise moc, and so a target's compiler, waits until the libraries below it are built.
+set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)
+
 option(JOSTLE_ENGINE_ONLY "Build only the engine and its tests" OFF)
 set(JOSTLE_SANITIZE OFF CACHE STRING "ON for ASan and UBSan, fuzz for those with libFuzzer, or thread for TSan")
 

@@ -6,30 +6,39 @@ find_path(JOSTLE_ONNX_CASES node/test_relu/model.onnx PATHS ${conda_cases} /usr/
 
 # Beside bin/, so that tests find the bundled files as the programs do.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
-set(CMAKE_AUTOMOC ON)
 
-add_library(jostle_test_support STATIC support/support.cpp support/onnx_builder.cpp support/graph_checks.cpp
-    support/toy_studies.cpp support/toy_training.cpp support/local_hub.cpp)
+add_library(jostle_test_support STATIC support/support.cpp)
 target_include_directories(jostle_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(jostle_test_support PUBLIC QT_NO_KEYWORDS PRIVATE JOSTLE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(jostle_test_support PUBLIC jostle::engine Qt6::Test PRIVATE onnx_proto Qt6::Network)
+target_link_libraries(jostle_test_support PUBLIC jostle_data Qt6::Test)
 
-# One program from group/name_test.cpp, labelled with its group.
-function(jostle_test group name)
-    add_executable(${name}_test ${group}/${name}_test.cpp)
-    target_link_libraries(${name}_test PRIVATE jostle_test_support ${ARGN})
-    add_test(NAME ${name} COMMAND ${name}_test)
-    set_tests_properties(${name} PROPERTIES LABELS ${group} TIMEOUT 900 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
+add_library(jostle_test_main STATIC support/suite.cpp)
+target_link_libraries(jostle_test_main PUBLIC jostle_test_support)
+
+add_library(jostle_test_models STATIC support/onnx_builder.cpp support/graph_checks.cpp support/toy_studies.cpp
+    support/toy_training.cpp support/local_hub.cpp)
+target_link_libraries(jostle_test_models PUBLIC jostle_test_support jostle::engine PRIVATE onnx_proto Qt6::Network)
+
+# One program with the SUITES, each from folder/name_test.cpp and each a test labelled with the folder.
+function(jostle_tests program folder)
+    cmake_parse_arguments(tests "" "" "SUITES;LIBRARIES" ${ARGN})
+    add_executable(${program})
+    set_target_properties(${program} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${program} PRIVATE jostle_test_main ${tests_LIBRARIES})
+    foreach(name ${tests_SUITES})
+        target_sources(${program} PRIVATE ${folder}/${name}_test.cpp)
+        add_test(NAME ${name} COMMAND ${program} ${name})
+        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 900 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
+    endforeach()
 endfunction()
 
-foreach(name core graph reader data study attack robustness export noise sweep table training federation formats hub
-        sharing)
-    jostle_test(engine ${name})
-endforeach()
-jostle_test(engine onnx_cases onnx_proto)
-target_compile_definitions(onnx_cases_test PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
-jostle_test(engine corpus)
-set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest starts first.
+jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto
+    SUITES core graph reader data study attack robustness export noise sweep table training federation formats hub
+           onnx_cases corpus)
+target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
+set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
+# This and worker_tests stand apart, so that TSan's build needs little of the engine.
+jostle_tests(sharing_tests engine SUITES sharing)
 
 # Only libFuzzer has a main function for it; other builds keep it compiling.
 if(JOSTLE_SANITIZE STREQUAL "fuzz")
@@ -42,35 +51,32 @@ target_link_libraries(readers_fuzzer PRIVATE jostle::engine)
 
 # The same again as on a processor without AVX-512.
 foreach(name core graph attack onnx_cases training)
-    add_test(NAME ${name}_avx2 COMMAND ${name}_test)
+    add_test(NAME ${name}_avx2 COMMAND engine_tests ${name})
     set_tests_properties(${name}_avx2 PROPERTIES LABELS engine TIMEOUT 900 ENVIRONMENT "DNNL_MAX_CPU_ISA=AVX2")
 endforeach()
 
 if(NOT JOSTLE_ENGINE_ONLY)
-    add_library(jostle_terminal STATIC cli/terminal.cpp)
-    target_link_libraries(jostle_terminal PUBLIC jostle_test_support)
-    add_dependencies(jostle_terminal programs)
-    foreach(name cli run limits)
-        jostle_test(cli ${name} jostle_terminal)
-    endforeach()
+    set(cli_suites cli run limits)
     if(TARGET jostle-mpi)
-        jostle_test(cli cluster jostle_terminal)
-        target_compile_definitions(cluster_test PRIVATE JOSTLE_MPIRUN="${MPIEXEC_EXECUTABLE}")
+        list(APPEND cli_suites cluster)
+    endif()
+    jostle_tests(cli_tests cli LIBRARIES jostle_test_models SUITES ${cli_suites})
+    target_sources(cli_tests PRIVATE cli/terminal.cpp)
+    add_dependencies(cli_tests programs)
+    if(TARGET jostle-mpi)
+        target_compile_definitions(cli_tests PRIVATE JOSTLE_MPIRUN="${MPIEXEC_EXECUTABLE}")
+        set_tests_properties(cluster PROPERTIES COST 100)
         add_executable(letters_bench benchmarks/letters_bench.cpp)
         target_link_libraries(letters_bench PRIVATE jostle_ranks)
     endif()
-    jostle_test(ui worker jostle_window)
+
+    jostle_tests(worker_tests ui LIBRARIES jostle_jobs SUITES worker)
     add_library(jostle_driver STATIC ui/driver.cpp)
-    target_link_libraries(jostle_driver PUBLIC jostle_window jostle_test_support)
-    jostle_test(ui window jostle_driver)
-    jostle_test(ui pages jostle_driver)
-    jostle_test(ui weights jostle_driver)
-    jostle_test(ui train jostle_driver)
-    jostle_test(ui models jostle_driver)
-    jostle_test(ui random_moves jostle_driver)
-    jostle_test(ui edit jostle_driver)
-    jostle_test(ui experiment jostle_driver)
-    add_dependencies(edit_test jostle-cli)
+    target_link_libraries(jostle_driver PUBLIC jostle_window jostle_test_models)
+    jostle_tests(window_tests ui LIBRARIES jostle_driver
+        SUITES window pages weights train models random_moves edit experiment)
+    set_tests_properties(experiment PROPERTIES COST 10)
+    add_dependencies(window_tests jostle-cli)
     add_executable(slider_bench benchmarks/slider_bench.cpp)
     target_link_libraries(slider_bench PRIVATE jostle_driver)
 endif()

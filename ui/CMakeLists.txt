@@ -1,4 +1,4 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Svg Widgets)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Svg Widgets)
 
 # Plots and pictures. They need no window, and are all of ui/ that the command line links.
 file(GLOB figure_sources CONFIGURE_DEPENDS figures/*.cpp figures/*.h)
@@ -7,9 +7,16 @@ target_include_directories(jostle_figures PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(jostle_figures PUBLIC jostle::engine Qt6::Gui PRIVATE Qt6::Svg)
 target_compile_definitions(jostle_figures PUBLIC QT_NO_KEYWORDS)
 
+file(GLOB job_sources CONFIGURE_DEPENDS jobs/*.cpp jobs/*.h)
+add_library(jostle_jobs STATIC ${job_sources})
+set_target_properties(jostle_jobs PROPERTIES AUTOMOC ON)
+target_include_directories(jostle_jobs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(jostle_jobs PUBLIC jostle_core Qt6::Core)
+target_compile_definitions(jostle_jobs PUBLIC QT_NO_KEYWORDS)
+
 file(GLOB window_sources CONFIGURE_DEPENDS
-     jobs/*.cpp jobs/*.h document/*.cpp document/*.h widgets/*.cpp widgets/*.h exports/*.cpp exports/*.h
+     document/*.cpp document/*.h widgets/*.cpp widgets/*.h exports/*.cpp exports/*.h
     pages/*.cpp pages/*.h window/*.cpp window/*.h)
 add_library(jostle_window STATIC ${window_sources})
 set_target_properties(jostle_window PROPERTIES AUTOMOC ON)
-target_link_libraries(jostle_window PUBLIC jostle_figures Qt6::Widgets)
+target_link_libraries(jostle_window PUBLIC jostle_figures jostle_jobs Qt6::Widgets)

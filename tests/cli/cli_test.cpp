@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 #include "core/files.h"
+#include "support/suite.h"
 
 #include <csignal>
 
@@ -262,5 +263,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(CliTest)
+JOSTLE_SUITE(cli, CliTest)
 #include "cli_test.moc"

@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 #include "core/files.h"
+#include "support/suite.h"
 
 #include <QDir>
 
@@ -191,5 +192,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(ClusterTest)
+JOSTLE_SUITE(cluster, ClusterTest)
 #include "cluster_test.moc"

@@ -2,6 +2,7 @@
 #include "core/files.h"
 #include "core/limits.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 
 #include <QDir>
 #include <QtEndian>
@@ -183,5 +184,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(LimitsTest)
+JOSTLE_SUITE(limits, LimitsTest)
 #include "limits_test.moc"

@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 #include "core/files.h"
 #include "experiments/experiment_file.h"
+#include "support/suite.h"
 #include "support/toy_training.h"
 
 #include <QRegularExpression>
@@ -231,5 +232,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(RunTest)
+JOSTLE_SUITE(run, RunTest)
 #include "run_test.moc"

@@ -2,6 +2,7 @@
 #include "experiments/evaluation.h"
 #include "experiments/grid_search.h"
 #include "experiments/scales.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 
 #include <algorithm>
@@ -228,5 +229,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(AttackTest)
+JOSTLE_SUITE(attack, AttackTest)
 #include "attack_test.moc"

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "experiments/scales.h"
 #include "experiments/statistics.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <QDir>
@@ -131,5 +132,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(CoreTest)
+JOSTLE_SUITE(core, CoreTest)
 #include "core_test.moc"

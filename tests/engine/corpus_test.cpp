@@ -6,6 +6,7 @@
 #include "experiments/scales.h"
 #include "experiments/training_run.h"
 #include "support/graph_checks.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <QDir>
@@ -308,13 +309,12 @@ private Q_SLOTS:
     }
 };
 
-int main(int count, char** arguments) {
+static const SuiteEntry corpusEntry("corpus", [](int count, char** arguments) {
     if (qEnvironmentVariableIsEmpty("JOSTLE_CORPUS")) {
         std::puts("Skipped: set JOSTLE_CORPUS to the folder of public models and reference values.");
         return 77;
     }
-    CorpusTest test;
-    return QTest::qExec(&test, count, arguments);
-}
+    return runSuite<CorpusTest>(count, arguments);
+});
 
 #include "corpus_test.moc"

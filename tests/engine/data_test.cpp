@@ -4,6 +4,7 @@
 #include "data/image_store.h"
 #include "data/labels.h"
 #include "data/npy.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 using namespace jostle;
@@ -249,5 +250,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(DataTest)
+JOSTLE_SUITE(data, DataTest)
 #include "data_test.moc"

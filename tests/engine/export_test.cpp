@@ -3,6 +3,7 @@
 #include "experiments/evaluation.h"
 #include "experiments/grid_search.h"
 #include "experiments/set_export.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 
 #include <QTest>
@@ -175,5 +176,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(ExportTest)
+JOSTLE_SUITE(export, ExportTest)
 #include "export_test.moc"

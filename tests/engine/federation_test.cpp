@@ -2,6 +2,7 @@
 #include "core/files.h"
 #include "core/kernels.h"
 #include "experiments/checkpoint_format.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 #include "support/toy_training.h"
 
@@ -315,5 +316,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_APPLESS_MAIN(FederationTest)
+JOSTLE_SUITE(federation, FederationTest)
 #include "federation_test.moc"

@@ -6,6 +6,7 @@
 #include "experiments/training_run.h"
 #include "support/graph_checks.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/toy_training.h"
 
 #include <QDir>
@@ -344,5 +345,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(FormatsTest)
+JOSTLE_SUITE(formats, FormatsTest)
 #include "formats_test.moc"

@@ -4,6 +4,7 @@
 #include "runtime/executor.h"
 #include "support/graph_checks.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 using namespace jostle;
@@ -262,5 +263,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(GraphTest)
+JOSTLE_SUITE(graph, GraphTest)
 #include "graph_test.moc"

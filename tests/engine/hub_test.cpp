@@ -2,6 +2,7 @@
 #include "experiments/hub_models.h"
 #include "experiments/study.h"
 #include "support/local_hub.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <filesystem>
@@ -102,5 +103,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(HubTest)
+JOSTLE_SUITE(hub, HubTest)
 #include "hub_test.moc"

@@ -5,6 +5,7 @@
 #include "experiments/scales.h"
 #include "noise/tensor_statistics.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <algorithm>
@@ -297,5 +298,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(NoiseTest)
+JOSTLE_SUITE(noise, NoiseTest)
 #include "noise_test.moc"

@@ -2,6 +2,7 @@
 #include "core/files.h"
 #include "formats/onnx/reader.h"
 #include "support/graph_checks.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <onnx/onnx_pb.h>
@@ -173,5 +174,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(OnnxCasesTest)
+JOSTLE_SUITE(onnx_cases, OnnxCasesTest)
 #include "onnx_cases_test.moc"

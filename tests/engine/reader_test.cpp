@@ -3,6 +3,7 @@
 #include "experiments/study.h"
 #include "support/graph_checks.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <QFile>
@@ -222,5 +223,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(ReaderTest)
+JOSTLE_SUITE(reader, ReaderTest)
 #include "reader_test.moc"

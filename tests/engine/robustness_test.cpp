@@ -4,6 +4,7 @@
 #include "experiments/scales.h"
 #include "experiments/smallest_eps.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 
 #include <QTest>
@@ -244,5 +245,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(RobustnessTest)
+JOSTLE_SUITE(robustness, RobustnessTest)
 #include "robustness_test.moc"

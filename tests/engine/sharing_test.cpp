@@ -1,5 +1,6 @@
 #include "core/crew.h"
 #include "core/files.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <atomic>
@@ -123,5 +124,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(SharingTest)
+JOSTLE_SUITE(sharing, SharingTest)
 #include "sharing_test.moc"

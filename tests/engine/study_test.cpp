@@ -2,6 +2,7 @@
 #include "experiments/evaluation.h"
 #include "experiments/saving.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 using namespace jostle;
@@ -182,5 +183,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(StudyTest)
+JOSTLE_SUITE(study, StudyTest)
 #include "study_test.moc"

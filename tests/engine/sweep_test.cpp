@@ -5,6 +5,7 @@
 #include "experiments/explorer.h"
 #include "experiments/landscape.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 
 #include <QTest>
@@ -158,5 +159,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(SweepTest)
+JOSTLE_SUITE(sweep, SweepTest)
 #include "sweep_test.moc"

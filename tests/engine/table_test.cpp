@@ -3,6 +3,7 @@
 #include "experiments/evaluation.h"
 #include "experiments/explorer.h"
 #include "experiments/scales.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 
 #include <QTest>
@@ -181,5 +182,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(TableTest)
+JOSTLE_SUITE(table, TableTest)
 #include "table_test.moc"

@@ -2,6 +2,7 @@
 #include "experiments/curve.h"
 #include "experiments/evaluation.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 #include "support/toy_training.h"
 #include "training/trainer.h"
@@ -332,5 +333,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_APPLESS_MAIN(TrainingTest)
+JOSTLE_SUITE(training, TrainingTest)
 #include "training_test.moc"

@@ -1,3 +1,4 @@
+#include "support/suite.h"
 #include "support/support.h"
 #include "ui/driver.h"
 
@@ -200,5 +201,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(EditTest)
+JOSTLE_SUITE(edit, EditTest, QApplication)
 #include "edit_test.moc"

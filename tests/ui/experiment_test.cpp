@@ -1,11 +1,13 @@
 #include "core/files.h"
 #include "experiments/experiment_file.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
 #include "window/experiment_files.h"
 
 #include <QAbstractButton>
+#include <QApplication>
 #include <QComboBox>
 #include <QDir>
 #include <QLabel>
@@ -385,5 +387,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(ExperimentTest)
+JOSTLE_SUITE(experiment, ExperimentTest, QApplication)
 #include "experiment_test.moc"

@@ -1,7 +1,9 @@
 #include "support/local_hub.h"
+#include "support/suite.h"
 #include "support/support.h"
 #include "ui/driver.h"
 
+#include <QApplication>
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
@@ -62,5 +64,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(ModelsTest)
+JOSTLE_SUITE(models, ModelsTest, QApplication)
 #include "models_test.moc"

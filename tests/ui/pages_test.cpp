@@ -1,6 +1,7 @@
 #include "core/files.h"
 #include "figures/theme.h"
 #include "pages/pair_list.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 #include "ui/driver.h"
 #include "widgets/heat_map_view.h"
@@ -8,6 +9,7 @@
 #include "widgets/share_list.h"
 #include "widgets/triptych_view.h"
 
+#include <QApplication>
 #include <QComboBox>
 #include <QTabBar>
 #include <QTest>
@@ -218,5 +220,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(PagesTest)
+JOSTLE_SUITE(pages, PagesTest, QApplication)
 #include "pages_test.moc"

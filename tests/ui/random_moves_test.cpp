@@ -1,3 +1,4 @@
+#include "support/suite.h"
 #include "support/support.h"
 #include "ui/driver.h"
 
@@ -140,5 +141,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(RandomMovesTest)
+JOSTLE_SUITE(random_moves, RandomMovesTest, QApplication)
 #include "random_moves_test.moc"

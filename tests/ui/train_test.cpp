@@ -1,10 +1,12 @@
 #include "core/files.h"
 #include "experiments/evaluation.h"
+#include "support/suite.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
 #include "widgets/heat_map_view.h"
 #include "widgets/plot_view.h"
 
+#include <QApplication>
 #include <QComboBox>
 #include <QPushButton>
 #include <QTest>
@@ -164,5 +166,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(TrainTest)
+JOSTLE_SUITE(train, TrainTest, QApplication)
 #include "train_test.moc"

@@ -1,11 +1,13 @@
 #include "experiments/evaluation.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/toy_studies.h"
 #include "ui/driver.h"
 #include "widgets/heat_map_view.h"
 #include "widgets/plot_view.h"
 #include "widgets/share_list.h"
 
+#include <QApplication>
 #include <QLabel>
 #include <QTabBar>
 #include <QTableView>
@@ -185,5 +187,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(WeightsTest)
+JOSTLE_SUITE(weights, WeightsTest, QApplication)
 #include "weights_test.moc"

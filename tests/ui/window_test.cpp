@@ -1,5 +1,6 @@
 #include "core/files.h"
 #include "support/onnx_builder.h"
+#include "support/suite.h"
 #include "support/support.h"
 #include "ui/driver.h"
 #include "widgets/plot_view.h"
@@ -311,5 +312,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(WindowTest)
+JOSTLE_SUITE(window, WindowTest, QApplication)
 #include "window_test.moc"

@@ -1,4 +1,5 @@
 #include "jobs/worker.h"
+#include "support/suite.h"
 #include "support/support.h"
 
 #include <QSignalSpy>
@@ -89,5 +90,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(WorkerTest)
+JOSTLE_SUITE(worker, WorkerTest)
 #include "worker_test.moc"
