@@ -19,6 +19,9 @@ add_library(jostle_test_models STATIC support/onnx_builder.cpp support/graph_che
     support/toy_training.cpp support/local_hub.cpp)
 target_link_libraries(jostle_test_models PUBLIC jostle_test_support jostle::engine PRIVATE onnx_proto Qt6::Network)
 
+# Tests run side by side, where a thread that spins at a barrier takes the core from the one it waits for.
+set(share_cores OMP_WAIT_POLICY=passive)
+
 # One program with the SUITES, each from folder/name_test.cpp and each a test labelled with the folder.
 function(jostle_tests program folder)
     cmake_parse_arguments(tests "" "" "SUITES;LIBRARIES" ${ARGN})
@@ -28,7 +31,8 @@ function(jostle_tests program folder)
     foreach(name ${tests_SUITES})
         target_sources(${program} PRIVATE ${folder}/${name}_test.cpp)
         add_test(NAME ${name} COMMAND ${program} ${name})
-        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 900 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
+        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 900
+                             ENVIRONMENT "QT_QPA_PLATFORM=offscreen;${share_cores}")
     endforeach()
 endfunction()
 
@@ -52,7 +56,8 @@ target_link_libraries(readers_fuzzer PRIVATE jostle::engine)
 # The same again as on a processor without AVX-512.
 foreach(name core graph attack onnx_cases training)
     add_test(NAME ${name}_avx2 COMMAND engine_tests ${name})
-    set_tests_properties(${name}_avx2 PROPERTIES LABELS engine TIMEOUT 900 ENVIRONMENT "DNNL_MAX_CPU_ISA=AVX2")
+    set_tests_properties(${name}_avx2 PROPERTIES LABELS engine TIMEOUT 900
+                         ENVIRONMENT "DNNL_MAX_CPU_ISA=AVX2;${share_cores}")
 endforeach()
 
 if(NOT JOSTLE_ENGINE_ONLY)
