@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "core/text.h"
+#include "io/text.h"
 
 #include <CLI/CLI.hpp>
 
@@ -22,7 +22,7 @@ std::string settingsHelp(const std::vector<Described>& all, std::string_view gro
     for (const Described& each : all)
         for (const Setting& setting : each.settings)
             text += fmt::format("  {:<26}  {}: {} Default {}{}.\n", fmt::format("{}.{}", group, setting.name),
-                                each.name, setting.help, setting.describe(setting.standard),
+                                each.name, setting.help, setting.describe(setting.defaultValue),
                                 setting.choices.empty() ? "" : ", of " + join(setting.choices));
     return text;
 }
@@ -71,7 +71,7 @@ struct Flags {
                     ->group(heading);
             else
                 text("--" + setting.name, value, setting.choices.empty() ? kind : join(setting.choices, "|"),
-                     fmt::format("{} Default: {}", setting.help, setting.describe(setting.standard)));
+                     fmt::format("{} Default: {}", setting.help, setting.describe(setting.defaultValue)));
         }
     }
 

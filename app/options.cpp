@@ -1,7 +1,7 @@
 #include "options.h"
 
-#include "core/text.h"
 #include "experiments/attacker.h"
+#include "io/text.h"
 
 #include <cmath>
 #include <filesystem>

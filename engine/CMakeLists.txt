@@ -43,13 +43,18 @@ function(jostle_layer name)
     target_sources(jostle_${name} PRIVATE ${name}.checked)
 endfunction()
 
-jostle_layer(core LIBRARIES hwy::hwy Iconv::Iconv OpenMP::OpenMP_CXX ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
-# Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
-set_source_files_properties(core/kernels.cpp core/lane_kernels.cpp core/training_kernels.cpp formats/onnx/foldings.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+jostle_layer(core LIBRARIES OpenMP::OpenMP_CXX)
 target_link_libraries(jostle_core PUBLIC fmt::fmt Threads::Threads)
-jostle_layer(graph USES core)
-jostle_layer(runtime USES graph LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX)
+jostle_layer(io USES core LIBRARIES Iconv::Iconv ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
+jostle_layer(kernels USES core LIBRARIES hwy::hwy)
+# Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
+set_source_files_properties(kernels/kernels.cpp kernels/lane_kernels.cpp kernels/training_kernels.cpp
+                            formats/onnx/foldings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+jostle_layer(settings USES io)
+target_link_libraries(jostle_settings PUBLIC nlohmann_json::nlohmann_json)
+jostle_layer(work USES io)
+jostle_layer(graph USES io)
+jostle_layer(runtime USES graph kernels LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX)
 jostle_layer(ops USES runtime)
 
 # Generated when configuring, so that the linter finds the header without a build.
@@ -68,13 +73,13 @@ target_include_directories(jostle_tensorflow_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(jostle_tensorflow_proto PUBLIC protobuf::libprotobuf)
 
 jostle_layer(formats USES ops LIBRARIES onnx_proto jostle_tensorflow_proto HDF5::HDF5 nlohmann_json::nlohmann_json)
-jostle_layer(data USES core LIBRARIES opencv_core opencv_imgcodecs GIF::GIF ZLIB::ZLIB)
-jostle_layer(hub USES core LIBRARIES CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
+jostle_layer(data USES io kernels LIBRARIES opencv_core opencv_imgcodecs GIF::GIF ZLIB::ZLIB)
+jostle_layer(hub USES io LIBRARIES CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)
-jostle_layer(attacks USES model)
-jostle_layer(noise USES graph)
-jostle_layer(training USES model)
-jostle_layer(federated USES training)
+jostle_layer(attacks USES model settings)
+jostle_layer(noise USES graph kernels settings)
+jostle_layer(training USES model settings)
+jostle_layer(federated USES training work)
 jostle_layer(experiments USES attacks noise federated hub LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 
 add_library(jostle::engine ALIAS jostle_experiments)

@@ -42,7 +42,7 @@ jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
 # This and worker_tests stand apart, so that TSan's build needs little of the engine.
-jostle_tests(sharing_tests engine SUITES sharing)
+jostle_tests(sharing_tests engine LIBRARIES jostle_work SUITES sharing)
 
 # Only libFuzzer has a main function for it; other builds keep it compiling.
 if(JOSTLE_SANITIZE STREQUAL "fuzz")

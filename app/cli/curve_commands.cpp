@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
 #include "cli/following.h"
-#include "core/text.h"
 #include "experiments/perturber.h"
 #include "experiments/scales.h"
+#include "io/text.h"
 
 namespace jostle {
 namespace {

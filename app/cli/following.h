@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/progress_line.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <utility>
 
@@ -13,8 +13,9 @@ namespace jostle {
 template <class Result>
 Result follow(Report& report, const Invocation& call, const Question& question, const Fingerprint& hashes,
               const std::function<Result(const Control&, const Observer<Result>&)>& run) {
-    Crew crew(call.job.ranks, call.study.threads, identityOf(call.study.request, hashes, question),
-              {call.options.journal, call.options.resume});
+    UnitScheduler scheduler(call.job.ranks, call.study.threads,
+                            identityOf(call.study.request, hashes, question),
+                            {call.options.journal, call.options.resume});
     const Stopwatch watch;
     ProgressLine progress;
     Result result;
@@ -24,16 +25,16 @@ Result follow(Report& report, const Invocation& call, const Question& question, 
     bool warned = false;
     const Observer<Result> observer = [&](const Result& partial) {
         result = partial;
-        if (std::exchange(resumed, crew.resumedUnits()) != crew.resumedUnits())
+        if (std::exchange(resumed, scheduler.resumedUnits()) != scheduler.resumedUnits())
             progress.startFrom(partial.done);
         // A job that a scheduler ends never gets to its warnings.
-        if (isLong() && !crew.warnings().empty() && !std::exchange(warned, true))
-            progress.warn(printable(crew.warnings().front().message));
+        if (isLong() && !scheduler.warnings().empty() && !std::exchange(warned, true))
+            progress.warn(printable(scheduler.warnings().front().message));
         progress.show(partial.done);
     };
     try {
-        result = run(call.control.withCrew(&crew), call.leads() ? observer : nullptr);
-        call.job.freshJournals.push_back(crew.finish());
+        result = run(call.control.withScheduler(&scheduler), call.leads() ? observer : nullptr);
+        call.job.freshJournals.push_back(scheduler.finish());
     } catch (const Stopped&) {
         if (result.isEmpty())
             throw;
@@ -45,8 +46,8 @@ Result follow(Report& report, const Invocation& call, const Question& question, 
     }
     append(report.warnings, result.warnings);
     if (isLong() || report.interrupted || call.options.resume)
-        append(report.warnings, crew.warnings());
-    report.resumedUnits += crew.resumedUnits();
+        append(report.warnings, scheduler.warnings());
+    report.resumedUnits += scheduler.resumedUnits();
     return result;
 }
 

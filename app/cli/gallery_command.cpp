@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 #include "cli/following.h"
-#include "core/text.h"
 #include "experiments/scales.h"
 #include "experiments/set_export.h"
 #include "figures/confusion_map.h"
 #include "figures/part_plots.h"
+#include "io/text.h"
 
 #include <mutex>
 

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 
-#include "core/text.h"
 #include "experiments/benchmark.h"
 #include "experiments/evaluation.h"
 #include "experiments/labelling.h"
 #include "figures/bars.h"
+#include "io/text.h"
 #include "runtime/primitive_steps.h"
 
 #include <fmt/ranges.h>

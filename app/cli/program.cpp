@@ -3,9 +3,9 @@
 #include "arguments.h"
 #include "cli/commands.h"
 #include "cli/progress_line.h"
-#include "core/files.h"
 #include "core/memory.h"
 #include "experiments/hub_models.h"
+#include "io/files.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ranks.h"
+#include "work/ranks.h"
 
 namespace jostle {
 

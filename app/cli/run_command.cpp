@@ -1,9 +1,9 @@
 #include "cli/following.h"
-#include "core/files.h"
-#include "core/text.h"
 #include "experiments/experiment_file.h"
 #include "experiments/fitting.h"
 #include "figures/html_report.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <QPainter>
 #include <QTemporaryDir>

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/following.h"
-#include "core/text.h"
 #include "experiments/perturber.h"
 #include "figures/training_plots.h"
+#include "io/text.h"
 
 namespace jostle {
 namespace {
@@ -31,7 +31,7 @@ Json stageJson(const TrainingJob& job, const Stage& stage, size_t number) {
     if (job.request.federated)
         entry["clients"] = stage.clients;
     for (size_t head = 0; head < stage.heads.size(); ++head) {
-        const HeadTask& task = job.course.tasks[head];
+        const HeadTask& task = job.context.tasks[head];
         if (stage.heads[head].samples == 0)
             continue;
         Json& own = entry["heads"][task.head.name] = resultJson(task, stage.heads[head]);
@@ -52,10 +52,10 @@ Json clientsJson(const TrainingJob& job) {
     for (const Client& client : job.clients)
         clients.push_back(
             {{"name", client.name}, {"samples", client.samples.size()}, {"faulty", faulty[clients.size()]}});
-    for (size_t head = 0; head < job.course.tasks.size(); ++head) {
+    for (size_t head = 0; head < job.context.tasks.size(); ++head) {
         const LabelMix mix = job.labelMix(head);
         for (size_t client = 0; client < clients.size(); ++client)
-            clients[client]["labels"][job.course.tasks[head].head.name] = mix.counts[client];
+            clients[client]["labels"][job.context.tasks[head].head.name] = mix.counts[client];
     }
     return clients;
 }
@@ -75,10 +75,10 @@ void noteValues(Json& noted, const std::vector<Setting>& settings, const Setting
 
 void noteJob(Json& settings, const TrainingJob& job) {
     settings["test_data"] = job.data->test ? Json(job.data->testPath) : Json();
-    noteValues(settings, trainingSettings(job.request.federated), job.course.recipe.values);
+    noteValues(settings, trainingSettings(job.request.federated), job.context.recipe.values);
     settings["freeze"] = job.request.frozen;
-    for (size_t head = 0; head < job.course.tasks.size(); ++head) {
-        const HeadTask& task = job.course.tasks[head];
+    for (size_t head = 0; head < job.context.tasks.size(); ++head) {
+        const HeadTask& task = job.context.tasks[head];
         Json& own =
             settings["heads"][task.head.name] = {{"label_column", job.study().samples.labelColumns[head]},
                                                  {"loss", nameOf(task.loss)},
@@ -166,7 +166,7 @@ Report trainingCommand(const Invocation& call) {
     describe(report, job, run);
     const size_t last = run.stages.size() - 1;
     const bool hasConfusion = std::ranges::any_of(
-        job.course.tasks, [](const HeadTask& task) { return task.has(Metric::Confusion); });
+        job.context.tasks, [](const HeadTask& task) { return task.has(Metric::Confusion); });
     if (hasConfusion && !options.json)
         report.summary.emplace_back("--json gives the confusion matrices.");
     if (!options.save.empty() && last == 0 && job.length() > 0) {

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 #include "cli/following.h"
-#include "core/text.h"
 #include "experiments/perturber.h"
 #include "experiments/scales.h"
 #include "figures/tensor_panel.h"
 #include "figures/weight_maps.h"
+#include "io/text.h"
 
 namespace jostle {
 namespace {

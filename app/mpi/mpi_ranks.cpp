@@ -1,8 +1,8 @@
 #include "mpi/mpi_ranks.h"
 
-#include "core/packing.h"
-#include "core/parallel.h"
 #include "core/stopwatch.h"
+#include "core/threads.h"
+#include "work/packing.h"
 
 #include <atomic>
 #include <future>

@@ -1,7 +1,7 @@
 #include "mpi/post_office.h"
 
-#include "core/digest.h"
-#include "core/packing.h"
+#include "io/digest.h"
+#include "work/packing.h"
 
 #include <mpi.h>
 #include <sched.h>

@@ -1,6 +1,6 @@
 #include "attacks/attack.h"
 
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 
@@ -32,12 +32,12 @@ bool Attack::takes(Norm norm) const {
     return std::ranges::count(norms, norm) > 0;
 }
 
-Setting stepsSetting(int standard) {
+Setting stepsSetting(int defaultValue) {
     return {"steps",
             "Steps",
             "How many gradient steps to take.",
             Setting::Kind::Integer,
-            static_cast<double>(standard),
+            static_cast<double>(defaultValue),
             1,
             100000};
 }

@@ -34,7 +34,7 @@ std::unique_ptr<Search> startSearch(Problem problem) {
 }
 
 /// The setting that --steps stands for.
-Setting stepsSetting(int standard);
+Setting stepsSetting(int defaultValue);
 
 const std::vector<Attack>& allAttacks();
 const Attack& attackNamed(std::string_view name);

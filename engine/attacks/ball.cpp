@@ -1,7 +1,7 @@
 #include "attacks/ball.h"
 
 #include "core/error.h"
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cfloat>

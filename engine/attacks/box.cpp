@@ -1,6 +1,6 @@
 #include "attacks/box.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <cfloat>
 

@@ -1,5 +1,5 @@
 #include "attacks/attack.h"
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <cfloat>
 

@@ -2,7 +2,7 @@
 
 #include "attacks/ball.h"
 #include "attacks/victim.h"
-#include "core/settings.h"
+#include "settings/setting.h"
 
 #include <cmath>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "attacks/victim.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>

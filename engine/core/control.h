@@ -6,7 +6,7 @@
 
 namespace jostle {
 
-class Crew;
+class UnitScheduler;
 
 /// Unwinds a job that was asked to stop. It is not a failure.
 class Stopped : public std::exception {
@@ -25,13 +25,13 @@ public:
     explicit Control(std::function<bool()> shouldStop, Listener listener = {})
         : shouldStop_(std::move(shouldStop)), listener_(std::move(listener)) {}
 
-    /// The same, with a crew to share the units among. Without one they run on this process's threads.
-    Control withCrew(Crew* crew) const {
+    /// The same, with a scheduler to share the units among. Without one they run on this process's threads.
+    Control withScheduler(UnitScheduler* scheduler) const {
         Control control = *this;
-        control.crew_ = crew;
+        control.scheduler_ = scheduler;
         return control;
     }
-    Crew* crew() const { return crew_; }
+    UnitScheduler* scheduler() const { return scheduler_; }
 
     /// For work that has no partial result to show, such as a download.
     void report(const std::string& activity, double done) const {
@@ -47,7 +47,7 @@ public:
 private:
     std::function<bool()> shouldStop_;
     Listener listener_;
-    Crew* crew_ = nullptr;
+    UnitScheduler* scheduler_ = nullptr;
 };
 
 } // namespace jostle

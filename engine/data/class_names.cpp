@@ -1,8 +1,8 @@
 #include "data/class_names.h"
 
 #include "core/error.h"
-#include "core/files.h"
-#include "core/text.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 

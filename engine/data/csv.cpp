@@ -1,7 +1,7 @@
 #include "data/csv.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <map>

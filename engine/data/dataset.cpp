@@ -1,10 +1,10 @@
 #include "data/dataset.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "data/idx.h"
 #include "data/image_files.h"
 #include "data/labels_file.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,10 +1,10 @@
 #include "data/feature_set.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "data/csv.h"
 #include "data/feature_columns.h"
 #include "data/npy.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <cmath>

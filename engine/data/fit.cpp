@@ -1,6 +1,6 @@
 #include "data/fit.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 #include "data/idx.h"
 
-#include "core/files.h"
 #include "core/limits.h"
-#include "core/text.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <unistd.h>
 #include <zlib.h>

@@ -1,11 +1,11 @@
 #include "data/image.h"
 
 #include "core/error.h"
-#include "core/files.h"
 #include "core/limits.h"
 #include "core/memory.h"
 #include "data/gif.h"
 #include "data/image_headers.h"
+#include "io/files.h"
 
 #include <algorithm>
 #include <opencv2/core/utils/logger.hpp>

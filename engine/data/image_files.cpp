@@ -1,7 +1,7 @@
 #include "data/image_files.h"
 
-#include "core/files.h"
-#include "core/text.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>

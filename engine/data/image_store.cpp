@@ -1,6 +1,6 @@
 #include "data/image_store.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <utility>

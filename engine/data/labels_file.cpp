@@ -1,9 +1,9 @@
 #include "data/labels_file.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "data/csv.h"
 #include "data/image_files.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,10 +1,10 @@
 #include "data/npy.h"
 
-#include "core/archive.h"
-#include "core/binary_numbers.h"
 #include "core/error.h"
-#include "core/files.h"
-#include "core/text.h"
+#include "io/archive.h"
+#include "io/binary_numbers.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <map>

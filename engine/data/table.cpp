@@ -1,8 +1,8 @@
 #include "data/table.h"
 
 #include "core/error.h"
-#include "core/text.h"
 #include "data/csv.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <cfloat>

@@ -1,7 +1,7 @@
-#include "core/files.h"
-#include "core/text.h"
 #include "data/dataset.h"
 #include "data/idx.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,8 +1,8 @@
-#include "core/text.h"
 #include "experiments/accuracy_map.h"
 #include "experiments/eps_sweep.h"
 #include "experiments/perturber.h"
 #include "experiments/set_runner.h"
+#include "io/text.h"
 
 #include <algorithm>
 

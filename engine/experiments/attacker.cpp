@@ -1,6 +1,6 @@
 #include "experiments/attacker.h"
 
-#include "core/files.h"
+#include "io/files.h"
 
 #include <algorithm>
 
@@ -40,21 +40,21 @@ void Attacker::setWeights(const WeightSet& weights, bool catchOverflow) {
     judge_.setWeights(weights, catchOverflow);
 }
 
-Search& Attacker::begin(Job job) {
+Search& Attacker::begin(Task task) {
     search_.reset();
-    original_ = std::move(job.original);
+    original_ = std::move(task.original);
     box_ = study_.samples.lows.empty() ? Box(study_.classifier.preprocessing.bounded)
                                        : Box(study_.samples.lows, study_.samples.highs);
-    if (!job.mask.empty())
-        box_.pinOutside(job.mask, original_->pixels);
-    const Attack& attack = attackNamed(job.attack.name);
+    if (!task.mask.empty())
+        box_.pinOutside(task.mask, original_->pixels);
+    const Attack& attack = attackNamed(task.attack.name);
     // Else a search would settle for a success that only bf16's rounding has made.
     const bool refereed =
-        precision_ != Precision::Fp32 && (job.stopAtSuccess || attack.kind == Attack::Kind::MinimumNorm);
+        precision_ != Precision::Fp32 && (task.stopAtSuccess || attack.kind == Attack::Kind::MinimumNorm);
     victim_.emplace(
-        Victim::Setup{study_.classifier.heads, job.goal, gradient_, judge_, box_, refereed, job.lens});
-    search_ = attack.start(
-        {*victim_, *original_, box_, job.attack.norm, job.attack.allSettings(), job.key, job.stopAtSuccess});
+        Victim::Setup{study_.classifier.heads, task.goal, gradient_, judge_, box_, refereed, task.lens});
+    search_ = attack.start({*victim_, *original_, box_, task.attack.norm, task.attack.allSettings(), task.key,
+                            task.stopAtSuccess});
     return *search_;
 }
 

@@ -18,7 +18,7 @@ RandomKey attackKey(const Study& study, uint64_t seed, size_t sample);
 /// Runs attacks on one image after another. One thread uses it at a time.
 class Attacker {
 public:
-    struct Job {
+    struct Task {
         std::shared_ptr<const Image> original;
         AttackChoice attack;
         Goal goal;
@@ -35,7 +35,7 @@ public:
     void setWeights(const WeightSet& weights, bool catchOverflow = false);
 
     /// The search lasts until the next call.
-    Search& begin(Job job);
+    Search& begin(Task task);
     Victim& victim() { return *victim_; }
     /// Runs the search, and judges its result in fp32.
     bool breaksAt(double eps, const StepHook& onStep);

@@ -1,9 +1,9 @@
 #include "experiments/benchmark.h"
 
 #include "attacks/victim.h"
-#include "core/parallel.h"
 #include "core/random.h"
 #include "core/stopwatch.h"
+#include "core/threads.h"
 #include "experiments/statistics.h"
 
 #include <cmath>
@@ -12,9 +12,9 @@ namespace jostle {
 namespace {
 
 /// One worker's session, and the whole job from pixels to logits or to the pixels' gradient.
-class Job {
+class TimedPass {
 public:
-    Job(const Study& study, const PlanOptions& options)
+    TimedPass(const Study& study, const PlanOptions& options)
         : session_(study.classifier, options), head_(study.headIndex), differentiate_(options.inputGradient),
           pixels_(study.classifier.input().count()), gradient_(pixels_.size()), slopes_(study.head().width) {
         RandomKey(0).fillSymmetric(pixels_);
@@ -58,22 +58,22 @@ double medianMilliseconds(double seconds, const Control& control, Work work) {
 
 double timeOne(const Study& study, PlanOptions options, double seconds, const Control& control) {
     options.threads = study.network().threadsForOneSample(study.threads);
-    Job job(study, options);
-    return medianMilliseconds(seconds, control, [&] { job.run(); });
+    TimedPass pass(study, options);
+    return medianMilliseconds(seconds, control, [&] { pass.run(); });
 }
 
 double timeStream(const Study& study, const PlanOptions& options, double seconds, const Control& control) {
-    std::vector<std::unique_ptr<Job>> jobs;
-    jobs.reserve(static_cast<size_t>(study.threads));
+    std::vector<std::unique_ptr<TimedPass>> passes;
+    passes.reserve(static_cast<size_t>(study.threads));
     for (int worker = 0; worker < study.threads; ++worker)
-        jobs.push_back(std::make_unique<Job>(study, options));
+        passes.push_back(std::make_unique<TimedPass>(study, options));
     // Rounds long enough that starting threads and the last, lone unit don't count.
-    const double once = medianMilliseconds(0, control, [&] { jobs[0]->run(); });
-    const size_t units = jobs.size() * static_cast<size_t>(std::max(8.0, 200 * seconds / once));
+    const double once = medianMilliseconds(0, control, [&] { passes[0]->run(); });
+    const size_t units = passes.size() * static_cast<size_t>(std::max(8.0, 200 * seconds / once));
     const double round = medianMilliseconds(seconds, control, [&] {
         forEachUnit(units, study.threads, [&](size_t, size_t worker) {
             control.checkpoint();
-            jobs[worker]->run();
+            passes[worker]->run();
         });
     });
     return round / static_cast<double>(units) / static_cast<double>(options.batch);
@@ -90,7 +90,7 @@ Timings measureSpeed(const Study& study, Precision precision, double seconds, co
 
 std::vector<StepTime> profileGradient(const Study& study, Precision precision) {
     constexpr int repeats = 21;
-    return Job(study, {.inputGradient = true, .precision = precision}).executor().profile(repeats);
+    return TimedPass(study, {.inputGradient = true, .precision = precision}).executor().profile(repeats);
 }
 
 } // namespace jostle

@@ -1,9 +1,9 @@
 #include "experiments/checkpoint.h"
 
-#include "core/digest.h"
-#include "core/files.h"
-#include "core/text.h"
 #include "experiments/checkpoint_format.h"
+#include "io/digest.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -98,10 +98,10 @@ TrainingState Checkpoints::read(const TrainingJob& job) const {
             changed.push_back(name.starts_with("head ") ? "the loss or metrics of the " + name : name);
     if (!changed.empty())
         refuse("It is from a run that differs in: {}.", joinSome(changed, 6));
-    const size_t size = job.course.parameters.size();
-    const size_t learned = job.course.parameters.learnedSize();
+    const size_t size = job.context.parameters.size();
+    const size_t learned = job.context.parameters.learnedSize();
     const auto fitsHeads = [&](const auto& list) {
-        return list.empty() || list.size() == job.course.tasks.size();
+        return list.empty() || list.size() == job.context.tasks.size();
     };
     const auto fits = [&](const Stage& stage) {
         return !stage.heads.empty() && fitsHeads(stage.heads) && fitsHeads(stage.trainingLosses) &&

@@ -1,8 +1,8 @@
 #include "experiments/checkpoint_format.h"
 
-#include "core/binary_numbers.h"
-#include "core/digest.h"
 #include "core/limits.h"
+#include "io/binary_numbers.h"
+#include "io/digest.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

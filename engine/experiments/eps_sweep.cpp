@@ -31,9 +31,9 @@ void EpsSweep::setWeights(const WeightSet& weights, bool catchOverflow) {
 }
 
 EpsSweep::Outcome EpsSweep::run(size_t sample, const Goal& goal, bool probe) {
-    const Attacker::Job job{std::make_shared<const Image>(study_.samples.image(sample)), attack_, goal,
-                            attackKey(study_, seed_, sample), true};
-    Search& search = attacker_.begin(job);
+    const Attacker::Task task{std::make_shared<const Image>(study_.samples.image(sample)), attack_, goal,
+                              attackKey(study_, seed_, sample), true};
+    Search& search = attacker_.begin(task);
     Outcome outcome;
     if (judge_) {
         tryEach(search, goal, outcome);
@@ -51,7 +51,7 @@ EpsSweep::Outcome EpsSweep::run(size_t sample, const Goal& goal, bool probe) {
         const double held = firstBroken == eps_.begin() ? 0 : *std::prev(firstBroken);
         outcome.evidence.probed = 1;
         outcome.evidence.queriesWonProbe =
-            queriesWinProbe(attacker_, job, held, outcome.breaking, checkpoint_) ? 1 : 0;
+            queriesWinProbe(attacker_, task, held, outcome.breaking, checkpoint_) ? 1 : 0;
     }
     return outcome;
 }

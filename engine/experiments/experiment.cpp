@@ -1,8 +1,8 @@
 #include "experiments/experiment.h"
 
-#include "core/digest.h"
 #include "experiments/experiment_file.h"
 #include "experiments/hub_models.h"
+#include "io/digest.h"
 
 #include <filesystem>
 
@@ -147,7 +147,7 @@ Trained trainedOf(const TrainingJob& job, TrainingRun run) {
         if (run.weights[index] == job.study().network().weights()[index])
             run.weights[index] = nullptr;
     Trained trained{{}, std::move(run)};
-    for (const HeadTask& task : job.course.tasks)
+    for (const HeadTask& task : job.context.tasks)
         trained.heads.push_back(task.head.name);
     return trained;
 }

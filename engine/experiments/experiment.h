@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/crew.h"
 #include "experiments/accuracy_map.h"
 #include "experiments/curve.h"
 #include "experiments/fingerprint.h"
@@ -8,6 +7,7 @@
 #include "experiments/landscape.h"
 #include "experiments/training_run.h"
 #include "experiments/view.h"
+#include "work/unit_scheduler.h"
 
 #include <variant>
 
@@ -76,7 +76,7 @@ TrainingRun runOf(const TrainingJob& job, const Trained& trained);
 /// The largest between two finished answers' numbers; infinite if they don't line up.
 double differenceBetween(const Answer& first, const Answer& second);
 
-/// For a crew. `hashes` are the study's.
+/// For a scheduler. `hashes` are the study's.
 Identity identityOf(const StudyRequest& study, const Fingerprint& hashes, const Question& question);
 
 } // namespace jostle

@@ -1,6 +1,6 @@
 #include "experiments/experiment_file.h"
 
-#include "core/files.h"
+#include "io/files.h"
 
 #include <filesystem>
 

@@ -1,8 +1,8 @@
-#include "core/digest.h"
 #include "core/limits.h"
-#include "core/text.h"
 #include "experiments/experiment_file.h"
 #include "experiments/result_fields.h"
+#include "io/digest.h"
+#include "io/text.h"
 
 namespace jostle {
 namespace stored {

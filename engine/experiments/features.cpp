@@ -1,8 +1,8 @@
 #include "experiments/features.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "data/feature_set.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <cfloat>

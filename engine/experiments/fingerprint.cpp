@@ -1,9 +1,9 @@
 #include "experiments/fingerprint.h"
 
-#include "core/digest.h"
-#include "core/files.h"
-#include "core/parallel.h"
-#include "core/text.h"
+#include "core/threads.h"
+#include "io/digest.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
 #include "experiments/grid_search.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #include "experiments/hub_models.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "formats/model_file.h"
 #include "hub/repository.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "experiments/labelling.h"
 
-#include "core/files.h"
-#include "core/text.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "model/metadata.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "experiments/landscape.h"
 
-#include "core/kernels.h"
 #include "experiments/weight_sweep.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "core/parallel.h"
+#include "core/threads.h"
 #include "experiments/accuracy_map.h"
 #include "experiments/perturber.h"
 #include "experiments/set_runner.h"

@@ -1,7 +1,7 @@
 #include "experiments/masking.h"
 
-#include "core/text.h"
 #include "experiments/scales.h"
+#include "io/text.h"
 
 #include <algorithm>
 
@@ -23,12 +23,12 @@ void MaskingEvidence::add(const MaskingEvidence& other) {
     withoutGradient += other.withoutGradient;
 }
 
-bool queriesWinProbe(Attacker& attacker, Attacker::Job job, double held, double broke,
+bool queriesWinProbe(Attacker& attacker, Attacker::Task task, double held, double broke,
                      const StepHook& onStep) {
-    const bool hadGradient = attackNamed(job.attack.name).usesGradient;
+    const bool hadGradient = attackNamed(task.attack.name).usesGradient;
     const auto breaks = [&](const char* name, double eps) {
-        job.attack = {name, job.attack.norm};
-        attacker.begin(job);
+        task.attack = {name, task.attack.norm};
+        attacker.begin(task);
         return attacker.breaksAt(eps, onStep);
     };
     if (hadGradient)

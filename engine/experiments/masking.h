@@ -20,7 +20,7 @@ constexpr size_t probedImages = 100;
 
 /// Sets an attack against the other kind. After a gradient attack it tries random noise at the largest ε that
 /// `held`, and after one without gradients it tries PGD and APGD-T at the smallest that `broke`.
-bool queriesWinProbe(Attacker& attacker, Attacker::Job job, double held, double broke,
+bool queriesWinProbe(Attacker& attacker, Attacker::Task task, double held, double broke,
                      const StepHook& onStep);
 
 /// The signs that a finished curve overstates robustness.

@@ -1,10 +1,10 @@
 #include "experiments/perturber.h"
 
-#include "core/files.h"
-#include "core/kernels.h"
-#include "core/text.h"
 #include "core/threads.h"
 #include "experiments/saving.h"
+#include "io/files.h"
+#include "io/text.h"
+#include "kernels/kernels.h"
 #include "model/metadata.h"
 
 #include <algorithm>

@@ -12,7 +12,8 @@ void settingFields(Io& io, const char* key, SettingValues& values, const std::ve
     std::map<std::string, Json> written;
     if constexpr (!Io::reads) {
         for (const Setting& setting : known) {
-            const double value = values.contains(setting.name) ? values.at(setting.name) : setting.standard;
+            const double value =
+                values.contains(setting.name) ? values.at(setting.name) : setting.defaultValue;
             written[setting.name] = !setting.choices.empty()              ? Json(setting.describe(value))
                                     : setting.kind == Setting::Kind::Flag ? Json(value != 0)
                                     : setting.kind == Setting::Kind::Real ? Json(value)
@@ -28,7 +29,7 @@ void settingFields(Io& io, const char* key, SettingValues& values, const std::ve
                                  fmt::format("Its \"{}\"", key)); // Refuses, with the names.
             const double value = parseSettingValue(
                 *setting, name, json.is_string() ? json.template get<std::string>() : json.dump());
-            if (value != setting->standard)
+            if (value != setting->defaultValue)
                 values[name] = completeSettings(known, {{name, value}}, key).at(name);
         }
     }

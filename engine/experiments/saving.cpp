@@ -1,10 +1,10 @@
 #include "experiments/saving.h"
 
-#include "core/files.h"
-#include "core/kernels.h"
 #include "data/npy.h"
 #include "experiments/grid_search.h"
 #include "experiments/scales.h"
+#include "io/files.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>

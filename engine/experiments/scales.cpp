@@ -1,9 +1,9 @@
 #include "experiments/scales.h"
 
-#include "core/kernels.h"
-#include "core/text.h"
 #include "core/threads.h"
 #include "experiments/statistics.h"
+#include "io/text.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>

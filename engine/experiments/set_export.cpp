@@ -1,8 +1,8 @@
 #include "experiments/set_export.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "data/csv.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>

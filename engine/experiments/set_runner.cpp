@@ -1,8 +1,8 @@
 #include "experiments/set_runner.h"
 
-#include "core/parallel.h"
-#include "core/text.h"
+#include "core/threads.h"
 #include "experiments/statistics.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <atomic>

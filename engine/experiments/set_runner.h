@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/packing.h"
-#include "core/units.h"
 #include "experiments/study.h"
+#include "work/packing.h"
+#include "work/units.h"
 
 #include <set>
 

@@ -1,8 +1,6 @@
 #include "experiments/study.h"
 
-#include "core/files.h"
-#include "core/parallel.h"
-#include "core/text.h"
+#include "core/threads.h"
 #include "data/feature_set.h"
 #include "data/npy.h"
 #include "experiments/calibration.h"
@@ -10,6 +8,8 @@
 #include "experiments/fingerprint.h"
 #include "experiments/hub_models.h"
 #include "experiments/labelling.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "model/metadata.h"
 
 #include <algorithm>

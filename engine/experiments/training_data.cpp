@@ -1,9 +1,9 @@
 #include "experiments/training_data.h"
 
-#include "core/digest.h"
-#include "core/parallel.h"
-#include "core/text.h"
+#include "core/threads.h"
 #include "experiments/saving.h"
+#include "io/digest.h"
+#include "io/text.h"
 
 namespace jostle {
 namespace {

@@ -1,10 +1,10 @@
 #include "experiments/training_job.h"
 
-#include "core/digest.h"
-#include "core/files.h"
 #include "core/memory.h"
-#include "core/text.h"
 #include "experiments/perturber.h"
+#include "io/digest.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "model/metadata.h"
 
 #include <fmt/ranges.h>
@@ -60,7 +60,7 @@ struct Classes {
 
 Classes classesOf(const TrainingJob& job, size_t head, const std::vector<size_t>& samples) {
     const Examples& examples = job.data->training.examples;
-    const Head& described = job.course.tasks[head].head;
+    const Head& described = job.context.tasks[head].head;
     Classes classes;
     for (size_t index = 0; index < described.classCount(); ++index)
         classes.names.push_back(described.classes[index]);
@@ -117,7 +117,7 @@ std::vector<Client> clientsOf(TrainingJob& job) {
         return {{"all", job.samples}};
     if (job.request.partition.isGiven())
         return givenClients(job);
-    const std::vector<HeadTask>& tasks = job.course.tasks;
+    const std::vector<HeadTask>& tasks = job.context.tasks;
     size_t head = job.study().headIndex;
     while (tasks[head].weight == 0)
         head = (head + 1) % tasks.size();
@@ -128,8 +128,8 @@ std::vector<Client> clientsOf(TrainingJob& job) {
 void takeLabelledSamples(TrainingJob& job) {
     const LabelledSet& set = job.data->training;
     std::vector<bool> useful(set.examples.store->source().size(), false);
-    for (size_t head = 0; head < job.course.tasks.size(); ++head) {
-        const HeadTask& task = job.course.tasks[head];
+    for (size_t head = 0; head < job.context.tasks.size(); ++head) {
+        const HeadTask& task = job.context.tasks[head];
         size_t missing = 0;
         for (const size_t sample : task.weight > 0 ? set.samples : std::vector<size_t>()) {
             const bool labelled = !std::isnan(set.examples.label(head, sample));
@@ -158,18 +158,18 @@ void doubtSettings(TrainingJob& job) {
           "The model keeps its scales and its rounding while it trains, and kernels that are stored as bare "
           "levels hardly move. The float model trains better.");
     const SampleSet& set = job.study().samples;
-    for (size_t index = 0; index < job.course.tasks.size(); ++index) {
-        const Head& head = job.course.tasks[index].head;
+    for (size_t index = 0; index < job.context.tasks.size(); ++index) {
+        const Head& head = job.context.tasks[index].head;
         const bool chosen =
             job.request.heads.contains(head.name) && !job.request.heads.at(head.name).loss.empty();
         doubt(!head.unusableLoss.empty() && !chosen, "loss-replaced",
               fmt::format("The head \"{}\" was compiled with the loss {}, which Jostle can't use for it. It "
                           "trains with the {} loss.",
-                          head.name, head.unusableLoss, nameOf(job.course.tasks[index].loss)));
+                          head.name, head.unusableLoss, nameOf(job.context.tasks[index].loss)));
         const auto column = std::ranges::find(*set.columns, set.labelColumns[index], &LabelColumn::name);
         const bool isOwnData =
             !job.study().request.data.empty() && isSampleName(job.study().request.data.front());
-        doubt(job.course.recipe.reinitialize && !isOwnData && job.study().request.classesFile.empty() &&
+        doubt(job.context.recipe.reinitialize && !isOwnData && job.study().request.classesFile.empty() &&
                   head.classCount() > 0 && !head.classes.areNumbers() && column != set.columns->end() &&
                   parseDecimal(column->cells.front()) && !head.classes.find(column->cells.front()),
               "class-names-kept",
@@ -194,7 +194,7 @@ void doubtSettings(TrainingJob& job) {
                   1,
           "unused-setting", "With so few clients in a round, the trimmed mean trims none.");
     doubt(
-        std::ranges::any_of(job.course.parameters.norms(), &Parameters::Norm::oneValueEach) &&
+        std::ranges::any_of(job.context.parameters.norms(), &Parameters::Norm::oneValueEach) &&
             std::ranges::any_of(job.clients, [](const Client& client) { return client.samples.size() == 1; }),
         "lone-samples",
         "Batch norm learns nothing from a client with one sample. Use fewer clients, or freeze "
@@ -202,12 +202,12 @@ void doubtSettings(TrainingJob& job) {
 }
 
 void checkSizes(const TrainingJob& job) {
-    if (job.course.recipe.attackEps > 1 && job.study().classifier.preprocessing.bounded)
+    if (job.context.recipe.attackEps > 1 && job.study().classifier.preprocessing.bounded)
         refuse("The training ε is in pixels of 0..1, so {:g} is too large. Write 8/255 for 8 levels.",
-               job.course.recipe.attackEps);
+               job.context.recipe.attackEps);
     const size_t asked = job.federation.askedOf(job.clients.size());
     const auto bytes =
-        static_cast<double>(asked * (job.course.parameters.size() * sizeof(float) +
+        static_cast<double>(asked * (job.context.parameters.size() * sizeof(float) +
                                      (job.request.strategy == "krum" ? asked * sizeof(double) : 0)));
     if (job.request.federated && job.strategy().keepsAllUpdates && bytes > 0.8 * physicalMemory())
         refuse("{} holds the updates of all {} at once, which takes {:.0f} GB. Ask a smaller share in each "
@@ -220,17 +220,17 @@ void checkSizes(const TrainingJob& job) {
 TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingRequest asked)
     : data(std::move(loaded)), request(std::move(asked)), federation(request.federation, request.seed),
       strategySettings(completeSettings(strategy().settings, request.strategySettings, strategy().title)),
-      course{study().classifier,
-             tasksOf(*data, request),
-             Parameters(study().classifier.network, request.frozen),
-             Recipe(request.training, request.federated),
-             1,
-             request.seed},
+      context{study().classifier,
+              tasksOf(*data, request),
+              Parameters(study().classifier.network, request.frozen),
+              Recipe(request.training, request.federated),
+              1,
+              request.seed},
       warnings(data->warnings) {
-    course.totalEpochs =
-        course.recipe.epochs * (request.federated ? std::max<size_t>(federation.rounds, 1) : 1);
+    context.totalEpochs =
+        context.recipe.epochs * (request.federated ? std::max<size_t>(federation.rounds, 1) : 1);
     // Fresh weights learn whatever preprocessing they are given.
-    if (course.recipe.reinitialize)
+    if (context.recipe.reinitialize)
         std::erase_if(warnings,
                       [](const Warning& warning) { return warning.code == "preprocessing-guessed"; });
     takeLabelledSamples(*this);
@@ -240,7 +240,7 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
 }
 
 std::string TrainingJob::title() const {
-    const Recipe& recipe = course.recipe;
+    const Recipe& recipe = context.recipe;
     std::vector<std::string> parts;
     if (request.federated)
         parts = {strategy().title, counted(clients.size(), "client"), request.partition.text()};
@@ -276,7 +276,7 @@ std::map<std::string, std::string> TrainingJob::identity() const {
     for (const Client& client : clients)
         for (const size_t sample : client.samples)
             owners.add(sample).add(client.samples.size());
-    const Preprocessing& preprocessing = course.classifier.preprocessing;
+    const Preprocessing& preprocessing = context.classifier.preprocessing;
     std::map<std::string, std::string> parts = {
         {"command", request.federated ? "federate" : "train"},
         {"model", model.hex()},
@@ -291,16 +291,16 @@ std::map<std::string, std::string> TrainingJob::identity() const {
         for (const auto& [name, value] : values)
             parts[prefix + name] = fmt::format("{}", value);
     };
-    add("", course.recipe.values);
+    add("", context.recipe.values);
     if (request.federated) {
         add("", federation.values);
         add("strategy.", strategySettings);
         parts["strategy"] = strategy().name;
     }
     // A run at a constant rate can go on for longer than was first asked.
-    if (!course.recipe.cosine)
+    if (!context.recipe.cosine)
         parts.erase(request.federated ? "rounds" : "epochs");
-    for (const HeadTask& task : course.tasks) {
+    for (const HeadTask& task : context.tasks) {
         std::string& text = parts["head " + task.head.name] =
             fmt::format("{} × {}", nameOf(task.loss), task.weight);
         for (const Metric metric : task.metrics)
@@ -311,7 +311,7 @@ std::map<std::string, std::string> TrainingJob::identity() const {
 
 void saveTrained(const TrainingJob& job, const WeightSet& weights, const std::string& path) {
     checkModelPath(job.study(), path);
-    writeFile(path, encodeClassifier(job.course.classifier, weights, false));
+    writeFile(path, encodeClassifier(job.context.classifier, weights, false));
 }
 
 } // namespace jostle

@@ -2,7 +2,7 @@
 
 #include "experiments/training_data.h"
 #include "federated/strategy.h"
-#include "training/course.h"
+#include "training/training_context.h"
 
 namespace jostle {
 
@@ -37,7 +37,7 @@ struct TrainingJob {
     const Strategy& strategy() const { return strategyNamed(request.strategy); }
     const LabelledSet& scoredSet() const { return data->test ? *data->test : data->training; }
     /// The number of rounds, or of plain training's epochs.
-    size_t length() const { return request.federated ? federation.rounds : course.recipe.epochs; }
+    size_t length() const { return request.federated ? federation.rounds : context.recipe.epochs; }
     /// "round" or "epoch".
     std::string_view stageNoun() const { return request.federated ? "round" : "epoch"; }
     /// "FedAvg, 10 clients, iid" or "SGD at 0.01".
@@ -50,7 +50,7 @@ struct TrainingJob {
     TrainingRequest request;
     Federation federation;
     SettingValues strategySettings;
-    Course course;
+    TrainingContext context;
     std::vector<size_t> samples; ///< Those with a label to learn from.
     std::vector<Client> clients; ///< Plain training has one.
     Warnings warnings;

@@ -1,9 +1,9 @@
 #include "experiments/training_run.h"
 
-#include "core/ranks.h"
 #include "experiments/checkpoint.h"
 #include "federated/server.h"
 #include "training/scorer.h"
+#include "work/ranks.h"
 
 #include <algorithm>
 #include <mutex>
@@ -16,13 +16,13 @@ public:
     Runner(const TrainingJob& job, const Checkpointing& checkpointing, const Control& control,
            const Observer<TrainingRun>& observer)
         : job_(job), control_(control), observer_(observer), checkpoints_(job, checkpointing),
-          scorer_(job.course.classifier, job.course.tasks, job.study().threads),
+          scorer_(job.context.classifier, job.context.tasks, job.study().threads),
           reporter_(observer, [this] { return snapshot(); }) {
         if (job.request.federated)
-            server_.emplace(job.course, job.data->training.examples, job.clients, job.federation,
+            server_.emplace(job.context, job.data->training.examples, job.clients, job.federation,
                             job.strategy(), job.strategySettings, job.study().threads, control);
         if (!job.request.federated || job.federation.baseline)
-            central_.emplace(job.course, job.samples.size(), job.study().threads);
+            central_.emplace(job.context, job.samples.size(), job.study().threads);
     }
 
     TrainingRun run() {
@@ -48,12 +48,12 @@ public:
 
 private:
     void begin() {
-        const Parameters& parameters = job_.course.parameters;
+        const Parameters& parameters = job_.context.parameters;
         if (auto stored = checkpoints_.load()) {
             state_ = std::move(*stored);
             run_.resumedAfter = state_.stages.size() - 1;
         } else {
-            state_.values = job_.course.recipe.reinitialize
+            state_.values = job_.context.recipe.reinitialize
                                 ? parameters.fresh(RandomKey(job_.request.seed).with("fresh"))
                                 : parameters.loaded();
             state_.stages = {{score(parameters.weightsWith(state_.values))}};
@@ -73,7 +73,7 @@ private:
         TrainingState next{{}, state_.values, state_.memory, state_.baseline, state_.moments};
         const std::vector<size_t> participants =
             server_ ? job_.federation.participants(job_.clients.size(), number) : std::vector<size_t>{0};
-        const size_t epochs = server_ ? job_.course.recipe.epochs : 1;
+        const size_t epochs = server_ ? job_.context.recipe.epochs : 1;
         planned_ = next.baseline.empty() ? 0 : epochs * job_.samples.size();
         for (const size_t client : participants)
             planned_ += epochs * job_.clients[client].samples.size();
@@ -92,10 +92,10 @@ private:
                      : central_->train(next.values, next.moments, pooled, control_))
             stage.trainingLosses.push_back(sum.samples == 0 ? NAN
                                                             : sum.loss / static_cast<double>(sum.samples));
-        const WeightSet weights = job_.course.parameters.weightsWith(next.values);
+        const WeightSet weights = job_.context.parameters.weightsWith(next.values);
         stage.heads = score(weights);
         for (size_t head = 0; head < stage.heads.size(); ++head)
-            if (job_.course.tasks[head].weight > 0 && !std::isfinite(stage.heads[head].value("loss")))
+            if (job_.context.tasks[head].weight > 0 && !std::isfinite(stage.heads[head].value("loss")))
                 throw Diverged("the loss on the test data is not finite" +
                                (server_ ? server_->suspect() : ""));
         if (server_)
@@ -115,7 +115,7 @@ private:
     std::vector<HeadResult> trainBaseline(TrainingState& state, const Lesson& lesson) {
         try {
             central_->train(state.baseline, state.moments, lesson, control_);
-            return score(job_.course.parameters.weightsWith(state.baseline));
+            return score(job_.context.parameters.weightsWith(state.baseline));
         } catch (const Diverged&) {
             state.baseline.clear();
             return {};
@@ -204,7 +204,7 @@ TrainingRun runTraining(const TrainingJob& job, const Checkpointing& checkpointi
     if (ranksOf(control).leads())
         return Runner(job, checkpointing, control, observer).run();
     if (job.request.federated)
-        Server(job.course, job.data->training.examples, job.clients, job.federation, job.strategy(),
+        Server(job.context, job.data->training.examples, job.clients, job.federation, job.strategy(),
                job.strategySettings, job.study().threads, control)
             .serve();
     return {};

@@ -83,8 +83,8 @@ public:
     }
 };
 
-Setting serverRate(double standard) {
-    return {"server-lr", "Server rate", "The server's learning rate η.", Setting::Kind::Real, standard, 0,
+Setting serverRate(double defaultValue) {
+    return {"server-lr", "Server rate", "The server's learning rate η.", Setting::Kind::Real, defaultValue, 0,
             1e3};
 }
 

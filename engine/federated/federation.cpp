@@ -1,6 +1,6 @@
 #include "federated/federation.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "core/settings.h"
+#include "settings/setting.h"
 
 namespace jostle {
 

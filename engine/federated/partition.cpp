@@ -1,7 +1,7 @@
 #include "federated/partition.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <cmath>

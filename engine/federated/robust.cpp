@@ -1,6 +1,6 @@
-#include "core/kernels.h"
 #include "core/threads.h"
 #include "federated/strategy.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>

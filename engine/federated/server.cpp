@@ -1,10 +1,10 @@
 #include "federated/server.h"
 
-#include "core/digest.h"
-#include "core/kernels.h"
-#include "core/packing.h"
-#include "core/ranks.h"
 #include "core/threads.h"
+#include "io/digest.h"
+#include "kernels/kernels.h"
+#include "work/packing.h"
+#include "work/ranks.h"
 
 #include <algorithm>
 
@@ -29,12 +29,13 @@ Examples withFlippedLabels(Examples examples, const std::vector<HeadTask>& tasks
 
 } // namespace
 
-Server::Server(const Course& course, const Examples& examples, const std::vector<Client>& clients,
+Server::Server(const TrainingContext& context, const Examples& examples, const std::vector<Client>& clients,
                const Federation& federation, const Strategy& strategy, SettingValues settings, int threads,
                const Control& control)
-    : control_(control), course_(course), examples_(examples), clients_(clients), federation_(federation),
+    : control_(control), context_(context), examples_(examples), clients_(clients), federation_(federation),
       strategy_(strategy), settings_(std::move(settings)), threads_(threads),
-      faulty_(federation.faultyClients(clients.size())), flipped_(withFlippedLabels(examples, course.tasks)) {
+      faulty_(federation.faultyClients(clients.size())),
+      flipped_(withFlippedLabels(examples, context.tasks)) {
     const size_t asked = federation.askedOf(clients.size());
     const size_t ranks = ranksOf(control).count();
     const size_t workers = std::min((asked + ranks - 1) / ranks, static_cast<size_t>(threads));
@@ -43,18 +44,18 @@ Server::Server(const Course& course, const Examples& examples, const std::vector
                                })->samples.size();
     for (size_t worker = 0; worker < workers; ++worker)
         trainers_.push_back(
-            std::make_unique<Trainer>(course, mostSamples, threads / static_cast<int>(workers)));
+            std::make_unique<Trainer>(context, mostSamples, threads / static_cast<int>(workers)));
     values_.resize(workers);
     // More clients in a wave keep the cores busy to its end, and cost memory.
     constexpr size_t valuesForEachWorker = 16 << 20;
-    waveSize_ = ranks * workers * std::clamp<size_t>(valuesForEachWorker / course.parameters.size(), 2, 16);
+    waveSize_ = ranks * workers * std::clamp<size_t>(valuesForEachWorker / context.parameters.size(), 2, 16);
 }
 
 /// The client's values, its losses, the size of its change, and why it diverged if it did.
 std::string Server::trainClient(size_t client, size_t round, size_t worker, std::span<const float> global,
                                 const std::function<void(size_t)>& onStep) {
     const bool flips = faulty_[client] && federation_.fault == Federation::Fault::Flip;
-    const size_t epochs = course_.recipe.epochs;
+    const size_t epochs = context_.recipe.epochs;
     const Lesson lesson{flips ? flipped_ : examples_,
                         clients_[client].samples,
                         client,
@@ -70,7 +71,7 @@ std::string Server::trainClient(size_t client, size_t round, size_t worker, std:
     try {
         Moments moments;
         losses = trainers_[worker]->train(values, moments, lesson, control_);
-        const size_t learned = course_.parameters.learnedSize();
+        const size_t learned = context_.parameters.learnedSize();
         federation_.deliver(std::span(values).first(learned), global.first(learned), faulty_[client], client,
                             round);
         change = kernels::difference(values, global).sumOfSquares;
@@ -95,7 +96,7 @@ std::map<size_t, std::string> Server::trainWave(size_t round, std::vector<size_t
     };
     const auto take = [&](size_t client, std::string result) {
         if (trainedHere[client] == 0)
-            onStep(course_.recipe.epochs * clients_[client].samples.size());
+            onStep(context_.recipe.epochs * clients_[client].samples.size());
         results[client] = std::move(result);
     };
     // Another kind of processor, or another release, may have reached this round with other values.
@@ -132,12 +133,12 @@ void Server::dismiss() {
 std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> participants,
                                       std::span<float> global, RuleMemory& memory,
                                       const std::function<void(size_t)>& onStep) {
-    std::vector<LossSum> losses(course_.tasks.size());
+    std::vector<LossSum> losses(context_.tasks.size());
     if (participants.empty())
         return losses;
     start_ = Digest().add(global).hex();
     double largest = -1;
-    const std::unique_ptr<Rule> rule = strategy_.start({settings_, course_.parameters.learnedSize(), round});
+    const std::unique_ptr<Rule> rule = strategy_.start({settings_, context_.parameters.learnedSize(), round});
     for (size_t first = 0; first < participants.size(); first += waveSize_) {
         const auto wave = participants.subspan(first, std::min(waveSize_, participants.size() - first));
         if (Ranks& ranks = ranksOf(control_); ranks.count() > 1) {

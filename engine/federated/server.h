@@ -11,7 +11,7 @@ namespace jostle {
 class Server {
 public:
     /// All must outlive it. `settings` are the strategy's, complete.
-    Server(const Course& course, const Examples& examples, const std::vector<Client>& clients,
+    Server(const TrainingContext& context, const Examples& examples, const std::vector<Client>& clients,
            const Federation& federation, const Strategy& strategy, SettingValues settings, int threads,
            const Control& control);
 
@@ -36,7 +36,7 @@ private:
                                             const std::function<void(size_t)>& onStep);
 
     const Control& control_;
-    const Course& course_;
+    const TrainingContext& context_;
     const Examples& examples_;
     const std::vector<Client>& clients_;
     const Federation& federation_;

@@ -1,7 +1,7 @@
 #include "federated/strategy.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 namespace jostle {
 

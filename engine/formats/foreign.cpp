@@ -1,6 +1,6 @@
-#include "core/archive.h"
-#include "core/files.h"
 #include "formats/readers.h"
+#include "io/archive.h"
+#include "io/files.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
-#include "core/text.h"
 #include "formats/json.h"
 #include "formats/readers.h"
+#include "io/text.h"
 
 #include <fmt/ranges.h>
 

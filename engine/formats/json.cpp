@@ -1,8 +1,8 @@
 #include "formats/json.h"
 
-#include "core/files.h"
 #include "core/limits.h"
-#include "core/text.h"
+#include "io/files.h"
+#include "io/text.h"
 
 namespace jostle::formats {
 

@@ -1,10 +1,10 @@
 #include "formats/model_file.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "formats/json.h"
 #include "formats/onnx/reader.h"
 #include "formats/readers.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "ops/op.h"
 
 #include <algorithm>

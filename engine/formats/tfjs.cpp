@@ -1,8 +1,8 @@
-#include "core/binary_numbers.h"
-#include "core/text.h"
 #include "formats/keras/model.h"
 #include "formats/readers.h"
 #include "formats/tensorflow/graph_def.h"
+#include "io/binary_numbers.h"
+#include "io/text.h"
 
 #include <google/protobuf/util/json_util.h>
 

@@ -1,7 +1,7 @@
 #include "graph/selection.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <set>

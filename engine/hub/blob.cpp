@@ -1,8 +1,8 @@
 #include "hub/blob.h"
 
 #include "core/error.h"
-#include "core/files.h"
 #include "core/stopwatch.h"
+#include "io/files.h"
 
 #include <fcntl.h>
 #include <fmt/ranges.h>

@@ -1,7 +1,7 @@
 #include "hub/http.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <curl/curl.h>
 

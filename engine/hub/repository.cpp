@@ -1,9 +1,9 @@
 #include "hub/repository.h"
 
 #include "core/error.h"
-#include "core/files.h"
-#include "core/text.h"
 #include "hub/blob.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 #include "model/classifier.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 #include "model/metadata.h"
 
-#include "core/text.h"
 #include "formats/onnx/writer.h"
+#include "io/text.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 #include "noise/noise_model.h"
 
 #include <cmath>

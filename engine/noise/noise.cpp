@@ -1,10 +1,10 @@
 #include "noise/noise.h"
 
 #include "core/error.h"
-#include "core/kernels.h"
-#include "core/text.h"
 #include "core/threads.h"
 #include "graph/selection.h"
+#include "io/text.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +16,7 @@ std::string NoiseChoice::title() const {
     std::string text = model().title;
     for (const Setting& setting : model().settings)
         if (const double value = allSettings().at(setting.name);
-            value != setting.standard || setting.kind == Setting::Kind::Choice)
+            value != setting.defaultValue || setting.kind == Setting::Kind::Choice)
             text += fmt::format(", {} {}", lowerCase(setting.title), setting.describe(value));
     return tensors.empty() ? text : text + " on " + joinSome(tensors, 2);
 }

@@ -1,7 +1,7 @@
 #include "noise/noise_model.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <cmath>
 

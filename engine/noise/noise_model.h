@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/random.h"
-#include "core/settings.h"
 #include "core/tensor.h"
+#include "settings/setting.h"
 
 #include <cfloat>
 #include <functional>

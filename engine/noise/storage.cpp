@@ -1,4 +1,4 @@
-#include "core/binary_numbers.h"
+#include "io/binary_numbers.h"
 #include "noise/noise_model.h"
 
 #include <algorithm>

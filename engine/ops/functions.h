@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 #include "ops/op.h"
 #include "runtime/convolution_steps.h"
 

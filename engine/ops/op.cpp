@@ -1,7 +1,7 @@
 #include "ops/op.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 #include "ops/families.h"
 
 #include <algorithm>

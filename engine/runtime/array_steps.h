@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 #include "runtime/builder.h"
 
 /// Steps that move and combine arrays. None of them records a gradient rule.

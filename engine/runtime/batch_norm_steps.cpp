@@ -1,7 +1,7 @@
 #include "runtime/batch_norm_steps.h"
 
 #include "core/threads.h"
-#include "core/training_kernels.h"
+#include "kernels/training_kernels.h"
 
 #include <algorithm>
 #include <cmath>

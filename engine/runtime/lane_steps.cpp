@@ -1,6 +1,6 @@
 #include "runtime/lane_steps.h"
 
-#include "core/lane_kernels.h"
+#include "kernels/lane_kernels.h"
 #include "runtime/array_steps.h"
 
 #include <omp.h>

@@ -1,28 +1,28 @@
 #include "training/learner.h"
 
-#include "core/kernels.h"
-#include "core/training_kernels.h"
+#include "kernels/kernels.h"
+#include "kernels/training_kernels.h"
 
 #include <algorithm>
 #include <cfloat>
 
 namespace jostle {
 
-Learner::Learner(const Course& course, const Network::Compiled& training,
+Learner::Learner(const TrainingContext& context, const Network::Compiled& training,
                  const std::optional<Network::Compiled>& attacker, const PlanOptions& options)
-    : course_(course), session_(course.classifier, training, options),
-      points_(session_.batch() * course.classifier.input().count()), losses_(course.tasks.size()) {
+    : context_(context), session_(context.classifier, training, options),
+      points_(session_.batch() * context.classifier.input().count()), losses_(context.tasks.size()) {
     if (attacker) {
-        attacker_.emplace(course.classifier, *attacker, options);
-        slope_.resize(course.classifier.input().count());
+        attacker_.emplace(context.classifier, *attacker, options);
+        slope_.resize(context.classifier.input().count());
     }
-    for (const Node& node : course.classifier.network->graph().nodes)
+    for (const Node& node : context.classifier.network->graph().nodes)
         if (node.op == "Dropout" && options.trainingNodes.contains(node.output))
             dropouts_.push_back(&node);
 }
 
 std::span<float> Learner::row(std::vector<float>& matrix, size_t index) const {
-    const size_t count = course_.classifier.input().count();
+    const size_t count = context_.classifier.input().count();
     return std::span(matrix).subspan(index * count, count);
 }
 
@@ -31,8 +31,8 @@ void Learner::forwardAndBack(Session& session, std::span<const size_t> samples, 
     for (size_t index = 0; index < session.batch(); ++index)
         session.setInput(index, row(points_, index < samples.size() ? index : 0));
     session.forward();
-    for (size_t head = 0; head < course_.tasks.size(); ++head) {
-        const HeadTask& task = course_.tasks[head];
+    for (size_t head = 0; head < context_.tasks.size(); ++head) {
+        const HeadTask& task = context_.tasks[head];
         const std::span<float> gradient = session.executor().outputGradient(head);
         std::ranges::fill(gradient, 0.0F);
         losses_[head] = {};
@@ -48,10 +48,10 @@ void Learner::forwardAndBack(Session& session, std::span<const size_t> samples, 
 
 void Learner::attack(std::span<const size_t> samples, const StepContext& step) {
     using kernels::Binary;
-    const bool bounded = course_.classifier.preprocessing.bounded;
+    const bool bounded = context_.classifier.preprocessing.bounded;
     const float low = bounded ? 0 : -FLT_MAX;
     const float high = bounded ? 1 : FLT_MAX;
-    const size_t steps = course_.recipe.attackSteps;
+    const size_t steps = context_.recipe.attackSteps;
     const auto keepInBounds = [&](std::span<float> point) {
         if (step.examples.lows.empty())
             return;
@@ -99,7 +99,7 @@ void Learner::run(std::span<const size_t> samples, const StepContext& step) {
     if (step.eps > 0)
         attack(samples, step);
     drawDropout(samples, step.key);
-    if (!course_.parameters.norms().empty())
+    if (!context_.parameters.norms().empty())
         session_.executor().feed(filledShare)[0] =
             static_cast<float>(samples.size()) / static_cast<float>(session_.batch());
     forwardAndBack(session_, samples, step);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "training/course.h"
 #include "training/examples.h"
+#include "training/training_context.h"
 
 namespace jostle {
 
@@ -17,7 +17,7 @@ struct StepContext {
 class Learner {
 public:
     /// `attacker` is for adversarial training: the same weights in inference mode, with the input's gradient.
-    Learner(const Course& course, const Network::Compiled& training,
+    Learner(const TrainingContext& context, const Network::Compiled& training,
             const std::optional<Network::Compiled>& attacker, const PlanOptions& options);
 
     void run(std::span<const size_t> samples, const StepContext& step);
@@ -32,7 +32,7 @@ private:
     void attack(std::span<const size_t> samples, const StepContext& step);
     void drawDropout(std::span<const size_t> samples, const RandomKey& key);
 
-    const Course& course_;
+    const TrainingContext& context_;
     Session session_;
     std::optional<Session> attacker_;
     std::vector<const Node*> dropouts_;

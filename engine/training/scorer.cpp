@@ -1,6 +1,6 @@
 #include "training/scorer.h"
 
-#include "core/parallel.h"
+#include "core/threads.h"
 
 namespace jostle {
 

@@ -1,7 +1,7 @@
 #include "training/task.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,9 +1,9 @@
 #include "training/trainer.h"
 
-#include "core/kernels.h"
 #include "core/memory.h"
 #include "core/threads.h"
-#include "core/training_kernels.h"
+#include "kernels/kernels.h"
+#include "kernels/training_kernels.h"
 #include "ops/op.h"
 
 #include <algorithm>
@@ -16,9 +16,9 @@ size_t dividedUp(size_t count, size_t by) {
     return (count + by - 1) / by;
 }
 
-size_t partOf(const Course& course, size_t batch) {
-    const Network& network = *course.classifier.network;
-    if (!course.parameters.norms().empty())
+size_t partOf(const TrainingContext& context, size_t batch) {
+    const Network& network = *context.classifier.network;
+    if (!context.parameters.norms().empty())
         return batch;
     // Each part pays for writing a whole gradient, so even large models take a few samples at once.
     const auto largest = static_cast<size_t>(
@@ -26,13 +26,13 @@ size_t partOf(const Course& course, size_t batch) {
     return dividedUp(batch, dividedUp(batch, largest));
 }
 
-void checkBatchNorm(const Course& course, size_t batch) {
-    const auto& norms = course.parameters.norms();
+void checkBatchNorm(const TrainingContext& context, size_t batch) {
+    const auto& norms = context.parameters.norms();
     if (batch == 1 && std::ranges::any_of(norms, &Parameters::Norm::oneValueEach))
         refuse("Batch norm after a dense layer needs two or more samples in a batch. Use a larger batch, or "
                "freeze role:statistic.");
     double bytes = 0;
-    for (const auto& [name, value] : inferShapes(course.classifier.network->graph(), 1))
+    for (const auto& [name, value] : inferShapes(context.classifier.network->graph(), 1))
         bytes += value.varies ? static_cast<double>(elementCount(value.shape) * sizeof(float) * batch) : 0;
     if (!norms.empty() && bytes > physicalMemory())
         refuse("Batch norm needs a whole batch in memory, and {} samples would take up to {:.0f} GB. Use a "
@@ -43,27 +43,28 @@ void checkBatchNorm(const Course& course, size_t batch) {
 
 } // namespace
 
-Trainer::Trainer(const Course& course, size_t mostSamples, int threads)
-    : course_(course), threads_(threads), values_(course.parameters.size()),
-      gradient_(course.parameters.learnedSize()) {
-    const Network& network = *course.classifier.network;
-    const size_t batch = course.recipe.batch == 0 ? mostSamples : std::min(course.recipe.batch, mostSamples);
-    checkBatchNorm(course, batch);
-    part_ = partOf(course, batch);
-    const PlanOptions options = course.parameters.planOptions(
-        static_cast<int64_t>(part_), course.parameters.norms().empty() ? 1 : threads);
+Trainer::Trainer(const TrainingContext& context, size_t mostSamples, int threads)
+    : context_(context), threads_(threads), values_(context.parameters.size()),
+      gradient_(context.parameters.learnedSize()) {
+    const Network& network = *context.classifier.network;
+    const size_t batch =
+        context.recipe.batch == 0 ? mostSamples : std::min(context.recipe.batch, mostSamples);
+    checkBatchNorm(context, batch);
+    part_ = partOf(context, batch);
+    const PlanOptions options = context.parameters.planOptions(
+        static_cast<int64_t>(part_), context.parameters.norms().empty() ? 1 : threads);
     const auto bind = [&](const PlanOptions& wanted) {
         const auto plan = compile(network.graph(), wanted);
         return Network::Compiled{
             plan,
-            bindings_.emplace_back(plan, network.weights(), course.parameters.placesIn(values_)).binding()};
+            bindings_.emplace_back(plan, network.weights(), context.parameters.placesIn(values_)).binding()};
     };
     const Network::Compiled training = bind(options);
     std::optional<Network::Compiled> attacker;
-    if (course.recipe.attackEps > 0)
+    if (context.recipe.attackEps > 0)
         attacker = bind({.batch = options.batch, .inputGradient = true, .threads = options.threads});
     while (learners_.size() < std::min(dividedUp(batch, part_), static_cast<size_t>(threads)))
-        learners_.push_back(std::make_unique<Learner>(course, training, attacker, options));
+        learners_.push_back(std::make_unique<Learner>(context, training, attacker, options));
 }
 
 void Trainer::sumGradients(std::span<const size_t> batch, const StepContext& step,
@@ -84,7 +85,7 @@ void Trainer::sumGradients(std::span<const size_t> batch, const StepContext& ste
         else
             forEachOnTeam(parts, run);
         for (const auto& learner : std::span(learners_).first(parts)) {
-            for (const Parameters::Slot& slot : course_.parameters.learned()) {
+            for (const Parameters::Slot& slot : context_.parameters.learned()) {
                 const std::span<const float> own = learner->executor().weightGradient(slot.weight);
                 const std::span<float> total = std::span(gradient_).subspan(slot.offset, own.size());
                 kernels::addScaled(total, 1, own, total);
@@ -99,7 +100,7 @@ void Trainer::sumGradients(std::span<const size_t> batch, const StepContext& ste
 }
 
 void Trainer::updateStatistics(size_t samples) {
-    for (const Parameters::Norm& norm : course_.parameters.norms()) {
+    for (const Parameters::Norm& norm : context_.parameters.norms()) {
         // The last batch of an epoch may leave one value, which has no variance.
         if (samples == 1 && norm.oneValueEach)
             continue;
@@ -111,7 +112,7 @@ void Trainer::updateStatistics(size_t samples) {
 }
 
 void Trainer::descend(Moments& moments, double rate, double proximal, std::span<const float> start) {
-    const Recipe& recipe = course_.recipe;
+    const Recipe& recipe = context_.recipe;
     const std::span<float> learned = std::span(values_).first(gradient_.size());
     if (recipe.weightDecay > 0)
         kernels::addScaled(gradient_, static_cast<float>(recipe.weightDecay), learned, gradient_);
@@ -134,14 +135,14 @@ std::vector<LossSum> Trainer::train(std::span<float> values, Moments& moments, c
                                     const Control& control) {
     const ThreadScope scope(threads_);
     const kernels::FlushDenormals flush;
-    const Recipe& recipe = course_.recipe;
+    const Recipe& recipe = context_.recipe;
     const size_t count = lesson.samples.size();
     const size_t size = recipe.batch == 0 ? count : recipe.batch;
     std::ranges::copy(values, values_.begin());
-    std::vector<LossSum> losses(course_.tasks.size());
+    std::vector<LossSum> losses(context_.tasks.size());
     std::vector<double> scales(losses.size());
     for (size_t epoch = lesson.firstEpoch; epoch < lesson.firstEpoch + lesson.epochs; ++epoch) {
-        const RandomKey key = RandomKey(course_.seed).with("training").with(lesson.client).with(epoch);
+        const RandomKey key = RandomKey(context_.seed).with("training").with(lesson.client).with(epoch);
         std::vector<size_t> order = key.with("order").permutation(count);
         for (size_t& sample : order)
             sample = lesson.samples[sample];
@@ -152,14 +153,14 @@ std::vector<LossSum> Trainer::train(std::span<float> values, Moments& moments, c
                 const auto labelled = std::ranges::count_if(
                     batch, [&](size_t sample) { return !std::isnan(lesson.examples.label(head, sample)); });
                 scales[head] =
-                    course_.tasks[head].weight / static_cast<double>(std::max<ptrdiff_t>(labelled, 1));
+                    context_.tasks[head].weight / static_cast<double>(std::max<ptrdiff_t>(labelled, 1));
             }
             const double time =
                 static_cast<double>(epoch) + static_cast<double>(first) / static_cast<double>(count);
             // Fresh weights that meet the full attack at once tend to settle on one class.
             const double eps = recipe.attackEps * (recipe.reinitialize ? std::min(time, 1.0) : 1);
             const double fall =
-                (1 + std::cos(std::numbers::pi * time / static_cast<double>(course_.totalEpochs))) / 2;
+                (1 + std::cos(std::numbers::pi * time / static_cast<double>(context_.totalEpochs))) / 2;
             sumGradients(batch, {lesson.examples, scales, key, static_cast<float>(eps)}, losses, lesson,
                          control);
             if (!std::ranges::all_of(losses, [](const LossSum& sum) { return std::isfinite(sum.loss); }))

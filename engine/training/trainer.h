@@ -35,8 +35,8 @@ struct Lesson {
 /// there, oneDNN splits each layer, which may round differently.
 class Trainer {
 public:
-    /// No lesson has more than `mostSamples`. `course` must outlive it.
-    Trainer(const Course& course, size_t mostSamples, int threads);
+    /// No lesson has more than `mostSamples`. `context` must outlive it.
+    Trainer(const TrainingContext& context, size_t mostSamples, int threads);
     Trainer(const Trainer&) = delete;
     Trainer& operator=(const Trainer&) = delete;
 
@@ -50,7 +50,7 @@ private:
     void updateStatistics(size_t samples);
     void descend(Moments& moments, double rate, double proximal, std::span<const float> start);
 
-    const Course& course_;
+    const TrainingContext& context_;
     int threads_;
     size_t part_ = 1;
     std::vector<float> values_;

@@ -1,5 +1,5 @@
-#include "core/journal.h"
 #include "mpi/post_office.h"
+#include "work/journal.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -2,7 +2,7 @@
 // gallery's scrolling on the set MANY. Prints JSON.
 
 #include "core/memory.h"
-#include "core/team.h"
+#include "core/threads.h"
 #include "experiments/benchmark.h"
 #include "ui/driver.h"
 

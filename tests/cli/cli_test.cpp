@@ -1,5 +1,5 @@
 #include "cli/terminal.h"
-#include "core/files.h"
+#include "io/files.h"
 #include "support/suite.h"
 
 #include <csignal>

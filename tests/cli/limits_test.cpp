@@ -1,6 +1,6 @@
 #include "cli/terminal.h"
-#include "core/files.h"
 #include "core/limits.h"
+#include "io/files.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 

@@ -1,6 +1,6 @@
 #include "cli/terminal.h"
-#include "core/files.h"
 #include "experiments/experiment_file.h"
+#include "io/files.h"
 #include "support/suite.h"
 #include "support/toy_training.h"
 

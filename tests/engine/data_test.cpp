@@ -1,9 +1,9 @@
-#include "core/files.h"
-#include "core/text.h"
 #include "data/csv.h"
 #include "data/image_store.h"
 #include "data/labels.h"
 #include "data/npy.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "support/suite.h"
 #include "support/support.h"
 

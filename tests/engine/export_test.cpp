@@ -1,8 +1,8 @@
-#include "core/files.h"
-#include "core/kernels.h"
 #include "experiments/evaluation.h"
 #include "experiments/grid_search.h"
 #include "experiments/set_export.h"
+#include "io/files.h"
+#include "kernels/kernels.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
 

@@ -1,6 +1,6 @@
-#include "core/files.h"
 #include "experiments/hub_models.h"
 #include "experiments/study.h"
+#include "io/files.h"
 #include "support/local_hub.h"
 #include "support/suite.h"
 #include "support/support.h"

@@ -1,6 +1,6 @@
-#include "core/binary_numbers.h"
-#include "core/files.h"
 #include "formats/onnx/reader.h"
+#include "io/binary_numbers.h"
+#include "io/files.h"
 #include "support/graph_checks.h"
 #include "support/suite.h"
 #include "support/support.h"

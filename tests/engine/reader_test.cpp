@@ -1,6 +1,6 @@
-#include "core/files.h"
 #include "core/random.h"
 #include "experiments/study.h"
+#include "io/files.h"
 #include "support/graph_checks.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"

@@ -1,7 +1,7 @@
-#include "core/crew.h"
-#include "core/files.h"
+#include "io/files.h"
 #include "support/suite.h"
 #include "support/support.h"
+#include "work/unit_scheduler.h"
 
 #include <atomic>
 #include <thread>
@@ -25,8 +25,8 @@ class SharingTest : public QObject {
     /// Squares 40 numbers, and stops once `most` are begun.
     Outcome square(const Journalling& journal, int threads, size_t most = 100,
                    const std::string& seed = "0") {
-        Crew crew(alone_, threads, {{"settings", seed}}, journal);
-        Outcome outcome{.planned = crew.plannedWorkers()};
+        UnitScheduler scheduler(alone_, threads, {{"settings", seed}}, journal);
+        Outcome outcome{.planned = scheduler.plannedWorkers()};
         std::atomic<size_t> begun = 0;
         const auto compute = [&](size_t unit, size_t) {
             if (begun++ >= most)
@@ -35,7 +35,7 @@ class SharingTest : public QObject {
         };
         const auto take = [&](size_t unit, const std::string& result) { outcome.results[unit] += result; };
         try {
-            share({"squares", firstUnits(40), threads, compute, take}, Control().withCrew(&crew));
+            share({"squares", firstUnits(40), threads, compute, take}, Control().withScheduler(&scheduler));
         } catch (const Stopped&) { // NOLINT(bugprone-empty-catch): the outcome shows how far it came.
         }
         outcome.computed = std::min(begun.load(), most);
@@ -97,14 +97,14 @@ private Q_SLOTS:
             return std::to_string(++computed);
         };
         for (int run = 0; run < 2; ++run) {
-            Crew(alone_, 1, {{"settings", "first part"}}, journal).finish();
-            Crew crew(alone_, 1, {{"settings", "second part"}}, journal);
-            crew.share({.name = "round",
-                        .list = {0},
-                        .compute = slowly,
-                        .take = [](size_t, const std::string&) {},
-                        .bulky = true},
-                       {});
+            UnitScheduler(alone_, 1, {{"settings", "first part"}}, journal).finish();
+            UnitScheduler scheduler(alone_, 1, {{"settings", "second part"}}, journal);
+            scheduler.share({.name = "round",
+                             .list = {0},
+                             .compute = slowly,
+                             .take = [](size_t, const std::string&) {},
+                             .bulky = true},
+                            {});
         }
         QCOMPARE(computed, 1U);
     }
@@ -119,7 +119,7 @@ private Q_SLOTS:
 
     void aCacheThatCanNotBeWrittenOnlyWarns() {
         qputenv("XDG_CACHE_HOME", scratch_.write("a file", "").c_str());
-        QVERIFY(hasWarning(Crew(alone_, 1, {}, {}).warnings(), "journal-failed"));
+        QVERIFY(hasWarning(UnitScheduler(alone_, 1, {}, {}).warnings(), "journal-failed"));
         QCOMPARE(square({}, 2).results.size(), 40U);
     }
 };

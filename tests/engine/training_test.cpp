@@ -1,6 +1,6 @@
-#include "core/files.h"
 #include "experiments/curve.h"
 #include "experiments/evaluation.h"
+#include "io/files.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
@@ -26,13 +26,13 @@ HeadResult resultOf(const Head& head, const std::vector<std::string>& metrics,
 /// One full-batch step at a rate of 1: its loss, and the values that it leads to.
 std::pair<double, std::vector<float>> stepFrom(const TrainingJob& job, std::vector<float> values,
                                                size_t samples, size_t room) {
-    Trainer trainer(job.course, room, 2);
+    Trainer trainer(job.context, room, 2);
     Moments moments;
     const auto sums = trainer.train(values, moments,
                                     {job.data->training.examples, std::span(job.samples).first(samples)}, {});
     double loss = 0;
     for (size_t head = 0; head < sums.size(); ++head)
-        loss += job.course.tasks[head].weight * sums[head].loss / static_cast<double>(sums[head].samples);
+        loss += job.context.tasks[head].weight * sums[head].loss / static_cast<double>(sums[head].samples);
     return {loss, values};
 }
 
@@ -109,9 +109,9 @@ private Q_SLOTS:
         const TrainingJob job(data,
                               {.training = {{"batch", 0}, {"lr", 1}}, .heads = {{"bright", {.weight = 3}}}});
         QVERIFY(hasWarning(job.warnings, "missing-labels") && job.samples.size() == 45);
-        const std::vector<float> start = job.course.parameters.loaded();
+        const std::vector<float> start = job.context.parameters.loaded();
         const std::vector<float> moved = stepFrom(job, start, 41, 41).second;
-        for (const Parameters::Slot& slot : job.course.parameters.learned()) {
+        for (const Parameters::Slot& slot : job.context.parameters.learned()) {
             for (const size_t i : {slot.offset, slot.offset + slot.count / 2, slot.offset + slot.count - 1}) {
                 std::vector<float> above = start;
                 std::vector<float> below = start;
@@ -189,7 +189,7 @@ private Q_SLOTS:
         const auto data =
             loadTrainingData(openStudy({.model = net.save(scratch_.path("rows.onnx")), .data = {table}}), "");
         const TrainingJob job(data, {.training = {{"epochs", 1}}});
-        const Parameters::Norm& norm = job.course.parameters.norms().at(0);
+        const Parameters::Norm& norm = job.context.parameters.norms().at(0);
         const WeightSet& before = data->study.network().weights();
         const WeightSet after = runTraining(job).weights;
         VERIFY_NEAR(after[norm.mean.weight]->values[1], 0.9 * before[norm.mean.weight]->values[1] + 0.1 * 20,

@@ -1,14 +1,14 @@
-#include "core/digest.h"
-#include "core/files.h"
-#include "core/journal.h"
-#include "core/text.h"
 #include "data/feature_set.h"
 #include "data/image_headers.h"
 #include "data/npy.h"
 #include "experiments/checkpoint_format.h"
 #include "experiments/experiment_file.h"
 #include "experiments/fitting.h"
+#include "io/digest.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "ops/op.h"
+#include "work/journal.h"
 
 #include <filesystem>
 #include <fstream>

@@ -1,8 +1,8 @@
 #include "support/graph_checks.h"
 
-#include "core/files.h"
 #include "formats/onnx/reader.h"
 #include "formats/onnx/writer.h"
+#include "io/files.h"
 #include "ops/compile.h"
 #include "ops/op.h"
 #include "runtime/executor.h"

@@ -1,7 +1,7 @@
 #include "support/onnx_builder.h"
 
-#include "core/files.h"
 #include "core/random.h"
+#include "io/files.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,8 +1,8 @@
 #include "support/support.h"
 
 #include "core/error.h"
-#include "core/files.h"
 #include "core/random.h"
+#include "io/files.h"
 
 #include <cmath>
 #include <filesystem>

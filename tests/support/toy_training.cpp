@@ -1,6 +1,6 @@
 #include "support/toy_training.h"
 
-#include "core/digest.h"
+#include "io/digest.h"
 #include "support/onnx_builder.h"
 
 #include <algorithm>

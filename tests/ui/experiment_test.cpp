@@ -1,5 +1,5 @@
-#include "core/files.h"
 #include "experiments/experiment_file.h"
+#include "io/files.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_training.h"

@@ -1,5 +1,5 @@
-#include "core/files.h"
 #include "figures/theme.h"
+#include "io/files.h"
 #include "pages/pair_list.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"

@@ -1,5 +1,5 @@
-#include "core/files.h"
 #include "experiments/evaluation.h"
+#include "io/files.h"
 #include "support/suite.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
@@ -48,7 +48,7 @@ private Q_SLOTS:
         QVERIFY(show(ui));
         QCOMPARE(ui.window.size(), QSize(1280, 720));
         QVERIFY(ui.find("startTraining")->isEnabled() && !ui.find("useModel")->isEnabled());
-        QVERIFY(setup(ui).job()->samples.size() == 6000 && setup(ui).job()->course.recipe.reinitialize);
+        QVERIFY(setup(ui).job()->samples.size() == 6000 && setup(ui).job()->context.recipe.reinitialize);
         QCOMPARE(ui.find<QComboBox>("labels1")->currentText(), "is_top");
         const HeatMap& mix = ui.find<HeatMapView>("labelMix")->map();
         QVERIFY(mix.rows.size() == 10 && mix.columns.size() == 10);

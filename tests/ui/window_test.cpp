@@ -1,4 +1,4 @@
-#include "core/files.h"
+#include "io/files.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/support.h"

@@ -1,7 +1,7 @@
 #include "document/live_gallery.h"
 
-#include "core/text.h"
 #include "figures/part_plots.h"
+#include "io/text.h"
 
 #include <algorithm>
 

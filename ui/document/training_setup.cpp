@@ -1,8 +1,8 @@
 #include "document/training_setup.h"
 
-#include "core/files.h"
 #include "experiments/checkpoint.h"
 #include "figures/theme.h"
+#include "io/files.h"
 
 #include <filesystem>
 

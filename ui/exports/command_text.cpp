@@ -1,8 +1,8 @@
 #include "exports/command_text.h"
 
-#include "core/text.h"
 #include "document/workspace.h"
 #include "experiments/hub_models.h"
+#include "io/text.h"
 
 #include <QRegularExpression>
 
@@ -49,14 +49,14 @@ public:
 
     void toggle(const std::string& flag, bool on) { text_ += on ? " --" + qt(flag) : QString(); }
 
-    void add(const std::string& flag, const std::string& value, const std::string& standard = {}) {
-        if (value != standard)
+    void add(const std::string& flag, const std::string& value, const std::string& defaultValue = {}) {
+        if (value != defaultValue)
             text_ += " --" + qt(flag) + (value.starts_with('-') ? "=" : " ") + forShell(qt(value));
     }
 
     template <class Number>
-    void number(const std::string& flag, Number value, std::type_identity_t<Number> standard) {
-        add(flag, fmt::format("{}", value), fmt::format("{}", standard));
+    void number(const std::string& flag, Number value, std::type_identity_t<Number> defaultValue) {
+        add(flag, fmt::format("{}", value), fmt::format("{}", defaultValue));
     }
 
     template <class Number>
@@ -80,7 +80,7 @@ public:
     void settings(const std::string& group, const std::vector<Setting>& known, const SettingValues& values) {
         for (const Setting& setting : known) {
             const auto chosen = values.find(setting.name);
-            if (chosen == values.end() || chosen->second == setting.standard)
+            if (chosen == values.end() || chosen->second == setting.defaultValue)
                 continue;
             const std::string value = settingText(setting, chosen->second);
             if (!group.empty())

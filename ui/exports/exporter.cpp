@@ -1,11 +1,11 @@
 #include "exports/exporter.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "experiments/set_export.h"
 #include "exports/file_dialogs.h"
 #include "figures/confusion_map.h"
 #include "figures/part_plots.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "widgets/banners.h"
 
 #include <QActionGroup>

@@ -1,7 +1,7 @@
 #include "figures/confusion_map.h"
 
-#include "core/text.h"
 #include "experiments/scales.h"
+#include "io/text.h"
 
 #include <numeric>
 

@@ -1,8 +1,8 @@
 #include "figures/curve_plots.h"
 
-#include "core/text.h"
 #include "data/csv.h"
 #include "experiments/scales.h"
+#include "io/text.h"
 
 #include <algorithm>
 
@@ -85,7 +85,7 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
     std::string attack = request.attack.title();
     for (const Setting& setting : attackNamed(request.attack.name).settings)
         if (const auto chosen = request.attack.settings.find(setting.name);
-            chosen != request.attack.settings.end() && chosen->second != setting.standard)
+            chosen != request.attack.settings.end() && chosen->second != setting.defaultValue)
             attack += fmt::format(", {} {:g}", lowerCase(setting.title), chosen->second);
     const bool targeted = request.subject && request.subject->target;
     Plot plot{measureTitle(study, request.subject) + " vs ε",

@@ -1,7 +1,7 @@
 #include "figures/figure.h"
 
 #include "core/error.h"
-#include "core/files.h"
+#include "io/files.h"
 
 #include <QBuffer>
 #include <QPainter>

@@ -1,7 +1,7 @@
 #include "figures/html_report.h"
 
-#include "core/files.h"
-#include "core/text.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <QBuffer>
 

@@ -68,7 +68,7 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
     Plot plot = trainingPlot(job, run, head, value);
     for (const Part& pin : pins)
         if (const auto* trained = std::get_if<Trained>(&pin.answer))
-            if (const auto same = std::ranges::find(trained->heads, job.course.tasks[head].head.name);
+            if (const auto same = std::ranges::find(trained->heads, job.context.tasks[head].head.name);
                 same != trained->heads.end())
                 addRun(plot, {qt(pin.pin),
                               trainingCurve(trained->run.stages,

@@ -1,6 +1,6 @@
 #include "figures/pictures.h"
 
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <QPaintEngine>
 #include <QPainter>

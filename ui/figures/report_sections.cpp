@@ -1,10 +1,10 @@
 #include "figures/report_sections.h"
 
-#include "core/text.h"
 #include "experiments/experiment_file.h"
 #include "figures/confusion_map.h"
 #include "figures/triptych.h"
 #include "figures/weight_maps.h"
+#include "io/text.h"
 
 namespace jostle {
 namespace {

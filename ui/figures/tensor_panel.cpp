@@ -1,8 +1,8 @@
 #include "figures/tensor_panel.h"
 
-#include "core/text.h"
 #include "figures/colour_maps.h"
 #include "figures/pictures.h"
+#include "io/text.h"
 
 #include <QPainter>
 #include <algorithm>

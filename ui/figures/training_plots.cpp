@@ -1,6 +1,6 @@
 #include "figures/training_plots.h"
 
-#include "core/text.h"
+#include "io/text.h"
 
 #include <QPainter>
 
@@ -87,7 +87,7 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
     const std::string scored =
         counted(job.scoredSet().samples.size(),
                 fmt::format("{} {}", job.data->test ? "test" : "training", job.study().samples.noun()));
-    Plot plot{.title = qt(job.course.tasks[head].head.name) + ": " + titleOfValue(value),
+    Plot plot{.title = qt(job.context.tasks[head].head.name) + ": " + titleOfValue(value),
               .subtitle = qt(federated ? scored + " · band: the clients' own samples" : scored),
               .xTitle = federated ? "Round" : "Epoch",
               .axis = stageAxis(static_cast<double>(job.length())),
@@ -100,7 +100,7 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
                           return stages[stage].baseline.empty() ? NAN
                                                                 : stages[stage].baseline[head].value(value);
                       })});
-    if (value == "loss" && job.course.tasks[head].weight > 0)
+    if (value == "loss" && job.context.tasks[head].weight > 0)
         addRun(plot, {"While training", curveThrough(stages.size(), [&](size_t stage) {
                           return stages[stage].trainingLosses.empty() ? NAN
                                                                       : stages[stage].trainingLosses[head];
@@ -111,10 +111,10 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
 Figure trainingFigure(const TrainingJob& job, const TrainingRun& run,
                       const std::function<Plot(size_t head, const std::string& value)>& plotOf) {
     std::vector<Plot> plots;
-    for (size_t head = 0; head < job.course.tasks.size(); ++head)
+    for (size_t head = 0; head < job.context.tasks.size(); ++head)
         if (run.stages.front().heads[head].samples > 0)
             for (const std::string& value :
-                 {plottedValues(job.course.tasks[head]).front(), std::string("loss")})
+                 {plottedValues(job.context.tasks[head]).front(), std::string("loss")})
                 plots.push_back(plotOf ? plotOf(head, value) : trainingPlot(job, run, head, value));
     const QSize each(520, 340);
     return {{2 * each.width(), each.height() * static_cast<int>(plots.size() / 2)}, [=](QPainter& painter) {
@@ -128,7 +128,7 @@ Figure trainingFigure(const TrainingJob& job, const TrainingRun& run,
 
 Table trainingTable(const TrainingJob& job, const TrainingRun& run) {
     std::vector<std::string> values{"loss"};
-    for (const HeadTask& task : job.course.tasks)
+    for (const HeadTask& task : job.context.tasks)
         for (const std::string& value : plottedValues(task))
             if (std::ranges::count(values, value) == 0)
                 values.push_back(value);
@@ -142,7 +142,7 @@ Table trainingTable(const TrainingJob& job, const TrainingRun& run) {
         for (size_t head = 0; head < stage.heads.size(); ++head) {
             if (stage.heads[head].samples == 0)
                 continue;
-            table.push_back({std::to_string(number), job.course.tasks[head].head.name,
+            table.push_back({std::to_string(number), job.context.tasks[head].head.name,
                              stage.trainingLosses.empty() ? "" : numberCell(stage.trainingLosses[head])});
             for (const std::string& value : values)
                 table.back().push_back(numberCell(stage.heads[head].value(value)));
@@ -164,7 +164,7 @@ HeatMap labelMixMap(const TrainingJob& job, size_t head) {
         if (std::ranges::any_of(mix.counts, [&](const auto& counts) { return counts[index] > 0; }))
             classes.push_back(index);
     const std::string_view noun = job.study().samples.noun();
-    HeatMap map{.title = "Label mix: " + qt(job.course.tasks[head].head.name),
+    HeatMap map{.title = "Label mix: " + qt(job.context.tasks[head].head.name),
                 .subtitle = qt(counted(job.samples.size(), fmt::format("training {}", noun))),
                 .rowTitle = job.request.federated ? "Client" : "",
                 .scale = HeatMap::Scale::Tint};
@@ -195,7 +195,7 @@ HeatMap labelMixMap(const TrainingJob& job, size_t head) {
 }
 
 HeatMap trainingConfusionMap(const TrainingJob& job, const TrainingRun& run, size_t head) {
-    const Head& described = job.course.tasks[head].head;
+    const Head& described = job.context.tasks[head].head;
     HeatMap map{.title = qt(described.name) + ": Confusion",
                 .rowTitle = "True class",
                 .columnTitle = "Prediction",

@@ -1,11 +1,11 @@
 #include "figures/triptych.h"
 
-#include "core/text.h"
 #include "experiments/features.h"
 #include "experiments/saving.h"
 #include "experiments/scales.h"
 #include "figures/colour_maps.h"
 #include "figures/pictures.h"
+#include "io/text.h"
 
 #include <QLocale>
 #include <QPainter>

@@ -1,8 +1,8 @@
 #include "figures/weight_maps.h"
 
-#include "core/text.h"
 #include "experiments/scales.h"
 #include "figures/bars.h"
+#include "io/text.h"
 
 #include <QPainter>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "jobs/worker.h"
 
-#include "core/team.h"
+#include "core/threads.h"
 
 #include <QCoreApplication>
 

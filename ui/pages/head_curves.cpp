@@ -24,7 +24,7 @@ void HeadCurves::refresh() {
     if (job == nullptr)
         return;
     std::vector<std::vector<std::string>> offered;
-    for (const HeadTask& task : job->course.tasks) {
+    for (const HeadTask& task : job->context.tasks) {
         offered.push_back(plottedValues(task));
         if (task.has(Metric::Confusion))
             offered.back().emplace_back(nameOf(Metric::Confusion));
@@ -40,7 +40,7 @@ void HeadCurves::rebuild(const TrainingJob& job) {
     auto* cards = new QWidget;
     auto* grid = new QGridLayout(cards);
     grid->setContentsMargins(0, 0, 0, 0);
-    for (size_t head = 0; head < job.course.tasks.size(); ++head)
+    for (size_t head = 0; head < job.context.tasks.size(); ++head)
         grid->addWidget(makeCardFor(head, offered_[head]), static_cast<int>(head / 2),
                         static_cast<int>(head % 2));
     setWidget(cards);
@@ -87,7 +87,7 @@ QWidget* HeadCurves::makeCardFor(size_t head, const std::vector<std::string>& va
         }
         Plot curves = training_.plot(head, value);
         // The choice beside the title names the value, so the title has room for where it stands.
-        curves.title = qt(training_.shownJob()->course.tasks[head].head.name);
+        curves.title = qt(training_.shownJob()->context.tasks[head].head.name);
         if (const auto& points = curves.series.front().curve.points; !points.empty())
             curves.title +=
                 ": " + (curves.top > 0 ? QString::number(points.back().value, 'g', 3)

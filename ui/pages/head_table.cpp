@@ -1,7 +1,7 @@
 #include "pages/head_table.h"
 
-#include "core/text.h"
 #include "figures/theme.h"
+#include "io/text.h"
 #include "widgets/controls.h"
 #include "widgets/number_box.h"
 
@@ -83,7 +83,7 @@ void HeadTable::addRow(int row, const Head& head) {
         loss->addItem(qt(nameOf(each)), qt(nameOf(each)));
     setCellWidget(row, HeadLoss, loss);
 
-    auto* weight = new NumberBox({.standard = 1, .maximum = 1e6});
+    auto* weight = new NumberBox({.defaultValue = 1, .maximum = 1e6});
     nameControl(weight, QString("weight%1").arg(row), "The loss weight of " + name);
     weight->setToolTip("With 0, the head is not trained.");
     weight->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

@@ -1,6 +1,6 @@
 #include "pages/tensor_tree.h"
 
-#include "core/text.h"
+#include "io/text.h"
 #include "widgets/controls.h"
 
 #include <QBoxLayout>

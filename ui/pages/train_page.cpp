@@ -122,9 +122,9 @@ QWidget* TrainPage::makeLabelMix() {
     connect(&setup_, &TrainingSetup::changed, map, [this, head, show] {
         head->clear();
         if (const auto& job = setup_.job())
-            for (const HeadTask& task : job->course.tasks)
+            for (const HeadTask& task : job->context.tasks)
                 head->addItem(qt(task.head.name), QString::number(head->count()));
-        if (setup_.job() && mixHead_ >= setup_.job()->course.tasks.size())
+        if (setup_.job() && mixHead_ >= setup_.job()->context.tasks.size())
             mixHead_ = 0;
         head->setCurrentIndex(static_cast<int>(mixHead_));
         head->setVisible(head->count() > 1);

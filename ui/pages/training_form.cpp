@@ -1,9 +1,9 @@
 #include "pages/training_form.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "exports/file_dialogs.h"
 #include "figures/theme.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include "widgets/controls.h"
 #include "widgets/number_box.h"
@@ -191,7 +191,7 @@ void TrainingForm::addPartition() {
         return [this, wanted] { return request().federated && request().partition.kind == wanted; };
     };
 
-    auto* alpha = new NumberBox({.standard = 0.5, .minimum = 1e-3, .maximum = 1e6});
+    auto* alpha = new NumberBox({.defaultValue = 0.5, .minimum = 1e-3, .maximum = 1e6});
     nameControl(alpha, "alpha", "Dirichlet's α");
     alpha->setToolTip("The smaller it is, the fewer classes each client sees.");
     connect(alpha, &NumberBox::valueChanged, this,

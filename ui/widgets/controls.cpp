@@ -1,8 +1,8 @@
 #include "widgets/controls.h"
 
 #include "core/error.h"
-#include "core/text.h"
 #include "figures/theme.h"
+#include "io/text.h"
 
 #include <QComboBox>
 #include <QLabel>

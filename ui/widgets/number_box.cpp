@@ -1,7 +1,7 @@
 #include "widgets/number_box.h"
 
-#include "core/text.h"
 #include "figures/theme.h"
+#include "io/text.h"
 
 #include <QEvent>
 
@@ -27,10 +27,10 @@ public:
 NumberBox::NumberBox(const Setting& setting) : setting_(setting) {
     const bool whole = setting.kind == Setting::Kind::Integer;
     setDecimals(whole ? 0 : 14);
-    setSingleStep(whole                  ? 1
-                  : setting.standard > 0 ? setting.standard / 5
-                  : setting.maximum == 1 ? 0.1
-                                         : 0.01);
+    setSingleStep(whole                      ? 1
+                  : setting.defaultValue > 0 ? setting.defaultValue / 5
+                  : setting.maximum == 1     ? 0.1
+                                             : 0.01);
     setRange(setting.minimum, setting.maximum);
     setKeyboardTracking(false);
 }

@@ -1,11 +1,11 @@
 #include "window/experiment_files.h"
 
-#include "core/files.h"
 #include "experiments/experiment_file.h"
 #include "experiments/fitting.h"
 #include "experiments/saving.h"
 #include "exports/file_dialogs.h"
 #include "figures/html_report.h"
+#include "io/files.h"
 #include "widgets/banners.h"
 #include "window/arrangement.h"
 

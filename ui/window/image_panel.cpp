@@ -1,7 +1,7 @@
 #include "window/image_panel.h"
 
-#include "core/text.h"
 #include "figures/theme.h"
+#include "io/text.h"
 #include "widgets/controls.h"
 #include "window/label_dialog.h"
 

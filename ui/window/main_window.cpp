@@ -1,7 +1,7 @@
 #include "window/main_window.h"
 
-#include "core/files.h"
 #include "exports/exporter.h"
+#include "io/files.h"
 #include "pages/explore_page.h"
 #include "pages/gallery_page.h"
 #include "pages/options_dialog.h"

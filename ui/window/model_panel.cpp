@@ -1,8 +1,8 @@
 #include "window/model_panel.h"
 
-#include "core/files.h"
-#include "core/text.h"
 #include "figures/theme.h"
+#include "io/files.h"
+#include "io/text.h"
 #include "widgets/controls.h"
 
 #include <QCheckBox>

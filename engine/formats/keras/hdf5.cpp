@@ -1,7 +1,7 @@
 #include "formats/keras/hdf5.h"
 
-#include "core/binary_numbers.h"
 #include "core/error.h"
+#include "io/binary_numbers.h"
 
 #include <hdf5.h>
 

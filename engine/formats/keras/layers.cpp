@@ -1,6 +1,6 @@
 #include "formats/keras/layers.h"
 
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "formats/keras/losses.h"
 
-#include "core/text.h"
+#include "io/text.h"
 
 namespace jostle::keras {
 namespace {

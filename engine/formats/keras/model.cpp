@@ -1,6 +1,6 @@
-#include "core/text.h"
 #include "formats/keras/layers.h"
 #include "formats/keras/losses.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <regex>

@@ -1,9 +1,9 @@
-#include "core/archive.h"
-#include "core/files.h"
-#include "core/text.h"
 #include "formats/keras/hdf5.h"
 #include "formats/keras/model.h"
 #include "formats/readers.h"
+#include "io/archive.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include "formats/onnx/reader.h"
 
-#include "core/text.h"
 #include "formats/onnx/importer.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,10 +1,10 @@
 #include "formats/onnx/source.h"
 
-#include "core/binary_numbers.h"
 #include "core/error.h"
-#include "core/files.h"
 #include "core/limits.h"
-#include "core/text.h"
+#include "io/binary_numbers.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <onnx/onnx_pb.h>
 

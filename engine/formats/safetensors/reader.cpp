@@ -1,6 +1,6 @@
-#include "core/files.h"
 #include "formats/readers.h"
 #include "formats/safetensors/state.h"
+#include "io/files.h"
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "formats/tensorflow/bundle.h"
 
-#include "core/files.h"
+#include "io/files.h"
 
 #include <array>
 #include <cstring>

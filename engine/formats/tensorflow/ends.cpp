@@ -1,6 +1,6 @@
 #include "formats/tensorflow/ends.h"
 
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,7 @@
 #include "formats/tensorflow/graph_def.h"
 
-#include "core/binary_numbers.h"
-#include "core/text.h"
+#include "io/binary_numbers.h"
+#include "io/text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "core/text.h"
 #include "formats/tensorflow/ends.h"
 #include "formats/tensorflow/operations.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "formats/tensorflow/operations.h"
 
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <span>

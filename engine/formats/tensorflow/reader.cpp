@@ -1,7 +1,7 @@
-#include "core/files.h"
-#include "core/text.h"
 #include "formats/readers.h"
 #include "formats/tensorflow/bundle.h"
+#include "io/files.h"
+#include "io/text.h"
 
 #include <fmt/ranges.h>
 

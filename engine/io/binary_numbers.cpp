@@ -1,4 +1,4 @@
-#include "core/binary_numbers.h"
+#include "io/binary_numbers.h"
 
 #include <bit>
 #include <cmath>

@@ -1,7 +1,7 @@
-#include "core/ranks.h"
+#include "work/ranks.h"
 
-#include "core/crew.h"
-#include "core/parallel.h"
+#include "core/threads.h"
+#include "work/unit_scheduler.h"
 
 #include <mutex>
 
@@ -29,7 +29,7 @@ void Ranks::handOut(const Units& units, const Control&) {
 
 Ranks& ranksOf(const Control& control) {
     static Ranks alone;
-    return control.crew() != nullptr ? control.crew()->ranks() : alone;
+    return control.scheduler() != nullptr ? control.scheduler()->ranks() : alone;
 }
 
 } // namespace jostle

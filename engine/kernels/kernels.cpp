@@ -1,4 +1,4 @@
-#include "core/kernels.h"
+#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,10 +7,10 @@
 
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels.cpp"
+#define HWY_TARGET_INCLUDE "kernels/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "core/lanes-inl.h"
+#include "kernels/lanes-inl.h"
 
 #include <hwy/contrib/math/math-inl.h>
 

@@ -8,7 +8,7 @@
 namespace jostle {
 
 /// What all the trainers of one run have in common. It never changes, so threads share it.
-struct Course {
+struct TrainingContext {
     Classifier classifier;
     std::vector<HeadTask> tasks; ///< By head.
     Parameters parameters;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/units.h"
+#include "work/units.h"
 
 namespace jostle {
 
@@ -27,7 +27,7 @@ public:
     virtual void handOut(const Units& units, const Control& control);
 };
 
-/// Those of the control's crew, or else this process alone.
+/// Those of the control's scheduler, or else this process alone.
 Ranks& ranksOf(const Control& control);
 
 } // namespace jostle

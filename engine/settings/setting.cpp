@@ -1,7 +1,7 @@
-#include "core/settings.h"
+#include "settings/setting.h"
 
 #include "core/error.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@ SettingValues completeSettings(std::span<const Setting> settings, const SettingV
     SettingValues values;
     std::vector<std::string> names;
     for (const Setting& setting : settings) {
-        values[setting.name] = setting.standard;
+        values[setting.name] = setting.defaultValue;
         names.push_back(setting.name);
     }
     for (const auto& [name, value] : chosen) {

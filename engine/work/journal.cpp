@@ -1,8 +1,8 @@
-#include "core/journal.h"
+#include "work/journal.h"
 
-#include "core/digest.h"
-#include "core/files.h"
-#include "core/packing.h"
+#include "io/digest.h"
+#include "io/files.h"
+#include "work/packing.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

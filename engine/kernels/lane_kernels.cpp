@@ -1,10 +1,10 @@
-#include "core/lane_kernels.h"
+#include "kernels/lane_kernels.h"
 
 #include <algorithm>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/lane_kernels.cpp"
+#define HWY_TARGET_INCLUDE "kernels/lane_kernels.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/highway.h>

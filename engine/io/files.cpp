@@ -1,9 +1,9 @@
-#include "core/files.h"
+#include "io/files.h"
 
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/memory.h"
-#include "core/text.h"
+#include "io/text.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
-#include "core/crew.h"
+#include "work/unit_scheduler.h"
 
-#include "core/digest.h"
-#include "core/files.h"
-#include "core/packing.h"
+#include "io/digest.h"
+#include "io/files.h"
+#include "work/packing.h"
 
 #include <filesystem>
 #include <set>
@@ -27,7 +27,7 @@ std::string cachedJournal(const std::string& scope, bool prunes) {
 
 } // namespace
 
-Crew::Crew(Ranks& ranks, int threads, const Identity& identity, Journalling options)
+UnitScheduler::UnitScheduler(Ranks& ranks, int threads, const Identity& identity, Journalling options)
     : ranks_(ranks), options_(std::move(options)) {
     Digest scope;
     for (const auto& [noun, digest] : identity) {
@@ -45,7 +45,7 @@ Crew::Crew(Ranks& ranks, int threads, const Identity& identity, Journalling opti
     planned_ = leaders.take<size_t>();
 }
 
-void Crew::openJournal() {
+void UnitScheduler::openJournal() {
     try {
         journal_.emplace(options_.path.empty() ? cachedJournal(scope_, !options_.resume) : options_.path);
         size_t most = 0;
@@ -72,13 +72,13 @@ void Crew::openJournal() {
     }
 }
 
-void Crew::giveUpJournal(const InputError& cause) {
+void UnitScheduler::giveUpJournal(const InputError& cause) {
     journal_.reset();
     bulk_.reset();
     warnings_.push_back({"journal-failed", fmt::format("This run can't be resumed. {}", cause.what())});
 }
 
-std::string Crew::recalled(const Units& units) {
+std::string UnitScheduler::recalled(const Units& units) {
     const std::optional<Journal>& journal = units.bulky ? bulk_ : journal_;
     Packer known;
     if (!options_.resume || !journal)
@@ -91,7 +91,7 @@ std::string Crew::recalled(const Units& units) {
     return known.release();
 }
 
-void Crew::record(const Units& units, size_t unit, std::string_view result, double seconds) {
+void UnitScheduler::record(const Units& units, size_t unit, std::string_view result, double seconds) {
     // Bulky results that come this quickly are cheaper to compute again than to write.
     constexpr double worthKeeping = 1;
     if (!journal_ || (units.bulky && seconds < worthKeeping))
@@ -108,7 +108,7 @@ void Crew::record(const Units& units, size_t unit, std::string_view result, doub
     }
 }
 
-size_t Crew::planned(const std::string& name, size_t value) {
+size_t UnitScheduler::planned(const std::string& name, size_t value) {
     const Units plan{name, {0}};
     std::string bytes = recalled(plan);
     ranks_.broadcast(bytes);
@@ -122,7 +122,7 @@ size_t Crew::planned(const std::string& name, size_t value) {
     return Unpacker(bytes).take<size_t>();
 }
 
-void Crew::share(const Units& units, const Control& control) {
+void UnitScheduler::share(const Units& units, const Control& control) {
     ranks_.agree(fmt::format("{} {}", units.name, units.list.size()), "units of work");
     const bool takes = ranks_.leads() || !units.leaderOnly;
     std::set<size_t> finished;
@@ -158,7 +158,7 @@ void Crew::share(const Units& units, const Control& control) {
         spread(fresh.release(), !ranks_.leads());
 }
 
-std::string Crew::finish() {
+std::string UnitScheduler::finish() {
     if (std::error_code ignored; bulk_)
         std::filesystem::remove(bulk_->path(), ignored);
     return journal_ && options_.path.empty() && journal_->earlier().empty() ? journal_->path() : "";

@@ -15,7 +15,7 @@ struct Setting {
     std::string title;
     std::string help;
     Kind kind = Kind::Real;
-    double standard = 0;
+    double defaultValue = 0;
     double minimum = 0;
     double maximum = 1;
     std::vector<std::string> choices; ///< The value of a choice is its place here.

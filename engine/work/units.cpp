@@ -1,6 +1,6 @@
-#include "core/units.h"
+#include "work/units.h"
 
-#include "core/crew.h"
+#include "work/unit_scheduler.h"
 
 #include <numeric>
 
@@ -13,8 +13,8 @@ std::vector<size_t> firstUnits(size_t count) {
 }
 
 void share(const Units& units, const Control& control) {
-    if (control.crew() != nullptr && !units.name.empty()) {
-        control.crew()->share(units, control);
+    if (control.scheduler() != nullptr && !units.name.empty()) {
+        control.scheduler()->share(units, control);
     } else if (!units.list.empty()) {
         if (units.prepare)
             units.prepare();
@@ -23,11 +23,12 @@ void share(const Units& units, const Control& control) {
 }
 
 size_t plannedWorkers(int threads, const Control& control) {
-    return control.crew() != nullptr ? control.crew()->plannedWorkers() : static_cast<size_t>(threads);
+    return control.scheduler() != nullptr ? control.scheduler()->plannedWorkers()
+                                          : static_cast<size_t>(threads);
 }
 
 size_t plannedSize(const std::string& name, size_t value, const Control& control) {
-    return control.crew() != nullptr ? control.crew()->planned(name, value) : value;
+    return control.scheduler() != nullptr ? control.scheduler()->planned(name, value) : value;
 }
 
 } // namespace jostle

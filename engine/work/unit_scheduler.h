@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/error.h"
-#include "core/journal.h"
-#include "core/ranks.h"
+#include "work/journal.h"
+#include "work/ranks.h"
 
 #include <optional>
 
@@ -17,10 +17,10 @@ struct Journalling {
 };
 
 /// Gets one experiment's units done: from its journal where it can, and else by the ranks.
-class Crew {
+class UnitScheduler {
 public:
     /// Every rank makes one together. It refuses on a rank whose identity is not the leader's.
-    Crew(Ranks& ranks, int threads, const Identity& identity, Journalling options);
+    UnitScheduler(Ranks& ranks, int threads, const Identity& identity, Journalling options);
 
     Ranks& ranks() const { return ranks_; }
     size_t workers() const { return workers_; }

@@ -1,4 +1,4 @@
-#include "core/training_kernels.h"
+#include "kernels/training_kernels.h"
 
 #include <algorithm>
 
@@ -7,10 +7,10 @@
 #endif
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/training_kernels.cpp"
+#define HWY_TARGET_INCLUDE "kernels/training_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "core/lanes-inl.h"
+#include "kernels/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace jostle::kernels::HWY_NAMESPACE {

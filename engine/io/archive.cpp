@@ -1,4 +1,4 @@
-#include "core/archive.h"
+#include "io/archive.h"
 
 #include "core/error.h"
 #include "core/memory.h"
