@@ -50,6 +50,10 @@ elseif(JOSTLE_SANITIZE)
 endif()
 
 add_subdirectory(engine)
+if(JOSTLE_SANITIZE STREQUAL "ON")
+    # Unoptimised, each of Highway's vector operations is a chain of calls, and the tests would take hours.
+    target_compile_options(jostle_kernels PRIVATE -O2)
+endif()
 add_subdirectory(resources)
 if(NOT JOSTLE_ENGINE_ONLY)
     add_subdirectory(ui)

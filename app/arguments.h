@@ -1,11 +1,31 @@
 #pragma once
 
-#include "options.h"
+#include "settings/field.h"
 
 namespace jostle {
 
-/// `program` is "jostle" for the window. Empty if it has printed the help or the version, and there is
-/// nothing more to do.
-std::optional<Options> parseArguments(const std::string& program, int count, const char* const* arguments);
+/// What a command takes on its line.
+struct Syntax {
+    std::string name; ///< This is empty for a program without commands.
+    std::string help;
+    Fields fields;
+    /// These describe the paths that are given without a flag. Without a name, there are none.
+    std::string pathsName;
+    std::string pathsHelp;
+    bool needsOnePath = false;
+};
+
+struct TypedLine {
+    std::string command;
+    Arguments arguments;
+    std::vector<std::string> paths;
+};
+
+/// Sorts the words of the line by their flags, and leaves their meaning to the fields. Returns nothing if it
+/// has printed the help or the version, and there is nothing more to do.
+std::optional<TypedLine> readLine(const std::string& program, const std::vector<Syntax>& commands, int count,
+                                  const char* const* words);
+
+std::string_view jostleVersion();
 
 } // namespace jostle

@@ -1,7 +1,7 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Svg Widgets)
 
-# Plots and pictures. They need no window, and are all of ui/ that the command line links.
-file(GLOB figure_sources CONFIGURE_DEPENDS figures/*.cpp figures/*.h)
+# Plots, pictures and presenters. They need no window, and are all of ui/ that the command line links.
+file(GLOB figure_sources CONFIGURE_DEPENDS figures/*.cpp figures/*.h presenters/*.cpp presenters/*.h)
 add_library(jostle_figures STATIC ${figure_sources})
 target_include_directories(jostle_figures PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(jostle_figures PUBLIC jostle::engine Qt6::Gui PRIVATE Qt6::Svg)

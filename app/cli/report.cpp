@@ -1,7 +1,6 @@
 #include "cli/report.h"
 
-#include "figures/bars.h"
-#include "noise/tensor_statistics.h"
+#include "arguments.h"
 
 #include <QGuiApplication>
 
@@ -51,6 +50,13 @@ void printText(const Report& report) {
     printTable(report.shownTable.empty() ? report.table : report.shownTable);
 }
 
+/// A sample model and a model from the hub bring data of their own.
+std::string dataNameOf(const StudyRequest& request) {
+    if (!request.data.empty())
+        return request.data.front();
+    return isSampleName(request.model) ? request.model : samplePhotos;
+}
+
 /// 0.1307 as a float is 0.13069999...; this keeps what the user typed.
 Json channelValues(const std::array<float, 3>& values, int64_t channels) {
     Json list = Json::array();
@@ -88,34 +94,31 @@ void withFonts(const std::function<void()>& draw) {
     draw();
 }
 
-std::string percent(double share) {
-    return fmt::format("{:.1f}%", 100 * share);
+Fields fieldsOf(OutputOptions& options) {
+    return underHeading(
+        "Output",
+        {field(options.json, {.flag = "json", .help = "Print one JSON object in place of the table."}),
+         field(options.csv,
+               {.flag = "csv", .help = "Write the table.", .placeholder = "FILE", .namesOutput = true}),
+         field(options.plot, {.flag = "plot",
+                              .help = "Write the figure, as PNG, SVG or PDF.",
+                              .placeholder = "FILE",
+                              .namesOutput = true})});
 }
 
-Json changeJson(const WeightChange& change) {
-    return {
-        {"weights_changed", change.weights}, {"relative_change", change.relative}, {"snr_db", change.snr()}};
-}
-
-Json statisticsJson(const Tensor& tensor) {
-    const TensorStatistics statistics = statisticsOf(tensor);
-    return {{"count", tensor.values.size()}, {"mean", statistics.mean}, {"std", statistics.deviation},
-            {"min", statistics.least},       {"max", statistics.most},  {"zeros", statistics.zeros}};
-}
-
-Report startReport(const Study& study, const Options& options) {
+Report reportOn(const Study& study, const std::string& command) {
     constexpr const char* origins[] = {"user", "metadata", "labels", "convention", "saved-guess"};
     const Preprocessing& preprocessing = study.classifier.preprocessing;
     const int64_t channels = study.classifier.input().channels;
     Report report{.warnings = study.warnings};
-    report.settings = {{"command", options.command},
+    report.settings = {{"command", command},
                        {"model", study.request.model},
                        {"head", study.head().name},
                        {"preprocess", preprocessing.name},
                        {"preprocess_origin", origins[static_cast<size_t>(study.preprocessingOrigin)]},
                        {"mean", channelValues(preprocessing.mean, channels)},
                        {"std", channelValues(preprocessing.deviation, channels)},
-                       {"seed", options.seed},
+
                        {"threads", study.threads}};
     if (const ModelFile& file = study.network().stored(); file.hasChoosableEnds) {
         report.settings["input_node"] = file.graph.input;
@@ -123,14 +126,9 @@ Report startReport(const Study& study, const Options& options) {
         if (!file.steps.empty() && file.step >= 0)
             report.settings["step"] = file.step;
     }
-    const std::string_view precision = nameOf(options.attackChoice().precision);
-    report.settings["precision"] = precision;
-    if (precision != options.precision)
-        report.warnings.push_back({"precision-unavailable", "This processor has no bf16, so fp32 is used."});
+
     if (study.samples.store) {
-        report.settings["data"] = !study.request.data.empty()         ? study.request.data.front()
-                                  : isSampleName(study.request.model) ? study.request.model
-                                                                      : samplePhotos;
+        report.settings["data"] = dataNameOf(study.request);
         if (!study.request.bounds.empty())
             report.settings["bounds"] = study.request.bounds;
         if (!study.request.labelClasses.empty())
@@ -143,23 +141,26 @@ Report startReport(const Study& study, const Options& options) {
     return report;
 }
 
-Json headsJson(const Study& study, const Prediction& prediction) {
-    Json heads = Json::array();
-    for (size_t index = 0; index < prediction.size(); ++index) {
-        const Head& head = study.classifier.heads[index];
-        const std::vector<double> probabilities = head.probabilities(prediction[index]);
-        Json top = Json::array();
-        for (const int place : head.ranking(prediction[index], topCount))
-            top.push_back({{"index", place},
-                           {"label", head.classes[static_cast<size_t>(place)]},
-                           {"probability", probabilities[static_cast<size_t>(place)]}});
-        heads.push_back({{"name", head.name}, {"top", top}, {"output", head.output(prediction[index])}});
-    }
-    return heads;
+void describe(Report& report, const Summary& summary) {
+    std::vector<std::string> lines{(summary.title + ": " + summary.subtitle).toStdString()};
+    for (const QString& line : summary.lines)
+        lines.push_back(line.toStdString());
+    report.summary.insert(report.summary.begin(), lines.begin(), lines.end());
+    report.shownTable = summary.roundedTable;
 }
 
-void print(const Report& report, const Options& options, double seconds) {
-    if (options.json) {
+void describe(Report& report, const Study& study, const Experiment& experiment) {
+    const Scene scene{study};
+    describe(report, summaryOf(scene, experiment));
+    report.json.update(experiment.json(study));
+    report.table = experiment.table(study);
+    report.figure = figureOf(chartsOf(scene, experiment).front());
+    report.failure = experiment.failure();
+    append(report.warnings, experiment.warnings());
+}
+
+void print(const Report& report, const OutputOptions& output, double seconds) {
+    if (output.json) {
         Json whole = {{"version", jostleVersion()}};
         whole.update(report.json);
         whole["settings"] = report.settings;
@@ -171,7 +172,9 @@ void print(const Report& report, const Options& options, double seconds) {
     }
     if (std::fflush(stdout) != 0)
         throw std::runtime_error("Can't write to standard output.");
-    for (const Warning& warning : options.json ? Warnings() : report.warnings)
+    if (output.json)
+        return;
+    for (const Warning& warning : report.warnings)
         fmt::print(stderr, "warning: {}\n", printable(warning.message));
 }
 

@@ -1,51 +1,49 @@
 #pragma once
 
-#include "figures/curve_plots.h"
-#include "options.h"
-
-#include <nlohmann/json.hpp>
+#include "presenters/presenters.h"
 
 namespace jostle {
 
-using Json = nlohmann::ordered_json;
+/// The forms in which a command gives its result.
+struct OutputOptions {
+    bool json = false;
+    std::string csv;
+    std::string plot;
+};
+
+Fields fieldsOf(OutputOptions& options);
 
 /// A command's result, in all the forms that it can be given in.
 struct Report {
     Json json = Json::object();
     Json settings = Json::object();
-    std::vector<std::string> summary; ///< Lines above the table.
+    std::vector<std::string> summary; ///< These lines stand above the table.
     Table table;
-    Table shownTable; ///< Rounded for reading. If empty, `table` is shown.
+    Table shownTable; ///< This is rounded for reading. If it is empty, `table` is shown.
     std::optional<Figure> figure;
     Warnings warnings;
     bool interrupted = false;
-    std::string failure; ///< Why the command failed, though it has results to show.
+    std::string failure; ///< This says why the command failed, though it has results to show.
     size_t resumedUnits = 0;
-    std::vector<Report> parts; ///< Shown in place of the table.
+    std::vector<Report> parts; ///< These are shown in place of the table.
 };
 
-/// With the study's settings and warnings.
-Report startReport(const Study& study, const Options& options);
+/// Begins a report with the study's settings and warnings.
+Report reportOn(const Study& study, const std::string& command);
 
-void print(const Report& report, const Options& options, double seconds);
+/// Puts an experiment's result into the report, as its kind and its presenter give it.
+void describe(Report& report, const Study& study, const Experiment& experiment);
+/// Puts a summary's lines ahead of the report's own, and takes its rounded table.
+void describe(Report& report, const Summary& summary);
 
-/// Every head's likeliest classes and output.
-Json headsJson(const Study& study, const Prediction& prediction);
-
-/// Both Off and a level of 0 with the noise on are 0.
-inline double levelJson(double level) {
-    return level == barelyOn ? 0 : level;
-}
-Json changeJson(const WeightChange& change);
-Json statisticsJson(const Tensor& tensor);
+void print(const Report& report, const OutputOptions& output, double seconds);
 
 Json warningsJson(const Warnings& warnings);
 
 /// Names come from files, and must not steer the terminal.
 std::string printable(std::string text);
+
 /// Figures can be drawn only inside this.
 void withFonts(const std::function<void()>& draw);
-
-std::string percent(double share);
 
 } // namespace jostle

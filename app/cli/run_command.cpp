@@ -1,9 +1,13 @@
+#include "cli/commands.h"
 #include "cli/following.h"
-#include "experiments/experiment_file.h"
-#include "experiments/fitting.h"
-#include "figures/html_report.h"
+#include "cli/moved_files.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "presenters/gallery_pictures.h"
+#include "presenters/html_report.h"
+#include "project/project_file.h"
+#include "project/project_format.h"
+#include "project/validation.h"
 
 #include <QPainter>
 #include <QTemporaryDir>
@@ -14,39 +18,19 @@
 namespace jostle {
 namespace {
 
-/// Above the rounding in which processors differ, and below one sample of any set that fits a run.
+/// This is above the rounding in which processors differ, and below one sample of any set that fits a run.
 constexpr double sameNumbers = 1e-5;
 
-/// Takes the flags that say where moved files are now, and refuses if one is still missing.
-void findFiles(Experiment& experiment, const Options& options) {
-    const auto move = [&](const std::string& from, const std::string& to, std::string_view flag) {
-        if (to.empty())
-            return;
-        if (from.empty() || isSampleName(from))
-            refuse("{} says where a file has moved, and the experiment has no such file.", flag);
-        experiment.relocate(std::string(from), std::filesystem::absolute(to).lexically_normal());
-    };
-    const StudyRequest& study = experiment.study;
-    move(study.model, options.movedModel, "--model");
-    move(study.data.size() == 1 ? study.data.front() : "", options.data, "--data");
-    move(study.classesFile, options.study.classesFile, "--classes");
-    for (const std::string& pair : options.moves) {
-        const size_t equals = pair.find('=');
-        std::string from;
-        experiment.forEachPath([&](const std::string& path) {
-            from = path == pair.substr(0, equals) || fileName(path) == pair.substr(0, equals) ? path : from;
-        });
-        move(equals == std::string::npos ? "" : from, pair.substr(equals + 1), "--moved NAME=PATH");
-    }
-    if (const std::string missing = experiment.missingPath(); !missing.empty())
-        refuse("The experiment needs {}, which is not there. Say where it is now with {}.", missing,
-               missing == study.model               ? "--model PATH"
-               : missing == study.classesFile       ? "--classes FILE"
-               : study.data == std::vector{missing} ? "--data PATH"
-                                                    : fmt::format("--moved {}=PATH", fileName(missing)));
-}
+struct RunOptions {
+    std::string report;
+    std::string save;
+    bool keep = false;
+    MovedFiles moved;
+    StudyRequest machine;
+    ResumeOptions resuming;
+};
 
-/// One table with the columns of all, after one that names the part.
+/// Joins tables into one with the columns of all, after a column that names the part.
 void appendTable(Table& all, const std::string& name, const Table& table) {
     for (size_t row = 1; row < table.size(); ++row) {
         std::vector<std::string> cells{name};
@@ -78,302 +62,333 @@ Figure stacked(const std::vector<Figure>& figures) {
             }};
 }
 
-class ExperimentRun {
+/// Nobody watches a sketch here, and without one the journal is that of the kind's own command.
+Experiment withoutSketch(Experiment experiment) {
+    std::visit(
+        [](auto& run) {
+            if constexpr (requires { run.request.quickStart; })
+                run.request.quickStart = false;
+        },
+        experiment.run);
+    return experiment;
+}
+
+/// Describes a pin whose files are gone or have changed, from what it holds itself.
+void describeStoredPin(Report& report, const Experiment& pin) {
+    report.table = pin.pinTable();
+    for (size_t row = 1; row < report.table.size(); ++row) {
+        for (size_t column = 0; column < report.table[0].size(); ++column) {
+            const std::string& cell = report.table[row][column];
+            const std::optional<double> number = parseDecimal(cell);
+            report.json["points"][row - 1][report.table[0][column]] = number ? Json(*number) : Json(cell);
+        }
+    }
+}
+
+std::string_view describeOutcome(bool isKept, std::optional<double> difference) {
+    if (isKept)
+        return "As stored.";
+    if (!difference)
+        return "Computed.";
+    return *difference <= sameNumbers ? "The stored numbers are reproduced."
+                                      : "The stored numbers are not reproduced.";
+}
+
+/// Computes a project's experiments one after another, and compares them with their stored results.
+class ProjectRun {
 public:
-    ExperimentRun(const Options& options, const Control& control, Job& job)
-        : options_(options), control_(control), job_(job),
-          experiment_(readExperiment(options.experiment, unpacked_.path().toStdString())) {
-        if (experiment_.parts.empty())
+    ProjectRun(const RunOptions& options, Invocation& call)
+        : options_(options), call_(call), path_(call.line.paths.front()),
+          project_(readProject(path_, unpacked_.path().toStdString())) {
+        if (project_.experiments.empty())
             refuse("{} has no parts to run. Open it in the window with some images, and save it.",
-                   fileName(options.experiment));
-        findFiles(experiment_, options);
-        experiment_.useMachineOf(options.study);
+                   fileName(path_));
+        findFiles(project_, options.moved);
+        project_.useMachineOf(options.machine);
     }
 
     Report run() {
-        const Invocation& main = open(experiment_.study);
-        whole_ = startReport(main.study, options_);
+        const Opened& main = open(project_.study);
+        whole_ = reportOn(main.study, "run");
         whole_.settings.update(
-            {{"experiment", options_.experiment}, {"seed", experiment_.view.comparison.seed}});
+            {{"experiment", path_}, {"seed", project_.view.comparison.seed}, {"precision", "fp32"}});
         whole_.json["parts"] = Json::array();
         whole_.table = {{"part"}};
-        append(whole_.warnings, changesSince(experiment_.hashes, main.hashes(), experiment_.study));
-        experiment_.hashes = main.hashes();
-        experiment_.view = fitted(main.study, experiment_.view);
+        append(whole_.warnings, changesSince(project_.hashes, main.hashes, project_.study));
+        project_.hashes = main.hashes;
+        project_.view = fitted(main.study, project_.view, call_.control);
+
         // What is wrong with the last part is better known before the first has run for a day.
-        std::vector<Setup> setups;
-        setups.reserve(experiment_.parts.size());
-        for (Part& part : experiment_.parts)
-            setups.push_back(prepare(part));
+        for (Experiment& experiment : project_.experiments)
+            studies_.push_back(prepare(experiment));
         // Each rank has judged that by its own disk.
         std::string plan;
-        for (size_t index = 0; index < setups.size(); ++index)
-            plan += fmt::format("{} {}\n", experiment_.parts[index].kind(),
-                                isKept(experiment_.parts[index], setups[index]));
-        job_.ranks.agree(plan, "parts to compute, or in the files of its pins");
-        size_t computed = 0;
-        try {
-            for (size_t index = 0; index < setups.size() && !whole_.interrupted; ++index) {
-                const bool wasOpen = experiment_.parts[index].done() < 1;
-                runPart(experiment_.parts[index], setups[index]);
-                computed += wasOpen ? 1 : 0;
-            }
-        } catch (const Stopped&) {
-            if (whole_.parts.empty())
-                throw;
-            whole_.interrupted = true;
-            whole_.warnings.push_back({"interrupted",
-                                       "Interrupted; these are the parts that were finished. The "
-                                       "same command with --resume goes on from here."});
-        }
-        if (!main.leads())
+        for (size_t index = 0; index < studies_.size(); ++index)
+            plan += fmt::format("{} {}\n", project_.experiments[index].command(), isKept(index));
+        call_.ranks.agree(plan, "parts to compute, or in the files of its pins");
+
+        const bool wasUnfinished =
+            std::ranges::any_of(project_.experiments, [](const Experiment& each) { return each.done() < 1; });
+        runAll();
+        if (!call_.leads())
             return {};
-        whole_.figure = figures_.empty() ? std::nullopt : std::optional(stacked(figures_));
-        write(main, setups);
-        if (computed > 0 && options_.save.empty() && !whole_.interrupted)
-            whole_.summary.emplace_back(
-                "The experiment file is unchanged. To open the new results in the window, "
-                "run again with --resume --save FILE.jostle.");
+        if (!figures_.empty())
+            whole_.figure = stacked(figures_);
+        attempt(options_.save, [&] { save(); });
+        attempt(options_.report, [&] { writeReport(main); });
+        if (wasUnfinished && options_.save.empty() && !whole_.interrupted)
+            whole_.summary.emplace_back("The experiment file is unchanged. To open the new results in the "
+                                        "window, run again with --resume --save FILE.jostle.");
+        noteResumption(whole_, call_, options_.resuming);
         return std::move(whole_);
     }
 
 private:
-    struct Setup {
-        const Invocation* call = nullptr; ///< Null for a pin that stays as it is.
-        std::shared_ptr<const TrainingJob> training;
+    struct Opened {
+        StudyRequest request;
+        Study study;
         Fingerprint hashes;
     };
 
-    const Invocation& open(const StudyRequest& request) {
-        for (const auto& [asked, call] : calls_)
-            if (asked == request)
-                return call;
-        const Study& study = studies_.emplace_back(
-            openTogether(request, control_, job_.ranks, studies_.empty() ? nullptr : &studies_.front()));
-        for (const std::string& path :
-             {options_.csv, options_.plot, options_.report, options_.save, options_.journal})
-            protectSources(study, path);
-        return calls_.emplace_back(request, Invocation{options_, study, control_, job_}).second;
+    const Opened& open(const StudyRequest& request) {
+        if (const auto known = std::ranges::find(opened_, request, &Opened::request); known != opened_.end())
+            return *known;
+        Study study = openTogether(request, call_, opened_.empty() ? nullptr : &opened_.front().study);
+        Fingerprint hashes = fingerprintOf(study, call_.control);
+        return opened_.emplace_back(Opened{request, std::move(study), std::move(hashes)});
     }
 
-    bool isKept(const Part& part, const Setup& setup) const {
-        return setup.call == nullptr || (options_.keep && (part.done() >= 1 || !part.pin.empty()));
-    }
-
-    Setup prepare(Part& part) {
-        const std::string missing =
-            Experiment{.study = part.study, .parts = {{part.study, part.question}}}.missingPath();
-        if (part.pin.empty() && !missing.empty())
-            part.pin = "As saved: " + modelTitle(part.study.model);
-        if (!part.pin.empty()) {
-            checkPin(part);
-            if (!missing.empty() && !options_.keep)
+    /// Returns the experiment's study, or null for a pin that has to stay as it was stored.
+    const Study* prepare(Experiment& experiment) {
+        const std::string missing = missingPathOf(experiment);
+        if (experiment.pin.empty() && !missing.empty())
+            experiment.pin = "As saved: " + modelTitle(experiment.study.model);
+        const bool isPin = !experiment.pin.empty();
+        if (isPin)
+            experiment.validatePin();
+        if (!missing.empty()) {
+            if (!options_.keep)
                 whole_.warnings.push_back(
-                    {"pin-kept", fmt::format("\"{}\" is given as it was stored, since {} is "
-                                             "not there.",
-                                             part.pin, missing)});
-            if (!missing.empty())
-                return {};
+                    {"pin-kept", fmt::format("\"{}\" is given as it was stored, since {} is not there.",
+                                             experiment.pin, missing)});
+            return nullptr;
         }
-        Setup setup{&open(part.study)};
-        if (const auto* order = std::get_if<TrainingOrder>(&part.question)) {
-            setup.training = std::make_shared<const TrainingJob>(
-                loadTrainingData(setup.call->study, order->test, control_), order->request);
-            for (const std::string& path : {options_.csv, options_.plot, options_.report, options_.save})
-                protectTestData(*setup.training->data, path);
-        }
-        setup.hashes = setup.training ? fingerprintOf(*setup.training->data, control_) : setup.call->hashes();
-        const Warnings changes = changesSince(part.hashes, setup.hashes, part.study);
+
+        const Opened& opened = open(experiment.study);
+        experiment.load(opened.study, call_.control);
+        if (const auto* training = experiment.as<TrainingKind>())
+            for (const std::string& path : call_.outputPaths)
+                protectTestData(*training->request.job->data, path);
+        const Fingerprint hashes = experiment.ownFingerprint(call_.control).value_or(opened.hashes);
+        const Warnings changes = changesSince(experiment.hashes, hashes, experiment.study);
         append(whole_.warnings, changes);
-        if (!changes.empty() && !part.pin.empty()) {
+        if (!changes.empty() && isPin) {
             whole_.warnings.push_back(
-                {"pin-kept",
-                 fmt::format("\"{}\" is given as it was stored, from the files as they were.", part.pin)});
-            return {};
+                {"pin-kept", fmt::format("\"{}\" is given as it was stored, from the files as they were.",
+                                         experiment.pin)});
+            return nullptr;
         }
         if (!changes.empty())
-            part.answer = {};
-        part.hashes = setup.hashes;
+            experiment = experiment.withoutResult();
+        experiment.hashes = hashes;
         try {
-            checkFits(setup.call->study, part);
-            if (const auto* trained = std::get_if<Trained>(&part.answer);
-                trained != nullptr && part.pin.empty())
-                runOf(*setup.training, *trained);
+            experiment.validate(opened.study);
         } catch (const InputError& error) {
-            refuse("Can't run the part \"{}\" of {}. {}", part.kind(), fileName(options_.experiment),
+            refuse("Can't run the part \"{}\" of {}. {}", experiment.command(), fileName(path_),
                    error.what());
         }
-        return setup;
+        return &opened.study;
     }
 
-    static Answer compute(Report& report, const Setup& setup, const Question& question) {
-        const Invocation& call = *setup.call;
-        if (const auto* request = std::get_if<ComparisonRequest>(&question))
-            return !call.leads() ? Answer()
-                                 : attackedImageOf(Explorer(call.study).compare(*request, [&](double) {
-                                       call.control.checkpoint();
-                                   }));
-        if (const auto* request = std::get_if<AttackCurveRequest>(&question))
-            return follow(report, call, *request, attackCurve);
-        if (const auto* request = std::get_if<NoiseCurveRequest>(&question))
-            return follow(report, call, withoutSketch(*request), noiseCurve);
-        if (const auto* request = std::get_if<GalleryRequest>(&question))
-            return followGallery(report, call, *request, true);
-        if (const auto* request = std::get_if<LayerRequest>(&question))
-            return follow(report, call, *request, layerSensitivity);
-        if (const auto* request = std::get_if<GridRequest>(&question))
-            return follow(report, call, *request, attackNoiseGrid);
-        if (const auto* request = std::get_if<LandscapeRequest>(&question))
-            return follow(report, call, withoutSketch(*request), lossLandscape);
-        return trainedOf(*setup.training, followTraining(report, call, *setup.training, setup.hashes));
+    bool isKept(size_t index) const {
+        const Experiment& experiment = project_.experiments[index];
+        const bool isSettled = experiment.done() >= 1 || !experiment.pin.empty();
+        return studies_[index] == nullptr || (options_.keep && isSettled);
     }
 
-    template <class Request>
-    static Request withoutSketch(Request request) {
-        request.quickStart = false;
-        return request;
-    }
-
-    static void describePart(Report& report, const Part& part, const Setup& setup) {
-        if (setup.call == nullptr) {
-            report.table = sectionOfPin(part).table;
-            for (size_t row = 1; row < report.table.size(); ++row)
-                for (size_t column = 0; column < report.table[0].size(); ++column) {
-                    const std::string& cell = report.table[row][column];
-                    report.json["points"][row - 1][report.table[0][column]] =
-                        parseDecimal(cell) ? Json(*parseDecimal(cell)) : Json(cell);
-                }
-            return;
+    void runAll() {
+        try {
+            for (size_t index = 0; index < studies_.size() && !whole_.interrupted; ++index)
+                runPart(index);
+        } catch (const Stopped&) {
+            if (whole_.parts.empty())
+                throw;
+            whole_.interrupted = true;
+            whole_.warnings.push_back({"interrupted", "Interrupted; these are the parts that were finished. "
+                                                      "The same command with --resume goes on from here."});
         }
-        const Study& study = setup.call->study;
-        const auto show = [&]<class Request, class Result>(const Request& request, const Result& result) {
-            if constexpr (requires { describe(report, study, request, result); }) {
-                describe(report, study, request, result);
-                append(report.warnings, result.warnings);
-            } else if constexpr (std::is_same_v<Result, Trained>) {
-                describe(report, *setup.training, result.run);
-                append(report.warnings, result.run.warnings);
-            } else if constexpr (std::is_same_v<Result, AttackedImage>) {
-                Explorer explorer(study);
-                describe(report, study, comparisonOf(explorer, part));
-            }
-        };
-        std::visit(show, part.question, part.answer);
     }
 
-    void runPart(Part& part, const Setup& setup) {
+    void runPart(size_t index) {
+        Experiment& experiment = project_.experiments[index];
+        const Study* study = studies_[index];
+        const bool kept = isKept(index);
         Report report;
         std::optional<double> difference;
-        const bool kept = isKept(part, setup);
-        if (!kept) {
-            Answer fresh = compute(report, setup, part.question);
-            if (!job_.ranks.leads())
-                return;
-            if (report.interrupted && part.done() >= 1)
-                throw Stopped();
-            if (part.done() >= 1)
-                difference = differenceBetween(part.answer, fresh);
-            if (auto* trained = std::get_if<Trained>(&fresh); trained != nullptr && !part.pin.empty())
-                trained->run.weights.clear();
-            part.answer = std::move(fresh);
-        }
-        if (!job_.ranks.leads())
+        if (!kept)
+            difference = recompute(experiment, *study, report);
+        if (!call_.leads())
             return;
-        describePart(report, part, setup);
-        const std::string name = part.pin.empty() ? std::string(part.kind()) : part.pin;
+        if (study == nullptr) {
+            describeStoredPin(report, experiment);
+        } else {
+            experiment.restoreResult(*study);
+            describe(report, *study, experiment);
+        }
+        addPart(experiment, std::move(report), kept, difference);
+    }
+
+    /// Gives the experiment a new result, and returns how far that is from a finished one that it had.
+    std::optional<double> recompute(Experiment& experiment, const Study& study, Report& report) {
+        const Experiment fresh =
+            follow(withoutSketch(experiment), study, call_, options_.resuming, report, storedPicture);
+        if (!call_.leads())
+            return std::nullopt;
+        const bool wasFinished = experiment.done() >= 1;
+        // A part of a new result is worth less than the whole of the stored one.
+        if (report.interrupted && wasFinished)
+            throw Stopped();
+        const std::optional<double> difference =
+            wasFinished ? std::optional(experiment.differenceFrom(fresh)) : std::nullopt;
+        std::visit([&]<class Kind>(Run<Kind>& run) { run.result = fresh.as<Kind>()->result; },
+                   experiment.run);
+        if (auto* training = experiment.as<TrainingKind>(); training != nullptr && !experiment.pin.empty())
+            training->result->weights.clear();
+        return difference;
+    }
+
+    void addPart(const Experiment& experiment, Report report, bool kept, std::optional<double> difference) {
+        const std::string name = experiment.pin.empty() ? std::string(experiment.command()) : experiment.pin;
         report.summary.insert(report.summary.begin(),
-                              fmt::format("[{}] {}", name,
-                                          kept          ? "As stored."
-                                          : !difference ? "Computed."
-                                          : *difference <= sameNumbers
-                                              ? "The stored numbers are reproduced."
-                                              : "The stored numbers are not reproduced."));
+                              fmt::format("[{}] {}", name, describeOutcome(kept, difference)));
         if (difference > sameNumbers)
             report.warnings.push_back(
-                {"not-reproduced", fmt::format("\"{}\" differs from its stored result by up "
-                                               "to {:.3g}.",
-                                               name, *difference)});
-        Json entry = {{"kind", part.kind()},
-                      {"pin", part.pin.empty() ? Json() : Json(part.pin)},
-                      {"model", part.study.model},
+                {"not-reproduced",
+                 fmt::format("\"{}\" differs from its stored result by up to {:.3g}.", name, *difference)});
+
+        Json entry = {{"kind", experiment.command()},
+                      {"pin", experiment.pin.empty() ? Json() : Json(experiment.pin)},
+                      {"model", experiment.study.model},
                       {"computed", !kept},
                       {"reproduced", difference ? Json(*difference <= sameNumbers) : Json()},
                       {"largest_difference", difference ? Json(*difference) : Json()}};
         entry.update(report.json);
-        entry.update({{"settings", Json::parse(settingsJson(part.question))},
-                      {"warnings", warningsJson(report.warnings)}});
+        entry.update({{"settings", settingsJson(experiment)}, {"warnings", warningsJson(report.warnings)}});
         whole_.json["parts"].push_back(entry);
+
         append(whole_.warnings, report.warnings);
         appendTable(whole_.table, name, report.table);
         if (report.figure)
             figures_.push_back(*report.figure);
         whole_.interrupted = report.interrupted;
         whole_.resumedUnits += report.resumedUnits;
-        whole_.failure = report.failure.empty() ? whole_.failure : report.failure;
+        if (!report.failure.empty())
+            whole_.failure = report.failure;
         whole_.parts.push_back(std::move(report));
     }
 
-    /// The results are worth printing even if the disk is full.
-    void write(const Invocation& main, const std::vector<Setup>& setups) {
-        const auto attempt = [&](const std::string& path, const std::function<void()>& work) {
-            try {
-                if (path.empty())
-                    return;
-                work();
-                whole_.summary.push_back(fmt::format("Wrote {}.", path));
-            } catch (const InputError& error) {
-                whole_.failure =
-                    fmt::format("{} Run again with --resume to write it elsewhere.", error.what());
-            }
+    /// The results are worth printing even if the disk is full, so a failure to write `path` is only noted.
+    void attempt(const std::string& path, const std::function<void()>& write) {
+        if (path.empty())
+            return;
+        try {
+            write();
+            whole_.summary.push_back(fmt::format("Wrote {}.", path));
+        } catch (const InputError& error) {
+            whole_.failure = fmt::format("{} Run again with --resume to write it elsewhere.", error.what());
+        }
+    }
+
+    void save() const {
+        const auto wasAttached = [&](const std::string& path) {
+            return qt(path).startsWith(unpacked_.path() + '/');
         };
-        attempt(options_.save, [&] {
-            writeExperiment(experiment_, options_.save, [&](const std::string& path) {
-                return qt(path).startsWith(unpacked_.path() + '/');
-            });
+        writeProject(project_, options_.save, wasAttached);
+    }
+
+    void writeReport(const Opened& main) const {
+        std::vector<ReportSection> sections;
+        for (size_t index = 0; index < studies_.size(); ++index) {
+            const Experiment& experiment = project_.experiments[index];
+            if (!experiment.pin.empty())
+                sections.push_back(sectionOfPin(experiment));
+            else if (experiment.hasResult())
+                sections.push_back(sectionOf(project_, experiment, *studies_[index]));
+        }
+        // The other warnings stand in their own sections.
+        Warnings general = whole_.warnings;
+        std::erase_if(general, [](const Warning& warning) {
+            return !warning.code.ends_with("-changed") && warning.code != "not-reproduced" &&
+                   warning.code != "pin-kept";
         });
-        attempt(options_.report, [&] {
-            std::vector<ReportSection> sections;
-            for (size_t index = 0; const Part& part : experiment_.parts) {
-                const Setup& setup = setups[index++];
-                if (!part.pin.empty())
-                    sections.push_back(sectionOfPin(part));
-                else if (part.answer.index() > 0)
-                    sections.push_back(sectionOf(experiment_, part, setup.call->study, setup.training.get()));
-            }
-            Warnings general = whole_.warnings;
-            std::erase_if(general, [](const Warning& warning) {
-                return !warning.code.ends_with("-changed") && warning.code != "not-reproduced" &&
-                       warning.code != "pin-kept";
-            });
-            withFonts([&] {
-                writeFile(options_.report, htmlReport(std::filesystem::path(options_.experiment).stem(),
-                                                      main.study, main.hashes(), general, sections));
-            });
+        const std::string title = std::filesystem::path(path_).stem();
+        withFonts([&] {
+            writeFile(options_.report, htmlReport(title, main.study, main.hashes, general, sections));
         });
     }
 
-    const Options& options_;
-    const Control& control_;
-    Job& job_;
+    const RunOptions& options_;
+    Invocation& call_;
+    const std::string path_;
     QTemporaryDir unpacked_;
-    Experiment experiment_;
-    std::list<Study> studies_;
-    std::list<std::pair<StudyRequest, Invocation>> calls_;
+    Project project_;
+    std::list<Opened> opened_;
+    std::vector<const Study*> studies_; ///< This has what `prepare` returned for each experiment.
     Report whole_;
     std::vector<Figure> figures_;
 };
 
+class RunCommand final : public Command {
+public:
+    RunCommand()
+        : Command("run", "Compute the parts of an experiment file, and compare them with its results") {}
+
+    Fields fields() override {
+        const Fields results{
+            field(options_.report, {.flag = "report",
+                                    .help = "Write one self-contained .html page.",
+                                    .placeholder = "FILE",
+                                    .namesOutput = true}),
+            field(options_.save, {.flag = "save",
+                                  .help = "Write the experiment with its results, as .jostle.",
+                                  .placeholder = "FILE",
+                                  .namesOutput = true}),
+            field(options_.keep,
+                  {.flag = "keep", .help = "Compute only the parts that have no finished result."})};
+        return joined({underHeading("Results", results), fieldsOf(options_.moved),
+                       machineFieldsOf(options_.machine), journalFields(options_.resuming)});
+    }
+
+    Syntax syntax() override {
+        return {.name = name,
+                .help = help,
+                .fields = fields(),
+                .pathsName = "experiment",
+                .pathsHelp = "A .jostle file",
+                .needsOnePath = true};
+    }
+
+    bool isShared() const override { return true; }
+
+    Report run(Invocation& call) override {
+        if (!options_.report.empty())
+            checkReportPath(options_.report);
+        if (!options_.save.empty() && !isProjectPath(options_.save))
+            refuse("Can't write {}: an experiment is saved as .jostle.", fileName(options_.save));
+        for (const std::string& path : call.outputPaths)
+            if (path != options_.save && isSameFile(path, call.line.paths.front()))
+                refuse("{} is the experiment. Choose another name.", path);
+        return ProjectRun(options_, call).run();
+    }
+
+private:
+    RunOptions options_;
+};
+
 } // namespace
 
-Report runCommand(const Options& options, const Control& control, Job& job) {
-    if (!options.report.empty())
-        checkReportPath(options.report);
-    if (!options.save.empty() && !isExperimentPath(options.save))
-        refuse("Can't write {}: an experiment is saved as .jostle.", fileName(options.save));
-    for (const std::string& path : {options.csv, options.plot, options.report, options.journal})
-        if (isSameFile(path, options.experiment))
-            refuse("{} is the experiment. Choose another name.", path);
-    return ExperimentRun(options, control, job).run();
+std::unique_ptr<Command> runCommand() {
+    return std::make_unique<RunCommand>();
 }
 
 } // namespace jostle

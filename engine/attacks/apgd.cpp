@@ -15,7 +15,9 @@ public:
           shortening_(std::max(3 * steps / 100, 1)), last_(firstLoss), bestAtCheck_(firstLoss) {}
 
     bool shouldHalve(double loss, double bestLoss) {
-        rises_ += loss > std::exchange(last_, loss) ? 1 : 0;
+        if (loss > last_)
+            ++rises_;
+        last_ = loss;
         if (++taken_ < length_)
             return false;
         halved_ = 4 * rises_ <= 3 * length_ || (!halved_ && bestLoss <= bestAtCheck_);
@@ -127,7 +129,8 @@ Attack apgdCeAttack() {
             "PGD on the cross-entropy, with momentum and a step that tunes itself.",
             {stepsSetting(100)},
             Attack::Kind::Iterative,
-            startSearch<ApgdCe>};
+            startSearch<ApgdCe>,
+            {linfNorm(), l2Norm()}};
 }
 
 Attack apgdTargetedAttack() {
@@ -140,6 +143,7 @@ Attack apgdTargetedAttack() {
                           1, 1000}},
             .kind = Attack::Kind::Iterative,
             .start = startSearch<ApgdTargeted>,
+            .norms = {linfNorm(), l2Norm()},
             .usesDlr = true};
 }
 

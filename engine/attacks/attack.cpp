@@ -28,7 +28,7 @@ bool Attack::hasSetting(std::string_view setting) const {
     return std::ranges::count(settings, setting, &Setting::name) > 0;
 }
 
-bool Attack::takes(Norm norm) const {
+bool Attack::takes(const Norm* norm) const {
     return std::ranges::count(norms, norm) > 0;
 }
 
@@ -42,23 +42,33 @@ Setting stepsSetting(int defaultValue) {
             100000};
 }
 
-SettingValues AttackChoice::allSettings() const {
+void AttackChoice::validate() const {
     const Attack& attack = attackNamed(name);
     if (!attack.takes(norm))
-        refuse("{} works in the norm {} only.", attack.title, nameOf(attack.norms.front()));
+        refuse("{} works in the norm {} only.", attack.title, join(namesOf(attack.norms), " or "));
+    validateSettings(attack.settings, settings, attack.title);
+}
+
+SettingValues AttackChoice::allSettings() const {
+    validate();
+    const Attack& attack = attackNamed(name);
     return completeSettings(attack.settings, settings, attack.title);
 }
 
 std::string AttackChoice::title() const {
-    return attackNamed(name).title + (norm == Norm::Linf ? " L∞" : " L2") +
-           (precision == Precision::Bf16 ? " in bf16" : "") + (allHeads ? " on all heads" : "");
+    std::string text = attackNamed(name).title + ' ' + norm->title();
+    if (precision == Precision::Bf16)
+        text += " in bf16";
+    if (allHeads)
+        text += " on all heads";
+    return text;
 }
 
-void checkEps(double eps, Norm norm, bool bounded) {
+void checkEps(double eps, const Norm* norm, bool bounded) {
     constexpr double largest = 1e9;
     if (eps < 0)
         refuse("ε can't be negative.");
-    if (eps > 1 && norm == Norm::Linf && bounded)
+    if (eps > 1 && norm->boundsEachValue() && bounded)
         refuse("Pixels run from 0 to 1, so ε = {:g} is too large{}", eps,
                eps <= 255 ? fmt::format(": did you mean {:g}/255?", eps) : ".");
     if (eps > largest)

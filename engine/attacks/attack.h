@@ -8,10 +8,12 @@ namespace jostle {
 
 struct Attack {
     enum class Kind {
-        OneStep,    ///< Need not be monotone in ε.
-        Iterative,  ///< Searches the whole ball, so an image that breaks at one ε is broken at all larger
-                    ///< ones.
-        MinimumNorm ///< Gives each image's breaking ε in one run.
+        /// The attack may succeed at one ε and fail at a larger one.
+        OneStep,
+        /// The attack searches the whole ball, so an image that breaks at one ε is broken at all larger ones.
+        Iterative,
+        /// One run gives the ε at which an image breaks.
+        MinimumNorm
     };
 
     std::string name;
@@ -20,12 +22,13 @@ struct Attack {
     std::vector<Setting> settings;
     Kind kind;
     std::unique_ptr<Search> (*start)(Problem problem);
-    std::vector<Norm> norms{Norm::Linf, Norm::L2}; ///< The usual one first.
+    /// The usual norm comes first. An attack that needs more than `Norm` offers lists those that it knows.
+    std::vector<const Norm*> norms = allNorms();
     bool usesGradient = true;
     bool usesDlr = false;
 
     bool hasSetting(std::string_view setting) const;
-    bool takes(Norm norm) const;
+    bool takes(const Norm* norm) const;
 };
 
 template <class Kind>
@@ -42,20 +45,22 @@ const Attack& attackNamed(std::string_view name);
 /// An attack as the user has set it up.
 struct AttackChoice {
     std::string name = "fgsm";
-    Norm norm = Norm::Linf;
+    const Norm* norm = linfNorm();
     SettingValues settings;
-    Precision precision = Precision::Fp32; ///< Of the search. Its results are judged in fp32.
+    Precision precision = Precision::Fp32; ///< Only the search uses it; results are judged in fp32.
     bool allHeads = false;                 ///< Every head with classes must be wrong at once.
 
-    /// With the defaults filled in. Refuses what doesn't fit.
+    /// Refuses a norm or a setting that the attack doesn't take.
+    void validate() const;
+    /// Returns a value for every setting, with the defaults filled in.
     SettingValues allSettings() const;
-    /// "PGD L∞"
+    /// Returns a title such as "PGD L∞".
     std::string title() const;
     bool operator==(const AttackChoice&) const = default;
 };
 
 /// Refuses a negative ε, and one past the whole pixel range, which is usually meant in 255ths.
-void checkEps(double eps, Norm norm, bool bounded);
+void checkEps(double eps, const Norm* norm, bool bounded);
 
 Attack fgsmAttack();
 Attack pgdAttack();

@@ -42,6 +42,7 @@ Attack autoAttack() {
                 "The standard for robustness claims: APGD-CE, APGD-T, FAB-T and Square, until one succeeds.",
             .kind = Attack::Kind::Iterative,
             .start = startSearch<AutoAttack>,
+            .norms = {linfNorm(), l2Norm()},
             .usesDlr = true};
 }
 

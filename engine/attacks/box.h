@@ -8,9 +8,9 @@ namespace jostle {
 /// The range that each value of a sample must stay in.
 class Box {
 public:
-    /// 0..1, or else unbounded.
+    /// Pixels stay within 0..1, and other values are unbounded.
     explicit Box(bool pixels);
-    /// One bound for each value.
+    /// Gives each value bounds of its own.
     Box(std::vector<float> lows, std::vector<float> highs);
 
     /// Pins the values of every pixel whose entry in `mask` is under a half.
@@ -33,7 +33,7 @@ private:
     float high_;
     std::vector<float> lows_;
     std::vector<float> highs_;
-    std::vector<float> movable_; ///< 1 or 0; empty if nothing is pinned.
+    std::vector<float> movable_; ///< Each is 1 or 0. The list is empty if nothing is pinned.
 };
 
 } // namespace jostle

@@ -82,7 +82,7 @@ private:
             onStep(static_cast<double>(step) / steps);
             if (!success)
                 victim.gradient(gradient);
-            if (!std::isfinite(dualLengthOf(gradient, Norm::Linf)))
+            if (!std::isfinite(kernels::sumOfMagnitudes(gradient)))
                 return found;
             kernels::addScaled(point, -1, original, slopes);
             kernels::addScaled(slopes, 1, slopes, slopes);
@@ -93,11 +93,14 @@ private:
     }
 
     void runRound(size_t, const StepHook& onStep) override {
-        (minimise(onStep) ? enough_ : tooSmall_) = weight_;
+        if (minimise(onStep))
+            enough_ = weight_;
+        else
+            tooSmall_ = weight_;
         weight_ = std::isfinite(enough_) ? (tooSmall_ + enough_) / 2 : 10 * weight_;
     }
 
-    double weight_ = 1; ///< c
+    double weight_ = 1; ///< This is the c of the paper.
     double tooSmall_ = 0;
     double enough_ = INFINITY;
 };
@@ -116,7 +119,7 @@ Attack carliniWagnerAttack() {
              {"confidence", "Confidence (κ)", "The margin that a success must have.", Real, 0, 0, 1e3}},
             Attack::Kind::MinimumNorm,
             startSearch<CarliniWagner>,
-            {Norm::L2}};
+            {l2Norm()}};
 }
 
 } // namespace jostle

@@ -37,8 +37,7 @@ private:
                 onStep(static_cast<double>(step) / steps);
                 const double gap = victim.turnTo({Objective::Loss::Margin, rival});
                 victim.gradient(gradient);
-                const double distance =
-                    (2 * victim.safeMargin() - gap) / dualLengthOf(gradient, problem_.norm);
+                const double distance = (2 * victim.safeMargin() - gap) / problem_.norm->dualLength(gradient);
                 if (distance < nearest) {
                     nearest = distance;
                     nearestNormal.swap(gradient);
@@ -47,7 +46,7 @@ private:
             if (!(nearest < FLT_MAX))
                 return;
             // Clipping eats part of each step, so without the extra the boundary would only be approached.
-            const double extra = 1e-3 * lengthOf(total, problem_.norm);
+            const double extra = 1e-3 * problem_.norm->length(total);
             unbounded.ascend(total, nearestNormal, static_cast<float>(nearest + extra));
             kernels::addScaled(original, static_cast<float>(1 + problem_.settings.at("overshoot")), total,
                                point);
@@ -70,7 +69,7 @@ Attack deepFoolAttack() {
              {"overshoot", "Overshoot", "The share by which to go past the boundary.", Real, 0.02, 0, 1}},
             Attack::Kind::MinimumNorm,
             startSearch<DeepFool>,
-            {Norm::L2, Norm::Linf}};
+            allNormsFrom(l2Norm())};
 }
 
 } // namespace jostle

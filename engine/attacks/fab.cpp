@@ -23,7 +23,7 @@ private:
     double moveToPlane(std::span<const float> point, std::span<const float> normal, double needed,
                        std::span<float> move) const {
         constexpr int mostRounds = 30;
-        const bool bySign = problem_.norm == Norm::Linf;
+        const bool bySign = problem_.norm->boundsEachValue();
         double length = needed / (bySign ? kernels::sumOfMagnitudes(normal) : 1);
         for (int round = 0; round < mostRounds; ++round) {
             const auto [gain, slope] =
@@ -32,7 +32,7 @@ private:
                 break;
             length += (needed - gain) / slope;
         }
-        return std::max(bySign ? std::min(std::abs(length), 1e30) : lengthOf(move, Norm::L2), 1e-12);
+        return std::max(bySign ? std::min(std::abs(length), 1e30) : l2Norm()->length(move), 1e-12);
     }
 
     void runRound(size_t round, const StepHook& onStep) override {
@@ -51,7 +51,7 @@ private:
         for (int step = 0; step < steps; ++step) {
             onStep(static_cast<double>(step) / steps);
             victim.gradient(normal);
-            const auto shrink = static_cast<float>(1 / lengthOf(normal, Norm::L2));
+            const auto shrink = static_cast<float>(1 / l2Norm()->length(normal));
             if (!std::isnormal(shrink) || !std::isfinite(gap))
                 return;
             kernels::binary(kernels::Binary::Multiply, {normal.data(), 1}, {&shrink, 0}, normal.data(),
@@ -105,7 +105,8 @@ Attack fabAttack() {
              {"back-step", "Back step (β)", "The share of a success that the next step starts from.", Real,
               0.9, 0, 1}},
             Attack::Kind::MinimumNorm,
-            startSearch<Fab>};
+            startSearch<Fab>,
+            {linfNorm(), l2Norm()}};
 }
 
 } // namespace jostle

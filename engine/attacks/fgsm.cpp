@@ -17,14 +17,17 @@ private:
         ball.ascend(result, gradient_, ball.radius);
     }
 
-    std::vector<float> gradient_; ///< The same at every ε.
+    std::vector<float> gradient_; ///< One gradient serves every ε.
 };
 
 } // namespace
 
 Attack fgsmAttack() {
-    return {"fgsm",           "FGSM", "One step of ε along the gradient.", {}, Attack::Kind::OneStep,
-            startSearch<Fgsm>};
+    return {.name = "fgsm",
+            .title = "FGSM",
+            .help = "One step of ε along the gradient.",
+            .kind = Attack::Kind::OneStep,
+            .start = startSearch<Fgsm>};
 }
 
 } // namespace jostle

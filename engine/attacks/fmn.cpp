@@ -33,19 +33,19 @@ private:
 
             const double cooled = (1 - std::cos(std::numbers::pi * step / steps)) / 2;
             const double gamma = std::lerp(settings.at("first-gamma"), settings.at("last-gamma"), cooled);
-            const double distance = distanceIn(problem_.norm, point, original);
+            const double distance = problem_.norm->distance(point, original);
             if (success) {
                 nearest = std::min(nearest, distance);
                 radius = std::min(radius * (1 - gamma), nearest);
             } else if (std::isfinite(nearest)) {
                 radius *= 1 + gamma;
             } else {
-                radius = (distance + std::abs(margin) / dualLengthOf(gradient, problem_.norm)) * (1 + gamma);
+                radius = (distance + std::abs(margin) / problem_.norm->dualLength(gradient)) * (1 + gamma);
             }
 
             const auto factor =
                 static_cast<float>(std::lerp(settings.at("first-step"), settings.at("last-step"), cooled) /
-                                   lengthOf(gradient, Norm::L2));
+                                   l2Norm()->length(gradient));
             if (!std::isfinite(factor) || !(radius < FLT_MAX))
                 return;
             kernels::addScaled(point, factor, gradient, point);
@@ -68,7 +68,7 @@ Attack fmnAttack() {
              {"last-gamma", "Last γ", "The share by which the ball changes at last.", Real, 0.001, 0, 0.9}},
             Attack::Kind::MinimumNorm,
             startSearch<Fmn>,
-            {Norm::L2, Norm::Linf}};
+            allNormsFrom(l2Norm())};
 }
 
 } // namespace jostle

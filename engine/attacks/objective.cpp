@@ -20,7 +20,8 @@ double margin(const Aim& aim, std::optional<int> rival, std::span<const float> l
         slopes[0] = aim.target.value_or(1 - aim.label) == 1 ? 1 : -1;
         return slopes[0] * logits[0];
     }
-    const int rising = aim.target ? *aim.target : rival ? *rival : likeliestBut(logits, aim.label);
+    const std::optional<int> named = aim.target ? aim.target : rival;
+    const int rising = named ? *named : likeliestBut(logits, aim.label);
     const int falling = aim.target ? likeliestBut(logits, rising) : aim.label;
     slopes[rising] = 1;
     slopes[falling] = -1;

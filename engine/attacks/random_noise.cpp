@@ -11,16 +11,13 @@ private:
     void search(const Ball& ball, std::span<float> result, const StepHook&) override {
         if (direction_.empty()) {
             direction_.resize(result.size());
-            if (ball.norm == Norm::Linf)
-                problem_.key.fillSymmetric(direction_);
-            else
-                problem_.key.fillNormal(direction_);
+            ball.norm->drawDirection(problem_.key, direction_);
             ball.box.keepMovable(direction_);
         }
         ball.ascend(result, direction_, ball.radius);
     }
 
-    std::vector<float> direction_; ///< The same at every ε.
+    std::vector<float> direction_; ///< One direction serves every ε.
 };
 
 } // namespace

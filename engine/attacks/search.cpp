@@ -29,7 +29,7 @@ void BestPoint::consider(std::span<const float> point, const Victim::Reading& re
 bool MinimumNormSearch::offer(std::span<const float> point) {
     if (!problem_.victim.isSafeSuccess())
         return false;
-    if (const double distance = distanceIn(problem_.norm, point, problem_.original.pixels);
+    if (const double distance = problem_.norm->distance(point, problem_.original.pixels);
         distance < distance_) {
         distance_ = distance;
         nearest_.assign(point.begin(), point.end());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "attacks/ball.h"
+#include "attacks/norms/ball.h"
 #include "attacks/victim.h"
 #include "settings/setting.h"
 
@@ -14,7 +14,7 @@ struct Problem {
     Victim& victim;
     const Image& original;
     const Box& box;
-    Norm norm;
+    const Norm* norm;
     SettingValues settings;
     RandomKey key;
     /// Curves stop at the first success; an image that is shown gets the full run.
@@ -38,7 +38,7 @@ public:
 
     /// Always starts from the original. The result is in the ball, whatever the attack did.
     void run(double eps, std::span<float> result, const StepHook& onStep);
-    /// Of a minimum-norm attack: the size of its perturbation, which is infinite if it found none.
+    /// Returns the size of a minimum-norm attack's perturbation, which is infinite if it found none.
     virtual double smallestDistance(const StepHook&) { return NAN; }
     /// Whether the last run succeeded by queries alone, after gradients had failed.
     virtual bool queriesBeatGradients() const { return false; }

@@ -34,7 +34,7 @@ private:
 };
 
 void normalise(std::span<float> values, double length) {
-    const auto factor = static_cast<float>(length / (lengthOf(values, Norm::L2) + 1e-12));
+    const auto factor = static_cast<float>(length / (l2Norm()->length(values) + 1e-12));
     kernels::binary(kernels::Binary::Multiply, {values.data(), 1}, {&factor, 0}, values.data(),
                     values.size());
 }
@@ -66,7 +66,8 @@ class Square final : public Search {
 public:
     explicit Square(Problem problem)
         : Search(std::move(problem)), width_(static_cast<size_t>(problem_.original.width)),
-          channels_(static_cast<size_t>(problem_.original.channels)), region_(movableRegion()) {}
+          channels_(static_cast<size_t>(problem_.original.channels)), region_(movableRegion()),
+          paintsCorners_(problem_.norm->boundsEachValue()) {}
 
 private:
     Patch movableRegion() const {
@@ -101,7 +102,7 @@ private:
         for (const int halving : {10, 50, 200, 500, 1000, 2000, 4000, 6000, 8000})
             area /= query > halving ? 2 : 1;
         auto side = static_cast<size_t>(std::max(std::round(std::sqrt(area)), 1.0));
-        if (problem_.norm == Norm::L2)
+        if (!paintsCorners_)
             side = std::max<size_t>(side, 3) | 1;
         const size_t rows = std::min(side, region_.rows);
         const size_t wide = std::max(side, rows < side ? static_cast<size_t>(area) / rows : 0);
@@ -176,7 +177,7 @@ private:
         const Objective margin{Objective::Loss::Margin};
         const int queries = problem_.whole("steps");
         Dice dice(problem_.key);
-        if (ball.norm == Norm::L2)
+        if (!paintsCorners_)
             startWithTiles(ball, dice, result);
         else
             for (size_t column = 0; column < region_.columns; ++column)
@@ -191,10 +192,10 @@ private:
             onStep(static_cast<double>(query) / queries);
             const Patch patch = randomPatch(query, dice);
             const size_t signs = dice.below(1 << channels_);
-            if (ball.norm == Norm::Linf && !tried.emplace(patch, signs).second)
+            if (paintsCorners_ && !tried.emplace(patch, signs).second)
                 continue;
             std::ranges::copy(result, trial.begin());
-            if (ball.norm == Norm::Linf)
+            if (paintsCorners_)
                 paint(ball, patch, signs, trial);
             else
                 moveMass(ball, patch, randomPatch(query, dice), dice, trial);
@@ -212,6 +213,8 @@ private:
     size_t width_;
     size_t channels_;
     Patch region_;
+    /// Square is two algorithms. In L∞ it paints patches at ±ε, and in L2 it moves mass between patches.
+    bool paintsCorners_;
     std::map<std::tuple<size_t, size_t, bool>, std::vector<float>> patterns_;
 };
 
@@ -229,6 +232,7 @@ Attack squareAttack() {
                       0.001, 1}},
         .kind = Attack::Kind::Iterative,
         .start = startSearch<Square>,
+        .norms = {linfNorm(), l2Norm()},
         .usesGradient = false};
 }
 

@@ -21,11 +21,11 @@ public:
     struct Setup {
         const std::vector<Head>& heads;
         Goal goal;
-        Session& search; ///< With the input gradient.
-        Session& judge;  ///< In fp32.
+        Session& search; ///< This session has the input gradient.
+        Session& judge;  ///< This session runs in fp32.
         const Box& box;
         bool refereed = false;           ///< A success of the search counts only if the judge agrees.
-        const Resampler* lens = nullptr; ///< Between the attack's pixels and the model's.
+        const Resampler* lens = nullptr; ///< It resizes the attack's pixels to the model's.
     };
 
     explicit Victim(Setup setup) : setup_(std::move(setup)) {}
@@ -55,7 +55,7 @@ private:
     Prediction slopes_;
     Prediction unusedSlopes_;
     bool success_ = false;
-    std::vector<float> seen_; ///< Through the lens.
+    std::vector<float> seen_; ///< This is the point after the lens.
     std::optional<bool> gradientFailed_;
 };
 

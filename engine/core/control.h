@@ -25,7 +25,8 @@ public:
     explicit Control(std::function<bool()> shouldStop, Listener listener = {})
         : shouldStop_(std::move(shouldStop)), listener_(std::move(listener)) {}
 
-    /// The same, with a scheduler to share the units among. Without one they run on this process's threads.
+    /// Returns a copy that hands its units of work to `scheduler`. Without one they run on this process's
+    /// threads.
     Control withScheduler(UnitScheduler* scheduler) const {
         Control control = *this;
         control.scheduler_ = scheduler;
@@ -33,12 +34,13 @@ public:
     }
     UnitScheduler* scheduler() const { return scheduler_; }
 
-    /// For work that has no partial result to show, such as a download.
+    /// Reports the progress of work that has no partial result to show, such as a download.
     void report(const std::string& activity, double done) const {
         if (listener_)
             listener_(activity, done);
     }
 
+    /// Throws `Stopped` if the job has been asked to stop.
     void checkpoint() const {
         if (shouldStop_ && shouldStop_())
             throw Stopped();

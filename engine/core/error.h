@@ -30,7 +30,7 @@ struct Warning {
 
 using Warnings = std::vector<Warning>;
 
-/// Adds those that are not there yet.
+/// Adds each of `more` that is not in `warnings` yet.
 inline void append(Warnings& warnings, const Warnings& more) {
     for (const Warning& warning : more)
         if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end())

@@ -16,7 +16,7 @@
 namespace jostle {
 namespace {
 
-/// From a line such as "VmRSS: 120 kB".
+/// Reads a size in bytes from the file's line that starts with `key`, such as "VmRSS: 120 kB".
 double statedBytes(const char* path, std::string_view key, double otherwise) {
     std::ifstream file(path);
     for (std::string line; std::getline(file, line);)
@@ -33,7 +33,9 @@ double containerCap() {
         if (!line.starts_with("0::/"))
             continue;
         for (std::filesystem::path group = line.substr(3);; group = group.parent_path()) {
-            if (double cap = 0; std::ifstream("/sys/fs/cgroup" + group.string() + "/memory.max") >> cap)
+            std::ifstream capFile("/sys/fs/cgroup" + group.string() + "/memory.max");
+            double cap = 0;
+            if (capFile >> cap)
                 lowest = std::min(lowest, cap);
             if (!group.has_relative_path())
                 break;
@@ -59,7 +61,10 @@ double memoryLeft() {
 
 void requireMemory(double bytes, std::string_view what) {
     constexpr double worthAsking = 64e6;
-    if (const double left = bytes < worthAsking ? bytes : memoryLeft(); bytes > left)
+    if (bytes < worthAsking)
+        return;
+    const double left = memoryLeft();
+    if (bytes > left)
         refuse("{} needs {:.2f} GB of memory, and {:.2f} GB is free.", what, bytes / 1e9, left / 1e9);
 }
 
@@ -69,9 +74,11 @@ double physicalMemory() {
 
 void keepFreedMemory() {
 #ifdef __GLIBC__
+    // NOLINTBEGIN(concurrency-mt-unsafe): a program calls this before it starts its threads.
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 128 << 20);
     mallopt(M_TOP_PAD, 64 << 20);
+// NOLINTEND(concurrency-mt-unsafe)
 #endif
 }
 

@@ -8,11 +8,12 @@ namespace jostle {
 /// and its page faults cost more than computing it. A program calls this once, at its start.
 void keepFreedMemory();
 
-/// Of this machine, in bytes.
+/// The size of this machine's memory, in bytes.
 double physicalMemory();
 
-/// Refuses what is larger than the memory that is left, within the process's and its container's caps. The
-/// system would grant it, and kill the program once it is used. `what` begins the sentence.
+/// Refuses an allocation that is larger than the memory left within the process's and its container's caps.
+/// The system would grant it, and kill the program once it is used. `what` is the subject of the refusal's
+/// sentence.
 void requireMemory(double bytes, std::string_view what);
 
 } // namespace jostle

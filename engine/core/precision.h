@@ -4,7 +4,7 @@
 
 namespace jostle {
 
-/// Of the products in heavy convolutions. Sums, and all other work, are always fp32.
+/// The precision of the products in heavy convolutions. Sums, and all other work, are always fp32.
 enum class Precision { Fp32, Bf16 };
 
 inline std::string_view nameOf(Precision precision) {

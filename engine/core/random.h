@@ -16,13 +16,13 @@ public:
     RandomKey with(uint64_t part) const;
     RandomKey with(std::string_view part) const;
 
-    /// Uniform on (−1, 1).
+    /// Fills `values` with numbers that are uniform on (−1, 1).
     void fillSymmetric(std::span<float> values) const;
     void fillNormal(std::span<float> values) const;
 
-    /// Uniform on (0, 1).
+    /// The stream's element at `index`, which is uniform on (0, 1).
     double uniform(uint64_t index) const;
-    /// 0 to `count` − 1, shuffled.
+    /// The numbers from 0 to `count` − 1, shuffled.
     std::vector<size_t> permutation(size_t count) const;
 
 private:

@@ -50,11 +50,19 @@ Shape broadcastShapes(const Shape& first, const Shape& second) {
     return result;
 }
 
-size_t resolveAxis(int64_t axis, size_t rank) {
+void validateShape(const Shape& shape) {
+    elementCount(shape);
+}
+
+void validateAxis(int64_t axis, size_t rank) {
     const auto count = static_cast<int64_t>(rank);
     if (axis < -count || axis >= count)
         refuse("There is no axis {} in a tensor of {} axes.", axis, rank);
-    return static_cast<size_t>(axis < 0 ? axis + count : axis);
+}
+
+size_t resolveAxis(int64_t axis, size_t rank) {
+    validateAxis(axis, rank);
+    return static_cast<size_t>(axis < 0 ? axis + static_cast<int64_t>(rank) : axis);
 }
 
 Tensor Tensor::filled(const Shape& shape, float value) {

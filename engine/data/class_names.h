@@ -15,19 +15,20 @@ public:
     /// An entry may start with a WordNet id ("n01440764 tench"), which then names the class too.
     explicit ClassNames(const std::vector<std::string>& entries);
 
-    /// "0", "1" and so on.
+    /// Names the classes "0", "1" and so on.
     static ClassNames numbered(size_t count);
 
-    /// For 1,000 classes, or 1,001 with a background class first.
+    /// ImageNet's names for 1,000 classes, or for 1,001 with a background class first.
     static ClassNames imageNet(size_t count);
 
     size_t size() const { return names_.size(); }
     const std::string& operator[](size_t index) const { return names_[index]; }
-    /// As they were given, with their WordNet ids.
+    /// The entries as they were given, with their WordNet ids.
     const std::vector<std::string>& entries() const { return entries_; }
     bool areNumbers() const { return areNumbers_; }
 
-    /// Ignores letter case, and takes underscores and hyphens for spaces. Refuses an ambiguous name.
+    /// Finds a class by name, in any letter case and with underscores or hyphens for spaces. Refuses an
+    /// ambiguous name.
     std::optional<int> find(std::string_view name) const;
 
 private:

@@ -64,13 +64,13 @@ std::vector<CsvRow> parseCsv(std::string_view text) {
 }
 
 void forEachCsvRow(std::string_view text, const std::function<void(CsvRow&)>& visit) {
-    // Excel's way of naming the separator.
+    // Excel names the separator in a first line such as "sep=;".
     if (text.size() > 5 && lowerCase(text.substr(0, 4)) == "sep=" && text[5] == '\n') {
         parseWith(text.substr(6), text[4], 2, false, visit);
         return;
     }
 
-    // Whole lines, and several of them however wide the table is.
+    // The separator is judged on the file's start, which has several whole lines however wide the table is.
     size_t end = 0;
     for (int lines = 0; end < text.size() && (lines < 8 || end < 1 << 16); ++lines)
         end = std::min(text.find('\n', end), text.size()) + 1;

@@ -13,7 +13,7 @@ public:
     virtual ~SampleSource() = default;
     virtual size_t size() const = 0;
 
-    /// Within the set, such as "cats/017.png".
+    /// The sample's name within the set, such as "cats/017.png".
     virtual std::string name(size_t index) const = 0;
 
     /// The file that holds this sample alone, if there is one.
@@ -35,14 +35,14 @@ struct Dataset {
     Warnings warnings;
 };
 
-/// Image files, or one of: class folders, a folder with labels.csv (or that file), a plain folder of
-/// images, IDX files or their folder.
+/// Opens a list of image files, or one of these: class folders, a folder with labels.csv (or that file), a
+/// plain folder of images, IDX files or their folder.
 Dataset openDataset(const std::vector<std::string>& paths);
 
-/// A folder with one labelled set for each client, as one set with the column "client".
+/// Opens a folder that has one labelled set for each client, as one set with the column "client".
 Dataset openClientFolders(const std::string& folder);
 
-/// Whether `folder` has only folders, which are named like clients of `clients`.
+/// Whether `folder` has only folders, each named like a client's folder in the folder `clients`.
 bool holdsClientFolders(const std::string& folder, const std::string& clients);
 
 struct DataSplit {

@@ -103,7 +103,7 @@ private:
             return false;
         if (nameIs(0, "index") || (!table_.header.empty() && table_.header[0].empty()))
             return true;
-        // One value for each row, and more of them than there are classes.
+        // An unnamed id has a different value in each row, and more values than there are classes.
         bool whole = true;
         for (size_t row = 0; row < table_.rows(); ++row)
             whole = whole && table_.at(row, 0) == std::round(table_.at(row, 0));
@@ -143,7 +143,9 @@ private:
         column = find([&](size_t each) { return isText(each); });
         if (!column && features_.size() == needs_.input.count() + 1) {
             const auto likelihood = [&](size_t each) {
-                return holdsClassNumbers(each) ? distinctValues(each) > 1 ? 2 : 1 : 0;
+                if (!holdsClassNumbers(each))
+                    return 0;
+                return distinctValues(each) > 1 ? 2 : 1;
             };
             column = likelihood(features_.front()) > likelihood(features_.back()) ? features_.front()
                                                                                   : features_.back();
@@ -189,7 +191,7 @@ private:
         }
         for (size_t i = 0; i < features_.size() && !table_.header.empty(); ++i)
             set_.featureNames.push_back(table_.nameOf(features_[i]));
-        // Of a wide table, only those near the ends.
+        // In a wide table, only the feature columns near the ends are offered as labels.
         constexpr size_t near = 25;
         for (size_t column = 0; column < table_.width && !set_.labels.empty(); ++column)
             if (column < near || column + near >= table_.width ||

@@ -8,7 +8,7 @@ namespace jostle {
 /// Sorts a table's columns into features, labels and ids. Refuses one that doesn't fit the model.
 FeatureSet splitColumns(const NumberTable& table, const TableNeeds& needs);
 
-/// Such as "label" or "target".
+/// Whether a column's name is a common one for labels, such as "label" or "target".
 bool isUsualLabelName(std::string_view name);
 
 } // namespace jostle

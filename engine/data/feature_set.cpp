@@ -27,8 +27,9 @@ public:
         const auto first = rows_.values.begin() + static_cast<ptrdiff_t>(index) * rows_.shape[1];
         Image image = fromModelLayout({first, first + rows_.shape[1]}, input_);
         image.eightBit = eightBit_;
-        for (float& value : image.pixels)
-            value = eightBit_ ? fromLevel(static_cast<int>(value)) : value;
+        if (eightBit_)
+            for (float& value : image.pixels)
+                value = fromLevel(static_cast<int>(value));
         return image;
     }
 
@@ -50,7 +51,7 @@ bool isOneSample(const Shape& shape, const InputSpec& input) {
            (withoutUnitAxes(shape) == wanted || wanted.size() <= 1);
 }
 
-/// In the model's own shape, or flat.
+/// Whether the array is a stack of samples, each in the model's own shape or flat.
 bool holdsSamples(const NpyArray& array, const InputSpec& input) {
     const Shape& shape = array.tensor.shape;
     return array.texts.empty() && shape.size() > 1 && shape[0] > 0 &&
@@ -77,7 +78,7 @@ FeatureSet fromArray(NpyArray array, const TableNeeds& needs) {
     return set;
 }
 
-/// One label for each row: a number, a name, or the place of the 1 in a one-hot row.
+/// Reads one label for each row: a number, a name, or the place of the 1 in a one-hot row.
 std::optional<LabelColumn> labelsIn(const std::string& name, const NpyArray& array, int64_t rows,
                                     size_t classes) {
     const Tensor& tensor = array.tensor;
@@ -98,10 +99,13 @@ Part partOf(const std::string& name) {
     const auto has = [lower = "_" + lowerCase(name) + "_"](std::string_view word) {
         return lower.find(word) != std::string::npos;
     };
-    return has("test")                    ? Part::Test
-           : has("_val_") || has("valid") ? Part::Validation
-           : has("train")                 ? Part::Training
-                                          : Part::Whole;
+    if (has("test"))
+        return Part::Test;
+    if (has("_val_") || has("valid"))
+        return Part::Validation;
+    if (has("train"))
+        return Part::Training;
+    return Part::Whole;
 }
 
 bool isNamedLikeLabels(const std::string& name) {
@@ -110,7 +114,8 @@ bool isNamedLikeLabels(const std::string& name) {
            matchesGlob("*label*", lower) || matchesGlob("*target*", lower);
 }
 
-/// From the arrays of the samples' part of the set, or of no part. The likeliest come first.
+/// Takes labels from the arrays that are named after the samples' part of the set, or after no part. The
+/// likeliest come first.
 void addLabels(FeatureSet& set, const std::map<std::string, NpyArray>& arrays, Part part,
                const TableNeeds& needs) {
     Warnings unusable;

@@ -9,7 +9,7 @@
 namespace jostle {
 namespace {
 
-// ITU-R 601, as Pillow, OpenCV and TensorFlow take it.
+// These weights of red, green and blue in grey are ITU-R 601's, which Pillow, OpenCV and TensorFlow use.
 constexpr float luma[] = {0.299F, 0.587F, 0.114F};
 
 /// Where the model has the value that the image has at `index`.

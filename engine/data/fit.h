@@ -9,7 +9,7 @@ namespace jostle {
 
 /// A model's input, seen as an image. A row of features is an image one pixel high.
 struct InputSpec {
-    Shape shape; ///< The model's own, without the batch.
+    Shape shape; ///< The model's own input shape, without the batch.
     int64_t height = 1;
     int64_t width = 1;
     int64_t channels = 1;
@@ -30,7 +30,8 @@ struct Fit {
 };
 
 /// The linear map that gives images of one size the input's channels and size. The resize is a triangle
-/// filter, widened to the scale when shrinking, as in Pillow's bilinear. The right size is kept as it is.
+/// filter, widened to the scale when shrinking, as in Pillow's bilinear. An image that has the right size is
+/// not resized.
 class Resampler {
 public:
     /// Only the size and channels of `source` matter.
@@ -55,14 +56,14 @@ private:
     size_t sourceWidth_;
     size_t sourceChannels_;
     size_t channels_;
-    std::vector<Taps> rows_; ///< Empty if the size is right.
+    std::vector<Taps> rows_; ///< It is empty if the source has the right size already.
     std::vector<Taps> columns_;
 };
 
-/// Through the `Resampler`. An 8-bit image stays 8-bit.
+/// Gives an image the input's size and channels with a `Resampler`. An 8-bit image stays 8-bit.
 Image fitImage(Image image, const InputSpec& input, const Fit& fit);
 
-/// From and to the order in which the model takes its values.
+/// These convert from and to the order in which the model takes its values.
 Image fromModelLayout(const std::vector<float>& values, const InputSpec& input);
 Tensor toModelLayout(const Image& image, const InputSpec& input);
 

@@ -32,7 +32,7 @@ bool findFrame(GifFileType* file, GraphicsControlBlock& control) {
     return record == IMAGE_DESC_RECORD_TYPE && DGifGetImageDesc(file) == GIF_OK;
 }
 
-/// In the order in which they are stored.
+/// The numbers of a frame's rows, in the order in which they are stored.
 std::vector<int> rowsOf(const GifImageDesc& frame) {
     using Passes = std::vector<std::pair<int, int>>;
     std::vector<int> rows;
@@ -56,12 +56,10 @@ std::optional<Image> decodeGif(std::string_view bytes) {
         return std::nullopt;
     const GifImageDesc& frame = file->Image;
     const ColorMapObject* palette = frame.ColorMap != nullptr ? frame.ColorMap : file->SColorMap;
-    Image image{std::max(file->SHeight, frame.Top + frame.Height),
-                std::max(file->SWidth, frame.Left + frame.Width),
-                3,
-                {},
-                {},
-                true};
+    Image image{.height = std::max(file->SHeight, frame.Top + frame.Height),
+                .width = std::max(file->SWidth, frame.Left + frame.Width),
+                .channels = 3,
+                .eightBit = true};
     if (palette == nullptr || frame.Width < 1 || frame.Height < 1 || image.height * image.width > mostPixels)
         return std::nullopt;
     image.alpha.resize(static_cast<size_t>(image.height * image.width));

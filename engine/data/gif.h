@@ -7,7 +7,7 @@
 
 namespace jostle {
 
-/// The first frame, on its canvas. None if the file is damaged.
+/// Decodes the first frame, placed on its canvas. Returns nothing if the file is damaged.
 std::optional<Image> decodeGif(std::string_view bytes);
 
 } // namespace jostle

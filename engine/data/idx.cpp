@@ -21,14 +21,15 @@ public:
     explicit IdxStream(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {}
 
     std::string read(size_t count) {
+        if (!file_)
+            return {};
         std::string bytes(count, '\0');
-        bytes.resize(file_ ? static_cast<size_t>(
-                                 std::max(0, gzread(file_.get(), bytes.data(), static_cast<unsigned>(count))))
-                           : 0);
+        const int received = gzread(file_.get(), bytes.data(), static_cast<unsigned>(count));
+        bytes.resize(static_cast<size_t>(std::max(0, received)));
         return bytes;
     }
 
-    /// Empty unless this is an IDX file of unsigned bytes.
+    /// Returns the shape, which is empty unless this is an IDX file of unsigned bytes.
     Shape readHeader() {
         const std::string magic = read(4);
         if (magic.size() < 4 || !magic.starts_with(std::string_view("\0\0\x08", 3)) || magic[3] < 1 ||
@@ -112,7 +113,10 @@ public:
 
     Image read(size_t index) const override {
         const Shape& shape = values_.shape;
-        Image image{shape[1], shape[2], shape.size() == 4 ? shape[3] : 1, {}, {}, true};
+        Image image{.height = shape[1],
+                    .width = shape[2],
+                    .channels = shape.size() == 4 ? shape[3] : 1,
+                    .eightBit = true};
         image.pixels.resize(static_cast<size_t>(image.height * image.width * image.channels));
         std::ranges::transform(values_.read(index * image.pixels.size(), image.pixels.size()),
                                image.pixels.begin(),

@@ -7,10 +7,11 @@ namespace jostle {
 /// Whether a file starts like an IDX file of bytes, packed with gzip or not.
 bool isIdxFile(const std::string& path);
 
-/// Such as "t10k-images-idx3-ubyte.gz".
+/// Whether a name is that of an IDX file of images, such as "t10k-images-idx3-ubyte.gz".
 bool isIdxImagesName(const std::string& name);
 
-/// The images among `paths`, the test set if there are several, with the labels file of the matching name.
+/// Opens the file of images among `paths`, with the labels file of the matching name. If there are several,
+/// it takes the test set.
 Dataset openIdx(std::vector<std::string> paths);
 
 } // namespace jostle

@@ -73,7 +73,7 @@ std::string encode(const Image& image, int stored, const char* extension, const 
 cv::Mat decode(const std::string& bytes) {
     [[maybe_unused]] static const auto quiet =
         cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    // A JPEG has no alpha, so OpenCV may turn it.
+    // A JPEG has no alpha to lose, so it is read in the mode in which OpenCV turns it upright.
     const int flags =
         bytes.starts_with("\xff\xd8") ? cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH : cv::IMREAD_UNCHANGED;
     if (bytes.empty() || bytes.size() > INT32_MAX)
@@ -90,7 +90,8 @@ cv::Mat decode(const std::string& bytes) {
     }
 }
 
-/// False if the header is of no format that is read, or states no size.
+/// Refuses a size that is past the limits. Returns false if the header is of no format that is read, or
+/// states no size.
 bool checkSize(const std::string& bytes, const std::string& name) {
     const auto [width, height, mostPixels, tilePixels] = claimedSize(bytes);
     if (width * height > limits::imagePixels)
@@ -120,9 +121,9 @@ Image decodeImage(const std::string& file, const std::string& name) {
     const bool isGif = bytes.starts_with("GIF8");
     if (std::optional<Image> frame = isGif ? decodeGif(bytes) : std::nullopt)
         return std::move(*frame);
-    cv::Mat decoded = !hasSize || isGif || isCutJpeg(bytes)
-                          ? cv::Mat()
-                          : decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
+    cv::Mat decoded;
+    if (hasSize && !isGif && !isCutJpeg(bytes))
+        decoded = decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
     if (decoded.empty())
         refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP, GIF or PNM image.", name);
 
@@ -131,7 +132,10 @@ Image decodeImage(const std::string& file, const std::string& name) {
     const int full = decoded.depth() == CV_8U ? 255 : 65535;
     const auto white = static_cast<float>(netpbmWhite(bytes).value_or(full));
     const auto share = [white](int level) { return std::min(static_cast<float>(level) / white, 1.0F); };
-    Image image{decoded.rows, decoded.cols, decoded.channels() < 3 ? 1 : 3, {}, {}, white == 255};
+    Image image{.height = decoded.rows,
+                .width = decoded.cols,
+                .channels = decoded.channels() < 3 ? 1 : 3,
+                .eightBit = white == 255};
     if (decoded.depth() == CV_8U)
         unpack<uint8_t>(decoded, image, share);
     else if (decoded.depth() == CV_16U)

@@ -12,7 +12,7 @@ struct Image {
     int64_t width = 0;
     int64_t channels = 0;
     std::vector<float> pixels;
-    std::vector<float> alpha; ///< Empty if the image is opaque. Models never see it.
+    std::vector<float> alpha; ///< It is empty if the image is opaque. Models never see it.
     bool eightBit = false;    ///< Every value is a whole number of 255ths.
 };
 
@@ -25,21 +25,23 @@ inline float fromLevel(int level) {
 inline uint8_t toLevel(float value) {
     constexpr float rounding = 0.5F;
     const float scaled = value * 255 + rounding;
-    return scaled >= 255 ? 255 : scaled > 0 ? static_cast<uint8_t>(scaled) : 0;
+    if (scaled >= 255)
+        return 255;
+    return scaled > 0 ? static_cast<uint8_t>(scaled) : 0;
 }
 
 /// Recognises the format by content, and turns the image upright.
 Image readImage(const std::string& path);
 
-/// `name` is for the message, if the bytes are no image.
+/// Decodes the bytes of a file. If they are not an image, the refusal calls them `name`.
 Image decodeImage(const std::string& file, const std::string& name);
 
-/// An 8-bit PNG, with the alpha if there is one.
+/// Encodes an 8-bit PNG, with the alpha if there is one.
 std::string encodePng(const Image& image);
 /// `quality` runs from 1 to 100. JPEG has no alpha.
 std::string encodeJpeg(const Image& image, int quality);
 
-/// Lower case, with their dots.
+/// The extensions of the image files that can be read, in lower case and with their dots.
 const std::vector<std::string>& imageExtensions();
 
 } // namespace jostle

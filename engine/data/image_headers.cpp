@@ -14,9 +14,9 @@ namespace {
 
 constexpr size_t pngSignature = 8;
 constexpr size_t pngFraming = 12;
-constexpr double deflatedPixelsPerByte = 8 * 1032; // One bit a pixel, at deflate's best.
+constexpr double deflatedPixelsPerByte = 8 * 1032; // This is one bit a pixel, at deflate's best ratio.
 
-/// 0 past the end.
+/// Reads an unsigned number of `width` bytes. Returns 0 if it would reach past the end.
 size_t numberAt(std::string_view bytes, size_t at, size_t width, bool bigEndian = true) {
     size_t value = 0;
     for (size_t i = 0; i < width && at + width <= bytes.size(); ++i)
@@ -24,7 +24,7 @@ size_t numberAt(std::string_view bytes, size_t at, size_t width, bool bigEndian 
     return value;
 }
 
-/// Each with its length, type, data and checksum.
+/// Splits a PNG into its chunks, each with its length, type, data and checksum.
 std::vector<std::string_view> pngChunks(std::string_view png) {
     std::vector<std::string_view> chunks;
     for (size_t at = pngSignature; at + pngFraming + numberAt(png, at, 4) <= png.size();
@@ -50,13 +50,19 @@ std::string_view exifOf(std::string_view bytes) {
 std::array<int, 3> netpbmHeader(std::string_view bytes) {
     std::array<int, 3> numbers{};
     size_t at = 2;
-    for (size_t found = 0;
-         found < 3 && (at = bytes.find_first_of("#0123456789", at)) != std::string_view::npos;)
-        at = bytes[at] == '#'
-                 ? bytes.find('\n', at)
-                 : static_cast<size_t>(
-                       std::from_chars(&bytes[at], bytes.data() + bytes.size(), numbers[found++]).ptr -
-                       bytes.data());
+    size_t found = 0;
+    while (found < numbers.size()) {
+        at = bytes.find_first_of("#0123456789", at);
+        if (at == std::string_view::npos)
+            break;
+        if (bytes[at] == '#') {
+            at = bytes.find('\n', at);
+            continue;
+        }
+        const char* end = std::from_chars(&bytes[at], bytes.data() + bytes.size(), numbers[found]).ptr;
+        at = static_cast<size_t>(end - bytes.data());
+        ++found;
+    }
     return numbers;
 }
 
@@ -64,7 +70,7 @@ using Sides = std::pair<size_t, size_t>;
 
 Sides jpegSides(std::string_view bytes) {
     // Decoders pass over stray bytes between segments.
-    for (size_t at = 2; (at = bytes.find('\xff', at)) != std::string_view::npos;) {
+    for (size_t at = bytes.find('\xff', 2); at != std::string_view::npos; at = bytes.find('\xff', at)) {
         const size_t marker = numberAt(bytes, at + 1, 1);
         if (marker >= 0xc0 && marker <= 0xcf && marker != 0xc4 && marker != 0xc8 && marker != 0xcc)
             return {numberAt(bytes, at + 7, 2), numberAt(bytes, at + 5, 2)};
@@ -77,7 +83,7 @@ Sides jpegSides(std::string_view bytes) {
 struct TiffField {
     size_t tag;
     size_t count; ///< 0 if the values don't lie in the file.
-    size_t at;    ///< Of the first value.
+    size_t at;    ///< The offset of the first value in the file.
     size_t width;
     size_t value;
 };
@@ -93,10 +99,19 @@ enum TiffTag : uint16_t {
     TiffTiles = 324
 };
 
-/// Those of the first image.
+/// How many bytes a value of one of TIFF's integer types takes.
+size_t tiffTypeWidth(size_t type) {
+    if (type == 1 || type == 6)
+        return 1;
+    if (type == 3 || type == 8)
+        return 2;
+    return type >= 16 ? 8 : 4;
+}
+
+/// Reads the fields of the file's first image.
 std::vector<TiffField> tiffFields(std::string_view bytes) {
     const bool big = bytes.starts_with("MM");
-    const size_t word = numberAt(bytes, 2, 2, big) == 43 ? 8 : 4; // BigTIFF's are longer.
+    const size_t word = numberAt(bytes, 2, 2, big) == 43 ? 8 : 4; // BigTIFF has longer offsets.
     const size_t directory = std::min(numberAt(bytes, word, word, big), bytes.size());
     const size_t countWidth = word == 8 ? 8 : 2;
     std::vector<TiffField> fields;
@@ -104,7 +119,7 @@ std::vector<TiffField> tiffFields(std::string_view bytes) {
     for (size_t left = std::min<size_t>(numberAt(bytes, directory, countWidth, big), UINT16_MAX);
          left > 0 && entry < bytes.size(); --left, entry += 4 + 2 * word) {
         const size_t type = numberAt(bytes, entry + 2, 2, big);
-        const size_t width = type == 3 || type == 8 ? 2 : type == 1 || type == 6 ? 1 : type >= 16 ? 8 : 4;
+        const size_t width = tiffTypeWidth(type);
         const size_t count = numberAt(bytes, entry + 4, word, big);
         const size_t slot = entry + 4 + word;
         const size_t at =
@@ -115,7 +130,7 @@ std::vector<TiffField> tiffFields(std::string_view bytes) {
     return fields;
 }
 
-/// A damaged file may have a tag twice.
+/// The largest value or count among the fields with this tag, since a damaged file may have a tag twice.
 size_t largestOf(const std::vector<TiffField>& fields, TiffTag tag,
                  size_t TiffField::* what = &TiffField::value) {
     size_t largest = 0;

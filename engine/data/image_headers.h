@@ -9,8 +9,8 @@ namespace jostle {
 struct ClaimedSize {
     double width = 0; ///< Both are 0 if the header doesn't say.
     double height = 0;
-    double mostPixels = 0; ///< That a file of this length and format can hold.
-    double tilePixels = 0; ///< Of a tiled TIFF, whose decoder takes memory for a whole tile.
+    double mostPixels = 0; ///< The most that a file of this length and format can hold.
+    double tilePixels = 0; ///< The size of a TIFF's tiles. Its decoder takes memory for a whole tile.
 };
 
 ClaimedSize claimedSize(std::string_view bytes);
@@ -18,14 +18,14 @@ ClaimedSize claimedSize(std::string_view bytes);
 bool isTiff(std::string_view bytes);
 
 /// A TIFF's strip may claim more rows than the image has. OpenCV would take memory for them all, or give up.
-/// Empty if the file needs no change.
+/// This returns a mended copy of the file, or nothing if it needs no change.
 std::optional<std::string> withStripsCutToImage(std::string_view bytes);
 
-/// A JPEG decoder fills in what is missing with grey, and says nothing.
+/// Whether a JPEG file is cut short. Its decoder would fill in the rest with grey, and say nothing.
 bool isCutJpeg(std::string_view bytes);
 
-/// A PNG with only the chunks that make its pixels; empty if it is damaged. libpng would print its
-/// complaints about those, and about colour profiles, straight to standard error.
+/// Returns the PNG with only the chunks that make its pixels, or an empty string if it is damaged. libpng
+/// would print its complaints about damage and about colour profiles straight to standard error.
 std::string barePng(std::string_view png);
 
 /// The one level of a grey PNG that is transparent, if it has one, on a scale of 8 or 16 bits.

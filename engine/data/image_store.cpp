@@ -37,7 +37,8 @@ std::shared_ptr<const ImageStore::Entry> ImageStore::fetch(size_t index) const {
     auto entry = std::make_shared<Entry>(Entry{fitImage(source_->read(index), input_, fit_), {}});
     if (entry->image.eightBit) {
         entry->levels.resize(entry->image.pixels.size());
-        kernels::toLevels(std::exchange(entry->image.pixels, {}), entry->levels);
+        kernels::toLevels(entry->image.pixels, entry->levels);
+        entry->image.pixels = std::vector<float>(); // Unlike clear(), this frees the memory.
     }
 
     const std::scoped_lock lock(mutex_);
@@ -45,8 +46,12 @@ std::shared_ptr<const ImageStore::Entry> ImageStore::fetch(size_t index) const {
         oldestFirst_.push_back(index);
         held_ += entry->bytes();
     }
-    for (; held_ > budget_; oldestFirst_.pop_front())
-        held_ -= entries_.extract(oldestFirst_.front()).mapped()->bytes();
+    while (held_ > budget_) {
+        const size_t oldest = oldestFirst_.front();
+        held_ -= entries_.at(oldest)->bytes();
+        entries_.erase(oldest);
+        oldestFirst_.pop_front();
+    }
     return entry;
 }
 

@@ -10,7 +10,7 @@
 namespace jostle {
 
 /// A source's images at a model's size. It keeps as many as fit its budget, and reads the others again.
-/// Safe to use from any thread.
+/// It is safe to use from any thread.
 class ImageStore {
 public:
     ImageStore(std::shared_ptr<const SampleSource> source, InputSpec input, Fit fit, size_t budgetBytes);

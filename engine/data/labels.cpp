@@ -50,9 +50,11 @@ std::vector<std::string> mapAll(Mapping& mapping, LookUp lookUp) {
 std::vector<int> possibleOffsets(const Mapping& mapping, int classes, std::optional<int> chosen) {
     const auto [least, most] = std::ranges::minmax_element(mapping, {}, &Mapping::value_type::second);
     const bool hasBackground = classes == 1001;
-    std::vector<int> offsets = chosen          ? std::vector{*chosen}
-                               : hasBackground ? std::vector{1, 0}
-                                               : std::vector{0, -1};
+    std::vector<int> offsets{0, -1};
+    if (chosen)
+        offsets = {*chosen};
+    else if (hasBackground)
+        offsets = {1, 0};
     std::erase_if(offsets,
                   [&](int offset) { return least->second + offset < 0 || most->second + offset >= classes; });
     if (offsets.empty())
@@ -62,7 +64,7 @@ std::vector<int> possibleOffsets(const Mapping& mapping, int classes, std::optio
 }
 
 Warning mapInSortedOrder(Mapping& mapping) {
-    // By character codes, as torchvision's ImageFolder and Keras number their classes.
+    // The map sorts by character codes, as torchvision's ImageFolder and Keras number their classes.
     std::vector<std::string> pairs;
     for (auto& [spelling, index] : mapping) {
         index = static_cast<int>(pairs.size());
@@ -119,7 +121,8 @@ MappedLabels mapChosenLabels(const LabelColumn& column, const ClassNames& classe
     std::ranges::replace_if(rest.cells, [&](const std::string& cell) { return chosen.contains(cell); }, "");
     MappedLabels mapped{Labels(column.cells.size(), NAN)};
     if (!std::ranges::all_of(rest.cells, isMissing)) {
-        // The sorted order needs all of the labels, and a match by name none but those that have one.
+        // Numbering in sorted order needs all of the labels. Matching by name fails on those that the user
+        // had to choose classes for, so the second try leaves them out.
         try {
             mapped = mapClassLabels(column, classes, areFolders, offset);
         } catch (const InputError&) {
@@ -128,7 +131,7 @@ MappedLabels mapChosenLabels(const LabelColumn& column, const ClassNames& classe
     }
     mapped.sortedNames.clear();
     std::map<std::string, float> values;
-    // The caller adds the offset to all.
+    // The caller adds the offset to every label, so it is taken off the chosen ones here.
     for (const auto& [spelling, name] : chosen)
         values[spelling] =
             name.empty() ? NAN : static_cast<float>(findClass(classes, name) - mapped.offsets[0]);

@@ -15,23 +15,24 @@ struct MappedLabels {
     /// out a background class, and only the model's answers can always tell.
     std::vector<int> offsets{0};
     Warnings warnings;
-    std::vector<std::string> sortedNames; ///< If the labels were taken in sorted order.
+    /// If the labels were numbered in sorted order, these are their spellings in that order.
+    std::vector<std::string> sortedNames;
 };
 
 /// Matches labels to classes by name or number. Folders that match nothing are taken in sorted order.
 MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
                             std::optional<int> offset);
 
-/// The same, with the classes that the user gives some labels. Those of the rest are taken as they match, or
-/// as they are numbered after `offset`.
+/// Matches labels to classes, where `chosen` holds the classes that the user has given some of the labels.
+/// The other labels are matched by name, or by their number plus `offset`.
 MappedLabels mapChosenLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
                              int offset, const std::map<std::string, std::string>& chosen);
 
 Labels parseTargetValues(const LabelColumn& column);
 
-/// A class given by the user, as a name or a number.
+/// Finds the class that the user gave as a name or a number.
 int findClass(const ClassNames& classes, std::string_view text);
-/// What `findClass` takes for it: its name, unless another class has that too.
+/// The text by which `findClass` finds this class: its name, or its number if the name is ambiguous.
 std::string spellingOfClass(const ClassNames& classes, int index);
 
 } // namespace jostle

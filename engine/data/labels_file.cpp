@@ -72,15 +72,17 @@ bool hasIndexColumn(const std::vector<CsvRow>& rows) {
 /// The first row of data, and its first column with file names.
 Start findStart(const std::vector<CsvRow>& rows, const FileFinder& finder) {
     const size_t width = std::max<size_t>(filledWidth(rows.back()), 2);
-    for (const bool needsExtension : {true, false})
-        for (size_t column = !needsExtension && hasIndexColumn(rows) ? 1 : 0;
-             column < (needsExtension ? width : 2); ++column)
-            for (size_t row = 0; row < rows.size(); ++row)
-                if (const std::string cell = cellAt(rows[row], column);
-                    needsExtension ? namesAnImage(cell) && filledWidth(rows[row]) >=
-                                                               std::min<size_t>(2, filledWidth(rows.back()))
-                                   : finder.find(cell).has_value())
-                    return {row, column};
+    const size_t fewestCells = std::min<size_t>(2, filledWidth(rows.back()));
+    // A name with an image's extension may stand in any column.
+    for (size_t column = 0; column < width; ++column)
+        for (size_t row = 0; row < rows.size(); ++row)
+            if (namesAnImage(cellAt(rows[row], column)) && filledWidth(rows[row]) >= fewestCells)
+                return {row, column};
+    // A name without one must stand in the first two columns, and match a file.
+    for (size_t column = hasIndexColumn(rows) ? 1 : 0; column < 2; ++column)
+        for (size_t row = 0; row < rows.size(); ++row)
+            if (finder.find(cellAt(rows[row], column)))
+                return {row, column};
     refuse("{}", rows.size() == 1 ? "It has a header, but no rows."
                                   : "Its first column names no image in its folder.");
 }

@@ -4,7 +4,7 @@
 
 namespace jostle {
 
-/// A table whose first column names images in its folder; the other columns may hold labels.
+/// Opens a table whose first column names images in its folder; the other columns may hold labels.
 Dataset openLabelsFile(const std::string& path);
 
 } // namespace jostle

@@ -52,8 +52,10 @@ std::vector<float> fromColumnMajor(const Tensor& stored) {
     for (size_t i = 0; i < values.size(); ++i) {
         auto rest = static_cast<int64_t>(i);
         int64_t target = 0;
-        for (size_t axis = 0; axis < strides.size(); rest /= stored.shape[axis++])
+        for (size_t axis = 0; axis < strides.size(); ++axis) {
             target += rest % stored.shape[axis] * strides[axis];
+            rest /= stored.shape[axis];
+        }
         values[static_cast<size_t>(target)] = stored.values[i];
     }
     return values;
@@ -112,6 +114,7 @@ NpyArray parse(std::string_view bytes, bool withTexts = false) {
         for (size_t at = 0; at < needed; at += width)
             std::reverse(&data[at], &data[at] + width);
     NpyArray array{{shape, unpackNumbers<float>(data, type)}, code.ends_with("u1")};
+    // The value is True or False, and is read up to its final "e".
     if (field(header, "fortran_order", ' ', 'e') == "Tru")
         array.tensor.values = fromColumnMajor(array.tensor);
     return array;
@@ -129,7 +132,7 @@ NpyArray readNpy(const std::string& path) {
 }
 
 std::map<std::string, NpyArray> readNpz(const std::string& path) {
-    readFile(path, 0, 1); // Says why, if it can't be opened.
+    requireReadable(path);
     const Archive archive(path);
     if (!archive.isOpen())
         refuse("Can't read {}: it is damaged, or not a NumPy archive.", fileName(path));

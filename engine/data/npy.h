@@ -9,14 +9,16 @@ namespace jostle {
 struct NpyArray {
     Tensor tensor;
     bool storedAsBytes = false;
-    std::vector<std::string> texts; ///< In place of the tensor's values, in an array of strings.
-    std::string fault;              ///< Why an array in an archive can't be read.
+    /// An array of strings has these in place of the tensor's values.
+    std::vector<std::string> texts;
+    /// If an array in an archive can't be read, this says why.
+    std::string fault;
 };
 
-/// A NumPy array of numbers, in either byte order and either axis order.
+/// Reads a NumPy array of numbers, in either byte order and either axis order.
 NpyArray readNpy(const std::string& path);
 
-/// The arrays of an archive by name.
+/// Reads the arrays of an .npz archive, under their names.
 std::map<std::string, NpyArray> readNpz(const std::string& path);
 std::string encodeNpy(const Tensor& tensor);
 

@@ -9,7 +9,7 @@ namespace jostle {
 
 /// The model gets (pixel − mean) / deviation, with the pixel in 0..1.
 struct Preprocessing {
-    std::string name = "unit";          ///< A preset's, or "custom".
+    std::string name = "unit";          ///< The name of a preset, or "custom".
     std::array<float, 3> mean{0, 0, 0}; ///< Red, green, blue; a grey model takes the first.
     std::array<float, 3> deviation{1, 1, 1};
     bool blueFirst = false;
@@ -29,7 +29,8 @@ const std::vector<PreprocessingPreset>& preprocessingPresets();
 /// Refuses an unknown name, and a colour preset for a grey model.
 Preprocessing presetNamed(std::string_view name, int64_t channels);
 
-/// `base` with another mean, deviation or both: one number for all channels, or one for each.
+/// Returns `base` with another mean, deviation or both. Each has one number for all channels, or one for
+/// each.
 Preprocessing customised(Preprocessing base, const std::vector<double>& mean,
                          const std::vector<double>& deviation, int64_t channels);
 

@@ -20,7 +20,11 @@ std::optional<float> numberIn(std::string cell) {
     if (number)
         return std::abs(*number) <= FLT_MAX ? std::optional<float>(*number) : std::nullopt;
     const std::string word = lowerCase(cell);
-    return word == "true" ? 1.0F : word == "false" ? std::optional(0.0F) : std::nullopt;
+    if (word == "true")
+        return 1.0F;
+    if (word == "false")
+        return 0.0F;
+    return std::nullopt;
 }
 
 bool marksAGap(const std::string& cell) {
@@ -32,7 +36,7 @@ bool mayGroupThousands(const std::string& cell) {
     return cell.size() - cell.find(',') == 4 && !cell.starts_with("0") && !cell.starts_with("-0");
 }
 
-/// Words above numbers, or the 0, 1, 2… that pandas gives nameless columns.
+/// A header has words above numbers, or the 0, 1, 2… that pandas gives nameless columns.
 bool isHeader(const CsvRow& row, const CsvRow& below) {
     size_t numeric = 0;
     size_t named = 0;
@@ -102,7 +106,7 @@ private:
         widths.reserve(first_.size());
         for (const CsvRow& row : first_)
             widths.push_back(filledWidth(row));
-        // The commonest, and of those the last, since titles come first.
+        // The usual width is the commonest one. A tie goes to the later row, since titles come first.
         const size_t usual = *std::max_element(widths.rbegin(), widths.rend(), [&](size_t a, size_t b) {
             return std::ranges::count(widths, a) < std::ranges::count(widths, b);
         });
@@ -123,7 +127,8 @@ private:
             if (table_.header.size() + 1 == usual)
                 table_.header.insert(table_.header.begin(), "");
             table_.width = table_.header.size();
-            headerCells_ = row++->cells;
+            headerCells_ = row->cells;
+            ++row;
         }
         std::for_each(row, first_.end(), [this](const CsvRow& each) { add(each); });
     }
@@ -164,9 +169,9 @@ private:
 
 std::string NumberTable::text(size_t row, size_t column) const {
     const auto found = texts.find(row * width + column);
-    return found != texts.end()          ? found->second
-           : std::isnan(at(row, column)) ? ""
-                                         : fmt::format("{}", at(row, column));
+    if (found != texts.end())
+        return found->second;
+    return std::isnan(at(row, column)) ? "" : fmt::format("{}", at(row, column));
 }
 
 std::string NumberTable::nameOf(size_t column) const {

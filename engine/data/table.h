@@ -8,16 +8,19 @@ namespace jostle {
 
 /// Rows and columns, mostly of numbers.
 struct NumberTable {
-    std::vector<std::string> header; ///< Empty if there is none.
+    std::vector<std::string> header; ///< It is empty if the table has no header.
     size_t width = 0;
-    std::vector<float> values;           ///< Row by row; NaN where a cell is no number.
-    std::map<size_t, std::string> texts; ///< Those cells, by their place in `values`, unless they are empty.
-    std::vector<size_t> lines;           ///< Of each row in its file; empty for an array.
+    /// The cells row by row, with NaN for a cell that is not a number.
+    std::vector<float> values;
+    /// The text of each cell that is neither a number nor empty, by its place in `values`.
+    std::map<size_t, std::string> texts;
+    /// The line of each row in its file. It is empty if the table came from an array.
+    std::vector<size_t> lines;
 
     size_t rows() const { return values.size() / width; }
     float at(size_t row, size_t column) const { return values[row * width + column]; }
     std::string text(size_t row, size_t column) const;
-    /// Its header, or "column 3".
+    /// The column's header, or a name such as "column 3" if it has none.
     std::string nameOf(size_t column) const;
 };
 

@@ -48,7 +48,8 @@ private:
     std::vector<Part> parts_;
 };
 
-/// The names of its folders or of its files, in natural order and without hidden ones.
+/// The names of the folders in `folder`, or else of the files there, in natural order and without hidden
+/// ones.
 std::vector<std::string> entriesOf(const std::string& folder, bool folders) {
     std::vector<std::string> names;
     std::error_code ignored;

@@ -1,82 +1,81 @@
 #pragma once
 
-#include "experiments/accuracy_map.h"
-#include "experiments/curve.h"
-#include "experiments/fingerprint.h"
-#include "experiments/gallery.h"
-#include "experiments/landscape.h"
-#include "experiments/training_run.h"
-#include "experiments/view.h"
-#include "work/unit_scheduler.h"
-
-#include <variant>
+#include "experiments/kinds.h"
 
 namespace jostle {
 
-struct TrainingOrder {
-    std::string test; ///< As in `TrainingSources`.
-    TrainingRequest request;
-
-    bool operator==(const TrainingOrder&) const = default;
-};
-
-/// A training run apart from its job.
-struct Trained {
-    std::vector<std::string> heads;
-    TrainingRun run; ///< A tensor is null where it is the loaded one. A pinned run has none.
-};
-
-using Question = std::variant<ComparisonRequest, AttackCurveRequest, NoiseCurveRequest, GalleryRequest,
-                              LayerRequest, GridRequest, LandscapeRequest, TrainingOrder>;
-using Answer = std::variant<std::monostate, AttackedImage, Curve, Gallery, AccuracyMap, Landscape, Trained>;
-
-/// What one command computes, and its result if there is one.
-struct Part {
-    StudyRequest study;
-    Question question;
-    Answer answer;
-    std::string pin; ///< Its name, if it is pinned.
-    Fingerprint hashes;
-    uint64_t opening = 0; ///< Its study's serial, while its hashes are still being found. It is not stored.
-
-    /// A run that another model's experiment only carries along, and so can do without.
-    bool isRunOfAnother(const StudyRequest& open) const {
-        return std::holds_alternative<Trained>(answer) && study.model != open.model;
-    }
-    /// The command, such as "curve".
-    std::string_view kind() const;
-    /// The share of its work that the answer has.
-    double done() const;
-};
-
-/// All that a .jostle file holds.
+/// What one command computes, of any kind: its study, its request, and its result if there is one. The
+/// functions that take a study need the one that was opened from `study`.
 struct Experiment {
     StudyRequest study;
+    AnyRun run;
+    std::string pin; ///< This is the experiment's name if it is pinned, and is empty otherwise.
     Fingerprint hashes;
-    View view;
-    std::optional<Ranges> ranges;
-    TrainingChoices training;
-    std::map<std::string, std::string> screen; ///< The pages and choices in view.
-    std::vector<Part> parts;
 
-    /// Those of files and folders: no sample, and no model on the hub.
-    void forEachPath(const std::function<void(std::string&)>& visit);
-    /// The first that is not there; empty if all are. Those of pinned parts aren't needed to show them.
-    std::string missingPath() const;
-    /// Also finds the other missing files, if they have moved in the same way.
-    void relocate(const std::string& from, const std::string& to);
-    /// Threads and the cache belong to the machine, and are not stored.
-    void useMachineOf(const StudyRequest& request);
+    // Files don't keep the next two.
+    /// The serial of its study identifies the hashes while a worker is still finding them.
+    uint64_t studySerial = 0;
+    /// The result was computed from files that have changed since.
+    bool isStale = false;
+
+    /// Returns null if the experiment is of another kind.
+    template <class Kind>
+    const Run<Kind>* as() const {
+        return std::get_if<Run<Kind>>(&run);
+    }
+    template <class Kind>
+    Run<Kind>* as() {
+        return std::get_if<Run<Kind>>(&run);
+    }
+
+    /// Returns the command that computes it, such as "curve".
+    std::string_view command() const;
+    /// Returns what its progress is called, such as "ε curve".
+    std::string_view title() const;
+    bool isShared() const;
+    bool goesSampleBySample() const;
+    bool hasLargeResults() const;
+
+    /// Returns the fields of its request.
+    Fields fields();
+    bool hasSameRequest(const Experiment& other) const;
+    /// Whether the window shows both in the same place.
+    bool sharesPlaceWith(const Experiment& other) const;
+
+    bool hasResult() const;
+    /// Returns the share of the work that the result has.
+    double done() const;
+    Warnings warnings() const;
+    /// Says why it failed though it has a result to show, or returns an empty text.
+    std::string failure() const;
+    Experiment withoutResult() const;
+
+    /// Reads whatever the request needs besides the study. This comes before all that follows.
+    void load(const Study& opened, const Control& control);
+    /// Returns the hashes of the files in use, if there are more than the study's.
+    std::optional<Fingerprint> ownFingerprint(const Control& control) const;
+    /// Refuses a request that names what the study lacks, and a result of another shape than its request.
+    void validate(const Study& opened) const;
+    /// Returns the experiment with a new result. The observer gets it with the result so far.
+    Experiment computed(const Study& opened, const RunContext& context,
+                        const Observer<Experiment>& observer = {}) const;
+    /// Makes a result that comes from a file ready to be shown.
+    void restoreResult(const Study& opened);
+
+    // These need a result.
+    Table table(const Study& opened) const;
+    Json json(const Study& opened) const;
+    /// Returns the largest difference between the numbers of two results, which is infinite if they don't
+    /// line up.
+    double differenceFrom(const Experiment& other) const;
+
+    // A pin is shown without its study.
+    bool canBePinned() const;
+    /// Refuses a pin that has nothing to show.
+    void validatePin() const;
+    /// Returns a name for it as a pin, such as "PGD L∞ · model.onnx".
+    std::string pinTitle() const;
+    Table pinTable() const;
 };
-
-Trained trainedOf(const TrainingJob& job, TrainingRun run);
-/// Refuses a run that doesn't fit the job.
-TrainingRun runOf(const TrainingJob& job, const Trained& trained);
-
-/// The largest between two finished answers' numbers; infinite if they don't line up.
-double differenceBetween(const Answer& first, const Answer& second);
-
-/// For a scheduler. `hashes` are the study's.
-Identity identityOf(const StudyRequest& study, const Fingerprint& hashes, const Question& question);
 
 } // namespace jostle

@@ -74,46 +74,58 @@ public:
             const double square = change * change;
             const double excess = variance - square;
             mean = static_cast<float>(beta1 * mean + (1 - beta1) * change);
-            variance =
-                static_cast<float>(variance - (1 - beta2) * (!Yogi         ? excess
-                                                             : excess == 0 ? 0
-                                                                           : std::copysign(square, excess)));
+            // Adam moves the variance by a share of its excess. Yogi takes only the direction from that.
+            double correction = excess;
+            if constexpr (Yogi)
+                correction = excess == 0 ? 0 : std::copysign(square, excess);
+            variance = static_cast<float>(variance - (1 - beta2) * correction);
             return rate * mean / (std::sqrt(variance) + tau);
         });
     }
 };
 
 Setting serverRate(double defaultValue) {
-    return {"server-lr", "Server rate", "The server's learning rate η.", Setting::Kind::Real, defaultValue, 0,
+    return {"server-lr",
+            "Server rate",
+            "The server scales its step by this learning rate η.",
+            Setting::Kind::Real,
+            defaultValue,
+            0,
             1e3};
 }
 
 std::vector<Setting> adaptiveSettings(double rate) {
     using enum Setting::Kind;
-    return {serverRate(rate),
-            {"beta1", "β₁", "The decay of the first moment.", Real, 0.9, 0, 0.9999},
-            {"beta2", "β₂", "The decay of the second moment.", Real, 0.99, 0, 0.999999},
-            {"tau", "τ", "Added to the root of the second moment.", Real, 1e-3, 1e-12, 1e3}};
+    return {
+        serverRate(rate),
+        {"beta1", "β₁", "Each round keeps this share of the first moment.", Real, 0.9, 0, 0.9999},
+        {"beta2", "β₂", "The second moment decays by this factor in each round.", Real, 0.99, 0, 0.999999},
+        {"tau", "τ", "This is added to the root of the second moment, which divides the step.", Real, 1e-3,
+         1e-12, 1e3}};
 }
 
 } // namespace
 
 std::vector<Strategy> averagingStrategies() {
     using enum Setting::Kind;
-    return {{"fedavg", "FedAvg", "The clients' mean, weighted by their samples.", {}, startRule<Averaging>},
-            {"fedprox",
-             "FedProx",
-             "FedAvg, with clients held near the global weights.",
-             {{"mu", "μ", "The weight of the proximal penalty.", Real, 0.01, 0, 1e3}},
-             startRule<Averaging>},
-            {"fedavgm",
-             "FedAvgM",
-             "FedAvg with momentum on the server.",
-             {serverRate(1),
-              {"momentum", "Server momentum", "The share β of the last step that is kept.", Real, 0.9, 0, 1}},
-             startRule<ServerMomentum>},
-            {"fedadam", "FedAdam", "Adam on the server.", adaptiveSettings(0.1), startRule<Adaptive<false>>},
-            {"fedyogi", "FedYogi", "Yogi on the server.", adaptiveSettings(0.01), startRule<Adaptive<true>>}};
+    return {
+        {"fedavg", "FedAvg", "Takes the clients' mean, weighted by their samples.", {}, startRule<Averaging>},
+        {"fedprox",
+         "FedProx",
+         "Runs FedAvg with the clients held near the global weights.",
+         {{"mu", "μ", "This weighs the penalty on a client's distance from the global weights.", Real, 0.01,
+           0, 1e3}},
+         startRule<Averaging>},
+        {"fedavgm",
+         "FedAvgM",
+         "Runs FedAvg with momentum on the server.",
+         {serverRate(1),
+          {"momentum", "Server momentum", "The server keeps this share β of its last step.", Real, 0.9, 0,
+           1}},
+         startRule<ServerMomentum>},
+        {"fedadam", "FedAdam", "Runs Adam on the server.", adaptiveSettings(0.1), startRule<Adaptive<false>>},
+        {"fedyogi", "FedYogi", "Runs Yogi on the server.", adaptiveSettings(0.01),
+         startRule<Adaptive<true>>}};
 }
 
 } // namespace jostle

@@ -10,26 +10,39 @@ namespace jostle {
 const std::vector<Setting>& federationSettings() {
     using enum Setting::Kind;
     static const std::vector<Setting> settings = {
-        {"clients", "Clients", "Of a split; a column or folders bring their own.", Integer, 10, 1, 1e6},
-        {"rounds", "Rounds", "Each is local training, then aggregation.", Integer, 20, 0, 1e6},
-        {"fraction", "Share asked", "The share of clients that is asked in each round.", Real, 1, 1e-6, 1},
-        {"drop-out", "Drop-out chance", "The chance that an asked client returns nothing.", Real, 0, 0, 1},
-        {"min-samples", "Fewest samples", "That a Dirichlet split may give a client.", Integer, 1, 1, 1e7},
-        {"faulty", "Faulty share", "The share of clients that is faulty.", Real, 0, 0, 1},
+        {"clients", "Clients", "A split makes this many clients; a column or folders bring their own.",
+         Integer, 10, 1, 1e6},
+        {"rounds", "Rounds", "In each round the clients train, and the server combines their updates.",
+         Integer, 20, 0, 1e6},
+        {"fraction", "Share asked", "This share of the clients is asked in each round.", Real, 1, 1e-6, 1},
+        {"drop-out", "Drop-out chance", "An asked client returns nothing with this probability.", Real, 0, 0,
+         1},
+        {"min-samples", "Fewest samples", "A Dirichlet split gives each client at least this many samples.",
+         Integer, 1, 1, 1e7},
+        {"faulty", "Faulty share", "This share of the clients is faulty.", Real, 0, 0, 1},
         {"fault",
          "Fault",
-         "Flipped labels, or a negated or noisy update.",
+         "A faulty client flips its labels, negates its update or adds noise to it.",
          Choice,
          0,
          0,
          2,
          {"flip", "negate", "noise"}},
-        {"fault-scale", "Fault's size", "Of a negated update or its noise, over the honest update's.", Real,
-         5, 0, 1e6},
-        {"clip", "Clip updates to", "The largest L2 norm of a client's update.", Real, 0, 0, 1e9, {}, "off"},
+        {"fault-scale", "Fault's size",
+         "A negated update, or the added noise, is this many times as long as the honest update.", Real, 5, 0,
+         1e6},
+        {"clip",
+         "Clip updates to",
+         "A client's update is scaled down to at most this L2 norm.",
+         Real,
+         0,
+         0,
+         1e9,
+         {},
+         "off"},
         {"update-noise",
          "Update noise",
-         "The σ of Gaussian noise on each weight of each update.",
+         "Gaussian noise with this σ is added to each weight of each update.",
          Real,
          0,
          0,
@@ -49,7 +62,8 @@ Federation::Federation(const SettingValues& chosen, uint64_t seed)
       baseline(values["baseline"] != 0), key(RandomKey(seed).with("federation")) {}
 
 size_t Federation::askedOf(size_t count) const {
-    // 0.29 × 100 falls just short of 29.
+    // The small term keeps a product such as 0.29 × 100, which falls just short of 29, from being rounded
+    // down.
     return std::max<size_t>(static_cast<size_t>(values.at("fraction") * static_cast<double>(count) + 1e-6),
                             1);
 }

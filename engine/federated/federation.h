@@ -7,16 +7,17 @@ namespace jostle {
 
 const std::vector<Setting>& federationSettings();
 
-/// Those settings, checked and with their defaults: who takes part, and what happens to their updates.
+/// The values of those settings, checked and completed with their defaults. They say who takes part, and what
+/// happens to their updates.
 struct Federation {
     enum class Fault { Flip, Negate, Noise };
 
     Federation(const SettingValues& chosen, uint64_t seed);
 
-    /// Ascending: those that are asked in this round, which counts from 1, and don't drop out.
+    /// The clients that are asked in this round and don't drop out, in ascending order. Rounds count from 1.
     std::vector<size_t> participants(size_t count, size_t round) const;
     size_t askedOf(size_t count) const;
-    /// By client. They are the same in every round.
+    /// Says for each client whether it is faulty. The same clients are faulty in every round.
     std::vector<bool> faultyClients(size_t count) const;
 
     /// Turns a client's learned values into those that the server uses: its fault, then clipping, then noise.

@@ -11,7 +11,7 @@
 namespace jostle {
 namespace {
 
-/// Places in the list of samples, by client.
+/// For each client, the places of its samples in the list of samples.
 using Shares = std::vector<std::vector<size_t>>;
 
 /// The logarithm of a gamma variate, by Marsaglia and Tsang's method. A small shape would underflow the
@@ -37,8 +37,10 @@ Shares drawDirichlet(const std::map<int, std::vector<size_t>>& byClass, size_t c
             ends[client] = logGamma(alpha, own.with(client));
         const double most = std::ranges::max(ends);
         double total = 0;
-        for (double& end : ends)
-            end = total += std::exp(end - most);
+        for (double& end : ends) {
+            total += std::exp(end - most);
+            end = total;
+        }
         // A random offset rounds every share without bias.
         const double offset = own.uniform(0);
         size_t client = 0;

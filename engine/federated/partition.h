@@ -8,7 +8,7 @@ namespace jostle {
 struct Partition {
     enum class Kind { Iid, Dirichlet, Shards, Column, Folders };
 
-    /// "iid", "dirichlet:ALPHA", "shards:N", "column:NAME" or "folders".
+    /// Parses "iid", "dirichlet:ALPHA", "shards:N", "column:NAME" or "folders".
     static Partition parse(std::string_view text);
     std::string text() const;
     /// Whether the data says who the clients are.
@@ -16,7 +16,7 @@ struct Partition {
 
     Kind kind = Kind::Iid;
     double alpha = 0.5;
-    size_t shards = 2; ///< For each client.
+    size_t shards = 2; ///< Each client gets this many shards.
     std::string column = "client";
 
     bool operator==(const Partition&) const = default;
@@ -24,14 +24,14 @@ struct Partition {
 
 struct Client {
     std::string name;
-    std::vector<size_t> samples; ///< Ascending, and never empty.
+    std::vector<size_t> samples; ///< They are in ascending order, and there is at least one.
 };
 
-/// An IID, Dirichlet or shard split. `classes` has one for each of `samples`.
+/// Makes an IID, Dirichlet or shard split. `classes` has the class of each of `samples`.
 std::vector<Client> splitSamples(const std::vector<size_t>& samples, const std::vector<int>& classes,
                                  const Partition& partition, const Federation& federation);
 
-/// A client for each name in `owners`, which has one for every sample of the source.
+/// Makes a client for each name in `owners`, which names the owner of every sample of the source.
 std::vector<Client> groupSamples(const std::vector<size_t>& samples, const std::vector<std::string>& owners);
 
 } // namespace jostle

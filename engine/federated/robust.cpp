@@ -23,7 +23,7 @@ protected:
         return static_cast<size_t>(context_.settings.at(setting) * static_cast<double>(clients_.size()));
     }
 
-    /// Each value's mean over the clients, without the `cut` lowest and the `cut` highest.
+    /// Sets each global value to its mean over the clients, without the `cut` lowest and the `cut` highest.
     void takeMiddle(std::span<float> global, size_t cut) const {
         const size_t count = clients_.size();
         splitRange(global.size(), count, [&](size_t begin, size_t end) {
@@ -86,20 +86,25 @@ public:
 
 std::vector<Strategy> robustStrategies() {
     using enum Setting::Kind;
-    return {{"median", "Median", "The median of each weight.", {}, startRule<Median>, true},
-            {"trimmed-mean",
-             "Trimmed mean",
-             "The mean of each weight, without its extremes.",
-             {{"trim", "Trim", "The share of clients to drop from each end.", Real, 0.2, 0, 0.49}},
-             startRule<TrimmedMean>,
-             true},
-            {"krum",
-             "Krum",
-             "The one update that lies closest to its neighbours.",
-             {{"faulty-share", "Assumed faulty", "The share of clients that the rule takes to be faulty.",
-               Real, 0.2, 0, 1}},
-             startRule<Krum>,
-             true}};
+    return {{.name = "median",
+             .title = "Median",
+             .help = "Takes the median of each weight.",
+             .start = startRule<Median>,
+             .keepsAllUpdates = true},
+            {.name = "trimmed-mean",
+             .title = "Trimmed mean",
+             .help = "Takes the mean of each weight, without its extremes.",
+             .settings = {{"trim", "Trim", "This share of the clients is dropped from each end.", Real, 0.2,
+                           0, 0.49}},
+             .start = startRule<TrimmedMean>,
+             .keepsAllUpdates = true},
+            {.name = "krum",
+             .title = "Krum",
+             .help = "Takes the one update that lies closest to its neighbours.",
+             .settings = {{"faulty-share", "Assumed faulty",
+                           "The rule takes this share of the clients to be faulty.", Real, 0.2, 0, 1}},
+             .start = startRule<Krum>,
+             .keepsAllUpdates = true}};
 }
 
 } // namespace jostle

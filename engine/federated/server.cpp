@@ -51,7 +51,8 @@ Server::Server(const TrainingContext& context, const Examples& examples, const s
     waveSize_ = ranks * workers * std::clamp<size_t>(valuesForEachWorker / context.parameters.size(), 2, 16);
 }
 
-/// The client's values, its losses, the size of its change, and why it diverged if it did.
+/// Trains one client. The packed result holds why it diverged if it did, its losses, the size of its change
+/// and its values.
 std::string Server::trainClient(size_t client, size_t round, size_t worker, std::span<const float> global,
                                 const std::function<void(size_t)>& onStep) {
     const bool flips = faulty_[client] && federation_.fault == Federation::Fault::Flip;
@@ -113,7 +114,12 @@ std::map<size_t, std::string> Server::trainWave(size_t round, std::vector<size_t
 
 void Server::serve() {
     std::vector<float> global;
-    for (std::string order; ranksOf(control_).broadcast(order), !order.empty();) {
+    std::string order;
+    while (true) {
+        ranksOf(control_).broadcast(order);
+        // The leader dismisses the other ranks with an empty order.
+        if (order.empty())
+            return;
         Unpacker parts(order);
         const auto round = parts.take<size_t>();
         const auto wave = parts.takeList<size_t>();
@@ -144,7 +150,10 @@ std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> part
         if (Ranks& ranks = ranksOf(control_); ranks.count() > 1) {
             Packer order;
             order.add(round).add(wave);
-            std::string bytes = (first == 0 ? order.add(global) : order).release();
+            // The other ranks keep the global values from the round's first wave.
+            if (first == 0)
+                order.add(global);
+            std::string bytes = order.release();
             ranks.broadcast(bytes);
         }
         for (const auto& [client, bytes] : trainWave(round, {wave.begin(), wave.end()}, global, onStep)) {

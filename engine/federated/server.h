@@ -10,7 +10,8 @@ namespace jostle {
 /// results for each core wait at a time.
 class Server {
 public:
-    /// All must outlive it. `settings` are the strategy's, complete.
+    /// The arguments that are references must outlive the server. `settings` has a value for each of the
+    /// strategy's settings.
     Server(const TrainingContext& context, const Examples& examples, const std::vector<Client>& clients,
            const Federation& federation, const Strategy& strategy, SettingValues settings, int threads,
            const Control& control);
@@ -20,7 +21,8 @@ public:
     std::vector<LossSum> runRound(size_t round, std::span<const size_t> participants, std::span<float> global,
                                   RuleMemory& memory, const std::function<void(size_t)>& onStep);
 
-    /// On the other ranks: trains the clients of the leader's rounds, until it calls `dismiss`.
+    /// Every rank but the leader calls this. It trains clients for the leader's rounds until the leader calls
+    /// `dismiss`.
     void serve();
     void dismiss();
 
@@ -30,7 +32,7 @@ public:
 private:
     std::string trainClient(size_t client, size_t round, size_t worker, std::span<const float> global,
                             const std::function<void(size_t)>& onStep);
-    /// The results by client.
+    /// Trains these clients side by side, and returns each one's packed result.
     std::map<size_t, std::string> trainWave(size_t round, std::vector<size_t> wave,
                                             std::span<const float> global,
                                             const std::function<void(size_t)>& onStep);
@@ -46,7 +48,7 @@ private:
     std::vector<bool> faulty_;
     Examples flipped_;
     std::vector<std::unique_ptr<Trainer>> trainers_;
-    std::vector<std::vector<float>> values_; ///< By worker.
+    std::vector<std::vector<float>> values_; ///< Each worker trains in its own copy of the values.
     size_t waveSize_ = 1;
     std::string start_; ///< The digest of the values that the round began with.
     std::string largestFrom_;

@@ -14,17 +14,18 @@ class Rule {
 public:
     struct Context {
         SettingValues settings;
-        size_t
-            learned;  ///< The values after these are running statistics, which no server optimiser may touch.
-        size_t round; ///< From 1.
+        /// How many values are learned. Those after them are running statistics, which no server optimiser
+        /// may touch.
+        size_t learned;
+        size_t round; ///< Rounds count from 1.
     };
 
     explicit Rule(Context context) : context_(std::move(context)) {}
     virtual ~Rule() = default;
 
-    /// In client order.
+    /// Takes one client's values. The server calls it in client order.
     virtual void add(std::span<const float> values, size_t samples) = 0;
-    /// After at least one `add`.
+    /// Replaces `global` with the next values. The server calls it after at least one `add`.
     virtual void finish(std::span<float> global, RuleMemory& memory) = 0;
 
 protected:

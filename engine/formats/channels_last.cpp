@@ -6,7 +6,7 @@
 namespace jostle::formats {
 namespace {
 
-/// For each axis of a channels-first value: that of the channels-last one.
+/// The permutation that turns a channels-last value into a channels-first one.
 Shape firstOrder(size_t rank) {
     Shape order(rank);
     std::iota(order.begin(), order.end(), 0);
@@ -153,8 +153,10 @@ Shape fixedChannelsLast(Shape shape, ImageSize size, ModelFile& model) {
     if (shape.size() == 4) {
         const size_t height = shape[3] < 0 && (shape[1] == 1 || shape[1] == 3) ? 2 : 1;
         model.freeSize = shape[height] < 0 || shape[height + 1] < 0;
-        shape[height] = shape[height] < 0 ? size.height : shape[height];
-        shape[height + 1] = shape[height + 1] < 0 ? size.width : shape[height + 1];
+        if (shape[height] < 0)
+            shape[height] = size.height;
+        if (shape[height + 1] < 0)
+            shape[height + 1] = size.width;
     }
     if (std::ranges::any_of(shape, [](int64_t extent) { return extent <= 0; }))
         refuse("Its input leaves more than the batch, height and width open. Save it with a fixed shape.");

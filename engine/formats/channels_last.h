@@ -11,7 +11,7 @@ struct TensorFlowWindow {
     Shape strides;
     Shape dilations;
     bool same = false;
-    Shape pads; ///< All the starts, then all the ends; may be empty.
+    Shape pads; ///< It has all the starts and then all the ends, or is empty.
 };
 
 /// TensorFlow's layers, on values whose channels come last. The graph's ops want them first, so each result
@@ -20,11 +20,11 @@ class ChannelsLast {
 public:
     explicit ChannelsLast(Emitter& emitter) : emit_(emitter) {}
 
-    /// Between the two orders.
+    /// These move a value's channels to axis 1 and to the last axis.
     std::string toFirst(const std::string& value);
     std::string toLast(const std::string& value);
 
-    /// `apply` works on each element alone.
+    /// Applies an elementwise function to the value, in the order of axes that needs no transpose.
     std::string map(const std::string& value, const std::function<std::string(const std::string&)>& apply);
     std::string binary(const std::string& op, const std::string& first, const std::string& second);
     std::string concat(const std::vector<std::string>& values, int64_t axis);
@@ -48,7 +48,8 @@ private:
     std::map<std::string, std::string> firsts_;
 };
 
-/// An input's shape with a free batch as 1, and a free height and width as `size`, which it notes in `model`.
+/// Fixes an input's shape. A free batch becomes 1. A free height and width become `size`, and set the model's
+/// `freeSize`.
 Shape fixedChannelsLast(Shape shape, ImageSize size, ModelFile& model);
 
 } // namespace jostle::formats

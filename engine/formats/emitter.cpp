@@ -10,8 +10,9 @@ Emitter::Emitter(const std::string& input, const Shape& shape)
 
 std::string Emitter::claim(const std::string& wanted) {
     std::string name = wanted;
-    for (size_t serial = 2; name.empty() || !names_.insert(name).second; ++serial)
+    for (size_t serial = 2; name.empty() || names_.contains(name); ++serial)
         name = fmt::format("{}_{}", wanted, serial);
+    names_.insert(name);
     return name;
 }
 
@@ -28,7 +29,8 @@ std::string Emitter::constant(Constant value) {
 }
 
 std::string Emitter::integers(const Shape& values) {
-    return constant({{std::ssize(values)}, {values.begin(), values.end()}, true});
+    return constant(
+        {.shape = {std::ssize(values)}, .values = {values.begin(), values.end()}, .integral = true});
 }
 
 std::string Emitter::op(const std::string& type, std::vector<std::string> inputs, Attributes attributes) {

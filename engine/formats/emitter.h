@@ -18,10 +18,10 @@ public:
     Emitter(const Emitter&) = delete;
     Emitter& operator=(const Emitter&) = delete;
 
-    /// What the next values, and errors about them, are named after.
+    /// Sets the name that the next values, and errors about them, are called after.
     void enter(std::string scope) { scope_ = std::move(scope); }
 
-    /// Keeps `name`, unless that is taken.
+    /// Adds a weight and returns its name. That is `name`, with a number added if it is taken.
     std::string weight(const std::string& name, TensorPtr tensor);
     std::string constant(Constant value);
     std::string integers(const Shape& values);
@@ -36,7 +36,8 @@ public:
     }
     std::string slice(const std::string& value, int64_t axis, int64_t start, int64_t end, int64_t step = 1);
     std::string dropout(const std::string& value, double ratio);
-    /// By the name that Keras, TensorFlow or Transformers has for it, in lower case; empty if it is unknown.
+    /// Applies the activation that Keras, TensorFlow or Transformers calls `name`, in lower case. Returns an
+    /// empty string if the name is unknown.
     std::string activate(const std::string& name, const std::string& value);
 
     Shape shape(const std::string& value) { return importer_.shapeOf(value); }

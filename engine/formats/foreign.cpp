@@ -9,7 +9,8 @@
 namespace jostle::formats {
 namespace {
 
-/// Its schema version is 1, like an ONNX file's first field; but a message follows, where ONNX has a name.
+/// A SavedModel starts with its schema version of 1, which looks like an ONNX file's first field. But a
+/// message follows that, where ONNX has a name.
 bool isSavedModel(std::string_view start) {
     if (!start.starts_with("\x08\x01\x12"))
         return false;

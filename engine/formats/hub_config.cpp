@@ -26,7 +26,7 @@ void noteNormalisation(std::vector<double> mean, std::vector<double> deviation, 
     model.metadata["jostle.std"] = fmt::format("{:.8g}", fmt::join(deviation, ","));
 }
 
-/// One number, a pair, or an object with the height and width or the shortest edge.
+/// Reads a size that is one number, a pair, or an object with the height and width or the shortest edge.
 std::optional<ImageSize> sizeIn(const Json& value) {
     const Json& side = value.is_object() ? member(value, "shortest_edge") : value;
     if (side.is_number())
@@ -57,7 +57,7 @@ void noteProcessorValues(const Json& stated, ModelFile& model) {
         valueOr(stated, "do_rescale", true) ? valueOr(stated, "rescale_factor", 1.0 / 255) : 1;
     if (isOf({"MobileViT"})) {
         noteNormalisation({0}, {1}, rescale, model);
-        // That preset stands for blue first.
+        // The preset "caffe" stands for blue coming first.
         if (valueOr(stated, "do_flip_channel_order", valueOr(stated, "do_flip_channels", true)))
             model.metadata["jostle.preprocess"] = "caffe";
         return;
@@ -90,7 +90,7 @@ std::optional<ImageSize> fromProcessor(const Json& stated, ModelFile& model) {
     return crop ? crop : size;
 }
 
-/// From a list, or an object by their numbers.
+/// Reads class names from a list, or from an object whose keys are the classes' numbers.
 std::vector<std::string> namesIn(const Json& listed) {
     std::vector<std::string> names;
     while (listed.is_array() ? names.size() < listed.size() : listed.contains(std::to_string(names.size()))) {
@@ -132,7 +132,7 @@ std::optional<ImageSize> noteHubConfig(const std::string& folder, ModelFile& mod
     try {
         config = read("config.json");
     } catch (const InputError&) {
-        return std::nullopt; // Many things are called that.
+        return std::nullopt; // Many other programs have a config.json too.
     }
     const bool isTimm = config.contains("pretrained_cfg") || config.contains("architecture");
     if (!isTimm && !config.contains("model_type"))

@@ -20,11 +20,12 @@ Json parseJson(std::string_view text, std::string_view name) {
             strict += rest[0] == 'N' ? "null" : "1e38";
             at += rest[0] == 'N' ? 2 : 7;
         } else {
-            quoted = quoted != (rest[0] == '"');
-            depth += quoted                             ? 0
-                     : rest[0] == '[' || rest[0] == '{' ? 1
-                     : rest[0] == ']' || rest[0] == '}' ? -1
-                                                        : 0;
+            if (rest[0] == '"')
+                quoted = !quoted;
+            else if (!quoted && (rest[0] == '[' || rest[0] == '{'))
+                ++depth;
+            else if (!quoted && (rest[0] == ']' || rest[0] == '}'))
+                --depth;
             if (depth > deepest)
                 refuse("Its {} is nested more than {} deep.", name, deepest);
             strict += rest[0];

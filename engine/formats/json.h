@@ -7,7 +7,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-/// Private to the readers. `readModel` turns the library's exceptions into refusals.
+/// This header is private to the readers. `readModel` turns the library's exceptions into refusals.
 namespace jostle::formats {
 
 /// The library casts any real to the integer that is asked for, which is undefined if it doesn't fit.
@@ -31,11 +31,11 @@ struct CheckedSerializer<Type> : nlohmann::adl_serializer<Type> {
 using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, int64_t, uint64_t, double,
                                   std::allocator, CheckedSerializer>;
 
-/// Also takes Python's NaN and Infinity, as null and ±1e38. `name` is for the message.
+/// Parses JSON, and takes Python's NaN and Infinity as null and ±1e38. A refusal calls the text `name`.
 Json parseJson(std::string_view text, std::string_view name);
 Json readJson(const std::string& path);
 
-/// Null if it is missing, or `object` is no object.
+/// Returns a JSON null if the key is missing, or if `object` is not an object.
 const Json& member(const Json& object, const std::string& key);
 
 template <class Type>

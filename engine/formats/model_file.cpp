@@ -6,6 +6,7 @@
 #include "io/files.h"
 #include "io/text.h"
 #include "ops/op.h"
+#include "ops/roles.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -16,9 +16,9 @@ struct ImageSize {
 
 /// What the user says about a model. Readers guess the rest.
 struct ReadOptions {
-    ImageSize size; ///< Fills in a free height and width.
+    ImageSize size; ///< This is used if the file leaves the height and width free.
     bool sizeIsChosen = false;
-    // Of a TensorFlow graph.
+    // These choose the nodes and the checkpoint's step of a TensorFlow graph.
     std::string input;
     std::vector<std::string> outputs;
     std::optional<int64_t> step;
@@ -31,24 +31,26 @@ struct ModelFile {
     std::vector<std::string> outputNames; ///< The file's names for `graph.outputs`.
     std::map<std::string, std::string> metadata;
 
-    bool freeSize = false;              ///< The file leaves the height or the width open.
-    bool takesBytes = false;            ///< Its input is an 8-bit integer.
-    bool rescalesLevels = false;        ///< Its first layer scales 0..255 down.
-    bool fromTensorFlow = false;        ///< Which conventions to assume where the file is silent.
-    bool batchAxisAdded = false;        ///< The first node takes it off again.
+    bool freeSize = false;       ///< The file leaves the height or the width open.
+    bool takesBytes = false;     ///< Its input is an 8-bit integer.
+    bool rescalesLevels = false; ///< Its first layer scales 0..255 down.
+    /// Where the file is silent, TensorFlow's conventions are assumed.
+    bool fromTensorFlow = false;
+    /// The input was given a batch axis, which the first node takes off again.
+    bool batchAxisAdded = false;
     std::vector<std::string> dataFiles; ///< The other files that its weights came from.
     Warnings warnings;
 
-    // Of a TensorFlow graph.
+    // Only a TensorFlow graph fills in the rest.
     bool hasChoosableEnds = false;
-    std::vector<int64_t> steps; ///< Of a checkpoint, ascending.
+    std::vector<int64_t> steps; ///< The steps that a checkpoint was saved at, ascending.
     int64_t step = 0;
     std::vector<std::string> ignored; ///< Stored variables that the scores don't depend on.
 };
 
 struct ModelFormat {
     std::string name;
-    std::vector<std::string> patterns; ///< For file dialogs.
+    std::vector<std::string> patterns; ///< The globs that file dialogs show, such as "*.onnx".
 
     /// Whether a file that starts with these bytes is in this format.
     bool (*probe)(const std::string& path, std::string_view start);
@@ -57,10 +59,11 @@ struct ModelFormat {
 
 const std::vector<ModelFormat>& modelFormats();
 
-/// Why no architecture can be built for the safetensors beside this config.json; empty if one can.
+/// Says why no architecture can be built for the safetensors beside this config.json. The result is empty if
+/// one can be built.
 std::string whyNotBuildable(const std::string& configPath);
 
-/// By its name or its first bytes.
+/// Whether the file's name or its first bytes suggest a model.
 bool looksLikeModel(const std::string& path);
 
 /// Reads a file or a folder in any format. The graph takes one sample, on a leading axis of extent 1.

@@ -9,11 +9,12 @@ ModelFormat safetensorsFormat();
 ModelFormat tensorFlowFormat();
 ModelFormat tensorFlowJsFormat();
 
-/// What a file that no reader takes is, and how to convert it. Empty if it is nothing known.
+/// Says what kind of file this is and how to convert it, for known kinds that no reader takes. For any other
+/// file the result is empty.
 std::string explainForeign(const std::string& path, std::string_view start);
 
-/// The bytes of a further file of the model at `path`, which may not lie outside its folder. Notes it in
-/// `model`.
+/// Reads a further file of the model at `path`, and adds it to the model's `dataFiles`. The file may not lie
+/// outside the model's folder.
 std::string readCompanion(const std::string& path, const std::string& name, ModelFile& model);
 
 /// Takes the preprocessing and class names from the config files in `folder`, where the model has none.

@@ -99,8 +99,8 @@ ModelFile readTensorFlowJs(const std::string& path, const ReadOptions& options) 
         refuse("It has no weights: its weightsManifest is missing.");
     ModelFile files;
     const Manifest weights = readShards(path, whole.at("weightsManifest"), files);
-    ModelFile model =
-        (whole.at("modelTopology").contains("node") ? fromGraph : fromLayers)(whole, weights, options);
+    const bool isGraph = whole.at("modelTopology").contains("node");
+    ModelFile model = isGraph ? fromGraph(whole, weights, options) : fromLayers(whole, weights, options);
     model.dataFiles = files.dataFiles;
     return model;
 }

@@ -39,7 +39,7 @@ struct WeightInfo {
 /// The values of `Graph::weights`, in that order. A changed set shares its untouched tensors.
 using WeightSet = std::vector<TensorPtr>;
 
-/// Nodes stand in an order in which they can run.
+/// A model's computation. Its nodes stand in an order in which they can run.
 struct Graph {
     std::string input;
     Shape inputShape; ///< Axis 0 is the batch.
@@ -50,11 +50,5 @@ struct Graph {
 
 /// Drops the nodes and weights that no output needs.
 void pruneUnused(Graph& graph, WeightSet& weights);
-
-/// The axis of a weight that runs over the output channels of the layer that uses it; 0 if that is unclear.
-size_t filterAxisOf(const Graph& graph, size_t weight);
-
-/// Gives each weight its role, from the ops that use it.
-void assignRoles(Graph& graph);
 
 } // namespace jostle

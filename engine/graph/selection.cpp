@@ -11,11 +11,12 @@ namespace {
 
 [[noreturn]] void refusePattern(const Graph& graph, const std::string& pattern) {
     std::vector<std::string> names;
-    for (const WeightInfo& weight : graph.weights)
-        if (const std::string name =
-                pattern.starts_with("role:") ? fmt::format("role:{}", nameOf(weight.role)) : weight.name;
-            std::ranges::count(names, name) == 0)
+    for (const WeightInfo& weight : graph.weights) {
+        const std::string name =
+            pattern.starts_with("role:") ? fmt::format("role:{}", nameOf(weight.role)) : weight.name;
+        if (std::ranges::count(names, name) == 0)
             names.push_back(name);
+    }
     refuse("No tensor matches \"{}\". The model has: {}.", pattern, joinSome(names, 6));
 }
 
@@ -28,7 +29,7 @@ std::vector<size_t> selectWeights(const Graph& graph, const std::vector<std::str
         known[graph.weights[index].name] = index;
     std::set<size_t> chosen;
     for (std::string pattern : patterns) {
-        // TensorFlow's way to name a variable's value.
+        // TensorFlow names a variable's value with ":0" at the end, which the readers leave out.
         if (pattern.ends_with(":0") &&
             std::ranges::none_of(known, [](const auto& entry) { return entry.first.ends_with(":0"); }))
             pattern.resize(pattern.size() - 2);

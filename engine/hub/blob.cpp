@@ -18,7 +18,7 @@
 namespace jostle::hub {
 namespace {
 
-/// As huggingface_hub takes it.
+/// Locks a file in the way that huggingface_hub does, so that the two don't download the same file at once.
 class FileLock {
 public:
     FileLock(const std::filesystem::path& path, const Control& control)
@@ -59,7 +59,8 @@ bool matchesChecksum(const std::filesystem::path& path, const std::string& expec
 Response append(Request request, const Blob& blob, const std::filesystem::path& partial,
                 const Control& control) {
     std::ofstream file(partial, std::ios::binary | std::ios::app);
-    uint64_t held = request.firstByte = file ? std::filesystem::file_size(partial) : 0;
+    uint64_t held = file ? std::filesystem::file_size(partial) : 0;
+    request.firstByte = held;
     const auto requireWritten = [&] {
         if (!file)
             refuse("Can't write {}: {}.", partial.string(), std::generic_category().message(errno));
@@ -69,8 +70,12 @@ Response append(Request request, const Blob& blob, const std::filesystem::path& 
     bool begun = false;
     request.receive = [&](long status, std::string_view bytes) {
         // A server may ignore the range, and start over.
-        if (!std::exchange(begun, true) && status != 206 && std::exchange(held, 0) > 0)
+        constexpr long partialContent = 206;
+        if (!begun && status != partialContent && held > 0) {
+            held = 0;
             std::filesystem::resize_file(partial, 0);
+        }
+        begun = true;
         file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
         requireWritten();
         held += bytes.size();
@@ -98,9 +103,12 @@ Response download(const Request& request, const Blob& blob, const std::filesyste
         if (Response response = append(request, blob, partial, control);
             response.status / 100 != 2 && response.status != nothingLeft)
             return response;
-        if (matchesChecksum(partial, blob.checksum, control))
+        if (matchesChecksum(partial, blob.checksum, control)) {
             std::filesystem::rename(partial, target);
-        else if (std::filesystem::remove(partial); !resumed)
+            continue;
+        }
+        std::filesystem::remove(partial);
+        if (!resumed)
             refuse("{} arrived damaged: its checksum is wrong. Try again.", blob.title);
     }
     return {200};

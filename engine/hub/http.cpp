@@ -1,17 +1,18 @@
 #include "hub/http.h"
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "io/text.h"
 
 #include <curl/curl.h>
 
-#include <cstdlib>
 #include <memory>
 
 namespace jostle::hub {
 namespace {
 
-/// No exception may pass through the library, so it waits here.
+/// The state of one request. No exception may pass through libcurl, so one from a callback waits in
+/// `failure`.
 struct Transfer {
     const Request& request;
     const Control& control;
@@ -40,9 +41,11 @@ size_t takeHeader(char* text, size_t, size_t size, Transfer* transfer) {
 size_t takeBody(char* bytes, size_t, size_t size, Transfer* transfer) {
     long status = 0;
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
-    return status / 100 != 2 || transfer->guarded([&] { transfer->request.receive(status, {bytes, size}); })
-               ? size
-               : 0;
+    if (status / 100 != 2)
+        return size;
+    const bool received = transfer->guarded([&] { transfer->request.receive(status, {bytes, size}); });
+    // Taking fewer bytes than were offered makes libcurl end the transfer.
+    return received ? size : 0;
 }
 
 int takeProgress(Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
@@ -75,8 +78,8 @@ Response perform(const Request& request, const Control& control) {
         set(CURLOPT_XOAUTH2_BEARER, request.token.c_str());
     }
     for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"})
-        if (const char* certificates = std::getenv(name); certificates != nullptr && *certificates != '\0')
-            set(CURLOPT_CAINFO, certificates);
+        if (const std::string certificates = environmentVariable(name); !certificates.empty())
+            set(CURLOPT_CAINFO, certificates.c_str()); // libcurl keeps its own copy.
     set(CURLOPT_HEADERFUNCTION, takeHeader);
     set(CURLOPT_HEADERDATA, &transfer);
     set(CURLOPT_WRITEFUNCTION, takeBody);

@@ -10,14 +10,14 @@ namespace jostle::hub {
 
 struct Response {
     long status = 0;
-    std::map<std::string, std::string>
-        headers; ///< By their names in lower case; the first of each along the redirects.
+    /// The names are in lower case. If several responses along the redirects have a header, the first counts.
+    std::map<std::string, std::string> headers;
 };
 
 struct Request {
     std::string url;
-    std::string token;        ///< Sent to the first host alone.
-    bool headersOnly = false; ///< Then no redirect is followed.
+    std::string token;        ///< The token is sent to the first host alone.
+    bool headersOnly = false; ///< A request for the headers alone follows no redirect.
     uint64_t firstByte = 0;
     /// Gets the body of a response that succeeded, piece by piece.
     std::function<void(long status, std::string_view piece)> receive;

@@ -1,5 +1,6 @@
 #include "hub/repository.h"
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "hub/blob.h"
 #include "io/files.h"
@@ -8,15 +9,14 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace jostle::hub {
 namespace fs = std::filesystem;
 namespace {
 
 std::string environment(const char* name, const std::string& otherwise = {}) {
-    const char* value = std::getenv(name);
-    const std::string text = value != nullptr && *value != '\0' ? value : otherwise;
+    const std::string value = environmentVariable(name);
+    const std::string text = value.empty() ? otherwise : value;
     return text.starts_with("~/") ? environment("HOME") + text.substr(1) : text;
 }
 
@@ -38,16 +38,19 @@ std::string storedToken() {
 
 std::string escaped(std::string_view text, bool keepSlashes) {
     std::string result;
-    for (const char letter : text)
-        result += std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-                          std::string_view("-._").find(letter) != std::string_view::npos ||
-                          (keepSlashes && letter == '/')
-                      ? std::string(1, letter)
-                      : fmt::format("%{:02X}", static_cast<uint8_t>(letter));
+    for (const char letter : text) {
+        const bool isPlain = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+                             std::string_view("-._").find(letter) != std::string_view::npos;
+        if (isPlain || (keepSlashes && letter == '/'))
+            result += letter;
+        else
+            result += fmt::format("%{:02X}", static_cast<uint8_t>(letter));
+    }
     return result;
 }
 
-/// Names come from the server, and become paths.
+/// Whether a name stays inside the cache when it is used as a path. Names come from the server, so they can't
+/// be trusted.
 bool staysInside(const std::string& name) {
     return std::ranges::none_of(split(name, '/'), [](const std::string& part) {
         return part.empty() || part == "." || part == ".." || part.find('\0') != std::string::npos;
@@ -168,7 +171,8 @@ std::string Repository::fetch(const std::string& file) {
         request(fmt::format("/{}/resolve/{}/{}", address_.repository, commit_, escaped(file, true)));
     asking.headersOnly = true;
     Response head = perform(asking, control_);
-    // Only within the hub, since the address of a large file may be signed for GET alone.
+    // Redirects are followed only within the hub, since the address of a large file may be signed for GET
+    // alone.
     for (int hops = 0;
          hops < 5 && !head.headers.contains("x-linked-etag") && head.headers["location"].starts_with('/');
          ++hops) {
@@ -179,14 +183,16 @@ std::string Repository::fetch(const std::string& file) {
     }
     if (head.status / 100 != 3)
         requireSuccess(head, file);
-    // A large file's own are in the headers of the redirect to where it is kept.
+    // A large file's checksum and size are in the headers of the redirect to where it is kept.
     const bool linked = head.headers.contains("x-linked-etag");
     Blob blob{file, head.headers[linked ? "x-linked-etag" : "etag"]};
     blob.checksum.erase(0, blob.checksum.starts_with("W/") ? 2 : 0);
     std::erase(blob.checksum, '"');
-    const std::string size = head.headers.contains("x-linked-size") ? head.headers["x-linked-size"]
-                             : head.status / 100 == 3               ? ""
-                                                                    : head.headers["content-length"];
+    std::string size;
+    if (head.headers.contains("x-linked-size"))
+        size = head.headers["x-linked-size"];
+    else if (head.status / 100 != 3)
+        size = head.headers["content-length"];
     blob.size = static_cast<uint64_t>(std::clamp(parseDecimal(size).value_or(0), 0.0, 1e15));
     if (!isHash(blob.checksum, 40) && !isHash(blob.checksum, 64))
         refuse("The hub gives no checksum for {}.", file);

@@ -8,7 +8,7 @@
 
 namespace jostle::hub {
 
-/// "hub:OWNER/NAME[/FILE][@REVISION]"
+/// A model's place on the hub, which is written "hub:OWNER/NAME[/FILE][@REVISION]".
 struct Address {
     explicit Address(const std::string& text);
 
@@ -22,18 +22,18 @@ bool isAddress(std::string_view text);
 /// One revision of a model on the hub, kept in the cache that Hugging Face's own tools use.
 class Repository {
 public:
-    /// Offline, it has only what the cache holds.
+    /// Unless `online` is set, the repository has only what the cache holds.
     Repository(Address address, bool online, const Control& control);
 
     const std::vector<std::string>& files() const { return files_; }
     bool has(const std::string& file) const;
     /// Whether the cache knows if the revision has this file.
     bool knowsOf(const std::string& file) const;
-    /// Downloads it unless it is in the cache, and returns its path there.
+    /// Downloads the file unless it is in the cache, and returns its path there.
     std::string fetch(const std::string& file);
-    /// The same for a file that it may not have, which is then remembered.
+    /// Fetches the file if the revision has it. Otherwise the cache remembers that it is missing.
     void fetchIfThere(const std::string& file);
-    /// Has the revision's name point at what was fetched.
+    /// Records in the cache which commit the revision's name stands for, so that it can be opened offline.
     void remember() const;
 
 private:

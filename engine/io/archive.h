@@ -13,7 +13,7 @@ class Archive {
 public:
     explicit Archive(const std::string& path);
 
-    /// False if the file is damaged, or no zip file.
+    /// Returns false if the file is damaged or is not a zip file.
     bool isOpen() const { return archive_ != nullptr; }
     std::vector<std::string> names() const;
     std::string read(const std::string& name) const;

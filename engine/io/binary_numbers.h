@@ -24,11 +24,11 @@ enum class NumberType {
 
 size_t byteWidth(NumberType type);
 
-/// IEEE half precision, rounded to the nearest.
+/// Returns the bits of the nearest number in IEEE half precision.
 uint16_t toHalf(float value);
 float fromHalf(uint16_t bits);
 
-/// Packed little-endian numbers, as model and array files store them. `Number` is float or double.
+/// Reads packed little-endian numbers, as model and array files store them. `Number` is float or double.
 template <class Number>
 std::vector<Number> unpackNumbers(std::string_view bytes, NumberType type);
 

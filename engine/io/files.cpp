@@ -1,5 +1,6 @@
 #include "io/files.h"
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/memory.h"
@@ -58,6 +59,10 @@ std::string readFile(const std::string& path, uint64_t offset, uint64_t most) {
     if (!file.read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
         refuse("Can't read {}: it ended early.", path);
     return bytes;
+}
+
+void requireReadable(const std::string& path) {
+    readFile(path, 0, 1);
 }
 
 std::string readTextFile(const std::string& path) {
@@ -130,10 +135,10 @@ bool isSameFile(const std::string& first, const std::string& second) {
 }
 
 std::string cacheFolder() {
-    if (const char* chosen = std::getenv("XDG_CACHE_HOME"); chosen != nullptr && *chosen != '\0')
+    if (std::string chosen = environmentVariable("XDG_CACHE_HOME"); !chosen.empty())
         return chosen;
-    const char* home = std::getenv("HOME");
-    return (fs::path(home != nullptr ? home : ".") / ".cache").string();
+    const std::string home = environmentVariable("HOME");
+    return (fs::path(home.empty() ? "." : home) / ".cache").string();
 }
 
 std::string resourcePath(std::string_view name) {

@@ -6,16 +6,19 @@
 
 namespace jostle {
 
-/// Up to `most` bytes from `offset` on.
+/// Reads up to `most` bytes, starting at `offset`.
 std::string readFile(const std::string& path, uint64_t offset = 0, uint64_t most = UINT64_MAX);
 
-/// A text file as UTF-8 with "\n" line ends.
+/// Refuses a file that can't be read, and says why.
+void requireReadable(const std::string& path);
+
+/// Reads a text file as UTF-8 with "\n" line ends.
 std::string readTextFile(const std::string& path);
 
 /// Replaces the file in one step: a failure or a kill leaves the old one whole.
 void writeFile(const std::string& path, std::string_view bytes);
 
-/// To an open file. False, with `errno` set, if not all could be written.
+/// Writes to an open file descriptor. Returns false, with `errno` set, if not all could be written.
 bool writeAll(int file, std::string_view bytes);
 
 /// The path of a file that a model names. Refuses one that is missing, or that lies outside the model's
@@ -26,15 +29,15 @@ std::string companionPath(const std::string& model, const std::string& name);
 /// The last part of a path.
 std::string fileName(const std::string& path);
 
-/// In lower case, with its dot.
+/// The path's extension in lower case, with its dot.
 std::string fileExtension(const std::string& path);
 
 bool isSameFile(const std::string& first, const std::string& second);
 
-/// The user's, such as ~/.cache.
+/// The user's cache folder, such as ~/.cache.
 std::string cacheFolder();
 
-/// A bundled file, found relative to the running program.
+/// The path of a bundled file, which is found relative to the running program.
 std::string resourcePath(std::string_view name);
 
 } // namespace jostle

@@ -98,7 +98,9 @@ std::string counted(size_t count, std::string_view noun) {
     std::string digits = std::to_string(count);
     for (auto at = static_cast<ptrdiff_t>(digits.size()) - 3; at > 0; at -= 3)
         digits.insert(static_cast<size_t>(at), ",");
-    return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
+    if (count == 1)
+        return fmt::format("{} {}", digits, noun);
+    return fmt::format("{} {}{}", digits, noun, noun.ends_with('s') ? "es" : "s");
 }
 
 std::optional<double> parseDecimal(std::string_view text) {

@@ -12,16 +12,16 @@ std::string lowerCase(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
-/// The first few, then "and 12 more".
+/// Joins the first `most` parts, and counts the rest, as in "a, b, c and 12 more".
 std::string joinSome(const std::vector<std::string>& parts, size_t most = 3);
 
-/// "1 image", "2 images"
+/// Writes a count with its noun, as in "1 image" or "2 images".
 std::string counted(size_t count, std::string_view noun);
 
-/// A finite decimal number with a point, whatever the locale.
+/// Parses a finite decimal number with a point, whatever the locale.
 std::optional<double> parseDecimal(std::string_view text);
 
-/// A decimal number, a fraction (8/255) or a percentage (5%).
+/// Parses a decimal number, a fraction (8/255) or a percentage (5%).
 std::optional<double> parseNumber(std::string_view text);
 
 /// Orders runs of digits by their value, so that "2" comes before "10".
@@ -30,7 +30,7 @@ bool naturalLess(std::string_view first, std::string_view second);
 /// `*` stands for any run of characters and `?` for one.
 bool matchesGlob(std::string_view pattern, std::string_view text);
 
-/// A text file's bytes as UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Latin-1.
+/// Converts text in UTF-8, UTF-16 or Latin-1 to UTF-8 with "\n" line ends.
 std::string decodeText(std::string_view bytes);
 
 } // namespace jostle

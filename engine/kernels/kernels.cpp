@@ -1,9 +1,9 @@
 #include "kernels/kernels.h"
 
+#include "core/environment.h"
+
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <string_view>
 
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -160,7 +160,7 @@ double sumOfSquares(const float* values, size_t count) {
     double total = 0;
     size_t i = 0;
 #if HWY_HAVE_FLOAT64
-    // In double, since the squares of small gradients underflow a float.
+    // The sum is in double, since the squares of small gradients underflow a float.
     const hn::ScalableTag<double> wide;
     const hn::Rebind<float, decltype(wide)> narrow;
     auto lanes = hn::Zero(wide);
@@ -302,7 +302,7 @@ namespace {
 /// oneDNN's own switch for staying within AVX2 holds for these kernels too.
 [[maybe_unused]] const bool limited = [] {
     for (const char* name : {"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"})
-        if (const char* limit = std::getenv(name); limit != nullptr && std::string_view(limit) == "AVX2")
+        if (environmentVariable(name) == "AVX2")
             hwy::DisableTargets(HWY_AVX2 - 1); // Better targets have lower bits.
     return true;
 }();

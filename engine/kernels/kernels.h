@@ -18,7 +18,7 @@ struct Row {
 
 void binary(Binary op, Row first, Row second, float* out, size_t count);
 
-/// `op` over a contiguous row and `start`; it is Add or Maximum.
+/// Folds a contiguous row into `start` with `op`, which must be Add or Maximum.
 float reduce(Binary op, const float* row, size_t count, float start);
 
 /// out = x · scale + shift
@@ -35,11 +35,11 @@ void stepBySign(std::span<float> point, std::span<const float> gradient, float s
 
 void clamp(std::span<float> values, float low, float high);
 void hyperbolicTangent(std::span<const float> values, std::span<float> out);
-/// To within 3e-7.
+/// Computes erf to within 3e-7.
 void errorFunction(std::span<const float> values, std::span<float> out);
 void roundToEven(std::span<const float> values, std::span<float> out);
 
-/// Step number `step`, from 1, of Adam with its usual constants. The moments start at zero.
+/// Takes one step of Adam with its usual constants. `step` counts from 1, and the moments start at zero.
 void adamStep(std::span<float> parameters, std::span<const float> gradient, std::span<float> mean,
               std::span<float> variance, double rate, int step);
 
@@ -48,23 +48,24 @@ double sumOfMagnitudes(std::span<const float> values);
 double dot(std::span<const float> first, std::span<const float> second);
 
 struct Climb {
-    double gain = 0;  ///< Of the linear function.
-    double slope = 0; ///< Of the gain, against the length.
+    double gain = 0;  ///< How much the linear function rises over the move.
+    double slope = 0; ///< How fast the gain rises with the move's length.
 };
 
-/// The `move` from `point` by `length` times `normal`, or its signs, cut off at the bounds of each value.
+/// Climbs the linear function whose gradient is `normal`. `move` becomes `length` times that gradient, or
+/// times its signs, cut off so that each value of `point` stays within its bounds.
 Climb climb(std::span<const float> point, std::span<const float> normal, bool bySign, float length,
             std::span<const float> lows, std::span<const float> highs, std::span<float> move);
 
 struct Difference {
-    size_t count = 0; ///< Of the values that differ.
+    size_t count = 0; ///< How many values differ.
     double largest = 0;
     double sumOfSquares = 0;
 };
 
 Difference difference(std::span<const float> first, std::span<const float> second);
 
-/// Between 0..1 and 8-bit levels, with the same results as `fromLevel` and `toLevel`.
+/// These convert between 0..1 and 8-bit levels, with the same results as `fromLevel` and `toLevel`.
 void fromLevels(std::span<const uint8_t> levels, std::span<float> values);
 void toLevels(std::span<const float> values, std::span<uint8_t> levels);
 

@@ -23,13 +23,14 @@ struct Taps {
 /// `weights` are taps × source channels × channels. `bias` may be null. The result is clamped.
 void convolveLanes(const Taps& taps, const float* source, const float* weights, const float* bias, float low,
                    float high, float* result);
-/// The gradients of those weights and that bias. `constants` has `samples` zeros, then as many ones.
+/// Computes the gradients of the weights and the bias of `convolveLanes`. `constants` has `samples` zeros,
+/// then as many ones.
 void correlateLanes(const Taps& taps, const float* source, const float* gradient, const float* constants,
                     float* ofWeights, float* ofBias);
 
 /// `winners` gets the first tap that has each maximum.
 void maxPoolLanes(const Taps& taps, const float* source, float* result, float* winners);
-/// `taps` lead from the pooled pixels back to the others.
+/// Computes the gradient of `maxPoolLanes`. Here `taps` lead from the pooled pixels back to the input's.
 void unpoolLanes(const Taps& taps, const float* gradient, const float* winners, float* result);
 
 } // namespace jostle::kernels

@@ -16,14 +16,15 @@ struct Centred {
     const float* centres;
 };
 
-/// For each column: the sum of `first`, and that of its products with `second`.
+/// Computes, for each column, the sum of `first` and the sum of its products with `second`.
 void columnSums(Centred first, Centred second, size_t rows, size_t columns, float* sums, float* products);
 /// out = first · firstScales + second · secondScales + shifts, with a scale and a shift for each column.
 void columnAffine(const float* first, const float* firstScales, Centred second, const float* secondScales,
                   const float* shifts, size_t rows, size_t columns, float* out);
 
-/// Has the calling thread take denormal numbers as zero, until it goes out of scope. The gradients of a model
-/// that is sure, and moments that decay, are full of them, and each costs a hundred times a normal one.
+/// Has the calling thread take denormal numbers as zero, until it goes out of scope. A confident model's
+/// gradients and an optimiser's decaying moments are full of them, and each costs a hundred times as much as
+/// a normal number.
 class FlushDenormals {
 public:
     FlushDenormals();

@@ -35,19 +35,27 @@ std::string featureMapOf(const Graph& graph, size_t head) {
             needed.insert(node.inputs.begin(), node.inputs.end());
 
     std::string last;
-    std::set<std::string> sinceConvolution;
+    // A block is a convolution and the nodes after it that keep its height and width, such as its activation.
+    std::set<std::string> block;
+    const auto continuesBlock = [&](const Node& node, const Shape& shape) {
+        if (node.op == "Transpose" || node.op == "Reshape")
+            return false;
+        if (std::ranges::none_of(node.inputs, [&](const std::string& name) { return block.contains(name); }))
+            return false;
+        const Shape& before = shapes.at(last).shape;
+        return shape[2] == before[2] && shape[3] == before[3];
+    };
     for (const Node& node : graph.nodes) {
         const Shape& shape = shapes.at(node.output).shape;
         if (!needed.contains(node.output) || shape.size() != 4 || shape[0] != 1 || shape[2] * shape[3] == 1)
             continue;
-        if (node.op == "Conv")
-            sinceConvolution.clear();
-        else if (node.op == "Transpose" || node.op == "Reshape" ||
-                 std::ranges::none_of(node.inputs,
-                                      [&](const auto& name) { return sinceConvolution.contains(name); }) ||
-                 shape[2] != shapes.at(last).shape[2] || shape[3] != shapes.at(last).shape[3])
+        const LayerOp* layer = layerOf(node);
+        if (layer != nullptr && layer->makesFeatureMaps())
+            block.clear();
+        else if (!continuesBlock(node, shape))
             continue;
-        sinceConvolution.insert(last = node.output);
+        last = node.output;
+        block.insert(last);
     }
     return last;
 }
@@ -69,11 +77,13 @@ Attribution Attributor::attribute(std::span<const float> pixels, int classIndex,
     session_.backward(head_, slopes, gradient);
 
     Attribution result{.saliency = Tensor::filled({input_.height, input_.width}, 0)};
-    for (size_t i = 0; i < gradient.size(); ++i)
-        if (float& pixel = result.saliency.values[i / static_cast<size_t>(input_.channels)];
-            std::isfinite(gradient[i]))
+    for (size_t i = 0; i < gradient.size(); ++i) {
+        float& pixel = result.saliency.values[i / static_cast<size_t>(input_.channels)];
+        if (std::isfinite(gradient[i]))
             pixel = std::max(pixel, std::abs(gradient[i]));
-    if (const Executor& executor = session_.executor(); !layer_.empty())
+    }
+    const Executor& executor = session_.executor();
+    if (!layer_.empty())
         result.gradCam = gradCamOf(executor.plan().program().watched->shape, executor.watched(),
                                    executor.watchedGradient());
     return result;

@@ -33,7 +33,8 @@ Session::Session(const Classifier& classifier, const Network::Compiled& compiled
 }
 
 void Session::setWeights(const WeightSet& weights, bool catchOverflow) {
-    if (std::exchange(options_.catchesOverflow, catchOverflow) != catchOverflow) {
+    if (options_.catchesOverflow != catchOverflow) {
+        options_.catchesOverflow = catchOverflow;
         const Network::Compiled compiled = network_->compiled(options_);
         executor_ = Executor(compiled.plan, compiled.binding);
         loaded_ = compiled.binding;

@@ -23,7 +23,7 @@ class Session {
 public:
     Session(const Classifier& classifier, const PlanOptions& options);
 
-    /// On a binding of the caller's own, which `options` were compiled for.
+    /// Runs on the caller's own plan and binding, which must have been compiled with `options`.
     Session(const Classifier& classifier, const Network::Compiled& compiled, const PlanOptions& options);
 
     size_t batch() const { return batch_; }
@@ -40,12 +40,15 @@ public:
     /// Runs one sample.
     Prediction predict(std::span<const float> pixels);
 
-    /// After a forward pass on one sample: the gradient of the pixels, from that of one head's logits.
+    /// Computes the gradient of the pixels from that of one head's logits, after a forward pass on one
+    /// sample.
     void backward(size_t head, std::span<const float> logitGradient, std::span<float> pixelGradient);
-    /// The same from several heads. Those with an empty gradient take no part.
+    /// Computes the gradient of the pixels from those of several heads. Heads with an empty gradient take no
+    /// part.
     void backward(const Prediction& logitGradients, std::span<float> pixelGradient);
 
-    /// After the executor's own backward pass: one row's gradient, taken back through the preprocessing.
+    /// Takes one row's gradient back through the preprocessing, after the caller has run the executor's
+    /// backward pass.
     void readGradient(size_t row, std::span<float> pixelGradient) const;
 
 private:
@@ -57,7 +60,7 @@ private:
     size_t heads_;
     bool blueFirst_;
 
-    // The preprocessing of a run of whole pixels.
+    // The preprocessing is repeated here for a run of many pixels, so that a vector loop can apply it.
     std::vector<float> scale_;
     std::vector<float> shift_;
 };

@@ -57,7 +57,12 @@ std::vector<double> Head::probabilities(std::span<const float> logits) const {
 std::vector<int> Head::ranking(std::span<const float> logits, size_t most) const {
     std::vector<int> order(allFinite(logits) ? classCount() : 0);
     std::iota(order.begin(), order.end(), 0);
-    const auto score = [&](int index) { return width > 1 ? logits[index] : index == 1 ? logits[0] : 0.0F; };
+    const auto score = [&](int index) {
+        if (width > 1)
+            return logits[index];
+        // A lone logit is the score of class 1, against a score of 0 for class 0.
+        return index == 1 ? logits[0] : 0.0F;
+    };
     most = std::min(most, order.size());
     std::ranges::partial_sort(order, order.begin() + static_cast<ptrdiff_t>(most), {},
                               [&](int index) { return std::pair(-score(index), index); });
@@ -98,9 +103,12 @@ double Head::oddsAgainst(std::span<const float> logits, int label, std::span<flo
     for (int i = 0; i < std::ssize(gradient); ++i) {
         // Shares this small change nothing, and would slow the backward pass as denormals.
         constexpr double negligible = -40;
-        gradient[i] = i == label                        ? -1.0F
-                      : logits[i] - others < negligible ? 0.0F
-                                                        : static_cast<float>(std::exp(logits[i] - others));
+        if (i == label)
+            gradient[i] = -1;
+        else if (logits[i] - others < negligible)
+            gradient[i] = 0;
+        else
+            gradient[i] = static_cast<float>(std::exp(logits[i] - others));
     }
     return others - logits[label];
 }

@@ -18,7 +18,7 @@ struct Head {
     Ending ending = Ending::None;
     size_t width = 0; ///< The number of logits.
     ClassNames classes;
-    // What its file says about training it.
+    // These three hold what the model's file says about training this head.
     double lossWeight = 1;
     bool prefersSquaredLoss = false;
     std::string unusableLoss;
@@ -26,22 +26,23 @@ struct Head {
     /// A lone sigmoid has two classes, and a regression none.
     size_t classCount() const { return kind == Kind::Regression ? 0 : std::max<size_t>(width, 2); }
 
-    /// −1 if a logit isn't finite, which counts as wrong.
+    /// Returns −1, which counts as wrong, if a logit isn't finite.
     int predictedClass(std::span<const float> logits) const;
 
     std::vector<double> probabilities(std::span<const float> logits) const;
 
-    /// The likeliest classes first.
+    /// Returns up to `most` classes, the likeliest first.
     std::vector<int> ranking(std::span<const float> logits, size_t most) const;
 
-    /// What the model's own file gives.
+    /// Applies the head's ending to the logits, which gives the output of the model as its file has it.
     std::vector<double> output(std::span<const float> logits) const;
 
     /// Cross-entropy, or the squared error of a regression.
     double loss(std::span<const float> logits, float label) const;
 
-    /// log((1 − p) / p) for class `label`. It rises with the cross-entropy and its gradient points the same
-    /// way, but neither underflows when the model is sure. `gradient` may be empty.
+    /// Returns log((1 − p) / p), where p is the probability of class `label`. It rises with the cross-entropy
+    /// and its gradient points the same way, but neither underflows when the model is sure. `gradient` may be
+    /// empty.
     double oddsAgainst(std::span<const float> logits, int label, std::span<float> gradient = {}) const;
 };
 

@@ -47,7 +47,7 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
     if (!preset.empty())
         return presetNamed(preset, channels);
 
-    // ONNX's own keys for images.
+    // Failing Jostle's keys, ONNX has its own for the range and the order of an image's channels.
     const std::map<std::string, std::string> ranges = {
         {"nominalrange_0_255", "bytes"}, {"normalized_0_1", "unit"}, {"normalized_1_1", "symmetric"}};
     const auto range = ranges.find(lowerCase(entry(network, "Image.NominalPixelRange")));
@@ -83,14 +83,14 @@ void takeStatedLoss(const ModelFile& file, Head& head, Warnings& warnings) {
         head.classes = ClassNames::numbered(head.classCount());
     }
     head.prefersSquaredLoss = loss == "squared";
+    const bool fits = loss == (head.kind == Head::Kind::Softmax ? "categorical" : "binary") ||
+                      (loss == "squared" && head.width == 1);
     if (loss == "squared" && head.width > 1 && head.ending == Head::Ending::None)
         warnings.push_back(
             {"not-a-classifier",
              fmt::format("The head \"{}\" was compiled as a regression of {} values, but is read as classes.",
                          head.name, head.width)});
-    else if (const bool fits = loss == (head.kind == Head::Kind::Softmax ? "categorical" : "binary") ||
-                               (loss == "squared" && head.width == 1);
-             !loss.empty() && !fits)
+    else if (!loss.empty() && !fits)
         head.unusableLoss = loss;
 }
 
@@ -117,9 +117,11 @@ std::string encodeClassifier(const Classifier& classifier, const WeightSet& weig
         file.metadata["jostle.preprocess"] = preprocessing.name;
     } else {
         const auto channels = static_cast<size_t>(classifier.input().channels);
-        file.metadata["jostle.preprocess"] = preprocessing.blueFirst ? "caffe"
-                                             : preprocessing.bounded ? "unit"
-                                                                     : "none";
+        // The preset carries what a mean and a deviation can't: the order of the channels, and the bounds.
+        if (preprocessing.blueFirst)
+            file.metadata["jostle.preprocess"] = "caffe";
+        else
+            file.metadata["jostle.preprocess"] = preprocessing.bounded ? "unit" : "none";
         file.metadata["jostle.mean"] =
             fmt::format("{}", fmt::join(std::span(preprocessing.mean).first(channels), ","));
         file.metadata["jostle.std"] =
@@ -140,10 +142,12 @@ std::string encodeClassifier(const Classifier& classifier, const WeightSet& weig
 
 std::vector<std::string> statedClasses(const Network& network, size_t head) {
     const auto stated = nlohmann::json::parse(entry(network, "jostle.classes"), nullptr, false);
-    const nlohmann::json list = stated.is_object()
-                                    ? stated.value(network.heads()[head].name, nlohmann::json())
-                                : head == 0 ? stated
-                                            : nlohmann::json();
+    // The file has a list for each head by name, or a bare list for the first head.
+    nlohmann::json list;
+    if (stated.is_object())
+        list = stated.value(network.heads()[head].name, nlohmann::json());
+    else if (head == 0)
+        list = stated;
     if (!list.is_array() ||
         !std::all_of(list.begin(), list.end(), [](const auto& name) { return name.is_string(); }))
         return {};

@@ -10,14 +10,14 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network);
 /// How the model's file says that images get its size, if it does.
 std::optional<Fit> statedFit(const Network& network);
 
-/// Whether that was only a guess when the file was saved.
+/// Whether the stated preprocessing was only a guess when the file was saved.
 bool statesAGuess(const Network& network);
 
-/// The classifier with other weights as an ONNX file, which states its preprocessing and class names.
+/// Encodes the classifier with these weights as an ONNX file, which states its preprocessing and class names.
 std::string encodeClassifier(const Classifier& classifier, const WeightSet& weights,
                              bool preprocessingIsGuessed);
 
-/// The loss and its weight that a head was compiled with, where the file has them.
+/// Gives `head` the loss and the loss weight that it was compiled with, if the file states them.
 void takeStatedLoss(const ModelFile& file, Head& head, Warnings& warnings);
 
 /// The class names that the file gives for a head; empty if it gives none.

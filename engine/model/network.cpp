@@ -33,9 +33,14 @@ InputSpec flatInput(const Shape& shape, std::optional<ImageSize> size, ModelFile
                  fmt::format(
                      "The model takes a flat row of {} values, read as a colour image with its channels {}.",
                      count, file.fromTensorFlow ? "last" : "first")});
-        return {shape, image.height, image.width, channels, !file.fromTensorFlow, true};
+        return {.shape = shape,
+                .height = image.height,
+                .width = image.width,
+                .channels = channels,
+                .channelsFirst = !file.fromTensorFlow,
+                .isImage = true};
     }
-    return {shape, 1, count, 1, false, false};
+    return {.shape = shape, .width = count};
 }
 
 InputSpec inputOf(ModelFile& file, std::optional<ImageSize> flatSize) {
@@ -43,14 +48,19 @@ InputSpec inputOf(ModelFile& file, std::optional<ImageSize> flatSize) {
     Shape wide = shape;
     std::erase(wide, 1);
     if (wide.size() == 2)
-        return {shape, wide[0], wide[1], 1, false, true};
+        return {.shape = shape, .height = wide[0], .width = wide[1], .isImage = true};
     if (wide.size() == 3 && isChannelCount(wide[0]) && !(file.fromTensorFlow && isChannelCount(wide[2])))
-        return {shape, wide[1], wide[2], wide[0], true, true};
+        return {.shape = shape,
+                .height = wide[1],
+                .width = wide[2],
+                .channels = wide[0],
+                .channelsFirst = true,
+                .isImage = true};
     if (wide.size() == 3 && isChannelCount(wide[2]))
-        return {shape, wide[0], wide[1], wide[2], false, true};
+        return {.shape = shape, .height = wide[0], .width = wide[1], .channels = wide[2], .isImage = true};
     if (wide.size() == 1)
         return flatInput(shape, flatSize, file);
-    return {shape, 1, elementCount(shape), 1, false, false};
+    return {.shape = shape, .width = elementCount(shape)};
 }
 
 /// Puts views ahead of the model, so that it takes height × width × channels whatever its own layout.
@@ -127,9 +137,9 @@ Head::Ending takeOffEnding(const Graph& graph, const ShapeTable& shapes, std::st
              shapes.at(value).shape[static_cast<size_t>(node.integer("axis"))] == width) ||
             (node.op == "Sigmoid" && !sawLog)) {
             output = node.inputs[0];
-            return !softmax                            ? Head::Ending::Sigmoid
-                   : sawLog || node.op == "LogSoftmax" ? Head::Ending::LogSoftmax
-                                                       : Head::Ending::Softmax;
+            if (!softmax)
+                return Head::Ending::Sigmoid;
+            return sawLog || node.op == "LogSoftmax" ? Head::Ending::LogSoftmax : Head::Ending::Softmax;
         }
         if (node.op == "Log" && !sawLog)
             sawLog = true;
@@ -153,9 +163,12 @@ Head makeHead(const Graph& graph, const ShapeTable& shapes, const std::string& n
         refuse("It is not a classifier: its output \"{}\" doesn't depend on the input.", name);
     Head head{.name = name, .width = static_cast<size_t>(elementCount(scores.shape))};
     head.ending = takeOffEnding(graph, shapes, output);
-    head.kind = head.ending == Head::Ending::Sigmoid ? Head::Kind::Sigmoid
-                : head.width == 1                    ? Head::Kind::Regression
-                                                     : Head::Kind::Softmax;
+    if (head.ending == Head::Ending::Sigmoid)
+        head.kind = Head::Kind::Sigmoid;
+    else if (head.width == 1)
+        head.kind = Head::Kind::Regression;
+    else
+        head.kind = Head::Kind::Softmax;
     head.classes = ClassNames::numbered(head.classCount());
     return head;
 }
@@ -181,16 +194,13 @@ void Network::measure() {
     int64_t largest = 1;
     for (const Node& node : graph().nodes) {
         const Operand& output = shapes.at(node.output);
-        const int64_t count = output.varies ? elementCount(output.shape) : 0;
-        largest = std::max(largest, count);
-        if (node.op == "Conv") {
-            const Shape& kernel = shapes.at(node.inputs[1]).shape;
-            multiplyAdds_ += static_cast<double>(count * elementCount({kernel.begin() + 1, kernel.end()}));
-        } else if (node.op == "MatMul") {
-            multiplyAdds_ += static_cast<double>(count * shapes.at(node.inputs[0]).shape.back());
-        }
+        if (!output.varies)
+            continue;
+        largest = std::max(largest, elementCount(output.shape));
+        if (const LayerOp* layer = layerOf(node))
+            multiplyAdds_ += static_cast<double>(layer->multiplyAdds(operandsOf(node, shapes), output.shape));
     }
-    // As many samples as keep the largest activation within a core's own cache.
+    // A batch has as many samples as keep the largest activation within a core's own cache.
     constexpr int64_t cachedValues = 128 << 10;
     constexpr int64_t largestBatch = 32;
     if (keepsSamplesApart(graph()))

@@ -17,18 +17,18 @@ public:
     explicit Network(ModelFile file, std::optional<ImageSize> flatSize = {});
 
     const ModelFile& file() const { return file_; }
-    /// As it was read, before its input and its heads were adapted.
+    /// The model as it was read, before its input and its heads were adapted.
     const ModelFile& stored() const { return stored_; }
     const Graph& graph() const { return file_.graph; }
     const WeightSet& weights() const { return file_.weights; }
     const InputSpec& input() const { return input_; }
 
-    /// With numbers for class names.
+    /// The heads' classes are named by their numbers here. A `Classifier` has the real names.
     const std::vector<Head>& heads() const { return heads_; }
 
     size_t parameterCount() const;
 
-    /// Of one forward pass on one sample.
+    /// The number of multiply-adds in one forward pass on one sample.
     double multiplyAdds() const { return multiplyAdds_; }
 
     /// The batch at which one core gets through a set fastest.
@@ -39,10 +39,10 @@ public:
 
     struct Compiled {
         std::shared_ptr<const Plan> plan;
-        std::shared_ptr<const Binding> binding; ///< Of the loaded weights.
+        std::shared_ptr<const Binding> binding; ///< It binds the weights as they were loaded.
     };
 
-    /// Compiles on first use.
+    /// Compiles the graph the first time that these options are asked for, and keeps the result.
     Compiled compiled(const PlanOptions& options) const;
 
 private:

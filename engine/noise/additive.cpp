@@ -12,7 +12,7 @@ using Kind = LevelUnit::Kind;
 
 TensorNoise along(const TensorPtr& tensor, std::vector<float> direction, double scale) {
     return [tensor, scale, direction = std::move(direction)](double level) {
-        // In pieces that stay in cache between being zeroed and being filled.
+        // The result is made in pieces, which stay in cache between being zeroed and being filled.
         constexpr size_t piece = 4096;
         Tensor noisy{tensor->shape, {}};
         noisy.values.reserve(direction.size());
@@ -83,14 +83,18 @@ NoiseModel uniformNoise() {
 }
 
 NoiseModel shiftNoise() {
-    return {"shift",
-            "Shift",
-            "Adds the same number to every weight.",
-            {.kind = Kind::Amount, .symbol = "+", .meaning = "what is added to every weight", .least = -1e9},
-            [](const TensorPtr& tensor, const RandomKey&, const SettingValues&) {
-                return along(tensor, std::vector<float>(tensor->values.size(), 1), 1);
-            },
-            false};
+    return {.name = "shift",
+            .title = "Shift",
+            .help = "Adds the same number to every weight.",
+            .unit = {.kind = Kind::Amount,
+                     .symbol = "+",
+                     .meaning = "what is added to every weight",
+                     .least = -1e9},
+            .draw =
+                [](const TensorPtr& tensor, const RandomKey&, const SettingValues&) {
+                    return along(tensor, std::vector<float>(tensor->values.size(), 1), 1);
+                },
+            .isRandom = false};
 }
 
 } // namespace jostle

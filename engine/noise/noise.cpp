@@ -77,7 +77,10 @@ WeightChange measureChange(const WeightSet& before, const WeightSet& after) {
         signal += squares;
         noise += difference.sumOfSquares;
     }
-    change.relative = noise == 0 ? 0 : std::isnan(noise) ? INFINITY : std::sqrt(noise / signal);
+    if (std::isnan(noise))
+        change.relative = INFINITY;
+    else if (noise != 0)
+        change.relative = std::sqrt(noise / signal);
     return change;
 }
 

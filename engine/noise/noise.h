@@ -11,16 +11,17 @@ namespace jostle {
 struct NoiseChoice {
     std::string name = "gaussian";
     SettingValues settings;
-    std::vector<std::string> tensors; ///< Names, globs, or "role:bias" and the like. With none, the kernels.
+    /// The tensors to perturb, as names, globs, or "role:bias" and the like. If empty, all kernels are.
+    std::vector<std::string> tensors;
 
     const NoiseModel& model() const { return noiseModelNamed(name); }
     SettingValues allSettings() const;
-    /// "Bit flips, stored as fp16 on conv1.*"
+    /// Describes the choice, as in "Bit flips, stored as fp16 on conv1.*".
     std::string title() const;
-    /// One, if the noise is not random.
+    /// How many of the trials differ from each other. That is one if the noise is not random.
     size_t distinctTrials(size_t trials) const { return model().isRandom ? trials : 1; }
 
-    /// Indices into the graph's weights. Refuses a pattern that matches nothing.
+    /// Returns the indices of the weights to perturb. Refuses a pattern that matches nothing.
     std::vector<size_t> select(const Graph& graph) const;
 
     bool operator==(const NoiseChoice&) const = default;
@@ -32,7 +33,7 @@ public:
     NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, uint64_t seed,
                uint64_t trial);
 
-    /// Level 0 is Off: the very tensors that were loaded.
+    /// The perturbed weights at `level`. Level 0 is Off, and gives the very tensors that were loaded.
     WeightSet at(double level) const;
 
 private:
@@ -47,7 +48,8 @@ struct WeightChange {
 
     /// The signal-to-noise ratio in dB, which is infinite if nothing changed.
     double snr() const;
-    /// Short of this, activations stay far from a float's limits.
+    /// Whether the change is large enough to risk an overflow. After a smaller one, activations stay far from
+    /// a float's limits.
     bool mayOverflow() const { return !(relative < 3); }
 };
 

@@ -11,12 +11,21 @@ namespace {
 constexpr std::pair<std::string_view, double> durations[] = {
     {"y", 365 * 86400}, {"d", 86400}, {"h", 3600}, {"min", 60}, {"s", 1}};
 
+std::string_view exampleLevels(LevelUnit::Kind kind) {
+    if (kind == LevelUnit::Kind::Seconds)
+        return "3600, 1h, 7d or 1y";
+    if (kind == LevelUnit::Kind::Bits)
+        return "8";
+    return "0.05 or 5%";
+}
+
 } // namespace
 
 std::string LevelUnit::format(double level) const {
     if (level == 0)
         return "Off";
-    level = level == barelyOn ? 0 : level;
+    if (level == barelyOn)
+        level = 0;
     switch (kind) {
     case Kind::Share:
         return fmt::format("{:.4g}%", 100 * level);
@@ -54,11 +63,10 @@ double LevelUnit::parse(std::string_view text) const {
             factor = length;
     const auto number = parseNumber(trim(word));
     if (!number)
-        refuse("\"{}\" is not a number. Write off, or a level such as {}.", text,
-               kind == Kind::Seconds ? "3600, 1h, 7d or 1y"
-               : kind == Kind::Bits  ? "8"
-                                     : "0.05 or 5%");
-    const double level = *number == 0 ? zeroIsOn() ? barelyOn : 0 : *number * factor;
+        refuse("\"{}\" is not a number. Write off, or a level such as {}.", text, exampleLevels(kind));
+    double level = *number * factor;
+    if (*number == 0)
+        level = zeroIsOn() ? barelyOn : 0;
     check(level);
     return level;
 }
@@ -95,17 +103,20 @@ const NoiseModel& noiseModelNamed(std::string_view name) {
 
 NoiseModel worstCaseNoise() {
     using enum Setting::Kind;
-    return {"worst-case",
-            "Worst case",
-            "Gradient ascent on the loss, with each tensor's change limited to a share of its length.",
-            {LevelUnit::Kind::Share,
-             "ρ",
-             "the change's length as a share of each tensor's",
-             {1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.02, 0.05, 0.1, 0.2}},
-            nullptr,
-            false,
-            {{"steps", "Ascent steps", "How many gradient steps to take.", Integer, 10, 1, 10000},
-             {"samples", "Samples", "How many samples the loss is taken on.", Integer, 64, 1, 1e6}}};
+    return {
+        .name = "worst-case",
+        .title = "Worst case",
+        .help =
+            "Climbs the loss by its gradient, with each tensor's change limited to a share of its length.",
+        .unit = {.kind = LevelUnit::Kind::Share,
+                 .symbol = "ρ",
+                 .meaning = "the change's length as a share of each tensor's",
+                 .grid = {1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.02, 0.05, 0.1, 0.2}},
+        .draw = nullptr,
+        .isRandom = false,
+        .settings = {
+            {"steps", "Ascent steps", "The ascent takes this many gradient steps.", Integer, 10, 1, 10000},
+            {"samples", "Samples", "The loss is taken on this many samples.", Integer, 64, 1, 1e6}}};
 }
 
 } // namespace jostle

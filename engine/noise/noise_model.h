@@ -19,13 +19,14 @@ struct LevelUnit {
     Kind kind = Kind::Share;
     std::string symbol;
     std::string meaning;
-    std::vector<double> grid; ///< From the mildest. If it is empty, a range is estimated for each model.
+    /// The levels of a curve, the mildest first. If there are none, a range is estimated for each model.
+    std::vector<double> grid;
     double least = 0;
     double most = 1e9;
 
     /// Whether storing or programming the weights changes them by itself.
     bool zeroIsOn() const { return kind == Kind::Probability || kind == Kind::Seconds; }
-    /// "5%", "4 bits", "1 h" or "Off".
+    /// Writes a level, as in "5%", "4 bits", "1 h" or "Off".
     std::string format(double level) const;
     /// Takes what `format` gives, and plain numbers. Refuses the rest, and levels out of range.
     double parse(std::string_view text) const;
@@ -40,7 +41,7 @@ struct NoiseModel {
     std::string title;
     std::string help;
     LevelUnit unit;
-    /// Null for the one that needs the model and its samples.
+    /// This is null for worst-case noise, which needs the model and its samples.
     TensorNoise (*draw)(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings);
     bool isRandom = true;
     std::vector<Setting> settings;

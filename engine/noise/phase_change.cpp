@@ -15,7 +15,7 @@ constexpr double readTime = 250e-9;
 struct Device {
     float programmed;
     float driftExponent;
-    float readNoise; ///< Relative, before it grows with time.
+    float readNoise; ///< This is a share of the conductance, before it grows with time.
 
     Device(float target, std::span<const float, 3> normals) {
         const float x = target / fullConductance;
@@ -35,7 +35,7 @@ struct Device {
 TensorNoise draw(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings) {
     const auto [least, most] = std::ranges::minmax(tensor->values);
     const float unit = std::max(-least, most) / fullConductance;
-    std::vector<Device> devices; // The positive and the negative one of each weight.
+    std::vector<Device> devices; // Each weight has a positive device and then a negative one.
     devices.reserve(2 * tensor->values.size());
     double programmedSum = 0;
     for (size_t i = 0; i < tensor->values.size(); ++i) {
@@ -69,19 +69,18 @@ TensorNoise draw(const TensorPtr& tensor, const RandomKey& key, const SettingVal
 
 NoiseModel phaseChangeMemory() {
     constexpr double day = 86400;
-    return {"pcm",
-            "Phase-change memory",
-            "Analogue devices with programming noise, drift and read noise.",
-            {LevelUnit::Kind::Seconds,
-             "t",
-             "the time since programming",
-             {1, 10, 60, 600, 3600, day, 7 * day, 30 * day, 365 * day, 3650 * day},
-             0,
-             1e12},
-            draw,
-            true,
-            {{"compensation", "Drift compensation",
-              "Rescale each tensor to its mean magnitude at programming.", Setting::Kind::Flag, 1, 0, 1}}};
+    return {.name = "pcm",
+            .title = "Phase-change memory",
+            .help = "Stores the weights in analogue devices with programming noise, drift and read noise.",
+            .unit = {.kind = LevelUnit::Kind::Seconds,
+                     .symbol = "t",
+                     .meaning = "the time since programming",
+                     .grid = {1, 10, 60, 600, 3600, day, 7 * day, 30 * day, 365 * day, 3650 * day},
+                     .most = 1e12},
+            .draw = draw,
+            .settings = {{"compensation", "Drift compensation",
+                          "Rescale each tensor to its mean magnitude at programming.", Setting::Kind::Flag, 1,
+                          0, 1}}};
 }
 
 } // namespace jostle

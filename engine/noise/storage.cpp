@@ -12,7 +12,7 @@ namespace {
 
 enum class Format { Int8, Fp16, Fp32 };
 
-/// Symmetric, and never 0.
+/// The step between the levels of a grid that is symmetric about zero. It is never 0.
 float stepOf(const Tensor& tensor, int bits) {
     const auto [least, most] = std::ranges::minmax(tensor.values);
     return std::max(std::max(-least, most) / static_cast<float>((1 << (bits - 1)) - 1), FLT_MIN);
@@ -25,8 +25,8 @@ Tensor quantised(Tensor tensor, int bits) {
     return tensor;
 }
 
-/// For each word, the bits to flip. Hits arrive as a Poisson process, so a higher probability adds to the
-/// flips of a lower one, and the cost is that of the flips and not of the bits.
+/// Returns the bits to flip in each word. Hits arrive as a Poisson process, so a higher probability adds to
+/// the flips of a lower one, and the cost is that of the flips and not of the bits.
 std::vector<uint32_t> flipsOf(size_t words, size_t width, double probability, const RandomKey& key) {
     std::vector<uint32_t> flips(words, 0);
     const auto bits = static_cast<double>(words * width);
@@ -37,8 +37,10 @@ std::vector<uint32_t> flipsOf(size_t words, size_t width, double probability, co
         const auto bit = static_cast<size_t>(key.uniform(index++) * bits);
         flips[bit / width] |= 1U << bit % width;
     }
-    for (size_t i = 0; i < words && probability > 0.5; ++i)
-        flips[i] = ~flips[i];
+    // Above one half, the draws have picked the bits that stay.
+    if (probability > 0.5)
+        for (uint32_t& word : flips)
+            word = ~word;
     return flips;
 }
 
@@ -63,39 +65,43 @@ Tensor flipped(Tensor tensor, Format format, double probability, const RandomKey
 } // namespace
 
 NoiseModel quantisation() {
-    return {"quantize",
-            "Quantise",
-            "Rounds each tensor to evenly spaced values, symmetric about zero.",
-            {LevelUnit::Kind::Bits, "b", "bits for each weight", {16, 12, 10, 8, 7, 6, 5, 4, 3, 2}, 2, 16},
-            [](const TensorPtr& tensor, const RandomKey&, const SettingValues&) -> TensorNoise {
+    return {.name = "quantize",
+            .title = "Quantise",
+            .help = "Rounds each tensor to evenly spaced values, symmetric about zero.",
+            .unit = {.kind = LevelUnit::Kind::Bits,
+                     .symbol = "b",
+                     .meaning = "bits for each weight",
+                     .grid = {16, 12, 10, 8, 7, 6, 5, 4, 3, 2},
+                     .least = 2,
+                     .most = 16},
+            .draw = [](const TensorPtr& tensor, const RandomKey&, const SettingValues&) -> TensorNoise {
                 return [tensor](double level) { return quantised(*tensor, static_cast<int>(level)); };
             },
-            false};
+            .isRandom = false};
 }
 
 NoiseModel bitFlips() {
-    return {"bitflip",
-            "Bit flips",
-            "Stores the weights as int8, fp16 or fp32, and flips bits at random.",
-            {LevelUnit::Kind::Probability,
-             "p",
-             "the probability that a bit flips",
-             {1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1},
-             0,
-             1},
-            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings) -> TensorNoise {
+    return {.name = "bitflip",
+            .title = "Bit flips",
+            .help = "Stores the weights as int8, fp16 or fp32, and flips bits at random.",
+            .unit = {.kind = LevelUnit::Kind::Probability,
+                     .symbol = "p",
+                     .meaning = "the probability that a bit flips",
+                     .grid = {1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1},
+                     .most = 1},
+            .draw = [](const TensorPtr& tensor, const RandomKey& key,
+                       const SettingValues& settings) -> TensorNoise {
                 const auto format = static_cast<Format>(static_cast<int>(settings.at("format")));
                 return [=](double level) { return flipped(*tensor, format, level, key); };
             },
-            true,
-            {{"format",
-              "Stored as",
-              "How each weight is stored.",
-              Setting::Kind::Choice,
-              0,
-              0,
-              2,
-              {"int8", "fp16", "fp32"}}}};
+            .settings = {{"format",
+                          "Stored as",
+                          "Each weight is stored in this number format.",
+                          Setting::Kind::Choice,
+                          0,
+                          0,
+                          2,
+                          {"int8", "fp16", "fp32"}}}};
 }
 
 } // namespace jostle

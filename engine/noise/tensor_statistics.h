@@ -4,7 +4,7 @@
 
 namespace jostle {
 
-/// Of the finite values.
+/// The statistics of a tensor's finite values, and a count of the others.
 struct TensorStatistics {
     double mean = 0;
     double deviation = 0;
@@ -16,7 +16,7 @@ struct TensorStatistics {
 
 TensorStatistics statisticsOf(const Tensor& tensor);
 
-/// Two tensors over the same bins. The end bins also take what lies beyond.
+/// The counts of two tensors' values in the same bins. The end bins also take what lies beyond.
 struct Histogram {
     double low = 0;
     double high = 1;

@@ -62,7 +62,7 @@ public:
     explicit Activation(ChainMaker chain) : Op(1, 1), chain_(chain) {}
 
     Shape shape(const Node& node, const Operands& inputs) const override {
-        chain_(node); // Refuses attributes of the wrong type.
+        validateAttributes(node);
         return inputs[0].shape;
     }
 
@@ -76,6 +76,9 @@ public:
     }
 
 private:
+    /// Making the chain reads every attribute, which refuses one of the wrong type.
+    void validateAttributes(const Node& node) const { chain_(node); }
+
     ChainMaker chain_;
 };
 

@@ -56,7 +56,7 @@ public:
     }
 };
 
-class Arithmetic final : public Broadcasting {
+class Arithmetic : public Broadcasting {
 public:
     explicit Arithmetic(Binary op) : op_(op) {}
 
@@ -68,8 +68,49 @@ private:
     Binary op_;
 };
 
+/// A sum or a product. With a weight as one operand, it is the bias or the scale of the layer ahead of it.
+class SumOrProduct final : public Arithmetic {
+public:
+    explicit SumOrProduct(Binary op) : Arithmetic(op), role_(op == Binary::Add ? Role::Bias : Role::Scale) {}
+
+    /// Arithmetic ahead of the first layer is preprocessing.
+    Role roleOfInput(size_t, bool afterFirstLayer) const override {
+        return afterFirstLayer ? role_ : Role::Other;
+    }
+
+    /// A lone number that meets many channels is a constant of some formula.
+    bool learns(const WeightInfo& weight, const Shape& output) const override {
+        return weight.role != Role::Other && (elementCount(weight.shape) > 1 || elementCount(output) == 1);
+    }
+
+    bool isChannelAffine(const Operands& inputs, size_t channelAxis) const override {
+        if (inputs[1].varies)
+            return false;
+        // Broadcasting lines the constant's axes up with the last axes of the data.
+        const Shape& constant = inputs[1].shape;
+        const size_t firstAxis = inputs[0].shape.size() - constant.size();
+        for (size_t axis = 0; axis < constant.size(); ++axis)
+            if (constant[axis] != 1 && firstAxis + axis != channelAxis)
+                return false;
+        return true;
+    }
+
+    ChannelAffine channelAffine(Builder&, const Node&, const std::vector<Value>& constants) const override {
+        const Value flat = constants[0].withUnitAxes({elementCount(constants[0].shape)});
+        if (role_ == Role::Scale)
+            return {.scale = flat};
+        return {.shift = flat};
+    }
+
+private:
+    Role role_;
+};
+
 class PRelu final : public Broadcasting {
 public:
+    bool learns(const WeightInfo&, const Shape&) const override { return true; }
+    std::optional<float> initialValue() const override { return 0.25F; }
+
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
         const Value& input = lowering.inputs[0];
@@ -97,9 +138,9 @@ Value functions::binary(Builder& builder, Binary op, const Value& first, const V
 }
 
 void addArithmeticOps(OpTable& table) {
-    table["Add"] = std::make_shared<Arithmetic>(Binary::Add);
+    table["Add"] = std::make_shared<SumOrProduct>(Binary::Add);
     table["Sub"] = std::make_shared<Arithmetic>(Binary::Subtract);
-    table["Mul"] = std::make_shared<Arithmetic>(Binary::Multiply);
+    table["Mul"] = std::make_shared<SumOrProduct>(Binary::Multiply);
     table["Div"] = std::make_shared<Arithmetic>(Binary::Divide);
     table["Max"] = std::make_shared<Arithmetic>(Binary::Maximum);
     table["Min"] = std::make_shared<Arithmetic>(Binary::Minimum);

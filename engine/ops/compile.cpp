@@ -5,8 +5,6 @@
 #include "ops/fusion.h"
 #include "runtime/array_steps.h"
 
-#include <utility>
-
 namespace jostle {
 namespace {
 
@@ -35,17 +33,11 @@ Epilogue epilogueOf(Builder& builder, const FusedNode& fused, const Values& valu
             epilogue.shift ? functions::binary(builder, Binary::Add, *epilogue.shift, term) : term;
     };
     for (const Node& node : fused.affine) {
-        const std::vector<Value> constants = lookUp(values, node.inputs, 1);
-        if (node.op == "BatchNormalization") {
-            const auto [scale, shift] = functions::scaleAndShift(builder, node, constants);
-            multiply(scale);
-            add(shift);
-        } else if (const Value flat = constants[0].withUnitAxes({elementCount(constants[0].shape)});
-                   node.op == "Mul") {
-            multiply(flat);
-        } else {
-            add(flat);
-        }
+        const ChannelAffine affine = opOf(node).channelAffine(builder, node, lookUp(values, node.inputs, 1));
+        if (affine.scale)
+            multiply(*affine.scale);
+        if (affine.shift)
+            add(*affine.shift);
     }
     return epilogue;
 }
@@ -59,7 +51,7 @@ Value bySample(Builder& builder, const Value& value, int64_t batch) {
             shape, rowMajorStrides(shape)};
 }
 
-/// For each sample: 0 if `value` and all before it are finite, else NaN.
+/// Gives one number for each sample: 0 if `value` and all the values before it are finite, and otherwise NaN.
 Value addPoison(Builder& builder, const std::optional<Value>& before, const Value& value, int64_t batch) {
     const Value sums = steps::reduceTo(builder, Binary::Add, bySample(builder, value, batch), {batch, 1});
     const Value own = steps::binary(builder, Binary::Multiply, sums, builder.scalar(0));
@@ -86,19 +78,23 @@ std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& optio
 
     std::optional<Value> poison;
     for (FusedNode fused : fuse(graph, shapes, options.watched, options.trainingNodes)) {
-        const auto activation = options.catchesOverflow ? std::exchange(fused.activation, {}) : std::nullopt;
+        // An activation may turn NaN into a number, so it has to run after the check for an overflow.
+        std::optional<steps::Eltwise> lateActivation;
+        if (options.catchesOverflow) {
+            lateActivation = fused.activation;
+            fused.activation.reset();
+        }
         const Lowering lowering{builder,
                                 fused.node,
                                 lookUp(values, fused.node.inputs),
                                 shapes.at(fused.output).shape,
                                 epilogueOf(builder, fused, values),
                                 options.trainingNodes.contains(fused.node.output)};
-        values[fused.output] = allOps().at(fused.node.op)->lower(lowering);
-        if (options.catchesOverflow && shapes.at(fused.output).varies &&
-            (fused.node.op == "Conv" || fused.node.op == "MatMul"))
+        values[fused.output] = opOf(fused.node).lower(lowering);
+        if (options.catchesOverflow && shapes.at(fused.output).varies && layerOf(fused.node) != nullptr)
             poison = addPoison(builder, poison, values[fused.output], options.batch);
-        if (activation)
-            values[fused.output] = functions::activate(builder, *activation, values[fused.output]);
+        if (lateActivation)
+            values[fused.output] = functions::activate(builder, *lateActivation, values[fused.output]);
         if (fused.output == options.watched)
             builder.watch(values[fused.output]);
     }

@@ -17,7 +17,7 @@ struct PlanOptions {
     /// oneDNN's ReLU and pooling turn NaN into a number. With this, an overflow in any layer makes the
     /// sample's outputs NaN.
     bool catchesOverflow = false;
-    std::set<size_t> fixedWeights; ///< These get no gradient.
+    std::set<size_t> fixedWeights; ///< The indices of the weights that get no gradient.
     /// The dropouts and batch norms that run in training mode, by their outputs. A dropout multiplies by the
     /// feed of its name. A batch norm reads the feed `filledShare`, and leaves its statistics as a tap.
     std::set<std::string> trainingNodes;
@@ -28,10 +28,10 @@ struct PlanOptions {
 /// The name of the feed that says what share of a training batch is filled.
 inline const std::string filledShare = "(filled share)";
 
-/// `wanted`, or fp32 if this processor has no bf16.
+/// Returns `wanted`, or fp32 if this processor has no bf16.
 Precision usablePrecision(Precision wanted);
 
-/// The plan's input and outputs are row-major.
+/// Lowers a graph to a plan whose input and outputs are row-major.
 std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& options);
 
 } // namespace jostle

@@ -14,9 +14,9 @@ Shape windowOf(const Shape& kernel) {
     return {kernel.begin() + 2, kernel.end()};
 }
 
-class Conv final : public Op {
+class Conv final : public LayerOp {
 public:
-    Conv() : Op(2, 3) {}
+    Conv() : LayerOp(2, 3) {}
 
     Shape shape(const Node& node, const Operands& inputs) const override {
         const Shape& input = inputs[0].shape;
@@ -36,6 +36,26 @@ public:
     }
 
     bool keepsSamplesApart(const Node&, const Operands&) const override { return true; }
+
+    Role roleOfInput(size_t position, bool) const override {
+        return position == 1 ? Role::Kernel : Role::Bias;
+    }
+
+    size_t filterAxis(size_t, size_t) const override { return 0; }
+    size_t channelAxis(size_t) const override { return 1; }
+
+    int64_t fanIn(const Operands& inputs, size_t position) const override {
+        const Shape& kernel = inputs[position].shape;
+        return elementCount({kernel.begin() + 1, kernel.end()});
+    }
+
+    int64_t multiplyAdds(const Operands& inputs, const Shape& output) const override {
+        return elementCount(output) * fanIn(inputs, 1);
+    }
+
+    bool takesEpilogue(const Operands&) const override { return true; }
+    bool takesPadding() const override { return true; }
+    bool makesFeatureMaps() const override { return true; }
 
     Value lower(const Lowering& lowering) const override {
         const auto& inputs = lowering.inputs;
@@ -85,9 +105,8 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
             if (addend)
                 builder.addGradient(*addend, gradient);
             if (builder.needsGradient(convolution.kernel)) {
-                const auto [ofKernel, ofBias] =
-                    (inLanes ? steps::weightGradientsInLanes : steps::weightGradients)(builder, convolution,
-                                                                                       source, gradient);
+                const auto weightGradients = inLanes ? steps::weightGradientsInLanes : steps::weightGradients;
+                const auto [ofKernel, ofBias] = weightGradients(builder, convolution, source, gradient);
                 builder.addGradient(convolution.kernel, ofKernel);
                 if (bias)
                     builder.addGradient(*bias, ofBias);

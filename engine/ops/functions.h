@@ -32,10 +32,6 @@ Value record(Builder& builder, const Value& input, const steps::Differentiable& 
 
 Value pad(Builder& builder, const Value& input, const Shape& before, const Shape& after, float value);
 
-/// Batch norm in inference mode is x · scale + shift. `parameters` are the node's inputs after the first.
-std::pair<Value, Value> scaleAndShift(Builder& builder, const Node& batchNorm,
-                                      const std::vector<Value>& parameters);
-
 /// A convolution with the epilogue's scale and shift folded into its weights.
 Value convolve(Builder& builder, steps::Convolution convolution, const Value& input,
                std::optional<Value> bias, const Epilogue& epilogue);

@@ -38,8 +38,12 @@ private:
         fused_.push_back(std::move(node));
     }
 
-    /// Leaves a hole that `finish` closes.
-    static FusedNode take(FusedNode& node) { return std::exchange(node, {}); }
+    /// Takes a node out of the list. That leaves an empty entry, which `finish` removes.
+    static FusedNode take(FusedNode& node) {
+        FusedNode taken = std::move(node);
+        node = {};
+        return taken;
+    }
 
     /// The node that computes `value`, if nothing but the current node reads it.
     FusedNode* soleProducer(const std::string& value) {
@@ -47,9 +51,12 @@ private:
         return found != producers_.end() && readers_[value] == 1 ? &fused_[found->second] : nullptr;
     }
 
-    /// x · sigmoid(x) and x · hardsigmoid(x), as exporters spell swish and hard swish.
+    /// Exporters spell swish as x · sigmoid(x), and hard swish as x · hardsigmoid(x). This makes one node of
+    /// each.
     void mergeGatedActivation(Node& node) {
-        for (size_t side = 0; side < 2 && node.op == "Mul"; ++side) {
+        if (node.op != "Mul")
+            return;
+        for (size_t side = 0; side < 2; ++side) {
             FusedNode* gate = soleProducer(node.inputs[side]);
             const std::string data = node.inputs[1 - side];
             if (gate == nullptr || gate->node.inputs != std::vector{data})
@@ -61,12 +68,17 @@ private:
                 take(*gate);
                 --readers_[data];
                 node = {hard ? "HardSwish" : "Swish", {data}, node.output, {}};
+
+                return;
             }
         }
     }
 
     void mergePadding(Node& node) {
-        FusedNode* before = node.op == "Conv" ? soleProducer(node.inputs[0]) : nullptr;
+        const LayerOp* layer = layerOf(node);
+        if (layer == nullptr || !layer->takesPadding())
+            return;
+        FusedNode* before = soleProducer(node.inputs[0]);
         if (before == nullptr || before->node.op != "Pad" || before->node.real("value") != 0 ||
             node.text("auto_pad").starts_with("SAME"))
             return;
@@ -90,32 +102,21 @@ private:
         node.inputs[0] = take(*before).node.inputs[0];
     }
 
-    bool isLayer(const Node& node) const {
-        if (node.op != "MatMul")
-            return node.op == "Conv";
-        const Operand& weights = shapes_.at(node.inputs[1]);
-        return !weights.varies && weights.shape.size() == 2;
+    bool takesEpilogue(const Node& node) const {
+        const LayerOp* layer = layerOf(node);
+        return layer != nullptr && layer->takesEpilogue(operandsOf(node, shapes_));
     }
 
     /// Whether `node`, whose first input comes from `layer`, only scales or shifts each channel.
     bool isAffine(const Node& node, const Node& layer) const {
-        const Shape& shape = shapes_.at(node.output).shape;
-        const size_t channelAxis = layer.op == "Conv" ? 1 : shape.size() - 1;
-        if (node.op == "BatchNormalization")
-            return channelAxis == 1;
-        if ((node.op != "Add" && node.op != "Mul") || shapes_.at(node.inputs[1]).varies)
-            return false;
-        const Shape& other = shapes_.at(node.inputs[1]).shape;
-        for (size_t axis = 0; axis < other.size(); ++axis)
-            if (other[axis] != 1 && shape.size() - other.size() + axis != channelAxis)
-                return false;
-        return true;
+        const size_t channelAxis = layerOf(layer)->channelAxis(shapes_.at(node.output).shape.size());
+        return opOf(node).isChannelAffine(operandsOf(node, shapes_), channelAxis);
     }
 
     bool mergeFirstInput(const Node& node) {
         FusedNode* layer = soleProducer(node.inputs[0]);
         const Shape& shape = shapes_.at(node.output).shape;
-        if (layer == nullptr || !isLayer(layer->node) || layer->activation ||
+        if (layer == nullptr || !takesEpilogue(layer->node) || layer->activation ||
             shape != shapes_.at(node.inputs[0]).shape)
             return false;
         if (const auto activation = functions::activationOf(node))

@@ -20,9 +20,12 @@ struct Blocks {
     template <class Body>
     void forEach(Body body) const {
         int64_t output = 0;
-        for (int64_t block = 0; block < outer; ++block)
-            for (const int64_t index : indices)
-                body((block * extent + index) * inner, std::exchange(output, output + inner));
+        for (int64_t block = 0; block < outer; ++block) {
+            for (const int64_t index : indices) {
+                body((block * extent + index) * inner, output);
+                output += inner;
+            }
+        }
     }
 };
 

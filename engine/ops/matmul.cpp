@@ -8,10 +8,11 @@
 namespace jostle {
 namespace {
 
-/// A vector becomes a matrix, and the shape gets leading unit axes up to `rank`.
-Shape asMatrices(Shape shape, bool isFirst, size_t rank) {
+/// The shape of the operand at `position` as a stack of matrices with `rank` axes. A vector becomes a row on
+/// the left of the product, and a column on the right.
+Shape asMatrices(Shape shape, size_t position, size_t rank) {
     if (shape.size() == 1)
-        shape.insert(isFirst ? shape.begin() : shape.end(), 1);
+        shape.insert(position == 0 ? shape.begin() : shape.end(), 1);
     shape.insert(shape.begin(), rank - shape.size(), 1);
     return shape;
 }
@@ -23,16 +24,16 @@ Value swapLastAxes(const Value& value) {
     return value.transposed(order);
 }
 
-class MatMul final : public Op {
+class MatMul final : public LayerOp {
 public:
-    MatMul() : Op(2, 2) {}
+    MatMul() : LayerOp(2, 2) {}
 
     Shape shape(const Node&, const Operands& inputs) const override {
         if (inputs[0].shape.empty() || inputs[1].shape.empty())
             refuse("It can't multiply scalars.");
         const size_t rank = std::max({inputs[0].shape.size(), inputs[1].shape.size(), size_t{2}});
-        const Shape first = asMatrices(inputs[0].shape, true, rank);
-        const Shape second = asMatrices(inputs[1].shape, false, rank);
+        const Shape first = asMatrices(inputs[0].shape, 0, rank);
+        const Shape second = asMatrices(inputs[1].shape, 1, rank);
         if (first[rank - 1] != second[rank - 2])
             refuse("The inner extents differ.");
         Shape shape = broadcastShapes({first.begin(), first.end() - 2}, {second.begin(), second.end() - 2});
@@ -52,6 +53,27 @@ public:
             return second.size() >= 3 && first.size() == 2;
         return first.size() >= 3 && first.size() == second.size() && first[0] == second[0];
     }
+
+    Role roleOfInput(size_t, bool) const override { return Role::Kernel; }
+
+    /// The outputs are the columns of a kernel on the right, and the rows of one on the left.
+    size_t filterAxis(size_t position, size_t rank) const override { return position == 1 ? rank - 1 : 0; }
+    size_t channelAxis(size_t rank) const override { return rank - 1; }
+
+    /// This is the inner extent, which both operands have.
+    int64_t fanIn(const Operands& inputs, size_t) const override { return inputs[0].shape.back(); }
+
+    int64_t multiplyAdds(const Operands& inputs, const Shape& output) const override {
+        return elementCount(output) * fanIn(inputs, 1);
+    }
+
+    /// Only a dense layer takes the epilogue. That is a product with a constant matrix on the right.
+    bool takesEpilogue(const Operands& inputs) const override {
+        return !inputs[1].varies && inputs[1].shape.size() == 2;
+    }
+
+    bool takesPadding() const override { return false; }
+    bool makesFeatureMaps() const override { return false; }
 
     Value lower(const Lowering& lowering) const override {
         const Value& second = lowering.inputs[1];
@@ -90,7 +112,7 @@ private:
         const size_t rank = std::max({lowering.inputs[0].rank(), lowering.inputs[1].rank(), size_t{2}});
         const auto matrices = [&](size_t index) {
             const Value& input = lowering.inputs[index];
-            const Shape shape = asMatrices(input.shape, index == 0, rank);
+            const Shape shape = asMatrices(input.shape, index, rank);
             return functions::relayout(builder, input.withUnitAxes(shape), rowMajorStrides(shape));
         };
         const Value first = matrices(0);

@@ -4,6 +4,8 @@
 #include "ops/functions.h"
 #include "runtime/batch_norm_steps.h"
 
+#include <algorithm>
+
 namespace jostle {
 namespace {
 
@@ -23,17 +25,48 @@ public:
 
     bool keepsSamplesApart(const Node&, const Operands&) const override { return true; }
 
+    /// The inputs are the data, the gain, the bias, the mean and the variance.
+    Role roleOfInput(size_t position, bool) const override {
+        if (position == 1)
+            return Role::Scale;
+        if (position == 2)
+            return Role::Bias;
+        return Role::Statistic;
+    }
+
+    std::optional<RunningStatistics> runningStatistics(const Node& node) const override {
+        return RunningStatistics{.mean = node.inputs[3],
+                                 .variance = node.inputs[4],
+                                 .momentum = std::clamp(node.real("momentum", 0.9F), 0.0F, 1.0F)};
+    }
+
+    bool isChannelAffine(const Operands&, size_t channelAxis) const override { return channelAxis == 1; }
+
+    ChannelAffine channelAffine(Builder& builder, const Node& node,
+                                const std::vector<Value>& constants) const override {
+        using functions::binary;
+        const Value& gain = constants[0];
+        const Value& bias = constants[1];
+        const Value& mean = constants[2];
+        const Value variance =
+            binary(builder, Binary::Add, constants[3], builder.scalar(node.real("epsilon", 1e-5F)));
+        const Value deviation = functions::activate(builder, {steps::Eltwise::Kind::Sqrt}, variance);
+        const Value scale = binary(builder, Binary::Divide, gain, deviation);
+        const Value scaledMean = binary(builder, Binary::Multiply, mean, scale);
+        return {.scale = scale, .shift = binary(builder, Binary::Subtract, bias, scaledMean)};
+    }
+
     Value lower(const Lowering& lowering) const override {
         if (lowering.training)
             return byBatch(lowering);
         Builder& builder = lowering.builder;
-        const auto [scale, shift] = functions::scaleAndShift(
-            builder, lowering.node, {lowering.inputs.begin() + 1, lowering.inputs.end()});
+        const auto [scale, shift] =
+            channelAffine(builder, lowering.node, {lowering.inputs.begin() + 1, lowering.inputs.end()});
         Shape perChannel(lowering.shape.size(), 1);
         perChannel[1] = lowering.shape[1];
         const Value scaled =
-            functions::binary(builder, Binary::Multiply, lowering.inputs[0], scale.withUnitAxes(perChannel));
-        return functions::binary(builder, Binary::Add, scaled, shift.withUnitAxes(perChannel));
+            functions::binary(builder, Binary::Multiply, lowering.inputs[0], scale->withUnitAxes(perChannel));
+        return functions::binary(builder, Binary::Add, scaled, shift->withUnitAxes(perChannel));
     }
 
 private:
@@ -80,18 +113,6 @@ public:
 };
 
 } // namespace
-
-std::pair<Value, Value> functions::scaleAndShift(Builder& builder, const Node& batchNorm,
-                                                 const std::vector<Value>& parameters) {
-    const Value& gain = parameters[0];
-    const Value& bias = parameters[1];
-    const Value& mean = parameters[2];
-    const Value variance =
-        binary(builder, Binary::Add, parameters[3], builder.scalar(batchNorm.real("epsilon", 1e-5F)));
-    const Value scale =
-        binary(builder, Binary::Divide, gain, activate(builder, {steps::Eltwise::Kind::Sqrt}, variance));
-    return {scale, binary(builder, Binary::Subtract, bias, binary(builder, Binary::Multiply, mean, scale))};
-}
 
 void addNormalisationOps(OpTable& table) {
     table["BatchNormalization"] = std::make_shared<BatchNormalization>();

@@ -20,6 +20,14 @@ const OpTable& allOps() {
     return ops;
 }
 
+const Op& opOf(const Node& node) {
+    return *allOps().at(node.op);
+}
+
+const LayerOp* layerOf(const Node& node) {
+    return dynamic_cast<const LayerOp*>(&opOf(node));
+}
+
 Operand inferOutput(const Node& node, const Operands& inputs) {
     constexpr size_t mostAxes = 10;
     try {
@@ -65,8 +73,7 @@ ShapeTable inferShapes(const Graph& graph, int64_t batch) {
 bool keepsSamplesApart(const Graph& graph) {
     const ShapeTable shapes = inferShapes(graph, graph.inputShape.at(0));
     return std::ranges::all_of(graph.nodes, [&](const Node& node) {
-        return !shapes.at(node.output).varies ||
-               allOps().at(node.op)->keepsSamplesApart(node, operandsOf(node, shapes));
+        return !shapes.at(node.output).varies || opOf(node).keepsSamplesApart(node, operandsOf(node, shapes));
     });
 }
 

@@ -14,7 +14,9 @@ using steps::Pooling;
 
 class Pool final : public Op {
 public:
-    explicit Pool(bool takesMaximum) : Op(1, 1), takesMaximum_(takesMaximum) {}
+    enum class Kind { Maximum, Average };
+
+    explicit Pool(Kind kind) : Op(1, 1), takesMaximum_(kind == Kind::Maximum) {}
 
     Shape shape(const Node& node, const Operands& inputs) const override {
         const PlacedWindow placed = placeWindow(node, inputs[0].shape, node.integers("kernel_shape"));
@@ -35,17 +37,21 @@ public:
         if (takesMaximum_ && steps::isInLanes(input))
             return functions::record(builder, input, steps::maxPoolLanes(builder, window, input, shape));
         input = functions::channelsLast(builder, input);
-        Pooling kind = takesMaximum_                                     ? Pooling::Maximum
-                       : lowering.node.integer("count_include_pad") != 0 ? Pooling::AverageWithPadding
-                                                                         : Pooling::AverageWithoutPadding;
+        Pooling kind = Pooling::AverageWithoutPadding;
+        if (takesMaximum_)
+            kind = Pooling::Maximum;
+        else if (lowering.node.integer("count_include_pad") != 0)
+            kind = Pooling::AverageWithPadding;
         // The divisor counts the padding that was asked for, but not the overhang; oneDNN can't tell them
         // apart.
         if (kind == Pooling::AverageWithPadding && std::ranges::max(overhang) > 0) {
             Shape before{0, 0};
             Shape after{0, 0};
             for (size_t axis = 0; axis < overhang.size(); ++axis) {
-                before.push_back(std::exchange(window.padBegin[axis], 0));
-                after.push_back(std::exchange(window.padEnd[axis], overhang[axis]) - overhang[axis]);
+                before.push_back(window.padBegin[axis]);
+                after.push_back(window.padEnd[axis] - overhang[axis]);
+                window.padBegin[axis] = 0;
+                window.padEnd[axis] = overhang[axis];
             }
             input = functions::channelsLast(builder, functions::pad(builder, input, before, after, 0));
             kind = Pooling::AverageWithoutPadding;
@@ -60,8 +66,8 @@ private:
 } // namespace
 
 void addPoolingOps(OpTable& table) {
-    table["MaxPool"] = std::make_shared<Pool>(true);
-    table["AveragePool"] = std::make_shared<Pool>(false);
+    table["MaxPool"] = std::make_shared<Pool>(Pool::Kind::Maximum);
+    table["AveragePool"] = std::make_shared<Pool>(Pool::Kind::Average);
 }
 
 } // namespace jostle

@@ -39,6 +39,11 @@ public:
         return node.integer("axis") != 0 && std::ranges::all_of(inputs, &Operand::varies);
     }
 
+    /// A transformer's class token is a learned weight that is joined to its patches.
+    bool learns(const WeightInfo& weight, const Shape&) const override {
+        return weight.role != Role::Other || elementCount(weight.shape) > 1;
+    }
+
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
         const size_t axis = resolveAxis(lowering.node.integer("axis"), lowering.shape.size());
@@ -60,7 +65,7 @@ public:
     }
 };
 
-/// One axis; `extent` elements from `start`, `step` apart.
+/// Takes `extent` elements along one axis, beginning at `start` and `step` apart.
 class Slice final : public Op {
 public:
     Slice() : Op(1, 1) {}
@@ -99,7 +104,7 @@ public:
     }
 };
 
-/// Constant padding only; readers turn the other modes into gathers, and cropping into slices.
+/// Pads with a constant. Readers turn the other modes into gathers, and cropping into slices.
 class Pad final : public Op {
 public:
     Pad() : Op(1, 1) {}

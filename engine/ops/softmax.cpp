@@ -10,10 +10,12 @@ using Kind = steps::Eltwise::Kind;
 
 class Softmax final : public Op {
 public:
-    explicit Softmax(bool logarithmic) : Op(1, 1), logarithmic_(logarithmic) {}
+    enum class Output { Probabilities, Logarithms };
+
+    explicit Softmax(Output output) : Op(1, 1), logarithmic_(output == Output::Logarithms) {}
 
     Shape shape(const Node& node, const Operands& inputs) const override {
-        resolveAxis(node.integer("axis"), inputs[0].shape.size());
+        validateAxis(node.integer("axis"), inputs[0].shape.size());
         return inputs[0].shape;
     }
 
@@ -53,8 +55,8 @@ private:
 } // namespace
 
 void addSoftmaxOps(OpTable& table) {
-    table["Softmax"] = std::make_shared<Softmax>(false);
-    table["LogSoftmax"] = std::make_shared<Softmax>(true);
+    table["Softmax"] = std::make_shared<Softmax>(Softmax::Output::Probabilities);
+    table["LogSoftmax"] = std::make_shared<Softmax>(Softmax::Output::Logarithms);
 }
 
 } // namespace jostle

@@ -14,7 +14,7 @@ Shape withoutUnitAxes(Shape shape) {
     return shape;
 }
 
-/// Also stands for dropout, which does nothing at inference.
+/// This op also stands for dropout, which does nothing at inference. In training it multiplies by a fed mask.
 class Identity final : public Op {
 public:
     Identity() : Op(1, 1) {}

@@ -7,7 +7,7 @@ namespace jostle {
 struct PlacedWindow {
     steps::Window window; ///< Its end padding includes the overhang.
     Shape overhang;       ///< Padding that `ceil_mode` adds to what the node asks for.
-    Shape outputShape;    ///< With the input's channels.
+    Shape outputShape;    ///< It has as many channels as the input.
 };
 
 /// Reads ONNX's `strides`, `dilations`, `pads`, `auto_pad` and `ceil_mode`.

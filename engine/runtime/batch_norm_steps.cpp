@@ -20,7 +20,7 @@ public:
         return static_cast<size_t>(std::llround(static_cast<double>(share) * static_cast<double>(rows)));
     }
 
-    /// In a fixed number of pieces, so that threads don't change the rounding.
+    /// Sums the columns in a fixed number of pieces, so that threads don't change the rounding.
     void sum(kernels::Centred first, kernels::Centred second, size_t filled) {
         splitRange(pieces, filled * count / pieces, [&](size_t begin, size_t end) {
             for (size_t piece = begin; piece < end; ++piece) {

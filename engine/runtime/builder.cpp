@@ -59,8 +59,10 @@ Value Builder::derive(const Shape& shape, const Shape& strides, const std::vecto
 void Builder::emit(Step step) {
     if (program_.buffers[step.writes.front()].constant)
         program_.bindSteps.push_back(std::move(step));
+    else if (inBackwardPass_)
+        program_.backwardSteps.push_back(std::move(step));
     else
-        (inBackwardPass_ ? program_.backwardSteps : program_.forwardSteps).push_back(std::move(step));
+        program_.forwardSteps.push_back(std::move(step));
 }
 
 void Builder::onBackward(const Value& output, std::function<void(const Value&)> rule) {

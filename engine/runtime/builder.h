@@ -16,11 +16,11 @@ public:
     Precision precision() const { return precision_; }
 
     Value input(const Shape& shape, const Shape& strides, bool needsGradient);
-    /// A further input, row-major. One name is one value.
+    /// Declares a further row-major input. Asking for the same name again gives the same value.
     Value feed(const std::string& name, const Shape& shape);
     /// Keeps a value for the caller.
     void tap(const std::string& name, const Value& value) { program_.taps[name] = value; }
-    /// In the order of the graph's weights.
+    /// Declares the next weight. Call it once for each of the graph's weights, in their order.
     Value weight(const Shape& shape, bool needsGradient);
     Value literal(Tensor tensor);
     Value scalar(float value) { return literal({{}, {value}}); }
@@ -40,7 +40,8 @@ public:
     void onBackward(const Value& output, std::function<void(const Value& gradient)> rule);
     void addGradient(const Value& value, const Value& gradient);
 
-    /// Hands over the sum so far, for a step that can add to it for free and then calls `addGradient`.
+    /// Hands over the gradient that has been summed for `value` so far. This serves a step that can add to it
+    /// at no cost, and then gives the total back with `addGradient`.
     std::optional<Value> takeGradient(const Value& value);
 
     /// Keeps row-major copies of a value that has just been computed, and of its gradient.

@@ -23,7 +23,8 @@ Value groupedKernel(const Convolution& convolution) {
     return kernel;
 }
 
-/// `value`, which lies as `from` says, as the argument `role` of a primitive that wants it as `to` says.
+/// Makes `value` the argument `role` of a primitive. It is reordered if its layout `from` is not the layout
+/// `to` that the primitive wants.
 Argument packed(Builder& builder, int role, const Value& value, const Layout& from, const Layout& to) {
     if (from == to)
         return {role, to, value.buffer};
@@ -149,8 +150,8 @@ WeightGradients weightGradients(Builder& builder, const Convolution& convolution
 
 Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,
                        const std::optional<Value>& addend) {
-    const Value result =
-        (isStem(convolution) ? stemGradient : backwardPrimitive)(builder, convolution, gradient);
+    const Value result = isStem(convolution) ? stemGradient(builder, convolution, gradient)
+                                             : backwardPrimitive(builder, convolution, gradient);
     return addend ? binary(builder, kernels::Binary::Add, result, *addend) : result;
 }
 

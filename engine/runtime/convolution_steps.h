@@ -23,9 +23,9 @@ struct ConvolutionTail {
 Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
                const ConvolutionTail& tail);
 
-/// Summed over the batch.
+/// The gradients of a convolution's weights, summed over the batch.
 struct WeightGradients {
-    Value kernel; ///< Laid out like the kernel.
+    Value kernel; ///< It has the same strides as the kernel.
     Value bias;
 };
 

@@ -73,8 +73,9 @@ std::vector<StepTime> Executor::profile(int repeats) {
     std::vector<std::vector<double>> samples(forward_.size() + backward_.size());
     for (int repeat = 0; repeat < repeats; ++repeat) {
         for (size_t i = 0; i < samples.size(); ++i) {
+            Kernel& kernel = i < forward_.size() ? forward_[i] : backward_[i - forward_.size()];
             const Stopwatch watch;
-            (i < forward_.size() ? forward_[i] : backward_[i - forward_.size()])({pointers_.data()});
+            kernel({pointers_.data()});
             samples[i].push_back(watch.milliseconds());
         }
     }

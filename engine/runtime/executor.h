@@ -28,16 +28,18 @@ public:
 
     /// Runs a part of the forward pass. `end` may lie past the last step.
     void forward(size_t begin, size_t end);
-    /// Between `step` − 1 and `step`: keeps all that later steps read, so that they can run again.
+    /// Call this just before `step` runs. It keeps all that the steps from there on read, so that they can
+    /// run again after `restore`.
     void save(size_t step);
     void restore();
 
-    /// After a forward pass: fill every output's gradient, then run this as often as needed.
+    /// Runs the backward pass once every output's gradient is filled in. One forward pass serves any number
+    /// of these.
     void backward() { run(backward_); }
     std::span<float> outputGradient(size_t index) { return span(plan_->program().outputGradients[index]); }
     std::span<const float> inputGradient() const { return span(*plan_->program().inputGradient); }
 
-    /// Empty where it is zero.
+    /// The result is empty if the weight's gradient is always zero.
     std::span<const float> weightGradient(size_t weight) const;
     std::span<const float> watched() const { return span(*plan_->program().watched); }
     std::span<const float> watchedGradient() const { return span(*plan_->program().watchedGradient); }

@@ -17,8 +17,11 @@ size_t pixelsOf(const Shape& shape) {
 /// Owns the table that `kernels::Taps` points to.
 class TapTable {
 public:
-    /// With `backward`, it leads from the output to the input.
-    TapTable(const Window& window, const Shape& input, const Shape& output, bool backward) {
+    /// A forward table says which input pixels each output pixel reads, and a backward one the reverse.
+    enum class Direction { Forward, Backward };
+
+    TapTable(const Window& window, const Shape& input, const Shape& output, Direction direction) {
+        const bool backward = direction == Direction::Backward;
         const auto count = static_cast<size_t>(elementCount(window.kernel));
         const Shape& target = backward ? input : output;
         std::vector<int32_t> sources(pixelsOf(target) * count, -1);
@@ -26,18 +29,21 @@ public:
             for (size_t tap = 0; tap < count; ++tap) {
                 const int64_t from =
                     sourceOf(window, input, output, static_cast<int64_t>(pixel), static_cast<int64_t>(tap));
-                if (from >= 0)
-                    sources[(backward ? static_cast<size_t>(from) : pixel) * count + tap] =
-                        backward ? static_cast<int32_t>(pixel) : static_cast<int32_t>(from);
+                if (from < 0)
+                    continue;
+                if (backward)
+                    sources[static_cast<size_t>(from) * count + tap] = static_cast<int32_t>(pixel);
+                else
+                    sources[pixel * count + tap] = static_cast<int32_t>(from);
             }
         }
         sources_ = std::make_shared<const std::vector<int32_t>>(std::move(sources));
-        taps = {sources_->data(),
-                pixelsOf(target),
-                count,
-                static_cast<size_t>((backward ? output : input)[1]),
-                static_cast<size_t>(target[1]),
-                static_cast<size_t>(target[0])};
+        taps = {.sources = sources_->data(),
+                .pixels = pixelsOf(target),
+                .taps = count,
+                .sourceChannels = static_cast<size_t>(backward ? output[1] : input[1]),
+                .channels = static_cast<size_t>(target[1]),
+                .samples = static_cast<size_t>(target[0])};
     }
 
     kernels::Taps taps{};
@@ -103,7 +109,8 @@ bool suitsLanes(const Convolution& convolution) {
 Value convolveLanes(Builder& builder, const Convolution& convolution, const Value& input,
                     const std::optional<Value>& bias, const std::optional<Eltwise>& clamp) {
     const Value weights = relayout(builder, convolution.kernel, samplesLastStrides(convolution.kernel.shape));
-    return emitLanes(builder, {convolution.window, input.shape, convolution.outputShape, false},
+    return emitLanes(builder,
+                     {convolution.window, input.shape, convolution.outputShape, TapTable::Direction::Forward},
                      convolution.outputShape, input, weights, bias, clamp ? clamp->alpha : -INFINITY,
                      clamp && clamp->kind == Eltwise::Kind::Clip ? clamp->beta : INFINITY);
 }
@@ -112,9 +119,11 @@ Value convolveLanesBackward(Builder& builder, const Convolution& convolution, co
     Value swapped = convolution.kernel;
     std::swap(swapped.shape[0], swapped.shape[1]);
     std::swap(swapped.strides[0], swapped.strides[1]);
-    return emitLanes(builder, {convolution.window, convolution.inputShape, convolution.outputShape, true},
-                     convolution.inputShape, gradient,
-                     relayout(builder, swapped, samplesLastStrides(swapped.shape)), {}, -INFINITY, INFINITY);
+    return emitLanes(
+        builder,
+        {convolution.window, convolution.inputShape, convolution.outputShape, TapTable::Direction::Backward},
+        convolution.inputShape, gradient, relayout(builder, swapped, samplesLastStrides(swapped.shape)), {},
+        -INFINITY, INFINITY);
 }
 
 WeightGradients weightGradientsInLanes(Builder& builder, const Convolution& convolution, const Value& input,
@@ -122,7 +131,8 @@ WeightGradients weightGradientsInLanes(Builder& builder, const Convolution& conv
     const Shape& shape = convolution.kernel.shape;
     WeightGradients result{builder.derive(shape, samplesLastStrides(shape), {gradient}),
                            builder.derive({shape[0]}, {1}, {gradient})};
-    const TapTable table(convolution.window, input.shape, convolution.outputShape, false);
+    const TapTable table(convolution.window, input.shape, convolution.outputShape,
+                         TapTable::Direction::Forward);
     std::vector<float> constants(table.taps.samples, 0);
     constants.resize(2 * constants.size(), 1);
     builder.emit({"kernel gradient in lanes " + describe(shape),
@@ -138,18 +148,17 @@ WeightGradients weightGradientsInLanes(Builder& builder, const Convolution& conv
 Differentiable maxPoolLanes(Builder& builder, const Window& window, const Value& input, const Shape& shape) {
     const Value result = builder.derive(shape, samplesLastStrides(shape), {input});
     const Value winners = builder.derive(shape, result.strides, {input});
-    builder.emit({"pool in lanes",
-                  {input.buffer},
-                  {result.buffer, winners.buffer},
-                  [=, table = TapTable(window, input.shape, shape, false)](const Frame& frame) {
-                      kernels::maxPoolLanes(table.taps, frame[input], frame[result], frame[winners]);
+    const TapTable forward(window, input.shape, shape, TapTable::Direction::Forward);
+    builder.emit({"pool in lanes", {input.buffer}, {result.buffer, winners.buffer}, [=](const Frame& frame) {
+                      kernels::maxPoolLanes(forward.taps, frame[input], frame[result], frame[winners]);
                   }});
     return {result, [=, &builder](const Value& gradient) {
                 Value slope = builder.derive(input.shape, input.strides, {gradient});
+                const TapTable table(window, input.shape, shape, TapTable::Direction::Backward);
                 builder.emit({"pool gradient in lanes",
                               {gradient.buffer, winners.buffer},
                               {slope.buffer},
-                              [=, table = TapTable(window, input.shape, shape, true)](const Frame& frame) {
+                              [=](const Frame& frame) {
                                   kernels::unpoolLanes(table.taps, frame[gradient], frame[winners],
                                                        frame[slope]);
                               }});

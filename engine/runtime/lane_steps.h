@@ -6,9 +6,9 @@
 /// layers of small networks at a fifth of this speed. None records a gradient rule.
 namespace jostle::steps {
 
-/// Pixels, then channels, then samples.
+/// Strides that put the pixels outermost, then the channels, and the samples innermost.
 Shape samplesLastStrides(const Shape& shape);
-/// Whether a batch on one core is better off here.
+/// Whether this convolution runs faster in lanes than in oneDNN. That needs a batch that runs on one core.
 bool suitsLanes(const Convolution& convolution);
 bool isInLanes(const Value& value);
 

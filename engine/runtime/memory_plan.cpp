@@ -14,7 +14,7 @@ constexpr size_t forever = std::numeric_limits<size_t>::max();
 
 class Arena {
 public:
-    /// The lowest gap that fits.
+    /// Takes the lowest gap that fits, and returns its offset.
     size_t take(size_t bytes) {
         bytes = (bytes / alignment + 1) * alignment;
         size_t offset = 0;

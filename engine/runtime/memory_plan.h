@@ -8,7 +8,7 @@ namespace jostle {
 struct MemoryPlan {
     std::vector<size_t> offsets;
     size_t bytes = 0;
-    /// By buffer: the first and the last step that touch it.
+    /// For each buffer, these hold the first and the last step that touch it.
     std::vector<size_t> firstUse;
     std::vector<size_t> lastUse;
 };
@@ -17,7 +17,7 @@ struct MemoryPlan {
 /// takes from the forward pass is kept to the end: several gradients can follow one forward pass.
 MemoryPlan planMemory(const Program& program);
 
-/// Aligned for any vector, and not initialised.
+/// The block is aligned for any vector instruction, and is not initialised.
 std::shared_ptr<std::byte> allocateBlock(size_t bytes);
 
 } // namespace jostle

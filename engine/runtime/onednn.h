@@ -57,7 +57,7 @@ auto describeBackward(const Hint& forward, const Args&... args) {
     return typename Primitive::primitive_desc(engine(), args..., forward, attributes());
 }
 
-/// For primitives whose output is laid out like their input.
+/// Describes a primitive whose output is laid out like their input.
 template <class Primitive, class... Args>
 auto describeMap(dnnl::prop_kind kind, dnnl::algorithm algorithm, const Layout& data, const Args&... args) {
     return describe<Primitive>(attributes(), kind, algorithm, data, data, args...);

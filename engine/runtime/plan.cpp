@@ -74,7 +74,9 @@ std::shared_ptr<const Binding> Plan::bind(const WeightSet& weights, const Bindin
                 pointers[buffer] = blocks[buffer].get();
             }
         }
-        Kernel(steps[time].kernel)({pointers.data()});
+        // A kernel may keep state, and the plan is shared between threads, so this runs a copy.
+        const Kernel kernel = steps[time].kernel;
+        kernel({pointers.data()});
         for (const BufferId buffer : endsAt[time])
             blocks[buffer].reset();
     }

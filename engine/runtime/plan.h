@@ -8,10 +8,10 @@ namespace jostle {
 /// A weight set, folded and packed for one plan. Immutable, so threads share it.
 struct Binding {
     WeightSet weights;
-    std::vector<std::shared_ptr<std::byte>> constants; ///< By buffer.
+    std::vector<std::shared_ptr<std::byte>> constants; ///< The memory of each constant buffer, by its id.
 };
 
-/// A tensor as a binding's constant.
+/// Lets a tensor's own memory serve as one of a binding's constants.
 std::shared_ptr<std::byte> viewOf(const TensorPtr& tensor);
 
 /// A compiled graph. Immutable, so threads share it; each runs it with its own `Executor`.

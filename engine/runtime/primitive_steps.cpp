@@ -13,6 +13,14 @@ dnnl::prop_kind purposeOf(const Builder& builder, const Value& input) {
                                         : dnnl::prop_kind::forward_inference;
 }
 
+dnnl::algorithm algorithmOf(Pooling kind) {
+    if (kind == Pooling::Maximum)
+        return dnnl::algorithm::pooling_max;
+    if (kind == Pooling::AverageWithPadding)
+        return dnnl::algorithm::pooling_avg_include_padding;
+    return dnnl::algorithm::pooling_avg_exclude_padding;
+}
+
 /// The notes that a primitive leaves for its backward pass, if it has any.
 std::vector<Argument> workspaceOf(Builder& builder, const dnnl::primitive_desc_base& description,
                                   const Value& input) {
@@ -60,10 +68,7 @@ Differentiable eltwise(Builder& builder, const Eltwise& function, const Value& i
 
 Differentiable pool(Builder& builder, Pooling kind, const Window& window, const Value& input,
                     const Shape& shape) {
-    const auto algorithm = kind == Pooling::Maximum ? dnnl::algorithm::pooling_max
-                           : kind == Pooling::AverageWithPadding
-                               ? dnnl::algorithm::pooling_avg_include_padding
-                               : dnnl::algorithm::pooling_avg_exclude_padding;
+    const dnnl::algorithm algorithm = algorithmOf(kind);
     const Layout source = channelsLast(input.shape);
     const Layout target = channelsLast(shape);
     const auto forward = describe<PoolingForward>(attributes(), purposeOf(builder, input), algorithm, source,

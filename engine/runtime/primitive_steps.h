@@ -8,7 +8,7 @@ namespace jostle::steps {
 struct Eltwise {
     enum class Kind {
         LeakyRelu, ///< alpha is the slope below zero.
-        Clip,      ///< To [alpha, beta].
+        Clip,      ///< Clips to [alpha, beta].
         Linear,    ///< alpha · x + beta
         Elu,
         Sigmoid,
@@ -65,13 +65,13 @@ Differentiable pool(Builder& builder, Pooling kind, const Window& window, const 
                     const Shape& shape);
 Differentiable normaliseResponse(Builder& builder, const ResponseNorm& norm, const Value& input);
 
-/// Both have the same rank, of two or more; leading axes broadcast. The result is row-major.
+/// Both operands have the same rank, of two or more; leading axes broadcast. The result is row-major.
 Value matmul(Builder& builder, const Value& first, const Value& second);
 
 /// Whether the processor multiplies bf16 itself. Emulating it is slower than fp32.
 bool hasBf16();
 
-/// "2.6.3"
+/// The version of the library in use, such as "2.6.3".
 std::string oneDnnVersion();
 
 } // namespace jostle::steps

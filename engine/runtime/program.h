@@ -35,7 +35,7 @@ struct Step {
 struct Buffer {
     size_t bytes = 0;
 
-    /// Known once the weights are: it doesn't depend on the input.
+    /// A constant buffer doesn't depend on the input, so it is known once the weights are.
     bool constant = false;
     bool needsGradient = false;
 
@@ -50,7 +50,7 @@ struct Buffer {
 /// A graph, lowered to steps over buffers.
 struct Program {
     std::vector<Buffer> buffers;
-    std::vector<Step> bindSteps; ///< Fold and pack weights.
+    std::vector<Step> bindSteps; ///< These fold and pack the weights.
     std::vector<Step> forwardSteps;
     std::vector<Step> backwardSteps;
 
@@ -58,11 +58,11 @@ struct Program {
     std::vector<Value> outputs;
     std::vector<Value> outputGradients;
     std::optional<Value> inputGradient;
-    std::vector<std::optional<Value>>
-        weightGradients; ///< By weight; none where no output depends on it smoothly.
+    /// Each weight has an entry, which is empty if no output depends smoothly on that weight.
+    std::vector<std::optional<Value>> weightGradients;
     std::optional<Value> watched;
     std::optional<Value> watchedGradient;
-    // In training, by name: what the caller fills in besides the input, and what it may read afterwards.
+    // In training, the caller fills in the feeds besides the input, and may read the taps afterwards.
     std::map<std::string, Value> feeds;
     std::map<std::string, Value> taps;
 };

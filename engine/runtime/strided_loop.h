@@ -18,7 +18,8 @@ public:
     size_t rowLength() const { return static_cast<size_t>(inner_.extent); }
     int64_t stride(size_t view) const { return inner_.strides[view]; }
 
-    /// Calls `body(offsets)` with where each view has the start of rows `begin` to `end`.
+    /// Calls `body(offsets)` for each row from `begin` to `end`. The offsets say where the row starts in each
+    /// view.
     template <class Body>
     void forRows(size_t begin, size_t end, Body body) const {
         while (begin < end) {
@@ -43,7 +44,7 @@ private:
     Offsets locate(size_t row) const;
 
     Axis inner_;
-    std::vector<Axis> outer_; ///< Fastest first; never empty.
+    std::vector<Axis> outer_; ///< The fastest axis comes first, and there is at least one.
     size_t rows_ = 1;
 };
 

@@ -8,33 +8,50 @@
 
 namespace jostle {
 
-SettingValues completeSettings(std::span<const Setting> settings, const SettingValues& chosen,
-                               std::string_view owner) {
-    SettingValues values;
-    std::vector<std::string> names;
-    for (const Setting& setting : settings) {
-        values[setting.name] = setting.defaultValue;
-        names.push_back(setting.name);
-    }
-    for (const auto& [name, value] : chosen) {
-        const auto setting = std::ranges::find(settings, name, &Setting::name);
-        if (setting == settings.end())
-            refuse("{} has no setting \"{}\". {}", owner, name,
-                   names.empty() ? "It has none." : "It has: " + join(names) + ".");
-        if (setting->kind != Setting::Kind::Real && value != std::round(value))
-            refuse("The setting \"{}\" of {} is a whole number, not {}.", name, owner, value);
-        if (value < setting->minimum || value > setting->maximum)
-            refuse("The setting \"{}\" of {} runs from {} to {}; {} is outside.", name, owner,
-                   setting->minimum, setting->maximum, value);
-        values[name] = value;
-    }
-    return values;
-}
-
 std::string Setting::describe(double value) const {
     if (value == 0 && !zeroWord.empty())
         return zeroWord;
     return kind == Kind::Choice ? choices[static_cast<size_t>(value)] : fmt::format("{:g}", value);
+}
+
+void Setting::validate(double value, std::string_view owner) const {
+    if (kind != Kind::Real && value != std::round(value))
+        refuse("The setting \"{}\" of {} is a whole number, not {}.", name, owner, value);
+    if (value < minimum || value > maximum)
+        refuse("The setting \"{}\" of {} runs from {} to {}; {} is outside.", name, owner, minimum, maximum,
+               value);
+}
+
+const Setting& settingNamed(std::span<const Setting> settings, std::string_view name,
+                            std::string_view owner) {
+    std::vector<std::string> names;
+    for (const Setting& setting : settings) {
+        if (setting.name == name)
+            return setting;
+        names.push_back(setting.name);
+    }
+    refuse("{} has no setting \"{}\". {}", owner, name,
+           names.empty() ? "It has none." : "It has: " + join(names) + ".");
+}
+
+double valueOf(const Setting& setting, const SettingValues& chosen) {
+    const auto found = chosen.find(setting.name);
+    return found == chosen.end() ? setting.defaultValue : found->second;
+}
+
+void validateSettings(std::span<const Setting> settings, const SettingValues& chosen,
+                      std::string_view owner) {
+    for (const auto& [name, value] : chosen)
+        settingNamed(settings, name, owner).validate(value, owner);
+}
+
+SettingValues completeSettings(std::span<const Setting> settings, const SettingValues& chosen,
+                               std::string_view owner) {
+    validateSettings(settings, chosen, owner);
+    SettingValues values;
+    for (const Setting& setting : settings)
+        values[setting.name] = valueOf(setting, chosen);
+    return values;
 }
 
 double parseSettingValue(const Setting& setting, std::string_view name, std::string_view text) {
@@ -48,13 +65,14 @@ double parseSettingValue(const Setting& setting, std::string_view name, std::str
         return 1;
     if ((!word.empty() && word == setting.zeroWord) || word == "false" || word == "off" || word == "no")
         return 0;
-    const auto number = parseNumber(word);
-    if (!number)
-        refuse("The value \"{}\" of {} is not a number{}.", text, name,
-               setting.kind == Setting::Kind::Flag ? ", true or false"
-               : setting.zeroWord.empty()          ? ""
-                                                   : " or " + setting.zeroWord);
-    return *number;
+    if (const auto number = parseNumber(word))
+        return *number;
+    std::string alternatives;
+    if (setting.kind == Setting::Kind::Flag)
+        alternatives = ", true or false";
+    else if (!setting.zeroWord.empty())
+        alternatives = " or " + setting.zeroWord;
+    refuse("The value \"{}\" of {} is not a number{}.", text, name, alternatives);
 }
 
 } // namespace jostle

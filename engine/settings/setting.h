@@ -7,7 +7,8 @@
 
 namespace jostle {
 
-/// One setting of an attack or a noise model. Forms, flags and help are all made from these.
+/// One number that tunes an attack, a noise model, a strategy or the training. Its flag, its control in a
+/// form and its stored key are all made from this.
 struct Setting {
     enum class Kind { Integer, Real, Flag, Choice };
 
@@ -19,21 +20,31 @@ struct Setting {
     double minimum = 0;
     double maximum = 1;
     std::vector<std::string> choices; ///< The value of a choice is its place here.
-    std::string zeroWord;             ///< What a number's 0 is called, such as "full".
+    std::string zeroWord;             ///< A number's 0 may have a name, such as "full".
 
-    /// A choice by its name, and any other as a number.
+    /// Returns a choice by its name, and any other value as a number.
     std::string describe(double value) const;
+    /// Refuses a value that is out of range. `owner` is for the message.
+    void validate(double value, std::string_view owner) const;
 };
 
 using SettingValues = std::map<std::string, double, std::less<>>;
 
-/// A value for every setting: the chosen one, or else its default. Refuses names that `owner` doesn't
-/// have, and values out of range.
+/// Refuses a name that `owner` doesn't have, and lists those that it has.
+const Setting& settingNamed(std::span<const Setting> settings, std::string_view name, std::string_view owner);
+
+/// Returns the chosen value, or else the default.
+double valueOf(const Setting& setting, const SettingValues& chosen);
+
+/// Refuses names that `owner` doesn't have, and values out of range.
+void validateSettings(std::span<const Setting> settings, const SettingValues& chosen, std::string_view owner);
+
+/// Validates the chosen values, and adds the defaults of the others.
 SettingValues completeSettings(std::span<const Setting> settings, const SettingValues& chosen,
                                std::string_view owner);
 
-/// One of its choices if it has any. Else a number, a fraction, or true, false, on, off, yes or no. `name` is
-/// for the message.
+/// Reads one of the setting's choices if it has any. Otherwise it reads a number, a fraction, or true, false,
+/// on, off, yes or no. `name` is for the message.
 double parseSettingValue(const Setting& setting, std::string_view name, std::string_view text);
 
 } // namespace jostle

@@ -10,11 +10,13 @@ namespace jostle {
 /// Samples with their labels. Both are addressed by a sample's index in the store.
 struct Examples {
     std::shared_ptr<const ImageStore> store;
-    std::vector<Labels> labels; ///< By head; empty where a head has none.
-    std::vector<float> lows;    ///< What an attack keeps each of a table's features within; empty if nothing.
+    /// Each head has a list of labels, which is empty if the head has none.
+    std::vector<Labels> labels;
+    /// An attack keeps each of a table's features within these bounds. They are empty if there are none.
+    std::vector<float> lows;
     std::vector<float> highs;
 
-    /// NaN where it is missing.
+    /// Returns NaN if the sample has no label for this head.
     float label(size_t head, size_t sample) const {
         return labels[head].empty() ? NAN : labels[head][sample];
     }

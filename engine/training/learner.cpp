@@ -27,7 +27,8 @@ std::span<float> Learner::row(std::vector<float>& matrix, size_t index) const {
 }
 
 void Learner::forwardAndBack(Session& session, std::span<const size_t> samples, const StepContext& step) {
-    // Spare rows get no gradient, but must stay finite to give none.
+    // Spare rows repeat the first sample. Their loss gradient is zero, but only finite values keep it zero on
+    // the way back.
     for (size_t index = 0; index < session.batch(); ++index)
         session.setInput(index, row(points_, index < samples.size() ? index : 0));
     session.forward();

@@ -8,7 +8,7 @@ namespace jostle {
 /// What is the same for all samples of one step.
 struct StepContext {
     const Examples& examples;
-    std::span<const double> scales; ///< By head: what a sample's loss counts in the step's.
+    std::span<const double> scales; ///< For each head, the weight of one sample in the step's loss.
     RandomKey key;
     float eps;
 };

@@ -37,7 +37,7 @@ double HeadOutcomes::areaUnderCurve(std::vector<size_t> places, size_t positive)
     const size_t width = task_.head.width;
     const auto score = [&](size_t place) { return scores_[place * width + (width == 1 ? 0 : positive)]; };
     std::ranges::sort(places, {}, score);
-    // The share of pairs in which the positive sample scores higher; a tie counts half.
+    // The AUC is the share of pairs in which the positive sample scores higher; a tie counts half.
     double positives = 0;
     double negatives = 0;
     double pairs = 0;

@@ -9,10 +9,12 @@ namespace jostle {
 /// One head on a set. A metric that is undefined there, such as the AUC of one class, is NaN.
 struct HeadResult {
     size_t samples = 0;
-    std::map<std::string, double> values; ///< "loss", "accuracy" if it has classes, and its metrics by name.
-    std::vector<size_t> confusion;        ///< If asked for: a row for each true class.
+    /// This holds "loss", "accuracy" if the head has classes, and the head's metrics by name.
+    std::map<std::string, double> values;
+    /// The confusion matrix has a row for each true class. It is empty unless it was asked for.
+    std::vector<size_t> confusion;
 
-    /// NaN if there is none.
+    /// Returns NaN if there is no value of this name.
     double value(std::string_view name) const;
 };
 
@@ -24,7 +26,7 @@ public:
 
     /// Threads may record different places at once. A place that is never recorded is left out.
     void record(size_t place, std::span<const float> logits, float label);
-    /// Over the places from `begin` to `end`.
+    /// Computes the metrics over the places from `begin` to `end`.
     HeadResult result(size_t begin, size_t end) const;
 
 private:
@@ -41,8 +43,8 @@ private:
 
     const HeadTask& task_;
     std::vector<Outcome> outcomes_;
-    std::vector<float>
-        scores_; ///< For the AUC: a row for each place, which rises with each class's probability.
+    /// For the AUC, each place has a row of scores, which rise with the classes' probabilities.
+    std::vector<float> scores_;
 };
 
 } // namespace jostle

@@ -23,10 +23,12 @@ std::vector<Use> firstUses(const Graph& graph, const ShapeTable& shapes) {
     for (const Node& node : graph.nodes) {
         for (size_t position = 0; position < node.inputs.size(); ++position) {
             for (const size_t weight : std::vector(origins[node.inputs[position]])) {
-                if (shapes.at(node.output).varies)
-                    uses[weight] = uses[weight].node != nullptr ? uses[weight] : Use{&node, position};
-                else if (std::ranges::count(origins[node.output], weight) == 0)
+                if (shapes.at(node.output).varies) {
+                    if (uses[weight].node == nullptr)
+                        uses[weight] = {&node, position};
+                } else if (std::ranges::count(origins[node.output], weight) == 0) {
                     origins[node.output].push_back(weight);
+                }
             }
         }
     }
@@ -36,21 +38,22 @@ std::vector<Use> firstUses(const Graph& graph, const ShapeTable& shapes) {
 bool isLearned(const WeightInfo& weight, const Use& use, const ShapeTable& shapes) {
     if (use.node == nullptr || weight.role == Role::Statistic)
         return false;
-    const std::string& op = use.node->op;
-    // A transformer's class token is joined to its patches.
-    if (weight.role == Role::Other)
-        return op == "PRelu" || (op == "Concat" && elementCount(weight.shape) > 1);
-    // A lone number that meets many channels is a constant of some formula.
-    return (op != "Add" && op != "Mul") || elementCount(weight.shape) > 1 ||
-           elementCount(shapes.at(use.node->output).shape) == 1;
+    return opOf(*use.node).learns(weight, shapes.at(use.node->output).shape);
 }
 
-double fanIn(const Use& use, const ShapeTable& shapes) {
-    const Shape& shape = shapes.at(use.node->inputs[use.position]).shape;
-    if (use.node->op == "Conv")
-        return static_cast<double>(elementCount({shape.begin() + 1, shape.end()}));
-    return static_cast<double>(use.position == 1 && shape.size() > 1 ? shape[shape.size() - 2]
-                                                                     : shape.back());
+Parameters::Start freshStartOf(const WeightInfo& weight, const Use& use, const ShapeTable& shapes) {
+    const LayerOp* layer = layerOf(*use.node);
+    if (weight.role == Role::Kernel && layer != nullptr) {
+        const auto fanIn = static_cast<double>(layer->fanIn(operandsOf(*use.node, shapes), use.position));
+        return {.spread = static_cast<float>(std::sqrt(6 / fanIn))};
+    }
+    if (weight.role == Role::Scale)
+        return {.centre = 1};
+    if (weight.role == Role::Bias)
+        return {.centre = 0};
+    if (const std::optional<float> value = opOf(*use.node).initialValue())
+        return {.centre = *value};
+    return {.spread = 0.03F};
 }
 
 } // namespace
@@ -68,16 +71,8 @@ Parameters::Parameters(std::shared_ptr<const Network> network, const std::vector
             continue;
         if (weight.role == Role::Statistic)
             statistics[weight.name] = index;
-        if (!isLearned(weight, uses[index], shapes))
-            continue;
-        const std::string& op = uses[index].node->op;
-        const bool isKernel = weight.role == Role::Kernel && (op == "Conv" || op == "MatMul");
-        learned_.push_back(
-            append(index, isKernel ? Start{0, static_cast<float>(std::sqrt(6 / fanIn(uses[index], shapes)))}
-                          : weight.role == Role::Scale ? Start{1}
-                          : weight.role == Role::Bias  ? Start{0}
-                          : op == "PRelu"              ? Start{0.25F}
-                                                       : Start{0, 0.03F}));
+        if (isLearned(weight, uses[index], shapes))
+            learned_.push_back(append(index, freshStartOf(weight, uses[index], shapes)));
     }
     learnedSize_ = size_;
     if (learned_.empty())
@@ -92,14 +87,19 @@ Parameters::Parameters(std::shared_ptr<const Network> network, const std::vector
         return statistics.contains(name) && readers[name] == 1;
     };
     const bool takesBatches = keepsSamplesApart(graph);
-    for (const Node& node : graph.nodes)
-        if (const Operand& output = shapes.at(node.output); node.op == "BatchNormalization" && takesBatches &&
-                                                            output.varies && isOwn(node.inputs[3]) &&
-                                                            isOwn(node.inputs[4]))
-            norms_.push_back({node.output, append(statistics[node.inputs[3]], {0}),
-                              append(statistics[node.inputs[4]], {1}),
-                              std::clamp(node.real("momentum", 0.9F), 0.0F, 1.0F),
-                              elementCount(output.shape) == output.shape[1]});
+    for (const Node& node : graph.nodes) {
+        const Operand& output = shapes.at(node.output);
+        const std::optional<RunningStatistics> running = opOf(node).runningStatistics(node);
+        if (!running || !takesBatches || !output.varies || !isOwn(running->mean) || !isOwn(running->variance))
+            continue;
+        const Slot mean = append(statistics[running->mean], {.centre = 0});
+        const Slot variance = append(statistics[running->variance], {.centre = 1});
+        norms_.push_back({.node = node.output,
+                          .mean = mean,
+                          .variance = variance,
+                          .momentum = running->momentum,
+                          .oneValueEach = elementCount(output.shape) == output.shape[1]});
+    }
 }
 
 Parameters::Slot Parameters::append(size_t weight, Start start) {

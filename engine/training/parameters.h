@@ -21,7 +21,13 @@ public:
         Slot mean;
         Slot variance;
         float momentum;    ///< The share of the old statistics that a step keeps.
-        bool oneValueEach; ///< Each sample gives a channel one value only.
+        bool oneValueEach; ///< Whether a sample gives each channel only one value.
+    };
+
+    /// A fresh value is centre + spread · U(−1, 1).
+    struct Start {
+        float centre = 0;
+        float spread = 0;
     };
 
     /// `frozen` has patterns for `selectWeights`. A batch norm with frozen statistics stays in inference
@@ -34,23 +40,18 @@ public:
     const std::vector<Norm>& norms() const { return norms_; }
 
     std::vector<float> loaded() const;
-    /// He-uniform kernels, zero biases and means, unit scales and variances.
+    /// Draws values to train from scratch: He-uniform kernels, zero biases and means, unit scales and
+    /// variances.
     std::vector<float> fresh(const RandomKey& key) const;
-    /// The loaded set with these values. It shares the other tensors.
+    /// Returns the network's weights with these values in place. The tensors that training leaves are shared.
     WeightSet weightsWith(std::span<const float> values) const;
-    /// For a `LiveBinding`.
+    /// Points to each weight within `values`, as a `LiveBinding` wants it. A fixed weight gets null.
     std::vector<float*> placesIn(std::span<float> values) const;
 
-    /// Of the plan that gives the learned weights' gradients in training mode.
+    /// The options of the plan that gives the learned weights' gradients in training mode.
     PlanOptions planOptions(int64_t batch, int threads) const;
 
 private:
-    /// A fresh value is centre + spread · U(−1, 1).
-    struct Start {
-        float centre = 0;
-        float spread = 0;
-    };
-
     Slot append(size_t weight, Start start);
 
     std::shared_ptr<const Network> network_;

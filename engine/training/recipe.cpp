@@ -8,13 +8,31 @@ namespace {
 std::vector<Setting> listSettings(bool federated) {
     using enum Setting::Kind;
     return {
-        federated ? Setting{"epochs", "Local epochs", "Passes over a client's samples in each round.",
-                            Integer, 1, 1, 1e6}
-                  : Setting{"epochs", "Epochs", "Passes over the samples.", Integer, 5, 1, 1e6},
-        {"batch", "Batch", "Samples in a step; full is one step an epoch.", Integer, 32, 0, 1e7, {}, "full"},
-        {"optimizer", "Optimiser", "The rule for each step.", Choice, 0, 0, 1, {"sgd", "adam"}},
-        {"lr", "Learning rate", "With adam, the default is a tenth.", Real, 0.01, 0, 1e6},
-        {"momentum", "Momentum", "Of SGD.", Real, 0, 0, 1},
+        federated
+            ? Setting{"epochs", "Local epochs",
+                      "A client passes over its samples this many times in each round.", Integer, 1, 1, 1e6}
+            : Setting{"epochs", "Epochs", "Training passes over the samples this many times.", Integer, 5, 1,
+                      1e6},
+        {"batch",
+         "Batch",
+         "Each step takes this many samples; full takes all of them.",
+         Integer,
+         32,
+         0,
+         1e7,
+         {},
+         "full"},
+        {"optimizer",
+         "Optimiser",
+         "This rule turns each gradient into a step.",
+         Choice,
+         0,
+         0,
+         1,
+         {"sgd", "adam"}},
+        {"lr", "Learning rate", "This scales each step. With adam, the default is a tenth as large.", Real,
+         0.01, 0, 1e6},
+        {"momentum", "Momentum", "SGD keeps this share of its last step.", Real, 0, 0, 1},
         {"weight-decay", "Weight decay", "This times each weight is added to its gradient.", Real, 0, 0, 1e3},
         {"schedule",
          "Schedule",
@@ -35,8 +53,8 @@ std::vector<Setting> listSettings(bool federated) {
          1e6,
          {},
          "off"},
-        {"adversarial-steps", "PGD steps", "Of that attack; each is 2.5 ε over their number.", Integer, 7, 1,
-         1000}};
+        {"adversarial-steps", "PGD steps",
+         "The training attack takes this many steps, which add up to 2.5 ε.", Integer, 7, 1, 1000}};
 }
 
 SettingValues withDefaults(const SettingValues& chosen, bool federated) {

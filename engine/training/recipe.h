@@ -4,16 +4,16 @@
 
 namespace jostle {
 
-/// The settings of plain training, or of a client's own.
+/// The settings of plain training, or of a federated client's local training.
 const std::vector<Setting>& trainingSettings(bool federated);
 
-/// Those settings, checked and with their defaults.
+/// The values of the training settings, checked and completed with their defaults.
 struct Recipe {
     Recipe(const SettingValues& chosen, bool federated);
 
     SettingValues values;
     size_t epochs;
-    size_t batch; ///< 0 is all samples.
+    size_t batch; ///< A batch of 0 stands for all the samples.
     bool adam;
     double rate;
     double momentum;

@@ -10,13 +10,13 @@ namespace jostle {
 /// Runs weight sets over labelled samples, in inference mode and on all threads.
 class Scorer {
 public:
-    /// Both must outlive it.
+    /// `classifier` and `tasks` must outlive the scorer.
     Scorer(const Classifier& classifier, const std::vector<HeadTask>& tasks, int threads);
 
-    /// By head, with a place for each of `samples`.
+    /// Returns each head's outcomes, with a place for each of `samples`.
     std::vector<HeadOutcomes> run(const WeightSet& weights, const Examples& examples,
                                   std::span<const size_t> samples, const Control& control);
-    /// By head, over all of `samples`.
+    /// Returns each head's metrics over all of `samples`.
     std::vector<HeadResult> score(const WeightSet& weights, const Examples& examples,
                                   std::span<const size_t> samples, const Control& control);
 

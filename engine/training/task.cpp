@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t mostConfusedClasses = 100;
 
-/// Keras's spellings too, since that is where many heads come from.
+/// Jostle's name for a loss or a metric. It takes Keras's spellings too, since many heads come from there.
 std::string plainName(const std::string& given) {
     static const std::map<std::string, std::string> aliases = {
         {"bce", "binary"},
@@ -111,7 +111,9 @@ HeadTask::HeadTask(Head trained, const HeadChoice& choice)
             metrics.push_back(metric);
     if (metrics.empty()) {
         metrics = metricsFor(head);
-        metrics.resize(head.kind == Head::Kind::Regression ? 1 : head.width == 1 ? 5 : 4);
+        // By default a classifier reports accuracy, precision, recall and F1, and a lone sigmoid the AUC too.
+        if (head.kind != Head::Kind::Regression)
+            metrics.resize(head.width == 1 ? 5 : 4);
     }
 }
 
@@ -133,18 +135,23 @@ double HeadTask::lossOf(std::span<const float> logits, float label, std::span<fl
     }
     const auto wanted = static_cast<size_t>(label);
     if (loss == Loss::Binary) {
-        for (size_t i = 0; i < gradient.size(); ++i)
+        for (size_t i = 0; i < gradient.size(); ++i) {
+            // A lone logit stands for class 1.
+            const size_t ownClass = head.width == 1 ? 1 : i;
+            const double target = wanted == ownClass ? 1 : 0;
             gradient[i] =
-                static_cast<float>(scale / static_cast<double>(head.width) *
-                                   (sigmoid(logits[i]) - (wanted == (head.width == 1 ? 1 : i) ? 1 : 0)));
+                static_cast<float>(scale / static_cast<double>(head.width) * (sigmoid(logits[i]) - target));
+        }
         return head.loss(logits, label);
     }
     if (gradient.empty())
         return head.loss(logits, label);
     const float most = std::ranges::max(logits);
     double total = 0;
-    for (size_t i = 0; i < logits.size(); ++i)
-        total += gradient[i] = std::exp(logits[i] - most);
+    for (size_t i = 0; i < logits.size(); ++i) {
+        gradient[i] = std::exp(logits[i] - most);
+        total += gradient[i];
+    }
     for (size_t i = 0; i < logits.size(); ++i)
         gradient[i] = static_cast<float>(scale * (gradient[i] / total - (i == wanted ? 1 : 0)));
     return std::log(total) + most - logits[wanted];

@@ -11,10 +11,10 @@ enum class Metric { Accuracy, Precision, Recall, F1, Auc, Mae, Confusion };
 
 std::string_view nameOf(Loss loss);
 std::string_view nameOf(Metric metric);
-/// "F1", "Accuracy"
+/// The metric's heading in a table, such as "F1" or "Accuracy".
 std::string_view titleOf(Metric metric);
 
-/// Those that fit the head, its default first.
+/// These list the losses and the metrics that fit a head, with its default first.
 std::vector<Loss> lossesFor(const Head& head);
 std::vector<Metric> metricsFor(const Head& head);
 

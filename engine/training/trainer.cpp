@@ -116,8 +116,9 @@ void Trainer::descend(Moments& moments, double rate, double proximal, std::span<
     const std::span<float> learned = std::span(values_).first(gradient_.size());
     if (recipe.weightDecay > 0)
         kernels::addScaled(gradient_, static_cast<float>(recipe.weightDecay), learned, gradient_);
-    for (size_t i = 0; proximal > 0 && i < learned.size(); ++i)
-        gradient_[i] += static_cast<float>(proximal) * (learned[i] - start[i]);
+    if (proximal > 0)
+        for (size_t i = 0; i < learned.size(); ++i)
+            gradient_[i] += static_cast<float>(proximal) * (learned[i] - start[i]);
     ++moments.steps;
     moments.first.resize(recipe.adam || recipe.momentum > 0 ? learned.size() : 0);
     moments.second.resize(recipe.adam ? learned.size() : 0);

@@ -23,10 +23,11 @@ struct Moments {
 struct Lesson {
     const Examples& examples;
     std::span<const size_t> samples;
-    uint64_t client = 0; ///< With the epoch, it keys the order, dropout and the attack's start.
+    /// The client and the epoch key the order of the samples, dropout and the attack's start.
+    uint64_t client = 0;
     size_t firstEpoch = 0;
     size_t epochs = 1;
-    double proximal = 0; ///< μ of the penalty (μ/2)·‖w − w at the start‖².
+    double proximal = 0; ///< The factor μ of the penalty (μ/2)·‖w − w at the start‖².
     std::function<void(size_t samples)> onStep;
 };
 
@@ -35,7 +36,7 @@ struct Lesson {
 /// there, oneDNN splits each layer, which may round differently.
 class Trainer {
 public:
-    /// No lesson has more than `mostSamples`. `context` must outlive it.
+    /// No lesson may have more than `mostSamples` samples. `context` must outlive the trainer.
     Trainer(const TrainingContext& context, size_t mostSamples, int threads);
     Trainer(const Trainer&) = delete;
     Trainer& operator=(const Trainer&) = delete;

@@ -10,10 +10,10 @@ namespace jostle {
 /// What all the trainers of one run have in common. It never changes, so threads share it.
 struct TrainingContext {
     Classifier classifier;
-    std::vector<HeadTask> tasks; ///< By head.
+    std::vector<HeadTask> tasks; ///< Each head has one.
     Parameters parameters;
     Recipe recipe;
-    size_t totalEpochs = 1; ///< That the schedule spans.
+    size_t totalEpochs = 1; ///< The learning rate's schedule spans this many epochs.
     uint64_t seed = 0;
 };
 

@@ -70,8 +70,9 @@ void Journal::add(const std::string& name, size_t unit, std::string_view result)
         known != earlier_.end() && known->second.contains(unit) && known->second.at(unit) == result)
         return;
     write(Packer().add(name).add(uint64_t{unit}).add(result).add(recordDigest(name, unit, result)).release());
-    // What is written survives a kill; this is for a machine that fails.
-    if (constexpr double interval = 30; sinceSync_.seconds() > interval) {
+    // What is written survives a kill already. Syncing now and then also guards against a machine that fails.
+    constexpr double secondsBetweenSyncs = 30;
+    if (sinceSync_.seconds() > secondsBetweenSyncs) {
         ::fdatasync(file_);
         sinceSync_.restart();
     }

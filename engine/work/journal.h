@@ -11,7 +11,7 @@ namespace jostle {
 /// its digest, so that a kill costs at most the record that was being written.
 class Journal {
 public:
-    using Results = std::map<size_t, std::string>; ///< By unit.
+    using Results = std::map<size_t, std::string>; ///< Maps a unit's number to its result.
 
     /// Makes the file or reads it. Refuses any other file, and one that a running job has open.
     explicit Journal(std::string path);
@@ -20,10 +20,10 @@ public:
     Journal& operator=(const Journal&) = delete;
 
     const std::string& path() const { return path_; }
-    /// What it held when it was opened, by the units' name.
+    /// The results that the file held when it was opened, under the name of their `Units`.
     const std::map<std::string, Results>& earlier() const { return earlier_; }
 
-    /// Passes over a result that it has from earlier. Of two for one unit, the later counts.
+    /// Appends a result, unless `earlier` has the same one. If a unit has two records, the later one counts.
     void add(const std::string& name, size_t unit, std::string_view result);
     void clear();
 

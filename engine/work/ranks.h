@@ -16,7 +16,7 @@ public:
     virtual size_t rank() const { return 0; }
     virtual size_t count() const { return 1; }
     bool leads() const { return rank() == 0; }
-    /// This rank's share of its machine.
+    /// How many of its machine's cores this rank may use.
     virtual int cores() const;
 
     /// Gives every rank the leader's bytes.
@@ -27,7 +27,7 @@ public:
     virtual void handOut(const Units& units, const Control& control);
 };
 
-/// Those of the control's scheduler, or else this process alone.
+/// The ranks of the control's scheduler. Without a scheduler, this process is the only rank.
 Ranks& ranksOf(const Control& control);
 
 } // namespace jostle

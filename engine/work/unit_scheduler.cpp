@@ -49,7 +49,8 @@ void UnitScheduler::openJournal() {
     try {
         journal_.emplace(options_.path.empty() ? cachedJournal(scope_, !options_.resume) : options_.path);
         size_t most = 0;
-        // The cut that has come furthest, if runs with several numbers of workers have left units.
+        // Earlier runs may have cut the work for different numbers of workers. This resumes the one that
+        // finished the most units.
         if (const auto cuts = journal_->earlier().find(scope_);
             options_.resume && cuts != journal_->earlier().end()) {
             for (const auto& [workers, nothing] : cuts->second) {
@@ -98,11 +99,19 @@ void UnitScheduler::record(const Units& units, size_t unit, std::string_view res
         return;
     const std::string name = prefixFor(planned_) + units.name;
     try {
-        if (units.bulky && !bulk_)
+        if (!units.bulky) {
+            journal_->add(name, unit, result);
+            return;
+        }
+        if (!bulk_)
             bulk_.emplace(bulkPath());
-        if (units.bulky && std::exchange(bulkName_, name) != name && !bulk_->earlier().contains(name))
-            bulk_->clear();
-        (units.bulky ? bulk_ : journal_)->add(name, unit, result);
+        // The bulk file holds the results of one name at a time.
+        if (bulkName_ != name) {
+            bulkName_ = name;
+            if (!bulk_->earlier().contains(name))
+                bulk_->clear();
+        }
+        bulk_->add(name, unit, result);
     } catch (const InputError& error) {
         giveUpJournal(error);
     }
@@ -113,7 +122,7 @@ size_t UnitScheduler::planned(const std::string& name, size_t value) {
     std::string bytes = recalled(plan);
     ranks_.broadcast(bytes);
     if (Unpacker earlier(bytes); !earlier.atEnd()) {
-        earlier.take<size_t>();
+        earlier.take<size_t>(); // This skips the unit's number.
         return std::max<size_t>(Unpacker(earlier.takeText()).take<size_t>(), 1);
     }
     bytes = Packer().add(value).release();
@@ -159,7 +168,8 @@ void UnitScheduler::share(const Units& units, const Control& control) {
 }
 
 std::string UnitScheduler::finish() {
-    if (std::error_code ignored; bulk_)
+    std::error_code ignored;
+    if (bulk_)
         std::filesystem::remove(bulk_->path(), ignored);
     return journal_ && options_.path.empty() && journal_->earlier().empty() ? journal_->path() : "";
 }

@@ -8,11 +8,12 @@
 
 namespace jostle {
 
-/// What an experiment's results depend on, as digests: by a noun such as "model".
+/// What an experiment's results depend on. Each entry is a noun, such as "model", and that thing's digest.
 using Identity = std::vector<std::pair<std::string, std::string>>;
 
 struct Journalling {
-    std::string path; ///< If empty, a file in the user's cache that is named after the experiment.
+    /// If the path is empty, the journal is a file in the user's cache that is named after the experiment.
+    std::string path;
     bool resume = false;
 };
 
@@ -28,10 +29,11 @@ public:
     size_t planned(const std::string& name, size_t value);
     void share(const Units& units, const Control& control);
 
-    /// The experiment is done. Returns the journal's path if it is in the cache and held nothing before.
+    /// Call this when the experiment is done. It returns the journal's path if it is in the cache and held
+    /// nothing before.
     std::string finish();
     size_t resumedUnits() const { return resumed_; }
-    /// A journal that can't be kept is no reason to end the job.
+    /// A journal that can't be kept doesn't end the job, but leaves a warning here.
     const Warnings& warnings() const { return warnings_; }
 
 private:

@@ -12,19 +12,23 @@ struct Units {
     using Compute = std::function<std::string(size_t unit, size_t worker)>;
     using Take = std::function<void(size_t unit, std::string result)>;
 
-    /// Unique within the experiment. Journals outlive releases, so it changes when a result's layout does.
-    /// Without one, the units stay in this process and are not journalled.
+    /// The name is unique within the experiment. Journals outlive releases, so the name must change when a
+    /// result's layout does. Without a name, the units stay in this process and are not journalled.
     std::string name;
-    std::vector<size_t> list; ///< In the order of handing out.
+    std::vector<size_t> list; ///< The units' numbers, in the order in which they are handed out.
     int threads = 1;
     Compute compute;
-    Take take;                     ///< Gets each result once, one at a time, in any order.
-    std::function<void()> prepare; ///< Called before any is computed, unless the journal has them all.
-    bool bulky = false;            ///< The results are journalled only until the next bulky ones are.
-    bool leaderOnly = false;       ///< The other ranks need no results.
+    /// This gets each result once, one at a time, in any order.
+    Take take;
+    /// This is called before any unit is computed, and not at all if the journal has every result.
+    std::function<void()> prepare;
+    /// Bulky results stay in the journal only until the next bulky ones are written.
+    bool bulky = false;
+    /// Whether only the leading rank needs the results.
+    bool leaderOnly = false;
 };
 
-/// 0 to `count` − 1.
+/// The list of units from 0 to `count` − 1.
 std::vector<size_t> firstUnits(size_t count);
 
 /// Hands the units out as workers come free, and returns when all are taken. Every rank calls it together.
@@ -33,7 +37,8 @@ void share(const Units& units, const Control& control);
 /// How many workers to cut the work for. A resumed job keeps its first run's number, and so its units.
 size_t plannedWorkers(int threads, const Control& control);
 
-/// The same for any other size that shapes the units: the leader's `value`, or that of its first run.
+/// Settles any other size that shapes the units. Every rank gets the leader's `value`, or in a resumed job
+/// the value of the first run.
 size_t plannedSize(const std::string& name, size_t value, const Control& control);
 
 } // namespace jostle

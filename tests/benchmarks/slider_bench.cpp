@@ -3,7 +3,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
-#include "experiments/benchmark.h"
+#include "experiments/benchmark/benchmark.h"
 #include "ui/driver.h"
 
 #include <QListView>
@@ -117,7 +117,7 @@ void measure(const std::string& model, const std::string& images, double scroll)
         epsBusy = medianLatency(ui, "epsSlider");
         noiseBusy = medianLatency(ui, "noiseSlider");
     });
-    if (ui.window.work().noiseCurve.state() != LiveCurve::State::Running)
+    if (ui.window.work().live<NoiseKind>().state() != LiveJob::State::Running)
         throw std::runtime_error("The curves ended too soon to measure against.");
 
     ui.click("stop");

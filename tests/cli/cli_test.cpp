@@ -10,10 +10,16 @@ using namespace jostle::testing;
 class CliTest : public QObject, Terminal {
     Q_OBJECT
 
-    static bool has(QJsonValue value, const QString& path) {
-        for (const QString& key : path.split('.'))
-            value = (value.isArray() ? value[0] : value)[key];
-        return !value.isUndefined();
+    /// Whether the dotted path leads to a value, through any element of the arrays on the way.
+    /// A null doesn't count, because that is what a NaN turns into.
+    static bool has(const QJsonValue& value, const QString& path) {
+        if (path.isEmpty())
+            return !value.isUndefined() && !value.isNull();
+        if (!value.isArray())
+            return has(value[path.section('.', 0, 0)], path.section('.', 1));
+        const QJsonArray elements = value.toArray();
+        return std::any_of(elements.begin(), elements.end(),
+                           [&](const QJsonValue& element) { return has(element, path); });
     }
 
 private Q_SLOTS:
@@ -142,12 +148,15 @@ private Q_SLOTS:
         VERIFY_NEAR(own, 1 - saved.json["saved"]["successes"].toDouble() / 40, 1e-9);
         QVERIFY(run("evaluate --data set --model sample:fashion-robust --json").json["accuracy"].toDouble() >
                 own + 0.3);
-        QCOMPARE(run("gallery --out set").status, 2);
+        const Result again = run("gallery --out set");
+        QCOMPARE(again.status, 2);
+        VERIFY_CONTAINS(again.error, "not an empty folder");
     }
 
     void theSavedModelIsTheFirstTrialOfTheLastLevel() {
         const Result noise = run("noise --limit 300 --level 0.1,0.8 --trials 2 --save noisy.onnx --json");
         const Result again = run("evaluate --model noisy.onnx --data sample:fashion --limit 300 --json");
+        QVERIFY2(again.json["accuracy"].isDouble(), qPrintable(again.error));
         QCOMPARE(again.json["accuracy"], noise.json["points"][1]["trials"][0]);
         QCOMPARE(again.json["warnings"].toArray().size(), 0);
         VERIFY_CONTAINS(run("noise --model noisy.onnx --level 0.1 --save ./noisy.onnx").error,
@@ -158,8 +167,8 @@ private Q_SLOTS:
     void listsTakeFractionsAndSeedsMatter() {
         const Result curve = run("curve --eps 0,8/255,10% --offset 10 --limit 40 --threads 1 --json");
         QCOMPARE(curve.json["points"][1]["eps"].toDouble(), 8.0 / 255);
-        QCOMPARE(curve.json["points"][0]["accuracy"],
-                 run("evaluate --offset 10 --limit 40 --json").json["accuracy"]);
+        QCOMPARE(curve.json["points"][0]["accuracy"].toDouble(-1),
+                 run("evaluate --offset 10 --limit 40 --json").json["accuracy"].toDouble(-2));
         const auto trials = [&](const QString& seed) {
             return run("noise --level 1 --limit 200 --trials 3 --json --seed " + seed)
                 .json["points"][0]["trials"];

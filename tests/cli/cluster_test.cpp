@@ -188,7 +188,9 @@ private Q_SLOTS:
 
     void onlyJostleMpiLinksMpi() {
         QVERIFY(readFile(program("jostle-mpi").toStdString()).find("libmpi.so") != std::string::npos);
-        QVERIFY(!run("", {"ldd", program("jostle-cli"), program("jostle")}).out.contains("libmpi.so"));
+        const Result others = run("", {"ldd", program("jostle-cli"), program("jostle")});
+        QCOMPARE(others.status, 0);
+        QVERIFY(!others.out.contains("libmpi.so"));
     }
 };
 

@@ -24,6 +24,20 @@ class LimitsTest : public QObject, Terminal {
         return {"/bin/sh", "-c", limit + " && exec \"$0\" \"$@\"", program("jostle-cli")};
     }
 
+    /// ASan reserves terabytes of addresses, so a program that is built with it can't start under a cap.
+#ifdef __SANITIZE_ADDRESS__
+    static constexpr bool canCapMemory = false;
+#else
+    static constexpr bool canCapMemory = true;
+#endif
+
+    /// Where there can be no cap, the same input still shows whether a reader strays from its buffers.
+    static QStringList withinMemory(int kilobytes) {
+        if (!canCapMemory)
+            return {program("jostle-cli")};
+        return within(QString("ulimit -v %1").arg(kilobytes));
+    }
+
     template <class Number>
     static std::string little(Number number) {
         return {reinterpret_cast<const char*>(&number), sizeof number};
@@ -67,9 +81,9 @@ private Q_SLOTS:
         scratch_.write("vast-images-idx3-ubyte", big(0x803) + big(1) + big(40000) + big(40000) + "abc");
         scratch_.write("short.npy", npy("1000000, 1, 28, 28"));
         scratch_.write("vast.npy", npy("4294967296, 4294967296"));
-        scratch_.write("short/model.safetensors", little(uint64_t{1} << 33) + "{}");
+        scratch_.write("short/model.safetensors", little(uint64_t{4'000'000'000}) + "{}");
         fs::copy(fixture("models/timm-resnet/config.json"), scratch_.path("short/config.json"));
-        scratch_.write("nested.json", std::string(100000, '['));
+        scratch_.write("nested.json", R"({"class_name": )" + std::string(100000, '['));
         fs::resize_file(scratch_.write("huge.png", png(8)), limits::fileBytes + 1);
         fs::resize_file(scratch_.write("large.png", png(8)), 4'000'000'000);
         fs::resize_file(scratch_.write("large.onnx", "\x08\x07"), 4'000'000'000);
@@ -93,11 +107,11 @@ private Q_SLOTS:
             {"--input short.tif", "header promises"},
             {"--input tiles.tif", "far larger than its 2×2 image"},
             {"--data short-images-idx3-ubyte", "cut short"},
-            {"--data vast-images-idx3-ubyte", "vast-images"},
-            {"--input short.npy", "short.npy"},
-            {"--input vast.npy", "vast.npy"},
-            {"--model short", "safetensors"},
-            {"--model nested.json", "nested"},
+            {"--data vast-images-idx3-ubyte", "cut short of the 1×40000×40000 values"},
+            {"--input short.npy", "needs 3,136,000,000 bytes"},
+            {"--input vast.npy", "past the limit of 2147483648 values"},
+            {"--model short", "safetensors file is damaged, or cut short"},
+            {"--model nested.json", "is nested more than"},
             {"--input huge.png", "past the limit of 16 GiB"},
             {"--input large.png", "needs 4.00 GB of memory"},
             {"--model large.onnx", "over 2 GiB"},
@@ -111,20 +125,24 @@ private Q_SLOTS:
     void whatIsTooLargeIsRefusedWithinAMemoryCap() {
         QFETCH(QString, flags);
         QFETCH(QString, cause);
-        const Result result = run("predict --threads 1 " + flags, within("ulimit -v 2000000"));
+        if (!canCapMemory && cause.contains("GB of memory"))
+            QSKIP("Only the cap refuses this, and ASan can't start under one.");
+        const Result result = run("predict --threads 1 " + flags, withinMemory(2'000'000));
         VERIFY_CONTAINS(result.error, cause);
         QCOMPARE(result.status, 2);
         QCOMPARE(result.error.count('\n'), 1);
     }
 
     void theCapItselfLeavesRoomForOrdinaryWork() {
-        QCOMPARE(run("curve --limit 10 --threads 1", within("ulimit -v 2000000")).status, 0);
+        if (!canCapMemory)
+            QSKIP("ASan can't start under a cap.");
+        QCOMPARE(run("curve --limit 10 --threads 1", withinMemory(2'000'000)).status, 0);
     }
 
     void aTiffTakesNoMemoryForRowsThatItLacks() {
         scratch_.write("strips.tif",
                        greyTiff({{256, 65000}, {257, 2}, {278, 4096}}, std::string(130000, 'a')));
-        const Result result = run("predict --threads 1 --input strips.tif", within("ulimit -v 1000000"));
+        const Result result = run("predict --threads 1 --input strips.tif", withinMemory(1'000'000));
         QCOMPARE(result.error, QString());
         QCOMPARE(result.status, 0);
     }

@@ -1,6 +1,6 @@
 #include "cli/terminal.h"
-#include "experiments/experiment_file.h"
 #include "io/files.h"
+#include "project/project_file.h"
 #include "support/suite.h"
 #include "support/toy_training.h"
 
@@ -82,23 +82,28 @@ private Q_SLOTS:
 
     void everyStoredNumberIsCompared() {
         copyFixture("doctored");
-        Experiment experiment = readExperiment(scratch_.path("doctored/study.jostle"), {});
-        std::erase_if(experiment.parts,
-                      [](const Part& part) { return !part.pin.empty() || part.kind() == "attack"; });
-        for (Part& part : experiment.parts) {
-            if (auto* curve = std::get_if<Curve>(&part.answer))
-                (part.kind() == "curve" ? curve->breaking[0] : curve->points[1].heads["bright"]) = 0.77;
-            if (auto* gallery = std::get_if<Gallery>(&part.answer))
-                gallery->pairs[0].entry.attacked = 2;
-            if (auto* map = std::get_if<AccuracyMap>(&part.answer))
-                map->cells.back() = Spread{0.77};
-            if (auto* landscape = std::get_if<Landscape>(&part.answer))
-                landscape->points[0] = {landscape->points[0].value_or(Landscape::Point()).loss, 0.77};
-            if (auto* trained = std::get_if<Trained>(&part.answer))
-                trained->run.weights[0] =
-                    std::make_shared<const Tensor>(Tensor::filled(trained->run.weights[0]->shape, 0));
+        Project project = readProject(scratch_.path("doctored/study.jostle"), {});
+        std::erase_if(project.experiments,
+                      [](const Experiment& each) { return !each.pin.empty() || each.command() == "attack"; });
+        for (Experiment& experiment : project.experiments) {
+            if (auto* curve = experiment.as<CurveKind>())
+                curve->result.value().breaking[0] = 0.77;
+            if (auto* noise = experiment.as<NoiseKind>())
+                noise->result.value().points[1].heads["bright"] = 0.77;
+            if (auto* gallery = experiment.as<GalleryKind>())
+                gallery->result.value().pairs[0].entry.attacked = 2;
+            if (auto* layers = experiment.as<LayersKind>())
+                layers->result.value().cells.back() = Spread{0.77};
+            if (auto* grid = experiment.as<GridKind>())
+                grid->result.value().cells.back() = Spread{0.77};
+            if (auto* landscape = experiment.as<LandscapeKind>())
+                landscape->result.value().points[0].value().accuracy = 0.77;
+            if (auto* training = experiment.as<TrainingKind>()) {
+                TensorPtr& first = training->result.value().weights[0];
+                first = std::make_shared<const Tensor>(Tensor::filled(first->shape, 0));
+            }
         }
-        writeExperiment(experiment, scratch_.path("doctored/study.jostle"));
+        writeProject(project, scratch_.path("doctored/study.jostle"));
         QCOMPARE(each(run("run doctored/study.jostle --json"), "reproduced"),
                  "false false false false false false false");
     }
@@ -171,14 +176,16 @@ private Q_SLOTS:
     void theReportStandsAloneAndNamesStayText() {
         copyFixture("named");
         scratch_.write("named/classes.txt", "<script>alert(1)</script>\n=1+2\n\"><img src=x>\n");
-        Experiment experiment =
-            readExperiment(scratch_.path("named/study.jostle"), scratch_.path("attached"));
-        experiment.study.classesFile = scratch_.path("named/classes.txt");
-        std::erase_if(experiment.parts, [](const Part& part) { return part.kind() == "federate"; });
-        for (Part& part : experiment.parts)
-            part = {experiment.study, part.question, part.answer, part.pin.empty() ? "" : "<script>",
-                    part.hashes};
-        writeExperiment(experiment, scratch_.path("named/<b>.jostle"));
+        Project project = readProject(scratch_.path("named/study.jostle"), scratch_.path("attached"));
+        project.study.classesFile = scratch_.path("named/classes.txt");
+        std::erase_if(project.experiments,
+                      [](const Experiment& each) { return each.command() == "federate"; });
+        for (Experiment& experiment : project.experiments) {
+            experiment.study = project.study;
+            if (!experiment.pin.empty())
+                experiment.pin = "<script>";
+        }
+        writeProject(project, scratch_.path("named/<b>.jostle"));
         const Result result = run("run named/<b>.jostle --report r.html --plot r.svg --csv r.csv");
         QVERIFY2(result.status == 0, qPrintable(result.error));
 

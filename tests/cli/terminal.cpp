@@ -24,8 +24,11 @@ void Terminal::start(QProcess& process, const QString& line, QStringList command
 Terminal::Result Terminal::finish(QProcess& process) {
     const bool exited = process.waitForFinished(300000) && process.exitStatus() == QProcess::NormalExit;
     const QByteArray out = process.readAllStandardOutput();
-    return {exited ? process.exitCode() : -1, out, process.readAllStandardError(),
-            QJsonDocument::fromJson(out).object()};
+    const QByteArray error = process.readAllStandardError();
+    // A sanitizer's finding would otherwise pass wherever a test expects a failure or ignores the status.
+    if (error.contains("Sanitizer") || error.contains(": runtime error: "))
+        QTest::qFail(error.constData(), __FILE__, __LINE__);
+    return {exited ? process.exitCode() : -1, out, error, QJsonDocument::fromJson(out).object()};
 }
 
 Terminal::Result Terminal::run(const QString& line, const QStringList& command) const {

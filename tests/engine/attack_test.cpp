@@ -1,7 +1,8 @@
-#include "experiments/curve.h"
-#include "experiments/evaluation.h"
-#include "experiments/grid_search.h"
-#include "experiments/scales.h"
+#include "experiments/common/curve.h"
+#include "experiments/common/scales.h"
+#include "experiments/curve/attack_curve.h"
+#include "experiments/evaluation/evaluation.h"
+#include "exports/image_rounding.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
 
@@ -23,14 +24,14 @@ private Q_SLOTS:
                 attackNamed(attack.name).kind != Attack::Kind::MinimumNorm && attack.name != "autoattack";
             for (uint64_t seed = 0; seed < 6; ++seed) {
                 const double eps =
-                    std::pow(10, -3 * RandomKey(seed).uniform(0)) * (attack.norm == Norm::L2 ? 10 : 1);
+                    std::pow(10, -3 * RandomKey(seed).uniform(0)) * (attack.norm == l2Norm() ? 10 : 1);
                 const ComparisonRequest request{.sample = seed,
                                                 .target = seed % 3 == 0 ? std::optional(3) : std::nullopt,
                                                 .attack = attack,
                                                 .eps = eps,
                                                 .seed = seed};
                 const Comparison result = explorer.compare(request);
-                const double used = attack.norm == Norm::Linf ? result.distance.linf : result.distance.l2;
+                const double used = attack.norm == linfNorm() ? result.distance.linf : result.distance.l2;
                 QVERIFY2(used > (spendsItsBudget ? 0.4 * eps : 0) && used <= eps * (1 + 1e-5) + 1e-7,
                          attack.title().c_str());
                 QVERIFY(std::ranges::min(result.adversarial->pixels) >= 0 &&
@@ -42,7 +43,7 @@ private Q_SLOTS:
                 const Distance rounded = distanceBetween(
                     roundWithinEps(*result.original, *result.adversarial, attack.norm, eps).pixels,
                     result.original->pixels);
-                QVERIFY((attack.norm == Norm::Linf ? rounded.linf : rounded.l2) <= eps + 2e-6);
+                QVERIFY((attack.norm == linfNorm() ? rounded.linf : rounded.l2) <= eps + 2e-6);
             }
             const Comparison untouched = explorer.compare({.attack = attack});
             QVERIFY(untouched.attacked == untouched.clean && untouched.distance.l2 == 0);
@@ -92,11 +93,11 @@ private Q_SLOTS:
         // ε is in pixels, so a std of 0.5 doubles the slope and halves the breaking point.
         const Study study = linearStudy(scratch, 6.4F, 1, {0.5});
         for (const AttackChoice& attack : everyAttack()) {
-            const double breaking = attack.norm == Norm::Linf ? 6.4 / 128 : 6.4 / 16;
+            const double breaking = attack.norm == linfNorm() ? 6.4 / 128 : 6.4 / 16;
             Explorer explorer(study);
             QVERIFY(explorer.compare({.attack = attack, .eps = 0.98 * breaking}).verdict == Verdict::Held);
             // Neither noise nor Square's smooth L2 patterns can line up with these stripes.
-            if (attack.name == "random" || (attack.name == "square" && attack.norm == Norm::L2))
+            if (attack.name == "random" || (attack.name == "square" && attack.norm == l2Norm()))
                 continue;
             const double overshoot = attack.name == "deepfool" ? 1.02 : 1;
             QVERIFY2(explorer.compare({.attack = attack, .eps = 1.02 * overshoot * breaking}).verdict ==
@@ -123,7 +124,7 @@ private Q_SLOTS:
             if (attackNamed(attack.name).kind == Attack::Kind::OneStep)
                 continue;
             const Comparison result =
-                explorer.compare({.target = 8, .attack = attack, .eps = attack.norm == Norm::L2 ? 6 : 0.3});
+                explorer.compare({.target = 8, .attack = attack, .eps = attack.norm == l2Norm() ? 6 : 0.3});
             QVERIFY2(result.success, attack.title().c_str());
             QCOMPARE(fashion_.head().predictedClass(result.attacked[0]), 8);
         }
@@ -175,13 +176,13 @@ private Q_SLOTS:
     void curvesDontDependOnThreads() {
         const auto run = [](int threads) {
             return attackCurve(openStudy({.limit = 60, .threads = threads}),
-                               {{"pgd", Norm::L2}, {0.2, 0.5, 1}});
+                               {{"pgd", l2Norm()}, {0.2, 0.5, 1}});
         };
         QVERIFY(std::ranges::equal(run(1).points, run(5).points, {}, &CurvePoint::value, &CurvePoint::value));
     }
 
     void bf16SearchesAndFp32Judges() {
-        const AttackChoice reduced{"pgd", Norm::Linf, {}, Precision::Bf16};
+        const AttackChoice reduced{"pgd", linfNorm(), {}, Precision::Bf16};
         Explorer explorer(fashion_);
         const Comparison result = explorer.compare({.attack = reduced, .eps = 0.02});
         QVERIFY(result.attacked == explorer.predict(*result.adversarial));
@@ -218,11 +219,11 @@ private Q_SLOTS:
         VERIFY_REFUSED(attackCurve(fashion_, {{}, {50}}), "did you mean 50/255?");
         VERIFY_REFUSED(attackCurve(fashion_, {{}, {-1}}), "negative");
         VERIFY_REFUSED(attackCurve(fashion_, {{"nope"}, {0.1}}), "fgsm, pgd");
-        VERIFY_REFUSED(attackCurve(fashion_, {{"pgd", Norm::Linf, {{"stps", 1}}}, {0.1}}), "It has: steps");
+        VERIFY_REFUSED(attackCurve(fashion_, {{"pgd", linfNorm(), {{"stps", 1}}}, {0.1}}), "It has: steps");
     }
 
     void theSuggestedScaleShowsTheWholeFall() {
-        const Scale scale = suggestEpsScales(fashion_).linf;
+        const Scale scale = suggestEpsScales(fashion_).of(linfNorm());
         QVERIFY(scale.largest() >= 64.0 / 255 && std::ranges::count(scale.grid, 1.0 / 255) == 1);
         const Curve curve = attackCurve(fashion_, {{}, scale.grid});
         QVERIFY(curve.points[1].value > 0.95 * curve.points[0].value && curve.points.back().value < 0.05);

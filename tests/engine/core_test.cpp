@@ -1,11 +1,11 @@
 #include "core/random.h"
 #include "core/threads.h"
-#include "experiments/scales.h"
-#include "experiments/statistics.h"
+#include "experiments/common/scales.h"
 #include "io/binary_numbers.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "kernels/kernels.h"
+#include "study/statistics.h"
 #include "support/suite.h"
 #include "support/support.h"
 
@@ -31,9 +31,9 @@ private Q_SLOTS:
 
     void shownEpsReadsBackAsItself() {
         for (const double levels : {0.005, 0.13, 0.5, 1.0, 2.5, 8.0, 51.0, 64.0, 255.0})
-            QCOMPARE(parseNumber(formatEps(levels / 255, Norm::Linf)).value(), levels / 255);
-        QCOMPARE(formatEps(8.0 / 255, Norm::Linf), "8/255");
-        QCOMPARE(formatEps(0.3, Norm::Linf), "0.3");
+            QCOMPARE(parseNumber(linfNorm()->format(levels / 255)).value(), levels / 255);
+        QCOMPARE(linfNorm()->format(8.0 / 255), "8/255");
+        QCOMPARE(linfNorm()->format(0.3), "0.3");
     }
 
     void namesSortByTheirNumbers() {

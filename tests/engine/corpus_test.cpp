@@ -1,9 +1,11 @@
 #include "data/npy.h"
-#include "experiments/curve.h"
-#include "experiments/evaluation.h"
-#include "experiments/saving.h"
-#include "experiments/scales.h"
-#include "experiments/training_run.h"
+#include "experiments/common/curve.h"
+#include "experiments/common/scales.h"
+#include "experiments/curve/attack_curve.h"
+#include "experiments/evaluation/evaluation.h"
+#include "experiments/noise/noise_curve.h"
+#include "experiments/training/training_run.h"
+#include "exports/saved_image.h"
 #include "io/files.h"
 #include "support/graph_checks.h"
 #include "support/suite.h"
@@ -168,7 +170,7 @@ private Q_SLOTS:
         for (const char* model : {"mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"}) {
             for (const char* attack : {"deepfool", "cw", "fmn"}) {
                 const double median =
-                    medianBreakingEps(attackCurve(studyOf(model, 500), {{attack, Norm::L2}, {0}})).value();
+                    medianBreakingEps(attackCurve(studyOf(model, 500), {{attack, l2Norm()}, {0}})).value();
                 QVERIFY2(median <= 1.03 * expected(model)["median_l2"][attack].toDouble(),
                          qPrintable(QString("%1 on %2: %3").arg(attack, model).arg(median)));
             }
@@ -253,12 +255,12 @@ private Q_SLOTS:
         QCOMPARE(mobileNet.classifier.preprocessing.name, "symmetric");
         QVERIFY(hasWarning(mobileNet.warnings, "preprocessing-guessed") &&
                 !hasWarning(mobileNet.warnings, "labels-shifted"));
-        QVERIFY(suggestEpsScales(mobileNet).linf.smallest() <= 5e-5 &&
-                suggestEpsScales(mobileNet).linf.largest() >= 64.0 / 255);
+        QVERIFY(suggestEpsScales(mobileNet).of(linfNorm()).smallest() <= 5e-5 &&
+                suggestEpsScales(mobileNet).of(linfNorm()).largest() >= 64.0 / 255);
         QVERIFY(suggestNoiseScale(mobileNet, {}).smallest() <= 0.005 &&
                 suggestNoiseScale(mobileNet, {}).largest() >= 0.05);
         const Study digits = studyOf("mnist_convsmall_standard.onnx", 500);
-        QVERIFY(suggestEpsScales(digits).linf.largest() >= 0.3 &&
+        QVERIFY(suggestEpsScales(digits).of(linfNorm()).largest() >= 0.3 &&
                 suggestNoiseScale(digits, {}).largest() >= 2);
     }
 

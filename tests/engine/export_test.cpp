@@ -1,8 +1,9 @@
-#include "experiments/evaluation.h"
-#include "experiments/grid_search.h"
-#include "experiments/set_export.h"
+#include "experiments/evaluation/evaluation.h"
+#include "exports/image_rounding.h"
+#include "exports/saved_set.h"
 #include "io/files.h"
 #include "kernels/kernels.h"
+#include "study/mask.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
 
@@ -75,8 +76,8 @@ private Q_SLOTS:
         Explorer explorer(fashion_);
         int rescued = 0;
         for (size_t sample = 0; sample < 8; ++sample) {
-            for (const Norm norm : {Norm::Linf, Norm::L2}) {
-                const double eps = norm == Norm::L2 ? 2 : 0.2;
+            for (const Norm* norm : {linfNorm(), l2Norm()}) {
+                const double eps = norm == l2Norm() ? 2 : 0.2;
                 const Comparison nearest =
                     explorer.compare({.sample = sample, .attack = {"fmn", norm}, .eps = eps});
                 const Image rounded = roundWithinEps(*nearest.original, *nearest.adversarial, norm, eps);
@@ -84,9 +85,9 @@ private Q_SLOTS:
                 const SavedImage saved = saveAdversarial(explorer, nearest, scratch.path("out.png"));
                 QVERIFY(saved.success &&
                         foolsAFreshStudy(fashion_, scratch.path("out.png"), nearest.label()));
-                QVERIFY((norm == Norm::L2 ? saved.distance.l2 : saved.distance.linf) <= eps + 1e-6);
+                QVERIFY((norm == l2Norm() ? saved.distance.l2 : saved.distance.linf) <= eps + 1e-6);
                 // It stays near the image that was shown, however much of the budget is left.
-                QVERIFY(norm == Norm::L2 ? saved.distance.l2 <= 1.7 * nearest.distance.l2 + 0.02
+                QVERIFY(norm == l2Norm() ? saved.distance.l2 <= 1.7 * nearest.distance.l2 + 0.02
                                          : saved.distance.linf <= 1.7 * nearest.distance.linf + 1.0 / 255);
             }
         }

@@ -1,4 +1,4 @@
-#include "experiments/checkpoint_format.h"
+#include "experiments/training/checkpoint_format.h"
 #include "io/digest.h"
 #include "io/files.h"
 #include "kernels/kernels.h"

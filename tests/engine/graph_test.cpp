@@ -1,11 +1,14 @@
 #include "core/random.h"
+#include "model/network.h"
 #include "ops/compile.h"
 #include "ops/op.h"
+#include "ops/roles.h"
 #include "runtime/executor.h"
 #include "support/graph_checks.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/support.h"
+#include "training/parameters.h"
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -228,6 +231,110 @@ private Q_SLOTS:
             QVERIFY2(relativeError(executor.inputGradient(), gradient) < 1e-5,
                      qPrintable(QString("gradient, seed %1").arg(seed)));
             QCOMPARE(checkStacking(model, input), QString());
+        }
+    }
+
+    void convolutionsStateTheirTraits() {
+        const LayerOp* conv = layerOf({.op = "Conv"});
+        QVERIFY(conv != nullptr);
+        // With two groups, each of the 8 filters sees 3 of the 6 channels through a window of 3×2.
+        const Operands inputs{{{1, 6, 5, 5}, true}, {{8, 3, 3, 2}, false}};
+        QCOMPARE(conv->fanIn(inputs, 1), 18);
+        QCOMPARE(conv->multiplyAdds(inputs, {1, 8, 3, 4}), 1728);
+        QCOMPARE(conv->filterAxis(1, 4), 0U);
+        QCOMPARE(conv->channelAxis(4), 1U);
+        QVERIFY(conv->takesEpilogue(inputs));
+        QVERIFY(conv->takesPadding());
+        QVERIFY(conv->makesFeatureMaps());
+    }
+
+    void matrixProductsStateTheirTraits() {
+        const LayerOp* product = layerOf({.op = "MatMul"});
+        QVERIFY(product != nullptr);
+        const Operands dense{{{1, 7, 5}, true}, {{5, 3}, false}};
+        QCOMPARE(product->fanIn(dense, 1), 5);
+        QCOMPARE(product->multiplyAdds(dense, {1, 7, 3}), 105);
+        QCOMPARE(product->filterAxis(1, 2), 1U);
+        QCOMPARE(product->channelAxis(3), 2U);
+        QVERIFY(product->takesEpilogue(dense));
+
+        const Operands kernelOnTheLeft{{{4, 7}, false}, {{1, 7, 5}, true}};
+        QCOMPARE(product->fanIn(kernelOnTheLeft, 0), 7);
+        QCOMPARE(product->multiplyAdds(kernelOnTheLeft, {1, 4, 5}), 140);
+        QCOMPARE(product->filterAxis(0, 2), 0U);
+        QVERIFY(!product->takesEpilogue(kernelOnTheLeft));
+        QVERIFY(!product->takesPadding());
+        QVERIFY(!product->makesFeatureMaps());
+    }
+
+    void onlyConstantsForEachChannelFoldIntoALayer() {
+        const auto folds = [](const std::string& op, const Operand& second, size_t channelAxis) {
+            return opOf({.op = op}).isChannelAffine({{{1, 4, 6, 6}, true}, second}, channelAxis);
+        };
+        QVERIFY(folds("Add", {{4, 1, 1}, false}, 1));
+        QVERIFY(folds("Mul", {{}, false}, 1));
+        QVERIFY(folds("Mul", {{6}, false}, 3));
+        QVERIFY(!folds("Mul", {{6}, false}, 1));
+        QVERIFY(!folds("Add", {{4, 1, 1}, true}, 1));
+        QVERIFY(!folds("Max", {{4, 1, 1}, false}, 1));
+        QVERIFY(folds("BatchNormalization", {{4}, false}, 1));
+        QVERIFY(!folds("BatchNormalization", {{4}, false}, 3));
+    }
+
+    void traitsGiveRolesCostsAndFreshValues() {
+        OnnxBuilder net({1, 3, 8, 8});
+        const auto weight = [&](const std::string& name, const Shape& shape) {
+            return net.weight(name, Tensor::filled(shape, 0.5F));
+        };
+        std::string value = net.node("Mul", {"x", weight("preprocessing", {3, 1, 1})});
+        value = net.node("Conv", {value, weight("filters", {4, 3, 3, 3}), weight("filter bias", {4})});
+        value = net.node("BatchNormalization", {value, weight("gain", {4}), weight("offset", {4}),
+                                                weight("mean", {4}), weight("variance", {4})});
+        value = net.node("Flatten", {net.node("PRelu", {value, weight("slopes", {4, 1, 1})})});
+        value = net.node("MatMul", {value, net.node("Transpose", {weight("transposed", {30, 144})})});
+        value = net.node("Add", {value, weight("shift", {30})});
+        value = net.node("MatMul", {value, weight("matrix", {30, 5})});
+        net.node("Mul", {value, weight("scale", {5})});
+        const Scratch scratch;
+        const auto network =
+            std::make_shared<const Network>(readModel(net.save(scratch.path("net.onnx")), {}));
+
+        // The convolution has 4·6·6 outputs of 27 products each, and the dense layers have 144·30 and 30·5.
+        QCOMPARE(network->multiplyAdds(), 3888.0 + 4320 + 150);
+
+        struct Expected {
+            Role role = Role::Other;
+            size_t filterAxis = 0;
+            float centre = 0;
+            float spread = 0; ///< A kernel's is √(6 / fan-in).
+        };
+        const std::map<std::string, Expected> expected{
+            {"preprocessing",
+             {.role = Role::Other, .centre = 0.5F}}, // It is not learned, and keeps its value.
+            {"filters", {.role = Role::Kernel, .spread = 0.4715F}},
+            {"filter bias", {.role = Role::Bias}},
+            {"gain", {.role = Role::Scale, .centre = 1}},
+            {"offset", {.role = Role::Bias}},
+            {"mean", {.role = Role::Statistic}},
+            {"variance", {.role = Role::Statistic, .centre = 1}},
+            {"slopes", {.role = Role::Other, .centre = 0.25F}},
+            {"transposed", {.role = Role::Kernel, .spread = 0.2042F}},
+            {"shift", {.role = Role::Bias}},
+            {"matrix", {.role = Role::Kernel, .filterAxis = 1, .spread = 0.4473F}},
+            {"scale", {.role = Role::Scale, .centre = 1}}};
+        const Parameters parameters(network, {});
+        const WeightSet fresh = parameters.weightsWith(parameters.fresh(RandomKey(0)));
+        const Graph& graph = network->graph();
+        QCOMPARE(graph.weights.size(), expected.size());
+        for (size_t index = 0; index < graph.weights.size(); ++index) {
+            const Expected& wanted = expected.at(graph.weights[index].name);
+            QCOMPARE(nameOf(graph.weights[index].role), nameOf(wanted.role));
+            QCOMPARE(filterAxisOf(graph, index), wanted.filterAxis);
+            float furthest = 0;
+            for (const float drawn : fresh[index]->values)
+                furthest = std::max(furthest, std::abs(drawn - wanted.centre));
+            QCOMPARE_LE(furthest, wanted.spread);
+            QCOMPARE_GE(furthest, 0.95F * wanted.spread);
         }
     }
 

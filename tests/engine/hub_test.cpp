@@ -1,6 +1,6 @@
-#include "experiments/hub_models.h"
-#include "experiments/study.h"
 #include "io/files.h"
+#include "study/hub_models.h"
+#include "study/study.h"
 #include "support/local_hub.h"
 #include "support/suite.h"
 #include "support/support.h"

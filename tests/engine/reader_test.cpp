@@ -1,6 +1,6 @@
 #include "core/random.h"
-#include "experiments/study.h"
 #include "io/files.h"
+#include "study/study.h"
 #include "support/graph_checks.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"

@@ -1,8 +1,9 @@
-#include "experiments/curve.h"
-#include "experiments/explanation.h"
-#include "experiments/gallery.h"
-#include "experiments/scales.h"
-#include "experiments/smallest_eps.h"
+#include "experiments/attack/smallest_eps.h"
+#include "experiments/common/curve.h"
+#include "experiments/common/explanation.h"
+#include "experiments/common/scales.h"
+#include "experiments/curve/attack_curve.h"
+#include "experiments/gallery/gallery.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
@@ -19,6 +20,15 @@ class RobustnessTest : public QObject {
 
     const Study fashion_ = openStudy({.limit = 40});
     const StepHook unwatched_ = [](double) {};
+    std::map<std::string, Curve> minimumNormCurves_;
+
+    /// The L2 curves are slow to compute, so the tests that read them share one copy.
+    const std::map<std::string, Curve>& minimumNormCurves() {
+        if (minimumNormCurves_.empty())
+            for (const char* name : {"deepfool", "cw", "fmn", "fab-t"})
+                minimumNormCurves_[name] = attackCurve(fashion_, {{name, l2Norm()}, {0, 0.1, 0.3, 0.6}});
+        return minimumNormCurves_;
+    }
 
     /// Thresholds each pixel, so that the only gradient comes from `decoy` times a misleading linear term.
     static Study staircaseStudy(const Scratch& scratch, float decoy) {
@@ -38,23 +48,69 @@ class RobustnessTest : public QObject {
 
 private Q_SLOTS:
     void minimumNormAttacksGiveTheCurveFromTheirDistances() {
-        const std::vector<double> eps{0, 0.1, 0.3, 0.6};
-        const Curve pgd = attackCurve(fashion_, {{"pgd", Norm::L2}, eps});
-        for (const char* name : {"deepfool", "cw", "fmn", "fab-t"}) {
-            const AttackChoice attack{name, Norm::L2};
-            const Curve curve = attackCurve(fashion_, {attack, eps});
-            for (size_t i = 0; i < eps.size(); ++i)
-                VERIFY_NEAR(curve.points[i].value, pgd.points[i].value, i == 0 ? 0 : 0.151);
+        for (const auto& [name, curve] : minimumNormCurves()) {
+            const AttackChoice attack{name, l2Norm()};
+            QCOMPARE(curve.points.size(), 4U);
+            for (const CurvePoint& point : curve.points) {
+                const auto holding = std::ranges::count_if(
+                    curve.breaking, [&](double distance) { return distance > point.x; });
+                QCOMPARE(point.value, static_cast<double>(holding) / 40);
+            }
             Explorer explorer(fashion_);
             for (size_t sample = 0; sample < 3; ++sample) {
                 const double distance = curve.breaking[sample];
                 const Comparison above =
                     explorer.compare({.sample = sample, .attack = attack, .eps = 2 * distance});
-                QVERIFY2(above.success, name);
+                QVERIFY2(above.success, name.c_str());
                 VERIFY_NEAR(above.distance.l2, distance, 0.02 * distance);
             }
         }
-        VERIFY_REFUSED(attackCurve(fashion_, {{"cw", Norm::Linf}, eps}), "l2 only");
+        VERIFY_REFUSED(attackCurve(fashion_, {{"cw", linfNorm()}, {0.1}}), "l2 only");
+    }
+
+    void minimumNormAttacksFindTheBoundaryOfALinearModel() {
+        const Scratch scratch;
+        const Study study = linearStudy(scratch, 3.2F);
+        for (const AttackChoice& attack : everyAttack()) {
+            if (attackNamed(attack.name).kind != Attack::Kind::MinimumNorm)
+                continue;
+            // The distance is the margin over the dual norm of the weights, which are 64 times ±1.
+            const double exact = attack.norm == linfNorm() ? 3.2 / 64 : 3.2 / 8;
+            const double ratio = attackCurve(study, {attack, {1}}).breaking.at(0) / exact;
+            const double overshoot = attack.name == "deepfool" ? 1.02 : 1;
+            // FAB steps past the boundary, and then only some of the way back.
+            const double slack = attack.name == "fab-t" ? 0.007 : 0.001;
+            QVERIFY2(ratio > overshoot - 1e-5 && ratio < overshoot + slack,
+                     qPrintable(QString("%1: %2").arg(attack.title().c_str()).arg(ratio)));
+        }
+    }
+
+    void minimumNormAttacksBreakEveryImage() {
+        for (const auto& [name, curve] : minimumNormCurves()) {
+            if (name == "fmn")
+                QEXPECT_FAIL("", "FMN's ball can stop growing before its first success.", Continue);
+            QVERIFY2(std::isfinite(std::ranges::max(curve.breaking)), name.c_str());
+        }
+    }
+
+    void minimumNormAttacksComeCloseToTheBestOfThem() {
+        // The mean of each attack's distance over the shortest found is about 1.18, 1.09, 1.09 and 1.01.
+        const std::map<std::string, double> allowed{
+            {"deepfool", 1.22}, {"cw", 1.13}, {"fmn", 1.13}, {"fab-t", 1.04}};
+        std::vector<double> shortest(fashion_.samples.size(), INFINITY);
+        for (const auto& [name, curve] : minimumNormCurves())
+            for (size_t sample = 0; sample < shortest.size(); ++sample)
+                shortest[sample] = std::min(shortest[sample], curve.breaking.at(sample));
+        for (const auto& [name, curve] : minimumNormCurves()) {
+            std::vector<double> ratios;
+            // An image that is wrong when clean, or that never breaks, has no ratio.
+            for (size_t sample = 0; sample < shortest.size(); ++sample)
+                if (shortest[sample] > 0 && std::isfinite(curve.breaking[sample]))
+                    ratios.push_back(curve.breaking[sample] / shortest[sample]);
+            QVERIFY2(ratios.size() > 30, name.c_str());
+            const double mean = spreadOf(ratios).mean;
+            QVERIFY2(mean <= allowed.at(name), qPrintable(QString("%1: %2").arg(name.c_str()).arg(mean)));
+        }
     }
 
     void autoAttackIsAtLeastAsStrongAsItsParts() {
@@ -142,7 +198,7 @@ private Q_SLOTS:
             for (size_t sample = 0; sample < 6 && attackNamed(attack.name).kind != Attack::Kind::OneStep;
                  ++sample) {
                 const Comparison result = explorer.compare(
-                    {.sample = sample, .attack = attack, .eps = attack.norm == Norm::L2 ? 3 : 0.5});
+                    {.sample = sample, .attack = attack, .eps = attack.norm == l2Norm() ? 3 : 0.5});
                 QVERIFY2(result.success, attack.title().c_str());
                 for (size_t head = 0; head < 2; ++head)
                     QVERIFY(study.classifier.heads[head].predictedClass(result.attacked[head]) !=
@@ -159,8 +215,8 @@ private Q_SLOTS:
                         : 0;
             QCOMPARE(attackCurve(study, {step, {eps}}).points[0].value, held / 6.0);
         }
-        const AttackChoice one{"fmn", Norm::L2};
-        const AttackChoice all{.name = "fmn", .norm = Norm::L2, .allHeads = true};
+        const AttackChoice one{"fmn", l2Norm()};
+        const AttackChoice all{.name = "fmn", .norm = l2Norm(), .allHeads = true};
         QVERIFY(medianBreakingEps(attackCurve(study, {one, {1}})) <
                 medianBreakingEps(attackCurve(study, {all, {1}})));
     }
@@ -182,7 +238,7 @@ private Q_SLOTS:
     }
 
     void theLeadingClassesCrossWhereTheImageBreaks() {
-        const std::vector<double> grid = suggestEpsScales(fashion_).linf.grid;
+        const std::vector<double> grid = suggestEpsScales(fashion_).of(linfNorm()).grid;
         const Curve curve = attackCurve(fashion_, {{}, grid, 0, CurveSubject()});
         Explorer explorer(fashion_);
         for (size_t i = 0; i < grid.size(); ++i) {

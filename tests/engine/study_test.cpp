@@ -1,6 +1,6 @@
 #include "data/npy.h"
-#include "experiments/evaluation.h"
-#include "experiments/saving.h"
+#include "experiments/evaluation/evaluation.h"
+#include "exports/saved_image.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/support.h"

@@ -1,8 +1,10 @@
 #include "data/npy.h"
-#include "experiments/curve.h"
-#include "experiments/evaluation.h"
-#include "experiments/explorer.h"
-#include "experiments/scales.h"
+#include "experiments/common/curve.h"
+#include "experiments/common/explorer.h"
+#include "experiments/common/scales.h"
+#include "experiments/curve/attack_curve.h"
+#include "experiments/evaluation/evaluation.h"
+#include "experiments/noise/noise_curve.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
 
@@ -174,7 +176,7 @@ private Q_SLOTS:
         }
         const Study study = openStudy({.model = model, .data = {scratch_.write("wide.csv", text)}});
         QVERIFY(study.samples.areFeatures && evaluate(study).heads[0].metrics.at("accuracy") == 1);
-        const Curve attacked = attackCurve(study, {{"pgd"}, suggestEpsScales(study).linf.grid});
+        const Curve attacked = attackCurve(study, {{"pgd"}, suggestEpsScales(study).of(linfNorm()).grid});
         VERIFY_NEAR(attacked.points[1].value, 1, 0.2);
         VERIFY_NEAR(attacked.points.back().value, 0, 0.05);
         const Curve noise = noiseCurve(study, {{}, suggestNoiseScale(study, {}).grid, 2});

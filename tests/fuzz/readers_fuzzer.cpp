@@ -1,13 +1,13 @@
 #include "data/feature_set.h"
 #include "data/image_headers.h"
 #include "data/npy.h"
-#include "experiments/checkpoint_format.h"
-#include "experiments/experiment_file.h"
-#include "experiments/fitting.h"
+#include "experiments/training/checkpoint_format.h"
 #include "io/digest.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "ops/op.h"
+#include "project/project_format.h"
+#include "project/validation.h"
 #include "work/journal.h"
 
 #include <filesystem>
@@ -67,16 +67,16 @@ void openArrays(const std::string& path) {
     openFeatureSet(readFile(path, 0, 2) == "PK" ? archive : path);
 }
 
-void openExperiment(const std::string& path) {
+void openProject(const std::string& path) {
     static const Study study = openStudy({.model = "sample:fashion-two-heads", .limit = 8, .threads = 1});
-    const Experiment experiment = decodeExperiment(readTextFile(path)).first;
-    fitted(study, experiment.view);
-    for (const Part& part : experiment.parts) {
-        differenceBetween(part.answer, part.answer);
-        if (part.pin.empty())
-            checkFits(study, part);
+    const Project project = decodeProject(readTextFile(path)).first;
+    fitted(study, project.view);
+    for (const Experiment& experiment : project.experiments) {
+        experiment.differenceFrom(experiment);
+        if (experiment.pin.empty())
+            experiment.validate(study);
         else
-            checkPin(part);
+            experiment.validatePin();
     }
 }
 
@@ -103,9 +103,9 @@ std::string variable(const char* name) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const std::map<std::string, std::function<void(const std::string&)>> readers = {
-        {"model", openModel},           {"image", openImage},      {"set", openSet},
-        {"labels", openLabels},         {"table", openFeatureSet}, {"arrays", openArrays},
-        {"experiment", openExperiment}, {"state", openState}};
+        {"model", openModel},        {"image", openImage},      {"set", openSet},
+        {"labels", openLabels},      {"table", openFeatureSet}, {"arrays", openArrays},
+        {"experiment", openProject}, {"state", openState}};
     static const auto& read = readers.at(variable("JOSTLE_FUZZ_READER"));
     static const std::string path = variable("JOSTLE_FUZZ_FILE");
     std::ofstream(path, std::ios::binary)

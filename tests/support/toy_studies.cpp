@@ -7,7 +7,7 @@ namespace jostle::testing {
 std::vector<AttackChoice> everyAttack() {
     std::vector<AttackChoice> choices;
     for (const Attack& attack : allAttacks())
-        for (const Norm norm : attack.norms)
+        for (const Norm* norm : attack.norms)
             choices.push_back({attack.name, norm, {}});
     return choices;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "attacks/attack.h"
-#include "experiments/study.h"
+#include "study/study.h"
 #include "support/support.h"
 
 namespace jostle::testing {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiments/training_run.h"
+#include "experiments/training/training_run.h"
 #include "support/support.h"
 
 namespace jostle::testing {

@@ -1,5 +1,6 @@
-#include "experiments/experiment_file.h"
+#include "exports/saved_model.h"
 #include "io/files.h"
+#include "project/project_file.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_training.h"
@@ -90,8 +91,8 @@ private Q_SLOTS:
                    .data = {learnablePictures(folder, "toy/test", 9)}});
         Workspace& work = ui.window.work();
         QVERIFY(ui.settle(true));
-        work.attackCurve.pin();
-        work.noiseCurve.pin();
+        work.live<CurveKind>().pin();
+        work.live<NoiseKind>().pin();
         work.document.changeView([](View& view) { view.comparison.sample = 2; });
         work.document.changeView([](View& view) {
             view.comparison.attack = {.name = "pgd", .settings = {{"steps", 3}}};
@@ -123,10 +124,10 @@ private Q_SLOTS:
         Driver next({.limit = 2});
         QVERIFY(next.settle(true));
         QStringList started;
-        // Training reads its samples again, and the gallery decodes its pictures.
+        // Training reads its samples again.
         auto jobs = next.window.work().jobs();
         std::erase(jobs, &next.window.work().training);
-        std::erase(jobs, &next.window.work().gallery);
+
         for (const LiveJob* job : jobs)
             connect(job, &LiveJob::changed, job, [&, job] {
                 if (job->state() == LiveJob::State::Running)
@@ -153,7 +154,7 @@ private Q_SLOTS:
             QTest::qWaitFor([&] { return next.window.windowTitle().startsWith("again.jostle*"); }, 60000));
         next.trigger("Save experiment");
         QVERIFY(rest(next) && next.window.windowTitle().startsWith("again.jostle –"));
-        QCOMPARE(readExperiment(scratch_.path("carried/again.jostle"), {}).view.comparison.eps, 0.2);
+        QCOMPARE(readProject(scratch_.path("carried/again.jostle"), {}).view.comparison.eps, 0.2);
     }
 
     void aVersionOneFileOpensAndMakesAReport() {
@@ -164,11 +165,12 @@ private Q_SLOTS:
                                                .replace("\"clean_probability\": ", "\"clean_probability\": -")
                                                .toStdString());
         QVERIFY(open(ui, path) && visitEveryPage(ui));
-        const Workspace& work = ui.window.work();
-        QVERIFY(work.gallery.entries().at(0).cleanProbability < 0);
+        Workspace& work = ui.window.work();
+        QVERIFY(work.live<GalleryKind>().run<GalleryKind>().resultSoFar().entries().at(0).cleanProbability <
+                0);
         QVERIFY(ui.view().attack.name == "pgd" && ui.view().eps == 11.0 / 255 && ui.view().mask &&
                 ui.view().seed == 9);
-        QVERIFY(work.attackCurve.hasPins() && work.noiseCurve.hasPins() &&
+        QVERIFY(work.live<CurveKind>().hasPins() && work.live<NoiseKind>().hasPins() &&
                 work.training.run().stages.size() == 3);
         QVERIFY(!ui.window.experiments().hasUnsavedWork() && !ui.banners().contains("changed"));
         ui.trigger("HTML report…");
@@ -195,7 +197,7 @@ private Q_SLOTS:
         QVERIFY(open(ui, path) && ui.waitForBanner("The data in test has changed"));
         ui.trigger("Explore");
         QVERIFY(ui.settle(true));
-        QVERIFY(std::ranges::any_of(ui.window.work().attackCurve.plot().series,
+        QVERIFY(std::ranges::any_of(ui.window.work().live<CurveKind>().chart<Plot>({}).series,
                                     [](const auto& series) { return series.name.contains("As saved"); }));
 
         QVERIFY(
@@ -208,33 +210,36 @@ private Q_SLOTS:
         Driver ui({.model = twoHeadLearner(folder), .data = {learnablePictures(folder, "set", 6)}});
         Document& document = ui.window.document();
         QVERIFY(ui.settle(true));
-        ui.window.work().attackCurve.pin();
+        ui.window.work().live<CurveKind>().pin();
         const std::string first = document.study()->modelHash;
         fs::rename(twoHeadLearner(folder, true), folder.path("learner.onnx"));
         document.changeStudy([](StudyRequest& request) { request.preprocess = "unit"; });
         QVERIFY(ui.settle(true) && save(ui, folder.path("lent.jostle")));
-        QCOMPARE(readExperiment(folder.path("lent.jostle"), {}).hashes.model, first);
+        QCOMPARE(readProject(folder.path("lent.jostle"), {}).hashes.model, first);
 
         document.openModel(folder.path("learner.onnx").c_str());
         QVERIFY(ui.settle());
         ui.choose("attack", "PGD");
         QVERIFY(ui.settle(true) && save(ui, folder.path("fresh.jostle")));
-        for (const Part& part : readExperiment(folder.path("fresh.jostle"), {}).parts)
-            QCOMPARE(part.hashes.model == first, !part.pin.empty());
-        QCOMPARE(ui.window.work().attackCurve.plot().series.size(), 2U); // No worst case of two models.
+        for (const Experiment& experiment : readProject(folder.path("fresh.jostle"), {}).experiments)
+            QCOMPARE(experiment.hashes.model == first, !experiment.pin.empty());
+        QCOMPARE(ui.window.work().live<CurveKind>().chart<Plot>({}).series.size(),
+                 2U); // No worst case of two models.
     }
 
     void aCurveThatIsRunningIsSavedAsFarAsItHasCome() {
         Driver ui({});
         ui.window.document().changeView(
             [](View& view) { view.comparison.attack = {.name = "pgd", .settings = {{"steps", 200}}}; });
-        const LiveCurve& live = ui.window.work().attackCurve;
-        QVERIFY(QTest::qWaitFor([&] { return live.curve().samples > 0; }, 240000));
+        const LiveExperiment& live = ui.window.work().live<CurveKind>();
+        QVERIFY(QTest::qWaitFor([&] { return live.run<CurveKind>().resultSoFar().samples > 0; }, 240000));
         ui.trigger("Save experiment as…");
         ui.answerDialog(scratch_.path("running.jostle"));
         QVERIFY(ui.waitForBanner("Saved running"));
-        const Part part = readExperiment(scratch_.path("running.jostle"), {}).parts.at(1);
-        QVERIFY(part.done() > 0 && part.done() < 1 && std::get<Curve>(part.answer).samples > 0);
+        const Experiment saved = readProject(scratch_.path("running.jostle"), {}).experiments.at(1);
+        QVERIFY(saved.done() > 0);
+        QVERIFY(saved.done() < 1);
+        QVERIFY(saved.as<CurveKind>()->resultSoFar().samples > 0);
     }
 
     void anotherModelSetsUnsavedWorkAsideAndNeedsNoneOfItsFiles() {
@@ -244,7 +249,7 @@ private Q_SLOTS:
         ui.window.document().openModel(twoHeadLearner(scratch_, true).c_str());
         QVERIFY(ui.waitForBanner("The earlier work was not saved") && rest(ui));
         QVERIFY(save(ui, scratch_.path("other.jostle")));
-        const Experiment draft = readExperiment(Draft::abandoned().at(0).filePath().toStdString(), {});
+        const Project draft = readProject(Draft::abandoned().at(0).filePath().toStdString(), {});
         QVERIFY(draft.study.model.ends_with("learner.onnx") && draft.view.comparison.eps == 0.123);
 
         fs::remove(scratch_.path("left/learner.onnx"));
@@ -294,7 +299,7 @@ private Q_SLOTS:
                 ui.type("epsField", "0.123");
                 QVERIFY(ui.settle(true));
                 if (pins)
-                    ui.window.work().attackCurve.pin();
+                    ui.window.work().live<CurveKind>().pin();
                 ui.window.close();
             }
             QCOMPARE(drafts().size(), pins ? 1 : 0);
@@ -330,7 +335,7 @@ private Q_SLOTS:
         }
         ui.type("noiseField", "0,25");
         QVERIFY(ui.settle(true) && save(ui, scratch_.path("german.jostle")));
-        QCOMPARE(readExperiment(scratch_.path("german.jostle"), {}).view.comparison.level, 0.25);
+        QCOMPARE(readProject(scratch_.path("german.jostle"), {}).view.comparison.level, 0.25);
     }
 
     void namesFromFilesAreNeverMarkup() {
@@ -383,7 +388,7 @@ private Q_SLOTS:
         QVERIFY2(ui.waitForBanner("GB of memory"), qPrintable(ui.banners()));
         ui.window.document().open({.limit = 3});
         ui.type("epsField", "0.1");
-        QVERIFY(ui.settle(true) && ui.window.work().attackCurve.state() == LiveJob::State::Done);
+        QVERIFY(ui.settle(true) && ui.window.work().live<CurveKind>().state() == LiveJob::State::Done);
     }
 };
 

@@ -176,7 +176,7 @@ private Q_SLOTS:
         ui.choose("pairOrder", "Breaking ε, lowest first");
         QVERIFY(held > 0 && std::ssize(shown()) == held);
         QVERIFY(std::ranges::is_sorted(shown(), {}, [&](const GalleryEntry& entry) {
-            return ui.window.work().attackCurve.curve().breaking[entry.sample];
+            return ui.window.work().live<CurveKind>().run<CurveKind>().resultSoFar().breaking[entry.sample];
         }));
         ui.choose("verdictFilter", "All (40)");
 

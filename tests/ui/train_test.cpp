@@ -1,4 +1,4 @@
-#include "experiments/evaluation.h"
+#include "experiments/evaluation/evaluation.h"
 #include "io/files.h"
 #include "support/suite.h"
 #include "support/toy_training.h"
@@ -105,7 +105,7 @@ private Q_SLOTS:
         QVERIFY(QTest::qWaitFor([&] { return ui.window.windowTitle().contains("round-8"); }, 60000) &&
                 ui.settle(true));
         QVERIFY(sameWeights(ui.window.document().study()->network().weights(), training(ui).run().weights));
-        QCOMPARE(ui.window.work().attackCurve.curve().points[0].value,
+        QCOMPARE(ui.window.work().live<CurveKind>().run<CurveKind>().resultSoFar().points[0].value,
                  training(ui).run().stages.back().heads[0].value("accuracy"));
         QVERIFY(show(ui));
         QCOMPARE(setup(ui).job()->study().request.model, toy_.model);

@@ -1,4 +1,4 @@
-#include "experiments/evaluation.h"
+#include "experiments/evaluation/evaluation.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
@@ -113,10 +113,11 @@ private Q_SLOTS:
         auto* layers = ui.find<HeatMapView>("layerMap");
         QCOMPARE(layers->map().rows.size(), 4);
         QTest::mouseClick(layers, Qt::LeftButton, {}, layers->centreOf({3, 1}));
-        const LiveLayers& live = ui.window.work().layers;
-        QVERIFY(ui.view().level == live.request().levels[3] && ui.window.document().view().tensor == 2);
+        const Run<LayersKind>& run = ui.window.work().live<LayersKind>().run<LayersKind>();
+        QCOMPARE(ui.view().level, run.request.levels[3]);
+        QCOMPARE(ui.window.document().view().tensor, 2U);
         QCOMPARE(ui.find<ShareList>("layerBars")->item(0)->text(),
-                 layers->map().rows[static_cast<qsizetype>(rankRows(live.result(), 3).front())]);
+                 layers->map().rows[static_cast<qsizetype>(rankRows(*run.result, 3).front())]);
 
         showTab(ui, 3);
         ui.choose("attacker", "The attacker sees the noisy weights");
@@ -124,9 +125,9 @@ private Q_SLOTS:
         auto* grid = ui.find<HeatMapView>("gridMap");
         VERIFY_CONTAINS(grid->map().title, "sees the noisy weights");
         QTest::mouseClick(grid, Qt::LeftButton, {}, grid->centreOf({2, 4}));
-        const GridRequest& request = ui.window.work().grid.request();
+        const GridRequest& request = ui.window.work().live<GridKind>().run<GridKind>().request;
         QVERIFY(ui.view().eps == request.eps[4] && ui.view().level == request.levels[2] &&
-                ui.window.work().grid.state() == LiveJob::State::Done);
+                ui.window.work().live<GridKind>().state() == LiveJob::State::Done);
 
         showTab(ui, 4);
         QVERIFY(ui.settle(true) && ui.find<HeatMapView>("lossSurface")->map().cells.size() == 225);
@@ -183,7 +184,8 @@ private Q_SLOTS:
         for (const float change : bars[1].values)
             QVERIFY(change == 0 || change == 2);
         ui.trigger("Gallery");
-        QVERIFY(ui.settle(true) && ui.window.work().gallery.pairs().size() == 3);
+        QVERIFY(ui.settle(true) &&
+                ui.window.work().live<GalleryKind>().run<GalleryKind>().resultSoFar().pairs.size() == 3);
     }
 };
 

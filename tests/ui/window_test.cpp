@@ -19,7 +19,7 @@
 
 using namespace jostle;
 using namespace jostle::testing;
-using State = LiveCurve::State;
+using State = LiveJob::State;
 
 class WindowTest : public QObject {
     Q_OBJECT
@@ -180,7 +180,7 @@ private Q_SLOTS:
         ui.click("attackPlotPin");
         ui.choose("attack", "PGD");
         ui.choose("attack", "FGSM");
-        QCOMPARE(ui.window.work().attackCurve.state(), State::Done);
+        QCOMPARE(ui.window.work().live<CurveKind>().state(), State::Done);
         ui.trigger("Fashion CNN, PGD-trained");
         QVERIFY(ui.settle());
         QCOMPARE(plot->plot().series.size(), 2U);
@@ -258,7 +258,8 @@ private Q_SLOTS:
         ui.trigger("Paste image or file");
         QVERIFY(ui.settle(true));
         QVERIFY(ui.shown().original->pixels[0] == 1 && ui.shown().original->pixels[1] == 0);
-        QVERIFY(ui.window.work().attackCurve.curve().measure == Curve::Measure::Probability);
+        QVERIFY(ui.window.work().live<CurveKind>().run<CurveKind>().resultSoFar().measure ==
+                Curve::Measure::Probability);
 
         Q_EMIT ui.window.menuBar()->actions()[0]->menu()->aboutToShow();
         for (QAction* recent : ui.find<QMenu>("recent")->actions())
@@ -287,18 +288,19 @@ private Q_SLOTS:
     void jobsCanBeStoppedReplacedOrClosedOn() {
         auto ui = std::make_unique<Driver>(StudyRequest());
         ui->choose("attack", "PGD");
-        QTRY_VERIFY_WITH_TIMEOUT(ui->window.work().attackCurve.curve().samples > 0, 240000);
+        QTRY_VERIFY_WITH_TIMEOUT(
+            ui->window.work().live<CurveKind>().run<CurveKind>().resultSoFar().samples > 0, 240000);
         VERIFY_CONTAINS(ui->find<QLabel>("status")->text(), "of 1,000 images");
         ui->click("stop");
         QVERIFY(ui->settle(true));
-        QCOMPARE(ui->window.work().attackCurve.state(), State::Stopped);
-        QVERIFY(!ui->window.work().attackCurve.curve().points.empty());
+        QCOMPARE(ui->window.work().live<CurveKind>().state(), State::Stopped);
+        QVERIFY(!ui->window.work().live<CurveKind>().run<CurveKind>().resultSoFar().points.empty());
 
         ui->click("stop");
-        QCOMPARE(ui->window.work().attackCurve.state(), State::Running);
+        QCOMPARE(ui->window.work().live<CurveKind>().state(), State::Running);
         ui->drop({otherModel(), scratch_.write("one.png", randomImage(16, 16, 3, 0))});
         QVERIFY(ui->settle(true) && showsWhatAFreshRunGives(*ui));
-        QCOMPARE(ui->window.work().attackCurve.curve().samples, 1U);
+        QCOMPARE(ui->window.work().live<CurveKind>().run<CurveKind>().resultSoFar().samples, 1U);
 
         ui->trigger("Fashion CNN");
         QVERIFY(ui->settle());

@@ -1,8 +1,8 @@
 #include "document/document.h"
 
-#include "experiments/experiment_file.h"
-#include "experiments/hub_models.h"
-#include "experiments/reopening.h"
+#include "project/project_file.h"
+#include "project/reopening.h"
+#include "study/hub_models.h"
 
 #include <QDir>
 #include <QImage>
@@ -15,11 +15,11 @@ namespace jostle {
 struct Document::Load {
     StudyRequest request;
     Setup setup;
-    std::shared_ptr<const Study> lender; ///< Of its network.
+    std::shared_ptr<const Study> lender; ///< It lends its network.
     bool sameFiles = false;
     bool imagesAreOptional = false; ///< They were open before, and may not suit the new model.
-    QImage picture;                 ///< To be written to the request's data path first.
-    std::shared_ptr<Experiment> experiment;
+    QImage picture;                 ///< This is first written to the request's data path.
+    std::shared_ptr<Project> project;
 };
 
 struct Document::Loaded {
@@ -27,11 +27,14 @@ struct Document::Loaded {
     EpsScales epsScales;
     Scale noiseScale;
     std::optional<View> view;
-    std::shared_ptr<Experiment> experiment;
+    std::shared_ptr<Project> project;
     bool changedSinceStored = false;
 };
 
 namespace {
+
+/// The sliders have this range while there is nothing to estimate one from.
+const Scale placeholderScale{{0, 0.01, 0.1, 1}};
 
 StudyRequest withModel(const StudyRequest& current, const std::string& model) {
     StudyRequest request{.model = model, .threads = current.threads, .cacheBytes = current.cacheBytes};
@@ -66,7 +69,9 @@ void widen(Scale& scale, double value) {
 } // namespace
 
 Document::Document() {
-    epsScales_.linf = epsScales_.l2 = noiseScale_ = {{0, 0.01, 0.1, 1}};
+    noiseScale_ = placeholderScale;
+    for (const Norm* norm : allNorms())
+        epsScales_.byNorm[norm] = placeholderScale;
     connect(&loader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         wanted_ = study_ ? study_->request : StudyRequest();
         Q_EMIT loadingChanged();
@@ -92,12 +97,13 @@ void Document::open(const StudyRequest& request, const Setup& setup) {
     start({.request = request, .setup = setup});
 }
 
-void Document::openExperiment(const Experiment& experiment) {
-    auto own = std::make_shared<Experiment>(experiment);
-    for (Part& part : own->parts)
-        part.study.dropUnfitLabels = part.study.dropUnfitLabels || part.study == own->study;
+void Document::openProject(const Project& project) {
+    auto own = std::make_shared<Project>(project);
+    for (Experiment& experiment : own->experiments)
+        if (experiment.study == own->study)
+            experiment.study.dropUnfitLabels = true;
     own->study.dropUnfitLabels = true;
-    start({.request = own->study, .experiment = own});
+    start({.request = own->study, .project = own});
 }
 
 Ranges Document::ranges() const {
@@ -107,8 +113,7 @@ Ranges Document::ranges() const {
 }
 
 void Document::openPaths(const QStringList& paths) {
-    if (std::ranges::any_of(paths,
-                            [](const QString& path) { return isExperimentPath(path.toStdString()); })) {
+    if (std::ranges::any_of(paths, [](const QString& path) { return isProjectPath(path.toStdString()); })) {
         if (paths.size() == 1)
             Q_EMIT experimentWanted(paths.front());
         else
@@ -119,7 +124,10 @@ void Document::openPaths(const QStringList& paths) {
     std::vector<std::string> images;
     for (const QString& each : paths) {
         const std::string path = each.toStdString();
-        (namesAModel(path) ? models : images).push_back(path);
+        if (namesAModel(path))
+            models.push_back(path);
+        else
+            images.push_back(path);
     }
     if (models.size() > 1) {
         Q_EMIT openFailed("Open one model at a time. To compare models, pin a curve and then open the next.");
@@ -184,28 +192,26 @@ Document::Loaded Document::run(Load load, const Control& control) {
         study.warnings.push_back({"images-closed", fmt::format("The images were closed. {}", error.what())});
     }
 
-    Loaded loaded{.experiment = load.experiment};
-    if (load.experiment) {
-        for (Warning change : prepareToShow(*load.experiment, study, control)) {
+    Loaded loaded{.project = load.project};
+    if (load.project) {
+        for (Warning change : prepareToShow(*load.project, study, control)) {
             change.message += " The results are computed again; the stored curves are pinned beside them.";
             study.warnings.push_back(change);
             loaded.changedSinceStored = true;
         }
-        loaded.view = load.experiment->view;
+        loaded.view = load.project->view;
     }
-    if (load.experiment && load.experiment->ranges) {
-        loaded.epsScales = load.experiment->ranges->eps;
-        loaded.noiseScale = load.experiment->ranges->gaussian;
+    if (load.project && load.project->ranges) {
+        loaded.epsScales = load.project->ranges->eps;
+        loaded.noiseScale = load.project->ranges->gaussian;
     } else {
         loaded.epsScales = suggestEpsScales(study, control);
         const auto& weights = study.network().graph().weights;
         const bool hasKernels = std::ranges::count(weights, Role::Kernel, &WeightInfo::role) > 0;
-        loaded.noiseScale = hasKernels ? suggestNoiseScale(study, {}, control) : Scale{{0, 0.01, 0.1, 1}};
+        loaded.noiseScale = hasKernels ? suggestNoiseScale(study, {}, control) : placeholderScale;
     }
-    if (load.setup) {
-        loaded.view = View{.comparison = {.eps = -1}};
-        load.setup(study, *loaded.view);
-    }
+    if (load.setup)
+        loaded.view = load.setup(study, loaded.epsScales);
     loaded.study = std::make_shared<const Study>(std::move(study));
     return loaded;
 }
@@ -222,14 +228,17 @@ void Document::start(Load load) {
     loader_.discard();
     download_ = {"Opening…", 0};
     downloader_.submit([this, load = std::move(load)](const JobContext& job) {
-        const Control control([&] { return job.control.checkpoint(), false; },
-                              [&](const std::string& activity, double done) {
-                                  job.deliver([=, this] {
-                                      download_ = {QString::fromStdString(activity), done};
-                                      Q_EMIT loadingChanged();
-                                  });
-                              });
-        fetchHubModel(load.request.model, control);
+        const auto shouldStop = [&] {
+            job.control.checkpoint();
+            return false;
+        };
+        const auto report = [&](const std::string& activity, double done) {
+            job.deliver([=, this] {
+                download_ = {QString::fromStdString(activity), done};
+                Q_EMIT loadingChanged();
+            });
+        };
+        fetchHubModel(load.request.model, Control(shouldStop, report));
         job.deliver([this, load] { startLoading(load); });
     });
     Q_EMIT loadingChanged();
@@ -246,7 +255,7 @@ void Document::startLoading(Load load) {
 
 void Document::adopt(const Loaded& loaded, bool sameFiles) {
     if (study_ && !sameFiles)
-        Q_EMIT leaving(loaded.experiment != nullptr);
+        Q_EMIT leaving(loaded.project != nullptr);
     const std::shared_ptr<const Study> before = std::exchange(study_, loaded.study);
     epsScales_ = loaded.epsScales;
     noiseScales_ = {{{}, loaded.noiseScale}};
@@ -257,7 +266,7 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
         before && before->samples.size() > 0 && before->classifier.input() == study_->classifier.input() &&
         before->classifier.preprocessing.bounded == study_->classifier.preprocessing.bounded;
     if (!comparable) {
-        view.eps = -1;
+        view.eps = epsScale().start;
         view.level = 0;
     }
     const std::vector<WeightInfo>& weights = study_->network().graph().weights;
@@ -281,33 +290,32 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
     }
     if (loaded.view)
         view_ = *loaded.view;
-    if ((loaded.view && !sameFiles && !loaded.experiment) || view_.tensor >= weights.size())
+    if ((loaded.view && !sameFiles && !loaded.project) || view_.tensor >= weights.size())
         view_.tensor = static_cast<size_t>(std::ranges::find(weights, Role::Kernel, &WeightInfo::role) -
                                            weights.begin()) %
                        std::max<size_t>(weights.size(), 1);
     if (study_->samples.areFeatures)
         view_.explanation.method = ExplanationRequest::Method::None;
-    const std::optional<Ranges> ranges = loaded.experiment ? loaded.experiment->ranges : std::nullopt;
+    const std::optional<Ranges> ranges = loaded.project ? loaded.project->ranges : std::nullopt;
     if (ranges && ranges->suggestedNoise)
         noiseScales_.emplace_back(view.noise, *ranges->suggestedNoise);
     findNoiseScale();
     if (ranges && ranges->noise)
         noiseScale_ = *ranges->noise;
-    if (view.eps < 0)
-        view.eps = epsScale().start;
+
     widenScales();
     if (!sameFiles) {
-        stored_ = loaded.experiment;
+        stored_ = loaded.project;
         changedSinceStored_ = loaded.changedSinceStored;
     }
-    if (loaded.experiment)
-        loaded.experiment->view = view_;
+    if (loaded.project)
+        loaded.project->view = view_;
     Q_EMIT opened(sameFiles);
     Q_EMIT viewChanged();
 }
 
 void Document::widenScales() {
-    widen(view_.comparison.attack.norm == Norm::Linf ? epsScales_.linf : epsScales_.l2, view_.comparison.eps);
+    widen(epsScales_.byNorm.at(view_.comparison.attack.norm), view_.comparison.eps);
     if (view_.comparison.noise.model().unit.kind != LevelUnit::Kind::Bits)
         widen(noiseScale_, view_.comparison.level);
 }
@@ -362,7 +370,7 @@ void Document::restore(const StudyRequest& request, const View& view) {
         announce(std::exchange(view_, view));
     else
         start({.request = request,
-               .setup = [view](const Study&, View& first) { first = view; },
+               .setup = [view](const Study&, const EpsScales&) { return view; },
                .lender = study_,
                .sameFiles = true});
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "experiments/experiment.h"
 #include "jobs/worker.h"
+#include "project/project.h"
 
 class QImage;
 class QTemporaryDir;
@@ -13,8 +13,8 @@ class Document : public QObject {
     Q_OBJECT
 
 public:
-    /// Sets up the first view, on the worker. It may refuse, like the files themselves.
-    using Setup = std::function<void(const Study&, View&)>;
+    /// Makes the first view, on the worker. It may refuse, like the files themselves.
+    using Setup = std::function<View(const Study&, const EpsScales&)>;
 
     Document();
 
@@ -23,7 +23,7 @@ public:
     void openPaths(const QStringList& paths);
     void openModel(const QString& path);
     void openPicture(const QImage& picture);
-    void openExperiment(const Experiment& experiment);
+    void openProject(const Project& project);
 
     /// Opens the same files with other settings.
     void changeStudy(const std::function<void(StudyRequest&)>& change);
@@ -33,7 +33,7 @@ public:
     /// Goes back to settings that the open files have had. Unlike a change, it resets nothing.
     void restore(const StudyRequest& request, const View& view);
 
-    /// Null until something is open.
+    /// Returns null until something is open.
     const std::shared_ptr<const Study>& study() const { return study_; }
     const View& view() const { return view_; }
     const Scale& epsScale() const { return epsScales_.of(view_.comparison.attack.norm); }
@@ -42,20 +42,20 @@ public:
     bool knowsNoiseScale() const { return knowsNoiseScale_; }
     /// The same, before any typed level widened it.
     const Scale& suggestedNoiseScale() const { return suggestedNoiseScale_; }
-    /// Of the default noise.
+    /// Returns the scale of the default noise.
     const Scale& gaussianScale() const { return noiseScales_.front().second; }
 
     Ranges ranges() const;
 
-    /// The experiment that the open files came from, as it was first shown; else null.
-    const Experiment* stored() const { return stored_.get(); }
+    /// Returns the experiment file that the open files came from, as it was first shown, or else null.
+    const Project* stored() const { return stored_.get(); }
     bool hasChangedSinceStored() const { return changedSinceStored_; }
 
     /// Whether there are images, and classes to attack.
     bool canExplore() const;
     /// A new place for a pasted image or a trained model, which lasts as long as the document.
     std::string temporaryPath(const QString& name);
-    /// With its slash; empty while there is none.
+    /// Returns the folder with its slash, or an empty text while there is none.
     std::string temporaryFolder() const;
     bool isTemporary(const QString& path) const;
     bool isLoading() const { return loader_.isBusy() || isDownloading(); }
@@ -89,7 +89,7 @@ private:
 
     std::shared_ptr<const Study> study_;
     StudyRequest wanted_; ///< What is being loaded, or else what is open.
-    std::shared_ptr<Experiment> stored_;
+    std::shared_ptr<Project> stored_;
     bool changedSinceStored_ = false;
     View view_;
     EpsScales epsScales_;

@@ -1,6 +1,6 @@
 #include "document/eps_finder.h"
 
-#include "experiments/smallest_eps.h"
+#include "experiments/attack/smallest_eps.h"
 
 namespace jostle {
 
@@ -9,6 +9,11 @@ void EpsFinder::refresh() {
         request_.reset();
         settle(State::Empty);
     }
+}
+
+void EpsFinder::reopened(bool /*sameFiles*/) {
+    request_.reset();
+    settle(State::Empty);
 }
 
 void EpsFinder::restart() {

@@ -17,12 +17,12 @@ public:
     void restart() override;
 
 Q_SIGNALS:
-    /// None if the image held at every ε that was tried.
+    /// There is no ε if the image held at every ε that was tried.
     void found(std::optional<double> eps);
 
 private:
     void refresh() override;
-    void forget(bool) override { request_.reset(); }
+    void reopened(bool sameFiles) override;
 
     std::optional<ComparisonRequest> request_;
     double done_ = 0;

@@ -47,6 +47,17 @@ void LiveComparison::show(std::shared_ptr<const Result> result, const QString& f
     Q_EMIT changed();
 }
 
+std::vector<Experiment> LiveComparison::experiments() const {
+    if (!document_.canExplore() || !failure_.isEmpty())
+        return {};
+    Run<AttackKind> run{document_.view().comparison};
+    if (result_ && result_->study == document_.study() && result_->comparison.request == run.request)
+        run.result = AttackResult::of(result_->comparison);
+    return {{.study = document_.study()->request,
+             .run = std::move(run),
+             .studySerial = document_.study()->serial}};
+}
+
 void LiveComparison::refresh() {
     const ComparisonRequest request = document_.view().comparison;
     const ExplanationRequest explained = document_.view().explanation;
@@ -60,12 +71,14 @@ void LiveComparison::refresh() {
     requested_ = request;
 
     std::optional<AttackedImage> known;
-    if (const Experiment* stored = document_.stored())
-        for (const Part& part : stored->parts)
-            if (const auto* image = std::get_if<AttackedImage>(&part.answer);
-                image != nullptr && part.study == stored->study && part.study == document_.study()->request &&
-                part.question == Question(request))
-                known = *image;
+    if (const Project* stored = document_.stored();
+        stored != nullptr && stored->study == document_.study()->request) {
+        for (const Experiment& experiment : stored->experiments) {
+            const Run<AttackKind>* run = experiment.as<AttackKind>();
+            if (run != nullptr && run->result && experiment.study == stored->study && run->request == request)
+                known = run->result->attacked;
+        }
+    }
 
     const auto job = [this, bench = bench_, request, explained, known](const JobContext& context) {
         const Stopwatch watch;
@@ -82,8 +95,9 @@ void LiveComparison::refresh() {
             }
         });
         const std::optional<Explanation> explanation = bench->explain(comparison, explained);
-        auto result = std::make_shared<Result>(
-            Result{bench->study, comparison, makeTriptych(*bench->study, comparison, explanation)});
+        auto result = std::make_shared<Result>(Result{bench->study, comparison,
+                                                      explanation ? explained : ExplanationRequest(),
+                                                      makeTriptych(*bench->study, comparison, explanation)});
         result->milliseconds = watch.milliseconds();
         context.deliver([this, result] { show(result); });
     };

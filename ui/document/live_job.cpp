@@ -1,62 +1,36 @@
 #include "document/live_job.h"
 
-#include "experiments/reopening.h"
-
 namespace jostle {
 
 LiveJob::LiveJob(Document& document, bool watched) : document_(document), watched_(watched) {
-    connect(&document, &Document::opened, this, [this](bool sameFiles) {
-        standIn_ = nullptr;
-        if (!sameFiles)
-            firstWanted_.reset();
-        reopened(sameFiles);
-    });
+    connect(&document, &Document::opened, this, [this](bool sameFiles) { reopened(sameFiles); });
     connect(&document, &Document::viewChanged, this, [this] { setWatched(watched_); });
-    connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
-        state_ = outcome == Worker::Outcome::Done      ? State::Done
-                 : outcome == Worker::Outcome::Stopped ? State::Stopped
-                                                       : State::Failed;
-        failure_ = message;
-        seconds_ = running_.seconds();
-        if (state_ == State::Done)
-            finished();
-        Q_EMIT ended();
-        Q_EMIT changed();
-    });
+    connect(&worker_, &Worker::ended, this, &LiveJob::end);
 }
 
-void LiveJob::reopened(bool sameFiles) {
-    forget(sameFiles);
-    settle(State::Empty);
+void LiveJob::end(Worker::Outcome outcome, const QString& message) {
+    failure_ = message;
+    seconds_ = running_.seconds();
+    switch (outcome) {
+    case Worker::Outcome::Done:
+        state_ = State::Done;
+        finished();
+        break;
+    case Worker::Outcome::Stopped:
+        state_ = State::Stopped;
+        break;
+    case Worker::Outcome::Failed:
+        state_ = State::Failed;
+        break;
+    }
+    Q_EMIT ended();
+    Q_EMIT changed();
 }
 
 void LiveJob::setWatched(bool watched) {
     watched_ = watched;
     if (document_.canExplore())
         refresh();
-}
-
-const Part* LiveJob::storedFor(const Question& wanted) {
-    const Experiment* stored = document_.stored();
-    if (stored == nullptr || stored->study != document_.study()->request)
-        return standIn_ = nullptr;
-    if (!firstWanted_ && stored->view == document_.view())
-        firstWanted_ = wanted;
-    const auto part = std::ranges::find_if(stored->parts, [&](const Part& each) {
-        return each.pin.empty() && each.study == stored->study && areOfOneKind(each.question, wanted);
-    });
-    return standIn_ = firstWanted_ == wanted && part != stored->parts.end() ? &*part : nullptr;
-}
-
-std::vector<Part> LiveJob::partOf(const Question& question, const Answer& answer) const {
-    if (state_ == State::Failed)
-        return {};
-    const Study& study = *document_.study();
-    return {{study.request, question, answer, {}, {study.modelHash}, study.serial}};
-}
-
-std::vector<Part> LiveJob::unstartedPart() const {
-    return standIn_ != nullptr ? std::vector{*standIn_} : std::vector<Part>();
 }
 
 void LiveJob::start(Worker::Job job) {
@@ -80,10 +54,18 @@ std::optional<double> LiveJob::secondsLeft() const {
 }
 
 QString LiveJob::note() const {
-    return state_ == State::Failed    ? failure_
-           : state_ == State::Running ? "Measuring…"
-           : state_ == State::Stopped ? "Stopped."
-                                      : "";
+    switch (state_) {
+    case State::Failed:
+        return failure_;
+    case State::Running:
+        return "Measuring…";
+    case State::Stopped:
+        return "Stopped.";
+    case State::Empty:
+    case State::Done:
+        break;
+    }
+    return {};
 }
 
 } // namespace jostle

@@ -1,22 +1,30 @@
 #include "document/live_training.h"
 
-#include "figures/part_plots.h"
+#include "exports/saved_model.h"
+#include "jobs/mailbox.h"
 
 #include <QFileInfo>
 
 namespace jostle {
 namespace {
 
-Part pinOf(Part run, std::string name) {
-    run.pin = std::move(name);
-    std::get<Trained>(run.answer).run.weights.clear();
-    return run;
+/// A pin only shows its curves, so it lets go of the weights and the samples.
+Experiment lightened(Experiment experiment) {
+    Run<TrainingKind>& run = *experiment.as<TrainingKind>();
+    run.request.job.reset();
+    run.result->weights.clear();
+    return experiment;
+}
+
+Experiment anyTraining() {
+    return {.run = Run<TrainingKind>()};
 }
 
 } // namespace
 
-LiveTraining::LiveTraining(Document& document, TrainingSetup& setup)
-    : LiveJob(document, true), setup_(setup) {
+LiveTraining::LiveTraining(Document& document, TrainingSetup& setup, Pins& pins)
+    : LiveJob(document, true), setup_(setup), pins_(pins) {
+    connect(&pins, &Pins::changed, this, &LiveJob::changed);
     connect(&setup, &TrainingSetup::changed, this, [this] {
         if (waitingToResume_ && !setup_.isBusy())
             begin(*waitingToResume_);
@@ -56,33 +64,19 @@ void LiveTraining::launch(std::shared_ptr<const TrainingJob> job, bool resume) {
     *paused_ = false;
     start([this, resume, job = job_, paused = paused_](const JobContext& context) {
         const Control control([&] {
-            for (context.control.checkpoint(); *paused; context.control.checkpoint())
+            context.control.checkpoint();
+            while (*paused) {
                 std::this_thread::sleep_for(std::chrono::milliseconds(20));
+                context.control.checkpoint();
+            }
             return false;
         });
-        // Rounds of a small model can come faster than the window paints.
-        const auto waiting = std::make_shared<std::atomic<int>>(0);
-        TrainingRun newest;
-        const auto show = [&] {
-            ++*waiting;
-            context.deliver([this, waiting, newest] {
-                --*waiting;
-                run_ = newest;
-                Q_EMIT changed();
-            });
-        };
-        try {
-            newest =
-                runTraining(*job, {.enabled = true, .resume = resume}, control, [&](const TrainingRun& run) {
-                    newest = run;
-                    if (*waiting < 2)
-                        show();
-                });
-        } catch (...) {
-            show();
-            throw;
-        }
-        show();
+        Mailbox<TrainingRun> mailbox(context, [this](TrainingRun newest) {
+            run_ = std::move(newest);
+            Q_EMIT changed();
+        });
+        const Observer<TrainingRun> show = [&](const TrainingRun& run) { mailbox.post(run); };
+        show(runTraining(*job, {.enabled = true, .resume = resume}, control, show));
     });
 }
 
@@ -102,38 +96,58 @@ const TrainingRun& LiveTraining::shownRun() const {
     return shownJob() == job_.get() ? run_ : none;
 }
 
+/// Returns the pins without that of the run on screen, which would only hide behind it.
+std::vector<Experiment> LiveTraining::otherPins() const {
+    std::vector<Experiment> others;
+    for (const Experiment& pin : pins_.all())
+        if (pin.as<TrainingKind>() != nullptr)
+            others.push_back(pin);
+    if (isPinned_ && shownJob() == job_.get() && !others.empty())
+        others.pop_back();
+    return others;
+}
+
 Plot LiveTraining::plot(size_t head, const std::string& value) const {
-    return trainingPlot(
-        *shownJob(), shownRun(), head, value,
-        std::span(pins_).first(pins_.size() - (isPinned_ && shownJob() == job_.get() ? 1 : 0)));
+    return trainingPlot(*shownJob(), shownRun(), head, value, otherPins());
 }
 
-Part LiveTraining::partOfRun() const {
-    return {job_->study().request,     TrainingOrder{job_->data->testPath, job_->request},
-            trainedOf(*job_, run_),    {},
-            {job_->study().modelHash}, job_->study().serial};
+Figure LiveTraining::figure() const {
+    return figureOf(chartsOf({job_->study(), otherPins()}, experimentOfRun()).front());
 }
 
-std::vector<Part> LiveTraining::parts() const {
-    std::vector<Part> all;
+Table LiveTraining::table() const {
+    return exportedTable({job_->study(), otherPins()}, experimentOfRun());
+}
+
+Experiment LiveTraining::experimentOfRun() const {
+    const Study& study = job_->study();
+    return {.study = study.request,
+            .run = Run<TrainingKind>{TrainingRunRequest::of(job_), resultOf(*job_, run_)},
+            .hashes = {.model = study.modelHash},
+            .studySerial = study.serial};
+}
+
+std::vector<Experiment> LiveTraining::experiments() const {
+    std::vector<Experiment> all;
     if (restoring_)
         all.push_back(*restoring_);
     else if (hasTrained())
-        all.push_back(partOfRun());
-    // The next run is part of the experiment while it is in view, or as long as it is the file's.
-    const Experiment* stored = document_.stored();
-    if (const auto& next = setup_.job();
-        next && (setup_.isWatched() || state() == State::Running) && !setup_.isBusy()) {
-        const Part part{next->study().request, TrainingOrder{next->data->testPath, next->request}};
-        if (all.empty() || all[0].study != part.study || all[0].question != part.question)
-            all.push_back(part);
+        all.push_back(experimentOfRun());
+    const auto addUnstarted = [&all](const Experiment& next) {
+        if (all.empty() || all[0].study != next.study || !all[0].hasSameRequest(next))
+            all.push_back(next);
+    };
+
+    // The next run is part of the project while it is in view, or as long as it is the file's.
+    const std::shared_ptr<const TrainingJob>& next = setup_.job();
+    const Project* stored = document_.stored();
+    if (next && (setup_.isWatched() || state() == State::Running) && !setup_.isBusy()) {
+        addUnstarted({next->study().request, Run<TrainingKind>{{next->data->testPath, next->request}}});
     } else if (stored != nullptr && stored->training == setup_.choices()) {
-        std::ranges::copy_if(stored->parts, std::back_inserter(all), [&](const Part& part) {
-            return std::holds_alternative<TrainingOrder>(part.question) && part.answer.index() == 0 &&
-                   (all.empty() || all[0].question != part.question);
-        });
+        for (const Experiment& experiment : stored->experiments)
+            if (experiment.as<TrainingKind>() != nullptr && !experiment.hasResult())
+                addUnstarted(experiment);
     }
-    all.insert(all.end(), pins_.begin(), pins_.end());
     return all;
 }
 
@@ -142,17 +156,16 @@ void LiveTraining::reopened(bool sameFiles) {
         return;
     job_.reset();
     run_ = {};
-    pins_.clear();
     restoring_.reset();
     isPinned_ = false;
     *paused_ = false;
-    for (const Part& part : document_.stored()->parts) {
-        if (!std::holds_alternative<Trained>(part.answer))
+    for (const Experiment& experiment : document_.stored()->experiments) {
+        if (experiment.as<TrainingKind>() == nullptr || !experiment.hasResult() || !experiment.pin.empty())
             continue;
-        if (part.pin.empty() && !restoring_)
-            restoring_ = part;
+        if (restoring_)
+            pins_.add(lightened(experiment), "Another run");
         else
-            pins_.push_back(part.pin.empty() ? pinOf(part, "Another run") : part);
+            restoring_ = experiment;
     }
     if (restoring_)
         restore();
@@ -160,20 +173,18 @@ void LiveTraining::reopened(bool sameFiles) {
         settle(State::Empty);
 }
 
-/// Its job has to be made again, from the samples.
+/// A stored run can be shown once its job has been made again from the samples.
 void LiveTraining::restore() {
-    start([this, part = *restoring_, lender = document_.study()](const JobContext& context) {
-        const auto& order = std::get<TrainingOrder>(part.question);
+    start([this, stored = *restoring_, lender = document_.study()](const JobContext& context) {
         try {
-            const auto job = std::make_shared<const TrainingJob>(
-                loadTrainingData(openStudy(part.study, context.control, lender.get()), order.test,
-                                 context.control),
-                order.request);
+            Experiment loaded = stored;
+            loaded.load(openStudy(stored.study, context.control, lender.get()), context.control);
             const Warnings changes =
-                changesSince(part.hashes, fingerprintOf(*job->data, context.control), part.study);
+                changesSince(stored.hashes, loaded.ownFingerprint(context.control).value(), stored.study);
             if (!changes.empty())
                 throw InputError(changes.front().message);
-            context.deliver([this, job, run = runOf(*job, std::get<Trained>(part.answer))] {
+            const Run<TrainingKind>& own = *loaded.as<TrainingKind>();
+            context.deliver([this, job = own.request.job, run = runOf(*own.request.job, *own.result)] {
                 restoring_.reset();
                 job_ = job;
                 run_ = run;
@@ -183,10 +194,13 @@ void LiveTraining::restore() {
                 Q_EMIT changed();
             });
         } catch (const InputError& error) {
-            context.deliver([this] { pins_.push_back(pinOf(*std::exchange(restoring_, {}), "As saved")); });
+            context.deliver([this, stored] {
+                restoring_.reset();
+                pins_.add(lightened(stored), "As saved");
+            });
             refuse("The stored training run is shown as a pin. {}", error.what());
         }
-        if (part.done() < 1)
+        if (stored.done() < 1)
             throw Stopped();
     });
 }
@@ -203,15 +217,17 @@ bool LiveTraining::canPin() const {
 }
 
 void LiveTraining::pin() {
-    pins_.push_back(pinOf(partOfRun(), fmt::format("Pin {}: {}", pins_.size() + 1, job_->title())));
     isPinned_ = true;
-    Q_EMIT changed();
+    pins_.addNumbered(lightened(experimentOfRun()), job_->title());
+}
+
+bool LiveTraining::hasPins() const {
+    return pins_.countBeside(anyTraining()) > 0;
 }
 
 void LiveTraining::clearPins() {
-    pins_.clear();
     isPinned_ = false;
-    Q_EMIT changed();
+    pins_.removeBeside(anyTraining());
 }
 
 void LiveTraining::handOver() {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "document/live_job.h"
+#include "document/pins.h"
 #include "document/training_setup.h"
-#include "figures/training_plots.h"
+#include "presenters/training.h"
 
 namespace jostle {
 
@@ -10,7 +11,7 @@ namespace jostle {
 class LiveTraining : public LiveJob {
     Q_OBJECT
 public:
-    LiveTraining(Document& document, TrainingSetup& setup);
+    LiveTraining(Document& document, TrainingSetup& setup, Pins& pins);
 
     bool canBegin() const;
     /// Whether the setup's checkpoint holds anything that isn't on screen, or can go further.
@@ -20,22 +21,24 @@ public:
     bool isPaused() const { return state() == State::Running && *paused_; }
     /// Goes on with the run that was stopped.
     void restart() override;
-    std::vector<Part> parts() const override;
+    std::vector<Experiment> experiments() const override;
 
-    /// The run's; null before the first.
+    /// Returns the run's job, which is null before the first run.
     const std::shared_ptr<const TrainingJob>& job() const { return job_; }
     const TrainingRun& run() const { return run_; }
     bool hasTrained() const { return run_.stages.size() > 1; }
-    /// That of the run, or of the next one if that is for another model.
+    /// Returns the job of the run, or of the next one if that is for another model.
     const TrainingJob* shownJob() const;
-    /// Empty if `shownJob` has not run.
+    /// The run is empty if `shownJob` has not been started.
     const TrainingRun& shownRun() const;
-    /// With the pinned runs that have a head of that name.
+    /// The plot has the pinned runs that have a head of that name.
     Plot plot(size_t head, const std::string& value) const;
 
+    Figure figure() const;
+    Table table() const;
     void pin();
     void clearPins();
-    bool hasPins() const { return !pins_.empty(); }
+    bool hasPins() const;
     bool canPin() const;
 
     /// Opens the weights of the last finished round in the document, with the test data.
@@ -50,19 +53,20 @@ Q_SIGNALS:
 
 private:
     void refresh() override {}
-    void forget(bool) override {}
+
     void reopened(bool sameFiles) override;
     void restore();
-    Part partOfRun() const;
+    Experiment experimentOfRun() const;
+    std::vector<Experiment> otherPins() const;
     void launch(std::shared_ptr<const TrainingJob> job, bool resume);
 
     TrainingSetup& setup_;
+    Pins& pins_;
     std::shared_ptr<const TrainingJob> job_;
     TrainingRun run_;
     bool isPinned_ = false;
     std::optional<bool> waitingToResume_; ///< Start or Resume came while the setup was being checked.
-    std::vector<Part> pins_;
-    std::optional<Part> restoring_; ///< A stored run whose job is being made.
+    std::optional<Experiment> restoring_; ///< A stored run whose job is being made.
     std::shared_ptr<std::atomic<bool>> paused_ = std::make_shared<std::atomic<bool>>(false);
     Worker saver_{Worker::Priority::Foreground};
 };

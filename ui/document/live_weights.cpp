@@ -11,24 +11,24 @@ struct LiveWeights::Bench {
     WeightChange change;
     std::shared_ptr<std::vector<TensorStatistics>> statistics;
 
-    Result look(const Request& request, const Control& control) {
-        const auto& [noise, seed, trial, wantedLevel, tensor] = request;
+    Result look(const TensorRequest& request, size_t tensor, const Control& control) {
         const Network& network = study->network();
         if (!statistics) {
             statistics = std::make_shared<std::vector<TensorStatistics>>();
             for (const TensorPtr& each : network.weights())
                 statistics->push_back(statisticsOf(*each));
         }
-        if (!perturber || !perturber->isFor(noise, seed, trial)) {
-            perturber.emplace(*study, noise, seed, trial, network.threadsForOneSample(study->threads));
+        if (!perturber || !perturber->isFor(request.noise, request.seed, request.trial)) {
+            perturber.emplace(*study, request.noise, request.seed, request.trial,
+                              network.threadsForOneSample(study->threads));
             level = NAN;
         }
-        if (level != wantedLevel) {
-            weights = perturber->at(wantedLevel, [&](double) { control.checkpoint(); });
+        if (level != request.level) {
+            weights = perturber->at(request.level, [&](double) { control.checkpoint(); });
             change = measureChange(network.weights(), weights);
-            level = wantedLevel;
+            level = request.level;
         }
-        return {change, makeTensorPanel(network, tensor, weights[tensor]), statistics};
+        return {request, change, makeTensorPanel(network, tensor, weights[tensor]), statistics};
     }
 };
 
@@ -59,21 +59,30 @@ void LiveWeights::show(std::shared_ptr<const Result> result, const QString& fail
 }
 
 void LiveWeights::refresh() {
+    if (!bench_ || bench_->study->network().weights().empty())
+        return;
     const ComparisonRequest& view = document_.view().comparison;
-    const Request request{view.noise, view.seed, view.trial, view.level, document_.view().tensor};
-    if (!bench_ || bench_->study->network().weights().empty() || requested_ == request)
+    const size_t tensor = document_.view().tensor;
+    const TensorRequest request{.noise = view.noise,
+                                .shown = bench_->study->network().graph().weights.at(tensor).name,
+                                .level = view.level,
+                                .trial = view.trial,
+                                .seed = view.seed};
+    if (requested_ == request)
         return;
     if (!watched_) {
         // Else the menu would export a tensor as it no longer is.
         worker_.discard();
-        if (std::exchange(requested_, std::nullopt))
+        if (requested_) {
+            requested_.reset();
             show(nullptr);
+        }
         return;
     }
     requested_ = request;
-    const auto job = [this, bench = bench_, request](const JobContext& context) {
+    const auto job = [this, bench = bench_, request, tensor](const JobContext& context) {
         context.deliver([this, result = std::make_shared<const Result>(
-                                   bench->look(request, context.control))] { show(result); });
+                                   bench->look(request, tensor, context.control))] { show(result); });
     };
     worker_.submit(job, Worker::Order::Follow);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "document/document.h"
+#include "experiments/tensor/tensor_request.h"
 #include "figures/tensor_panel.h"
 
 namespace jostle {
@@ -11,15 +12,16 @@ class LiveWeights : public QObject {
 
 public:
     struct Result {
+        TensorRequest request;
         WeightChange change;
         TensorPanel panel;
-        std::shared_ptr<const std::vector<TensorStatistics>> statistics; ///< Of the loaded tensors.
+        std::shared_ptr<const std::vector<TensorStatistics>> statistics; ///< These are of the loaded tensors.
     };
 
     explicit LiveWeights(Document& document);
 
     void setWatched(bool watched);
-    /// Null if there is nothing to show. It may lag the document while a job runs.
+    /// Returns null if there is nothing to show. The result may lag the document while a job runs.
     const std::shared_ptr<const Result>& result() const { return result_; }
     const QString& failure() const { return failure_; }
     bool isBusy() const { return worker_.isBusy(); }
@@ -29,7 +31,6 @@ Q_SIGNALS:
 
 private:
     struct Bench;
-    using Request = std::tuple<NoiseChoice, uint64_t, uint64_t, double, size_t>;
 
     void refresh();
     void show(std::shared_ptr<const Result> result, const QString& failure = {});
@@ -37,7 +38,7 @@ private:
     Document& document_;
     bool watched_ = false;
     std::shared_ptr<Bench> bench_;
-    std::optional<Request> requested_;
+    std::optional<TensorRequest> requested_;
     std::shared_ptr<const Result> result_;
     QString failure_;
     Worker worker_{Worker::Priority::Foreground};

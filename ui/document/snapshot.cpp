@@ -1,61 +1,54 @@
 #include "document/snapshot.h"
 
-#include "experiments/reopening.h"
-#include "figures/part_plots.h"
+#include "presenters/gallery_pictures.h"
+
+#include <algorithm>
 
 namespace jostle {
 namespace {
 
-/// Those that no page shows, which only a file that was edited by hand has.
-std::vector<Part> unshownParts(const Experiment& stored) {
-    std::vector<Part> parts;
-    for (auto part = stored.parts.begin(); part != stored.parts.end(); ++part) {
-        const bool isSecond = std::any_of(stored.parts.begin(), part, [&](const Part& other) {
-            return other.pin.empty() && areOfOneKind(other.question, part->question);
+/// Returns the stored experiments that no page shows, which only a file that was edited by hand has.
+std::vector<Experiment> unshownExperiments(const Project& stored) {
+    std::vector<Experiment> unshown;
+    for (auto each = stored.experiments.begin(); each != stored.experiments.end(); ++each) {
+        const bool isSecond = std::any_of(stored.experiments.begin(), each, [&](const Experiment& other) {
+            return other.pin.empty() && other.sharesPlaceWith(*each);
         });
-        if (part->pin.empty() && !std::holds_alternative<TrainingOrder>(part->question) &&
-            (isSecond || part->study != stored.study))
-            parts.push_back(*part);
+        if (each->pin.empty() && each->as<TrainingKind>() == nullptr &&
+            (isSecond || each->study != stored.study))
+            unshown.push_back(*each);
     }
-    return parts;
+    return unshown;
 }
 
 } // namespace
 
 Snapshot takeSnapshot(Workspace& work) {
     const Document& document = work.document;
-    Snapshot snapshot{{.study = document.study()->request,
-                       .view = document.view(),
-                       .ranges = document.ranges(),
-                       .training = work.trainingSetup.choices()},
-                      document.study(),
-                      work.training.job(),
-                      work.gallery.pairs()};
-    std::vector<Part>& parts = snapshot.experiment.parts;
-    if (const auto& shown = work.comparison.result();
-        document.canExplore() && work.comparison.failure().isEmpty()) {
-        parts.push_back({.study = document.study()->request,
-                         .question = document.view().comparison,
-                         .opening = document.study()->serial});
-        if (shown && shown->study == document.study() &&
-            shown->comparison.request == document.view().comparison)
-            parts.back().answer = attackedImageOf(shown->comparison);
-    }
-    for (const LiveJob* job :
-         std::initializer_list<LiveJob*>{&work.attackCurve, &work.imageCurve, &work.noiseCurve, &work.gallery,
-                                         &work.layers, &work.grid, &work.landscape, &work.training})
-        std::ranges::copy(job->parts(), std::back_inserter(parts));
-    if (const Experiment* stored = document.stored())
-        std::ranges::copy(unshownParts(*stored), std::back_inserter(parts));
-    return snapshot;
+    Project project{.study = document.study()->request,
+                    .view = document.view(),
+                    .ranges = document.ranges(),
+                    .training = work.trainingSetup.choices()};
+    const auto add = [&project](const std::vector<Experiment>& more) {
+        project.experiments.insert(project.experiments.end(), more.begin(), more.end());
+    };
+    add(work.comparison.experiments());
+    for (const LiveJob* job : work.jobs())
+        add(job->experiments());
+    add(work.pins.all());
+    if (const Project* stored = document.stored())
+        add(unshownExperiments(*stored));
+    return {std::move(project), document.study()};
 }
 
 void HashBook::note(const Study& study, const Control& control) {
+    const Key key(study.serial, std::nullopt);
+    if (entries_.contains(key))
+        return;
     // The curves need the cores more.
     Study alone = study;
     alone.threads = 1;
-    if (!entries_.contains({study.serial, {}}))
-        entries_.emplace(Key(study.serial, {}), fingerprintOf(alone, control));
+    entries_.emplace(key, fingerprintOf(alone, control));
 }
 
 void HashBook::note(const TrainingData& data, const Control& control) {
@@ -63,28 +56,24 @@ void HashBook::note(const TrainingData& data, const Control& control) {
         entries_.emplace(key, fingerprintOf(data, control));
 }
 
-Experiment HashBook::complete(const Snapshot& snapshot) {
-    Experiment experiment = snapshot.experiment;
+Project HashBook::complete(const Snapshot& snapshot) {
+    Project project = snapshot.project;
     note(*snapshot.study, {});
-    if (snapshot.training)
-        note(*snapshot.training->data, {});
-    experiment.hashes = entries_.at({snapshot.study->serial, {}});
-    for (Part& part : experiment.parts) {
-        const auto* order = std::get_if<TrainingOrder>(&part.question);
-        const auto known =
-            entries_.find({part.opening, order != nullptr ? std::optional(order->test) : std::nullopt});
-        if (known != entries_.end())
-            part.hashes = known->second;
-        // Only one that comes from a file has its hashes and its pictures already.
-        auto* gallery = std::get_if<Gallery>(&part.answer);
-        if (gallery == nullptr || !gallery->isEmpty())
-            continue;
-        for (const LiveGallery::Pair& pair : snapshot.pairs)
-            gallery->pairs.push_back(
-                {pair.entry, packPair(*snapshot.study, pair.original, pair.adversarial)});
-        std::ranges::sort(gallery->pairs, {}, [](const GalleryPair& pair) { return pair.entry.sample; });
+    project.hashes = entries_.at({snapshot.study->serial, std::nullopt});
+    for (Experiment& experiment : project.experiments) {
+        Key key(experiment.studySerial, std::nullopt);
+        if (const auto* training = experiment.as<TrainingKind>()) {
+            key.second = training->request.testData;
+            if (training->request.job)
+                note(*training->request.job->data, {});
+        }
+        // An experiment that comes from a file has no entry, and keeps the hashes that it came with.
+        if (const auto known = entries_.find(key); known != entries_.end())
+            experiment.hashes = known->second;
+        if (auto* gallery = experiment.as<GalleryKind>(); gallery != nullptr && gallery->result)
+            compressPictures(*snapshot.study, *gallery->result);
     }
-    return experiment;
+    return project;
 }
 
 } // namespace jostle

@@ -1,6 +1,6 @@
 #include "document/training_setup.h"
 
-#include "experiments/checkpoint.h"
+#include "experiments/training/checkpoint.h"
 #include "figures/theme.h"
 #include "io/files.h"
 
@@ -64,8 +64,9 @@ void TrainingSetup::startFrom(std::shared_ptr<const Study> study) {
 void TrainingSetup::follow(bool sameFiles) {
     std::shared_ptr<const Study> opened = document_.study();
     if (const auto handed = handedOver_.find(opened->request.model); handed != handedOver_.end()) {
-        if (std::exchange(handed->second, opened->request.data) == opened->request.data)
+        if (handed->second == opened->request.data)
             return;
+        handed->second = opened->request.data;
         Study original = *start_;
         original.request.data = opened->request.data;
         original.request.labelColumns = opened->request.labelColumns;
@@ -87,8 +88,10 @@ void TrainingSetup::follow(bool sameFiles) {
     }
     if (before && before->request.data != now.data)
         choices_ = {request};
-    if (const uint64_t seed = document_.view().comparison.seed; std::exchange(viewSeed_, seed) != seed)
+    if (const uint64_t seed = document_.view().comparison.seed; seed != viewSeed_) {
+        viewSeed_ = seed;
         request.seed = seed;
+    }
     if (!sameFiles && document_.stored() != nullptr)
         choices_ = document_.stored()->training;
     ready_ = {};
@@ -105,8 +108,10 @@ void TrainingSetup::change(const std::function<void(TrainingChoices&)>& edit) {
 }
 
 void TrainingSetup::restore(const TrainingChoices& choices) {
-    if (std::exchange(choices_, choices) != choices)
-        prepare();
+    if (choices == choices_)
+        return;
+    choices_ = choices;
+    prepare();
 }
 
 void TrainingSetup::setWatched(bool watched) {

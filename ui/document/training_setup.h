@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/document.h"
-#include "experiments/training_job.h"
+#include "experiments/training/training_job.h"
 
 namespace jostle {
 

@@ -2,34 +2,41 @@
 
 #include "document/eps_finder.h"
 #include "document/live_comparison.h"
-#include "document/live_curve.h"
-#include "document/live_gallery.h"
-#include "document/live_maps.h"
+#include "document/live_experiment.h"
 #include "document/live_training.h"
 #include "document/live_weights.h"
+
+#include <list>
 
 namespace jostle {
 
 /// The document, and all the work that follows it.
-struct Workspace {
-    Document document;
-    LiveComparison comparison{document};
-    LiveCurve attackCurve{document, LiveCurve::Kind::Attack};
-    LiveCurve noiseCurve{document, LiveCurve::Kind::Noise};
-    LiveCurve imageCurve{document, LiveCurve::Kind::Image};
-    EpsFinder epsFinder{document};
-    LiveGallery gallery{document};
-    LiveWeights weights{document};
-    LiveLayers layers{document};
-    LiveGrid grid{document};
-    LiveLandscape landscape{document};
-    TrainingSetup trainingSetup{document};
-    LiveTraining training{document, trainingSetup};
+class Workspace {
+public:
+    Workspace();
 
-    std::vector<LiveJob*> jobs() {
-        return {&training,  &epsFinder,   &gallery,    &layers,    &grid,
-                &landscape, &attackCurve, &imageCurve, &noiseCurve};
+    /// Returns the job of a kind that follows the view.
+    template <FollowsView Kind>
+    LiveExperiment& live() {
+        return *std::ranges::find_if(
+            experiments_, [](const LiveExperiment& each) { return each.shown().as<Kind>() != nullptr; });
     }
+
+    /// This is a second curve along ε, which follows the current image of a set.
+    LiveExperiment& imageCurve() { return experiments_.back(); }
+
+    std::vector<LiveJob*> jobs();
+
+    Document document;
+    Pins pins{document};
+    LiveComparison comparison{document};
+    EpsFinder epsFinder{document};
+    LiveWeights weights{document};
+    TrainingSetup trainingSetup{document};
+    LiveTraining training{document, trainingSetup, pins};
+
+private:
+    std::list<LiveExperiment> experiments_;
 };
 
 } // namespace jostle

@@ -1,18 +1,18 @@
 #pragma once
 
-#include <QString>
+#include "document/workspace.h"
 
+#include <QStringList>
+
+/// The `jostle-cli` lines that give the numbers on screen. Each is made from the request of the result that
+/// is shown, and never from the controls. They refuse if there is no such line.
 namespace jostle {
 
-struct Workspace;
+QString commandOf(const Document& document, const LiveExperiment& live);
+QString commandOf(const Document& document, const LiveComparison& live);
+QString commandOf(const Document& document, const LiveWeights& live);
 
-/// Something on screen that one command computes.
-enum class Shown { Comparison, AttackCurve, NoiseCurve, Gallery, Tensor, Layers, Grid, Landscape, Training };
-
-/// What a command calls the painted mask, which is no file.
-inline const QString maskFileName = "mask.png";
-
-/// The `jostle-cli` line that gives the same numbers, quoted for a POSIX shell. Refuses if there is none.
-QString commandFor(const Workspace& work, Shown shown);
+/// Returns the line of the run on screen, if there is one, and that of the next run, if it differs.
+QStringList trainingCommands(const Workspace& work);
 
 } // namespace jostle

@@ -1,9 +1,9 @@
 #include "exports/exporter.h"
 
-#include "experiments/set_export.h"
 #include "exports/file_dialogs.h"
-#include "figures/confusion_map.h"
-#include "figures/part_plots.h"
+#include "exports/saved_model.h"
+#include "exports/saved_set.h"
+#include "figures/sweep_axes.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "widgets/banners.h"
@@ -52,20 +52,9 @@ Exporter::Exporter(Workspace& work, Banners& banners, QWidget* window)
     addSetEntries();
     addStoringOptions();
     menu_->addSeparator();
-    addCurve(work.attackCurve, "ε &plot");
-    addCurve(work.imageCurve, "This &image's plot");
-    addCurve(work.noiseCurve, "&Noise plot");
-    LiveGallery& gallery = work.gallery;
-    addResult(gallery, "Con&fusion matrix", "confusion",
-              {[&gallery] { return !gallery.pairs().empty(); },
-               [this, &gallery] {
-                   return figureOf(confusionMap(*document_.study(), gallery.shownRequest(),
-                                                confusionOf(gallery.entries(), 20)));
-               },
-               [this, &gallery] { return galleryTable(*document_.study(), gallery.entries()); }});
-
-    addWeightEntries();
-    addTrainingEntries();
+    addModelEntries();
+    // The pages add the menus of their charts below this.
+    menu_->addSeparator();
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
             banners_.post(topic, {Notice::Level::Error, message});
@@ -137,60 +126,40 @@ QMenu* Exporter::submenu(const QString& fileName) const {
     return menu_->findChild<QMenu*>(fileName);
 }
 
-QString Exporter::fileNameOf(const LiveCurve& curve) {
-    constexpr const char* names[] = {"accuracy-vs-eps", "accuracy-vs-noise", "classes-vs-eps"};
-    return names[static_cast<size_t>(curve.kind())];
+void Exporter::addModelEntries() {
+    QAction* perturbed = menu_->addAction("Perturbed &model…", this, &Exporter::askForModel);
+    perturbed->setEnabled(false);
+    connect(&document_, &Document::opened, perturbed, [perturbed] { perturbed->setEnabled(true); });
+    QAction* trained = menu_->addAction("T&rained model…", this, &Exporter::askForTrainedModel);
+    trained->setEnabled(false);
+    connect(&work_.training, &LiveJob::changed, trained,
+            [this, trained] { trained->setEnabled(work_.training.hasTrained()); });
 }
 
-void Exporter::addCurve(LiveCurve& curve, const QString& title) {
-    addResult(curve, title, fileNameOf(curve),
-              {[&curve] { return !curve.curve().points.empty(); },
-               [&curve] { return figureOf(curve.plot()); }, [&curve] { return curve.table(); }});
+QMenu* Exporter::addExperiment(LiveExperiment& live, const QString& title, const QString& fileName,
+                               const std::function<Figure()>& figure) {
+    if (QMenu* earlier = submenu(fileName))
+        return earlier;
+    return addResult(live, title, fileName,
+                     {.exists = [&live] { return live.hasResult(); },
+                      .figure = figure,
+                      .table = [&live] { return live.table(); }});
 }
 
-void Exporter::addWeightEntries() {
-    menu_->addSeparator();
-    QAction* model = menu_->addAction("Perturbed &model…", this, &Exporter::askForModel);
-    model->setEnabled(false);
-    connect(&document_, &Document::opened, model, [model] { model->setEnabled(true); });
+QMenu* Exporter::addTensor() {
     const LiveWeights& weights = work_.weights;
-    addResult(work_.weights, "T&ensor", "tensor",
-              {[&weights] { return weights.result() != nullptr; },
-               [&weights] { return figureOf(weights.result()->panel); },
-               [&weights] { return valuesTable(weights.result()->panel); }});
-    const LiveLayers& layers = work_.layers;
-    addResult(
-        work_.layers, "&Layer sensitivity", "layers",
-        {[&layers] { return layers.hasResult(); }, [&layers] { return figureOf(layers.map()); },
-         [this, &layers] { return layerTable(*document_.study(), layers.request(), layers.result()); }});
-    const LiveGrid& grid = work_.grid;
-    addResult(work_.grid, "ε × n&oise map", "eps-by-noise",
-              {[&grid] { return grid.hasResult(); }, [&grid] { return figureOf(grid.map()); },
-               [&grid] { return gridTable(grid.request(), grid.result()); }});
-    const LiveLandscape& landscape = work_.landscape;
-    const auto exists = [&landscape] { return landscape.hasResult(); };
-    const auto table = [&landscape] { return landscapeTable(landscape.result()); };
-    addResult(work_.landscape, "Loss along a &direction", "loss-lines",
-              {exists, [&landscape] { return figureOf(landscape.plot()); }, table});
-    addResult(work_.landscape, "Loss s&urface", "loss-surface",
-              {exists, [&landscape] { return figureOf(landscape.map()); }, table});
+    return addResult(work_.weights, "T&ensor", "tensor",
+                     {.exists = [&weights] { return weights.result() != nullptr; },
+                      .figure = [&weights] { return figureOf(weights.result()->panel); },
+                      .table = [&weights] { return valuesTable(weights.result()->panel); }});
 }
 
-void Exporter::addTrainingEntries() {
-    menu_->addSeparator();
+QMenu* Exporter::addTraining() {
     const LiveTraining& training = work_.training;
-    QAction* model = menu_->addAction("T&rained model…", this, &Exporter::askForTrainedModel);
-    model->setEnabled(false);
-    connect(&training, &LiveJob::changed, model,
-            [model, &training] { model->setEnabled(training.hasTrained()); });
-    addResult(work_.training, "Trainin&g curves", "training",
-              {[&training] { return training.shownRun().stages.size() > 1; },
-               [&training] {
-                   return trainingFigure(
-                       *training.job(), training.run(),
-                       [&](size_t head, const std::string& value) { return training.plot(head, value); });
-               },
-               [&training] { return trainingTable(*training.job(), training.run()); }});
+    return addResult(work_.training, "Trainin&g curves", "training",
+                     {.exists = [&training] { return training.shownRun().stages.size() > 1; },
+                      .figure = [&training] { return training.figure(); },
+                      .table = [&training] { return training.table(); }});
 }
 
 void Exporter::askForTrainedModel() {
@@ -225,8 +194,8 @@ void Exporter::askForModel() {
 }
 
 template <class Source>
-void Exporter::addResult(Source& source, const QString& title, const QString& fileName,
-                         const Result& result) {
+QMenu* Exporter::addResult(Source& source, const QString& title, const QString& fileName,
+                           const Result& result) {
     QMenu* menu = menu_->addMenu(title);
     menu->setObjectName(fileName);
     menu->addAction("Save &figure…", this, [=, this] { askForFigure(fileName, result.figure()); });
@@ -239,11 +208,16 @@ void Exporter::addResult(Source& source, const QString& title, const QString& fi
     menu->addAction("&Copy figure", this, [=, this] { copyFigure(result.figure()); });
     menu->setEnabled(false);
     connect(&source, &Source::changed, menu, [=] { menu->setEnabled(result.exists()); });
+    return menu;
 }
 
 void Exporter::saveSet(const std::string& folder, const std::string& extension) {
-    const ComparisonRequest& view = document_.view().comparison;
-    const GalleryRequest request{view.attack, view.eps, view.seed};
+    // The set is the one that the gallery shows, which may come from a file and differ from the controls.
+    const LiveExperiment& gallery = work_.live<GalleryKind>();
+    const GalleryRequest request =
+        gallery.hasRequest()
+            ? gallery.run<GalleryKind>().request
+            : GalleryKind::requestFor(*document_.study(), document_.view(), document_.ranges()).value();
     banners_.post(setTopic, {Notice::Level::Info, "Saving the adversarial set…", "Stop",
                              [this] { setWorker_.stop(); }});
     submenu("adversarial-set")->setEnabled(false);
@@ -325,7 +299,7 @@ void Exporter::askForAdversarial() {
                       readBackText(*shown->study, shown->comparison.goal, saved, path)};
         if (saved.survivingEps) {
             const ComparisonRequest& request = shown->comparison.request;
-            notice.remedy = "Use ε = " + qt(formatEps(*saved.survivingEps, request.attack.norm));
+            notice.remedy = "Use ε = " + qt(request.attack.norm->format(*saved.survivingEps));
             notice.apply = [this, norm = request.attack.norm, eps = *saved.survivingEps] {
                 document_.changeView([&](View& view) { view.comparison.attack.norm = norm; });
                 document_.changeView([&](View& view) { view.comparison.eps = eps; });

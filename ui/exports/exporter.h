@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/workspace.h"
-#include "experiments/saving.h"
+#include "exports/saved_image.h"
 
 class QMenu;
 
@@ -17,12 +17,25 @@ public:
     Exporter(Workspace& work, Banners& banners, QWidget* window);
 
     QMenu* menu() const { return menu_; }
-    /// By the name that its files get.
+    /// Finds a menu by the name that its files get.
     QMenu* submenu(const QString& fileName) const;
-    static QString fileNameOf(const LiveCurve& curve);
+
+    /// Adds the menu that saves and copies the experiment's chart of this shape, unless it is there already.
+    template <class Shape>
+    QMenu* addChart(LiveExperiment& live, const QString& title, const QString& fileName) {
+        const auto figure = [&live] {
+            const Charts charts = live.charts();
+            const std::optional<Shape> own = findChart<Shape>(charts);
+            return own ? figureOf(*own) : figureOf(charts.front());
+        };
+        return addExperiment(live, title, fileName, figure);
+    }
+
+    QMenu* addTensor();
+    QMenu* addTraining();
 
     void askForMask();
-    /// With the noise as the sliders have it.
+    /// The model is saved with the noise as the sliders have it.
     void askForModel();
     void askForTrainedModel();
 
@@ -38,11 +51,11 @@ private:
     void addImageEntries();
     void addSetEntries();
     void addStoringOptions();
-    void addWeightEntries();
-    void addTrainingEntries();
+    void addModelEntries();
     template <class Source>
-    void addResult(Source& source, const QString& title, const QString& fileName, const Result& result);
-    void addCurve(LiveCurve& curve, const QString& title);
+    QMenu* addResult(Source& source, const QString& title, const QString& fileName, const Result& result);
+    QMenu* addExperiment(LiveExperiment& live, const QString& title, const QString& fileName,
+                         const std::function<Figure()>& figure);
 
     void askForAdversarial();
     void askForPerturbation();

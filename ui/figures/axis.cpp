@@ -9,16 +9,21 @@ namespace {
 
 constexpr double zeroStretch = 0.07;
 
-/// 0 for the labels that a reader would rather see, and more for the others.
+/// Returns 0 for the labels that a reader would rather see, and more for the others.
 int oddness(const QString& label) {
     const double number = label.section('/', 0, 0).remove('%').toDouble();
     const auto isPowerOf = [](double base, double value) {
         const double exponent = std::log(value) / std::log(base);
         return std::abs(exponent - std::round(exponent)) < 1e-6;
     };
-    if (label.contains('/') && number >= 1)
-        return isPowerOf(4, number) ? 0 : isPowerOf(2, number) ? 1 : 2;
-    return isPowerOf(10, number) ? 0 : isPowerOf(10, number / 2) || isPowerOf(10, number / 5) ? 1 : 2;
+    if (label.contains('/') && number >= 1) {
+        if (isPowerOf(4, number))
+            return 0;
+        return isPowerOf(2, number) ? 1 : 2;
+    }
+    if (isPowerOf(10, number))
+        return 0;
+    return isPowerOf(10, number / 2) || isPowerOf(10, number / 5) ? 1 : 2;
 }
 
 } // namespace
@@ -73,11 +78,12 @@ std::vector<double> Axis::labelledTicks(double length, const std::function<doubl
     std::vector<Label> labels;
     for (const double tick : std::views::reverse(ticks)) {
         const QString text = format(tick);
-        labels.push_back({tick,
-                          tick == 0           ? -2
-                          : tick == favourite ? -1
-                                              : oddness(text),
-                          length * positionOf(tick), widthOf(text)});
+        int priority = oddness(text);
+        if (tick == 0)
+            priority = -2;
+        else if (tick == favourite)
+            priority = -1;
+        labels.push_back({tick, priority, length * positionOf(tick), widthOf(text)});
     }
     std::ranges::stable_sort(labels, {}, &Label::priority);
 

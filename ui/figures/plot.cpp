@@ -235,9 +235,11 @@ QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const
     for (size_t index = plot.series.size(); index-- > 0;)
         parts.series(index);
     parts.flags();
-    const QRectF box = marks.hovered            ? parts.readOut(*marks.hovered)
-                       : plot.series.size() > 1 ? parts.legend()
-                                                : QRectF();
+    QRectF box;
+    if (marks.hovered)
+        box = parts.readOut(*marks.hovered);
+    else if (plot.series.size() > 1)
+        box = parts.legend();
     painter.restore();
     return box;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiments/curve.h"
+#include "experiments/common/curve.h"
 #include "figures/axis.h"
 #include "figures/figure.h"
 #include "figures/theme.h"

@@ -1,8 +1,11 @@
 #include "figures/tensor_panel.h"
 
+#include "experiments/common/scales.h"
 #include "figures/colour_maps.h"
 #include "figures/pictures.h"
+#include "figures/sweep_axes.h"
 #include "io/text.h"
+#include "ops/roles.h"
 
 #include <QPainter>
 #include <algorithm>

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "figures/curve_plots.h"
+#include "experiments/common/table.h"
+#include "figures/figure.h"
+#include "model/network.h"
 #include "noise/tensor_statistics.h"
 
 #include <QImage>

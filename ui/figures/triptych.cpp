@@ -1,11 +1,11 @@
 #include "figures/triptych.h"
 
-#include "experiments/features.h"
-#include "experiments/saving.h"
-#include "experiments/scales.h"
+#include "experiments/common/scales.h"
+#include "exports/saved_image.h"
 #include "figures/colour_maps.h"
 #include "figures/pictures.h"
 #include "io/text.h"
+#include "study/features.h"
 
 #include <QLocale>
 #include <QPainter>
@@ -64,9 +64,8 @@ std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Co
             "Weights changed",
             QLocale(QLocale::English).toString(static_cast<qulonglong>(comparison.change.weights)));
         const double snr = comparison.change.snr();
-        rows.emplace_back("Weight SNR", std::isfinite(snr) ? qt(fmt::format("{:.1f} dB", snr))
-                                        : snr > 0          ? "∞"
-                                                           : "−∞");
+        const QString endless = snr > 0 ? "∞" : "−∞";
+        rows.emplace_back("Weight SNR", std::isfinite(snr) ? qt(fmt::format("{:.1f} dB", snr)) : endless);
     }
     return rows;
 }
@@ -75,7 +74,7 @@ std::string captionOf(const Study& study, const Comparison& comparison) {
     const ComparisonRequest& request = comparison.request;
     std::vector<std::string> parts{
         modelTitle(study.request.model), study.samples.name(request.sample),
-        fmt::format("{}, ε = {}", request.attack.title(), formatEps(request.eps, request.attack.norm))};
+        fmt::format("{}, ε = {}", request.attack.title(), request.attack.norm->format(request.eps))};
     if (request.mask)
         parts.emplace_back("within a mask");
     if (request.level != 0)
@@ -139,7 +138,7 @@ void showFeatures(Triptych& triptych, const Study& study, const std::vector<floa
         names << qt(featureName(study, i));
     const auto [least, most] = std::ranges::minmax({std::ranges::min(before), std::ranges::max(before),
                                                     std::ranges::min(after), std::ranges::max(after), 0.0F});
-    const auto reach = static_cast<float>(lengthOf(change, Norm::Linf));
+    const auto reach = static_cast<float>(linfNorm()->length(change));
     triptych.features = {
         {{names, before, least, most}, {names, change, -reach, reach, true}, {names, after, least, most}}};
     triptych.pictures.fill(QImage(96, 60, QImage::Format_Mono)); // Only their shape counts.

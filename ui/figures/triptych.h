@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiments/explanation.h"
+#include "experiments/common/explanation.h"
 #include "figures/bars.h"
 #include "figures/feature_bars.h"
 

@@ -1,6 +1,7 @@
 #include "pages/attack_controls.h"
 
-#include "figures/curve_plots.h"
+#include "figures/sweep_axes.h"
+#include "figures/theme.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
 #include "widgets/scale_slider.h"
@@ -17,7 +18,7 @@ double roundPlainly(double value) {
     return roundToDigits(value, 2);
 }
 
-/// To two digits of grey levels, and to a whole level where one is near, since those survive saving.
+/// Rounds to two digits of grey levels, and to a whole level where one is near, since those survive saving.
 double roundToLevels(double eps) {
     const double levels = 255 * eps;
     const bool nearWhole = std::abs(levels - std::round(levels)) < 0.04 * levels;
@@ -35,6 +36,11 @@ void chooseAttack(AttackChoice& choice, const Attack& attack) {
 
 } // namespace
 
+void useNorm(Document& document, const AttackChoice& attack) {
+    if (attack.norm != document.view().comparison.attack.norm)
+        document.changeView([&](View& view) { view.comparison.attack = attack; });
+}
+
 AttackControls::AttackControls(Document& document, Banners& banners, QGridLayout* grid, int row)
     : QObject(grid), document_(document), banners_(banners), slider_(new ScaleSlider) {
     attack_ = makeCombo("attack", "Attack", [this](const QString& name) {
@@ -47,12 +53,18 @@ AttackControls::AttackControls(Document& document, Banners& banners, QGridLayout
         attack_->setItemData(attack_->count() - 1, qt(attack.help), Qt::ToolTipRole);
     }
     norm_ = makeCombo("norm", "Norm", [this](const QString& name) {
-        document_.changeView(
-            [&](View& view) { view.comparison.attack.norm = normNamed(name.toStdString()); });
+        const Norm* norm = normNamed(name.toStdString());
+        if (attackNamed(document_.view().comparison.attack.name).takes(norm))
+            document_.changeView([&](View& view) { view.comparison.attack.norm = norm; });
+        else
+            refresh();
     });
-    norm_->addItem("L∞", "linf");
-    norm_->addItem("L2", "l2");
-    norm_->setToolTip("L∞ bounds the change to each pixel; L2 bounds the length of the whole change.");
+    QStringList meanings;
+    for (const Norm* norm : allNorms()) {
+        norm_->addItem(qt(norm->title()), qt(norm->name()));
+        meanings << qt(fmt::format("In {}, ε is {}.", norm->title(), norm->meaning("pixel")));
+    }
+    norm_->setToolTip(meanings.join('\n'));
 
     nameControl(slider_, "epsSlider", "Attack strength ε");
     connect(slider_, &ScaleSlider::amountMoved, this, &AttackControls::setEps);
@@ -68,7 +80,7 @@ AttackControls::AttackControls(Document& document, Banners& banners, QGridLayout
 }
 
 bool AttackControls::isInLevels() const {
-    return document_.view().comparison.attack.norm == Norm::Linf && document_.study() &&
+    return document_.view().comparison.attack.norm->boundsEachValue() && document_.study() &&
            document_.study()->classifier.preprocessing.bounded;
 }
 
@@ -76,9 +88,13 @@ void AttackControls::setEps(double eps) {
     document_.changeView([&](View& view) { view.comparison.eps = eps; });
 }
 
-void AttackControls::pickEps(double eps) {
-    const bool measured = std::ranges::count(document_.epsScale().grid, eps) > 0;
-    setEps(measured ? eps : isInLevels() ? roundToLevels(eps) : roundPlainly(eps));
+void AttackControls::pickEps(const AttackChoice& attack, double eps) {
+    useNorm(document_, attack);
+    const bool isMeasured = std::ranges::count(document_.epsScale().grid, eps) > 0;
+    if (isMeasured)
+        setEps(eps);
+    else
+        setEps(isInLevels() ? roundToLevels(eps) : roundPlainly(eps));
 }
 
 void AttackControls::enterEps(const QString& text) {
@@ -106,7 +122,7 @@ void AttackControls::refresh() {
         widget->setEnabled(document_.canExplore());
     norm_->setEnabled(document_.canExplore() && attackNamed(view.attack.name).norms.size() > 1);
     selectItem(attack_, qt(view.attack.name));
-    selectItem(norm_, qt(nameOf(view.attack.norm)));
+    selectItem(norm_, qt(view.attack.norm->name()));
 
     const Axis axis = epsAxis(document_.epsScale().grid, view.attack.norm);
     slider_->setAxis(axis, isInLevels() ? roundToLevels : roundPlainly, isInLevels() ? 1.0 / 255 : 0);

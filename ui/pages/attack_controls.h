@@ -11,6 +11,10 @@ namespace jostle {
 class Banners;
 class ScaleSlider;
 
+/// Switches the controls to a chart's attack if that is in another norm, so that the chart's ε means the same
+/// on the slider. A chart that comes from a file can differ from the controls in this way.
+void useNorm(Document& document, const AttackChoice& attack);
+
 /// The attack with its ε, in the first six columns of a new row of a grid.
 class AttackControls : public QObject {
     Q_OBJECT
@@ -18,8 +22,9 @@ class AttackControls : public QObject {
 public:
     AttackControls(Document& document, Banners& banners, QGridLayout* grid, int row);
 
-    /// From a plot: a measured value is taken as it is, and any other is rounded as the slider would.
-    void pickEps(double eps);
+    /// Takes a point from a chart of `attack`. A measured value is taken as it is, and any other is rounded
+    /// as the slider would.
+    void pickEps(const AttackChoice& attack, double eps);
 
 private:
     void setEps(double eps);

@@ -1,10 +1,10 @@
 #include "pages/explore_page.h"
 
-#include "experiments/saving.h"
 #include "exports/exporter.h"
 #include "exports/file_dialogs.h"
 #include "pages/attack_controls.h"
 #include "pages/noise_controls.h"
+#include "study/mask.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
 #include "widgets/plot_view.h"
@@ -50,10 +50,8 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
     auto* attack = new AttackControls(document_, context.banners, sliders, 0);
     sliders->addWidget(makeFindButton(), 0, 6);
     auto* noise = new NoiseControls(document_, context.banners, sliders, 1);
-    PlotView* noisePlot = makePlot("noisePlot", work_.noiseCurve);
-    connect(noisePlot, &PlotView::picked, noise, &NoiseControls::pickLevel);
     plots->addWidget(makeEpsPlots(attack), 1);
-    plots->addWidget(noisePlot, 1);
+    plots->addWidget(makeNoisePlot(noise), 1);
     addExplanationTools();
     addMaskTools();
 
@@ -63,18 +61,33 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
     showComparison();
 }
 
+QStringList ExplorePage::commands() const {
+    const LiveExperiment& epsCurve =
+        epsPlots_->currentIndex() == 1 ? work_.imageCurve() : work_.live<CurveKind>();
+    return {commandOf(document_, work_.comparison), commandOf(document_, epsCurve),
+            commandOf(document_, work_.live<NoiseKind>())};
+}
+
 QWidget* ExplorePage::makeEpsPlots(AttackControls* controls) {
     epsPlots_ = new QStackedWidget;
     epsPlots_->setObjectName("epsPlots");
-    for (const bool ofImage : {false, true}) {
-        PlotView* plot =
-            ofImage ? makePlot("imagePlot", work_.imageCurve) : makePlot("attackPlot", work_.attackCurve);
-        QToolButton* other = ofImage
-                                 ? makeTool("showSet", "Whole set", "Plot the accuracy of the whole set")
-                                 : makeTool("showImage", "This image", "Plot this image's classes along ε");
+    Exporter& exporter = context_.exporter;
+    LiveExperiment& ofSet = work_.live<CurveKind>();
+    LiveExperiment& ofOne = work_.imageCurve();
+    const std::array plots{
+        makeEpsPlot("attackPlot", ofSet, exporter.addChart<Plot>(ofSet, "ε &plot", "accuracy-vs-eps"),
+                    controls),
+        makeEpsPlot("imagePlot", ofOne,
+                    exporter.addChart<Plot>(ofOne, "This &image's plot", "classes-vs-eps"), controls)};
+    const std::array switches{makeTool("showImage", "This image", "Plot this image's classes along ε"),
+                              makeTool("showSet", "Whole set", "Plot the accuracy of the whole set")};
+    for (size_t index = 0; index < plots.size(); ++index) {
+        const bool ofImage = index == 1;
+        PlotView* plot = plots[index];
+        QToolButton* other = switches[index];
         plot->addTool(other, true);
         connect(other, &QToolButton::clicked, this, [this, ofImage] { showImagePlot(!ofImage); });
-        connect(plot, &PlotView::picked, controls, &AttackControls::pickEps);
+
         connect(&document_, &Document::opened, other, [this, other] {
             other->setVisible(document_.study()->samples.size() > 1);
             if (other->objectName() == "showImage")
@@ -92,7 +105,7 @@ void ExplorePage::showImagePlot(bool shown) {
     // With one image open, the first plot is that image's already.
     shown = shown && document_.study()->samples.size() > 1;
     epsPlots_->setCurrentIndex(shown ? 1 : 0);
-    work_.imageCurve.setWatched(shown);
+    work_.imageCurve().setWatched(shown);
 }
 
 QWidget* ExplorePage::makeFindButton() {

@@ -17,9 +17,7 @@ public:
     explicit ExplorePage(const Context& context);
 
     TriptychView& panes() { return *panes_; }
-    std::vector<Shown> shown() const override {
-        return {Shown::Comparison, Shown::AttackCurve, Shown::NoiseCurve};
-    }
+    QStringList commands() const override;
 
 private:
     QWidget* makeEpsPlots(AttackControls* controls);

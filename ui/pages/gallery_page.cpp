@@ -1,9 +1,9 @@
 #include "pages/gallery_page.h"
 
 #include "exports/exporter.h"
-#include "figures/confusion_map.h"
 #include "pages/attack_controls.h"
 #include "pages/pair_list.h"
+#include "presenters/gallery.h"
 #include "widgets/controls.h"
 #include "widgets/heat_map_view.h"
 #include "widgets/share_list.h"
@@ -32,8 +32,8 @@ bool GalleryPage::Pick::admits(const GalleryEntry& entry) const {
 }
 
 GalleryPage::GalleryPage(const Context& context)
-    : Page(context), pairs_(new PairList(work_)), matrix_(new HeatMapView), classes_(new ShareList),
-      classesTitle_(makeLabel(true)) {
+    : Page(context), live_(work_.live<GalleryKind>()), pairs_(new PairList(work_, shown_)),
+      matrix_(new HeatMapView), classes_(new ShareList), classesTitle_(makeLabel(true)) {
     QGridLayout* slider = makeSliderGrid();
     auto* body = new QHBoxLayout;
     auto* column = new QVBoxLayout(this);
@@ -58,8 +58,8 @@ GalleryPage::GalleryPage(const Context& context)
         save->setEnabled(document_.canExplore() && !document_.study()->samples.areFeatures);
         setPick({});
     });
-    connect(&work_.gallery, &LiveJob::changed, this, &GalleryPage::showSummaries);
-    connect(&work_.attackCurve, &LiveJob::changed, this, [this] {
+    connect(&live_, &LiveJob::changed, this, &GalleryPage::showSummaries);
+    connect(&work_.live<CurveKind>(), &LiveJob::changed, this, [this] {
         if (isVisible())
             showPairs();
     });
@@ -87,7 +87,8 @@ void GalleryPage::addTools() {
 
 QLayout* GalleryPage::makeSummaries() {
     matrix_->setObjectName("confusion");
-    matrix_->addTool(makeExportButton("confusionExport", "confusion"));
+    matrix_->addTool(makeExportButton(
+        "confusionExport", context_.exporter.addChart<HeatMap>(live_, "Con&fusion matrix", "confusion")));
     connect(matrix_, &HeatMapView::picked, this, [this](QPoint cell) {
         const Pick pick{confusion_, static_cast<size_t>(cell.y()), static_cast<size_t>(cell.x()),
                         matrix_->map().rows[cell.y()] + " → " + matrix_->map().columns[cell.x()]};
@@ -106,12 +107,12 @@ QLayout* GalleryPage::makeSummaries() {
 }
 
 void GalleryPage::showEvent(QShowEvent*) {
-    work_.gallery.setWatched(true);
+    live_.setWatched(true);
     showPairs();
 }
 
 void GalleryPage::hideEvent(QHideEvent*) {
-    work_.gallery.setWatched(false);
+    live_.setWatched(false);
 }
 
 void GalleryPage::setPick(std::optional<Pick> pick) {
@@ -125,13 +126,15 @@ void GalleryPage::setPick(std::optional<Pick> pick) {
 }
 
 void GalleryPage::showSummaries() {
-    const std::vector<GalleryEntry> entries = work_.gallery.entries();
+    if (live_.hasResult() || live_.state() != LiveJob::State::Running)
+        shown_ = live_.run<GalleryKind>();
+    const std::vector<GalleryEntry> entries = shown_.resultSoFar().entries();
     confusion_ = confusionOf(entries, mostClassesInMatrix);
     scores_ = scoreClasses(entries);
     const Study* study = document_.study().get();
     matrix_->showMap(entries.empty() ? HeatMap{.title = "Confusion under attack"}
-                                     : confusionMap(*study, work_.gallery.shownRequest(), confusion_),
-                     document_.canExplore() ? work_.gallery.note() : "Open some images to attack them all.");
+                                     : confusionMap(*study, shown_.request, confusion_),
+                     document_.canExplore() ? live_.note() : "Open some images to attack them all.");
     matrix_->mark(pick_ && pick_->column && pick_->places.classes == confusion_.classes
                       ? std::optional(QPoint(static_cast<int>(*pick_->column), static_cast<int>(pick_->row)))
                       : std::nullopt);
@@ -139,8 +142,8 @@ void GalleryPage::showSummaries() {
     std::vector<ShareList::Row> rows;
     int marked = -1;
     for (const ClassScore& score : scores_) {
-        const double clean = static_cast<double>(score.rightWhenClean) / static_cast<double>(score.samples);
-        const double held = static_cast<double>(score.held) / static_cast<double>(score.samples);
+        const double clean = score.cleanAccuracy();
+        const double held = score.accuracy();
         if (pick_ && !pick_->column && pick_->places.classes.front() == score.index)
             marked = static_cast<int>(rows.size());
         rows.push_back(
@@ -157,7 +160,7 @@ void GalleryPage::showSummaries() {
 void GalleryPage::showPairs() {
     const auto picked = [this](const GalleryEntry& entry) { return !pick_ || pick_->admits(entry); };
     for (int place = 0; const auto& filter : verdictFilters) {
-        const auto count = std::ranges::count_if(work_.gallery.pairs(), [&](const LiveGallery::Pair& pair) {
+        const auto count = std::ranges::count_if(shown_.resultSoFar().pairs, [&](const GalleryPair& pair) {
             return picked(pair.entry) && filter.second.value_or(pair.entry.verdict) == pair.entry.verdict;
         });
         verdict_->setItemText(place++, QString("%1 (%2)").arg(filter.first).arg(count));

@@ -18,7 +18,7 @@ class GalleryPage : public Page {
 public:
     explicit GalleryPage(const Context& context);
 
-    std::vector<Shown> shown() const override { return {Shown::Gallery}; }
+    QStringList commands() const override { return {commandOf(document_, live_)}; }
 
 Q_SIGNALS:
     /// It is the document's current image now.
@@ -29,9 +29,9 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
-    /// Of the confusion matrix or the list of classes.
+    /// A cell of the confusion matrix or a row of the list of classes, which filters the pairs.
     struct Pick {
-        Confusion places; ///< As they were then: which classes "others" leaves out.
+        Confusion places; ///< These say which classes "others" left out at the time.
         size_t row;
         std::optional<size_t> column;
         QString text;
@@ -45,6 +45,10 @@ private:
     void showSummaries();
     void showPairs();
 
+    LiveExperiment& live_;
+    /// The last setting's result stays here until the first pairs of the next arrive, so that a drag doesn't
+    /// flicker.
+    Run<GalleryKind> shown_;
     PairList* pairs_;
     HeatMapView* matrix_;
     ShareList* classes_;

@@ -75,9 +75,9 @@ QWidget* HeadCurves::makeCardFor(size_t head, const std::vector<std::string>& va
     painters_.emplace_back([=, this, shownStages = size_t{0}]() mutable {
         const std::string& value = chosen_[head];
         const TrainingRun& run = training_.shownRun();
-        const QString note = !run.isEmpty()                                 ? ""
-                             : training_.state() == LiveJob::State::Running ? "Starting…"
-                                                                            : "Press Start to train.";
+        QString note;
+        if (run.isEmpty())
+            note = training_.state() == LiveJob::State::Running ? "Starting…" : "Press Start to train.";
         for (QComboBox* combo : choices)
             selectItem(combo, qt(value));
         card->setCurrentIndex(value == nameOf(Metric::Confusion) ? 1 : 0);

@@ -1,6 +1,7 @@
 #include "pages/noise_controls.h"
 
-#include "figures/curve_plots.h"
+#include "figures/sweep_axes.h"
+#include "figures/theme.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
 #include "widgets/scale_slider.h"
@@ -22,6 +23,11 @@ double roundLevel(const LevelUnit& unit, double level) {
 }
 
 } // namespace
+
+void useNoise(Document& document, const NoiseChoice& noise) {
+    if (noise.name != document.view().comparison.noise.name)
+        document.changeView([&](View& view) { view.comparison.noise = noise; });
+}
 
 NoiseControls::NoiseControls(Document& document, Banners& banners, QGridLayout* grid, int row)
     : QObject(grid), document_(document), banners_(banners), slider_(new ScaleSlider),
@@ -61,7 +67,8 @@ void NoiseControls::setLevel(double level) {
     document_.changeView([&](View& view) { view.comparison.level = level; });
 }
 
-void NoiseControls::pickLevel(double level) {
+void NoiseControls::pickLevel(const NoiseChoice& noise, double level) {
+    useNoise(document_, noise);
     setLevel(std::ranges::count(document_.noiseScale().grid, level) > 0
                  ? level
                  : roundLevel(document_.view().comparison.noise.model().unit, level));

@@ -13,6 +13,10 @@ namespace jostle {
 class Banners;
 class ScaleSlider;
 
+/// Switches the controls to a chart's noise if that is another, so that the chart's level means the same on
+/// the slider. A chart that comes from a file can differ from the controls in this way.
+void useNoise(Document& document, const NoiseChoice& noise);
+
 /// The weight noise with its level and Redraw, in a row of a grid.
 class NoiseControls : public QObject {
     Q_OBJECT
@@ -20,8 +24,9 @@ class NoiseControls : public QObject {
 public:
     NoiseControls(Document& document, Banners& banners, QGridLayout* grid, int row);
 
-    /// From a plot: a measured value is taken as it is, and any other is rounded as the slider would.
-    void pickLevel(double level);
+    /// Takes a point from a chart of `noise`. A measured value is taken as it is, and any other is rounded as
+    /// the slider would.
+    void pickLevel(const NoiseChoice& noise, double level);
 
 private:
     void setLevel(double level);

@@ -1,7 +1,9 @@
 #include "pages/options_dialog.h"
 
+#include "experiments/common/shared_fields.h"
 #include "figures/theme.h"
 #include "widgets/controls.h"
+#include "widgets/field_rows.h"
 #include "widgets/settings_form.h"
 
 #include <QCheckBox>
@@ -12,7 +14,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
-#include <QSpinBox>
+
 #include <QStringListModel>
 
 namespace jostle {
@@ -25,16 +27,7 @@ OptionsDialog::OptionsDialog(Document& document, QWidget* parent)
     form->setSizeConstraint(QLayout::SetFixedSize);
     form->addRow(makeAttackGroup());
     form->addRow(makeNoiseGroup());
-    seed_ = makeField("seed", "Seed", [this](const QString& text) {
-        attempt([&](View& view) {
-            bool valid = false;
-            view.comparison.seed = text.toULongLong(&valid);
-            if (!valid)
-                refuse("The seed is a whole number, 0 or more.");
-        });
-    });
-    seed_->setToolTip("Keys the random starts and the noise draws.");
-    form->addRow("&Seed", seed_);
+    addFields(form, "Running");
     problem_ = makeLabel(true);
     problem_->setObjectName("optionsProblem");
     problem_->setWordWrap(true);
@@ -93,12 +86,7 @@ QWidget* OptionsDialog::makeAttackGroup() {
         });
     });
     form->addRow(leastLikely_);
-    allHeads_ = new QCheckBox("Attack all &heads at once");
-    nameControl(allHeads_, "allHeads", "Attack all heads at once");
-    allHeads_->setToolTip("The attack succeeds when every head is wrong.");
-    connect(allHeads_, &QCheckBox::clicked, this,
-            [this](bool on) { attempt([&](View& view) { view.comparison.attack.allHeads = on; }); });
-    form->addRow(allHeads_);
+    addFields(form, attackHeading);
     label_ = makeClassField("label", "True class of this image", &ComparisonRequest::label);
     label_->setPlaceholderText("Its label, else its prediction");
     form->addRow("T&rue class", label_);
@@ -121,45 +109,23 @@ QWidget* OptionsDialog::makeAttackGroup() {
     return group;
 }
 
-QSpinBox* OptionsDialog::makeTrialsBox(const QString& objectName, const QString& spokenName,
-                                       size_t View::* member) {
-    auto* box = new QSpinBox;
-    nameControl(box, objectName, spokenName);
-    box->setToolTip(spokenName);
-    box->setRange(1, 1000);
-    box->setKeyboardTracking(false);
-    connect(box, &QSpinBox::valueChanged, this, [this, member](int count) {
-        attempt([&](View& view) { view.*member = static_cast<size_t>(count); });
-    });
-    return box;
+void OptionsDialog::addFields(QFormLayout* form, const std::string& heading) {
+    const auto edit = [this](const FieldRows::Change& change) {
+        attempt([&](View& view) {
+            change(fieldsOf(view));
+            // Choosing the tensors refuses a pattern that matches none.
+            if (!view.comparison.noise.tensors.empty())
+                view.comparison.noise.select(document_.study()->network().graph());
+        });
+    };
+    View defaults;
+    fieldRows_.push_back(new FieldRows(form, fieldsOf(defaults), heading, edit));
 }
 
 QWidget* OptionsDialog::makeNoiseGroup() {
     auto* group = new QGroupBox("Weight noise");
     auto* form = new QFormLayout(group);
-    tensors_ = makeField("tensors", "Tensors to perturb", [this](const QString& text) {
-        attempt([&](View& view) {
-            view.comparison.noise.tensors.clear();
-            for (const QString& pattern : text.split(',', Qt::SkipEmptyParts))
-                view.comparison.noise.tensors.push_back(pattern.trimmed().toStdString());
-            view.comparison.noise.select(document_.study()->network().graph());
-        });
-    });
-    tensors_->setPlaceholderText("All kernels");
-    tensors_->setToolTip("Names or patterns, such as conv1.* or role:bias, with commas between them.");
-    form->addRow("T&ensors", tensors_);
-
-    trials_ = makeTrialsBox("trials", "Trials of the noise curve", &View::trials);
-    form->addRow("Tr&ials", trials_);
-    mapTrials_ =
-        makeTrialsBox("mapTrials", "Trials of layer sensitivity and the ε × noise map", &View::mapTrials);
-    form->addRow("Trials of &maps", mapTrials_);
-
-    attackerSeesNoise_ = new QCheckBox("The &attacker sees the noisy weights");
-    nameControl(attackerSeesNoise_, "attackerSeesNoise", "The attacker sees the noisy weights");
-    connect(attackerSeesNoise_, &QCheckBox::clicked, this,
-            [this](bool on) { attempt([&](View& view) { view.comparison.attackerSeesNoise = on; }); });
-    form->addRow(attackerSeesNoise_);
+    addFields(form, noiseHeading);
 
     noiseSettings_ = new SettingsForm;
     connect(noiseSettings_, &SettingsForm::edited, this, [this](const std::string& name, double value) {
@@ -194,21 +160,14 @@ void OptionsDialog::refresh() {
     };
     showText(target_, nameOfClass(view.target));
     showText(label_, nameOfClass(view.label));
-    QStringList patterns;
-    for (const std::string& pattern : view.noise.tensors)
-        patterns << qt(pattern);
-    showText(tensors_, patterns.join(", "));
-    showText(seed_, QString::number(view.seed));
-    for (const auto& [box, count] :
-         {std::pair(trials_, document_.view().trials), std::pair(mapTrials_, document_.view().mapTrials)}) {
-        const QSignalBlocker quiet(box);
-        box->setValue(static_cast<int>(count));
-    }
+    View current = document_.view();
+    const Fields fields = fieldsOf(current);
+    for (FieldRows* rows : fieldRows_)
+        rows->showFields(fields, *document_.study());
     leastLikely_->setChecked(view.target == leastLikelyClass);
-    allHeads_->setChecked(view.attack.allHeads);
-    allHeads_->setVisible(document_.study()->classifier.heads.size() > 1);
+
     bf16_->setChecked(view.attack.precision == Precision::Bf16);
-    attackerSeesNoise_->setChecked(view.attackerSeesNoise);
+
     attackSettings_->showSettings(attackNamed(view.attack.name).settings, view.attack.allSettings());
     noiseSettings_->showSettings(noiseModelNamed(view.noise.name).settings, view.noise.allSettings());
 }

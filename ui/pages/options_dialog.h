@@ -7,11 +7,12 @@
 class QCheckBox;
 class QLabel;
 class QLineEdit;
-class QSpinBox;
+class QFormLayout;
 class QStringListModel;
 
 namespace jostle {
 
+class FieldRows;
 class SettingsForm;
 
 /// The rarer settings. It is modeless, and changes apply at once.
@@ -24,7 +25,8 @@ public:
 private:
     QWidget* makeAttackGroup();
     QWidget* makeNoiseGroup();
-    QSpinBox* makeTrialsBox(const QString& objectName, const QString& spokenName, size_t View::* member);
+    /// Adds the rows that the view's fields under this heading describe.
+    void addFields(QFormLayout* form, const std::string& heading);
     QLineEdit* makeClassField(const QString& objectName, const QString& spokenName,
                               std::optional<int> ComparisonRequest::* member);
 
@@ -38,14 +40,11 @@ private:
     QLineEdit* target_ = nullptr;
     SettingsForm* attackSettings_ = nullptr;
     QCheckBox* leastLikely_ = nullptr;
-    QCheckBox* allHeads_ = nullptr;
+
     QCheckBox* bf16_ = nullptr;
-    QLineEdit* tensors_ = nullptr;
-    QSpinBox* trials_ = nullptr;
-    QSpinBox* mapTrials_ = nullptr;
-    QCheckBox* attackerSeesNoise_ = nullptr;
+
     SettingsForm* noiseSettings_ = nullptr;
-    QLineEdit* seed_ = nullptr;
+    std::vector<FieldRows*> fieldRows_;
     QLabel* problem_ = nullptr;
 };
 

@@ -1,6 +1,8 @@
 #include "pages/page.h"
 
 #include "exports/exporter.h"
+#include "pages/attack_controls.h"
+#include "pages/noise_controls.h"
 #include "widgets/controls.h"
 #include "widgets/plot_view.h"
 
@@ -9,6 +11,15 @@
 #include <QToolButton>
 
 namespace jostle {
+
+namespace {
+
+QString plotNote(const LiveExperiment& curve) {
+    const bool hasPoints = curve.hasResult() && curve.state() != LiveJob::State::Failed;
+    return hasPoints ? QString() : curve.note();
+}
+
+} // namespace
 
 Page::Page(const Context& context)
     : context_(context), work_(context.work), document_(work_.document), tools_(new QWidget) {
@@ -28,9 +39,9 @@ QGridLayout* Page::makeSliderGrid() {
     return grid;
 }
 
-QToolButton* Page::makeExportButton(const QString& objectName, const QString& menuName) {
+QToolButton* Page::makeExportButton(const QString& objectName, QMenu* menu) {
     QToolButton* button = makeTool(objectName, "Export…", "Save or copy this plot");
-    QMenu* menu = context_.exporter.submenu(menuName);
+
     connect(button, &QToolButton::clicked, menu,
             [=] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
     connect(menu->menuAction(), &QAction::changed, button, [=] { button->setEnabled(menu->isEnabled()); });
@@ -38,26 +49,73 @@ QToolButton* Page::makeExportButton(const QString& objectName, const QString& me
     return button;
 }
 
-PlotView* Page::makePlot(const QString& name, LiveCurve& curve) {
+PlotView* Page::makePlot(const QString& name, LiveExperiment& curve, QMenu* exports) {
     auto* plot = new PlotView;
     plot->setObjectName(name);
     QToolButton* clear = makeTool(name + "Unpin", "Unpin", "Remove the pinned curves");
     QToolButton* pin = makeTool(name + "Pin", "Pin", "Keep this curve, to compare attacks or models");
-    for (QToolButton* tool : {clear, pin, makeExportButton(name + "Export", Exporter::fileNameOf(curve))})
+    for (QToolButton* tool : {clear, pin, makeExportButton(name + "Export", exports)})
         plot->addTool(tool);
-    connect(clear, &QToolButton::clicked, &curve, &LiveCurve::clearPins);
-    connect(pin, &QToolButton::clicked, &curve, &LiveCurve::pin);
-
-    const auto refresh = [=, &curve] {
-        const bool failed = curve.state() == LiveJob::State::Failed;
-        plot->showPlot(curve.plot(), failed || curve.curve().points.empty() ? curve.note() : "");
+    connect(clear, &QToolButton::clicked, &curve, &LiveExperiment::clearPins);
+    connect(pin, &QToolButton::clicked, &curve, &LiveExperiment::pin);
+    const auto enable = [=, &curve] {
         clear->setVisible(curve.hasPins());
         pin->setEnabled(curve.canPin());
     };
+    connect(&curve, &LiveJob::changed, plot, enable);
+    enable();
+    return plot;
+}
+
+PlotView* Page::makeEpsPlot(const QString& name, LiveExperiment& curve, QMenu* exports,
+                            AttackControls* controls) {
+    PlotView* plot = makePlot(name, curve, exports);
+    // A curve from a file may be in another norm, where the slider's ε has no place.
+    const auto isOnSlider = [this, &curve] {
+        return curve.run<CurveKind>().request.attack.norm == document_.view().comparison.attack.norm;
+    };
+    const auto moveCursor = [=, this] {
+        plot->setCursorAt(isOnSlider() ? std::optional(document_.view().comparison.eps) : std::nullopt);
+    };
+    const auto refresh = [=, this, &curve] {
+        auto chart = curve.chart<Plot>("Accuracy vs ε");
+        // One image's curve has more points than the axis has room to mark.
+        if (curve.hasRequest() && curve.run<CurveKind>().request.subject && isOnSlider())
+            std::erase_if(chart.axis.ticks, [this](double tick) {
+                return std::ranges::count(document_.epsScale().grid, tick) == 0;
+            });
+        plot->showPlot(std::move(chart), plotNote(curve));
+        moveCursor();
+    };
     connect(&curve, &LiveJob::changed, plot, refresh);
-    connect(&document_, &Document::viewChanged, plot, [this, plot, &curve] {
+    connect(&document_, &Document::viewChanged, plot, moveCursor);
+    connect(plot, &PlotView::picked, controls, [controls, &curve](double eps) {
+        if (curve.hasRequest())
+            controls->pickEps(curve.run<CurveKind>().request.attack, eps);
+    });
+    refresh();
+    return plot;
+}
+
+PlotView* Page::makeNoisePlot(NoiseControls* controls) {
+    LiveExperiment& curve = work_.live<NoiseKind>();
+    PlotView* plot = makePlot("noisePlot", curve,
+                              context_.exporter.addChart<Plot>(curve, "&Noise plot", "accuracy-vs-noise"));
+    // A curve from a file may be of another noise, where the slider's level has no place.
+    const auto moveCursor = [=, this, &curve] {
         const ComparisonRequest& view = document_.view().comparison;
-        plot->setCursorAt(curve.kind() == LiveCurve::Kind::Noise ? view.level : view.eps);
+        const bool isOnSlider = curve.run<NoiseKind>().request.noise.name == view.noise.name;
+        plot->setCursorAt(isOnSlider ? std::optional(view.level) : std::nullopt);
+    };
+    const auto refresh = [=, &curve] {
+        plot->showPlot(curve.chart<Plot>("Accuracy vs weight noise"), plotNote(curve));
+        moveCursor();
+    };
+    connect(&curve, &LiveJob::changed, plot, refresh);
+    connect(&document_, &Document::viewChanged, plot, moveCursor);
+    connect(plot, &PlotView::picked, controls, [controls, &curve](double level) {
+        if (curve.hasRequest())
+            controls->pickLevel(curve.run<NoiseKind>().request.noise, level);
     });
     refresh();
     return plot;

@@ -7,12 +7,15 @@
 
 class QGridLayout;
 class QHBoxLayout;
+class QMenu;
 class QToolButton;
 
 namespace jostle {
 
+class AttackControls;
 class Banners;
 class Exporter;
+class NoiseControls;
 class PlotView;
 
 /// One tab of the window.
@@ -27,26 +30,33 @@ public:
         Exporter& exporter;
     };
 
-    /// Shown beside the tabs while this page is.
+    /// These are shown beside the tabs while this page is.
     QWidget* tools() const { return tools_; }
-    virtual std::vector<Shown> shown() const = 0;
+    /// Returns the `jostle-cli` lines that give the numbers in view. Refuses if one of them can't be made.
+    virtual QStringList commands() const = 0;
 
 protected:
     explicit Page(const Context& context);
 
     QHBoxLayout* toolRow() const;
-    /// For the rows of `AttackControls` and `NoiseControls`.
+    /// Makes the grid for the rows of `AttackControls` and `NoiseControls`.
     static QGridLayout* makeSliderGrid();
-    /// With its Pin and Export buttons.
-    PlotView* makePlot(const QString& name, LiveCurve& curve);
-    /// A button that opens the exporter's menu of that name.
-    QToolButton* makeExportButton(const QString& objectName, const QString& menuName);
+    /// Makes the plot of a curve along ε, with its Pin and Export buttons. A click on it moves the slider.
+    PlotView* makeEpsPlot(const QString& name, LiveExperiment& curve, QMenu* exports,
+                          AttackControls* controls);
+    /// Makes the same for the curve along the weight noise.
+    PlotView* makeNoisePlot(NoiseControls* controls);
+
+    /// Makes a button that opens one of the exporter's menus.
+    static QToolButton* makeExportButton(const QString& objectName, QMenu* menu);
 
     const Context context_;
     Workspace& work_;
     Document& document_;
 
 private:
+    PlotView* makePlot(const QString& name, LiveExperiment& curve, QMenu* exports);
+
     QWidget* tools_;
 };
 

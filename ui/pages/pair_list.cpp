@@ -1,8 +1,10 @@
 #include "pages/pair_list.h"
 
 #include "figures/pictures.h"
+#include "presenters/gallery_pictures.h"
 #include "widgets/controls.h"
 
+#include <QCache>
 #include <QPainter>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
@@ -11,26 +13,28 @@ namespace jostle {
 
 class PairList::Model : public QAbstractListModel {
 public:
-    Model(Workspace& work, QObject* parent) : QAbstractListModel(parent), work_(work) {}
+    Model(Workspace& work, const Run<GalleryKind>& shown, QObject* parent)
+        : QAbstractListModel(parent), work_(work), shown_(shown) {}
 
     int rowCount(const QModelIndex& parent) const override {
         return parent.isValid() ? 0 : static_cast<int>(rows_.size());
     }
 
-    /// Null while the gallery has moved on and the rows have not.
-    const LiveGallery::Pair* pairAt(int row) const {
+    /// Returns null while the gallery has moved on and the rows have not.
+    const GalleryPair* pairAt(int row) const {
         const auto place = static_cast<size_t>(row);
-        return place < rows_.size() && rows_[place] < work_.gallery.pairs().size()
-                   ? &work_.gallery.pairs()[rows_[place]]
+        return place < rows_.size() && rows_[place] < shown_.resultSoFar().pairs.size()
+                   ? &shown_.resultSoFar().pairs[rows_[place]]
                    : nullptr;
     }
 
     double breakingOf(const GalleryEntry& entry) const {
-        const std::vector<double>& onCurve = work_.attackCurve.curve().breaking;
-        const bool sameAttack =
-            work_.document.view().comparison.attack == work_.gallery.shownRequest().attack;
-        return breakingEps(entry, work_.gallery.shownRequest().eps,
-                           sameAttack && entry.sample < onCurve.size() ? onCurve[entry.sample] : NAN);
+        const Run<CurveKind>& curve = work_.live<CurveKind>().run<CurveKind>();
+        const std::vector<double>& onCurve = curve.resultSoFar().breaking;
+        const bool isSameAttack =
+            curve.request.attack == shown_.request.attack && curve.request.seed == shown_.request.seed;
+        return breakingEps(entry, shown_.request.eps,
+                           isSameAttack && entry.sample < onCurve.size() ? onCurve[entry.sample] : NAN);
     }
 
     QString className(int index) const {
@@ -43,15 +47,15 @@ public:
         if (entry.verdict == Verdict::AlreadyWrong)
             return "already wrong";
         const QString verdict = entry.verdict == Verdict::Held ? "held" : "fooled";
-        const Norm norm = work_.gallery.shownRequest().attack.norm;
+        const Norm* norm = shown_.request.attack.norm;
         if (!std::isfinite(breaking))
             return std::isnan(breaking) ? verdict : verdict + " at every ε";
-        const QString eps = qt(formatEps(breaking, norm));
+        const QString eps = qt(norm->format(breaking));
         return entry.verdict == Verdict::Held ? "held · breaks by " + eps : "fooled by " + eps;
     }
 
     QVariant data(const QModelIndex& index, int role) const override {
-        const LiveGallery::Pair* pair = pairAt(index.row());
+        const GalleryPair* pair = pairAt(index.row());
         if (pair == nullptr || (role != Qt::ToolTipRole && role != Qt::AccessibleTextRole))
             return {};
         const GalleryEntry& entry = pair->entry;
@@ -62,13 +66,16 @@ public:
     }
 
     void arrange(const Filter& filter, Order order) {
+        double sign = 0;
+        if (order != Order::Set)
+            sign = order == Order::WeakestFirst ? 1 : -1;
         std::vector<std::tuple<double, double, size_t, size_t>> keys;
-        const std::vector<LiveGallery::Pair>& pairs = work_.gallery.pairs();
+        const std::vector<GalleryPair>& pairs = shown_.resultSoFar().pairs;
         for (size_t i = 0; i < pairs.size(); ++i) {
             const GalleryEntry& entry = pairs[i].entry;
             if (!filter(entry))
                 continue;
-            const double sign = order == Order::Set ? 0 : order == Order::WeakestFirst ? 1 : -1;
+
             // Those that were wrong to begin with, or whose breaking ε isn't known yet, go last either way.
             const double breaking = order == Order::Set ? 1 : breakingOf(entry);
             keys.emplace_back(breaking > 0 ? sign * std::min(breaking, 1e30) : INFINITY,
@@ -94,6 +101,7 @@ public:
 
 private:
     Workspace& work_;
+    const Run<GalleryKind>& shown_;
     std::vector<size_t> rows_;
 };
 
@@ -108,14 +116,16 @@ public:
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option,
                const QModelIndex& index) const override {
-        const LiveGallery::Pair* pair = model_.pairAt(index.row());
+        const GalleryPair* pair = model_.pairAt(index.row());
         if (pair == nullptr)
             return;
         const GalleryEntry& entry = pair->entry;
         const Theme theme = Theme::of(option.palette);
-        const QColor colour = entry.verdict == Verdict::Held     ? theme.good()
-                              : entry.verdict == Verdict::Fooled ? theme.bad()
-                                                                 : theme.neutral();
+        QColor colour = theme.neutral();
+        if (entry.verdict == Verdict::Held)
+            colour = theme.good();
+        else if (entry.verdict == Verdict::Fooled)
+            colour = theme.bad();
         const int line = option.fontMetrics.height();
         const int side = sideFor(line);
         painter->save();
@@ -123,8 +133,11 @@ public:
             painter->fillRect(option.rect, theme.mixed(theme.text, 0.12));
         const QRectF left(option.rect.left() + gap, option.rect.top() + gap, side, side);
         const QRectF right = left.translated(side + 2, 0);
-        paintPicture(*painter, fitInside(pair->original.size(), left), pair->original);
-        paintPicture(*painter, fitInside(pair->adversarial.size(), right), pair->adversarial);
+        if (pair->picture) {
+            const auto& [original, adversarial] = decoded(pair->picture);
+            paintPicture(*painter, fitInside(original.size(), left), original);
+            paintPicture(*painter, fitInside(adversarial.size(), right), adversarial);
+        }
         painter->fillRect(QRectF(right.bottomLeft(), QSizeF(side, 3)), colour);
 
         painter->setFont(scaledFont(option.font, 0.88));
@@ -150,10 +163,24 @@ private:
     static constexpr int gap = 5;
     static int sideFor(int line) { return 9 * line / 2; }
 
+    struct Decoded {
+        /// Holding the file keeps its address, which is the key, from being used again.
+        std::shared_ptr<const std::string> file;
+        std::pair<QImage, QImage> pictures;
+    };
+
+    const std::pair<QImage, QImage>& decoded(const std::shared_ptr<const std::string>& file) const {
+        if (!decoded_.contains(file.get()))
+            decoded_.insert(file.get(), new Decoded{file, unpackPair(*file)});
+        return decoded_.object(file.get())->pictures;
+    }
+
     Model& model_;
+    static constexpr int mostTilesInView = 500;
+    mutable QCache<const std::string*, Decoded> decoded_{mostTilesInView};
 };
 
-PairList::PairList(Workspace& work) : model_(new Model(work, this)) {
+PairList::PairList(Workspace& work, const Run<GalleryKind>& shown) : model_(new Model(work, shown, this)) {
     nameControl(this, "pairs", "Original and adversarial images");
     setFlow(LeftToRight);
     setWrapping(true);

@@ -15,7 +15,8 @@ public:
     enum class Order { Set, WeakestFirst, StrongestFirst };
     using Filter = std::function<bool(const GalleryEntry&)>;
 
-    explicit PairList(Workspace& work);
+    /// `shown` must outlive the list.
+    PairList(Workspace& work, const Run<GalleryKind>& shown);
 
     /// Call it again whenever the gallery or the ε curve has changed.
     void arrange(const Filter& filter, Order order);

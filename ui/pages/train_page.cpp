@@ -153,7 +153,7 @@ void TrainPage::addTools() {
         save->setEnabled(training_.hasTrained());
     });
     for (QWidget* tool : std::initializer_list<QWidget*>{
-             clear, pin, makeExportButton("trainingExport", "training"), use, save})
+             clear, pin, makeExportButton("trainingExport", context_.exporter.addTraining()), use, save})
         toolRow()->addWidget(tool);
 }
 

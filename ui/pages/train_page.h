@@ -10,7 +10,7 @@ class TrainPage : public Page {
 public:
     explicit TrainPage(const Context& context);
 
-    std::vector<Shown> shown() const override { return {Shown::Training}; }
+    QStringList commands() const override { return trainingCommands(work_); }
 
 Q_SIGNALS:
     void modelHandedOver();

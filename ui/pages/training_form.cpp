@@ -20,7 +20,9 @@ namespace jostle {
 namespace {
 
 QString nameOfData(const std::string& path) {
-    return path.empty() ? "None" : isSampleName(path) ? "Fashion-MNIST" : qt(fileName(path));
+    if (path.empty())
+        return "None";
+    return isSampleName(path) ? "Fashion-MNIST" : qt(fileName(path));
 }
 
 } // namespace
@@ -152,7 +154,12 @@ void TrainingForm::addDataButton(const QString& name, const QString& title, bool
     menu->setObjectName(name + "Menu");
     button->setMenu(menu);
     const auto choose = [this, forTest](const std::optional<std::string>& path) {
-        setup_.change([&](TrainingChoices& choices) { (forTest ? choices.testData : choices.data) = path; });
+        setup_.change([&](TrainingChoices& choices) {
+            if (forTest)
+                choices.testData = path;
+            else
+                choices.data = path;
+        });
     };
     for (const auto& entry : {std::pair("A folder…", QFileDialog::Directory),
                               std::pair("A table or an IDX file…", QFileDialog::ExistingFile)})
@@ -166,7 +173,8 @@ void TrainingForm::addDataButton(const QString& name, const QString& title, bool
         menu->addAction("None", this, [choose] { choose(""); });
     whenChanged([=, this] {
         const std::vector<std::string>& training = setup_.sources().training.data;
-        const std::string path = forTest ? setup_.sources().test : training.empty() ? "" : training.front();
+        const std::string trainingPath = training.empty() ? "" : training.front();
+        const std::string path = forTest ? setup_.sources().test : trainingPath;
         button->setText(
             fontMetrics().elidedText(nameOfData(path), Qt::ElideMiddle, labelWidth_).replace('&', "&&"));
         button->setToolTip("<p>" + qt(path).toHtmlEscaped());

@@ -1,9 +1,12 @@
 #include "pages/weights_page.h"
 
 #include "exports/exporter.h"
+#include "figures/sweep_axes.h"
 #include "pages/attack_controls.h"
 #include "pages/noise_controls.h"
 #include "pages/tensor_tree.h"
+#include "presenters/accuracy_maps.h"
+#include "presenters/curves.h"
 #include "widgets/controls.h"
 #include "widgets/heat_map_view.h"
 #include "widgets/plot_view.h"
@@ -22,8 +25,6 @@
 namespace jostle {
 namespace {
 
-enum Tab { TensorTab, AccuracyTab, LayersTab, GridTab, LandscapeTab };
-
 QWidget* boxOf(QBoxLayout::Direction direction, std::initializer_list<std::pair<QWidget*, int>> parts) {
     auto* box = new QWidget;
     auto* layout = new QBoxLayout(direction, box);
@@ -33,10 +34,11 @@ QWidget* boxOf(QBoxLayout::Direction direction, std::initializer_list<std::pair<
     return box;
 }
 
-/// The column nearest to the slider. With that at Off, the first in which some tensor costs ten points.
-size_t columnToRank(const LiveLayers& layers, double level) {
-    const std::vector<double>& levels = layers.request().levels;
-    const AccuracyMap& map = layers.result();
+/// Returns the column nearest to the slider. With that at Off, it returns the first in which some tensor
+/// costs ten points.
+size_t columnToRank(const Run<LayersKind>& layers, double level) {
+    const std::vector<double>& levels = layers.request.levels;
+    const AccuracyMap& map = *layers.result;
     if (level > 0)
         return static_cast<size_t>(
             std::ranges::min_element(
@@ -83,13 +85,18 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
     tabs_->setDocumentMode(true);
     tabs_->tabBar()->setDrawBase(false);
     nameControl(tabs_->tabBar(), "weightViews", "Views of the weights");
-    tabs_->addTab(makeTensorTab(), "Tensor");
-    tabs_->addTab(makeAccuracyTab(controls), "Accuracy");
-    tabs_->addTab(makeLayersTab(), "Layers");
-    tabs_->addTab(makeGridTab(), "ε × noise");
-    tabs_->addTab(makeLandscapeTab(), "Landscape");
+    addTab("Tensor", makeTensorTab());
+    addTab("Accuracy", makeAccuracyTab(controls), &work_.live<NoiseKind>());
+    addTab("Layers", makeLayersTab(), &work_.live<LayersKind>());
+    addTab("ε × noise", makeGridTab(), &work_.live<GridKind>());
+    addTab("Landscape", makeLandscapeTab(), &work_.live<LandscapeKind>());
     connect(tabs_, &QTabWidget::currentChanged, this, [this] { watch(isVisible()); });
     addTools();
+}
+
+void WeightsPage::addTab(const QString& title, QWidget* content, LiveExperiment* experiment) {
+    tabs_->addTab(content, title);
+    experiments_.push_back(experiment);
 }
 
 void WeightsPage::addTools() {
@@ -119,24 +126,25 @@ void WeightsPage::hideEvent(QHideEvent*) {
 
 void WeightsPage::watch(bool visible) {
     work_.weights.setWatched(visible);
-    work_.layers.setWatched(visible && tabs_->currentIndex() == LayersTab);
-    work_.grid.setWatched(visible && tabs_->currentIndex() == GridTab);
-    work_.landscape.setWatched(visible && tabs_->currentIndex() == LandscapeTab);
+    const LiveExperiment* inView =
+        visible ? experiments_.at(static_cast<size_t>(tabs_->currentIndex())) : nullptr;
+    for (LiveExperiment* experiment : experiments_)
+        if (experiment != nullptr && experiment != &work_.live<NoiseKind>())
+            experiment->setWatched(experiment == inView);
 }
 
 QString WeightsPage::noteFor(const LiveJob& job) const {
     return document_.canExplore() ? job.note() : "Open some images or a table to measure this.";
 }
 
-std::vector<Shown> WeightsPage::shown() const {
-    constexpr std::array byTab{Shown::Tensor, Shown::NoiseCurve, Shown::Layers, Shown::Grid,
-                               Shown::Landscape};
-    return {byTab.at(static_cast<size_t>(tabs_->currentIndex()))};
+QStringList WeightsPage::commands() const {
+    const LiveExperiment* inView = experiments_.at(static_cast<size_t>(tabs_->currentIndex()));
+    return {inView != nullptr ? commandOf(document_, *inView) : commandOf(document_, work_.weights)};
 }
 
 QWidget* WeightsPage::makeTensorTab() {
     auto* view = new TensorView;
-    view->addTool(makeExportButton("tensorExport", "tensor"));
+    view->addTool(makeExportButton("tensorExport", context_.exporter.addTensor()));
     connect(&work_.weights, &LiveWeights::changed, view, [this, view] {
         const auto& result = work_.weights.result();
         view->showPanel(result ? std::optional(result->panel) : std::nullopt, work_.weights.failure());
@@ -145,44 +153,44 @@ QWidget* WeightsPage::makeTensorTab() {
 }
 
 QWidget* WeightsPage::makeAccuracyTab(NoiseControls* controls) {
-    PlotView* plot = makePlot("noisePlot", work_.noiseCurve);
-    connect(plot, &PlotView::picked, controls, &NoiseControls::pickLevel);
+    PlotView* plot = makeNoisePlot(controls);
+    const LiveExperiment& curve = work_.live<NoiseKind>();
     QLabel* losses = makeLabel();
     losses->setObjectName("losses");
-    connect(&work_.noiseCurve, &LiveJob::changed, losses, [this, losses] {
-        const Curve& curve = work_.noiseCurve.curve();
-        losses->setText(curve.isEmpty()
-                            ? noteFor(work_.noiseCurve)
-                            : describeLosses(curve, document_.view().comparison.noise.model().unit));
+    connect(&curve, &LiveJob::changed, losses, [this, losses, &curve] {
+        losses->setText(curve.hasResult() ? describeLosses(curve.run<NoiseKind>()) : noteFor(curve));
     });
     return boxOf(QBoxLayout::TopToBottom, {{plot, 1}, {losses, 0}});
 }
 
 QWidget* WeightsPage::makeLayersTab() {
-    const LiveLayers& layers = work_.layers;
+    LiveExperiment& layers = work_.live<LayersKind>();
     auto* map = new HeatMapView;
     map->setObjectName("layerMap");
-    map->addTool(makeExportButton("layersExport", "layers"));
+    map->addTool(makeExportButton(
+        "layersExport", context_.exporter.addChart<HeatMap>(layers, "&Layer sensitivity", "layers")));
     auto* bars = new ShareList;
     nameControl(bars, "layerBars", "The tensors, from the most sensitive");
     bars->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
     QLabel* title = makeLabel(true);
 
     const auto tensors = [this, &layers] {
-        return layers.request().noise.select(document_.study()->network().graph());
+        return layers.run<LayersKind>().request.noise.select(layers.study()->network().graph());
     };
     const auto ranking = [this, &layers] {
-        return rankRows(layers.result(), columnToRank(layers, document_.view().comparison.level));
+        const Run<LayersKind>& run = layers.run<LayersKind>();
+        return rankRows(*run.result, columnToRank(run, document_.view().comparison.level));
     };
     const auto show = [=, this, &layers] {
-        map->showMap(layers.map(), noteFor(layers));
+        map->showMap(layers.chart<HeatMap>("Layer sensitivity"), noteFor(layers));
         std::vector<ShareList::Row> rows;
         title->setText("The most sensitive first");
         if (layers.hasResult()) {
-            const size_t column = columnToRank(layers, document_.view().comparison.level);
+            const Run<LayersKind>& run = layers.run<LayersKind>();
+            const size_t column = columnToRank(run, document_.view().comparison.level);
             for (const size_t row : ranking()) {
-                const auto& cell = layers.result().at(row, column);
-                rows.push_back({map->map().rows[static_cast<qsizetype>(row)], layers.result().clean,
+                const auto& cell = run.result->at(row, column);
+                rows.push_back({map->map().rows[static_cast<qsizetype>(row)], run.result->clean,
                                 cell ? cell->mean : 0, describeCell(cell)});
             }
             title->setText(title->text() + ", at " + map->map().columns[static_cast<qsizetype>(column)]);
@@ -200,9 +208,12 @@ QWidget* WeightsPage::makeLayersTab() {
             show();
     });
     connect(map, &HeatMapView::picked, this, [=, this, &layers](QPoint cell) {
+        const LayerRequest request = layers.run<LayersKind>().request;
+        const size_t tensor = tensors()[static_cast<size_t>(cell.y())];
+        useNoise(document_, request.noise);
         document_.changeView([&](View& view) {
-            view.tensor = tensors()[static_cast<size_t>(cell.y())];
-            view.comparison.level = layers.request().levels[static_cast<size_t>(cell.x())];
+            view.tensor = tensor;
+            view.comparison.level = request.levels[static_cast<size_t>(cell.x())];
         });
     });
     connect(bars, &ShareList::picked, this, [=, this](int place) {
@@ -213,7 +224,7 @@ QWidget* WeightsPage::makeLayersTab() {
 }
 
 QWidget* WeightsPage::makeGridTab() {
-    const LiveGrid& grid = work_.grid;
+    LiveExperiment& grid = work_.live<GridKind>();
     auto* top = new QWidget;
     QGridLayout* slider = makeSliderGrid();
     top->setLayout(slider);
@@ -227,46 +238,61 @@ QWidget* WeightsPage::makeGridTab() {
     slider->addWidget(attacker, 1, 1, 1, 4, Qt::AlignLeft);
     auto* map = new HeatMapView;
     map->setObjectName("gridMap");
-    map->addTool(makeExportButton("gridExport", "eps-by-noise"));
+    map->addTool(makeExportButton(
+        "gridExport", context_.exporter.addChart<HeatMap>(grid, "ε × n&oise map", "eps-by-noise")));
 
     const auto mark = [=, this, &grid] {
         const ComparisonRequest& view = document_.view().comparison;
         selectItem(attacker, view.attackerSeesNoise ? "noisy" : "original");
-        const auto row = grid.hasResult() ? placeIn(grid.request().eps, view.eps) : std::nullopt;
-        const auto column = grid.hasResult() ? placeIn(grid.request().levels, view.level) : std::nullopt;
-        map->mark(row && column ? std::optional(QPoint(*column, *row)) : std::nullopt);
+        const GridRequest& request = grid.run<GridKind>().request;
+        const bool isOnSliders =
+            request.attack.norm == view.attack.norm && request.noise.name == view.noise.name;
+        const std::optional<int> row = placeIn(request.eps, view.eps);
+        const std::optional<int> column = placeIn(request.levels, view.level);
+        const bool isOnMap = grid.hasResult() && isOnSliders && row && column;
+        map->mark(isOnMap ? std::optional(QPoint(*column, *row)) : std::nullopt);
     };
     connect(&grid, &LiveJob::changed, map, [=, this, &grid] {
-        map->showMap(grid.map(), noteFor(grid));
+        map->showMap(grid.chart<HeatMap>("ε × noise"), noteFor(grid));
         mark();
     });
     connect(&document_, &Document::viewChanged, map, mark);
     connect(map, &HeatMapView::picked, this, [this, &grid](QPoint cell) {
+        const GridRequest request = grid.run<GridKind>().request;
+        useNorm(document_, request.attack);
+        useNoise(document_, request.noise);
         document_.changeView([&](View& view) {
-            view.comparison.eps = grid.request().eps[static_cast<size_t>(cell.y())];
-            view.comparison.level = grid.request().levels[static_cast<size_t>(cell.x())];
+            view.comparison.eps = request.eps[static_cast<size_t>(cell.y())];
+            view.comparison.level = request.levels[static_cast<size_t>(cell.x())];
         });
     });
     return boxOf(QBoxLayout::TopToBottom, {{top, 0}, {map, 1}});
 }
 
 QWidget* WeightsPage::makeLandscapeTab() {
-    const LiveLandscape& landscape = work_.landscape;
+    LiveExperiment& landscape = work_.live<LandscapeKind>();
     auto* plot = new PlotView;
     plot->setObjectName("lossLines");
     QToolButton* redraw = makeTool("newDirections", "New directions", "Take another draw of the directions");
     connect(redraw, &QToolButton::clicked, this,
             [this] { document_.changeView([](View& view) { ++view.comparison.trial; }); });
     plot->addTool(redraw);
-    plot->addTool(makeExportButton("lossLinesExport", "loss-lines"));
+    plot->addTool(makeExportButton(
+        "lossLinesExport",
+        context_.exporter.addChart<Plot>(landscape, "Loss along a &direction", "loss-lines")));
     auto* map = new HeatMapView;
     map->setObjectName("lossSurface");
-    map->addTool(makeExportButton("lossSurfaceExport", "loss-surface"));
+    map->addTool(makeExportButton("lossSurfaceExport", context_.exporter.addChart<HeatMap>(
+                                                           landscape, "Loss s&urface", "loss-surface")));
     connect(map, &HeatMapView::picked, map, &HeatMapView::mark);
     connect(plot, &PlotView::picked, plot, &PlotView::setCursorAt);
     connect(&landscape, &LiveJob::changed, map, [=, this, &landscape] {
-        plot->showPlot(landscape.plot(), landscape.hasResult() ? "" : noteFor(landscape));
-        map->showMap(landscape.map(), noteFor(landscape));
+        const Charts charts = landscape.charts();
+        plot->showPlot(findChart<Plot>(charts).value_or(Plot{.title = "Loss along a direction", .top = 1}),
+                       landscape.hasResult() ? "" : noteFor(landscape));
+        const bool hasOneDirection = !landscape.run<LandscapeKind>().request.twoDimensions;
+        map->showMap(findChart<HeatMap>(charts).value_or(HeatMap{.title = "Loss over two directions"}),
+                     hasOneDirection ? "The stored landscape has one direction." : noteFor(landscape));
     });
     return boxOf(QBoxLayout::TopToBottom, {{plot, 2}, {map, 3}});
 }

@@ -15,7 +15,7 @@ class WeightsPage : public Page {
 public:
     explicit WeightsPage(const Context& context);
 
-    std::vector<Shown> shown() const override;
+    QStringList commands() const override;
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -23,6 +23,8 @@ protected:
 
 private:
     void addTools();
+    /// The experiment runs only while its tab is in view, unless another page needs it too.
+    void addTab(const QString& title, QWidget* content, LiveExperiment* experiment = nullptr);
     QWidget* makeTensorTab();
     QWidget* makeAccuracyTab(NoiseControls* controls);
     QWidget* makeLayersTab();
@@ -32,6 +34,8 @@ private:
     QString noteFor(const LiveJob& job) const;
 
     QTabWidget* tabs_;
+    std::vector<LiveExperiment*>
+        experiments_; ///< This has the experiment of each tab, or null for the tensor.
 };
 
 } // namespace jostle

@@ -32,7 +32,7 @@ void PlotView::showPlot(Plot plot, const QString& note) {
     update();
 }
 
-void PlotView::setCursorAt(double value) {
+void PlotView::setCursorAt(std::optional<double> value) {
     if (std::exchange(cursor_, value) != value)
         update();
 }
@@ -60,8 +60,8 @@ void PlotView::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.drawPixmap(0, 0, backdrop_);
     painter.setClipRegion(QRegion(rect()) - textBox_.toAlignedRect());
-    if (!plot_.series.empty())
-        paintCursor(painter, rect(), plot_, Theme::of(palette()), cursor_);
+    if (!plot_.series.empty() && cursor_)
+        paintCursor(painter, rect(), plot_, Theme::of(palette()), *cursor_);
 }
 
 void PlotView::paintBackdrop() {
@@ -121,8 +121,8 @@ void PlotView::focusOutEvent(QFocusEvent* event) {
 void PlotView::keyPressEvent(QKeyEvent* event) {
     const std::vector<double> values = measuredValues();
     const auto position = [this](double value) { return plot_.axis.positionOf(value); };
-    const auto above = std::ranges::upper_bound(values, position(cursor_), {}, position);
-    const auto notBelow = std::ranges::lower_bound(values, position(cursor_), {}, position);
+    const auto above = std::ranges::upper_bound(values, position(cursor_.value_or(0)), {}, position);
+    const auto notBelow = std::ranges::lower_bound(values, position(cursor_.value_or(0)), {}, position);
     if (event->key() == Qt::Key_Right && above != values.end()) {
         hover(*above);
     } else if (event->key() == Qt::Key_Left && notBelow != values.begin()) {

@@ -17,14 +17,15 @@ public:
 
     /// `note` stands in the middle while there are no points.
     void showPlot(Plot plot, const QString& note);
-    void setCursorAt(double value);
+    /// Without a value, no cursor is shown.
+    void setCursorAt(std::optional<double> value);
 
     /// To the right of the title.
     void addTool(QWidget* tool, bool first = false);
 
     const Plot& plot() const { return plot_; }
     const PlotMarks& marks() const { return marks_; }
-    double cursorValue() const { return cursor_; }
+    std::optional<double> cursorValue() const { return cursor_; }
     QSize minimumSizeHint() const override;
 
 Q_SIGNALS:
@@ -46,7 +47,7 @@ private:
 
     Plot plot_;
     PlotMarks marks_;
-    double cursor_ = 0;
+    std::optional<double> cursor_ = 0;
     QString note_;
     QRectF textBox_;
     QPixmap backdrop_; ///< All but the cursor; null when it is out of date.

@@ -1,7 +1,7 @@
 #include "window/autosave.h"
 
-#include "experiments/experiment_file.h"
-#include "experiments/saving.h"
+#include "project/project_file.h"
+#include "study/source_files.h"
 #include "window/arrangement.h"
 
 #include <QFile>
@@ -47,35 +47,39 @@ void Autosave::noteHashes() {
                                 work_.trainingSetup.choices()};
     worker_.submit(
         [this, study = work_.document.study(), serial = ++opened_](const JobContext& context) {
-            hashes_.note(*study, Control([&] { return context.control.checkpoint(), serial != opened_; }));
+            const auto isReplaced = [&] {
+                context.control.checkpoint();
+                return serial != opened_;
+            };
+            hashes_.note(*study, Control(isReplaced));
         },
         Worker::Order::Queue);
 }
 
 Snapshot Autosave::snapshot() const {
     Snapshot taken = takeSnapshot(work_);
-    taken.experiment.screen = arrangementOf(window_);
+    taken.project.screen = arrangementOf(window_);
     return taken;
 }
 
-Autosave::Stamp Autosave::stampOf(const Experiment& experiment) {
-    Stamp stamp{experiment.study, experiment.view, experiment.training, {}, true};
-    for (const Part& part : experiment.parts)
-        if (part.answer.index() > 0 && part.kind() != "attack")
-            stamp.results.emplace_back(part.question, part.pin, part.done());
+Autosave::Stamp Autosave::stampOf(const Project& project) {
+    Stamp stamp{project.study, project.view, project.training, {}, true};
+    for (const Experiment& experiment : project.experiments)
+        if (experiment.hasResult() && experiment.as<AttackKind>() == nullptr)
+            stamp.results.push_back({experiment.withoutResult(), experiment.done()});
     return stamp;
 }
 
 bool Autosave::hasUnsavedWork() const {
     if (!saved_)
         return false;
-    const Stamp now = stampOf(takeSnapshot(work_).experiment);
-    const auto isPin = [](const auto& result) { return !std::get<1>(result).empty(); };
+    const Stamp now = stampOf(takeSnapshot(work_).project);
+    const auto isPin = std::mem_fn(&Progress::isPin);
     // The curves that start by themselves are no work of the user's, unless a file is waiting for them.
-    const auto isNew = [&](const auto& result) {
-        return (saved_->isInAFile || isPin(result) ||
-                std::holds_alternative<TrainingOrder>(std::get<0>(result))) &&
-               std::ranges::count(saved_->results, result) == 0;
+    const auto isNew = [&](const Progress& result) {
+        const bool counts =
+            saved_->isInAFile || result.isPin() || result.experiment.as<TrainingKind>() != nullptr;
+        return counts && std::ranges::count(saved_->results, result) == 0;
     };
     return now.study != saved_->study || now.view != saved_->view || now.training != saved_->training ||
            std::ranges::any_of(now.results, isNew) ||
@@ -93,7 +97,7 @@ void Autosave::markUnsaved() {
     update();
 }
 
-void Autosave::keep(const std::function<void(const Experiment&, const Snapshot&)>& write,
+void Autosave::keep(const std::function<void(const Project&, const Snapshot&)>& write,
                     const std::function<void()>& written) {
     // It has no checkpoint, so it is finished even if the window closes first.
     worker_.submit(
@@ -105,18 +109,18 @@ void Autosave::keep(const std::function<void(const Experiment&, const Snapshot&)
         Worker::Order::Queue);
 }
 
-std::function<void(const Experiment&, const Snapshot&)> Autosave::writerTo(const std::string& path) const {
-    return [path, temporary = work_.document.temporaryFolder()](const Experiment& experiment,
-                                                                const Snapshot& taken) {
-        protectSources(*taken.study, path);
-        writeExperiment(experiment, path, [&](const std::string& file) {
-            return !temporary.empty() && file.starts_with(temporary);
-        });
-    };
+std::function<void(const Project&, const Snapshot&)> Autosave::writerTo(const std::string& path) const {
+    return
+        [path, temporary = work_.document.temporaryFolder()](const Project& project, const Snapshot& taken) {
+            protectSources(*taken.study, path);
+            writeProject(project, path, [&](const std::string& file) {
+                return !temporary.empty() && file.starts_with(temporary);
+            });
+        };
 }
 
 void Autosave::save(const std::string& path, const std::function<void()>& written) {
-    keep(writerTo(path), [this, written, stamp = stampOf(takeSnapshot(work_).experiment)] {
+    keep(writerTo(path), [this, written, stamp = stampOf(takeSnapshot(work_).project)] {
         saved_ = stamp;
         written();
         update();
@@ -143,10 +147,10 @@ void Autosave::writeDraft() {
         draft_ = std::make_shared<Draft>();
     sinceDraft_.restart();
     keep(
-        [this, draft = draft_, write = writerTo(draft_->path().toStdString())](const Experiment& experiment,
+        [this, draft = draft_, write = writerTo(draft_->path().toStdString())](const Project& project,
                                                                                const Snapshot& taken) {
             try {
-                write(experiment, taken);
+                write(project, taken);
                 draftFailed_ = false;
             } catch (const InputError& error) {
                 if (!std::exchange(draftFailed_, true))

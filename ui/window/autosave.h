@@ -17,7 +17,7 @@ public:
 
     bool hasUnsavedWork() const;
     /// Runs `write` on the worker with the work as it is now, and then `written` here, unless it refuses.
-    void keep(const std::function<void(const Experiment&, const Snapshot&)>& write,
+    void keep(const std::function<void(const Project&, const Snapshot&)>& write,
               const std::function<void()>& written = {});
     /// The same, and the work counts as saved from then on.
     void save(const std::string& path, const std::function<void()>& written);
@@ -34,22 +34,34 @@ Q_SIGNALS:
     void failed(const QString& message);
 
 private:
+    /// How far an experiment has come, without its result.
+    struct Progress {
+        Experiment experiment;
+        double done;
+
+        bool isPin() const { return !experiment.pin.empty(); }
+        bool operator==(const Progress& other) const {
+            return done == other.done && experiment.pin == other.experiment.pin &&
+                   experiment.hasSameRequest(other.experiment);
+        }
+    };
+
     /// What tells one state of the work from another.
     struct Stamp {
         StudyRequest study;
         View view;
         TrainingChoices training;
-        std::vector<std::tuple<Question, std::string, double>> results;
+        std::vector<Progress> results;
         bool isInAFile = false;
     };
 
-    static Stamp stampOf(const Experiment& experiment);
+    static Stamp stampOf(const Project& project);
     Snapshot snapshot() const;
     void noteHashes();
     void update();
     void writeDraft();
     void removeDraft();
-    std::function<void(const Experiment&, const Snapshot&)> writerTo(const std::string& path) const;
+    std::function<void(const Project&, const Snapshot&)> writerTo(const std::string& path) const;
 
     Workspace& work_;
     QWidget& window_;

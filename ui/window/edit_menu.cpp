@@ -9,9 +9,8 @@
 
 namespace jostle {
 
-EditMenu::EditMenu(Workspace& work, Banners& banners, std::function<std::vector<Shown>()> shown,
-                   QWidget* parent)
-    : QMenu("&Edit", parent), work_(work), banners_(banners), shown_(std::move(shown)),
+EditMenu::EditMenu(Workspace& work, Banners& banners, std::function<QStringList()> commands, QWidget* parent)
+    : QMenu("&Edit", parent), banners_(banners), commands_(std::move(commands)),
       history_(work.document, work.trainingSetup) {
     QAction* undo = addAction("&Undo", QKeySequence::Undo, &history_, &History::undo);
     QAction* redo = addAction("&Redo", &history_, &History::redo);
@@ -57,8 +56,7 @@ void EditMenu::copyCommands() {
     const QString topic = "export";
     QStringList lines;
     try {
-        for (const Shown each : shown_())
-            lines << commandFor(work_, each);
+        lines = commands_();
     } catch (const InputError& error) {
         banners_.post(topic, {Notice::Level::Warning, "There is no command to copy. " + qt(error.what())});
         return;
@@ -67,8 +65,8 @@ void EditMenu::copyCommands() {
     QApplication::clipboard()->setText(text);
     QString message =
         lines.size() == 1 ? "Copied the command." : QString("Copied %1 commands.").arg(lines.size());
-    if (text.contains("--mask " + maskFileName))
-        message += " Save the mask as " + maskFileName + " in the folder where you run it.";
+    if (text.contains(qt("--mask " + maskFileName)))
+        message += " Save the mask as " + qt(maskFileName) + " in the folder where you run it.";
     banners_.post(topic, {Notice::Level::Info, message});
 }
 

@@ -14,15 +14,14 @@ class Banners;
 class EditMenu : public QMenu {
 public:
     /// `shown` says what is on screen.
-    EditMenu(Workspace& work, Banners& banners, std::function<std::vector<Shown>()> shown, QWidget* parent);
+    EditMenu(Workspace& work, Banners& banners, std::function<QStringList()> commands, QWidget* parent);
 
 private:
     bool eventFilter(QObject* receiver, QEvent* event) override;
     void copyCommands();
 
-    Workspace& work_;
     Banners& banners_;
-    std::function<std::vector<Shown>()> shown_;
+    std::function<QStringList()> commands_;
     History history_;
 };
 

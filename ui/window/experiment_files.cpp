@@ -1,11 +1,11 @@
 #include "window/experiment_files.h"
 
-#include "experiments/experiment_file.h"
-#include "experiments/fitting.h"
-#include "experiments/saving.h"
+#include "project/project_file.h"
+
 #include "exports/file_dialogs.h"
-#include "figures/html_report.h"
 #include "io/files.h"
+#include "presenters/html_report.h"
+#include "study/source_files.h"
 #include "widgets/banners.h"
 #include "window/arrangement.h"
 
@@ -24,25 +24,28 @@ QString timeOf(const QFileInfo& draft) {
     return QLocale(QLocale::English).toString(draft.lastModified(), "d MMMM, HH:mm");
 }
 
-void writeReport(const std::string& path, const std::string& title, const Experiment& experiment,
+void writeReport(const std::string& path, const std::string& title, const Project& project,
                  const Snapshot& snapshot) {
     checkReportPath(path);
     protectSources(*snapshot.study, path);
     std::vector<ReportSection> sections;
     Warnings warnings;
-    for (const Part& part : experiment.parts) {
-        const bool trains = std::holds_alternative<TrainingOrder>(part.question);
-        if (!part.pin.empty())
-            sections.push_back(sectionOfPin(part));
-        else if (part.answer.index() > 0 &&
-                 (trains ? snapshot.training != nullptr : part.study == experiment.study))
-            sections.push_back(sectionOf(experiment, part, *snapshot.study, snapshot.training.get()));
+    for (const Experiment& experiment : project.experiments) {
+        // A training run is shown on its own study, once that has been opened.
+        const Study* study = experiment.study == project.study ? snapshot.study.get() : nullptr;
+        if (const auto* training = experiment.as<TrainingKind>())
+            study = training->request.job ? &training->request.job->study() : nullptr;
+
+        if (!experiment.pin.empty())
+            sections.push_back(sectionOfPin(experiment));
+        else if (experiment.hasResult() && study != nullptr)
+            sections.push_back(sectionOf(project, experiment, *study));
         else
             warnings.push_back(
                 {"unfinished",
-                 fmt::format("The part \"{}\" has no result yet, and is left out.", part.kind())});
+                 fmt::format("The part \"{}\" has no result yet, and is left out.", experiment.command())});
     }
-    writeFile(path, htmlReport(title, *snapshot.study, experiment.hashes, warnings, sections));
+    writeFile(path, htmlReport(title, *snapshot.study, project.hashes, warnings, sections));
 }
 
 } // namespace
@@ -110,37 +113,36 @@ void ExperimentFiles::open(const QString& path, const StudyRequest& machine) {
 void ExperimentFiles::read(const Opening& opening, const StudyRequest& machine) {
     relocated_ = false;
     reader_.submit([=, this, folder = work_.document.temporaryPath("attached")](const JobContext& context) {
-        Experiment experiment = readExperiment(opening.path.toStdString(), folder);
-        experiment.useMachineOf(machine);
-        context.deliver([=, this] { show(opening, experiment); });
+        Project project = readProject(opening.path.toStdString(), folder);
+        project.useMachineOf(machine);
+        context.deliver([=, this] { show(opening, project); });
     });
 }
 
-void ExperimentFiles::show(const Opening& opening, const Experiment& experiment) {
+void ExperimentFiles::show(const Opening& opening, const Project& project) {
     banners_.dismiss(experimentTopic);
-    if (const std::string missing = experiment.missingPath(); !missing.empty()) {
+    if (const std::string missing = project.missingPath(); !missing.empty()) {
         const QString text =
             QString("%1 needs %2, which is no longer in %3.")
                 .arg(opening.isDraft ? "The unsaved work" : QFileInfo(opening.path).fileName(),
                      qt(fileName(missing)), QFileInfo(qt(missing)).path());
         banners_.post(experimentTopic, {Notice::Level::Error, text, "Find it…",
-                                        [=, this] { askWhereItIs(opening, experiment, missing); }});
+                                        [=, this] { askWhereItIs(opening, project, missing); }});
         if (!work_.document.study() && !work_.document.isLoading())
-            work_.document.open(
-                {.threads = experiment.study.threads, .cacheBytes = experiment.study.cacheBytes});
+            work_.document.open({.threads = project.study.threads, .cacheBytes = project.study.cacheBytes});
         return;
     }
     opening_ = opening;
-    work_.document.openExperiment(experiment);
+    work_.document.openProject(project);
 }
 
-void ExperimentFiles::askWhereItIs(const Opening& opening, const Experiment& experiment,
+void ExperimentFiles::askWhereItIs(const Opening& opening, const Project& project,
                                    const std::string& missing) {
     const bool isFolder = fileExtension(missing).empty() && !fileName(missing).ends_with("ubyte");
     askToOpen(&window_, qt("Where is " + fileName(missing) + " now?"),
               isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile, {},
               [=, this](const QStringList& paths) {
-                  Experiment found = experiment;
+                  Project found = project;
                   found.relocate(missing, paths.front().toStdString());
                   relocated_ = true;
                   show(opening, found);
@@ -150,9 +152,9 @@ void ExperimentFiles::askWhereItIs(const Opening& opening, const Experiment& exp
 void ExperimentFiles::followDocument(bool sameFiles) {
     if (sameFiles)
         return;
-    const Experiment* stored = work_.document.stored();
+    const Project* stored = work_.document.stored();
     const std::optional<Opening> opening = std::exchange(opening_, {});
-    // Other files make another experiment, which Save mustn't put in this one's place.
+    // Other files make another project, which Save mustn't put in this one's place.
     path_ = stored != nullptr && opening && !opening->isDraft ? opening->path : QString();
     lateArrangement_.reset();
     if (stored != nullptr) {
@@ -174,9 +176,8 @@ QString ExperimentFiles::suggestedName() const {
 }
 
 void ExperimentFiles::askToSaveAs() {
-    askToSave(
-        &window_, "Save the experiment", suggestedName(), {experimentFilter},
-        [this](const std::string& path) { save(qt(isExperimentPath(path) ? path : path + ".jostle")); });
+    askToSave(&window_, "Save the experiment", suggestedName(), {experimentFilter},
+              [this](const std::string& path) { save(qt(isProjectPath(path) ? path : path + ".jostle")); });
 }
 
 void ExperimentFiles::save(const QString& path) {
@@ -197,8 +198,8 @@ void ExperimentFiles::askForReport() {
             const std::string title = path_.isEmpty() ? modelTitle(work_.document.study()->request.model)
                                                       : suggestedName().toStdString();
             banners_.dismiss(experimentTopic);
-            autosave_.keep([=](const Experiment& experiment,
-                               const Snapshot& snapshot) { writeReport(path, title, experiment, snapshot); },
+            autosave_.keep([=](const Project& project,
+                               const Snapshot& snapshot) { writeReport(path, title, project, snapshot); },
                            [this, path] {
                                banners_.post(experimentTopic, {Notice::Level::Info,
                                                                QString("Saved %1.").arg(qt(fileName(path)))});
@@ -234,11 +235,10 @@ bool ExperimentFiles::isWorthKeeping(bool losesAll) {
     const auto tookLong = [&](const LiveJob* job) {
         return job != &work_.training && job->secondsTaken() > 30;
     };
-    const auto isPin = [](const Part& part) { return !part.pin.empty(); };
+
     return !path_.isEmpty() || work_.document.stored() != nullptr ||
            std::ranges::any_of(work_.jobs(), tookLong) ||
-           (losesAll && (work_.training.hasTrained() ||
-                         std::ranges::any_of(takeSnapshot(work_).experiment.parts, isPin)));
+           (losesAll && (work_.training.hasTrained() || !work_.pins.all().empty()));
 }
 
 void ExperimentFiles::close() {

@@ -40,8 +40,8 @@ private:
     };
 
     void read(const Opening& opening, const StudyRequest& machine);
-    void show(const Opening& opening, const Experiment& experiment);
-    void askWhereItIs(const Opening& opening, const Experiment& experiment, const std::string& missing);
+    void show(const Opening& opening, const Project& project);
+    void askWhereItIs(const Opening& opening, const Project& project, const std::string& missing);
     void followDocument(bool sameFiles);
     void recover(const QString& draft);
     void fillDrafts(QMenu* menu);

@@ -1,7 +1,7 @@
 #include "window/hub_dialog.h"
 
-#include "experiments/hub_models.h"
 #include "figures/theme.h"
+#include "study/hub_models.h"
 #include "widgets/controls.h"
 
 #include <QDialogButtonBox>

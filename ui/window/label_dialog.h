@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/document.h"
-#include "experiments/labelling.h"
+#include "study/labelling.h"
 
 #include <QDialog>
 

@@ -94,6 +94,7 @@ QWidget* MainWindow::makePages() {
     const Page::Context context{work_, *banners_, *exporter_};
     explore_ = new ExplorePage(context);
     auto* gallery = new GalleryPage(context);
+    auto* weights = new WeightsPage(context);
     auto* train = new TrainPage(context);
     tabs_ = new QTabBar;
     nameControl(tabs_, "pages", "Pages");
@@ -103,7 +104,7 @@ QWidget* MainWindow::makePages() {
     tools->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     for (const auto& [page, title] : {std::pair<Page*, QString>(explore_, "Explore"),
                                       {gallery, "Gallery"},
-                                      {new WeightsPage(context), "Weights"},
+                                      {weights, "Weights"},
                                       {train, "Train"}}) {
         tabs_->addTab(title);
         pages_.push_back(page);
@@ -171,8 +172,8 @@ void MainWindow::addMenus() {
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
     editMenu_ = std::make_unique<EditMenu>(
-        work_, *banners_, [this] { return pages_.at(static_cast<size_t>(tabs_->currentIndex()))->shown(); },
-        this);
+        work_, *banners_,
+        [this] { return pages_.at(static_cast<size_t>(tabs_->currentIndex()))->commands(); }, this);
     menuBar()->addMenu(editMenu_.get());
     editMenu_->addAction("&Paste image or file", QKeySequence::Paste, this, [this] {
         if (!opener_->open(QApplication::clipboard()->mimeData()))

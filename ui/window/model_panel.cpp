@@ -4,8 +4,8 @@
 #include "io/files.h"
 #include "io/text.h"
 #include "widgets/controls.h"
+#include "widgets/field_rows.h"
 
-#include <QCheckBox>
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLabel>
@@ -27,9 +27,9 @@ QString listOf(const std::array<float, 3>& values, int64_t channels) {
 
 QString roughCount(size_t count) {
     const auto value = static_cast<double>(count);
-    return qt(count >= 1000000 ? fmt::format("{:.1f}M", value / 1e6)
-              : count >= 1000  ? fmt::format("{:.0f}k", value / 1e3)
-                               : std::to_string(count));
+    if (count >= 1000000)
+        return qt(fmt::format("{:.1f}M", value / 1e6));
+    return qt(count >= 1000 ? fmt::format("{:.0f}k", value / 1e3) : std::to_string(count));
 }
 
 } // namespace
@@ -107,12 +107,14 @@ void ModelPanel::addModelRows() {
         });
     });
     form_->addRow("Head", head_);
-    loneLogit_ = new QCheckBox("A yes-or-no logit");
-    nameControl(loneLogit_, "loneLogit", "Read the output as a yes-or-no logit");
-    connect(loneLogit_, &QCheckBox::clicked, this, [this](bool on) {
-        document_.changeStudy([&](StudyRequest& request) { request.loneLogit = on; });
+    StudyRequest defaults;
+    fieldRows_ = new FieldRows(form_, fieldsOf(defaults), {}, [this](const FieldRows::Change& change) {
+        try {
+            document_.changeStudy([&](StudyRequest& request) { change(fieldsOf(request)); });
+        } catch (const InputError& error) {
+            Q_EMIT refused(qt(error.what()));
+        }
     });
-    form_->addRow("Output", loneLogit_);
     classes_ = new QPushButton;
     nameControl(classes_, "classes", "Load class names");
     classes_->setToolTip("Load a list of class names, one a line.");
@@ -256,9 +258,8 @@ void ModelPanel::refresh() {
         head_->addItem(qt(each.name), qt(each.name));
     head_->setCurrentIndex(static_cast<int>(study->headIndex));
     form_->setRowVisible(head_, head_->count() > 1);
-    loneLogit_->setChecked(study->request.loneLogit);
-    form_->setRowVisible(loneLogit_,
-                         study->network().heads()[study->headIndex].kind == Head::Kind::Regression);
+    StudyRequest request = study->request;
+    fieldRows_->showFields(fieldsOf(request), *study);
     classes_->setText(QLocale(QLocale::English).toString(static_cast<qulonglong>(head.classCount())) +
                       (head.classes.areNumbers() ? ", unnamed…" : ", named…"));
     form_->setRowVisible(classes_, head.classCount() > 0);

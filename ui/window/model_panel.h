@@ -4,7 +4,6 @@
 
 #include <QWidget>
 
-class QCheckBox;
 class QComboBox;
 class QFormLayout;
 class QLabel;
@@ -12,6 +11,8 @@ class QLineEdit;
 class QPushButton;
 
 namespace jostle {
+
+class FieldRows;
 
 /// The open model, and the settings that say how to feed and read it.
 class ModelPanel : public QWidget {
@@ -46,7 +47,7 @@ private:
     QLineEdit* bounds_ = nullptr;
     QLineEdit* size_ = nullptr;
     QComboBox* head_ = nullptr;
-    QCheckBox* loneLogit_ = nullptr;
+    FieldRows* fieldRows_ = nullptr;
     QPushButton* classes_ = nullptr;
 };
 

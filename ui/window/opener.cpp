@@ -1,8 +1,8 @@
 #include "window/opener.h"
 
-#include "experiments/hub_models.h"
 #include "exports/file_dialogs.h"
 #include "figures/theme.h"
+#include "study/hub_models.h"
 #include "window/hub_dialog.h"
 
 #include <QAction>

@@ -88,11 +88,14 @@ void StatusBar::refresh() {
     const auto& result = comparison_.result();
     const bool downloading = document_.isDownloading();
     done = downloading ? document_.download().second : done;
-    text_->setText(downloading             ? document_.download().first
-                   : document_.isLoading() ? "Opening…"
-                   : running               ? parts.join("  ·  ")
-                   : result                ? result->triptych.verdictSentence
-                                           : "");
+    if (downloading)
+        text_->setText(document_.download().first);
+    else if (document_.isLoading())
+        text_->setText("Opening…");
+    else if (running)
+        text_->setText(parts.join("  ·  "));
+    else
+        text_->setText(result ? result->triptych.verdictSentence : "");
     progress_->setVisible(running || document_.isLoading());
     progress_->setMaximum(document_.isLoading() && (!downloading || done == 0) ? 0 : progressSteps);
     progress_->setValue(static_cast<int>(progressSteps * done));

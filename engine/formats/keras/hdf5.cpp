@@ -65,10 +65,11 @@ std::map<std::string, std::vector<std::string>> attributesOf(hid_t object, size_
     return texts;
 }
 
-/// Null unless it holds numbers. `room` is how many values the file can still plausibly hold.
+/// Returns null unless the dataset holds numbers. `room` is how many values the file can still plausibly
+/// hold.
 TensorPtr tensorOf(hid_t dataset, const std::string& path, size_t& room) {
     const Id type(H5Dget_type(dataset));
-    // That is how Keras stores bfloat16.
+    // Keras stores bfloat16 as an opaque type of two bytes.
     const bool isOpaque = H5Tget_class(type) == H5T_OPAQUE && H5Tget_size(type) == 2;
     if (!isOpaque && H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER)
         return nullptr;

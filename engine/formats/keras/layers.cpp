@@ -31,19 +31,30 @@ std::string withChannelsLast(Call& call, const std::function<std::string(const s
     return call.last.toFirst(work(call.last.toLast(call.input())));
 }
 
+/// Keras states an activation as a name, as a wrapped function or as a layer.
+std::string activationNameIn(const Json& stated) {
+    if (stated.is_string())
+        return stated.get<std::string>();
+    if (stated.is_null())
+        return "linear";
+    return textOf(stated, member(stated, "config").is_string() ? "config" : "class_name");
+}
+
 std::string activated(Call& call, const std::string& value) {
     const Json& stated = member(call.config, "activation");
-    std::string name = stated.is_string()                     ? stated.get<std::string>()
-                       : stated.is_null()                     ? "linear"
-                       : member(stated, "config").is_string() ? textOf(stated, "config")
-                                                              : textOf(stated, "class_name");
+    std::string name = activationNameIn(stated);
     if (stated.is_object() && member(stated, "config").is_object() && layerOfType(name) != nullptr) {
         Call inner{call.emit, call.last,         name,          stated.at("config"),
                    {value},   call.versionThree, call.warnings, call.weight};
         return layerOfType(name)(inner);
     }
-    name = lowerCase(name == "hardSigmoid" ? "hard_sigmoid" : name == "logSoftmax" ? "log_softmax" : name);
-    // As TensorFlow's own functions are called.
+    // TensorFlow.js spells these two in camel case.
+    if (name == "hardSigmoid")
+        name = "hard_sigmoid";
+    else if (name == "logSoftmax")
+        name = "log_softmax";
+    name = lowerCase(name);
+    // TensorFlow's own softmax functions have a version in their names.
     if (name.ends_with("softmax_v2"))
         name.resize(name.size() - 3);
     else if (stated.is_object() ? !textOf(stated, "module").starts_with("keras")
@@ -116,7 +127,7 @@ std::string pooling(Call& call) {
     });
 }
 
-/// Padding, and cropping as its negative.
+/// Emits a padding layer, or a cropping layer as negative padding.
 std::string border(Call& call) {
     const size_t rank = windowRank(call);
     const bool crops = call.type.starts_with("Cropping");
@@ -174,7 +185,7 @@ std::string layerNormalization(Call& call) {
         {{"axis", axes[0]}, {"epsilon", valueOr(call.config, "epsilon", 1e-3F)}});
 }
 
-/// A number, nested lists of them, or Keras 3's wrapping of an array.
+/// Reads a number, nested lists of numbers, or Keras 3's wrapping of an array.
 std::vector<double> numbersIn(const Json& value) {
     if (value.is_object())
         return numbersIn(value.at("config").at("value"));
@@ -224,9 +235,11 @@ std::string rectifier(Call& call) {
     // Some versions wrap these numbers as arrays.
     const auto number = [&](const std::string& key, double otherwise) {
         const Json& value = member(call.config, key);
-        return static_cast<float>(value.is_null()           ? otherwise
-                                  : value.contains("value") ? value.at("value").get<double>()
-                                                            : numbersIn(value).at(0));
+        if (value.is_null())
+            return static_cast<float>(otherwise);
+        if (value.contains("value"))
+            return static_cast<float>(value.at("value").get<double>());
+        return static_cast<float>(numbersIn(value).at(0));
     };
     const float slope = number("negative_slope", number("alpha", leaky ? 0.3 : 0));
     const float most = number("max_value", INFINITY);
@@ -355,7 +368,7 @@ Layer layerOfType(const std::string& type) {
              "SpatialDropout?D", "StochasticDepth", "RandomFlip", "RandomRotation", "RandomZoom",
              "RandomTranslation", "RandomContrast", "RandomBrightness"},
             [](Call& call) { return call.input(); });
-        // Keras Applications' own, in ConvNeXt and Inception-ResNet.
+        // Keras Applications defines these two layers for ConvNeXt and Inception-ResNet.
         add({"LayerScale"},
             [](Call& call) { return call.last.binary("Mul", call.input(), call.weight("gamma")); });
         add({"CustomScaleLayer"}, [](Call& call) {

@@ -24,7 +24,7 @@ Warning customCodeWarning(const std::string& name);
 
 using Layer = std::string (*)(Call&);
 
-/// Null for a class that is not supported.
+/// Returns null for a class that is not supported.
 Layer layerOfType(const std::string& type);
 
 } // namespace jostle::keras

@@ -5,7 +5,8 @@
 namespace jostle::keras {
 namespace {
 
-/// From one for all, a list in the outputs' order, or an object by their names.
+/// Finds one output's entry. Keras states one for all outputs, a list in the outputs' order, or an object by
+/// their names.
 const Json& entryFor(const Json& stated, size_t index, const std::string& name) {
     if (stated.is_array() && index < stated.size())
         return stated[index];

@@ -4,7 +4,7 @@
 
 namespace jostle::keras {
 
-/// For a model that only Keras itself can run.
+/// This advice ends the refusal of a model that only Keras itself can run.
 inline constexpr std::string_view convertingLine =
     "In Keras 3, model.export(\"model.onnx\", format=\"onnx\") converts it.";
 

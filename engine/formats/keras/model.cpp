@@ -52,7 +52,7 @@ struct Reference {
 
 using Argument = std::variant<Reference, formats::Constant>;
 
-/// A number, or nested lists of them.
+/// Reads a number, or nested lists of numbers. Returns nothing for any other value.
 std::optional<formats::Constant> constantOf(const Json& value) {
     if (value.is_number())
         return formats::Constant{{}, {value.get<double>()}};
@@ -138,10 +138,14 @@ std::pair<std::string, Shape> inputOfModel(const Json& model) {
 
 /// Tuples are wrapped in some files, and TensorFlow.js's own writer leaves them plain.
 void unwrapTuples(Json& value) {
-    if (value.is_object() && formats::member(value, "class_name") == "__tuple__")
-        value = Json(value.contains("items")          ? value.at("items")
-                     : value.at("config").is_object() ? value.at("config").at("value")
-                                                      : value.at("config"));
+    if (value.is_object() && formats::member(value, "class_name") == "__tuple__") {
+        if (value.contains("items"))
+            value = Json(value.at("items"));
+        else if (value.at("config").is_object())
+            value = Json(value.at("config").at("value"));
+        else
+            value = Json(value.at("config"));
+    }
     if (value.is_structured())
         for (Json& part : value)
             unwrapTuples(part);
@@ -196,17 +200,31 @@ private:
             // Sequential that was built late.
             const Json& layer = *byName.at(reference.layer);
             size_t call = reference.call;
-            if (isModel(layer) && (description_.versionThree ? asOutput && typeOf(layer) != "Sequential"
-                                                             : countsItsMaking(layer)))
-                call -= call > 0 ? 1 : 0;
+            if (isModel(layer)) {
+                const bool countsMaking = description_.versionThree
+                                              ? asOutput && typeOf(layer) != "Sequential"
+                                              : countsItsMaking(layer);
+                if (countsMaking && call > 0)
+                    --call;
+            }
             const std::vector<Named>& made = calls[reference.layer];
             return call < made.size() ? &made[call] : nullptr;
         };
-        for (bool progressed = true; std::exchange(progressed, false);) {
+        const auto resultsOf = [&](const Reference& reference, bool asOutput) -> const Named& {
+            const Named* results = find(reference, asOutput);
+            if (results == nullptr)
+                refuse("Nothing leads to its output \"{}\".", reference.layer);
+            return *results;
+        };
+
+        // A call can run once its arguments are known, so this sweeps the layers until none is left that can.
+        bool progressed = true;
+        while (progressed) {
+            progressed = false;
             for (size_t index = 0; index < layers.size(); ++index) {
                 const Json& nodes = formats::member(layers[index], "inbound_nodes");
-                for (std::vector<Named>& made = calls[paths[index].names.back()]; made.size() < nodes.size();
-                     progressed = true) {
+                std::vector<Named>& made = calls[paths[index].names.back()];
+                while (made.size() < nodes.size()) {
                     const Json& node = nodes.at(made.size());
                     if (!std::ranges::all_of(referencesOf(node), [&](const Reference& each) {
                             return find(each, false) != nullptr;
@@ -223,21 +241,20 @@ private:
                     for (const Argument& argument : argumentsOf(node)) {
                         const auto* reference = std::get_if<Reference>(&argument);
                         arguments.push_back(reference != nullptr
-                                                ? find(*reference, false)->at(reference->output).second
+                                                ? resultsOf(*reference, false).at(reference->output).second
                                                 : emit_.constant(std::get<formats::Constant>(argument)));
                     }
                     made.push_back(runLayer(layers[index], paths[index], arguments));
+                    progressed = true;
                 }
             }
         }
         Named outputs;
         const Json& stated = model.at("config").at("output_layers");
         for (const Reference& reference : referencesOf(stated)) {
-            const Named* call = find(reference, true);
-            if (call == nullptr)
-                refuse("Nothing leads to its output \"{}\".", reference.layer);
-            outputs.push_back(call->at(reference.output));
-            if (call->size() == 1)
+            const Named& results = resultsOf(reference, true);
+            outputs.push_back(results.at(reference.output));
+            if (results.size() == 1)
                 outputs.back().first = reference.layer;
         }
         if (stated.is_object() && stated.size() == outputs.size())
@@ -265,13 +282,14 @@ private:
                 const auto named = std::ranges::find(stored, part, &Variable::part);
                 if (named == stored.end() && next >= stored.size())
                     refuse("The file has no {} for it.", part);
-                if (!claimed_.insert((named != stored.end() ? *named : stored[next]).tensor).second)
+                const TensorPtr& tensor = named != stored.end() ? named->tensor : stored[next].tensor;
+                const bool isUnclaimed = claimed_.insert(tensor).second;
+                if (!isUnclaimed)
                     refuse("The file doesn't tell its weights from another layer's. Load it in Keras, and "
                            "save it as .keras.");
                 const std::string plain = name + '/' + part;
-                made.push_back(emit_.weight(
-                    weightNames_.insert(plain).second ? plain : join(path.names, "/") + '/' + part,
-                    (named != stored.end() ? *named : stored[next]).tensor));
+                const bool isUnique = weightNames_.insert(plain).second;
+                made.push_back(emit_.weight(isUnique ? plain : join(path.names, "/") + '/' + part, tensor));
             }
             return made[next++];
         };
@@ -305,7 +323,7 @@ private:
 
     formats::Emitter& emit_;
     formats::ChannelsLast last_{emit_};
-    std::map<const Json*, Values> weights_; ///< A layer that is called twice has them once.
+    std::map<const Json*, Values> weights_; ///< A layer that is called twice uses the same weights again.
     std::set<std::string> weightNames_;
     std::set<TensorPtr> claimed_;
 };
@@ -336,7 +354,8 @@ ModelFile lower(const Description& description, const ReadOptions& options) {
 }
 
 std::vector<Variable> variablesNamedAfter(const LayerPath& path, const std::vector<Variable>& named) {
-    // The longest match first, since nested models can reuse a name. TensorFlow may have numbered the scope.
+    // The longest match is tried first, since nested models can reuse a name. TensorFlow may have numbered
+    // the scope.
     std::vector<std::string> patterns;
     for (auto first = path.names.begin(); first != path.names.end(); ++first)
         patterns.push_back('/' + join({first, path.names.end()}, "/"));

@@ -18,12 +18,16 @@ bool isVersionThree(const std::string& version) {
     return !version.starts_with("2.") && !version.empty();
 }
 
-/// Such a layer's weights are stored once, and shift the numbering of the others.
+/// A shared layer's weights are stored once, and shift the numbering of the others.
 void refuseSharedLayers(const Json& model, std::set<Json>& seen) {
     for (const Json& layer : formats::member(formats::member(model, "config"), "layers")) {
-        if (layer.contains("shared_object_id") && !seen.insert(layer.at("shared_object_id")).second)
+        const bool isRepeated =
+            layer.contains("shared_object_id") && seen.contains(layer.at("shared_object_id"));
+        if (isRepeated)
             refuse("A layer is shared between nested models, which Jostle reads only from .h5. In Keras, "
                    "model.save(\"model.h5\") writes that.");
+        if (layer.contains("shared_object_id"))
+            seen.insert(layer.at("shared_object_id"));
         refuseSharedLayers(layer, seen);
     }
 }
@@ -106,7 +110,9 @@ ModelFormat kerasFormat() {
                         std::ranges::count(Archive(path).names(), "config.json") > 0);
             },
             [](const std::string& path, const ReadOptions& options) {
-                return (readFile(path, 0, 2) == "PK" ? keras::readArchive : keras::readH5)(path, options);
+                if (readFile(path, 0, 2) == "PK")
+                    return keras::readArchive(path, options);
+                return keras::readH5(path, options);
             }};
 }
 

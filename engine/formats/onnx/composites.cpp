@@ -91,7 +91,7 @@ std::string reduceThrough(Importer& in, const SourceNode& node) {
     const bool least = node.op == "ReduceMin";
     const std::string inner = least ? in.apply("Neg", {value}) : in.apply("Mul", {value, value});
     std::string reduced = in.emit({least ? "ReduceMax" : "ReduceSum", {inner}, {}, {{"axes", axes}}});
-    // The root has no slope at zero.
+    // The square root's slope is infinite at zero, so the sum is kept just above it.
     reduced = least ? in.apply("Neg", {reduced})
                     : in.apply("Sqrt", {in.emit({"Clip", {reduced}, {}, {{"min", 1e-30F}}})});
     return in.emitReshape(reduced, reducedShape(node, in.shapeOf(value), axes));

@@ -77,10 +77,12 @@ Results cast(Importer& importer, const SourceNode& node) {
         result.integral = !isFloatType(node.integer("to"));
     if (node.op == "CastLike")
         result.integral = importer.isIntegral(node.input(1));
-    for (double& value : result.values)
-        value = isBoolType(node.integer("to")) ? static_cast<double>(value != 0)
-                : result.integral              ? std::trunc(value)
-                                               : value;
+    for (double& value : result.values) {
+        if (isBoolType(node.integer("to")))
+            value = static_cast<double>(value != 0);
+        else if (result.integral)
+            value = std::trunc(value);
+    }
     return {result};
 }
 
@@ -217,7 +219,8 @@ Results elementwise(Importer& importer, const SourceNode& node) {
     for (size_t i = 0; i < result.values.size(); ++i) {
         std::ranges::transform(operands, arguments.begin(),
                                [&](const Constant& operand) { return operand.values[i]; });
-        // Rounded as the file's own types would, since a later Floor or Cast can show the difference.
+        // The result is rounded as the file's own types would round it, since a later Floor or Cast can show
+        // the difference.
         result.values[i] =
             result.integral ? std::trunc(formula(arguments)) : static_cast<float>(formula(arguments));
     }

@@ -46,7 +46,7 @@ private:
 };
 
 Importer::Importer(const Source& source, const std::string& input, const Shape& shape) : source_(source) {
-    elementCount(shape); // Refuses an input that is too large.
+    validateShape(shape);
     graph.input = input;
     graph.inputShape = shape;
     operands_[input] = input;
@@ -56,10 +56,13 @@ Importer::Importer(const Source& source, const std::string& input, const Shape& 
 }
 
 void Importer::declare(const SourceNode& node) {
-    for (const std::string& output : node.outputs)
-        if (!output.empty() && (!producers_.emplace(output, &node).second || output == graph.input ||
-                                source_.tensors.contains(output)))
+    for (const std::string& output : node.outputs) {
+        if (output.empty())
+            continue;
+        const bool isNew = producers_.emplace(output, &node).second;
+        if (!isNew || output == graph.input || source_.tensors.contains(output))
             refuse("The value \"{}\" is defined twice.", output);
+    }
     for (const std::string& name : node.inputs)
         ++readers_[name];
 }
@@ -87,7 +90,7 @@ bool Importer::comesFromWeight(const std::string& name, int depth) const {
     if (const auto known = operands_.find(name); known != operands_.end())
         return true;
     const auto producer = producers_.find(name);
-    // Bounded in depth and to two inputs a node, so that no file can make this search long.
+    // The search is bounded in depth and to two inputs of each node, so that no file can make it long.
     constexpr int deepest = 12;
     if (producer == producers_.end() || depth > deepest || !translations().contains(producer->second->op))
         return false;

@@ -13,7 +13,7 @@ class Importer {
 public:
     Importer(const Source& source, const std::string& input, const Shape& shape);
 
-    /// Makes a node known that `source` doesn't have. It must outlive the importer.
+    /// Adds a node that `source` doesn't have. The node must outlive the importer.
     void declare(const SourceNode& node);
     /// Translates a node that depends on the input.
     void import(const SourceNode& node);
@@ -29,7 +29,7 @@ public:
     }
     bool isIntegral(const std::string& name) { return !comesFromWeight(name) && constant(name).integral; }
 
-    /// What newer opsets pass as input `index`, and older ones as the attribute `name`.
+    /// These read what newer opsets pass as input `index`, and older ones as the attribute `name`.
     std::optional<Shape> integers(const SourceNode& node, size_t index, std::string_view name);
     std::optional<float> real(const SourceNode& node, size_t index, std::string_view name);
 
@@ -40,7 +40,7 @@ public:
         return emit({op, std::move(inputs), {}, {}});
     }
     std::string emitScalar(float value);
-    /// Called `name`, unless a weight is already.
+    /// Adds a weight and returns its name. That is `name`, with a number added if it is taken.
     std::string emitWeight(const std::string& name, Tensor tensor);
 
     /// Says which of the graph's values one of the file's values is.

@@ -23,8 +23,8 @@ std::vector<Range> splitRanges(Importer& importer, const SourceNode& node);
 
 struct Picks {
     size_t axis;
-    Shape indices; ///< Flat, in range and not negative.
-    Shape shape;   ///< Of the output.
+    Shape indices; ///< They are flattened, in range and not negative.
+    Shape shape;   ///< The shape of the output.
 };
 
 Picks gatherPicks(Importer& importer, const SourceNode& node);

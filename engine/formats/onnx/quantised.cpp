@@ -11,10 +11,10 @@ namespace {
 struct Grid {
     std::optional<size_t> scale;
     size_t zero;
-    int64_t axis = 1; ///< Along which they run, if they are several.
+    int64_t axis = 1; ///< If there are several scales and zero points, they run along this axis.
 };
 
-/// One of them, shaped to broadcast over `shape`.
+/// Returns the scale or zero point `name`, shaped to broadcast over `shape`.
 std::string alongAxis(Importer& in, const std::string& name, const Shape& shape, int64_t axis) {
     const int64_t count = elementCount(in.shapeOf(name));
     if (in.varies(name))
@@ -46,7 +46,8 @@ std::string storedNumbers(Importer& in, const SourceNode& node, size_t index, co
                       values.size()];
     };
     Tensor numbers{levels.shape, std::vector<float>(levels.values.size())};
-    // Runs of values share their grid.
+    // If the grid runs along axis 0, whole runs of values share a scale and a zero point, which are looked up
+    // once.
     const size_t run =
         levels.shape.size() < 2 || grid.axis != 0
             ? 1

@@ -97,8 +97,12 @@ void refuseOps(const Names& unsupported) {
                                    "ai.onnx.ml.TreeEnsembleRegressor"};
     std::vector<std::string> withoutGradient;
     std::vector<std::string> unknown;
-    for (const std::string& op : unsupported)
-        (stepwise.contains(op) ? withoutGradient : unknown).push_back(op);
+    for (const std::string& op : unsupported) {
+        if (stepwise.contains(op))
+            withoutGradient.push_back(op);
+        else
+            unknown.push_back(op);
+    }
     std::vector<std::string> sentences;
     if (!withoutGradient.empty())
         sentences.push_back(
@@ -115,9 +119,12 @@ std::vector<const SourceNode*> varyingNodes(const std::vector<const SourceNode*>
     Names unsupported;
     std::vector<const SourceNode*> result;
     for (const SourceNode* node : nodes) {
-        const auto looksAt = node->op == "Shape" || node->op == "Size" ? 0
-                             : node->op == "CastLike"                  ? 1
-                                                                       : std::ssize(node->inputs);
+        // Some ops read only the shape or the type of an input, and those are fixed.
+        ptrdiff_t looksAt = std::ssize(node->inputs);
+        if (node->op == "Shape" || node->op == "Size")
+            looksAt = 0;
+        else if (node->op == "CastLike")
+            looksAt = 1;
         const bool varies =
             std::any_of(node->inputs.begin(),
                         node->inputs.begin() + std::min<ptrdiff_t>(looksAt, std::ssize(node->inputs)),
@@ -138,7 +145,7 @@ Shape fixedShape(const SourceInput& input, ImageSize size, ModelFile& model) {
     Shape shape = input.shape;
     if (!shape.empty() && shape[0] < 0)
         shape[0] = 1;
-    // As the hub's exporter leaves an image.
+    // The hub's exporter leaves an image's channels open too. They are taken as three.
     if (shape.size() == 4 && std::ranges::count(shape, -1) == 3)
         shape[model.fromTensorFlow ? 3 : 1] = 3;
     if (shape.size() == 3 || shape.size() == 4) {

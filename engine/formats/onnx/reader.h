@@ -4,7 +4,7 @@
 
 namespace jostle::onnxformat {
 
-/// In the metadata of a saved model that first came from TensorFlow.
+/// This key in a saved model's metadata says that the model first came from TensorFlow.
 inline const std::string tensorFlowKey = "jostle.from_tensorflow";
 
 bool probe(std::string_view start);

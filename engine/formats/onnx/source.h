@@ -11,9 +11,9 @@ struct Constant {
     Shape shape;
     std::vector<double> values;
     bool integral = false;
-    int64_t type = 0; ///< ONNX's number for it, if it was stored.
+    int64_t type = 0; ///< ONNX's number for the element type, if the file stored this value.
 
-    /// Saturating, since exporters write the largest int64 for "to the end".
+    /// The conversion saturates, since exporters write the largest int64 for "to the end".
     std::vector<int64_t> integers() const;
 };
 

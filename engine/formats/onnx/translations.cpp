@@ -11,7 +11,7 @@ std::string first(Importer& importer, const SourceNode& node) {
     return importer.operand(node.input(0));
 }
 
-/// For ops that the graph has under the same name, with the same attributes.
+/// Translates an op that the graph has under the same name, with the same attributes.
 std::string direct(Importer& importer, const SourceNode& node) {
     Node own{node.op, {}, {}, node.attributes};
     for (const std::string& input : node.inputs)

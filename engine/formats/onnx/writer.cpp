@@ -115,7 +115,7 @@ public:
             add({"Sigmoid", {node.has("alpha") ? scaled : node.inputs[0]}, node.output + " (gate)", {}});
             own = {"Mul", {node.inputs[0], node.output + " (gate)"}, node.output, {}};
         } else {
-            // Those of older opsets are left behind.
+            // Only these attributes are written, since the others belong to older opsets.
             static const std::set<std::string> kept = {
                 "alpha",     "auto_pad", "axis",    "beta",  "bias",         "ceil_mode", "count_include_pad",
                 "dilations", "epsilon",  "gamma",   "group", "kernel_shape", "pads",      "perm",
@@ -174,7 +174,7 @@ std::string encode(const ModelFile& model) {
         graph.nodes.erase(graph.nodes.begin());
     }
 
-    // The oldest opset that has every op, so that older runtimes take the file.
+    // The file uses the oldest opset that has every op, so that older runtimes take the file.
     const int64_t opset = std::ranges::any_of(graph.nodes, dilatesAnAverage) ? 19 : 14;
     onnx::ModelProto proto;
     proto.set_ir_version(opset == 19 ? 9 : 7);

@@ -4,8 +4,8 @@
 
 namespace jostle::onnxformat {
 
-/// One file in fp32, with the names of the input, the outputs and the weights kept. The batch is free
-/// where the graph allows it.
+/// Encodes the model as one ONNX file in fp32, which keeps the names of the input, outputs and weights. The
+/// batch is free where the graph allows it.
 std::string encode(const ModelFile& model);
 
 } // namespace jostle::onnxformat

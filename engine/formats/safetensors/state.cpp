@@ -42,7 +42,7 @@ StateDict parseTensors(std::string_view bytes) {
 }
 
 Layers::Layers(StateDict state, const Shape& input) : emit("pixel_values", input) {
-    // Where Transformers wraps a model of timm's.
+    // Transformers puts this prefix on the tensors of a timm model that it wraps.
     constexpr std::string_view wrapper = "timm_model.";
     for (auto& [name, tensor] : state)
         state_[name.substr(name.starts_with(wrapper) ? wrapper.size() : 0)] = std::move(tensor);
@@ -88,7 +88,7 @@ std::string Layers::linear(const std::string& layer, const std::string& value) {
 }
 
 std::string Layers::activate(const std::string& name, const std::string& value) {
-    // PyTorch's slope is another than Keras's.
+    // PyTorch's default slope differs from Keras's, which the emitter would use.
     std::string result = name == "leaky_relu" ? emit.op("LeakyRelu", {value}) : emit.activate(name, value);
     if (result.empty())
         refuse("The activation \"{}\" is not supported.", name);

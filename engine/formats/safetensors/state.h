@@ -18,7 +18,7 @@ public:
 
     bool has(const std::string& layer) const { return state_.contains(layer + ".weight"); }
     std::string tensor(const std::string& name);
-    /// Padded to keep the size. The groups follow from the kernel.
+    /// The convolution is padded to keep the size, and its number of groups follows from the kernel's shape.
     std::string conv(const std::string& layer, const std::string& value, int64_t stride = 1);
     std::string norm(const std::string& layer, const std::string& value);
     std::string linear(const std::string& layer, const std::string& value);
@@ -30,7 +30,7 @@ public:
     std::string maxPool(const std::string& value);
     std::string flatten(const std::string& value) { return emit.op("Flatten", {value}); }
 
-    /// Refuses tensors that are left over, since the architecture is then another than was built.
+    /// Refuses tensors that are left over, since they show that the file has a different architecture.
     void requireAllUsed() const;
 
     formats::Emitter emit;
@@ -42,10 +42,10 @@ private:
     std::map<std::string, std::string> used_;
 };
 
-/// Returns the logits.
+/// Emits a whole network, and returns the name of its logits.
 using Architecture = std::string (*)(Layers& layers, const Json& config, const std::string& input);
 
-/// Null if the config is not of that library, or its architecture is not supported.
+/// These return null if the config is not of that library, or its architecture is not supported.
 Architecture timmArchitecture(const Json& config);
 Architecture transformersArchitecture(const Json& config);
 

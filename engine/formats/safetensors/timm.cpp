@@ -11,10 +11,12 @@ std::string resNetBlock(Layers& net, const std::string& block, const std::string
                         bool averages) {
     const bool bottleneck = net.has(block + ".conv3");
     std::string value = input;
-    for (int index = 1; index <= (bottleneck ? 3 : 2); ++index) {
-        value =
-            net.conv(fmt::format("{}.conv{}", block, index), index == 1 ? value : net.activate("relu", value),
-                     index == (bottleneck ? 2 : 1) ? stride : 1);
+    const int convolutions = bottleneck ? 3 : 2;
+    const int strided = bottleneck ? 2 : 1;
+    for (int index = 1; index <= convolutions; ++index) {
+        if (index > 1)
+            value = net.activate("relu", value);
+        value = net.conv(fmt::format("{}.conv{}", block, index), value, index == strided ? stride : 1);
         value = net.norm(fmt::format("{}.bn{}", block, index), value);
     }
     std::string shortcut = input;
@@ -45,9 +47,9 @@ std::string timmResNet(Layers& net, const Json&, const std::string& input) {
 }
 
 struct MobileFamily {
-    std::vector<int64_t> strides; ///< By stage.
+    std::vector<int64_t> strides; ///< The stride of each stage's first block.
     std::string activation;
-    size_t reluStages = 0; ///< The first ones have ReLU instead.
+    size_t reluStages = 0; ///< This many of the first stages use ReLU instead of `activation`.
     bool isVersionThree = false;
 };
 
@@ -56,8 +58,11 @@ MobileFamily mobileFamilyOf(const std::string& name) {
     if (!has("mobilenetv3"))
         return {{1, 2, 2, 2, 1, 2, 1}, has("mobilenetv2") || has("lite") ? "relu6" : "silu"};
     const std::string activation = has("minimal") ? "relu" : "hard_swish";
-    return has("small") ? MobileFamily{{2, 2, 2, 1, 2, 1}, activation, 2, true}
-                        : MobileFamily{{1, 2, 2, 2, 1, 2, 1}, activation, 3, true};
+    if (has("small"))
+        return {
+            .strides = {2, 2, 2, 1, 2, 1}, .activation = activation, .reluStages = 2, .isVersionThree = true};
+    return {
+        .strides = {1, 2, 2, 2, 1, 2, 1}, .activation = activation, .reluStages = 3, .isVersionThree = true};
 }
 
 std::string mobileBlock(Layers& net, const MobileFamily& family, const std::string& block,
@@ -113,9 +118,11 @@ Architecture timmArchitecture(const Json& config) {
             return nullptr;
     if (formats::textOf(config, "global_pool", "avg") != "avg")
         return nullptr;
-    return std::regex_match(name, resNets)   ? timmResNet
-           : std::regex_match(name, mobiles) ? timmMobile
-                                             : nullptr;
+    if (std::regex_match(name, resNets))
+        return timmResNet;
+    if (std::regex_match(name, mobiles))
+        return timmMobile;
+    return nullptr;
 }
 
 } // namespace jostle::safetensors

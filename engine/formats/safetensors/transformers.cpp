@@ -10,7 +10,7 @@ namespace {
 using formats::textOf;
 using formats::valueOr;
 
-/// With an empty `activation`, it has none.
+/// Emits a convolution, its batch norm and, unless `activation` is empty, an activation.
 std::string convLayer(Layers& net, const std::string& layer, const std::string& input, int64_t stride,
                       const std::string& activation) {
     const std::string value =
@@ -47,7 +47,7 @@ std::string resNet(Layers& net, const Json& config, const std::string& input) {
     return net.linear("classifier.1", net.flatten(net.pool(value)));
 }
 
-/// Returns the activation.
+/// Takes the padding and batch norm's epsilon from the config, and returns the name of the activation.
 std::string setUpMobileNet(Layers& net, const Json& config) {
     net.padsLikeTensorFlow = valueOr(config, "tf_padding", true);
     net.epsilon = valueOr(config, "layer_norm_eps", 1e-3F);

@@ -60,7 +60,7 @@ uint32_t maskedChecksum(std::string_view bytes) {
 
 bool hasChecksum(std::string_view bytes, uint32_t checksum) {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-    checksum = maskedChecksum(bytes); // Or no change would get past it.
+    checksum = maskedChecksum(bytes); // Otherwise none of the fuzzer's changes would get past this check.
 #endif
     return maskedChecksum(bytes) == checksum;
 }
@@ -107,7 +107,8 @@ Bundle::Bundle(std::string stem) : stem_(std::move(stem)) {
     if (file.size() < footerBytes || !file.ends_with(tableMagic))
         refuseIndex();
     std::string_view footer = std::string_view(file).substr(file.size() - footerBytes);
-    takeVarint(footer); // The block of metadata, which is empty.
+    // The footer starts with the offset and the size of the block of metadata, which is empty.
+    takeVarint(footer);
     takeVarint(footer);
     for (const auto& [last, handle] : readBlock(file, footer)) {
         for (const auto& [key, value] : readBlock(file, handle)) {
@@ -118,7 +119,8 @@ Bundle::Bundle(std::string stem) : stem_(std::move(stem)) {
                 refuseIndex();
             if (header.endianness() != 0)
                 refuse("It was written on a big-endian machine, which is not supported.");
-            shards_ = key.empty() ? std::clamp(header.num_shards(), 1, 99999) : shards_;
+            if (key.empty())
+                shards_ = std::clamp(header.num_shards(), 1, 99999);
         }
     }
 }

@@ -125,7 +125,9 @@ std::vector<std::string> rankScores(const Readers& readers, const NodeDef& layer
             return reader->op() == "ArgMax" || reader->op().starts_with("TopK") ||
                    labelled.contains(reader->name());
         });
-        return endings.contains(node->op()) ? 2 : isJudged ? 1 : 0;
+        if (endings.contains(node->op()))
+            return 2;
+        return isJudged ? 1 : 0;
     });
     std::vector<std::string> names;
     names.reserve(chain.size());
@@ -171,7 +173,7 @@ Shape shapeOfInput(const NodeTable& nodes, const std::string& input) {
             port.index < static_cast<size_t>(shapes.size()) &&
             shapes[static_cast<int>(port.index)].dim_size() > 0)
             return extentsOf(shapes[static_cast<int>(port.index)]);
-    // Else the first that reads it tells.
+    // If no shape is stated, it follows from the first layer or reshape that reads the input.
     for (const NodeDef* reader : Readers(nodes).after(port.node)) {
         const NodeDef* second = nodes.find(kernelOf(nodes, *reader));
         if (second == nullptr || (!isLayer(*reader) && reader->op() != "Reshape"))

@@ -7,13 +7,13 @@ namespace jostle::tensorflow {
 
 /// The placeholder that feeds the first layer.
 std::string guessInput(const NodeTable& nodes);
-/// With −1 where it is free.
+/// The shape of the node `input`, with −1 for each free extent.
 Shape shapeOfInput(const NodeTable& nodes, const std::string& input);
 
 /// The nodes that may be a last layer's scores, the likeliest first.
 using Tower = std::vector<std::string>;
 
-/// For each head: its towers, such as one for training and one for testing, the likeliest first.
+/// Returns each head's towers, the likeliest first. A head may have one for training and one for testing.
 std::vector<std::vector<Tower>> guessOutputs(const NodeTable& nodes, const std::string& input);
 
 } // namespace jostle::tensorflow

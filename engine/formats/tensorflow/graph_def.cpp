@@ -58,7 +58,12 @@ std::vector<std::string> NodeTable::expand(const std::string& caller, const std:
         const bool isLater =
             parts.size() == 3 &&
             (parts[1].starts_with("batch_") || parts[1].starts_with("reserve_") || parts[1] == "output_true");
-        return fmt::format("{}/{}:{}", caller, parts[0], isLater ? "1" : parts.size() == 3 ? parts[2] : "0");
+        std::string output = "0";
+        if (isLater)
+            output = "1";
+        else if (parts.size() == 3)
+            output = parts[2];
+        return fmt::format("{}/{}:{}", caller, parts[0], output);
     };
     for (const NodeDef& original : body->node_def()) {
         NodeDef& node = expanded_.emplace_back(original);

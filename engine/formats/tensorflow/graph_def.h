@@ -24,11 +24,11 @@ struct Port {
 /// A graph's nodes by name. Calls of functions are expanded as they are met.
 class NodeTable {
 public:
-    /// `graph` must outlive it.
+    /// `graph` must outlive the table.
     explicit NodeTable(const GraphDef& graph);
 
     const GraphDef& graph() const { return graph_; }
-    /// Null if there is none.
+    /// Returns null if no node has this name.
     const NodeDef* find(const std::string& name) const;
     /// Adds the nodes of a call, named after `caller`, and returns its results.
     std::vector<std::string> expand(const std::string& caller, const std::string& function,
@@ -40,17 +40,17 @@ private:
     std::deque<NodeDef> expanded_;
 };
 
-/// Empty if the node doesn't have it.
+/// Returns an empty value if the node doesn't have this attribute.
 const AttrValue& attribute(const NodeDef& node, const std::string& name);
 std::vector<std::string> dataInputs(const NodeDef& node);
 Shape extentsOf(const TensorShapeProto& shape);
 bool isReal(int type);
 
-/// Packed values of one of TensorFlow's types.
+/// Reads packed values of one of TensorFlow's types.
 Stored unpackTensor(int type, const Shape& shape, std::string_view bytes);
 Stored storedOf(const TensorProto& tensor);
 
-/// The value of a variable, or of a constant that the graph itself doesn't hold.
+/// Looks up the value of a variable, or of a constant that the graph itself doesn't hold.
 using ValueFinder = std::function<std::optional<Stored>(const std::string& node)>;
 
 /// Cuts a graph down to the path from its input to its scores. `stated` are outputs that the file itself

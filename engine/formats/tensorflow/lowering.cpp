@@ -16,7 +16,7 @@ struct Outcome {
     bool isRandom = false;
     std::string failure;
     std::set<std::string> unknownOps;
-    std::optional<size_t> liveOutput; ///< Of a Switch, which passes its input to that one alone.
+    std::optional<size_t> liveOutput; ///< A Switch passes its input to this output alone.
 
     bool failed() const { return !failure.empty() || !unknownOps.empty(); }
 };
@@ -54,7 +54,7 @@ public:
     }
 
 private:
-    /// Without recursion, since graphs are thousands of nodes deep.
+    /// Evaluates a node and all that it needs. It doesn't recurse, since graphs are thousands of nodes deep.
     void evaluate(const std::string& target) {
         std::vector<std::string> stack{target};
         std::set<std::string> open;
@@ -91,13 +91,15 @@ private:
         }
     }
 
-    /// With that one output as its value.
+    /// The outcome of the node that `input` names, with only the named output among its values.
     Outcome outcomeAt(const std::string& input) const {
         const Port port(input);
         if (!outcomes_.contains(port.node))
             return {.failure = fmt::format("It has a loop at \"{}\".", port.node)};
         Outcome outcome = outcomes_.at(port.node);
-        if (const auto live = std::exchange(outcome.liveOutput, {}); live && !port.isControl)
+        const std::optional<size_t> live = outcome.liveOutput;
+        outcome.liveOutput.reset();
+        if (live && !port.isControl)
             return port.index == *live ? outcome : Outcome{.isDead = true};
         if (port.isControl || outcome.isDead || outcome.isRandom || outcome.failed())
             return outcome;
@@ -161,12 +163,15 @@ private:
         return kept;
     }
 
-    /// None while a function's nodes have still to be evaluated.
+    /// Evaluates a call of a function. It returns nothing while the function's nodes have still to be
+    /// evaluated.
     std::optional<Outcome> call(const NodeDef& node, const std::vector<std::string>& names,
                                 const std::vector<Outcome>& inputs) {
         if (!calls_.contains(node.name())) {
             const bool branches = node.op().ends_with("If");
-            const std::string which = !branches ? "f" : isTrue(inputs.at(0)) ? "then_branch" : "else_branch";
+            std::string which = "f";
+            if (branches)
+                which = isTrue(inputs.at(0)) ? "then_branch" : "else_branch";
             calls_[node.name()] = nodes_.expand(node.name(), attribute(node, which).func().name(),
                                                 {names.begin() + (branches ? 1 : 0), names.end()});
             return std::nullopt;
@@ -225,7 +230,8 @@ private:
         Outcome outcome;
         Operation operation{emit_, last_, node, {}};
         for (const Outcome& input : inputs) {
-            outcome.failure = outcome.failure.empty() ? input.failure : outcome.failure;
+            if (outcome.failure.empty())
+                outcome.failure = input.failure;
             outcome.unknownOps.insert(input.unknownOps.begin(), input.unknownOps.end());
             operation.inputs.push_back(input.values.empty() ? "" : input.values.front());
         }
@@ -280,7 +286,7 @@ ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOpti
         const auto usable = std::ranges::find_if(
             towers, [&](const Tower& tower) { return evaluator.succeeds(tower.front()); });
         const Tower& ranked = usable == towers.end() ? towers.front() : *usable;
-        // Else the likeliest stays, and is refused for its shape.
+        // If no node is shaped like scores, the likeliest one stays, and is refused later for its shape.
         const auto scores = std::ranges::find_if(ranked, [&](const std::string& name) {
             if (!evaluator.succeeds(name))
                 return !evaluator.isOnlyForTraining(name);
@@ -289,7 +295,7 @@ ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOpti
                                                      [](int64_t extent) { return extent > 1; }) <= 1;
         });
         std::string name = scores == ranked.end() ? ranked.front() : *scores;
-        // A loss passes them through nodes that change nothing, and whose names say nothing.
+        // A loss passes the scores through nodes that change nothing, and whose names say nothing.
         for (const std::string likeliest = evaluator.valueOf(name); const std::string& other : ranked)
             if (!onlyPassesOn(*nodes.find(other)) && evaluator.succeeds(other) &&
                 emitter.areSame(evaluator.valueOf(other), likeliest))

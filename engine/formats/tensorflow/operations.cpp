@@ -50,13 +50,17 @@ std::string activation(Operation& op, const std::string& name, const std::string
     });
 }
 
-/// What TensorFlow.js's converter merges into a layer.
+/// Applies the bias and the activation that TensorFlow.js's converter has merged into a layer.
 std::string withMerged(Operation& op, std::string value) {
     size_t next = 2;
-    for (const std::string& merged : attribute(op.node, "fused_ops").list().s())
-        value = merged == "BiasAdd" ? op.last.binary("Add", value, op.input(next++))
-                : merged == "Prelu" ? op.last.binary("PRelu", value, op.input(next++))
-                                    : activation(op, merged, value, "leakyrelu_alpha");
+    for (const std::string& merged : attribute(op.node, "fused_ops").list().s()) {
+        if (merged == "BiasAdd")
+            value = op.last.binary("Add", value, op.input(next++));
+        else if (merged == "Prelu")
+            value = op.last.binary("PRelu", value, op.input(next++));
+        else
+            value = activation(op, merged, value, "leakyrelu_alpha");
+    }
     return value;
 }
 
@@ -96,10 +100,10 @@ Outputs responseNorm(Operation& op) {
     const auto number = [&](const char* name, float otherwise) {
         return op.node.attr().count(name) > 0 ? attribute(op.node, name).f() : otherwise;
     };
-    const int64_t size = 2 * (op.node.attr().count("depth_radius") > 0
-                                  ? std::clamp<int64_t>(attribute(op.node, "depth_radius").i(), 0, 1 << 20)
-                                  : 5) +
-                         1;
+    int64_t radius = 5;
+    if (op.node.attr().count("depth_radius") > 0)
+        radius = std::clamp<int64_t>(attribute(op.node, "depth_radius").i(), 0, 1 << 20);
+    const int64_t size = 2 * radius + 1;
     // ONNX divides alpha by the size.
     return {op.last.toLast(op.emit.op("LRN", {op.last.toFirst(op.input())},
                                       {{"size", size},
@@ -235,9 +239,9 @@ Outputs splitting(Operation& op) {
     const bool unpacks = op.node.op() == "Unpack";
     const std::string& value = op.input(op.node.op() == "Split" ? 1 : 0);
     const Shape shape = op.emit.shape(value);
-    const size_t axis = resolveAxis(unpacks ? attribute(op.node, "axis").i()
-                                            : op.integers(op.node.op() == "Split" ? 0 : 2).at(0),
-                                    shape.size());
+    const size_t axisInput = op.node.op() == "Split" ? 0 : 2;
+    const int64_t statedAxis = unpacks ? attribute(op.node, "axis").i() : op.integers(axisInput).at(0);
+    const size_t axis = resolveAxis(statedAxis, shape.size());
     const int64_t count = unpacks ? shape[axis] : attribute(op.node, "num_split").i();
     if (count < 1 || count > std::min<int64_t>(shape[axis], 4096))
         refuse("It can't make {} parts.", count);
@@ -275,14 +279,17 @@ Outputs joining(Operation& op) {
 
 Outputs casting(Operation& op) {
     const int type = attribute(op.node, "DstT").type();
+    constexpr int64_t onnxFloat = 1;
     constexpr int64_t onnxInteger = 7;
     constexpr int64_t onnxBool = 9;
     if (isReal(type) && (op.emit.varies(op.input()) || isReal(attribute(op.node, "SrcT").type())))
         return {op.input()};
-    return {op.emit.op("Cast", {op.input()},
-                       {{"to", isReal(type)      ? 1
-                               : type == DT_BOOL ? onnxBool
-                                                 : onnxInteger}})};
+    int64_t target = onnxInteger;
+    if (isReal(type))
+        target = onnxFloat;
+    else if (type == DT_BOOL)
+        target = onnxBool;
+    return {op.emit.op("Cast", {op.input()}, {{"to", target}})};
 }
 
 } // namespace

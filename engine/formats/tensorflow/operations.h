@@ -19,7 +19,7 @@ struct Operation {
 /// Emits a node's ops, and returns its outputs.
 using Translation = std::vector<std::string> (*)(Operation&);
 
-/// Null for an op that is not supported.
+/// Returns null for an op that is not supported.
 Translation translationOf(const std::string& name);
 
 } // namespace jostle::tensorflow

@@ -28,7 +28,7 @@ struct Saved {
     std::optional<int64_t> step;
 };
 
-/// By their steps.
+/// The stems of the folder's files with this extension, in the order of their steps.
 std::vector<Saved> savedWith(const std::filesystem::path& folder, const std::string& extension) {
     std::vector<Saved> found;
     std::error_code ignored;
@@ -147,9 +147,11 @@ std::pair<std::string, std::string> chooseStems(const std::string& path, const R
     if (chosen == indices.end())
         refuse("It has no step {}. It has: {}.", *options.step, fmt::join(choice.steps, ", "));
     choice.step = chosen->step.value_or(-1);
-    const std::string meta = has(metas, chosen->stem) ? chosen->stem
-                             : isMeta                 ? opened.stem
-                                                      : metas.back().stem;
+    std::string meta = metas.back().stem;
+    if (has(metas, chosen->stem))
+        meta = chosen->stem;
+    else if (isMeta)
+        meta = opened.stem;
     return {(folder / chosen->stem).string(), (folder / meta).string()};
 }
 

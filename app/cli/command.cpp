@@ -1,0 +1,66 @@
+#include "cli/command.h"
+
+#include "cli/progress_line.h"
+#include "settings/setting_fields.h"
+#include "study/hub_models.h"
+#include "study/source_files.h"
+
+#include <algorithm>
+
+namespace jostle {
+
+void StudyCommand::readFlags(const Arguments& arguments) {
+    parseFields(fieldsOf(options_), arguments, nullptr);
+    readOwnFlags(arguments, nullptr);
+
+    // Each group of --set belongs to the flag of the same name.
+    const Fields own = ownFields();
+    for (const std::string& word : options_.assignments) {
+        const std::string group = Assignment::parse(word).group;
+        if (std::ranges::count(own, group, &Field::flag) == 0)
+            unusedSettings_.push_back(
+                {"unused-setting",
+                 fmt::format("\"{}\" has no {}, so --set {} is not used.", name, group, word)});
+    }
+}
+
+Report StudyCommand::run(Invocation& call) {
+    const Study study = openTogether(studyRequest(call.arguments()), call);
+    readOwnFlags(call.arguments(), &study);
+    Report report = runOn(study, call);
+    append(report.warnings, unusedSettings_);
+    return report;
+}
+
+Report StudyCommand::startReport(const Study& study, const Invocation& call) const {
+    Report report = reportOn(study, name);
+    report.settings["seed"] = options_.seed;
+    report.settings["precision"] = nameOf(options_.precision);
+    if (call.arguments().has("precision") && call.arguments().text("precision") != nameOf(options_.precision))
+        report.warnings.push_back({"precision-unavailable", "This processor has no bf16, so fp32 is used."});
+    return report;
+}
+
+Study openTogether(StudyRequest request, const Invocation& call, const Study* lender) {
+    if (request.threads == 0 && call.ranks.count() > 1)
+        request.threads = call.ranks.cores();
+    if (isHubName(request.model)) {
+        ProgressLine download;
+        const auto shouldStop = [&] {
+            call.control.checkpoint();
+            return false;
+        };
+        const auto show = [&](const std::string& activity, double) { download.show(activity); };
+        if (call.leads())
+            fetchHubModel(request.model, Control(shouldStop, show));
+        // The other ranks wait here until the leader has the model.
+        std::string nothing;
+        call.ranks.broadcast(nothing);
+    }
+    Study study = openStudy(request, call.control, lender);
+    for (const std::string& path : call.outputPaths)
+        protectSources(study, path);
+    return study;
+}
+
+} // namespace jostle

@@ -1,0 +1,25 @@
+#include "experiments/common/view.h"
+
+#include "experiments/common/shared_fields.h"
+#include "settings/stored_json.h"
+
+namespace jostle {
+
+Fields fieldsOf(View& view) {
+    const Fields own{
+        field(view.trials, {.key = "trials",
+                            .title = "Tr&ials",
+                            .help = "How many draws of the noise its curve takes.",
+                            .minimum = 1,
+                            .maximum = View::mostTrials}),
+        field(view.mapTrials,
+              {.key = "map_trials",
+               .title = "Trials of &maps",
+               .help = "How many draws of the noise layer sensitivity and the ε × noise map take.",
+               .minimum = 1,
+               .maximum = View::mostTrials}),
+        storedField(view.tensor, {.key = "tensor"})};
+    return joined({fieldsOf(view.comparison), underHeading(noiseHeading, own), fieldsOf(view.explanation)});
+}
+
+} // namespace jostle

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "experiments/common/explanation.h"
+#include "experiments/common/scales.h"
+#include "settings/field.h"
+
+namespace jostle {
+
+/// What the user has set on the window's pages.
+struct View {
+    static constexpr size_t mostTrials = 1000;
+
+    ComparisonRequest comparison;
+    size_t trials = defaultTrials;
+    ExplanationRequest explanation;
+    size_t mapTrials = 3; ///< A map costs as much as many curves, so it has fewer trials.
+    size_t tensor = 0;    ///< The Weights page shows this one.
+
+    bool operator==(const View&) const = default;
+};
+
+Fields fieldsOf(View& view);
+
+/// The sliders' ranges. They are stored, since they are estimates that another processor might round
+/// otherwise.
+struct Ranges {
+    EpsScales eps;
+    Scale gaussian;
+    // These two are empty while a worker finds the range of the view's noise. A typed level widens `noise`.
+    std::optional<Scale> suggestedNoise;
+    std::optional<Scale> noise;
+};
+
+} // namespace jostle

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "experiments/common/curve.h"
+#include "study/set_runner.h"
+
+namespace jostle {
+
+/// Scores summed over samples.
+struct Tally {
+    std::vector<double> sums; ///< There is one sum and one count for each head.
+    std::vector<size_t> counts;
+    double loss = 0; ///< This is the loss of the chosen head.
+    size_t notFinite = 0;
+
+    explicit Tally(size_t heads) : sums(heads, 0), counts(heads, 0) {}
+    void add(const Tally& other);
+};
+
+/// Scores many weight sets, going through the samples in chunks that stay in the image cache.
+class WeightSweep {
+public:
+    /// Called again for each chunk, on the worker that it names.
+    using WeightMaker = std::function<WeightSet(size_t set, size_t worker)>;
+
+    /// With a subject, the score is the probability of that image's class.
+    WeightSweep(const Study& study, size_t sets, std::optional<CurveSubject> subject, const Control& control);
+
+    size_t workers() const { return runner_.workers(); }
+    /// With `quickStart`, the first chunks are small. `onProgress` may look at the results.
+    void run(const WeightMaker& make, bool quickStart, const std::function<void()>& onProgress);
+
+    const Tally& clean() const { return clean_; }
+    const Tally& tally(size_t set) const { return tallies_[set]; }
+    const WeightChange& change(size_t set) const { return changes_[set]; }
+    double done() const { return static_cast<double>(finished_) / work_; }
+    /// Returns how many samples have been scored by every set that has started.
+    size_t samples() const;
+    /// This is meant for the end of the run.
+    Warnings warnings() const;
+
+private:
+    void score(Tally& tally, size_t sample, const Session& session, size_t row) const;
+    std::vector<size_t> scoreClean(std::span<const size_t> samples);
+    void sweep(const std::string& name, std::span<const size_t> samples, const WeightMaker& make,
+               const std::function<void()>& onProgress);
+
+    const Study& study_;
+    const Control& control_;
+    std::optional<CurveSubject> subject_;
+    SetRunner runner_;
+    Tally clean_;
+    std::vector<Tally> tallies_;
+    std::vector<WeightChange> changes_;
+    std::vector<int> references_;
+    size_t finished_ = 0;
+    double work_ = 1;
+};
+
+} // namespace jostle

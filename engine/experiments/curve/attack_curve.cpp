@@ -1,0 +1,129 @@
+#include "experiments/curve/attack_curve.h"
+
+#include "experiments/common/eps_sweep.h"
+#include "study/set_runner.h"
+
+#include <algorithm>
+
+namespace jostle {
+namespace {
+
+CurvePoint shareAt(double eps, size_t count, size_t total) {
+    return {eps, static_cast<double>(count) / static_cast<double>(total), wilsonInterval(count, total)};
+}
+
+Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
+                    const Observer<Curve>& observer) {
+    std::map<double, size_t> holding{{0.0, 0}};
+    for (const double eps : request.eps)
+        holding[eps] = 0;
+    const std::vector<double> ascending = positiveAscending(request.eps);
+
+    const std::vector<size_t> order = study.samples.spreadOrder();
+    std::vector<bool> probed(order.size(), false);
+    for (size_t i = 0; i < std::min(order.size(), probedImages); ++i)
+        probed[order[i]] = true;
+
+    size_t scored = 0;
+    std::vector<double> breaking(order.size(), NAN);
+    MaskingEvidence evidence;
+    const auto snapshot = [&] {
+        Curve curve{.measure = measureOf(study, request.subject),
+                    .samples = scored,
+                    .done = static_cast<double>(scored) / static_cast<double>(order.size())};
+        for (size_t i = 0; i < request.eps.size() && scored > 0; ++i)
+            curve.points.push_back(shareAt(request.eps[i], holding.at(request.eps[i]), scored));
+        curve.breaking = breaking;
+        curve.warnings = overstatementWarnings(study, request.attack, curve, evidence);
+        return curve;
+    };
+
+    SetRunner runner(study, control, attackNamed(request.attack.name).kind != Attack::Kind::OneStep);
+    Reporter<Curve> reporter(observer, snapshot);
+    std::vector<std::unique_ptr<EpsSweep>> sweeps(runner.workers());
+    const auto attack = [&](size_t sample, const Session& session, size_t row, size_t worker,
+                            Packer& result) {
+        const std::span<const float> logits = session.logits(study.headIndex, row);
+        const std::optional<int> label = runner.referenceClass(sample, logits);
+        if (!label)
+            return;
+        const bool right = study.head().predictedClass(logits) == *label;
+        if (right && !sweeps[worker])
+            sweeps[worker] =
+                std::make_unique<EpsSweep>(study, request.attack, ascending, request.seed, control);
+        const EpsSweep::Outcome outcome =
+            right ? sweeps[worker]->run(
+                        sample, goalFor(study, sample, session.prediction(row), request.attack.allHeads),
+                        probed[sample])
+                  : EpsSweep::Outcome();
+        // Whether it holds when clean, and then at each ε.
+        std::vector<uint8_t> holds{right};
+        holds.insert(holds.end(), outcome.holds.begin(), outcome.holds.end());
+        result.add(sample).add(holds).add(outcome.breaking).add(outcome.evidence);
+    };
+    const auto measure = [&](std::span<const size_t> samples, Session& session, size_t worker,
+                             Packer& result) {
+        session.forward();
+        for (size_t row = 0; row < samples.size(); ++row)
+            attack(samples[row], session, row, worker, result);
+    };
+    const auto take = [&](Unpacker& result) {
+        const auto sample = result.take<size_t>();
+        const auto holds = result.takeList<uint8_t>();
+        for (size_t i = 0; i < holds.size(); ++i)
+            holding[i == 0 ? 0 : ascending.at(i - 1)] += holds[i];
+        breaking.at(sample) = result.take<double>();
+        evidence.add(result.take<MaskingEvidence>());
+        ++scored;
+        reporter.progress();
+    };
+    reporter.during([&] { runner.shareBatches({"attacks"}, order, measure, take); });
+
+    Curve curve = snapshot();
+    curve.done = 1;
+    append(curve.warnings, runner.finish(holding[0], scored));
+    return curve;
+}
+
+} // namespace
+
+Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
+                  const Observer<Curve>& observer) {
+    CurveKind::validate(study, request);
+    Curve curve = request.subject ? probabilityCurve(study, request, control, observer)
+                                  : accuracyCurve(study, request, control, observer);
+    append(curve.warnings, adaptationWarnings(study, request.attack));
+    return curve;
+}
+
+std::optional<double> medianBreakingEps(const Curve& curve) {
+    std::vector<double> values = curve.breaking;
+    std::erase_if(values, [](double eps) { return !(eps > 0); });
+    return values.empty() ? std::nullopt : std::optional(medianOf(values));
+}
+
+std::optional<double> medianDistance(const AttackChoice& attack, const Curve& curve) {
+    const bool findsDistances = attackNamed(attack.name).kind == Attack::Kind::MinimumNorm;
+    return findsDistances ? medianBreakingEps(curve) : std::nullopt;
+}
+
+Curve worstCase(const std::vector<Curve>& curves) {
+    Curve worst{curves.front().measure, {}, 0, 1};
+    worst.breaking = curves.front().breaking;
+    for (const Curve& curve : curves) {
+        worst.done = std::min(worst.done, curve.done);
+        for (size_t sample = 0; sample < worst.breaking.size(); ++sample)
+            if (const double eps = curve.breaking.at(sample); std::isnan(eps) || eps < worst.breaking[sample])
+                worst.breaking[sample] = eps;
+    }
+    worst.samples =
+        static_cast<size_t>(std::ranges::count_if(worst.breaking, [](double eps) { return eps >= 0; }));
+    for (size_t i = 0; i < curves.front().points.size() && worst.samples > 0; ++i) {
+        const double at = curves.front().points[i].x;
+        const auto holding = std::ranges::count_if(worst.breaking, [&](double eps) { return eps > at; });
+        worst.points.push_back(shareAt(at, static_cast<size_t>(holding), worst.samples));
+    }
+    return worst;
+}
+
+} // namespace jostle

@@ -1,0 +1,158 @@
+#include "experiments/layers/layer_sensitivity.h"
+
+#include "core/threads.h"
+#include "experiments/common/perturber.h"
+#include "study/set_runner.h"
+
+#include <algorithm>
+
+namespace jostle {
+namespace {
+
+/// The model with one tensor perturbed at one level.
+struct Variant {
+    size_t row;
+    size_t column;
+    WeightSet weights;
+    bool mayOverflow = false;
+    size_t firstStep = 0;
+    std::shared_ptr<const Binding> binding;
+};
+
+class LayerSweep {
+public:
+    LayerSweep(const Study& study, const LayerRequest& request, const Control& control,
+               const Observer<AccuracyMap>& observer)
+        : study_(study), request_(request), control_(control),
+          tensors_(request.noise.select(study.network().graph())),
+          trials_(request.noise.distinctTrials(request.trials)), runner_(study, control),
+          counts_(tensors_.size(), request.levels.size(), trials_),
+          reporter_(observer, [this] { return snapshot(); }) {}
+
+    AccuracyMap run() {
+        reporter_.during([&] {
+            clean_ = runner_.scoreClean();
+            for (size_t trial = 0; trial < trials_; ++trial) {
+                for (size_t row = 0; row < tensors_.size(); row = endOfGroup(row))
+                    sweep(row, endOfGroup(row), trial);
+            }
+        });
+        AccuracyMap map = snapshot();
+        map.done = 1;
+        map.warnings = clean_.warnings;
+        if (notFinite_ > 0)
+            map.warnings.push_back(overflowWarning(notFinite_));
+        return map;
+    }
+
+private:
+    AccuracyMap snapshot() const {
+        return counts_.snapshot(
+            clean_.accuracy,
+            static_cast<double>(tensors_.size() * request_.levels.size() * trials_ * clean_.samples.size()));
+    }
+
+    /// As many tensors as fit the budget, with a noisy and a packed copy at each level.
+    size_t endOfGroup(size_t row) const {
+        constexpr size_t budget = size_t{256} << 20;
+        for (size_t bytes = 0; row < tensors_.size() && bytes < budget; ++row)
+            bytes += 2 * sizeof(float) * request_.levels.size() *
+                     study_.network().weights()[tensors_[row]]->values.size();
+        return row;
+    }
+
+    std::vector<Variant> variantsOf(size_t begin, size_t end, size_t trial) {
+        const size_t levels = request_.levels.size();
+        std::vector<Variant> variants((end - begin) * levels);
+        forEachUnit(end - begin, study_.threads, [&](size_t unit, size_t) {
+            NoiseChoice alone = request_.noise;
+            alone.tensors = {study_.network().graph().weights[tensors_[begin + unit]].name};
+            Perturber perturber(study_, alone, request_.seed, trial);
+            for (size_t column = 0; column < levels; ++column) {
+                control_.checkpoint();
+                const WeightSet weights =
+                    perturber.at(request_.levels[column], [&](double) { control_.checkpoint(); });
+                variants[unit * levels + column] = {
+                    begin + unit, column, weights,
+                    measureChange(study_.network().weights(), weights).mayOverflow()};
+            }
+        });
+
+        for (size_t worker = 0; worker < runner_.workers(); ++worker)
+            runner_.session(worker).setWeights(study_.network().weights(),
+                                               std::ranges::any_of(variants, &Variant::mayOverflow));
+        const Executor& loaded = runner_.session(0).executor();
+        forEachUnit(variants.size(), study_.threads, [&](size_t unit, size_t) {
+            Variant& variant = variants[unit];
+            variant.firstStep = loaded.plan().firstStepUsing(tensors_[variant.row]);
+            variant.binding = loaded.plan().bind(variant.weights, loaded.binding().get());
+        });
+        std::ranges::stable_sort(variants, {}, &Variant::firstStep);
+        return variants;
+    }
+
+    /// One clean pass, which pauses at each variant's first step to run that variant from there.
+    void sweep(size_t begin, size_t end, size_t trial) {
+        const size_t levels = request_.levels.size();
+        std::vector<Variant> variants;
+        const auto measure = [&](std::span<const size_t> samples, Session& session, size_t, Packer& result) {
+            Executor& executor = session.executor();
+            const std::shared_ptr<const Binding> loaded = executor.binding();
+            std::vector<uint8_t> right((end - begin) * levels); // A batch has at most 32 samples.
+            size_t notFinite = 0;
+            std::optional<size_t> paused;
+            for (const Variant& variant : variants) {
+                control_.checkpoint();
+                if (paused != variant.firstStep) {
+                    executor.bind(loaded);
+                    executor.forward(paused.value_or(0), variant.firstStep);
+                    executor.save(variant.firstStep);
+                    paused = variant.firstStep;
+                }
+                executor.bind(variant.binding);
+                executor.forward(variant.firstStep, SIZE_MAX);
+                for (size_t row = 0; row < samples.size(); ++row) {
+                    const int predicted = study_.head().predictedClass(session.logits(study_.headIndex, row));
+                    right[(variant.row - begin) * levels + variant.column] +=
+                        predicted == clean_.classes[samples[row]] ? 1 : 0;
+                    notFinite += predicted < 0 ? 1 : 0;
+                }
+                executor.restore();
+            }
+            executor.bind(loaded);
+            result.add(samples.size()).add(right).add(notFinite);
+        };
+        const auto take = [&](Unpacker& result) {
+            const auto scored = result.take<size_t>();
+            const auto right = result.takeList<uint8_t>();
+            for (size_t cell = 0; cell < (end - begin) * levels; ++cell)
+                counts_.add(begin + cell / levels, cell % levels, trial, right.at(cell), scored);
+            notFinite_ += result.take<size_t>();
+            reporter_.progress();
+        };
+        runner_.shareBatches({.name = fmt::format("tensors {} to {} in trial {}", begin, end, trial),
+                              .prepare = [&] { variants = variantsOf(begin, end, trial); }},
+                             clean_.samples, measure, take);
+    }
+
+    const Study& study_;
+    const LayerRequest& request_;
+    const Control& control_;
+    std::vector<size_t> tensors_;
+    size_t trials_;
+    SetRunner runner_;
+    CleanScores clean_;
+    MapCounts counts_;
+    size_t notFinite_ = 0;
+    Reporter<AccuracyMap> reporter_;
+};
+
+} // namespace
+
+AccuracyMap layerSensitivity(const Study& study, const LayerRequest& request, const Control& control,
+                             const Observer<AccuracyMap>& observer) {
+    LayersKind::validate(study, request);
+    return LayerSweep(study, request, control, observer).run();
+}
+
+} // namespace jostle

@@ -1,0 +1,119 @@
+#include "experiments/training/training_data.h"
+
+#include "core/threads.h"
+#include "io/digest.h"
+#include "io/text.h"
+#include "study/source_files.h"
+
+namespace jostle {
+namespace {
+
+LabelledSet readOnce(const Study& study, std::string_view purpose, Warnings& warnings,
+                     const Control& control) {
+    const SampleSet& set = study.samples;
+    std::vector<Digest> digests(set.size());
+    std::vector<std::string> failures(set.size());
+    std::vector<std::vector<float>> pixels(static_cast<size_t>(study.threads),
+                                           std::vector<float>(study.classifier.input().count()));
+    forEachUnit(set.size(), study.threads, [&](size_t sample, size_t worker) {
+        control.checkpoint();
+        try {
+            set.readPixels(sample, pixels[worker]);
+            digests[sample].add(pixels[worker]);
+        } catch (const InputError& error) {
+            failures[sample] = error.what();
+        }
+    });
+
+    LabelledSet result{{set.store, set.labels, set.lows, set.highs}};
+    Digest digest;
+    std::vector<std::string> unreadable;
+    for (size_t sample = 0; sample < set.size(); ++sample) {
+        if (failures[sample].empty())
+            result.samples.push_back(set.first + sample);
+        else
+            unreadable.push_back(set.name(sample));
+        digest.add(digests[sample].value());
+    }
+    for (const Labels& labels : set.labels)
+        digest.add(labels.empty() ? std::span<const float>()
+                                  : std::span(labels).subspan(set.first, set.size()));
+    result.digest = digest.add(set.first).add(set.lows).add(set.highs).hex();
+    if (result.samples.empty())
+        throw InputError(failures.front());
+    if (!unreadable.empty())
+        warnings.push_back(
+            {"unreadable-images", fmt::format("Left out {} that can't be read: {}.",
+                                              counted(unreadable.size(), fmt::format("{} image", purpose)),
+                                              joinSome(unreadable, 5))});
+    return result;
+}
+
+} // namespace
+
+TrainingSources trainingSources(StudyRequest request, std::string test, const Partition& partition) {
+    std::optional<DataSplit> split;
+    if (request.data.empty()
+            ? isSampleName(request.model)
+            : request.data.front() == "sample:fashion" || request.data.front() == sampleTrainingData)
+        split = {sampleTrainingData, "sample:fashion"};
+    else if (request.data.size() == 1)
+        split = splitOf(request.data.front());
+    if (split)
+        request.data = {split->training};
+    if (test.empty() && split)
+        test = split->test;
+    else if (const auto both = splitOf(test))
+        test = both->test;
+    request.clientColumn = partition.isGiven() ? partition.column : "";
+    request.clientFolders = partition.kind == Partition::Kind::Folders;
+    request.dropUnfitLabels = false;
+    return {std::move(request), std::move(test)};
+}
+
+std::shared_ptr<const TrainingData> loadTrainingData(Study study, const std::string& test,
+                                                     const Control& control) {
+    if (study.samples.size() == 0)
+        refuse("There are no samples to train on. Name a labelled set.");
+    // Training gives the classes the meaning that the labels have.
+    for (size_t head = 0; head < study.classifier.heads.size(); ++head)
+        if (!study.samples.sortedNames[head].empty())
+            study.classifier.heads[head].classes = ClassNames(study.samples.sortedNames[head]);
+
+    TrainingData data{.testPath = test, .warnings = study.warnings};
+    data.training = readOnce(study, "training", data.warnings, control);
+    if (test.empty()) {
+        data.warnings.push_back({"no-test-data", "There is no test data, so the results are measured on the "
+                                                 "training data, which flatters them."});
+    } else {
+        try {
+            const Study beside = openBeside(study, test);
+            append(data.warnings, beside.warnings);
+            data.test = readOnce(beside, "test", data.warnings, control);
+        } catch (const InputError& error) {
+            refuse("Can't use the test data. {}", error.what());
+        }
+    }
+    data.study = std::move(study);
+    return std::make_shared<const TrainingData>(std::move(data));
+}
+
+void protectTestData(const TrainingData& data, const std::string& path) {
+    if (!data.test)
+        return;
+    Study test = data.study;
+    test.request.data = {data.testPath};
+    test.samples.store = data.test->examples.store;
+    protectSources(test, path);
+}
+
+Fingerprint fingerprintOf(const TrainingData& data, const Control& control) {
+    Fingerprint print = fingerprintOf(data.study, control);
+    if (data.test) {
+        const Examples& test = data.test->examples;
+        print.test = hashOfSamples(test.store->source(), test.labels, data.study.threads, control);
+    }
+    return print;
+}
+
+} // namespace jostle

@@ -1,0 +1,167 @@
+#include "exports/saved_image.h"
+
+#include "data/npy.h"
+#include "experiments/common/scales.h"
+#include "exports/image_rounding.h"
+#include "io/files.h"
+#include "kernels/kernels.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+namespace jostle {
+namespace {
+
+bool isJpeg(const std::string& path) {
+    return fileExtension(path) == ".jpg" || fileExtension(path) == ".jpeg";
+}
+
+std::optional<double> smallestSurvivingEps(Explorer& explorer, ComparisonRequest request,
+                                           const Encoding& encoding, const Control& control) {
+    // The steps are whole grey levels where ε is counted in those, and otherwise about 6%.
+    const bool inLevels = request.attack.norm->boundsEachValue();
+    const double from = request.eps;
+    const int last = inLevels ? 255 - static_cast<int>(255 * from + 1e-4) : 160;
+    const auto epsAt = [&](int step) {
+        return inLevels ? (255 - last + step) / 255.0 : roundToDigits(from * std::pow(1.06, step), 2);
+    };
+    const auto survives = [&](int step) {
+        control.checkpoint();
+        request.eps = epsAt(step);
+        const Comparison attempt = explorer.compare(request, [&](double) { control.checkpoint(); });
+        return roundForStoring(explorer, attempt, encoding, control).success;
+    };
+
+    int failed = 0;
+    int worked = 1;
+    if (last < 1)
+        return std::nullopt;
+    while (!survives(worked)) {
+        if (worked == last)
+            return std::nullopt;
+        failed = worked;
+        worked = std::min(2 * worked, last);
+    }
+    while (worked - failed > 1) {
+        const int middle = (failed + worked) / 2;
+        if (survives(middle))
+            worked = middle;
+        else
+            failed = middle;
+    }
+    return epsAt(worked);
+}
+
+std::string suggestEps(Explorer& explorer, const ComparisonRequest& request, const Encoding& encoding,
+                       const ExportOptions& options, const Control& control, SavedImage& saved) {
+    if (options.onSuggesting)
+        options.onSuggesting();
+    try {
+        saved.survivingEps = smallestSurvivingEps(explorer, request, encoding, control);
+    } catch (const Stopped&) {
+        return " The search for a larger ε was stopped.";
+    }
+    return saved.survivingEps ? fmt::format(" The smallest ε found that survives is {}.",
+                                            request.attack.norm->format(*saved.survivingEps))
+                              : " No larger ε was found that survives.";
+}
+
+} // namespace
+
+std::string describeOutcome(const Goal& goal, bool success) {
+    const bool several = goal.aims.size() > 1;
+    if (!goal.aims.front().target)
+        return fmt::format("{} {}", success ? "fools" : "doesn't fool", several ? "every head" : "the model");
+    if (success)
+        return several ? "reaches the target and fools the other heads" : "reaches the target";
+    return several ? "misses the target or leaves a head right" : "misses the target";
+}
+
+Perturbation perturbationOf(const Comparison& comparison) {
+    const Image& original = *comparison.original;
+    const double largest = comparison.distance.linf;
+    const double magnification = largest > 0 ? roundToDigits(0.5 / largest, 2) : 1;
+    Image picture{original.height, original.width, original.channels,
+                  std::vector<float>(original.pixels.size(), 0.5F)};
+    std::vector<float> change(original.pixels.size());
+    kernels::addScaled(comparison.adversarial->pixels, -1, original.pixels, change);
+    kernels::addScaled(picture.pixels, static_cast<float>(magnification), change, picture.pixels);
+    return {std::move(picture), magnification};
+}
+
+void savePerturbation(const Comparison& comparison, const std::string& path) {
+    if (fileExtension(path) != ".png")
+        refuse("Can't write {}: the perturbation is saved as .png.", fileName(path));
+    writeFile(path, encodePng(perturbationOf(comparison).picture));
+}
+
+void checkAdversarialFormat(const Study& study, const std::string& path, const ExportOptions& options) {
+    const std::string extension = fileExtension(path);
+    if (extension != ".png" && extension != ".npy" && !isJpeg(path))
+        refuse("Can't write {}: an adversarial image is saved as .png or .jpg, or unrounded as .npy.",
+               fileName(path));
+    if (extension != ".npy" && !study.classifier.input().isImage)
+        refuse("Can't write {}: the model's input is not an image. Save it as .npy.", fileName(path));
+    if (extension == ".npy" && options.sourceSize)
+        refuse("Can't write {} at the source's size: a .npy file has the model's own shape.", fileName(path));
+}
+
+SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, const std::string& path,
+                           const ExportOptions& options, const Control& control) {
+    const Study& study = explorer.study();
+    const InputSpec& input = study.classifier.input();
+    checkAdversarialFormat(study, path, options);
+    if (std::error_code ignored; std::filesystem::exists(path, ignored))
+        protectSources(study, path);
+    const Encoding encoding{options.sourceSize,
+                            isJpeg(path) ? std::optional(options.jpegQuality) : std::nullopt};
+
+    SavedImage saved;
+    if (fileExtension(path) == ".npy") {
+        writeFile(path, encodeNpy(toModelLayout(*comparison.adversarial, input)));
+        const Image readBack = fromModelLayout(readNpy(path).tensor.values, input);
+        saved.prediction = explorer.predict(readBack);
+        saved.distance = distanceBetween(readBack.pixels, comparison.original->pixels);
+    } else {
+        if (const auto [least, most] = std::ranges::minmax(comparison.original->pixels);
+            least < 0 || most > 1)
+            refuse("Can't write {}: the values are not pixels in 0..1. Save them as .npy.", fileName(path));
+        const RoundedImage found = roundForStoring(explorer, comparison, encoding, control);
+        const Image& original = *found.original;
+        writeFile(path, encoding.encode(found.image));
+        const Image readBack = readImage(path);
+        saved.prediction = explorer.predict(fitImage(readBack, input, study.samples.store->fit()));
+        saved.distance = distanceBetween(
+            fitImage(readBack, {{}, original.height, original.width, original.channels}, {}).pixels,
+            original.pixels);
+        saved.undone = found.unroundedSuccess;
+        if (encoding.jpegQuality)
+            saved.encoderDistance = distanceBetween(found.image.pixels, original.pixels);
+        if (comparison.request.attack.norm->distance(found.image.pixels, original.pixels) >
+            comparison.request.eps + 2e-6)
+            saved.warnings.push_back(
+                {"over-budget",
+                 "The source is finer than 8 bits, and rounding it is by itself a change of more than ε."});
+        if (encoding.jpegQuality && !original.alpha.empty())
+            saved.warnings.push_back({"alpha-dropped", "JPEG has no transparency, so the image's is lost."});
+    }
+    saved.success = comparison.goal.isMetBy(study.classifier.heads, saved.prediction);
+    saved.undone = saved.undone && !saved.success;
+
+    if (saved.undone) {
+        const std::string message =
+            fmt::format("No {} within ε was found that {}.", encoding.jpegQuality ? "JPEG" : "8-bit image",
+                        describeOutcome(comparison.goal, true));
+        const std::string advice =
+            options.suggestEps ? suggestEps(explorer, comparison.request, encoding, options, control, saved)
+                               : "";
+        saved.warnings.push_back({"lost-on-saving", message + advice});
+    } else if (comparison.success && !saved.success) {
+        saved.warnings.push_back({"needs-noise", "The saved image doesn't fool the model as loaded: it needs "
+                                                 "the weight noise too, which is not in the file."});
+    }
+    return saved;
+}
+
+} // namespace jostle

@@ -1,0 +1,108 @@
+#include "exports/saved_set.h"
+
+#include "data/csv.h"
+#include "io/files.h"
+#include "io/text.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <mutex>
+
+namespace fs = std::filesystem;
+
+namespace jostle {
+namespace {
+
+/// Numbered, since sources in different folders can share a name, and plain enough for any table.
+std::string fileNameFor(const Study& study, size_t sample, const std::string& extension) {
+    constexpr size_t longest = 60;
+    std::string stem = fs::path(study.samples.name(sample)).stem().string().substr(0, longest);
+    std::ranges::replace_if(
+        stem, [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '-');
+    return fmt::format("{:05}-{}{}", study.samples.first + sample, stem, extension);
+}
+
+} // namespace
+
+void checkSetFolder(const std::string& folder) {
+    std::error_code ignored;
+    if (fs::exists(folder, ignored) && !(fs::is_directory(folder, ignored) && fs::is_empty(folder, ignored)))
+        refuse("{} exists and is not an empty folder. Choose a new name for the set.", folder);
+}
+
+SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, const std::string& folder,
+                            const std::string& extension, ExportOptions options, const Control& control,
+                            const ComparisonVisit& onSaved) {
+    if (study.samples.areFeatures)
+        refuse("An adversarial set is a folder of images, and these samples are rows of features.");
+    checkAdversarialFormat(study, "the set as " + extension, options);
+    checkSetFolder(folder);
+    if (std::error_code error; !fs::create_directories(folder, error) && error)
+        refuse("Can't make the folder {}: {}.", folder, error.message());
+    options.suggestEps = false;
+
+    const std::vector<Head>& heads = study.classifier.heads;
+    std::vector<std::string> header{"file", "label"};
+    std::vector<size_t> ownColumns;
+    for (size_t head = 0; head < heads.size() && heads.size() > 1; ++head) {
+        ownColumns.push_back(head);
+        header.push_back(heads[head].name);
+    }
+    header.insert(header.end(), {"source", "fooled", "linf", "l2"});
+
+    std::mutex mutex;
+    std::map<size_t, std::string> rows;
+    SavedSet set;
+    size_t undone = 0;
+    const auto save = [&](Explorer& explorer, const Comparison& comparison) {
+        const size_t sample = comparison.request.sample;
+        const std::string name = fileNameFor(study, sample, extension);
+        const SavedImage saved = saveAdversarial(explorer, comparison, folder + "/" + name, options, control);
+        std::vector<std::string> row{name, std::to_string(comparison.label())};
+        for (const size_t head : ownColumns) {
+            const std::optional<float> label = study.samples.label(head, sample);
+            if (head == study.headIndex)
+                row.push_back(std::to_string(comparison.label()));
+            else
+                row.push_back(label ? fmt::format("{}", *label) : "");
+        }
+        row.insert(row.end(),
+                   {study.samples.name(sample), saved.success ? "yes" : "no",
+                    fmt::format("{:.6g}", saved.distance.linf), fmt::format("{:.6g}", saved.distance.l2)});
+
+        const std::scoped_lock lock(mutex);
+        rows[sample] = formatCsvRow(row);
+        set.successes += saved.success ? 1 : 0;
+        undone += saved.undone ? 1 : 0;
+        for (const Warning& warning : saved.warnings)
+            if (warning.code != "lost-on-saving")
+                append(set.warnings, {warning});
+        set.largestLinf = std::max(set.largestLinf, saved.distance.linf);
+        set.largestL2 = std::max(set.largestL2, saved.distance.l2);
+        if (onSaved)
+            onSaved(explorer, comparison);
+    };
+    const auto writeLabels = [&] {
+        std::string text = formatCsvRow(header);
+        for (const auto& [sample, row] : rows)
+            text += row;
+        writeFile(folder + "/labels.csv", text);
+    };
+    try {
+        const Warnings aboutTheAttack = compareEach(study, request, control, save);
+        append(set.warnings, aboutTheAttack);
+    } catch (const Stopped&) {
+        writeLabels();
+        throw;
+    }
+    writeLabels();
+    set.images = rows.size();
+    if (undone > 0)
+        set.warnings.push_back(
+            {"lost-on-saving", fmt::format("For {}, the attack succeeded but no stored image "
+                                           "within ε was found that does.",
+                                           counted(undone, "image"))});
+    return set;
+}
+
+} // namespace jostle

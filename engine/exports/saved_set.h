@@ -1,0 +1,25 @@
+#pragma once
+
+#include "experiments/gallery/gallery.h"
+#include "exports/saved_image.h"
+
+namespace jostle {
+
+struct SavedSet {
+    size_t images = 0;
+    size_t successes = 0; ///< These still fool the model when they are read back.
+    double largestLinf = 0;
+    double largestL2 = 0;
+    Warnings warnings;
+};
+
+/// Refuses a folder that holds anything, so that nothing is overwritten or mixed in.
+void checkSetFolder(const std::string& folder);
+
+/// Writes every sample's adversarial image, as `extension` says, and a labels.csv with the true classes.
+/// If it is stopped, labels.csv lists the finished part. `onSaved` is called on one worker at a time.
+SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, const std::string& folder,
+                            const std::string& extension, ExportOptions options, const Control& control = {},
+                            const ComparisonVisit& onSaved = {});
+
+} // namespace jostle

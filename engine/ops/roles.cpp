@@ -1,0 +1,90 @@
+#include "ops/roles.h"
+
+#include "ops/op.h"
+
+#include <numeric>
+#include <optional>
+#include <set>
+
+namespace jostle {
+namespace {
+
+/// The last of the node's inputs that is `value`, if any is.
+std::optional<size_t> lastPositionOf(const Node& node, const std::string& value) {
+    std::optional<size_t> last;
+    for (size_t position = 0; position < node.inputs.size(); ++position)
+        if (node.inputs[position] == value)
+            last = position;
+    return last;
+}
+
+} // namespace
+
+void assignRoles(Graph& graph) {
+    // For each value that is computed from weights alone, this holds the weight that it mainly stands for.
+    std::map<std::string, WeightInfo*> origins;
+    for (WeightInfo& weight : graph.weights)
+        origins[weight.name] = &weight;
+    std::set<std::string> layerOutputs;
+    const auto prominence = [](const WeightInfo& weight) {
+        return std::pair(elementCount(weight.shape), weight.role != Role::Statistic);
+    };
+
+    for (const Node& node : graph.nodes) {
+        WeightInfo* largest = nullptr;
+        bool varies = false;
+        bool afterFirstLayer = layerOf(node) != nullptr;
+        for (const std::string& input : node.inputs) {
+            const auto origin = origins.find(input);
+            if (origin == origins.end())
+                varies = true;
+            else if (largest == nullptr || prominence(*origin->second) > prominence(*largest))
+                largest = origin->second;
+            afterFirstLayer = afterFirstLayer || layerOutputs.contains(input);
+        }
+        if (!varies) {
+            // A weight under a square root is the variance of a batch norm that is written out as arithmetic.
+            if (node.op == "Sqrt" && largest != nullptr && !largest->shape.empty())
+                largest->role = Role::Statistic;
+            origins[node.output] = largest;
+            continue;
+        }
+        if (afterFirstLayer)
+            layerOutputs.insert(node.output);
+        for (size_t position = 0; position < node.inputs.size(); ++position) {
+            const auto origin = origins.find(node.inputs[position]);
+            if (origin == origins.end())
+                continue;
+            WeightInfo& weight = *origin->second;
+            // A scalar in a sum or product is a constant of some formula, not a learned value.
+            if (weight.role == Role::Other && !weight.shape.empty())
+                weight.role = opOf(node).roleOfInput(position, afterFirstLayer);
+        }
+    }
+}
+
+size_t filterAxisOf(const Graph& graph, size_t weight) {
+    // The weight may be transposed on its way to the layer, so this follows where each of its axes goes.
+    std::string value = graph.weights[weight].name;
+    std::vector<size_t> storedAxes(graph.weights[weight].shape.size());
+    if (storedAxes.empty())
+        return 0;
+    std::iota(storedAxes.begin(), storedAxes.end(), 0);
+    for (const Node& node : graph.nodes) {
+        const std::optional<size_t> position = lastPositionOf(node, value);
+        if (!position)
+            continue;
+        if (const LayerOp* layer = layerOf(node))
+            return storedAxes[layer->filterAxis(*position, storedAxes.size())];
+        if (node.op != "Transpose")
+            return storedAxes.front();
+        std::vector<size_t> moved;
+        for (const int64_t axis : node.integers("perm"))
+            moved.push_back(storedAxes[static_cast<size_t>(axis)]);
+        storedAxes = moved;
+        value = node.output;
+    }
+    return 0;
+}
+
+} // namespace jostle

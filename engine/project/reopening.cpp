@@ -1,0 +1,46 @@
+#include "project/reopening.h"
+
+#include "project/validation.h"
+
+#include <algorithm>
+
+namespace jostle {
+
+Warnings prepareToShow(Project& project, const Study& study, const Control& control) {
+    const Fingerprint now = fingerprintOf(study, control);
+    Warnings changes = changesSince(project.hashes, now, study.request);
+    project.view = fitted(study, project.view, control);
+    if (project.ranges && (!changes.empty() || !rangesFit(*project.ranges, project.view)))
+        project.ranges.reset();
+
+    std::vector<Experiment> shown;
+    for (Experiment& experiment : project.experiments) {
+        // A training run has data of its own, which the Train page compares once it has read them.
+        const bool trains = experiment.as<TrainingKind>() != nullptr;
+        const bool isOwn = experiment.study == project.study;
+        const bool isSecond = std::ranges::any_of(shown, [&](const Experiment& other) {
+            return other.pin.empty() && other.sharesPlaceWith(experiment);
+        });
+        experiment.isStale = isOwn && !trains && !changesSince(experiment.hashes, now, study.request).empty();
+
+        const bool isDisplaced = experiment.isStale || isSecond || !isOwn;
+        if (experiment.pin.empty() && isDisplaced && !trains && experiment.canBePinned())
+            experiment.pin = (experiment.isStale ? "As saved: " : "") + experiment.pinTitle();
+        // Otherwise the curve would count towards the worst case of today's samples.
+        if (auto* curve = experiment.as<CurveKind>(); curve != nullptr && curve->result && experiment.isStale)
+            curve->result->breaking.clear();
+
+        if (!experiment.pin.empty())
+            experiment.validatePin();
+        else if (experiment.isStale)
+            continue;
+        else if (isOwn)
+            experiment.validate(study);
+        shown.push_back(std::move(experiment));
+    }
+    project.experiments = std::move(shown);
+    project.hashes = now;
+    return changes;
+}
+
+} // namespace jostle

@@ -1,0 +1,110 @@
+#include "study/features.h"
+
+#include "data/feature_set.h"
+#include "io/files.h"
+#include "io/text.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+namespace jostle {
+namespace {
+
+TableNeeds needsOf(const Study& study) {
+    TableNeeds needs{study.classifier.input(), study.head().classCount()};
+    for (const Head& head : study.classifier.heads)
+        needs.heads.push_back(head.name);
+    for (const std::string& choice : study.request.labelColumns) {
+        const size_t equals = choice.rfind('=');
+        const bool forHead =
+            equals != std::string::npos && std::ranges::count(needs.heads, choice.substr(0, equals)) > 0;
+        needs.labelColumns.push_back(forHead ? choice.substr(equals + 1) : choice);
+    }
+    needs.clientColumn = study.request.clientColumn;
+    return needs;
+}
+
+/// Says whether the rows are levels from 0 to 255.
+bool settlePreprocessing(Study& study, const FeatureSet& set) {
+    Preprocessing& preprocessing = study.classifier.preprocessing;
+    const auto [least, most] = std::ranges::minmax(set.rows.values);
+    const auto isWhole = [](float value) { return value == std::round(value); };
+    if (!preprocessing.bounded)
+        return false;
+    // Text and archives have no type that says so.
+    const bool severalRows = set.rows.shape[0] > 1;
+    if (set.storedAsBytes || ((set.fromText || severalRows) && least >= 0 && most > 127 && most <= 255 &&
+                              std::ranges::all_of(set.rows.values, isWhole)))
+        return true;
+    if (least < 0 || most > 1) {
+        if (!study.preprocessingIsGuessed())
+            refuse("{} has values from {:g} to {:g}, but pixels run from 0 to 1. Choose the preprocessing "
+                   "\"none\" to feed it as it is.",
+                   fileName(study.request.data.front()), least, most);
+        preprocessing = presetNamed("none", study.classifier.input().channels);
+    }
+    return false;
+}
+
+void settleBounds(Study& study, const Tensor& rows) {
+    const std::string bounds = lowerCase(trim(study.request.bounds));
+    if (bounds.empty() || study.classifier.preprocessing.bounded)
+        return;
+    const auto width = static_cast<size_t>(rows.shape[1]);
+    std::vector<float> lows(width, FLT_MAX);
+    std::vector<float> highs(width, -FLT_MAX);
+    for (size_t i = 0; i < rows.values.size(); ++i) {
+        lows[i % width] = std::min(lows[i % width], rows.values[i]);
+        highs[i % width] = std::max(highs[i % width], rows.values[i]);
+    }
+    if (bounds != "data") {
+        const std::vector<std::string> ends = split(bounds, ',');
+        const auto end = [&](size_t index, double open) {
+            return trim(ends[index]).empty() ? open : parseNumber(ends[index]).value_or(NAN);
+        };
+        if (ends.size() != 2 || !(end(0, -FLT_MAX) < end(1, FLT_MAX)))
+            refuse(
+                "The bounds are \"data\", or LOW,HIGH with the lower first and either left open, not \"{}\".",
+                bounds);
+        const auto low = static_cast<float>(std::max<double>(end(0, -FLT_MAX), -FLT_MAX));
+        const auto high = static_cast<float>(std::min<double>(end(1, FLT_MAX), FLT_MAX));
+        if (std::ranges::min(lows) < low || std::ranges::max(highs) > high)
+            refuse("The samples have values from {:g} to {:g}, outside the bounds {}.",
+                   std::ranges::min(lows), std::ranges::max(highs), bounds);
+        lows.assign(width, low);
+        highs.assign(width, high);
+    }
+    study.samples.lows = fromModelLayout(lows, study.classifier.input()).pixels;
+    study.samples.highs = fromModelLayout(highs, study.classifier.input()).pixels;
+}
+
+} // namespace
+
+Dataset openFeatures(Study& study) {
+    const std::string& path = study.request.data.front();
+    const InputSpec& input = study.classifier.input();
+    FeatureSet set = readFeatureSet(path, needsOf(study));
+    const bool eightBit = settlePreprocessing(study, set);
+    settleBounds(study, set.rows);
+    // A row of 64 or 100 features is square by chance.
+    const bool flat = std::ranges::max(input.shape) == elementCount(input.shape);
+    study.samples.areFeatures =
+        !input.isImage || (flat && set.fromText && !study.classifier.preprocessing.bounded);
+    study.samples.featureNames = std::move(set.featureNames);
+    study.samples.allColumns = std::move(set.columnNames);
+    return {rowsAsSamples(std::move(set.rows), input, eightBit, path), std::move(set.labels), false,
+            std::move(set.warnings)};
+}
+
+std::string featureName(const Study& study, size_t index) {
+    const std::vector<std::string>& names = study.samples.featureNames;
+    return index < names.size() ? names[index] : fmt::format("feature {}", index + 1);
+}
+
+void checkBoundsAreUsed(const Study& study) {
+    if (!study.request.bounds.empty() && study.samples.lows.empty() && study.samples.size() > 0)
+        refuse("Bounds are for features that are read from a table and not kept in 0..1 already.");
+}
+
+} // namespace jostle

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/control.h"
+#include "model/classifier.h"
+#include "study/sample_set.h"
+#include "study/study_request.h"
+
+namespace jostle {
+
+/// A classifier and its samples, ready for experiments. It never changes, so threads share it.
+struct Study {
+    enum class Origin { User, Metadata, Labels, Convention, SavedGuess };
+
+    StudyRequest request;
+    Classifier classifier;
+    Origin preprocessingOrigin = Origin::User;
+    size_t headIndex = 0;
+    SampleSet samples;
+    int threads = 1;
+    Warnings warnings;
+    /// These are the hashes of the files as they were read, which may since have been written over.
+    std::string modelHash;
+    std::string classesHash;
+    uint64_t serial = 0; ///< This tells one opening of the same files from another.
+
+    const Head& head() const { return classifier.heads[headIndex]; }
+    const Network& network() const { return *classifier.network; }
+    bool isLabelled() const { return samples.isLabelled(headIndex); }
+    bool preprocessingIsGuessed() const { return preprocessingOrigin >= Origin::Labels; }
+
+    // These refuse a study that lacks what an experiment needs, and say what to do.
+    void requireSamples() const;
+    void requireClasses() const;
+};
+
+/// `previous` lends its network if the model and its size are the same.
+Study openStudy(const StudyRequest& request, const Control& control = {}, const Study* previous = nullptr);
+
+/// Opens the same classifier on other samples, whose labels are read as those of `base` were.
+Study openBeside(const Study& base, const std::string& data);
+
+/// The bundled images that the sample models were not tested on.
+inline const std::string sampleTrainingData = "sample:fashion-train";
+
+/// Bundled photos without labels, which a model from the hub opens on.
+inline const std::string samplePhotos = "sample:photos";
+
+struct SampleModel {
+    std::string name; ///< "sample:fashion"
+    std::string title;
+};
+
+const std::vector<SampleModel>& sampleModels();
+/// Returns the file of a sample model.
+std::string samplePath(const std::string& name);
+bool isSampleName(const std::string& name);
+
+/// Whether it names a model, and not images.
+bool namesAModel(const std::string& path);
+/// Returns a sample's title, such as "Fashion CNN", or else the file's name.
+std::string modelTitle(const std::string& model);
+
+} // namespace jostle

@@ -1,0 +1,174 @@
+#include "document/live_experiment.h"
+
+#include "io/text.h"
+#include "jobs/mailbox.h"
+#include "presenters/gallery_pictures.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jostle {
+
+LiveExperiment::LiveExperiment(Document& document, Pins& pins, AnyRun blank, Wish wish)
+    : LiveJob(document, false), pins_(pins), blank_(std::move(blank)), wish_(std::move(wish)),
+      shown_{.run = blank_} {
+    connect(&pins, &Pins::changed, this, &LiveJob::changed);
+}
+
+void LiveExperiment::reopened(bool sameFiles) {
+    standIn_ = nullptr;
+    // Files that are opened again may have changed.
+    if (!sameFiles) {
+        recent_.clear();
+        firstWanted_.reset();
+    }
+    clear();
+}
+
+void LiveExperiment::clear() {
+    study_.reset();
+    shown_ = {.run = blank_};
+    settle(State::Empty);
+}
+
+/// The file's experiment stands in for what the view asked when the file was opened. So its result is shown
+/// even if it has another attack or other points, until the view asks for something else.
+const Experiment* LiveExperiment::storedFor(const Experiment& wanted) {
+    const Project* stored = document_.stored();
+    if (stored == nullptr || stored->study != wanted.study)
+        return nullptr;
+    if (!firstWanted_ && stored->view == document_.view())
+        firstWanted_ = wanted;
+    if (!firstWanted_ || !firstWanted_->hasSameRequest(wanted))
+        return nullptr;
+    for (const Experiment& experiment : stored->experiments)
+        if (experiment.pin.empty() && experiment.study == stored->study && experiment.sharesPlaceWith(wanted))
+            return &experiment;
+    return nullptr;
+}
+
+void LiveExperiment::refresh() {
+    const Study& study = *document_.study();
+    std::optional<AnyRun> wished = wish_(study, document_.view(), document_.ranges());
+    if (!wished) {
+        if (hasRequest())
+            clear();
+        return;
+    }
+    Experiment wanted{.study = study.request,
+                      .run = std::move(*wished),
+                      .hashes = {.model = study.modelHash},
+                      .studySerial = study.serial};
+    standIn_ = storedFor(wanted);
+    if (standIn_ != nullptr)
+        wanted.run = standIn_->withoutResult().run;
+    if (hasRequest() && shown_.hasSameRequest(wanted))
+        return;
+
+    const auto known = std::ranges::find_if(recent_, [&](const Experiment& each) {
+        return each.study == wanted.study && each.hasSameRequest(wanted);
+    });
+    if (known != recent_.end())
+        wanted.run = known->run;
+    else if (standIn_ != nullptr)
+        wanted.run = standIn_->run;
+
+    if (wanted.hasResult() || isWatched())
+        show(std::move(wanted));
+    else if (hasRequest())
+        clear();
+}
+
+void LiveExperiment::show(Experiment experiment) {
+    study_ = document_.study();
+    shown_ = std::move(experiment);
+    if (shown_.hasResult())
+        settle(shown_.done() < 1 ? State::Stopped : State::Done);
+    else
+        restart();
+}
+
+void LiveExperiment::restart() {
+    shown_ = shown_.withoutResult();
+    start([this, study = study_, wanted = shown_](const JobContext& context) {
+        Mailbox<Experiment> mailbox(context, [this](Experiment newest) {
+            shown_ = std::move(newest);
+            Q_EMIT changed();
+        });
+        const RunContext lent{.control = context.control, .picture = shownPicture};
+        mailbox.post(
+            wanted.computed(*study, lent, [&](const Experiment& partial) { mailbox.post(partial); }));
+    });
+}
+
+void LiveExperiment::finished() {
+    constexpr size_t remembered = 64;
+    if (shown_.hasLargeResults())
+        return;
+    recent_.push_front(shown_);
+    if (recent_.size() > remembered)
+        recent_.pop_back();
+}
+
+Charts LiveExperiment::charts() const {
+    if (!hasRequest())
+        return {};
+    Charts charts = chartsOf({*study_, pins_.all()}, shown_);
+    if (state() != State::Stopped)
+        return charts;
+    const QString mark = "Stopped early · ";
+    for (Chart& chart : charts) {
+        if (auto* plot = std::get_if<Plot>(&chart))
+            plot->subtitle.prepend(mark);
+        else if (auto* map = std::get_if<HeatMap>(&chart))
+            map->subtitle.prepend(mark);
+    }
+    return charts;
+}
+
+Table LiveExperiment::table() const {
+    return exportedTable({*study_, pins_.all()}, shown_);
+}
+
+QString LiveExperiment::progressText() const {
+    if (!shown_.goesSampleBySample())
+        return qt(fmt::format("{}: {}%", shown_.title(), static_cast<int>(100 * done())));
+    const SampleSet& samples = study_->samples;
+    const double finishedSamples = std::round(done() * static_cast<double>(samples.size()));
+    return qt(fmt::format("{}: {:.0f} of {}", shown_.title(), finishedSamples,
+                          counted(samples.size(), samples.noun())));
+}
+
+Warnings LiveExperiment::warnings() const {
+    return state() == State::Running ? Warnings() : shown_.warnings();
+}
+
+std::vector<Experiment> LiveExperiment::experiments() const {
+    if (state() == State::Failed)
+        return {};
+    if (hasRequest())
+        return {shown_};
+    if (standIn_ != nullptr)
+        return {*standIn_};
+    return {};
+}
+
+bool LiveExperiment::canPin() const {
+    const auto isThisOne = [this](const Experiment& pin) {
+        return !pin.isStale && pin.study == shown_.study && pin.hashes.model == shown_.hashes.model &&
+               pin.hasSameRequest(shown_);
+    };
+    const bool hasEnded = state() == State::Done || state() == State::Stopped;
+    return hasEnded && shown_.canBePinned() && std::ranges::none_of(pins_.all(), isThisOne);
+}
+
+void LiveExperiment::pin() {
+    const Plot alone = findChart<Plot>(chartsOf({*study_}, shown_)).value();
+    std::string description = alone.series.front().name.toStdString();
+    // Among its rivals, the curve is named after its class or its head alone.
+    if (alone.series.size() > 1)
+        description += ", " + shown_.pinTitle();
+    pins_.addNumbered(shown_, description);
+}
+
+} // namespace jostle

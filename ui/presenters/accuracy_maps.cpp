@@ -1,0 +1,50 @@
+#include "presenters/accuracy_maps.h"
+
+#include <algorithm>
+
+namespace jostle {
+
+HeatMap levelMap(const NoiseChoice& noise, const std::vector<double>& levels, QStringList rows,
+                 const AccuracyMap& result) {
+    const LevelUnit& unit = noise.model().unit;
+    HeatMap map{
+        .columnTitle = qt(unit.symbol + ": " + unit.meaning), .rows = std::move(rows), .lowLabel = "0%"};
+    const double top = std::max(result.clean, 0.01);
+    map.highLabel = formatShare(top);
+    for (const double level : levels)
+        map.columns << qt(unit.format(level));
+    for (qsizetype place = 0; const std::optional<Spread>& cell : result.cells) {
+        const QString detail = QString("%1 at %2: %3")
+                                   .arg(map.rows[place / map.columns.size()],
+                                        map.columns[place % map.columns.size()], describeCell(cell));
+        map.cells.push_back({cell ? cell->mean / top : NAN,
+                             cell ? QString::number(100 * cell->mean, 'f', 1) + '%' : "", detail});
+        ++place;
+    }
+    return map;
+}
+
+QString measureTitle(const Study& study) {
+    return study.isLabelled() ? "Accuracy" : "Agreement";
+}
+
+QString describeCell(const std::optional<Spread>& cell) {
+    if (!cell)
+        return "not measured yet";
+    return QString::number(100 * cell->mean, 'f', 1) + '%' +
+           (cell->deviation > 0 ? QString(" ± %1").arg(100 * cell->deviation, 0, 'f', 1) : "");
+}
+
+Table textsOf(const HeatMap& map, const std::string& corner) {
+    Table table{{corner}};
+    for (const QString& column : map.columns)
+        table[0].push_back(column.toStdString());
+    for (int row = 0; row < map.rows.size(); ++row) {
+        table.push_back({map.rows[row].toStdString()});
+        for (int column = 0; column < map.columns.size(); ++column)
+            table.back().push_back(map.at({column, row}).text.toStdString());
+    }
+    return table;
+}
+
+} // namespace jostle

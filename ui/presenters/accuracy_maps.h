@@ -1,0 +1,21 @@
+#pragma once
+
+#include "presenters/presenters.h"
+
+/// What the presenters of heat maps have in common.
+namespace jostle {
+
+/// Makes a map with a column for each level, and no titles yet. The result may still be empty.
+HeatMap levelMap(const NoiseChoice& noise, const std::vector<double>& levels, QStringList rows,
+                 const AccuracyMap& result);
+
+/// Returns "Accuracy", or "Agreement" if the samples have no labels.
+QString measureTitle(const Study& study);
+
+/// Returns a text such as "81.2% ± 1.4".
+QString describeCell(const std::optional<Spread>& cell);
+
+/// Returns the map's texts for a terminal, with `corner` above the names of its rows.
+Table textsOf(const HeatMap& map, const std::string& corner);
+
+} // namespace jostle

@@ -1,0 +1,72 @@
+#include "presenters/curves.h"
+
+#include "io/text.h"
+
+namespace jostle {
+
+QString measureTitle(Curve::Measure measure) {
+    switch (measure) {
+    case Curve::Measure::Probability:
+        return "Probability of its class";
+    case Curve::Measure::Agreement:
+        return "Agreement";
+    case Curve::Measure::Accuracy:
+        break;
+    }
+    return "Accuracy";
+}
+
+std::string describeSamples(const Study& study, const std::optional<CurveSubject>& subject,
+                            const Curve& curve) {
+    if (subject)
+        return study.samples.name(subject->sample);
+    return counted(curve.samples, study.samples.noun()) +
+           (study.isLabelled() ? "" : ", against the clean predictions");
+}
+
+void addRivals(Plot& plot, const Study& study, const QString& ownName) {
+    for (const NamedCurve& rival : rivalsOf(study, plot.series.front().curve)) {
+        plot.series.push_back({qt(rival.name), rival.curve, Series::Style::Rival});
+        plot.series.front().name = ownName;
+    }
+}
+
+void addSeries(Plot& plot, const Series& series) {
+    std::vector<double> values = plot.axis.ticks;
+    for (const CurvePoint& point : series.curve.points)
+        values.push_back(point.x);
+    if (!plot.axis.descending)
+        plot.axis = Axis::through(values, plot.axis.format);
+    plot.series.push_back(series);
+}
+
+Table tableOf(const Plot& plot, CurveAxis axis) {
+    std::vector<NamedCurve> curves;
+    curves.reserve(plot.series.size());
+    for (const Series& series : plot.series)
+        curves.push_back({series.name.toStdString(), series.curve, series.style == Series::Style::Rival});
+    return curveTable(curves, axis);
+}
+
+Summary curveSummary(const Plot& plot, CurveAxis axis) {
+    const Curve& curve = plot.series.front().curve;
+    const bool isNoisy = axis == CurveAxis::Level;
+    Table table{{nameOf(axis), std::string(nameOf(curve.measure)), "low", "high"}};
+    if (isNoisy)
+        table[0].insert(table[0].end(), {"std", "weights changed", "SNR (dB)"});
+    for (const CurvePoint& point : curve.points) {
+        table.push_back({plot.axis.format(point.x).toStdString(), percent(point.value),
+                         percent(point.band.low), percent(point.band.high)});
+        if (isNoisy) {
+            const std::string snr = point.change.weights > 0 ? fmt::format("{:.1f}", point.change.snr()) : "";
+            table.back().insert(table.back().end(),
+                                {percent(point.deviation), std::to_string(point.change.weights), snr});
+        }
+    }
+    return {.title = plot.title,
+            .subtitle = plot.subtitle,
+            .roundedTable = table,
+            .tableWithPins = tableOf(plot, axis)};
+}
+
+} // namespace jostle

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "presenters/presenters.h"
+
+/// What the presenters of the kinds "curve" and "noise" have in common, and what else they offer.
+namespace jostle {
+
+/// Returns "Accuracy", "Agreement" or "Probability of its class".
+QString measureTitle(Curve::Measure measure);
+
+/// Returns "200 images", or the name of the one image.
+std::string describeSamples(const Study& study, const std::optional<CurveSubject>& subject,
+                            const Curve& curve);
+
+/// Adds the other classes or heads of the plot's first curve. If there are any, that curve is renamed
+/// `ownName`.
+void addRivals(Plot& plot, const Study& study, const QString& ownName);
+
+/// Adds a curve for comparison, and widens the axis to hold it.
+void addSeries(Plot& plot, const Series& series);
+
+Table tableOf(const Plot& plot, CurveAxis axis);
+
+/// Has the plot's titles and its tables. The rounded one has the first curve alone.
+Summary curveSummary(const Plot& plot, CurveAxis axis);
+
+/// Plots several attacks on one set, after their worst case.
+Plot attacksPlot(const Study& study, const std::vector<Run<CurveKind>>& runs);
+
+/// Returns the sentence about a minimum-norm attack's median distance, or no sentence for another attack.
+QStringList describeMedian(const Run<CurveKind>& run);
+
+/// Returns a sentence such as "Loses 1 point at 12%, 5 at 30%, 10 at 41%."
+QString describeLosses(const Run<NoiseKind>& run);
+
+} // namespace jostle
