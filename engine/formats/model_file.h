@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/assumption.h"
 #include "core/error.h"
 #include "graph/graph.h"
 
@@ -31,15 +32,17 @@ struct ModelFile {
     std::vector<std::string> outputNames; ///< The file's names for `graph.outputs`.
     std::map<std::string, std::string> metadata;
 
-    bool freeSize = false;       ///< The file leaves the height or the width open.
-    bool takesBytes = false;     ///< Its input is an 8-bit integer.
-    bool rescalesLevels = false; ///< Its first layer scales 0..255 down.
+    bool freeSize = false;         ///< The file leaves the height or the width open.
+    bool takesBytes = false;       ///< Its input is an 8-bit integer.
+    bool takesSignedBytes = false; ///< That integer runs from −128 to 127.
+    bool rescalesLevels = false;   ///< Its first layer scales 0..255 down.
     /// Where the file is silent, TensorFlow's conventions are assumed.
     bool fromTensorFlow = false;
     /// The input was given a batch axis, which the first node takes off again.
     bool batchAxisAdded = false;
     std::vector<std::string> dataFiles; ///< The other files that its weights came from.
     Warnings warnings;
+    Assumptions assumptions;
 
     // Only a TensorFlow graph fills in the rest.
     bool hasChoosableEnds = false;
