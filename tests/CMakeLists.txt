@@ -38,6 +38,7 @@ endfunction()
 
 jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto
     SUITES core graph reader data study attack robustness export noise sweep table training federation formats hub
+           consumption sidecar stated_training
            onnx_cases corpus norm fields)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.

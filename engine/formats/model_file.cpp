@@ -3,6 +3,7 @@
 #include "formats/json.h"
 #include "formats/onnx/reader.h"
 #include "formats/readers.h"
+#include "formats/sidecars.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "ops/op.h"
@@ -99,7 +100,13 @@ ModelFile readOnnx(const std::string& path, const ReadOptions& options) {
     }
     ModelFile model =
         onnxformat::read(path, options.sizeIsChosen ? options.size : size.value_or(options.size));
+    if (model.freeSize && !size) {
+        size = formats::ultralyticsSize(model);
+        if (size && !options.sizeIsChosen)
+            model = onnxformat::read(path, *size);
+    }
     model.freeSize = model.freeSize && !size;
+    append(model.warnings, stated.warnings);
     // A file that Jostle saved, or that states its own, knows better.
     if (std::ranges::none_of(model.metadata,
                              [](const auto& entry) { return entry.first.starts_with("jostle."); }))
@@ -175,8 +182,9 @@ ModelFile readModel(const std::string& path, const ReadOptions& options) {
             refuse("Only a TensorFlow checkpoint with numbered files has steps to choose from.");
         if (model.graph.outputs.empty())
             refuse("It has no outputs.");
-        model.dataFiles.push_back(file);
         takeOneSample(model);
+        formats::noteSidecars(file, model);
+        model.dataFiles.push_back(file);
         assignRoles(model.graph);
         return model;
     } catch (const InputError& error) {

@@ -2,6 +2,7 @@
 
 #include "core/assumption.h"
 #include "core/error.h"
+#include "formats/stated_training.h"
 #include "graph/graph.h"
 
 #include <optional>
@@ -40,9 +41,10 @@ struct ModelFile {
     bool fromTensorFlow = false;
     /// The input was given a batch axis, which the first node takes off again.
     bool batchAxisAdded = false;
-    std::vector<std::string> dataFiles; ///< The other files that its weights came from.
+    std::vector<std::string> dataFiles; ///< The other files that were read for it.
     Warnings warnings;
     Assumptions assumptions;
+    StatedTraining training;
 
     // Only a TensorFlow graph fills in the rest.
     bool hasChoosableEnds = false;

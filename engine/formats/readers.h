@@ -21,4 +21,7 @@ std::string readCompanion(const std::string& path, const std::string& name, Mode
 /// Returns the input size that they state.
 std::optional<ImageSize> noteHubConfig(const std::string& folder, ModelFile& model);
 
+/// Names the keys of a config file that were neither read nor known to be harmless, if there are any.
+void warnOfUnreadKeys(const std::vector<std::string>& keys, std::string_view file, ModelFile& model);
+
 } // namespace jostle::formats

@@ -1,3 +1,4 @@
+#include "formats/consumption.h"
 #include "formats/keras/model.h"
 #include "formats/readers.h"
 #include "formats/tensorflow/graph_def.h"
@@ -12,7 +13,19 @@ namespace {
 
 using Manifest = std::vector<std::pair<std::string, onnxformat::Stored>>;
 
+void requireKnownKeys(const Json& entry) {
+    const auto require = [&](const Json& object, std::string_view known) {
+        for (const auto& item : object.items())
+            if (!isListed(item.key(), known))
+                refuse("Its weight \"{}\" has the key \"{}\", which is not supported.", textOf(entry, "name"),
+                       item.key());
+    };
+    require(entry, "name shape dtype quantization group");
+    require(member(entry, "quantization"), "dtype scale min original_dtype");
+}
+
 onnxformat::Stored takeWeight(const Json& entry, std::string_view& bytes) {
+    requireKnownKeys(entry);
     static const std::map<std::string, NumberType> packings = {
         {"float32", NumberType::Float32}, {"float16", NumberType::Float16}, {"int32", NumberType::Int32},
         {"uint16", NumberType::UInt16},   {"uint8", NumberType::UInt8},     {"bool", NumberType::UInt8}};
@@ -27,7 +40,7 @@ onnxformat::Stored takeWeight(const Json& entry, std::string_view& bytes) {
         refuse("Its shards end before the weight \"{}\" does; one may be cut short.", textOf(entry, "name"));
     std::vector<double> values = unpackNumbers<double>(bytes.substr(0, size), packings.at(packing));
     bytes.remove_prefix(size);
-    if (quantisation.contains("scale")) {
+    if (quantisation.contains("scale") || packing.starts_with("uint")) {
         const double scale = quantisation.at("scale");
         const double least = quantisation.at("min");
         for (double& value : values)
@@ -47,6 +60,10 @@ Manifest readShards(const std::string& path, const Json& groups, ModelFile& file
         std::string_view rest = bytes;
         for (const Json& entry : group.at("weights"))
             weights.emplace_back(entry.at("name"), takeWeight(entry, rest));
+        // A writer may fill the last four bytes up.
+        if (rest.size() >= sizeof(float))
+            refuse("Its shards hold {} that no weight uses, so they may belong to another model.",
+                   counted(rest.size(), "byte"));
     }
     return weights;
 }
@@ -85,7 +102,10 @@ ModelFile fromGraph(const Json& whole, const Manifest& weights, const ReadOption
     return tensorflow::lower(
         graph,
         [&](const std::string& node) {
-            return byName.contains(node) ? std::optional(byName.at(node)) : std::nullopt;
+            // The converter moves every constant's values to the shards, and the graph would give zeros.
+            if (!byName.contains(node))
+                refuse("The weightsManifest has no value for it.");
+            return std::optional(byName.at(node));
         },
         options, outputs);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -82,6 +83,16 @@ private:
     ChainMaker chain_;
 };
 
+Value rootGradient(Builder& builder, const Value& root, const Value& gradient) {
+    using kernels::Binary;
+    const Value isZero = steps::binary(builder, Binary::Equal, root, builder.scalar(0));
+    const Value lift =
+        steps::binary(builder, Binary::Multiply, isZero, builder.scalar(std::sqrt(functions::besideZero)));
+    const Value lifted = steps::binary(builder, Binary::Add, root, lift);
+    const Value slope = steps::binary(builder, Binary::Divide, builder.scalar(0.5F), lifted);
+    return steps::binary(builder, Binary::Multiply, gradient, slope);
+}
+
 } // namespace
 
 std::optional<Eltwise> functions::activationOf(const Node& node) {
@@ -113,6 +124,10 @@ Value functions::activate(Builder& builder, const Eltwise& function, const Value
     steps::Differentiable step = steps::eltwise(builder, function, input);
     if (isClamp(function) && builder.needsGradient(input))
         step.inputGradient = clampGradient(builder, function, step.result);
+    if (function.kind == Kind::Sqrt)
+        step.inputGradient = [root = step.result, &builder](const Value& gradient) {
+            return rootGradient(builder, root, gradient);
+        };
     return record(builder, input, step);
 }
 

@@ -9,6 +9,9 @@ namespace jostle::functions {
 
 using kernels::Binary;
 
+/// A root's slope is infinite at zero, and would turn the whole gradient into NaN. It is taken here instead.
+inline constexpr float besideZero = 1e-6F;
+
 Value relayout(Builder& builder, const Value& value, const Shape& strides);
 Value channelsLast(Builder& builder, const Value& value);
 Value reshape(Builder& builder, const Value& value, const Shape& shape);

@@ -2,9 +2,11 @@
 
 #include "kernels/kernels.h"
 #include "kernels/training_kernels.h"
+#include "training/stated_terms.h"
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 namespace jostle {
 
@@ -37,12 +39,17 @@ void Learner::forwardAndBack(Session& session, std::span<const size_t> samples, 
         const std::span<float> gradient = session.executor().outputGradient(head);
         std::ranges::fill(gradient, 0.0F);
         losses_[head] = {};
-        for (size_t index = 0; index < samples.size() && task.weight > 0; ++index)
-            if (const float label = step.examples.label(head, samples[index]); !std::isnan(label))
-                losses_[head] += {task.lossOf(session.logits(head, index), label,
-                                              gradient.subspan(index * task.head.width, task.head.width),
-                                              step.scales[head]),
-                                  1};
+        for (size_t index = 0; index < samples.size() && task.weight > 0; ++index) {
+            const float label = step.examples.label(head, samples[index]);
+            if (std::isnan(label))
+                continue;
+            const std::span<float> own = gradient.subspan(index * task.head.width, task.head.width);
+            losses_[head] += {task.lossOf(session.logits(head, index), label, own, step.scales[head]), 1};
+            // The attacker climbs the plain loss, since a smoothed one also rises as the model grows surer.
+            if (&session == &session_)
+                smoothLabel(context_.classifier.network->file().training, task, label, step.scales[head],
+                            own);
+        }
     }
     session.executor().backward();
 }

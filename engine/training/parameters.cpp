@@ -2,9 +2,11 @@
 
 #include "graph/selection.h"
 #include "ops/op.h"
+#include "training/stated_terms.h"
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace jostle {
 namespace {
@@ -56,6 +58,25 @@ Parameters::Start freshStartOf(const WeightInfo& weight, const Use& use, const S
     return {.spread = 0.03F};
 }
 
+std::set<size_t> frozenWeights(const ModelFile& file, const std::vector<std::string>& patterns) {
+    std::set<size_t> frozen;
+    for (size_t index = 0; index < file.graph.weights.size(); ++index) {
+        const auto terms = file.training.tensors.find(file.graph.weights[index].name);
+        if (terms != file.training.tensors.end() && terms->second.frozen)
+            frozen.insert(index);
+    }
+    for (const std::string& pattern : patterns) {
+        const bool thaws = pattern.starts_with('!');
+        for (const size_t index : selectWeights(file.graph, {pattern.substr(thaws ? 1 : 0)})) {
+            if (thaws)
+                frozen.erase(index);
+            else
+                frozen.insert(index);
+        }
+    }
+    return frozen;
+}
+
 } // namespace
 
 Parameters::Parameters(std::shared_ptr<const Network> network, const std::vector<std::string>& frozen)
@@ -63,11 +84,11 @@ Parameters::Parameters(std::shared_ptr<const Network> network, const std::vector
     const Graph& graph = network_->graph();
     const ShapeTable shapes = inferShapes(graph, 1);
     const std::vector<Use> uses = firstUses(graph, shapes);
-    const std::vector<size_t> fixed = selectWeights(graph, frozen);
+    const std::set<size_t> fixed = frozenWeights(network_->file(), frozen);
     std::map<std::string, size_t> statistics;
     for (size_t index = 0; index < graph.weights.size(); ++index) {
         const WeightInfo& weight = graph.weights[index];
-        if (std::ranges::binary_search(fixed, index))
+        if (fixed.contains(index))
             continue;
         if (weight.role == Role::Statistic)
             statistics[weight.name] = index;
@@ -75,9 +96,18 @@ Parameters::Parameters(std::shared_ptr<const Network> network, const std::vector
             learned_.push_back(append(index, freshStartOf(weight, uses[index], shapes)));
     }
     learnedSize_ = size_;
+    if (learned_.empty() && fixed.empty())
+        refuse("The model has no weights to train.");
+    if (learned_.empty() && frozen.empty())
+        refuse("The model's file freezes every layer, so there is nothing to train. Thaw them with --freeze "
+               "'!*'.");
     if (learned_.empty())
-        refuse("{}", frozen.empty() ? "The model has no weights to train."
-                                    : "Every tensor is frozen, so there is nothing to train.");
+        refuse("Every tensor is frozen, so there is nothing to train.");
+    std::vector<std::string> learnedNames;
+    learnedNames.reserve(learned_.size());
+    for (const Slot& slot : learned_)
+        learnedNames.push_back(graph.weights[slot.weight].name);
+    refuseObstacles(network_->file().training, learnedNames);
 
     std::map<std::string, int> readers;
     for (const Node& node : graph.nodes)

@@ -30,8 +30,9 @@ public:
         float spread = 0;
     };
 
-    /// `frozen` has patterns for `selectWeights`. A batch norm with frozen statistics stays in inference
-    /// mode.
+    /// `frozen` has patterns for `selectWeights`, which add to the tensors that the model's file freezes. A
+    /// pattern that starts with "!" thaws its tensors instead. A batch norm with frozen statistics stays in
+    /// inference mode.
     Parameters(std::shared_ptr<const Network> network, const std::vector<std::string>& frozen);
 
     size_t size() const { return size_; }

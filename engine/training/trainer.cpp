@@ -5,6 +5,7 @@
 #include "kernels/kernels.h"
 #include "kernels/training_kernels.h"
 #include "ops/op.h"
+#include "training/stated_terms.h"
 
 #include <algorithm>
 #include <numbers>
@@ -111,6 +112,17 @@ void Trainer::updateStatistics(size_t samples) {
     }
 }
 
+void Trainer::addPenalties() {
+    const Network& network = *context_.classifier.network;
+    const auto& stated = network.file().training.tensors;
+    for (const Parameters::Slot& slot : context_.parameters.learned()) {
+        const auto terms = stated.find(network.graph().weights[slot.weight].name);
+        if (terms != stated.end())
+            addPenaltyGradient(terms->second, std::span(values_).subspan(slot.offset, slot.count),
+                               std::span(gradient_).subspan(slot.offset, slot.count));
+    }
+}
+
 void Trainer::descend(Moments& moments, double rate, double proximal, std::span<const float> start) {
     const Recipe& recipe = context_.recipe;
     const std::span<float> learned = std::span(values_).first(gradient_.size());
@@ -167,6 +179,7 @@ std::vector<LossSum> Trainer::train(std::span<float> values, Moments& moments, c
             if (!std::ranges::all_of(losses, [](const LossSum& sum) { return std::isfinite(sum.loss); }))
                 throw Diverged("the loss is not finite");
             updateStatistics(batch.size());
+            addPenalties();
             descend(moments, recipe.rate * (recipe.cosine ? fall : 1), lesson.proximal, values);
         }
         // ReLU and pooling can hide a NaN from the loss.

@@ -49,6 +49,7 @@ private:
     void sumGradients(std::span<const size_t> batch, const StepContext& step, std::vector<LossSum>& losses,
                       const Lesson& lesson, const Control& control);
     void updateStatistics(size_t samples);
+    void addPenalties();
     void descend(Moments& moments, double rate, double proximal, std::span<const float> start);
 
     const TrainingContext& context_;

@@ -1,4 +1,5 @@
 #include "core/random.h"
+#include "formats/onnx/writer.h"
 #include "io/files.h"
 #include "study/study.h"
 #include "support/graph_checks.h"
@@ -7,6 +8,8 @@
 #include "support/support.h"
 
 #include <QFile>
+
+#include <cmath>
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -181,6 +184,44 @@ private Q_SLOTS:
         QCOMPARE(roles, "other kernel bias scale bias statistic statistic kernel bias ");
         QCOMPARE(graph.weights[7].name, "bias-by-name");
         QCOMPARE(graph.weights[7].shape, (Shape{2, 2, 2, 3}));
+    }
+
+    void aPowerHasAFiniteGradientAtZero() {
+        for (const float exponent : {0.25F, 0.5F, 1.5F, 2.5F}) {
+            OnnxBuilder net({1, 2});
+            net.node("Pow", {"x", net.weight("exponent", {{}, {exponent}})});
+            const Study study = open(net);
+            Session session(study.classifier, {.inputGradient = true});
+            std::vector<float> values{0, 0.25F};
+            VERIFY_NEAR(session.predict(values)[0][1], std::pow(0.25, exponent), 1e-6);
+            session.backward(0, std::vector<float>{1, 1}, values);
+            VERIFY_NEAR(values[1], exponent * std::pow(0.25, exponent - 1), 1e-6);
+            QVERIFY(std::isfinite(values[0]));
+            if (exponent > 1)
+                QCOMPARE(values[0], 0.0F);
+            else
+                QVERIFY(values[0] > values[1]);
+            QCOMPARE(checkRoundTrip(study.network().stored(), {0, 0.25F}), QString());
+        }
+    }
+
+    void aSavedPoolNeedsNoCeilMode() {
+        // The windows over 1 to 4 are (padding, 1, 2), (2, 3, 4) and (4, padding, overhang).
+        for (const int64_t countsPadding : {0, 1}) {
+            OnnxBuilder net({1, 1, 4});
+            net.node("AveragePool", {"x"},
+                     {{"kernel_shape", Shape{3}},
+                      {"strides", Shape{2}},
+                      {"pads", Shape{1, 1}},
+                      {"ceil_mode", int64_t{1}},
+                      {"count_include_pad", countsPadding}});
+            const std::string saved = onnxformat::encode(readModel(net.save(path()), {}));
+            QCOMPARE(saved.find("ceil_mode"), std::string::npos);
+            const std::vector<float> expected =
+                countsPadding == 1 ? std::vector{1.0F, 3.0F, 2.0F} : std::vector{1.5F, 3.0F, 4.0F};
+            const ModelFile again = readModel(scratch_.write("saved.onnx", saved), {});
+            VERIFY_NEAR(relativeError(runGraph(again, {1, 2, 3, 4})[0], expected), 0, 1e-6);
+        }
     }
 
     void filesThatAreNotModelsAreExplained() {

@@ -1,5 +1,6 @@
 #include "formats/keras/layers.h"
 
+#include "formats/consumption.h"
 #include "io/text.h"
 
 #include <algorithm>
@@ -10,14 +11,13 @@ namespace {
 
 using formats::member;
 using formats::textOf;
-using formats::valueOr;
 
 Shape extentsOf(const Json& value, size_t count) {
     return value.is_array() ? value.get<Shape>() : Shape(count, value.is_null() ? 1 : value.get<int64_t>());
 }
 
 /// The axes between the batch and the channels.
-size_t windowRank(const Call& call) {
+size_t windowRank(Call& call) {
     const size_t rank = call.emit.shape(call.input()).size();
     if (rank < 3)
         refuse("It needs an input with channels and at least one more axis.");
@@ -26,9 +26,19 @@ size_t windowRank(const Call& call) {
 
 /// Runs `work` on the input with its channels last, wherever the layer has them.
 std::string withChannelsLast(Call& call, const std::function<std::string(const std::string&)>& work) {
-    if (textOf(call.config, "data_format") != "channels_first")
+    const std::string format = call.config.text("data_format", "channels_last");
+    if (format == "channels_last")
         return work(call.input());
+    if (format != "channels_first")
+        refuse("The data format \"{}\" is unknown.", format);
     return call.last.toFirst(work(call.last.toLast(call.input())));
+}
+
+std::string paddingOf(Call& call, std::string_view known) {
+    std::string padding = lowerCase(call.config.text("padding", "valid"));
+    if (!formats::isListed(padding, known))
+        refuse("The padding \"{}\" is unknown.", padding);
+    return padding;
 }
 
 /// Keras states an activation as a name, as a wrapped function or as a layer.
@@ -41,12 +51,12 @@ std::string activationNameIn(const Json& stated) {
 }
 
 std::string activated(Call& call, const std::string& value) {
-    const Json& stated = member(call.config, "activation");
+    const Json& stated = call.config["activation"];
     std::string name = activationNameIn(stated);
-    if (stated.is_object() && member(stated, "config").is_object() && layerOfType(name) != nullptr) {
-        Call inner{call.emit, call.last,         name,          stated.at("config"),
+    if (stated.is_object() && member(stated, "config").is_object() && isSupportedLayer(name)) {
+        Call inner{call.emit, call.last,         name,          formats::TrackedJson(stated.at("config")),
                    {value},   call.versionThree, call.warnings, call.weight};
-        return layerOfType(name)(inner);
+        return emitLayer(inner);
     }
     // TensorFlow.js spells these two in camel case.
     if (name == "hardSigmoid")
@@ -74,22 +84,21 @@ std::string activated(Call& call, const std::string& value) {
 }
 
 std::string biased(Call& call, const std::string& value) {
-    return valueOr(call.config, "use_bias", true) ? call.last.binary("Add", value, call.weight("bias"))
-                                                  : value;
+    return call.config.valueOr("use_bias", true) ? call.last.binary("Add", value, call.weight("bias"))
+                                                 : value;
 }
 
 std::string dense(Call& call) {
-    if (!member(call.config, "quantization_config").is_null() || valueOr(call.config, "lora_rank", 0) != 0)
-        refuse("Quantised and LoRA layers are not supported.");
+    if (call.config.valueOr("lora_rank", 0) != 0)
+        refuse("LoRA layers are not supported.");
     return activated(call, biased(call, call.emit.op("MatMul", {call.input(), call.weight("kernel")})));
 }
 
 std::string convolution(Call& call) {
     const size_t rank = windowRank(call);
-    const std::string padding = textOf(call.config, "padding");
-    formats::TensorFlowWindow window{extentsOf(member(call.config, "strides"), rank),
-                                     extentsOf(member(call.config, "dilation_rate"), rank),
-                                     padding == "same"};
+    const std::string padding = paddingOf(call, "valid same causal");
+    formats::TensorFlowWindow window{extentsOf(call.config["strides"], rank),
+                                     extentsOf(call.config["dilation_rate"], rank), padding == "same"};
     const bool separable = call.type.starts_with("Separable");
     const bool depthwise = separable || call.type.starts_with("Depthwise");
     return activated(
@@ -116,14 +125,14 @@ std::string pooling(Call& call) {
             while (axes.size() < rank)
                 axes.push_back(std::ssize(axes) + 1);
             return call.last.reduce(most ? "ReduceMax" : "ReduceMean", input, axes,
-                                    valueOr(call.config, "keepdims", false));
+                                    call.config.valueOr("keepdims", false));
         }
         const Shape size = extentsOf(call.config.at("pool_size"), rank);
-        const Json& strides = member(call.config, "strides");
+        const Json& strides = call.config["strides"];
         return call.last.pool(most ? "MaxPool" : "AveragePool", input, size,
                               {strides.is_null() ? size : extentsOf(strides, rank),
                                {},
-                               textOf(call.config, "padding") == "same"});
+                               paddingOf(call, "valid same") == "same"});
     });
 }
 
@@ -142,8 +151,8 @@ std::string border(Call& call) {
     return withChannelsLast(call, [&](const std::string& input) { return call.last.pad(input, pads); });
 }
 
-Shape axesOf(const Call& call) {
-    Shape axes = member(call.config, "axis").is_null() ? Shape() : extentsOf(call.config.at("axis"), 1);
+Shape axesOf(Call& call) {
+    Shape axes = call.config["axis"].is_null() ? Shape() : extentsOf(call.config.at("axis"), 1);
     for (int64_t& axis : axes)
         axis = static_cast<int64_t>(resolveAxis(axis, call.emit.shape(call.input()).size()));
     std::ranges::sort(axes);
@@ -155,12 +164,12 @@ std::string batchNormalization(Call& call) {
     const Shape axes = axesOf(call);
     if (axes != Shape{1} && axes != Shape{std::ssize(shape) - 1})
         refuse("Only the first or the last axis can hold its channels.");
-    if (valueOr(call.config, "renorm", false))
+    if (call.config.valueOr("renorm", false))
         refuse("Batch renormalisation is not supported.");
     const int64_t channels = shape[static_cast<size_t>(axes[0])];
     std::vector<std::string> parameters;
     for (const auto& [flag, part] : {std::pair("scale", "gamma"), std::pair("center", "beta")})
-        parameters.push_back(valueOr(call.config, flag, true)
+        parameters.push_back(call.config.valueOr(flag, true)
                                  ? call.weight(part)
                                  : call.emit.constant({{channels},
                                                        std::vector(static_cast<size_t>(channels),
@@ -169,32 +178,19 @@ std::string batchNormalization(Call& call) {
     parameters.push_back(call.weight("moving_variance"));
     const std::string result =
         call.last.batchNorm(axes[0] == 1 ? call.last.toLast(call.input()) : call.input(), parameters,
-                            valueOr(call.config, "epsilon", 1e-3F), valueOr(call.config, "momentum", 0.99F));
+                            call.config.valueOr("epsilon", 1e-3F), call.config.valueOr("momentum", 0.99F));
     return axes[0] == 1 ? call.last.toFirst(result) : result;
 }
 
 std::string layerNormalization(Call& call) {
     const Shape axes = axesOf(call);
     if (axes.empty() || axes[0] + std::ssize(axes) != std::ssize(call.emit.shape(call.input())) ||
-        valueOr(call.config, "rms_scaling", false))
+        call.config.valueOr("rms_scaling", false))
         refuse("Only plain normalisation over the last axes is supported.");
-    const std::string gamma = valueOr(call.config, "scale", true) ? call.weight("gamma") : "";
-    return call.emit.op(
-        "LayerNormalization",
-        {call.input(), gamma, valueOr(call.config, "center", true) ? call.weight("beta") : ""},
-        {{"axis", axes[0]}, {"epsilon", valueOr(call.config, "epsilon", 1e-3F)}});
-}
-
-/// Reads a number, nested lists of numbers, or Keras 3's wrapping of an array.
-std::vector<double> numbersIn(const Json& value) {
-    if (value.is_object())
-        return numbersIn(value.at("config").at("value"));
-    if (!value.is_array())
-        return {value.get<double>()};
-    std::vector<double> all;
-    for (const Json& part : value)
-        std::ranges::copy(numbersIn(part), std::back_inserter(all));
-    return all;
+    const std::string gamma = call.config.valueOr("scale", true) ? call.weight("gamma") : "";
+    return call.emit.op("LayerNormalization",
+                        {call.input(), gamma, call.config.valueOr("center", true) ? call.weight("beta") : ""},
+                        {{"axis", axes[0]}, {"epsilon", call.config.valueOr("epsilon", 1e-3F)}});
 }
 
 std::string rescaling(Call& call) {
@@ -214,7 +210,7 @@ std::string normalization(Call& call) {
     for (const int64_t axis : axesOf(call))
         shape[static_cast<size_t>(axis)] = input[static_cast<size_t>(axis)];
     const auto statistic = [&](const std::string& part) {
-        const Json& stated = member(call.config, part);
+        const Json& stated = call.config[part];
         std::vector<double> values =
             stated.is_null() ? call.emit.fixed(call.weight(part)).values : numbersIn(stated);
         if (values.size() != 1 && std::ssize(values) != elementCount(shape))
@@ -225,7 +221,7 @@ std::string normalization(Call& call) {
     };
     const std::string mean = statistic("mean");
     const std::string deviation = statistic("variance");
-    if (valueOr(call.config, "invert", false))
+    if (call.config.valueOr("invert", false))
         return call.last.binary("Add", call.last.binary("Mul", call.input(), deviation), mean);
     return call.last.binary("Div", call.last.binary("Sub", call.input(), mean), deviation);
 }
@@ -234,7 +230,7 @@ std::string rectifier(Call& call) {
     const bool leaky = call.type == "LeakyReLU";
     // Some versions wrap these numbers as arrays.
     const auto number = [&](const std::string& key, double otherwise) {
-        const Json& value = member(call.config, key);
+        const Json& value = call.config[key];
         if (value.is_null())
             return static_cast<float>(otherwise);
         if (value.contains("value"))
@@ -273,7 +269,7 @@ std::string merging(Call& call) {
     if (call.config.contains("axis"))
         refuse("It is a reduction of keras.ops, which is not supported.");
     std::string value = call.input();
-    for (const std::string& other : std::span(call.inputs).subspan(1))
+    for (const std::string& other : std::span(call.allInputs()).subspan(1))
         value = call.last.binary(ops.at(call.type), value, other);
     return call.type == "Average"
                ? call.last.binary("Div", value, call.emit.scalar(static_cast<double>(call.inputs.size())))
@@ -286,7 +282,7 @@ std::string operatorLayer(Call& call) {
         {"__operators__.add", "Add"},  {"nn.bias_add", "Add"},        {"math.add", "Add"},
         {"math.subtract", "Subtract"}, {"math.multiply", "Multiply"}, {"math.truediv", "Divide"},
         {"math.divide", "Divide"}};
-    const std::string function = textOf(call.config, "function");
+    const std::string function = call.config.text("function");
     if (types.contains(function) && call.inputs.size() == 2) {
         call.type = types.at(function);
         return merging(call);
@@ -294,7 +290,7 @@ std::string operatorLayer(Call& call) {
     if (!function.starts_with("nn.") || call.inputs.size() != 1)
         refuse("The function tf.{} is not supported.", function);
     const Json config = {{"activation", function.substr(3)}};
-    Call plain{call.emit,   call.last,         call.type,     config,
+    Call plain{call.emit,   call.last,         call.type,     formats::TrackedJson(config),
                call.inputs, call.versionThree, call.warnings, call.weight};
     return activated(plain, call.input());
 }
@@ -305,7 +301,116 @@ std::string resizing(Call& call) {
         refuse("It can only be passed over, which needs an input of its size. If the model leaves that open, "
                "give --input-size {}x{}.",
                call.config.at("height").dump(), call.config.at("width").dump());
+    // These two filters blur an image even at its own size.
+    if (const std::string filter = call.config.text("interpolation");
+        filter == "gaussian" || filter == "mitchellcubic")
+        refuse("The interpolation \"{}\" is not supported.", filter);
+    if (call.config.text("data_format") == "channels_first")
+        refuse("It is supported only with the channels last.");
     return call.input();
+}
+
+std::string dropout(Call& call) {
+    const double rate = call.config.valueOr("rate", 0.0);
+    // With a noise shape it drops whole parts, which elementwise dropout would be no stand-in for.
+    call.isSkippedInTraining = !call.config["noise_shape"].is_null();
+    if (call.isSkippedInTraining || call.staysInInference)
+        return call.input();
+    return call.last.map(call.input(),
+                         [&](const std::string& input) { return call.emit.dropout(input, rate); });
+}
+
+std::string onlyInTraining(Call& call) {
+    call.isSkippedInTraining = true;
+    return call.input();
+}
+
+/// Refuses a quantised layer, whose stored levels are not its weights.
+void checkDataType(Call& call) {
+    const Json& policy = call.config["dtype"];
+    const Json& details = member(policy, "config");
+    const std::string name = policy.is_string() ? policy.get<std::string>() : textOf(details, "name");
+    if (!member(details, "mode").is_null() || name.find("_from_") != std::string::npos ||
+        !call.config["quantization_config"].is_null())
+        refuse("It is quantised ({}), which is not supported. Save the model before quantize() is called.",
+               textOf(details, "mode", name));
+}
+
+using Layer = std::string (*)(Call&);
+
+struct LayerKind {
+    Layer emit = nullptr;
+    /// The settings that can't change the output, most of them because they repeat a stored tensor's shape.
+    std::string_view harmless;
+};
+
+const LayerKind* kindOfLayer(const std::string& type) {
+    static const auto table = [] {
+        std::map<std::string, LayerKind> layers;
+        const auto add = [&](std::initializer_list<const char*> types, Layer layer,
+                             std::string_view harmless = {}) {
+            for (const char* each : types)
+                layers[each] = {layer, harmless};
+        };
+        add({"Dense"}, dense, "units lora_alpha");
+        add({"Conv?D", "DepthwiseConv?D", "SeparableConv?D"}, convolution,
+            "filters kernel_size groups depth_multiplier rank lora_rank lora_alpha");
+        add({"MaxPooling?D", "AveragePooling?D", "GlobalMaxPooling?D", "GlobalAveragePooling?D"}, pooling);
+        add({"ZeroPadding?D", "Cropping?D"}, border);
+        add({"BatchNormalization", "BatchNormalizationV1", "SyncBatchNormalization"}, batchNormalization,
+            "fused synchronized renorm_clipping renorm_momentum");
+        add({"LayerNormalization"}, layerNormalization);
+        add({"Rescaling"}, rescaling);
+        add({"Normalization"}, normalization);
+        add({"Resizing", "CenterCrop", "RandomCrop"}, resizing,
+            "antialias bounding_box_format crop_to_aspect_ratio pad_to_aspect_ratio fill_mode fill_value");
+        add({"ReLU", "LeakyReLU"}, rectifier);
+        add({"Flatten", "Reshape", "Permute"}, reshaping);
+        add({"Add", "Average", "Subtract", "Multiply", "Maximum", "Minimum", "TrueDivide", "Divide"},
+            merging);
+        add({"TFOpLambda"}, operatorLayer);
+        add({"Activation"}, [](Call& call) { return activated(call, call.input()); });
+        add(
+            {"Softmax"},
+            [](Call& call) {
+                if (axesOf(call).size() != 1)
+                    refuse("Only a softmax over one axis is supported.");
+                return call.emit.op("Softmax", {call.input()}, {{"axis", axesOf(call).at(0)}});
+            },
+            "robust_masking");
+        add({"ELU"}, [](Call& call) {
+            return call.emit.op("Elu", {call.input()}, {{"alpha", call.config.valueOr("alpha", 1.0F)}});
+        });
+        add(
+            {"PReLU"}, [](Call& call) { return call.emit.op("PRelu", {call.input(), call.weight("alpha")}); },
+            "shared_axes");
+        add({"Concatenate"}, [](Call& call) {
+            return call.last.concat(call.allInputs(), call.config.valueOr<int64_t>("axis", -1));
+        });
+        add({"Dropout"}, dropout);
+        add({"Identity"}, [](Call& call) { return call.input(); });
+        // Its factors are among the terms of training.
+        add({"ActivityRegularization"}, [](Call& call) { return call.input(); }, "l1 l2");
+        add({"GaussianNoise", "GaussianDropout", "AlphaDropout", "SpatialDropout?D", "StochasticDepth",
+             "RandomFlip", "RandomRotation", "RandomZoom", "RandomTranslation", "RandomContrast",
+             "RandomBrightness"},
+            onlyInTraining, "*");
+        // Keras Applications defines these two layers for ConvNeXt and Inception-ResNet.
+        add(
+            {"LayerScale"},
+            [](Call& call) { return call.last.binary("Mul", call.input(), call.weight("gamma")); },
+            "init_values projection_dim");
+        add({"CustomScaleLayer"}, [](Call& call) {
+            return call.last.binary(
+                "Add", call.input(),
+                call.last.binary("Mul", call.input(1), call.emit.scalar(call.config.at("scale"))));
+        });
+        return layers;
+    }();
+    const std::string plain = type.substr(type.rfind('>') + 1);
+    const auto found =
+        std::ranges::find_if(table, [&](const auto& entry) { return matchesGlob(entry.first, plain); });
+    return found == table.end() ? nullptr : &found->second;
 }
 
 } // namespace
@@ -316,72 +421,57 @@ Warning customCodeWarning(const std::string& name) {
                                        name)};
 }
 
-const std::string& Call::input() const {
-    if (inputs.empty())
-        refuse("It has no input.");
-    return inputs.front();
+std::vector<double> numbersIn(const Json& value) {
+    if (value.is_object())
+        return numbersIn(value.at("config").at("value"));
+    if (!value.is_array())
+        return {value.get<double>()};
+    std::vector<double> all;
+    for (const Json& part : value)
+        std::ranges::copy(numbersIn(part), std::back_inserter(all));
+    return all;
 }
 
-Layer layerOfType(const std::string& type) {
-    static const auto table = [] {
-        std::map<std::string, Layer> layers;
-        const auto add = [&](std::initializer_list<const char*> types, Layer layer) {
-            for (const char* each : types)
-                layers[each] = layer;
-        };
-        add({"Dense"}, dense);
-        add({"Conv?D", "DepthwiseConv?D", "SeparableConv?D"}, convolution);
-        add({"MaxPooling?D", "AveragePooling?D", "GlobalMaxPooling?D", "GlobalAveragePooling?D"}, pooling);
-        add({"ZeroPadding?D", "Cropping?D"}, border);
-        add({"BatchNormalization", "BatchNormalizationV1", "SyncBatchNormalization"}, batchNormalization);
-        add({"LayerNormalization"}, layerNormalization);
-        add({"Rescaling"}, rescaling);
-        add({"Normalization"}, normalization);
-        add({"Resizing", "CenterCrop", "RandomCrop"}, resizing);
-        add({"ReLU", "LeakyReLU"}, rectifier);
-        add({"Flatten", "Reshape", "Permute"}, reshaping);
-        add({"Add", "Average", "Subtract", "Multiply", "Maximum", "Minimum", "TrueDivide", "Divide"},
-            merging);
-        add({"TFOpLambda"}, operatorLayer);
-        add({"Activation"}, [](Call& call) { return activated(call, call.input()); });
-        add({"Softmax"}, [](Call& call) {
-            if (axesOf(call).size() != 1)
-                refuse("Only a softmax over one axis is supported.");
-            return call.emit.op("Softmax", {call.input()}, {{"axis", axesOf(call).at(0)}});
-        });
-        add({"ELU"}, [](Call& call) {
-            return call.emit.op("Elu", {call.input()}, {{"alpha", valueOr(call.config, "alpha", 1.0F)}});
-        });
-        add({"PReLU"},
-            [](Call& call) { return call.emit.op("PRelu", {call.input(), call.weight("alpha")}); });
-        add({"Concatenate"}, [](Call& call) {
-            return call.last.concat(call.inputs, valueOr<int64_t>(call.config, "axis", -1));
-        });
-        add({"Dropout"}, [](Call& call) {
-            // With a noise shape it drops whole parts, which elementwise dropout would be no stand-in for.
-            const double rate =
-                member(call.config, "noise_shape").is_null() ? valueOr(call.config, "rate", 0.0) : 0;
-            return call.last.map(call.input(),
-                                 [&](const std::string& input) { return call.emit.dropout(input, rate); });
-        });
-        add({"Identity", "ActivityRegularization", "GaussianNoise", "GaussianDropout", "AlphaDropout",
-             "SpatialDropout?D", "StochasticDepth", "RandomFlip", "RandomRotation", "RandomZoom",
-             "RandomTranslation", "RandomContrast", "RandomBrightness"},
-            [](Call& call) { return call.input(); });
-        // Keras Applications defines these two layers for ConvNeXt and Inception-ResNet.
-        add({"LayerScale"},
-            [](Call& call) { return call.last.binary("Mul", call.input(), call.weight("gamma")); });
-        add({"CustomScaleLayer"}, [](Call& call) {
-            return call.last.binary(
-                "Add", call.input(),
-                call.last.binary("Mul", call.inputs.at(1), call.emit.scalar(call.config.at("scale"))));
-        });
-        return layers;
-    }();
-    const std::string plain = type.substr(type.rfind('>') + 1);
-    const auto found =
-        std::ranges::find_if(table, [&](const auto& entry) { return matchesGlob(entry.first, plain); });
-    return found == table.end() ? nullptr : found->second;
+const std::string& Call::input(size_t index) {
+    if (index >= inputs.size())
+        refuse("Its input {} is missing.", index + 1);
+    inputsRead = std::max(inputsRead, index + 1);
+    return inputs[index];
+}
+
+const std::vector<std::string>& Call::allInputs() {
+    inputsRead = inputs.size();
+    return inputs;
+}
+
+bool isSupportedLayer(const std::string& type) {
+    return kindOfLayer(type) != nullptr;
+}
+
+bool keepsSpareVariables(const std::string& type) {
+    // Normalization counts the samples that it was adapted to, and the others store their random state.
+    return formats::isListed(type, "Normalization Random* *Dropout* GaussianNoise StochasticDepth");
+}
+
+std::string emitLayer(Call& call) {
+    // Any layer may have these. Regularisers, constraints and "trainable" are among the terms of training.
+    constexpr std::string_view common =
+        "name trainable batch_input_shape batch_shape input_shape input_dim "
+        "input_dtype autocast dynamic seed rng_type *_initializer *_regularizer "
+        "*_constraint";
+    const LayerKind* kind = kindOfLayer(call.type);
+    if (kind == nullptr)
+        refuse("It can't be called.");
+    checkDataType(call);
+    std::string output = kind->emit(call);
+    const std::vector<std::string> unread =
+        call.config.leftOver(fmt::format("{} {}", common, kind->harmless));
+    if (!unread.empty())
+        refuse("Its setting \"{}\" is not supported.", unread.front());
+    if (call.inputsRead < call.inputs.size())
+        refuse("It is called with {}, and Jostle reads only {}.", counted(call.inputs.size(), "argument"),
+               call.inputsRead);
+    return output;
 }
 
 } // namespace jostle::keras

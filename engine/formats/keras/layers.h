@@ -2,6 +2,7 @@
 
 #include "formats/channels_last.h"
 #include "formats/keras/model.h"
+#include "formats/tracked_json.h"
 
 namespace jostle::keras {
 
@@ -10,21 +11,34 @@ struct Call {
     formats::Emitter& emit;
     formats::ChannelsLast& last;
     std::string type;
-    const Json& config;
+    formats::TrackedJson config;
     std::vector<std::string> inputs;
     bool versionThree;
     Warnings& warnings;
     /// The layer's next weight, in the order in which Keras makes them.
     std::function<std::string(const std::string& part)> weight;
+    /// The call passes training=False, which holds even while the model trains.
+    bool staysInInference = false;
 
-    const std::string& input() const;
+    size_t inputsRead = 0;
+    /// The layer sets this if it does something in training that Jostle leaves out.
+    bool isSkippedInTraining = false;
+
+    const std::string& input(size_t index = 0);
+    const std::vector<std::string>& allInputs();
 };
 
 Warning customCodeWarning(const std::string& name);
 
-using Layer = std::string (*)(Call&);
+/// Reads a number, nested lists of numbers, or Keras 3's wrapping of an array.
+std::vector<double> numbersIn(const Json& value);
 
-/// Returns null for a class that is not supported.
-Layer layerOfType(const std::string& type);
+bool isSupportedLayer(const std::string& type);
+
+/// Whether a layer's stored variables may include some that don't change its output, such as a counter.
+bool keepsSpareVariables(const std::string& type);
+
+/// Emits the layer and returns its output. Refuses a setting or an input that the layer didn't consume.
+std::string emitLayer(Call& call);
 
 } // namespace jostle::keras

@@ -1,5 +1,7 @@
 #include "formats/keras/losses.h"
 
+#include "formats/consumption.h"
+#include "formats/tracked_json.h"
 #include "io/text.h"
 
 namespace jostle::keras {
@@ -19,6 +21,20 @@ std::string spellingOf(const Json& loss) {
     return formats::textOf(loss, formats::member(loss, "config").is_string() ? "config" : "class_name");
 }
 
+void noteLossSettings(const Json& loss, const std::string& head, StatedTraining& training) {
+    formats::TrackedJson config(formats::member(loss, "config"));
+    if (const double share = config.valueOr("label_smoothing", 0.0); share != 0)
+        training.labelSmoothing[head] = share;
+    // Whether the output holds logits shows in its last layer.
+    std::vector<std::string> unsupported = config.leftOver("name dtype fn from_logits reduction axis");
+    if (!formats::isListed(config.text("reduction", "auto"), "auto sum_over_batch_size mean*"))
+        unsupported.emplace_back("reduction");
+    if (const int axis = config.valueOr("axis", -1); axis != -1 && axis != 1)
+        unsupported.emplace_back("axis");
+    for (const std::string& key : unsupported)
+        training.obstacles.push_back(fmt::format("the setting \"{}\" of the loss of \"{}\"", key, head));
+}
+
 } // namespace
 
 void noteLosses(const Json& training, ModelFile& model) {
@@ -31,9 +47,12 @@ void noteLosses(const Json& training, ModelFile& model) {
     Json heads;
     for (size_t index = 0; index < model.outputNames.size(); ++index) {
         const std::string& name = model.outputNames[index];
-        const std::string spelling = spellingOf(entryFor(formats::member(training, "loss"), index, name));
+        const Json& loss = entryFor(formats::member(training, "loss"), index, name);
+        const std::string spelling = spellingOf(loss);
         std::string plain = lowerCase(spelling);
         std::erase(plain, '_');
+        if (known.contains(plain))
+            noteLossSettings(loss, name, model.training);
         if (!spelling.empty())
             heads[name]["loss"] = known.contains(plain) ? known.at(plain) : spelling;
         if (const Json& weight = entryFor(formats::member(training, "loss_weights"), index, name);

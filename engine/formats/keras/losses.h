@@ -8,7 +8,8 @@ namespace jostle::keras {
 inline constexpr std::string_view convertingLine =
     "In Keras 3, model.export(\"model.onnx\", format=\"onnx\") converts it.";
 
-/// Puts each output's compiled loss and weight into the model's metadata.
+/// Puts each output's compiled loss and weight into the model's metadata, and the loss's settings into its
+/// terms of training.
 void noteLosses(const Json& training, ModelFile& model);
 
 } // namespace jostle::keras

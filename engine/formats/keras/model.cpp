@@ -1,5 +1,7 @@
+#include "formats/keras/keywords.h"
 #include "formats/keras/layers.h"
 #include "formats/keras/losses.h"
+#include "formats/keras/training_terms.h"
 #include "io/text.h"
 
 #include <algorithm>
@@ -38,7 +40,7 @@ void collectUnknown(const Json& model, std::set<std::string>& unknown) {
             refuse("Its layer \"{}\" is a Lambda, which holds Python code, and Jostle never runs code from a "
                    "file. {}",
                    nameOfLayer(layer), convertingLine);
-        else if (typeOf(layer) != "InputLayer" && layerOfType(typeOf(layer)) == nullptr)
+        else if (typeOf(layer) != "InputLayer" && !isSupportedLayer(typeOf(layer)))
             unknown.insert(typeOf(layer));
     }
 }
@@ -68,13 +70,6 @@ std::optional<formats::Constant> constantOf(const Json& value) {
     }
     whole.shape.insert(whole.shape.begin(), std::ssize(value));
     return whole;
-}
-
-/// Whether a call passes this keyword as true.
-bool passesTrue(const Json& node, const std::string& keyword) {
-    return node.is_structured() && (formats::member(node, keyword) == true ||
-                                    std::any_of(node.begin(), node.end(),
-                                                [&](const Json& part) { return passesTrue(part, keyword); }));
 }
 
 /// Finds the tensors and plain numbers among a call's arguments, in any of Keras's spellings.
@@ -151,12 +146,26 @@ void unwrapTuples(Json& value) {
             unwrapTuples(part);
 }
 
+/// What the models around a layer, and their calls, say about training it.
+struct Mode {
+    bool frozen = false;
+    bool staysInInference = false;
+};
+
 class Lowerer {
 public:
     Lowerer(const Description& description, formats::Emitter& emitter)
         : description_(description), emit_(emitter) {}
 
-    Named runModel(const Json& model, const LayerPath& path, const Values& inputs) {
+    Named runModel(const Json& model, const LayerPath& path, const Values& inputs, Mode mode) {
+        const std::vector<std::string> unread = formats::TrackedJson(model.at("config"))
+                                                    .leftOver("name trainable dtype autocast dynamic layers "
+                                                              "input_layers output_layers build_input_shape");
+        if (!unread.empty())
+            refuse("The setting \"{}\" of its {} model is not supported.", unread.front(), typeOf(model));
+        // In Keras 3, a layer can be thawed within a nested model that is frozen.
+        if (!description_.versionThree || path.names.empty())
+            mode.frozen = mode.frozen || !formats::valueOr(model.at("config"), "trainable", true);
         std::vector<LayerPath> paths;
         std::map<std::string, int> counts;
         for (const Json& layer : layersOf(model)) {
@@ -173,21 +182,34 @@ public:
             paths.back().keys.push_back(earlier == 0 ? key : fmt::format("{}_{}", key, earlier));
         }
         if (typeOf(model) != "Sequential")
-            return runGraph(model, paths, inputs);
+            return runGraph(model, paths, inputs, mode);
         Named outputs{{"output", inputs.at(0)}};
         for (size_t index = 0; const Json& layer : layersOf(model)) {
             if (typeOf(layer) != "InputLayer")
-                outputs = runLayer(layer, paths[index], {outputs.at(0).second});
+                outputs = runLayer(layer, paths[index], {outputs.at(0).second}, mode);
             ++index;
         }
         return outputs;
     }
 
+    /// This waits for the last layer, since a search by name may offer a layer the variables of another.
+    void requireAllVariablesUsed() const {
+        for (const auto& [layer, variables] : storedByLayer_)
+            for (const Variable& variable : variables)
+                if (!claimed_.contains(variable.tensor))
+                    refuse("Its layer \"{}\" has a stored variable {}of the shape {} that Jostle has no use "
+                           "for. "
+                           "The layer may be quantised, or the model's own code.",
+                           layer, variable.part.empty() ? "" : fmt::format("\"{}\" ", variable.part),
+                           describe(variable.tensor->shape));
+    }
+
     bool rescalesLevels = false;
+    StatedTraining training;
     Warnings warnings;
 
 private:
-    Named runGraph(const Json& model, const std::vector<LayerPath>& paths, const Values& inputs) {
+    Named runGraph(const Json& model, const std::vector<LayerPath>& paths, const Values& inputs, Mode mode) {
         const Json& layers = layersOf(model);
         std::map<std::string, std::vector<Named>> calls;
         std::map<std::string, const Json*> byName;
@@ -230,13 +252,7 @@ private:
                             return find(each, false) != nullptr;
                         }))
                         break;
-                    if (passesTrue(node, "approximate"))
-                        refuse("Its layer \"{}\" asks for an approximation, which is not supported.",
-                               paths[index].names.back());
-                    if (passesTrue(node, "training"))
-                        append(warnings, {{"training-mode", "The model calls layers with training=True. "
-                                                            "Jostle runs them in inference mode, so its "
-                                                            "outputs differ from Keras's."}});
+                    const Mode modeOfCall = modeOf(node, paths[index].names.back(), mode);
                     Values arguments;
                     for (const Argument& argument : argumentsOf(node)) {
                         const auto* reference = std::get_if<Reference>(&argument);
@@ -244,7 +260,7 @@ private:
                                                 ? resultsOf(*reference, false).at(reference->output).second
                                                 : emit_.constant(std::get<formats::Constant>(argument)));
                     }
-                    made.push_back(runLayer(layers[index], paths[index], arguments));
+                    made.push_back(runLayer(layers[index], paths[index], arguments, modeOfCall));
                     progressed = true;
                 }
             }
@@ -270,53 +286,83 @@ private:
                 (typeOf(layers[0]) == "InputLayer" || layers[0].at("config").contains("batch_input_shape")));
     }
 
-    Named runLayer(const Json& layer, const LayerPath& path, const Values& inputs) {
+    Mode modeOf(const Json& call, const std::string& layer, Mode mode) {
+        const std::optional<bool> passed = consumeKeywords(call, layer);
+        if (passed == true)
+            append(warnings,
+                   {{"training-mode", "The model calls layers with training=True. Jostle runs them in "
+                                      "inference mode, so its outputs differ from Keras's."}});
+        // Keras 3 stores the argument's default with each call, and overrides it when the model trains.
+        if (passed == false && !description_.versionThree)
+            mode.staysInInference = true;
+        return mode;
+    }
+
+    /// Adds the stored variable that is the layer's `part`, or else the one at `place`, and returns its name.
+    std::string claimWeight(const std::vector<Variable>& stored, size_t place, const std::string& part,
+                            const LayerPath& path) {
+        const auto named = std::ranges::find(stored, part, &Variable::part);
+        if (named == stored.end() && place >= stored.size())
+            refuse("The file has no {} for it.", part);
+        const TensorPtr& tensor = named != stored.end() ? named->tensor : stored[place].tensor;
+        const bool isUnclaimed = claimed_.insert(tensor).second;
+        if (!isUnclaimed)
+            refuse("The file doesn't tell its weights from another layer's. Load it in Keras, and save it as "
+                   ".keras.");
+        const std::string plain = path.names.back() + '/' + part;
+        const bool isUnique = weightNames_.insert(plain).second;
+        return emit_.weight(isUnique ? plain : join(path.names, "/") + '/' + part, tensor);
+    }
+
+    Named runLayer(const Json& layer, const LayerPath& path, const Values& inputs, Mode mode) {
         if (isModel(layer))
-            return runModel(layer, path, inputs);
+            return runModel(layer, path, inputs, mode);
         const std::string& name = path.names.back();
+        const std::string type = typeOf(layer);
+        const std::string plainType = type.substr(type.rfind('>') + 1);
+        const Json& config = layer.at("config");
         const std::vector<Variable> stored = description_.weights(path);
+        if (!keepsSpareVariables(plainType))
+            storedByLayer_[name].insert(storedByLayer_[name].end(), stored.begin(), stored.end());
         Values& made = weights_[&layer];
         size_t next = 0;
         const auto weight = [&](const std::string& part) {
             if (next == made.size()) {
-                const auto named = std::ranges::find(stored, part, &Variable::part);
-                if (named == stored.end() && next >= stored.size())
-                    refuse("The file has no {} for it.", part);
-                const TensorPtr& tensor = named != stored.end() ? named->tensor : stored[next].tensor;
-                const bool isUnclaimed = claimed_.insert(tensor).second;
-                if (!isUnclaimed)
-                    refuse("The file doesn't tell its weights from another layer's. Load it in Keras, and "
-                           "save it as .keras.");
-                const std::string plain = name + '/' + part;
-                const bool isUnique = weightNames_.insert(plain).second;
-                made.push_back(emit_.weight(isUnique ? plain : join(path.names, "/") + '/' + part, tensor));
+                made.push_back(claimWeight(stored, next, part, path));
+                StatedTraining::TensorTerms terms = termsOfWeight(plainType, config, part);
+                terms.frozen = mode.frozen || !formats::valueOr(config, "trainable", true) ||
+                               (mode.staysInInference && part.starts_with("moving_"));
+                training.tensors[made.back()] = terms;
             }
             return made[next++];
         };
-        const std::string type = typeOf(layer);
-        if (const Json& scale = formats::member(layer.at("config"), "scale");
-            type == "Rescaling" && weightNames_.empty())
+        if (const Json& scale = formats::member(config, "scale"); type == "Rescaling" && weightNames_.empty())
             rescalesLevels = rescalesLevels || (scale.is_number() && scale.get<double>() < 0.01);
         emit_.enter(name);
         Call call{emit_,
                   last_,
-                  type.substr(type.rfind('>') + 1),
-                  layer.at("config"),
+                  plainType,
+                  formats::TrackedJson(config),
                   inputs,
                   description_.versionThree,
                   warnings,
-                  weight};
+                  weight,
+                  mode.staysInInference};
         if (const std::string module = formats::textOf(layer, "module", "keras");
             module.find("keras") == std::string::npos ||
             (layer.contains("module") && layer.at("module").is_null()))
             append(warnings, {customCodeWarning(type)});
+        Named outputs;
         try {
-            if (layerOfType(type) == nullptr)
-                refuse("It can't be called.");
-            return {{name, layerOfType(type)(call)}};
+            outputs = {{name, emitLayer(call)}};
         } catch (const InputError& error) {
             refuse("Its {} layer \"{}\" can't be used. {}", type, name, error.what());
         }
+        if (penalisesActivity(plainType, config))
+            training.obstacles.push_back(fmt::format("the activity regulariser of \"{}\"", name));
+        if (call.isSkippedInTraining && !mode.staysInInference)
+            training.skippedLayers.push_back(name);
+        return outputs;
     }
 
     const Description& description_;
@@ -326,6 +372,7 @@ private:
     std::map<const Json*, Values> weights_; ///< A layer that is called twice uses the same weights again.
     std::set<std::string> weightNames_;
     std::set<TensorPtr> claimed_;
+    std::map<std::string, std::vector<Variable>> storedByLayer_;
 };
 
 } // namespace
@@ -346,7 +393,9 @@ ModelFile lower(const Description& description, const ReadOptions& options) {
     const auto [input, shape] = inputOfModel(described);
     formats::Emitter emitter(input, formats::fixedChannelsLast(shape, options.size, model));
     Lowerer lowerer(description, emitter);
-    emitter.finish(lowerer.runModel(described, {}, {input}), model);
+    emitter.finish(lowerer.runModel(described, {}, {input}, {}), model);
+    lowerer.requireAllVariablesUsed();
+    model.training = lowerer.training;
     model.rescalesLevels = lowerer.rescalesLevels;
     model.warnings = lowerer.warnings;
     noteLosses(description.training, model);

@@ -52,7 +52,7 @@ std::string power(Importer& in, const SourceNode& node) {
     if (size == 0 || !(size <= 1024))
         refuse("The exponent {} is not supported.", number);
     if (size != 0.5 && size != std::round(size))
-        return in.apply("Exp", {in.apply("Mul", {in.apply("Log", {base}), in.emitScalar(number)})});
+        return in.emit({"Pow", {base}, {}, {{"exponent", number}}});
     std::string result = size == 0.5 ? in.apply("Sqrt", {base}) : base;
     for (int factors = 1; factors < size; ++factors)
         result = in.apply("Mul", {result, base});
@@ -112,6 +112,8 @@ std::string attention(Importer& in, const SourceNode& node) {
         (node.hasInput(3) && in.isIntegral(node.input(3))))
         refuse(
             "Causal attention, a cache, padded keys, a soft cap and a mask of booleans are not supported.");
+    if (node.integer("left_window_size", -1) >= 0 || node.integer("right_window_size", -1) >= 0)
+        refuse("Attention within a window is not supported.");
     const auto swapped = [&](const std::string& value, const Shape& order) {
         return in.emit({"Transpose", {value}, {}, {{"perm", order}}});
     };

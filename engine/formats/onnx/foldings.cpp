@@ -71,17 +71,21 @@ Results shape(Importer& importer, const SourceNode& node) {
     return {{{end - start}, {extents.begin() + start, extents.begin() + end}, true}};
 }
 
+Results identity(Importer& importer, const SourceNode& node) {
+    return {input(importer, node)};
+}
+
 Results cast(Importer& importer, const SourceNode& node) {
     Constant result = input(importer, node);
-    if (node.op == "Cast")
-        result.integral = !isFloatType(node.integer("to"));
-    if (node.op == "CastLike")
-        result.integral = importer.isIntegral(node.input(1));
+    const int64_t type = importer.typeOf(node.output);
+    result.integral = !isFloatType(type);
     for (double& value : result.values) {
-        if (isBoolType(node.integer("to")))
+        if (isBoolType(type))
             value = static_cast<double>(value != 0);
         else if (result.integral)
             value = std::trunc(value);
+        if (isLevelType(type) && (value < levelRange(type).first || value > levelRange(type).second))
+            refuse("The value {} doesn't fit the type that it is cast to.", value);
     }
     return {result};
 }
@@ -233,7 +237,7 @@ const std::map<std::string, Folding, std::less<>>& foldings() {
     static const auto table = [] {
         std::map<std::string, Folding, std::less<>> ops = {{"Shape", shape},
                                                            {"Size", shape},
-                                                           {"Identity", cast},
+                                                           {"Identity", identity},
                                                            {"Cast", cast},
                                                            {"CastLike", cast},
                                                            {"Reshape", reshape},

@@ -1,6 +1,8 @@
 #include "formats/onnx/importer.h"
 
 #include "core/error.h"
+#include "formats/consumption.h"
+#include "formats/onnx/signatures.h"
 
 #include <algorithm>
 
@@ -14,6 +16,14 @@ class NodeError : public InputError {
 public:
     using InputError::InputError;
 };
+
+/// Floats neither truncate a quotient nor wrap around, as whole numbers do.
+void refuseWholeNumberArithmetic(const std::string& op, int64_t type) {
+    const bool truncates = !isFloatType(type) && formats::isListed(op, "Div Pow ReduceMean ReduceL2");
+    const bool wraps = isLevelType(type) && formats::isListed(op, "Add Sub Mul Neg Abs");
+    if (truncates || wraps)
+        refuse("It computes in whole numbers, which is not supported. Cast its input to floats first.");
+}
 
 } // namespace
 
@@ -32,6 +42,7 @@ public:
     template <class Work>
     auto run(Work work) const {
         try {
+            requireConsumed(node_);
             return work();
         } catch (const NodeError&) {
             throw;
@@ -45,7 +56,8 @@ private:
     const SourceNode& node_;
 };
 
-Importer::Importer(const Source& source, const std::string& input, const Shape& shape) : source_(source) {
+Importer::Importer(const Source& source, const std::string& input, const Shape& shape)
+    : source_(source), types_(source) {
     validateShape(shape);
     graph.input = input;
     graph.inputShape = shape;
@@ -65,6 +77,7 @@ void Importer::declare(const SourceNode& node) {
     }
     for (const std::string& name : node.inputs)
         ++readers_[name];
+    types_.declare(node);
 }
 
 void Importer::import(const SourceNode& node) {
@@ -73,7 +86,11 @@ void Importer::import(const SourceNode& node) {
 }
 
 void Importer::translate(const SourceNode& node) {
-    define(node.output, Visit(*this, node).run([&] { return translations().at(node.op)(*this, node); }));
+    const auto emitOps = [&] {
+        refuseWholeNumberArithmetic(node.op, typeOf(node.output));
+        return translations().at(node.op)(*this, node);
+    };
+    define(node.output, Visit(*this, node).run(emitOps));
 }
 
 const SourceNode& Importer::producerOf(const std::string& name) const {
@@ -97,6 +114,9 @@ bool Importer::comesFromWeight(const std::string& name, int depth) const {
     // What can't be folded is computed when the weights are bound.
     if (!foldings().contains(producer->second->op))
         return true;
+    // Whole numbers are no weights, even if they were cast from floats.
+    if (producer->second->op.starts_with("Cast") && isIntegral(name))
+        return false;
     const auto& inputs = producer->second->inputs;
     return std::any_of(inputs.begin(), inputs.begin() + std::min<ptrdiff_t>(2, std::ssize(inputs)),
                        [&](const std::string& input) { return comesFromWeight(input, depth + 1); });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/error.h"
+#include "formats/onnx/element_types.h"
 #include "formats/onnx/source.h"
 #include "ops/op.h"
 
@@ -27,7 +29,8 @@ public:
     bool varies(const std::string& name) const {
         return operands_.contains(name) && shapes_.at(operands_.at(name)).varies;
     }
-    bool isIntegral(const std::string& name) { return !comesFromWeight(name) && constant(name).integral; }
+    int64_t typeOf(const std::string& name) const { return types_.of(name); }
+    bool isIntegral(const std::string& name) const { return !isFloatType(typeOf(name)); }
 
     /// These read what newer opsets pass as input `index`, and older ones as the attribute `name`.
     std::optional<Shape> integers(const SourceNode& node, size_t index, std::string_view name);
@@ -50,6 +53,7 @@ public:
 
     Graph graph;
     WeightSet weights;
+    Warnings warnings;
 
 private:
     class Visit;
@@ -61,6 +65,7 @@ private:
     void translate(const SourceNode& node);
 
     const Source& source_;
+    ElementTypes types_;
     std::map<std::string, const SourceNode*> producers_;
     std::map<std::string, int> readers_;
     std::map<std::string, std::string> operands_;

@@ -87,9 +87,9 @@ std::string levelsFrom(Importer& in, const SourceNode& node, const std::string& 
     const Shape shape = in.shapeOf(value);
     const std::string scaled =
         in.apply("Div", {value, alongAxis(in, node.input(*grid.scale), shape, grid.axis)});
-    return roundWithin(
-        in, scaled, given ? alongAxis(in, node.input(grid.zero), shape, grid.axis) : in.emitScalar(0),
-        levelRange(given ? in.constant(node.input(grid.zero)).type : node.integer("output_dtype")));
+    return roundWithin(in, scaled,
+                       given ? alongAxis(in, node.input(grid.zero), shape, grid.axis) : in.emitScalar(0),
+                       levelRange(in.typeOf(given ? node.input(grid.zero) : node.output)));
 }
 
 std::string linear(Importer& in, const SourceNode& node) {

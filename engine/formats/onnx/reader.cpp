@@ -1,5 +1,6 @@
 #include "formats/onnx/reader.h"
 
+#include "formats/consumption.h"
 #include "formats/onnx/importer.h"
 #include "io/text.h"
 
@@ -165,6 +166,36 @@ Shape fixedShape(const SourceInput& input, ImageSize size, ModelFile& model) {
     return shape;
 }
 
+/// Exporters store equal tensors once, and fresh layers have many. A file doesn't tell that from true
+/// sharing.
+void warnOfSharedTensors(const Source& source, const std::vector<const SourceNode*>& nodes,
+                         ModelFile& model) {
+    std::map<std::string, int> layers;
+    for (const SourceNode* node : nodes) {
+        const bool isLayer = formats::isListed(node->op, "Conv Gemm MatMul PRelu *Normalization");
+        const bool isBiasOrScale = formats::isListed(node->op, "Add Mul");
+        for (const std::string& input : node->inputs) {
+            const auto stored = source.tensors.find(input);
+            if (stored == source.tensors.end() || !std::holds_alternative<TensorPtr>(stored->second))
+                continue;
+            const Tensor& tensor = *std::get<TensorPtr>(stored->second);
+            if (tensor.values.size() > 1 && (isLayer || (isBiasOrScale && tensor.shape.size() == 1)))
+                ++layers[input];
+        }
+    }
+    std::vector<std::string> shared;
+    for (const auto& [name, count] : layers)
+        if (count > 1)
+            shared.push_back(name);
+    if (!shared.empty())
+        model.warnings.push_back(
+            {"shared-tensors",
+             fmt::format("Training and weight noise keep these tensors tied, since each serves two layers or "
+                         "more: {}. If the exporter merged them only because they were equal, export without "
+                         "optimising (in PyTorch, optimize=False).",
+                         joinSome(shared))});
+}
+
 } // namespace
 
 bool probe(std::string_view start) {
@@ -186,6 +217,7 @@ ModelFile read(const std::string& path, ImageSize size) {
     const std::string producer = lowerCase(source.producer);
     ModelFile model{.metadata = source.metadata,
                     .takesBytes = isByteType(input.type),
+                    .takesSignedBytes = isSignedByteType(input.type),
                     .fromTensorFlow = producer.starts_with("tf") || producer.starts_with("keras") ||
                                       source.metadata.contains(tensorFlowKey)};
 
@@ -212,6 +244,10 @@ ModelFile read(const std::string& path, ImageSize size) {
     model.graph = std::move(importer.graph);
     model.weights = std::move(importer.weights);
     pruneUnused(model.graph, model.weights);
+    append(model.warnings, importer.warnings);
+    // Jostle's own files share only the tensors that their source shared.
+    if (producer != "jostle")
+        warnOfSharedTensors(source, nodes, model);
     if (std::ranges::count(model.graph.nodes, "Round", &Node::op) > 0)
         model.warnings.push_back({"straight-through",
                                   "The model is quantised. Its rounding is kept, and gradients pass straight "

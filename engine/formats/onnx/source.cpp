@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "formats/onnx/element_types.h"
 #include "io/binary_numbers.h"
 #include "io/files.h"
 #include "io/text.h"
@@ -129,6 +130,8 @@ SourceNode nodeOf(const onnx::NodeProto& proto) {
             node.attributes[attribute.name()] = attribute.s();
         else if (attribute.type() == onnx::AttributeProto::INTS)
             node.attributes[attribute.name()] = Shape(attribute.ints().begin(), attribute.ints().end());
+        else
+            node.unreadAttributes.push_back(attribute.name());
     }
     return node;
 }
@@ -145,6 +148,7 @@ void addNode(Source& source, const onnx::NodeProto& proto, const std::string& pa
     if (node.op == "ConstantOfShape" && !proto.attribute().empty()) {
         node.inputs.push_back(node.output + " (fill)");
         source.tensors[node.inputs.back()] = constantOf(proto, path);
+        std::erase(node.unreadAttributes, "value");
     }
     source.nodes.push_back(std::move(node));
 }
@@ -174,34 +178,6 @@ const std::string& SourceNode::input(size_t index) const {
     if (!hasInput(index))
         refuse("Its input {} is missing.", index + 1);
     return inputs[index];
-}
-
-bool isFloatType(int64_t type) {
-    return type == Proto::FLOAT || type == Proto::FLOAT16 || type == Proto::DOUBLE || type == Proto::BFLOAT16;
-}
-
-bool isBoolType(int64_t type) {
-    return type == Proto::BOOL;
-}
-
-bool isByteType(int64_t type) {
-    return type == Proto::UINT8;
-}
-
-std::pair<float, float> levelRange(int64_t type) {
-    switch (type) {
-    case Proto::UNDEFINED:
-    case Proto::UINT8:
-        return {0, UINT8_MAX};
-    case Proto::INT8:
-        return {INT8_MIN, INT8_MAX};
-    case Proto::UINT16:
-        return {0, UINT16_MAX};
-    case Proto::INT16:
-        return {INT16_MIN, INT16_MAX};
-    default:
-        refuse("Only whole numbers of 8 or 16 bits are supported as levels.");
-    }
 }
 
 Source parseSource(const std::string& path) {

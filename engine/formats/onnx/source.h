@@ -23,6 +23,8 @@ using Stored = std::variant<TensorPtr, Constant>;
 /// `output` is the first of `outputs`. An op outside the default domain is spelled "domain.Op".
 struct SourceNode : Node {
     std::vector<std::string> outputs;
+    /// The attributes of a type that `attributes` can't hold, such as a tensor or a graph.
+    std::vector<std::string> unreadAttributes;
 
     /// An optional input is left out by an empty name.
     bool hasInput(size_t index) const { return index < inputs.size() && !inputs[index].empty(); }
@@ -48,11 +50,5 @@ struct Source {
 };
 
 Source parseSource(const std::string& path);
-
-bool isFloatType(int64_t type);
-bool isBoolType(int64_t type);
-bool isByteType(int64_t type);
-/// The lowest and highest level of a quantised type; 0 stands for unsigned bytes.
-std::pair<float, float> levelRange(int64_t type);
 
 } // namespace jostle::onnxformat

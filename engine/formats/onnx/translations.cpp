@@ -21,12 +21,35 @@ std::string direct(Importer& importer, const SourceNode& node) {
 }
 
 std::string cast(Importer& importer, const SourceNode& node) {
-    if (node.op == "Cast" && !isFloatType(node.integer("to")))
+    if (importer.isIntegral(node.output))
         refuse("A cast to whole numbers has no gradient.");
     return first(importer, node);
 }
 
+void warnOfTrainingMode(Importer& importer) {
+    append(
+        importer.warnings,
+        {{"training-mode", "The model was exported in training mode. Jostle runs its batch norm and dropout "
+                           "in inference mode, so its outputs differ from those of other runtimes."}});
+}
+
+std::string batchNorm(Importer& importer, const SourceNode& node) {
+    // Before opset 14, the further outputs are the only sign of training mode.
+    const bool givesStatistics = node.outputs.size() > 1 && !node.outputs[1].empty();
+    if (node.integer("training_mode") != 0 || node.integer("is_test", 1) == 0 || givesStatistics)
+        warnOfTrainingMode(importer);
+    return direct(importer, node);
+}
+
+std::string gelu(Importer& importer, const SourceNode& node) {
+    if (const std::string way = node.text("approximate", "none"); way != "none" && way != "tanh")
+        refuse("The approximation \"{}\" is unknown.", way);
+    return direct(importer, node);
+}
+
 std::string dropout(Importer& importer, const SourceNode& node) {
+    if (importer.real(node, 2, "training_mode").value_or(0) != 0 || node.integer("is_test", 1) == 0)
+        warnOfTrainingMode(importer);
     return importer.emit({"Dropout",
                           {first(importer, node)},
                           {},
@@ -99,7 +122,8 @@ std::string concat(Importer& importer, const SourceNode& node) {
 }
 
 std::string softmax(Importer& importer, const SourceNode& node) {
-    const bool flattens = importer.opset() < 13;
+    // ONNX Runtime's quantised softmax states the opset whose rules it follows.
+    const bool flattens = node.integer("opset", importer.opset()) < 13;
     const int64_t axis = axisOf(importer, node, flattens ? 1 : -1);
     const Shape shape = importer.shapeOf(node.input(0));
     Shape flat = shape;
@@ -221,10 +245,12 @@ const Translations& translations() {
             for (const char* name : names)
                 ops[name] = translation;
         };
-        add(direct, {"Conv", "MatMul", "BatchNormalization", "LRN", "MaxPool", "AveragePool"});
+        add(direct, {"Conv", "MatMul", "LRN", "MaxPool", "AveragePool"});
         add(direct, {"Add", "Sub", "Mul", "Div", "PRelu", "Abs", "Exp", "Log", "Neg", "Sqrt"});
         add(direct, {"Relu", "LeakyRelu", "Elu", "Selu", "Sigmoid", "HardSigmoid", "Swish", "HardSwish",
-                     "Softplus", "Tanh", "Gelu", "Erf", "Round"});
+                     "Softplus", "Tanh", "Erf", "Round"});
+        add(batchNorm, {"BatchNormalization"});
+        add(gelu, {"Gelu"});
         add(first, {"Identity"});
         add(cast, {"Cast", "CastLike"});
         add(dropout, {"Dropout"});

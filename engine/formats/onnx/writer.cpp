@@ -2,9 +2,11 @@
 
 #include "formats/onnx/reader.h"
 #include "ops/op.h"
+#include "ops/window.h"
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <onnx/onnx_pb.h>
 #include <set>
@@ -17,6 +19,46 @@ using Proto = onnx::TensorProto;
 bool dilatesAnAverage(const Node& node) {
     return node.op == "AveragePool" &&
            std::ranges::any_of(node.integers("dilations"), [](int64_t step) { return step != 1; });
+}
+
+/// Runtimes disagree on what `ceil_mode` counts and where its last window lies, so it is written as padding.
+std::vector<Node> withoutCeilMode(Node node, const ShapeTable& shapes) {
+    if (node.integer("ceil_mode") == 0)
+        return {node};
+    const Shape kernel = node.integers("kernel_shape");
+    const PlacedWindow placed = placeWindow(node, shapes.at(node.inputs[0]).shape, kernel);
+    Shape before = placed.window.padBegin;
+    Shape after = placed.window.padEnd;
+    // ONNX Runtime takes no padding as wide as the kernel, which a dilated window may need.
+    if (!std::ranges::equal(after, kernel, std::less()))
+        return {node};
+
+    std::vector<Node> nodes;
+    if (node.integer("count_include_pad") != 0) {
+        // The padding that was asked for counts in the divisor, but the overhang doesn't.
+        const size_t rank = kernel.size() + 2;
+        Shape pads(2 * rank, 0);
+        for (size_t axis = 0; axis < kernel.size(); ++axis) {
+            pads[2 + axis] = before[axis];
+            pads[rank + 2 + axis] = after[axis] - placed.overhang[axis];
+        }
+        nodes.push_back({"Pad", node.inputs, node.output + " (padded)", {{"pads", pads}}});
+        node.inputs = {nodes.back().output};
+        before.assign(kernel.size(), 0);
+        after = placed.overhang;
+    }
+    for (const char* name : {"auto_pad", "ceil_mode", "count_include_pad"})
+        node.attributes.erase(name);
+    before.insert(before.end(), after.begin(), after.end());
+    node.attributes["pads"] = before;
+    nodes.push_back(node);
+    return nodes;
+}
+
+int inputTypeOf(const ModelFile& model) {
+    if (model.takesSignedBytes)
+        return Proto::INT8;
+    return model.takesBytes ? Proto::UINT8 : Proto::FLOAT;
 }
 
 void describeValue(onnx::ValueInfoProto& value, const std::string& name, const Shape& shape, int type,
@@ -87,6 +129,8 @@ public:
             real("max");
         } else if (node.op == "Dropout") {
             real("ratio");
+        } else if (node.op == "Pow") {
+            real("exponent");
         } else if (node.op == "Pad") {
             integers(node.integers("pads"));
             real("value");
@@ -169,6 +213,10 @@ std::string encode(const ModelFile& model) {
     const ShapeTable shapes = inferShapes(graph, graph.inputShape.empty() ? 1 : graph.inputShape[0]);
     const bool freeBatch = !model.batchAxisAdded && graph.inputShape.size() > 1 && graph.inputShape[0] == 1 &&
                            keepsSamplesApart(graph);
+    graph.nodes.clear();
+    for (const Node& node : model.graph.nodes)
+        for (const Node& plain : withoutCeilMode(node, shapes))
+            graph.nodes.push_back(plain);
     if (model.batchAxisAdded) {
         graph.input = graph.nodes.front().output;
         graph.nodes.erase(graph.nodes.begin());
@@ -192,8 +240,8 @@ std::string encode(const ModelFile& model) {
     onnx::GraphProto& written = *proto.mutable_graph();
     written.set_name("model");
     Writer writer(written, opset);
-    describeValue(*written.add_input(), graph.input, shapes.at(graph.input).shape,
-                  model.takesBytes ? Proto::UINT8 : Proto::FLOAT, freeBatch);
+    describeValue(*written.add_input(), graph.input, shapes.at(graph.input).shape, inputTypeOf(model),
+                  freeBatch);
     if (model.takesBytes) {
         const std::string cast = graph.input + " (as floats)";
         writer.add({"Cast", {graph.input}, cast, {{"to", int64_t{Proto::FLOAT}}}});

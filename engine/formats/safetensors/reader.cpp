@@ -1,4 +1,6 @@
+#include "formats/image_processor.h"
 #include "formats/readers.h"
+#include "formats/safetensors/config_keys.h"
 #include "formats/safetensors/state.h"
 #include "io/files.h"
 
@@ -32,8 +34,13 @@ StateDict readState(const std::string& path, ModelFile& model) {
     for (const Json index = formats::readJson(path); const Json& shard : index.at("weight_map"))
         shards.insert(shard.get<std::string>());
     StateDict state;
-    for (const std::string& shard : shards)
-        state.merge(parseTensors(formats::readCompanion(path, shard, model)));
+    for (const std::string& shard : shards) {
+        StateDict part = parseTensors(formats::readCompanion(path, shard, model));
+        // Merging leaves behind the tensors whose names are taken.
+        state.merge(part);
+        if (!part.empty())
+            refuse("Its tensor \"{}\" is in more than one shard.", part.begin()->first);
+    }
     return state;
 }
 
@@ -46,10 +53,8 @@ ModelFile readFolder(const std::string& path, const ReadOptions& options) {
     const Architecture build = architectureOf(config);
     const std::optional<ImageSize> stated = formats::noteHubConfig(folder, model);
     const ImageSize size = options.sizeIsChosen ? options.size : stated.value_or(ImageSize{224, 224});
-    const Json& timmInput = formats::member(formats::member(config, "pretrained_cfg"), "input_size");
-    const int64_t channels = timmInput.is_array() ? timmInput.at(0).get<int64_t>()
-                                                  : formats::valueOr<int64_t>(config, "num_channels", 3);
-    Layers layers(readState(path, model), {1, channels, size.height, size.width});
+    consumeConfig(config, model);
+    Layers layers(readState(path, model), {1, formats::channelsIn(config), size.height, size.width});
     const std::string logits = build(layers, config, "pixel_values");
     layers.requireAllUsed();
     layers.emit.finish({{"logits", logits}}, model);

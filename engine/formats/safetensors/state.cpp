@@ -64,6 +64,10 @@ std::string Layers::conv(const std::string& layer, const std::string& value, int
     if (state_.contains(layer + ".bias"))
         inputs.push_back(tensor(layer + ".bias"));
     const Shape kernel = emit.shape(inputs[1]);
+    if (value == "pixel_values" && kernel.at(1) != emit.shape(value).at(1))
+        refuse("Its first layer takes {}, but config.json states {}. Set num_channels there or, for timm, "
+               "in_chans in model_args.",
+               counted(static_cast<size_t>(kernel.at(1)), "channel"), emit.shape(value).at(1));
     formats::Attributes attributes{{"strides", Shape{stride, stride}},
                                    {"group", emit.shape(value).at(1) / kernel.at(1)}};
     if (padsLikeTensorFlow)

@@ -3,6 +3,8 @@
 #include "io/text.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <set>
 
 namespace jostle::tensorflow {
@@ -138,10 +140,9 @@ std::vector<std::string> rankScores(const Readers& readers, const NodeDef& layer
 
 } // namespace
 
-std::string guessInput(const NodeTable& nodes) {
+std::vector<std::string> possibleInputs(const NodeTable& nodes) {
     const Readers readers(nodes);
-    std::string best;
-    std::pair<ptrdiff_t, bool> most{0, true};
+    std::multimap<std::pair<ptrdiff_t, bool>, std::string, std::greater<>> byReach;
     for (const NodeDef& node : nodes.graph().node()) {
         const AttrValue& shape = attribute(node, "shape");
         const bool isSwitch = attribute(node, "dtype").type() == DT_BOOL ||
@@ -153,14 +154,21 @@ std::string guessInput(const NodeTable& nodes) {
         const std::pair reach(std::ranges::count_if(readers.after(node.name()),
                                                     [](const NodeDef* each) { return isLayer(*each); }),
                               shape.shape().dim_size() > 1);
-        if (reach > most) {
-            most = reach;
-            best = node.name();
-        }
+        if (reach.first > 0)
+            byReach.emplace(reach, node.name());
     }
-    if (best.empty())
+    std::vector<std::string> names;
+    names.reserve(byReach.size());
+    for (const auto& [reach, name] : byReach)
+        names.push_back(name);
+    return names;
+}
+
+std::string guessInput(const NodeTable& nodes) {
+    const std::vector<std::string> names = possibleInputs(nodes);
+    if (names.empty())
         refuse("No placeholder leads to a convolution or a dense layer. Name the input (--input-node).");
-    return best;
+    return names.front();
 }
 
 Shape shapeOfInput(const NodeTable& nodes, const std::string& input) {

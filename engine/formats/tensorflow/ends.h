@@ -7,6 +7,9 @@ namespace jostle::tensorflow {
 
 /// The placeholder that feeds the first layer.
 std::string guessInput(const NodeTable& nodes);
+/// The nodes that can be fed and that lead to a layer, the likeliest input first.
+std::vector<std::string> possibleInputs(const NodeTable& nodes);
+
 /// The shape of the node `input`, with −1 for each free extent.
 Shape shapeOfInput(const NodeTable& nodes, const std::string& input);
 

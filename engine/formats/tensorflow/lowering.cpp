@@ -1,5 +1,7 @@
 #include "formats/tensorflow/ends.h"
 #include "formats/tensorflow/operations.h"
+#include "formats/tensorflow/signatures.h"
+#include "formats/tensorflow/switches.h"
 #include "io/text.h"
 
 #include <algorithm>
@@ -24,9 +26,9 @@ struct Outcome {
 /// Emits the nodes that an output needs, as they are at inference.
 class Evaluator {
 public:
-    Evaluator(NodeTable& nodes, const ValueFinder& finder, formats::Emitter& emitter,
+    Evaluator(NodeTable& nodes, const ValueFinder& finder, formats::Emitter& emitter, Switches& switches,
               const std::string& input, const std::string& value)
-        : nodes_(nodes), finder_(finder), emit_(emitter) {
+        : nodes_(nodes), finder_(finder), emit_(emitter), switches_(switches) {
         const Port port(input);
         outcomes_[port.node].values.resize(port.index + 1);
         outcomes_[port.node].values.back() = value;
@@ -112,14 +114,6 @@ private:
         const std::string& op = node.op();
         if (op.starts_with("Random") || op.starts_with("StatelessRandom") || op == "TruncatedNormal")
             return Outcome{.isRandom = true};
-        // The switch between training and inference, which a few graphs have the other way round.
-        if (op.starts_with("Placeholder") && attribute(node, "dtype").type() == DT_BOOL) {
-            const std::string name = lowerCase(node.name().substr(node.name().rfind('/') + 1));
-            const bool meansTest =
-                !matchesGlob("*train*", name) &&
-                (matchesGlob("*test*", name) || matchesGlob("*infer*", name) || name == "tst");
-            return Outcome{{emit_.constant({{}, {meansTest ? 1.0 : 0.0}, true})}};
-        }
         if (op == "Placeholder")
             return Outcome{
                 .failure = fmt::format(
@@ -143,6 +137,14 @@ private:
         if (condition.failed() || condition.isRandom)
             refuse("Its condition isn't fixed. {}", condition.failure);
         return emit_.fixed(condition.values.front()).values.at(0) != 0;
+    }
+
+    Outcome setSwitch(const NodeDef& placeholder, const std::vector<Outcome>& inputs) {
+        std::optional<bool> stored;
+        if (!inputs.empty() && !inputs.front().values.empty())
+            stored = isTrue(inputs.front());
+        const bool value = switches_.valueOf(placeholder.name(), stored);
+        return {{emit_.constant({{}, {value ? 1.0 : 0.0}, true})}};
     }
 
     /// TensorFlow spells dropout as x · scale, or x / keep, times or selected by a random mask.
@@ -202,6 +204,8 @@ private:
                         [&](const std::string& input) { return outcomeAt(input).isDead; }))
             return Outcome{.isDead = true};
         emit_.enter(node.name());
+        if (op.starts_with("Placeholder") && attribute(node, "dtype").type() == DT_BOOL)
+            return setSwitch(node, inputs);
         if (std::optional<Outcome> outcome = source(node))
             return outcome;
         if (op == "PlaceholderWithDefault")
@@ -238,14 +242,17 @@ private:
         const Translation translation = translationOf(op);
         if (translation == nullptr)
             outcome.unknownOps.insert(op);
-        else if (!outcome.failed())
-            outcome.values = translation(operation);
+        if (outcome.failed())
+            return outcome;
+        requireConsumed(node);
+        outcome.values = translation(operation);
         return outcome;
     }
 
     NodeTable& nodes_;
     const ValueFinder& finder_;
     formats::Emitter& emit_;
+    Switches& switches_;
     formats::ChannelsLast last_{emit_};
     std::map<std::string, Outcome> outcomes_;
 
@@ -262,25 +269,45 @@ std::string withoutPortZero(const std::string& name) {
     return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
 }
 
-} // namespace
+Assumption guessedInput(const NodeTable& nodes, const std::string& input) {
+    std::vector<std::string> others = possibleInputs(nodes);
+    std::erase(others, input);
+    return {.name = "input-node",
+            .value = input,
+            .evidence = "Of the nodes that can be fed, it leads to the most layers.",
+            .alternatives = others,
+            .flag = "input-node"};
+}
 
-ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOptions& options,
-                const std::vector<std::string>& stated) {
+Assumption guessedOutputs(const std::vector<std::string>& outputs, std::vector<std::string> others) {
+    std::erase_if(others, [&](const std::string& name) { return std::ranges::count(outputs, name) > 0; });
+    return {.name = "output-node",
+            .value = join(outputs, ","),
+            .evidence = "The graph doesn't name its scores, so each final layer is taken as a head.",
+            .alternatives = others,
+            .flag = "output-node"};
+}
+
+ModelFile lowerWith(Switches& switches, const GraphDef& graph, const ValueFinder& values,
+                    const ReadOptions& options, const std::vector<std::string>& stated) {
     NodeTable nodes(graph);
     const std::string input = options.input.empty() ? guessInput(nodes) : withoutPortZero(options.input);
     if (nodes.find(Port(input).node) == nullptr)
         refuse("It has no node \"{}\". Its input seems to be \"{}\".", input, guessInput(nodes));
-    ModelFile model{.takesBytes = attribute(*nodes.find(Port(input).node), "dtype").type() == DT_UINT8,
+    const int type = attribute(*nodes.find(Port(input).node), "dtype").type();
+    ModelFile model{.takesBytes = type == DT_UINT8 || type == DT_INT8,
+                    .takesSignedBytes = type == DT_INT8,
                     .fromTensorFlow = true,
                     .hasChoosableEnds = true};
     formats::Emitter emitter(input,
                              formats::fixedChannelsLast(shapeOfInput(nodes, input), options.size, model));
-    Evaluator evaluator(nodes, values, emitter, input, input);
+    Evaluator evaluator(nodes, values, emitter, switches, input, input);
 
     std::vector<std::pair<std::string, std::string>> outputs;
     for (const std::string& name : options.outputs.empty() ? stated : options.outputs)
         outputs.emplace_back(withoutPortZero(name), evaluator.valueOf(name));
     const bool guessed = outputs.empty();
+    std::vector<std::string> candidates;
     for (const std::vector<Tower>& towers :
          guessed ? guessOutputs(nodes, input) : std::vector<std::vector<Tower>>()) {
         const auto usable = std::ranges::find_if(
@@ -300,17 +327,45 @@ ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOpti
             if (!onlyPassesOn(*nodes.find(other)) && evaluator.succeeds(other) &&
                 emitter.areSame(evaluator.valueOf(other), likeliest))
                 name = other;
+        for (const std::string& other : ranked)
+            if (!onlyPassesOn(*nodes.find(other)) && evaluator.succeeds(other))
+                candidates.push_back(other);
         if (const std::string value = evaluator.valueOf(name);
             std::ranges::count(outputs, value, &std::pair<std::string, std::string>::second) == 0)
             outputs.emplace_back(name, value);
     }
     emitter.finish(outputs, model);
-    if (guessed)
+    model.warnings = switches.warnings();
+    if (options.input.empty() && (guessed || possibleInputs(nodes).size() > 1))
+        model.assumptions.push_back(guessedInput(nodes, input));
+    if (guessed) {
+        std::vector<std::string> names;
+        names.reserve(outputs.size());
+        for (const auto& [name, value] : outputs)
+            names.push_back(name);
+        model.assumptions.push_back(guessedOutputs(names, candidates));
         model.warnings.push_back(
             {"ends-guessed",
              fmt::format("The graph is read from \"{}\" to \"{}\". Choose other nodes if that is wrong.",
                          input, join(model.outputNames, "\", \""))});
+    }
     return model;
+}
+
+} // namespace
+
+ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOptions& options,
+                const std::vector<std::string>& stated) {
+    Switches byDefault(Switches::Unclear::KeepsItsDefault);
+    try {
+        return lowerWith(byDefault, graph, values, options, stated);
+    } catch (const InputError&) {
+        // A default that leads to what only training does, such as a batch's statistics, must mean training.
+        if (!byDefault.keptAnUnclearDefault())
+            throw;
+    }
+    Switches forInference(Switches::Unclear::MeansTraining);
+    return lowerWith(forInference, graph, values, options, stated);
 }
 
 } // namespace jostle::tensorflow

@@ -61,6 +61,8 @@ std::string withMerged(Operation& op, std::string value) {
         else
             value = activation(op, merged, value, "leakyrelu_alpha");
     }
+    if (next < op.inputs.size())
+        refuse("It has {}, and its merged ops read only {}.", counted(op.inputs.size(), "input"), next);
     return value;
 }
 
@@ -154,7 +156,23 @@ const std::map<std::string, std::string>& sameAsOnnx() {
     return ops;
 }
 
+bool computesInWholeNumbers(const Operation& op) {
+    const int type = attribute(op.node, "T").type();
+    return type != DT_INVALID && !isReal(type);
+}
+
+Outputs floorDivision(Operation& op) {
+    std::string dividend = op.input();
+    // A quotient of whole numbers is rounded towards zero, so the remainder is taken off first.
+    if (computesInWholeNumbers(op))
+        dividend = op.emit.op("Sub", {dividend, op.emit.op("Mod", op.inputs)});
+    return {op.emit.op("Floor", {op.emit.op("Div", {dividend, op.input(1)})})};
+}
+
 Outputs arithmetic(Operation& op) {
+    const auto varies = [&](const std::string& input) { return op.emit.varies(input); };
+    if (computesInWholeNumbers(op) && std::ranges::any_of(op.inputs, varies))
+        refuse("It computes in whole numbers, which is not supported. Cast its input to floats first.");
     std::string value = op.input();
     for (const std::string& other : std::span(op.inputs).subspan(1)) {
         // TensorFlow lines shapes up from the right, whatever they are.
@@ -183,8 +201,6 @@ Outputs padding(Operation& op) {
     Shape pads(pairs.size());
     for (size_t index = 0; index < pairs.size(); ++index)
         pads[index % 2 * (pairs.size() / 2) + index / 2] = pairs[index];
-    if (attribute(op.node, "mode").s() == "SYMMETRIC")
-        refuse("Symmetric padding is not supported.");
     return {op.last.pad(op.input(), pads, op.node.op() == "MirrorPad" ? "reflect" : "constant",
                         op.inputs.size() > 2 ? op.emit.fixed(op.input(2)).values.at(0) : 0)};
 }
@@ -349,8 +365,7 @@ Translation translationOf(const std::string& name) {
             return Outputs{op.last.binary("Mul", gap, gap)};
         });
         add({"ClipByValue"}, [](Operation& op) { return Outputs{op.emit.op("Clip", op.inputs)}; });
-        add({"FloorDiv"},
-            [](Operation& op) { return Outputs{op.emit.op("Floor", {op.emit.op("Div", op.inputs)})}; });
+        add({"FloorDiv"}, floorDivision);
         add({"Pad", "PadV2", "MirrorPad"}, padding);
         add({"StridedSlice"}, stridedSlice);
         add({"Slice"}, plainSlice);
