@@ -41,19 +41,21 @@ class ConsumptionTest : public QObject {
     /// A functional model with one layer, "last", on two features. `call` is its entry of "inbound_nodes".
     ModelFile readLayer(const std::string& type, const std::string& config, const TfjsBuilder& weights = {},
                         const std::string& call = R"([["in", 0, 0, {}]])") const {
-        const std::string topology = fmt::format(
-            R"({{"class_name": "Model", "config": {{"input_layers": [["in", 0, 0]], "output_layers": [["last", 0, 0]],
-                "layers": [{{"class_name": "InputLayer", "name": "in", "config": {{"batch_input_shape": [null, 2]}}}},
-                           {{"class_name": "{}", "name": "last", "config": {}, "inbound_nodes": [{}]}}]}}}})",
-            type, config, call);
+        const std::string topology =
+            fmt::format(R"({{"class_name": "Model", "config": {{"input_layers": [["in", 0, 0]],)"
+                        R"( "output_layers": [["last", 0, 0]],)"
+                        R"("layers": [{{"class_name": "InputLayer", "name": "in",)"
+                        R"( "config": {{"batch_input_shape": [null, 2]}}}},)"
+                        R"({{"class_name": "{}", "name": "last", "config": {}, "inbound_nodes": [{}]}}]}}}})",
+                        type, config, call);
         return readModel(weights.save(scratch_, topology), {});
     }
 
     /// A graph whose placeholder "x" is 2×2 with two channels.
     std::string saveGraph(const std::string& nodes, const TfjsBuilder& weights = {}) const {
         return weights.save(scratch_,
-                            R"({"node": [{"name": "x", "op": "Placeholder", "attr": {"shape": {"shape":
-            {"dim": [{"size": -1}, {"size": 2}, {"size": 2}, {"size": 2}]}}}}, )" +
+                            R"({"node": [{"name": "x", "op": "Placeholder", "attr": {"shape": {"shape":)"
+                            R"({"dim": [{"size": -1}, {"size": 2}, {"size": 2}, {"size": 2}]}}}},)" +
                                 nodes + "]}");
     }
 
@@ -66,11 +68,12 @@ class ConsumptionTest : public QObject {
                            const std::string& ifTrue = "Neg") const {
         TfjsBuilder weights;
         weights.flag("default", stored.value_or(false));
-        return readGraph(fmt::format(R"({{"name": "default", "op": "Const"}},
-                {{"name": "{0}", "op": "{1}", "input": [{2}], "attr": {{"dtype": {{"type": "DT_BOOL"}}}}}},
-                {{"name": "fork", "op": "Switch", "input": ["x", "{0}"]}},
-                {{"name": "taken", "op": "{3}", "input": ["fork:1"]}},
-                {{"name": "y", "op": "Merge", "input": ["fork", "taken"]}})",
+        return readGraph(fmt::format(R"({{"name": "default", "op": "Const"}},)"
+                                     R"({{"name": "{0}", "op": "{1}", "input": [{2}],)"
+                                     R"( "attr": {{"dtype": {{"type": "DT_BOOL"}}}}}},)"
+                                     R"({{"name": "fork", "op": "Switch", "input": ["x", "{0}"]}},)"
+                                     R"({{"name": "taken", "op": "{3}", "input": ["fork:1"]}},)"
+                                     R"({{"name": "y", "op": "Merge", "input": ["fork", "taken"]}})",
                                      name, stored ? "PlaceholderWithDefault" : "Placeholder",
                                      stored ? "\"default\"" : "", ifTrue),
                          weights);
@@ -224,7 +227,7 @@ private Q_SLOTS:
             QVERIFY(!warns(unclear));
             const ModelFile training = readSwitched("is_training", stored);
             QVERIFY(!isOn(training));
-            QCOMPARE(warns(training), stored);
+            QVERIFY(!warns(training));
         }
         QVERIFY(isOn(readSwitched("is_eval", std::nullopt)));
         QVERIFY(warns(readSwitched("flip", std::nullopt)));

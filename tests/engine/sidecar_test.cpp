@@ -97,7 +97,7 @@ private Q_SLOTS:
         Texts metadata{{"author", "Ultralytics"},
                        {"task", "classify"},
                        {"imgsz", "[96, 64]"},
-                       {"names", R"({0: "potter's wheel", 1: 'a \'b\', "c": 2', 2: 'caf\xe9'})"}};
+                       {"names", "{0: \"potter's wheel\", 1: 'a \\'b\\', \"c\": 2', 2: 'caf\\xe9'}"}};
         const Study study = openWith({}, metadata);
         QCOMPARE(study.head().classes.entries(), (Names{"potter's wheel", "a 'b', \"c\": 2", "café"}));
         QCOMPARE(study.classifier.preprocessing.name, "unit");
@@ -168,8 +168,8 @@ private Q_SLOTS:
     void timmStatesItsChannelsCropAndFilter() {
         const auto readTimm = [&](const std::string& settings) {
             return readWith({{"config.json",
-                              R"({"model_args": {"in_chans": 1}, "pretrained_cfg": {"input_size": [3, 8, 8],
-                "mean": [0.25, 0.5, 0.75], "std": [1, 1, 4], )" +
+                              R"({"model_args": {"in_chans": 1}, "pretrained_cfg": {"input_size": [3, 8, 8],)"
+                              R"("mean": [0.25, 0.5, 0.75], "std": [1, 1, 4],)" +
                                   settings + "}}"}},
                             1);
         };

@@ -30,9 +30,10 @@ class StatedTrainingTest : public QObject {
         weights.weight("d/kernel", {{2, 2}, kernel_});
         weights.weight("d/bias", {{2}, {0, 0}});
         const std::string topology = fmt::format(
-            R"({{"class_name": "Sequential", "config": {{{}, "layers": [
-                {{"class_name": "GaussianNoise", "config": {{"name": "hiss", "stddev": 1, "batch_input_shape": [null, 2]}}}},
-                {{"class_name": "Dense", "config": {{"name": "d", "activation": "{}", {}}}}}]}}}})",
+            R"({{"class_name": "Sequential", "config": {{{}, "layers": [)"
+            R"({{"class_name": "GaussianNoise", "config": {{"name": "hiss", "stddev": 1,)"
+            R"( "batch_input_shape": [null, 2]}}}},)"
+            R"({{"class_name": "Dense", "config": {{"name": "d", "activation": "{}", {}}}}}]}}}})",
             saved.model, saved.activation, saved.layer);
         const Study study = openStudy({.model = weights.save(scratch_, topology, saved.compiled),
                                        .data = {scratch_.write("rows.csv", "a,b,label\n1,0,0\n0,1,1\n")}});
@@ -73,11 +74,12 @@ private Q_SLOTS:
             for (const std::string part : {"gamma", "beta", "moving_mean", "moving_variance"})
                 weights.weight("norm/" + part, {{2}, {1, 1}});
             const std::string topology =
-                R"({"keras_version": ")" + version + R"(", "class_name": "Model", "config": {
-                "input_layers": [["in", 0, 0]], "output_layers": [["norm", 0, 0]], "layers": [
-                {"class_name": "InputLayer", "name": "in", "config": {"batch_input_shape": [null, 2]}},
-                {"class_name": "BatchNormalization", "name": "norm", "config": {"axis": -1},
-                 "inbound_nodes": [[["in", 0, 0, {"training": false}]]]}]}})";
+                R"({"keras_version": )" + ('"' + version + '"') +
+                R"(, "class_name": "Model", "config": {)"
+                R"("input_layers": [["in", 0, 0]], "output_layers": [["norm", 0, 0]], "layers": [)"
+                R"({"class_name": "InputLayer", "name": "in", "config": {"batch_input_shape": [null, 2]}},)"
+                R"({"class_name": "BatchNormalization", "name": "norm", "config": {"axis": -1},)"
+                R"("inbound_nodes": [[["in", 0, 0, {"training": false}]]]}]}})";
             const Parameters parameters(
                 openStudy({.model = weights.save(scratch_, topology)}).classifier.network, {});
             QCOMPARE(parameters.learned().size(), 2);
@@ -101,7 +103,8 @@ private Q_SLOTS:
 
     void labelsAreSmoothed() {
         const auto compiled = [](const std::string& loss) {
-            return R"({"loss": {"class_name": ")" + loss + R"(", "config": {"label_smoothing": 0.2}}})";
+            return R"({"loss": {"class_name": )" + ('"' + loss + '"') +
+                   R"(, "config": {"label_smoothing": 0.2}}})";
         };
         VERIFY_NEAR(relativeError(kernelAfterStep({.compiled = compiled("CategoricalCrossentropy")}),
                                   expectedKernel(0.1)),

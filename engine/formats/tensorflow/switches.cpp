@@ -19,9 +19,10 @@ std::optional<bool> valueByName(const std::string& placeholder) {
 } // namespace
 
 bool Switches::valueOf(const std::string& placeholder, std::optional<bool> stored) {
-    const std::optional<bool> named = valueByName(placeholder);
-    bool value = named.value_or(false);
-    if (!named && stored.value_or(false) && unclear_ == Unclear::KeepsItsDefault) {
+    if (const std::optional<bool> named = valueByName(placeholder))
+        return *named;
+    bool value = false;
+    if (stored.value_or(false) && unclear_ == Unclear::KeepsItsDefault) {
         keptAnUnclearDefault_ = true;
         value = true;
     }
@@ -30,7 +31,7 @@ bool Switches::valueOf(const std::string& placeholder, std::optional<bool> store
                {{"switch-guessed", fmt::format("The placeholder \"{}\" defaults to {}, but is taken as "
                                                "{}, which seems to mean inference.",
                                                placeholder, *stored, value)}});
-    if (!stored && !named)
+    if (!stored)
         append(warnings_,
                {{"switch-guessed",
                  fmt::format("The placeholder \"{}\" has no default, and is taken as false.", placeholder)}});
