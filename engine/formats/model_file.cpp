@@ -106,11 +106,12 @@ ModelFile readOnnx(const std::string& path, const ReadOptions& options) {
             model = onnxformat::read(path, *size);
     }
     model.freeSize = model.freeSize && !size;
-    append(model.warnings, stated.warnings);
     // A file that Jostle saved, or that states its own, knows better.
     if (std::ranges::none_of(model.metadata,
-                             [](const auto& entry) { return entry.first.starts_with("jostle."); }))
+                             [](const auto& entry) { return entry.first.starts_with("jostle."); })) {
         model.metadata.merge(stated.metadata);
+        append(model.warnings, stated.warnings);
+    }
     return model;
 }
 

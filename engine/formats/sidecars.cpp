@@ -180,21 +180,22 @@ void noteLabelList(const std::string& path, ModelFile& model) {
         model.dataFiles.push_back(path);
 }
 
-/// The list may come from a config.json that was left over from another model.
-void dropUnfitClassNames(ModelFile& model) {
-    const Json names = Json::parse(metadataOf(model, "jostle.classes"), nullptr, false);
-    size_t count = names.is_array() ? names.size() : 0;
-    if (model.metadata.contains("jostle.imagenet_classes"))
-        count = imageNetClassCount;
-    if (count == 0)
+/// The list may belong to a later output, or come from a config.json that was left over from another model.
+void checkStatedClassNames(ModelFile& model) {
+    constexpr std::string_view source = "config.json or the model's metadata";
+    if (model.metadata.contains("jostle.imagenet_classes") &&
+        outputsFitting(imageNetClassCount, model).empty()) {
+        model.metadata.erase("jostle.imagenet_classes");
+        warnOfUnusedNames(source, "they are ImageNet's, and the model has another number of classes", model);
+    }
+    const Json listed = Json::parse(metadataOf(model, "jostle.classes"), nullptr, false);
+    if (!listed.is_array() || listed.empty())
         return;
-    const std::vector<size_t> fitting = outputsFitting(count, model);
+    const std::vector<size_t> fitting = outputsFitting(listed.size(), model);
     if (!fitting.empty() && fitting.front() == 0)
         return;
     model.metadata.erase("jostle.classes");
-    model.metadata.erase("jostle.imagenet_classes");
-    warnOfUnusedNames("config.json or the model's metadata",
-                      fmt::format("their number, {}, is not that of the model's classes", count), model);
+    offerClassNames(namesIn(listed), source, model);
 }
 
 } // namespace
@@ -232,7 +233,7 @@ std::optional<ImageSize> ultralyticsSize(const ModelFile& model) {
 }
 
 void noteSidecars(const std::string& path, ModelFile& model) {
-    dropUnfitClassNames(model);
+    checkStatedClassNames(model);
     noteUltralytics(model);
     for (const auto& [name, note] :
          {std::pair("metadata.json", &noteTeachableMachine), std::pair("labels.txt", &noteLabelList)}) {

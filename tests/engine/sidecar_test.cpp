@@ -77,6 +77,19 @@ private Q_SLOTS:
         }
     }
 
+    void namesGoToTheOutputThatTheyFit() {
+        for (const auto& [file, text] :
+             Texts{{"labels.txt", "a\nb\nc"}, {"config.json", R"({"id2label": ["a", "b", "c"]})"}}) {
+            const Scratch folder;
+            folder.write(file, text);
+            OnnxBuilder net({-1, 4});
+            const std::string features = net.dense("x", 4, 5);
+            const std::string scores = net.node("Softmax", {net.dense(features, 5, 3)}, {}, "scores");
+            const ModelFile model = readModel(net.save(folder.path("model.onnx"), {features, scores}), {});
+            QCOMPARE(model.metadata.at("jostle.classes"), R"({"scores":["a","b","c"]})");
+        }
+    }
+
     void teachableMachineStatesItsLabelsAndRange() {
         const std::string start =
             R"({"tmVersion": "2.4.7", "packageName": "@teachablemachine/image", "labels": )";

@@ -325,24 +325,24 @@ std::string onlyInTraining(Call& call) {
     return call.input();
 }
 
-/// Refuses a quantised layer, whose stored levels are not its weights.
-void checkDataType(Call& call) {
-    const Json& policy = call.config["dtype"];
-    const Json& details = member(policy, "config");
-    const std::string name = policy.is_string() ? policy.get<std::string>() : textOf(details, "name");
-    if (!member(details, "mode").is_null() || name.find("_from_") != std::string::npos ||
-        !call.config["quantization_config"].is_null())
-        refuse("It is quantised ({}), which is not supported. Save the model before quantize() is called.",
-               textOf(details, "mode", name));
+} // namespace
+
+Warning customCodeWarning(const std::string& name) {
+    return {"custom-code", fmt::format("\"{}\" is the model's own code, and is read as Keras's of that name. "
+                                       "The results are wrong if the two differ.",
+                                       name)};
 }
 
-using Layer = std::string (*)(Call&);
-
-struct LayerKind {
-    Layer emit = nullptr;
-    /// The settings that can't change the output, most of them because they repeat a stored tensor's shape.
-    std::string_view harmless;
-};
+std::vector<double> numbersIn(const Json& value) {
+    if (value.is_object())
+        return numbersIn(value.at("config").at("value"));
+    if (!value.is_array())
+        return {value.get<double>()};
+    std::vector<double> all;
+    for (const Json& part : value)
+        std::ranges::copy(numbersIn(part), std::back_inserter(all));
+    return all;
+}
 
 const LayerKind* kindOfLayer(const std::string& type) {
     static const auto table = [] {
@@ -411,67 +411,6 @@ const LayerKind* kindOfLayer(const std::string& type) {
     const auto found =
         std::ranges::find_if(table, [&](const auto& entry) { return matchesGlob(entry.first, plain); });
     return found == table.end() ? nullptr : &found->second;
-}
-
-} // namespace
-
-Warning customCodeWarning(const std::string& name) {
-    return {"custom-code", fmt::format("\"{}\" is the model's own code, and is read as Keras's of that name. "
-                                       "The results are wrong if the two differ.",
-                                       name)};
-}
-
-std::vector<double> numbersIn(const Json& value) {
-    if (value.is_object())
-        return numbersIn(value.at("config").at("value"));
-    if (!value.is_array())
-        return {value.get<double>()};
-    std::vector<double> all;
-    for (const Json& part : value)
-        std::ranges::copy(numbersIn(part), std::back_inserter(all));
-    return all;
-}
-
-const std::string& Call::input(size_t index) {
-    if (index >= inputs.size())
-        refuse("Its input {} is missing.", index + 1);
-    inputsRead = std::max(inputsRead, index + 1);
-    return inputs[index];
-}
-
-const std::vector<std::string>& Call::allInputs() {
-    inputsRead = inputs.size();
-    return inputs;
-}
-
-bool isSupportedLayer(const std::string& type) {
-    return kindOfLayer(type) != nullptr;
-}
-
-bool keepsSpareVariables(const std::string& type) {
-    // Normalization counts the samples that it was adapted to, and the others store their random state.
-    return formats::isListed(type, "Normalization Random* *Dropout* GaussianNoise StochasticDepth");
-}
-
-std::string emitLayer(Call& call) {
-    // Any layer may have these. Regularisers, constraints and "trainable" are among the terms of training.
-    constexpr std::string_view common =
-        "name trainable batch_input_shape batch_shape input_shape input_dim "
-        "input_dtype autocast dynamic seed rng_type *_initializer *_regularizer "
-        "*_constraint";
-    const LayerKind* kind = kindOfLayer(call.type);
-    if (kind == nullptr)
-        refuse("It can't be called.");
-    checkDataType(call);
-    std::string output = kind->emit(call);
-    const std::vector<std::string> unread =
-        call.config.leftOver(fmt::format("{} {}", common, kind->harmless));
-    if (!unread.empty())
-        refuse("Its setting \"{}\" is not supported.", unread.front());
-    if (call.inputsRead < call.inputs.size())
-        refuse("It is called with {}, and Jostle reads only {}.", counted(call.inputs.size(), "argument"),
-               call.inputsRead);
-    return output;
 }
 
 } // namespace jostle::keras

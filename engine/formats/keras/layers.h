@@ -33,6 +33,16 @@ Warning customCodeWarning(const std::string& name);
 /// Reads a number, nested lists of numbers, or Keras 3's wrapping of an array.
 std::vector<double> numbersIn(const Json& value);
 
+using Layer = std::string (*)(Call&);
+
+struct LayerKind {
+    Layer emit = nullptr;
+    /// The settings that can't change the output, most of them because they repeat a stored tensor's shape.
+    std::string_view harmless;
+};
+
+/// Returns null for a class that is not supported.
+const LayerKind* kindOfLayer(const std::string& type);
 bool isSupportedLayer(const std::string& type);
 
 /// Whether a layer's stored variables may include some that don't change its output, such as a counter.

@@ -1,4 +1,4 @@
-#include "formats/keras/keywords.h"
+#include "formats/keras/arguments.h"
 #include "formats/keras/layers.h"
 #include "formats/keras/losses.h"
 #include "formats/keras/training_terms.h"
@@ -43,66 +43,6 @@ void collectUnknown(const Json& model, std::set<std::string>& unknown) {
         else if (typeOf(layer) != "InputLayer" && !isSupportedLayer(typeOf(layer)))
             unknown.insert(typeOf(layer));
     }
-}
-
-/// One output of one call of a layer.
-struct Reference {
-    std::string layer;
-    size_t call;
-    size_t output;
-};
-
-using Argument = std::variant<Reference, formats::Constant>;
-
-/// Reads a number, or nested lists of numbers. Returns nothing for any other value.
-std::optional<formats::Constant> constantOf(const Json& value) {
-    if (value.is_number())
-        return formats::Constant{{}, {value.get<double>()}};
-    if (!value.is_array() || value.empty())
-        return std::nullopt;
-    formats::Constant whole;
-    for (const Json& each : value) {
-        const std::optional<formats::Constant> part = constantOf(each);
-        if (!part || (!whole.values.empty() && part->shape != whole.shape))
-            return std::nullopt;
-        whole.shape = part->shape;
-        whole.values.insert(whole.values.end(), part->values.begin(), part->values.end());
-    }
-    whole.shape.insert(whole.shape.begin(), std::ssize(value));
-    return whole;
-}
-
-/// Finds the tensors and plain numbers among a call's arguments, in any of Keras's spellings.
-void collectArguments(const Json& value, std::vector<Argument>& found) {
-    if (value.is_array() && value.size() >= 3 && value[0].is_string() && value[1].is_number_integer()) {
-        if (value[0] == "_CONSTANT_VALUE")
-            collectArguments(value[2], found);
-        else
-            found.emplace_back(Reference{value[0], value[1], value[2]});
-        if (value.size() > 3)
-            collectArguments(value[3], found);
-    } else if (value.is_object() && formats::member(value, "class_name") == "__keras_tensor__") {
-        collectArguments(value.at("config").at("keras_history"), found);
-    } else if (std::optional<formats::Constant> constant = constantOf(value)) {
-        found.emplace_back(std::move(*constant));
-    } else if (value.is_structured()) {
-        for (const Json& part : value)
-            collectArguments(part, found);
-    }
-}
-
-std::vector<Argument> argumentsOf(const Json& value) {
-    std::vector<Argument> found;
-    collectArguments(value, found);
-    return found;
-}
-
-std::vector<Reference> referencesOf(const Json& value) {
-    std::vector<Reference> references;
-    for (const Argument& argument : argumentsOf(value))
-        if (const auto* reference = std::get_if<Reference>(&argument))
-            references.push_back(*reference);
-    return references;
 }
 
 /// The name and shape of the model's one input, with −1 where it is free.
