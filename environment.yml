@@ -29,4 +29,5 @@ dependencies:
   - libcurl
   - openssl
   - giflib
+  - libtiff >=4.5
   - openmpi

@@ -6,8 +6,9 @@ find_package(Iconv REQUIRED)
 find_package(dnnl REQUIRED)
 include(find_onnx.cmake)
 include(find_opencv.cmake)
-find_package(ZLIB REQUIRED)
+find_package(ZLIB REQUIRED GLOBAL) # The tests pack files of their own with this and with libtiff.
 find_package(GIF 5 REQUIRED)
+find_package(TIFF 4.5 REQUIRED GLOBAL)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
@@ -45,7 +46,7 @@ endfunction()
 
 jostle_layer(core LIBRARIES OpenMP::OpenMP_CXX)
 target_link_libraries(jostle_core PUBLIC fmt::fmt Threads::Threads)
-jostle_layer(io USES core LIBRARIES Iconv::Iconv ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
+jostle_layer(io USES core LIBRARIES Iconv::Iconv ZLIB::ZLIB ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
 jostle_layer(kernels USES core LIBRARIES hwy::hwy)
 # Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
 set_source_files_properties(kernels/kernels.cpp kernels/lane_kernels.cpp kernels/training_kernels.cpp
@@ -73,7 +74,7 @@ target_include_directories(jostle_tensorflow_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(jostle_tensorflow_proto PUBLIC protobuf::libprotobuf)
 
 jostle_layer(formats USES ops LIBRARIES onnx_proto jostle_tensorflow_proto HDF5::HDF5 nlohmann_json::nlohmann_json)
-jostle_layer(data USES io kernels LIBRARIES opencv_core opencv_imgcodecs GIF::GIF ZLIB::ZLIB)
+jostle_layer(data USES io kernels LIBRARIES opencv_core opencv_imgcodecs GIF::GIF TIFF::TIFF ZLIB::ZLIB)
 jostle_layer(hub USES io LIBRARIES CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)
 jostle_layer(attacks USES model settings)

@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "data/gif.h"
 #include "data/image_headers.h"
+#include "data/tiff.h"
 #include "io/files.h"
 
 #include <algorithm>
@@ -29,20 +30,6 @@ void unpack(const cv::Mat& decoded, Image& image, Convert convert) {
         image.alpha.resize(count);
         for (size_t i = 0; i < count; ++i)
             image.alpha[i] = convert(values[i * stored + stored - 1]);
-    }
-}
-
-/// OpenCV reads 8-bit TIFFs with their colours multiplied by the alpha, and small palettes as grey.
-void mendTiff(cv::Mat& decoded, const cv::_InputArray& file) {
-    if (decoded.type() == CV_8UC4) {
-        for (cv::Vec4b& pixel : cv::Mat_<cv::Vec4b>(decoded))
-            for (int channel = 0; channel < 3 && pixel[3] > 0; ++channel)
-                pixel[channel] = cv::saturate_cast<uint8_t>(255.0 * pixel[channel] / pixel[3]);
-    } else if (decoded.type() == CV_8UC1) {
-        const cv::Mat_<cv::Vec3b> colour = cv::imdecode(file, cv::IMREAD_COLOR);
-        if (std::any_of(colour.begin(), colour.end(),
-                        [](const cv::Vec3b& pixel) { return pixel[0] != pixel[1] || pixel[1] != pixel[2]; }))
-            decoded = colour;
     }
 }
 
@@ -81,10 +68,7 @@ cv::Mat decode(const std::string& bytes) {
     try {
         const cv::_InputArray file(reinterpret_cast<const uint8_t*>(bytes.data()),
                                    static_cast<int>(bytes.size()));
-        cv::Mat decoded = cv::imdecode(file, flags);
-        if (!decoded.empty() && isTiff(bytes))
-            mendTiff(decoded, file);
-        return decoded;
+        return cv::imdecode(file, flags);
     } catch (const cv::Exception&) {
         return {};
     }
@@ -115,22 +99,26 @@ Image readImage(const std::string& path) {
 }
 
 Image decodeImage(const std::string& file, const std::string& name) {
-    const std::optional<std::string> cut = withStripsCutToImage(file);
-    const std::string& bytes = cut ? *cut : file;
-    const bool hasSize = checkSize(bytes, name);
-    const bool isGif = bytes.starts_with("GIF8");
-    if (std::optional<Image> frame = isGif ? decodeGif(bytes) : std::nullopt)
+    const bool hasSize = checkSize(file, name);
+    const bool isGif = file.starts_with("GIF8");
+    if (std::optional<Image> frame = isGif ? decodeGif(file) : std::nullopt)
         return std::move(*frame);
     cv::Mat decoded;
-    if (hasSize && !isGif && !isCutJpeg(bytes))
-        decoded = decode(bytes.starts_with("\x89PNG") ? barePng(bytes) : bytes);
+    int orientation = chunkOrientation(file);
+    if (hasSize && isTiff(file)) {
+        DecodedTiff tiff = decodeTiff(file, name);
+        decoded = std::move(tiff.pixels);
+        orientation = tiff.orientation;
+    } else if (hasSize && !isGif && !isCutJpeg(file)) {
+        decoded = decode(file.starts_with("\x89PNG") ? barePng(file) : file);
+    }
     if (decoded.empty())
         refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP, GIF or PNM image.", name);
 
-    turnUpright(decoded, chunkOrientation(bytes));
+    turnUpright(decoded, orientation);
 
     const int full = decoded.depth() == CV_8U ? 255 : 65535;
-    const auto white = static_cast<float>(netpbmWhite(bytes).value_or(full));
+    const auto white = static_cast<float>(netpbmWhite(file).value_or(full));
     const auto share = [white](int level) { return std::min(static_cast<float>(level) / white, 1.0F); };
     Image image{.height = decoded.rows,
                 .width = decoded.cols,
@@ -142,7 +130,7 @@ Image decodeImage(const std::string& file, const std::string& name) {
         unpack<uint16_t>(decoded, image, share);
     else
         refuse("Can't read {}: its samples are not 8-bit or 16-bit whole numbers.", name);
-    if (const std::optional<int> level = transparentGrey(bytes); level && image.alpha.empty())
+    if (const std::optional<int> level = transparentGrey(file); level && image.alpha.empty())
         for (const float value : image.pixels)
             image.alpha.push_back(value == share(*level) ? 0 : 1);
     return image;

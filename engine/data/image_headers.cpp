@@ -1,5 +1,7 @@
 #include "data/image_headers.h"
 
+#include "data/tiff.h"
+
 #include <zlib.h>
 
 #include <algorithm>
@@ -14,7 +16,6 @@ namespace {
 
 constexpr size_t pngSignature = 8;
 constexpr size_t pngFraming = 12;
-constexpr double deflatedPixelsPerByte = 8 * 1032; // This is one bit a pixel, at deflate's best ratio.
 
 /// Reads an unsigned number of `width` bytes. Returns 0 if it would reach past the end.
 size_t numberAt(std::string_view bytes, size_t at, size_t width, bool bigEndian = true) {
@@ -80,98 +81,6 @@ Sides jpegSides(std::string_view bytes) {
     return {};
 }
 
-struct TiffField {
-    size_t tag;
-    size_t count; ///< 0 if the values don't lie in the file.
-    size_t at;    ///< The offset of the first value in the file.
-    size_t width;
-    size_t value;
-};
-
-enum TiffTag : uint16_t {
-    TiffWidth = 256,
-    TiffHeight = 257,
-    TiffCompression = 259,
-    TiffStrips = 273,
-    TiffRowsPerStrip = 278,
-    TiffTileWidth = 322,
-    TiffTileHeight = 323,
-    TiffTiles = 324
-};
-
-/// How many bytes a value of one of TIFF's integer types takes.
-size_t tiffTypeWidth(size_t type) {
-    if (type == 1 || type == 6)
-        return 1;
-    if (type == 3 || type == 8)
-        return 2;
-    return type >= 16 ? 8 : 4;
-}
-
-/// Reads the fields of the file's first image.
-std::vector<TiffField> tiffFields(std::string_view bytes) {
-    const bool big = bytes.starts_with("MM");
-    const size_t word = numberAt(bytes, 2, 2, big) == 43 ? 8 : 4; // BigTIFF has longer offsets.
-    const size_t directory = std::min(numberAt(bytes, word, word, big), bytes.size());
-    const size_t countWidth = word == 8 ? 8 : 2;
-    std::vector<TiffField> fields;
-    size_t entry = directory + countWidth;
-    for (size_t left = std::min<size_t>(numberAt(bytes, directory, countWidth, big), UINT16_MAX);
-         left > 0 && entry < bytes.size(); --left, entry += 4 + 2 * word) {
-        const size_t type = numberAt(bytes, entry + 2, 2, big);
-        const size_t width = tiffTypeWidth(type);
-        const size_t count = numberAt(bytes, entry + 4, word, big);
-        const size_t slot = entry + 4 + word;
-        const size_t at =
-            std::min(count > word / width ? numberAt(bytes, slot, word, big) : slot, bytes.size());
-        fields.push_back({numberAt(bytes, entry, 2, big), count <= (bytes.size() - at) / width ? count : 0,
-                          at, width, numberAt(bytes, at, width, big)});
-    }
-    return fields;
-}
-
-/// The largest value or count among the fields with this tag, since a damaged file may have a tag twice.
-size_t largestOf(const std::vector<TiffField>& fields, TiffTag tag,
-                 size_t TiffField::* what = &TiffField::value) {
-    size_t largest = 0;
-    for (const TiffField& field : fields)
-        if (field.tag == tag)
-            largest = std::max(largest, field.*what);
-    return largest;
-}
-
-double tiffPixelsPerByte(size_t compression) {
-    switch (compression) {
-    case 0:
-    case 1:
-        return 8;
-    case 5: // LZW: 4,096 bytes from 12 bits.
-        return 8 * 2731;
-    case 8:
-    case 32946:
-        return deflatedPixelsPerByte;
-    case 32773: // PackBits: 128 bytes from two.
-        return 8 * 64;
-    default:
-        return INFINITY;
-    }
-}
-
-ClaimedSize tiffSize(std::string_view bytes) {
-    const std::vector<TiffField> fields = tiffFields(bytes);
-    const auto number = [&](TiffTag tag) { return static_cast<double>(largestOf(fields, tag)); };
-    // Strips and tiles may share their bytes.
-    const size_t pieces = std::max({size_t{1}, largestOf(fields, TiffStrips, &TiffField::count),
-                                    largestOf(fields, TiffTiles, &TiffField::count)});
-    ClaimedSize size{number(TiffWidth), number(TiffHeight),
-                     tiffPixelsPerByte(largestOf(fields, TiffCompression)) * static_cast<double>(pieces) *
-                         static_cast<double>(bytes.size())};
-    // libtiff takes a tile's missing side from the strips, and OpenCV takes a side of 0 from the image.
-    if (const double across = number(TiffTileWidth), down = number(TiffTileHeight); across + down > 0)
-        size.tilePixels = (across > 0 ? across : size.width) * (down > 0 ? down : size.height);
-    return size;
-}
-
 Sides webpSides(std::string_view bytes) {
     const auto bits = [&](size_t at, int shift, int count) {
         return numberAt(bytes, at, 4, false) >> shift & ((size_t{1} << count) - 1);
@@ -210,34 +119,12 @@ ClaimedSize claimedSize(std::string_view bytes) {
     if (bytes.starts_with("GIF8"))
         return claim({numberAt(bytes, 6, 2, false), numberAt(bytes, 8, 2, false)}, INFINITY);
     if (isTiff(bytes))
-        return tiffSize(bytes);
+        return claimedTiffSize(bytes);
     if (bytes.starts_with("RIFF"))
         return claim(webpSides(bytes), INFINITY);
     if (bytes.size() > 2 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6')
         return claim({netpbmHeader(bytes)[0], netpbmHeader(bytes)[1]}, 8);
     return {};
-}
-
-bool isTiff(std::string_view bytes) {
-    return bytes.starts_with("II") || bytes.starts_with("MM");
-}
-
-std::optional<std::string> withStripsCutToImage(std::string_view bytes) {
-    if (!isTiff(bytes))
-        return std::nullopt;
-    const std::vector<TiffField> fields = tiffFields(bytes);
-    const size_t height = largestOf(fields, TiffHeight);
-    std::optional<std::string> cut;
-    for (const TiffField& field : fields) {
-        if (field.tag != TiffRowsPerStrip || field.value <= height)
-            continue;
-        if (!cut)
-            cut = bytes;
-        for (size_t i = 0; i < field.width; ++i)
-            (*cut)[field.at + (bytes.starts_with("MM") ? field.width - 1 - i : i)] =
-                static_cast<char>(height >> 8 * i);
-    }
-    return cut;
 }
 
 bool isCutJpeg(std::string_view bytes) {

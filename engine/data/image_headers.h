@@ -6,6 +6,9 @@
 /// What OpenCV doesn't tell about an image file, read from the file's bytes.
 namespace jostle {
 
+/// This is one bit a pixel, at deflate's best ratio.
+constexpr double deflatedPixelsPerByte = 8 * 1032;
+
 struct ClaimedSize {
     double width = 0; ///< Both are 0 if the header doesn't say.
     double height = 0;
@@ -14,12 +17,6 @@ struct ClaimedSize {
 };
 
 ClaimedSize claimedSize(std::string_view bytes);
-
-bool isTiff(std::string_view bytes);
-
-/// A TIFF's strip may claim more rows than the image has. OpenCV would take memory for them all, or give up.
-/// This returns a mended copy of the file, or nothing if it needs no change.
-std::optional<std::string> withStripsCutToImage(std::string_view bytes);
 
 /// Whether a JPEG file is cut short. Its decoder would fill in the rest with grey, and say nothing.
 bool isCutJpeg(std::string_view bytes);
