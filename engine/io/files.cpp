@@ -4,12 +4,15 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/memory.h"
+#include "io/gzip.h"
 #include "io/text.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <filesystem>
 #include <fstream>
 
@@ -26,6 +29,75 @@ void writeInPlace(const std::string& path, std::string_view bytes) {
     std::ofstream file(path, std::ios::binary);
     if (!file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush())
         refuse("Can't write {}: {}.", path, lastError());
+}
+
+/// Refuses what is at `path` if it can't be written over.
+void checkOldFile(const std::string& path) {
+    std::error_code error;
+    const fs::file_status old = fs::status(path, error);
+    if (!fs::status_known(old))
+        refuse("Can't write {}: {}.", path, error.message());
+    if (fs::is_directory(old) || !fs::path(path).has_filename())
+        refuse("Can't write {}: it names a folder, not a file.", path);
+    // Renaming would get past the file's own protection.
+    if (fs::exists(old) && ::access(path.c_str(), W_OK) != 0)
+        refuse("Can't write {}: {}.", path, lastError());
+}
+
+/// A new file beside a target, which takes the target's place once it is whole. Otherwise it is removed.
+class Draft {
+public:
+    explicit Draft(const std::string& path) {
+        static std::atomic<int> serial = 0;
+        std::error_code ignored;
+        const fs::file_status old = fs::status(path, ignored);
+        target_ = fs::exists(old) ? fs::canonical(path) : fs::path(path);
+        draft_ = target_.parent_path() / fmt::format(".jostle-{}-{}.part", ::getpid(), serial++);
+        file_ = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file_ < 0 && errno == EACCES)
+            refuse("Can't write {}: its folder is read-only ({}).", path, lastError());
+        if (file_ < 0)
+            refuse("Can't write {}: {}.", path, lastError());
+        if (fs::exists(old))
+            fs::permissions(draft_, old.permissions(), ignored);
+    }
+
+    ~Draft() {
+        ::close(file_);
+        ::unlink(draft_.c_str());
+    }
+
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+
+    /// Returns false, with `errno` set, if the target stays as it was.
+    bool replaceTarget(std::string_view bytes) const {
+        return writeAll(file_, bytes) && ::fsync(file_) == 0 &&
+               ::rename(draft_.c_str(), target_.c_str()) == 0;
+    }
+
+private:
+    fs::path target_;
+    fs::path draft_;
+    int file_;
+};
+
+bool isDeviceOrPipe(const std::string& path) {
+    std::error_code ignored;
+    return fs::is_other(path, ignored);
+}
+
+/// The hub's cache links the files in CACHE/models--NAME/snapshots to their contents. Those are in the same
+/// model's folder, in another model's, or in CACHE/blobs. Both paths must be canonical.
+bool staysInHubCache(const fs::path& folder, const fs::path& file) {
+    const auto isRepository = [](const fs::path& name) { return name.string().starts_with("models--"); };
+    for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+        if (above.filename() == "snapshots" && isRepository(above.parent_path().filename())) {
+            const fs::path first = *file.lexically_relative(above.parent_path().parent_path()).begin();
+            return first == "blobs" || isRepository(first);
+        }
+    }
+    return false;
 }
 
 } // namespace
@@ -66,40 +138,34 @@ void requireReadable(const std::string& path) {
 }
 
 std::string readTextFile(const std::string& path) {
-    const std::string bytes = readFile(path);
+    std::string bytes = readFile(path);
     try {
+        if (isGzip(bytes))
+            bytes = unpackGzip(bytes);
+        // Decoding holds a copy of the bytes, and room for three bytes of UTF-8 for each.
+        requireMemory(4 * static_cast<double>(bytes.size()), "Its text");
         return decodeText(bytes);
     } catch (const InputError& error) {
         refuse("Can't read {}. {}", path, error.what());
     }
 }
 
+void requireWritable(const std::string& path) {
+    checkOldFile(path);
+    // Only making a file shows for certain whether a folder takes one.
+    if (!isDeviceOrPipe(path))
+        const Draft trial(path);
+}
+
 void writeFile(const std::string& path, std::string_view bytes) {
-    std::error_code ignored;
-    const fs::file_status old = fs::status(path, ignored);
-    if (fs::exists(old) && !fs::is_regular_file(old)) {
+    checkOldFile(path);
+    if (isDeviceOrPipe(path)) {
         writeInPlace(path, bytes);
         return;
     }
-    // Renaming would get past the file's own protection.
-    if (fs::exists(old) && ::access(path.c_str(), W_OK) != 0)
+    const Draft draft(path);
+    if (!draft.replaceTarget(bytes))
         refuse("Can't write {}: {}.", path, lastError());
-    static std::atomic<int> serial = 0;
-    const fs::path target = fs::exists(old) ? fs::canonical(path) : fs::path(path);
-    const fs::path draft = target.parent_path() / fmt::format(".jostle-{}-{}.part", ::getpid(), serial++);
-    const int file = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0)
-        refuse("Can't write {}: {}.", path, lastError());
-    if (fs::exists(old))
-        fs::permissions(draft, old.permissions(), ignored);
-    const bool done =
-        writeAll(file, bytes) && ::fsync(file) == 0 && ::rename(draft.c_str(), target.c_str()) == 0;
-    const std::string cause = lastError();
-    ::close(file);
-    if (!done) {
-        fs::remove(draft, ignored);
-        refuse("Can't write {}: {}.", path, cause);
-    }
 }
 
 std::string companionPath(const std::string& model, const std::string& name) {
@@ -114,8 +180,10 @@ std::string companionPath(const std::string& model, const std::string& name) {
     const fs::path real = fs::canonical(folder / relative, error);
     if (error)
         refuse("Its file {} is missing; it belongs beside {}.", name, fileName(model));
-    if (leaves(real.lexically_relative(fs::canonical(folder, error))) &&
-        leaves(real.lexically_relative(fs::canonical(model, error).parent_path())))
+    const fs::path realFolder = fs::canonical(folder, error);
+    if (leaves(real.lexically_relative(realFolder)) &&
+        leaves(real.lexically_relative(fs::canonical(model, error).parent_path())) &&
+        !staysInHubCache(realFolder, real))
         refuse("Its file \"{}\" is a link to a place outside the model's folder. Copy it in.", name);
     return (folder / relative).string();
 }

@@ -12,8 +12,11 @@ std::string readFile(const std::string& path, uint64_t offset = 0, uint64_t most
 /// Refuses a file that can't be read, and says why.
 void requireReadable(const std::string& path);
 
-/// Reads a text file as UTF-8 with "\n" line ends.
+/// Reads a text file, which may be gzipped, as UTF-8 with "\n" line ends.
 std::string readTextFile(const std::string& path);
+
+/// Refuses a path that `writeFile` would refuse, so that this is known before the work. It changes nothing.
+void requireWritable(const std::string& path);
 
 /// Replaces the file in one step: a failure or a kill leaves the old one whole.
 void writeFile(const std::string& path, std::string_view bytes);
@@ -22,8 +25,8 @@ void writeFile(const std::string& path, std::string_view bytes);
 bool writeAll(int file, std::string_view bytes);
 
 /// The path of a file that a model names. Refuses one that is missing, or that lies outside the model's
-/// folder, by its name or through a link. A model that is a link itself, as in the hub's cache, has two
-/// folders.
+/// folder, by its name or through a link. A model that is a link itself has two folders, and the links of one
+/// in the hub's cache may lead to any file that the cache keeps.
 std::string companionPath(const std::string& model, const std::string& name);
 
 /// The last part of a path.

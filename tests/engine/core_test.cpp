@@ -10,6 +10,9 @@
 #include "support/support.h"
 
 #include <QDir>
+#include <QStringEncoder>
+
+#include <zlib.h>
 
 #include <atomic>
 #include <cmath>
@@ -19,6 +22,15 @@ using namespace jostle::testing;
 
 class CoreTest : public QObject {
     Q_OBJECT
+
+    static std::string gzipped(const std::string& bytes) {
+        const Scratch scratch;
+        const std::string path = scratch.path("packed");
+        gzFile file = gzopen(path.c_str(), "wb");
+        gzwrite(file, bytes.data(), static_cast<unsigned>(bytes.size()));
+        gzclose(file);
+        return readFile(path);
+    }
 
 private Q_SLOTS:
     void numbersMayBeFractionsOrPercentages() {
@@ -129,6 +141,62 @@ private Q_SLOTS:
         QCOMPARE(readFile(scratch.write("a.txt", "short")), "short");
         VERIFY_REFUSED(writeFile(scratch.path("none/a.txt"), ""), "No such file");
         QCOMPARE(QDir(scratch.path().c_str()).entryList(QDir::Files | QDir::Hidden), QStringList{"a.txt"});
+    }
+
+    void aTargetIsCheckedWithoutBeingTouched() {
+        const Scratch scratch;
+        const std::string old = scratch.write("old.txt", "old");
+        requireWritable(old);
+        requireWritable(scratch.path("new.txt"));
+        VERIFY_REFUSED(requireWritable(scratch.path()), "names a folder");
+        VERIFY_REFUSED(requireWritable(scratch.path("new") + "/"), "names a folder");
+        VERIFY_REFUSED(requireWritable(scratch.path("none/a.txt")), "No such file");
+        VERIFY_REFUSED(requireWritable(scratch.path(std::string(300, 'a'))), "too long");
+        QCOMPARE(readFile(old), "old");
+        QCOMPARE(QDir(scratch.path().c_str()).entryList(QDir::Files | QDir::Hidden), QStringList{"old.txt"});
+    }
+
+    void textIsReadInEachEncoding_data() {
+        QTest::addColumn<QByteArray>("bytes");
+        QTest::addColumn<QString>("text");
+        for (const QString text : {"a\n", "café\n", "niño\npiña\n", "the cat and the dog\nthe café\n"}) {
+            const auto row = [&](const char* encoding, const QByteArray& bytes) {
+                QTest::addRow("%s, %d letters", encoding, static_cast<int>(text.size())) << bytes << text;
+            };
+            const QByteArray little = QStringEncoder(QStringEncoder::Utf16LE).encode(text);
+            const QByteArray big = QStringEncoder(QStringEncoder::Utf16BE).encode(text);
+            row("UTF-8", text.toUtf8());
+            row("UTF-8 with BOM", "\xef\xbb\xbf" + text.toUtf8());
+            row("UTF-16LE", little);
+            row("UTF-16LE with BOM", "\xff\xfe" + little);
+            row("UTF-16BE", big);
+            row("UTF-16BE with BOM", "\xfe\xff" + big);
+            row("Latin-1", text.toLatin1());
+        }
+        QTest::newRow("Windows-1252") << QByteArray("\x80\r\n\xa3\r\n") << "€\n£\n";
+    }
+
+    void textIsReadInEachEncoding() {
+        QFETCH(QByteArray, bytes);
+        QFETCH(QString, text);
+        const Scratch scratch;
+        QCOMPARE(readTextFile(scratch.write("a.txt", bytes.toStdString())), text.toStdString());
+        QCOMPARE(readTextFile(scratch.write("a.txt.gz", gzipped(bytes.toStdString()))), text.toStdString());
+    }
+
+    void aGzippedTextIsReadWholeOrRefused() {
+        const Scratch scratch;
+        const auto read = [&](const std::string& bytes) {
+            return readTextFile(scratch.write("a.gz", bytes));
+        };
+        const std::string many(300000, 'a');
+        const std::string packed = gzipped(many);
+        QVERIFY(read(packed + gzipped("b") + std::string(9, '\0')) == many + "b");
+        VERIFY_REFUSED(read(packed.substr(0, packed.size() - 1)), "damaged or cut short");
+        VERIFY_REFUSED(read(packed + "more"), "damaged or cut short");
+        std::string changed = packed;
+        changed[changed.size() - 6] ^= 1;
+        VERIFY_REFUSED(read(changed), "damaged or cut short");
     }
 };
 
