@@ -37,12 +37,20 @@ private:
     std::unique_ptr<FILE, Close> file_;
 };
 
-bool matchesChecksum(const std::filesystem::path& path, const std::string& expected, const Control& control) {
-    const bool isGit = expected.size() == 40;
+/// Tells a checksum's algorithm by its number of digits. Returns null if none has that many.
+const EVP_MD* algorithmWith(size_t digits) {
+    for (const EVP_MD* algorithm : {EVP_md5(), EVP_sha1(), EVP_sha256(), EVP_sha512()})
+        if (digits == 2 * static_cast<size_t>(EVP_MD_size(algorithm)))
+            return algorithm;
+    return nullptr;
+}
+
+std::string checksumOf(const std::filesystem::path& path, const EVP_MD* algorithm, const std::string& prefix,
+                       const Control& control) {
     const uint64_t size = std::filesystem::file_size(path);
     const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-    EVP_DigestInit_ex(context.get(), isGit ? EVP_sha1() : EVP_sha256(), nullptr);
-    const std::string prefix = isGit ? fmt::format("blob {}", size) + '\0' : "";
+    if (EVP_DigestInit_ex(context.get(), algorithm, nullptr) != 1)
+        refuse("This system's OpenSSL can't compute the server's kind of checksum.");
     EVP_DigestUpdate(context.get(), prefix.data(), prefix.size());
     constexpr uint64_t piece = 4 << 20;
     for (uint64_t offset = 0; offset < size; offset += piece) {
@@ -53,7 +61,18 @@ bool matchesChecksum(const std::filesystem::path& path, const std::string& expec
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length = 0;
     EVP_DigestFinal_ex(context.get(), digest, &length);
-    return fmt::format("{:02x}", fmt::join(std::span(digest, length), "")) == expected;
+    return fmt::format("{:02x}", fmt::join(std::span(digest, length), ""));
+}
+
+bool matchesBlob(const std::filesystem::path& path, const Blob& blob, const Control& control) {
+    const uint64_t size = std::filesystem::file_size(path);
+    if (blob.checksum.empty())
+        return size == blob.size;
+    const EVP_MD* algorithm = algorithmWith(blob.checksum.size());
+    const std::string gitPrefix = fmt::format("blob {}", size) + '\0';
+    if (algorithm == EVP_sha1() && checksumOf(path, algorithm, gitPrefix, control) == blob.checksum)
+        return true;
+    return checksumOf(path, algorithm, "", control) == blob.checksum;
 }
 
 Response append(Request request, const Blob& blob, const std::filesystem::path& partial,
@@ -67,15 +86,11 @@ Response append(Request request, const Blob& blob, const std::filesystem::path& 
     };
     requireWritten();
     Stopwatch sinceReport;
-    bool begun = false;
-    request.receive = [&](long status, std::string_view bytes) {
-        // A server may ignore the range, and start over.
-        constexpr long partialContent = 206;
-        if (!begun && status != partialContent && held > 0) {
-            held = 0;
-            std::filesystem::resize_file(partial, 0);
+    request.receive = [&](uint64_t offset, std::string_view bytes) {
+        if (offset < held) {
+            held = offset;
+            std::filesystem::resize_file(partial, held);
         }
-        begun = true;
         file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
         requireWritten();
         held += bytes.size();
@@ -93,6 +108,11 @@ Response append(Request request, const Blob& blob, const std::filesystem::path& 
 
 } // namespace
 
+bool isChecksum(std::string_view text) {
+    return algorithmWith(text.size()) != nullptr &&
+           text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 Response download(const Request& request, const Blob& blob, const std::filesystem::path& target,
                   const std::filesystem::path& lock, const Control& control) {
     const FileLock held(lock, control);
@@ -103,13 +123,14 @@ Response download(const Request& request, const Blob& blob, const std::filesyste
         if (Response response = append(request, blob, partial, control);
             response.status / 100 != 2 && response.status != nothingLeft)
             return response;
-        if (matchesChecksum(partial, blob.checksum, control)) {
+        if (matchesBlob(partial, blob, control)) {
             std::filesystem::rename(partial, target);
             continue;
         }
         std::filesystem::remove(partial);
         if (!resumed)
-            refuse("{} arrived damaged: its checksum is wrong. Try again.", blob.title);
+            refuse("{} arrived damaged: its {} is wrong. Try again.", blob.title,
+                   blob.checksum.empty() ? "size" : "checksum");
     }
     return {200};
 }

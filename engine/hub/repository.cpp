@@ -3,6 +3,7 @@
 #include "core/environment.h"
 #include "core/error.h"
 #include "hub/blob.h"
+#include "io/digest.h"
 #include "io/files.h"
 #include "io/text.h"
 
@@ -59,6 +60,44 @@ bool staysInside(const std::string& name) {
 
 bool isHash(std::string_view text, size_t length) {
     return text.size() == length && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+/// Redirects are followed only within the hub, since the address of a large file may be signed for GET alone.
+Response headersOf(Request request, const Control& control) {
+    constexpr int mostRedirects = 5;
+    request.headersOnly = true;
+    Response head = perform(request, control);
+    for (int redirects = 0; redirects < mostRedirects; ++redirects) {
+        if (head.headers.contains("x-linked-etag") || !staysOnHost(request.url, head.redirect))
+            break;
+        request.url = head.redirect;
+        head = perform(request, control);
+    }
+    return head;
+}
+
+Blob blobOf(const std::string& file, Response head) {
+    // A redirect's own tag and length are not the file's. It may give those of the file that it links to.
+    std::string tag = head.headers["x-linked-etag"];
+    std::string size = head.headers["x-linked-size"];
+    if (tag.empty() && head.status / 100 != 3)
+        tag = head.headers["etag"];
+    if (size.empty() && head.status / 100 != 3)
+        size = head.headers["content-length"];
+    if (tag.starts_with("W/"))
+        tag.erase(0, 2);
+    std::erase(tag, '"');
+    // A mirror may name the algorithm, as in "sha256:...".
+    if (const size_t colon = tag.find(':'); colon != std::string::npos)
+        tag.erase(0, colon + 1);
+    tag = lowerCase(tag);
+
+    const std::optional<double> bytes = parseDecimal(size);
+    if (!isChecksum(tag) && !bytes)
+        refuse("The hub gives neither a checksum nor a size for {}.", file);
+    return {.title = file,
+            .checksum = isChecksum(tag) ? tag : "",
+            .size = static_cast<uint64_t>(std::clamp(bytes.value_or(0), 0.0, 1e15))};
 }
 
 } // namespace
@@ -122,7 +161,8 @@ void Repository::listOnline() {
     Request asking = request(
         fmt::format("/api/models/{}/revision/{}", address_.repository, escaped(address_.revision, false)));
     std::string body;
-    asking.receive = [&](long, std::string_view piece) {
+    asking.receive = [&](uint64_t offset, std::string_view piece) {
+        body.resize(offset);
         body += piece;
         if (body.size() > 64 << 20)
             refuse("The hub's answer is too long.");
@@ -167,41 +207,20 @@ std::string Repository::fetch(const std::string& file) {
     const fs::path link = folder_ / "snapshots" / commit_ / file;
     if (fs::exists(link))
         return link;
-    Request asking =
+    const Request asking =
         request(fmt::format("/{}/resolve/{}/{}", address_.repository, commit_, escaped(file, true)));
-    asking.headersOnly = true;
-    Response head = perform(asking, control_);
-    // Redirects are followed only within the hub, since the address of a large file may be signed for GET
-    // alone.
-    for (int hops = 0;
-         hops < 5 && !head.headers.contains("x-linked-etag") && head.headers["location"].starts_with('/');
-         ++hops) {
-        Request moved = asking;
-        moved.url =
-            asking.url.substr(0, asking.url.find('/', asking.url.find("//") + 2)) + head.headers["location"];
-        head = perform(moved, control_);
-    }
+    const Response head = headersOf(asking, control_);
     if (head.status / 100 != 3)
         requireSuccess(head, file);
-    // A large file's checksum and size are in the headers of the redirect to where it is kept.
-    const bool linked = head.headers.contains("x-linked-etag");
-    Blob blob{file, head.headers[linked ? "x-linked-etag" : "etag"]};
-    blob.checksum.erase(0, blob.checksum.starts_with("W/") ? 2 : 0);
-    std::erase(blob.checksum, '"');
-    std::string size;
-    if (head.headers.contains("x-linked-size"))
-        size = head.headers["x-linked-size"];
-    else if (head.status / 100 != 3)
-        size = head.headers["content-length"];
-    blob.size = static_cast<uint64_t>(std::clamp(parseDecimal(size).value_or(0), 0.0, 1e15));
-    if (!isHash(blob.checksum, 40) && !isHash(blob.checksum, 64))
-        refuse("The hub gives no checksum for {}.", file);
+    const Blob blob = blobOf(file, head);
 
-    const fs::path target = folder_ / "blobs" / blob.checksum;
-    const fs::path lock = folder_.parent_path() / ".locks" / folder_.filename() / (blob.checksum + ".lock");
+    // Contents without a checksum are known only by where they come from.
+    const std::string name =
+        blob.checksum.empty() ? Digest().add(commit_).add(file).add(blob.size).hex() : blob.checksum;
+    const fs::path target = folder_ / "blobs" / name;
+    const fs::path lock = folder_.parent_path() / ".locks" / folder_.filename() / (name + ".lock");
     for (const fs::path* path : {&target, &lock, &link})
         fs::create_directories(path->parent_path());
-    asking.headersOnly = false;
     requireSuccess(download(asking, blob, target, lock, control_), file);
     std::error_code error;
     fs::remove(link, error);

@@ -64,11 +64,26 @@ void LocalHub::serve(QTcpSocket& socket) {
     QByteArray status = "200 OK";
     QByteArray headers;
     QByteArray body = files.value(name);
-    if (path == "/api/models/owner/name/revision/main") {
+    if (busyAnswers > 0) {
+        --busyAnswers;
+        status = "429 Too Many Requests";
+        headers = "Retry-After: " + QByteArray::number(retryAfter) + "\r\n";
+        body = "Slow down.";
+    } else if (path == "/api/models/owner/name/revision/main") {
         body = R"({"sha": ")" + commit + R"(", "siblings": [{"rfilename": ")" +
                files.keys().join(R"("}, {"rfilename": ")").toUtf8() + R"("}]})";
     } else if (!files.contains(name)) {
         status = "401 Unauthorized";
+    } else if (redirect != Redirect::None && path.startsWith("/owner")) {
+        const int port = redirect == Redirect::WithinHub ? hubPort_ : storePort_;
+        status = "307 Temporary Redirect";
+        headers = "Location: http://127.0.0.1:" + QByteArray::number(port) + "/moved/" +
+                  path.section('/', 2).toUtf8() + "\r\n";
+        body.clear();
+    } else if (mirrorTag) {
+        headers = "ETag: \"" + mirrorTag(body) + "\"\r\n";
+        if (corrupts && head.startsWith("GET"))
+            body.chop(1);
     } else if (path.startsWith("/store")) {
         if (corrupts)
             body[100] = static_cast<char>(~body[100]);
@@ -90,8 +105,11 @@ void LocalHub::serve(QTcpSocket& socket) {
     }
     socket.write("HTTP/1.1 " + status + "\r\nConnection: close\r\nContent-Length: " +
                  QByteArray::number(body.size()) + "\r\n" + headers + "\r\n");
-    const bool cuts = path.startsWith("/store") && cutAfter >= 0 && head.startsWith("GET");
-    socket.write(head.startsWith("HEAD") ? QByteArray() : cuts ? body.left(cutAfter) : body);
+    const bool cuts = path.startsWith("/store") && (cutAfter >= 0 || cutsAt >= 0) && head.startsWith("GET");
+    if (cuts)
+        body.truncate(cutAfter >= 0 ? cutAfter.load() : cutsAt - range.toInt());
+    if (!head.startsWith("HEAD"))
+        socket.write(body);
     while (socket.bytesToWrite() > 0 && socket.waitForBytesWritten(10000)) {
     }
     if (cuts && stalls)

@@ -5,6 +5,7 @@
 #include <QStringList>
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -29,6 +30,16 @@ public:
     std::atomic<bool> corrupts = false;
     std::atomic<bool> ignoresRanges = false;
     std::atomic<bool> isDown = false;
+    std::atomic<int> cutsAt = -1;     ///< No connection gets past this offset in a large file.
+    std::atomic<int> busyAnswers = 0; ///< This many requests are answered with HTTP 429.
+    std::atomic<int> retryAfter = 1;  ///< Those answers ask for a pause of this many seconds.
+
+    enum class Redirect { None, WithinHub, ToStore };
+    /// Every file is first redirected, by a whole address, to another path on one of the two servers.
+    std::atomic<Redirect> redirect = Redirect::None;
+    /// With this, the hub serves every file itself as a mirror does, under the tag that this gives. Change it
+    /// only while nothing downloads.
+    std::function<QByteArray(const QByteArray& contents)> mirrorTag;
 
 private:
     void serve(QTcpSocket& socket);
