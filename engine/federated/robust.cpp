@@ -19,8 +19,8 @@ public:
     }
 
 protected:
-    size_t shareOfClients(const std::string& setting) const {
-        return static_cast<size_t>(context_.settings.at(setting) * static_cast<double>(clients_.size()));
+    size_t shareOf(size_t clients, const std::string& setting) const {
+        return static_cast<size_t>(context_.settings.at(setting) * static_cast<double>(clients));
     }
 
     /// Sets each global value to its mean over the clients, without the `cut` lowest and the `cut` highest.
@@ -45,31 +45,46 @@ protected:
 class Median final : public Collecting {
 public:
     using Collecting::Collecting;
+    size_t mostOutvoted(size_t clients) const override { return (clients - 1) / 2; }
     void finish(std::span<float> global, RuleMemory&) override {
-        takeMiddle(global, (clients_.size() - 1) / 2);
+        takeMiddle(global, mostOutvoted(clients_.size()));
     }
 };
 
 class TrimmedMean final : public Collecting {
 public:
     using Collecting::Collecting;
-    void finish(std::span<float> global, RuleMemory&) override { takeMiddle(global, shareOfClients("trim")); }
+    size_t mostOutvoted(size_t clients) const override { return shareOf(clients, "trim"); }
+    void finish(std::span<float> global, RuleMemory&) override {
+        takeMiddle(global, mostOutvoted(clients_.size()));
+    }
 };
 
 class Krum final : public Collecting {
 public:
     using Collecting::Collecting;
 
+    /// The others must be the majority, and enough to be each other's nearest neighbours.
+    size_t mostOutvoted(size_t clients) const override {
+        if (clients < 2)
+            return 0;
+        return std::min((clients - 1) / 2, clients - 1 - neighboursAmong(clients));
+    }
+
     void finish(std::span<float> global, RuleMemory&) override {
         const size_t count = clients_.size();
         std::vector<std::vector<double>> distances(count, std::vector<double>(count));
         forEachOnTeam(count, [&](size_t first) {
-            for (size_t second = 0; second < first; ++second)
-                distances[first][second] = distances[second][first] =
-                    kernels::difference(clients_[first], clients_[second]).sumOfSquares;
+            for (size_t second = 0; second < first; ++second) {
+                double distance = kernels::difference(clients_[first], clients_[second]).sumOfSquares;
+                // The difference between two clients that diverged is not a number, which can't be sorted.
+                if (std::isnan(distance))
+                    distance = INFINITY;
+                distances[first][second] = distance;
+                distances[second][first] = distance;
+            }
         });
-        const size_t ignored = shareOfClients("faulty-share") + 2;
-        const size_t nearest = count > ignored ? count - ignored : 1;
+        const size_t nearest = neighboursAmong(count);
         std::vector<double> scores;
         for (std::vector<double>& row : distances) {
             std::ranges::sort(row);
@@ -79,6 +94,13 @@ public:
         }
         std::ranges::copy(clients_[static_cast<size_t>(std::ranges::min_element(scores) - scores.begin())],
                           global.begin());
+    }
+
+private:
+    /// A client's score counts its distances to this many others.
+    size_t neighboursAmong(size_t clients) const {
+        const size_t ignored = shareOf(clients, "faulty-share") + 2;
+        return clients > ignored ? clients - ignored : 1;
     }
 };
 

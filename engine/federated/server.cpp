@@ -1,12 +1,15 @@
 #include "federated/server.h"
 
+#include "core/memory.h"
 #include "core/threads.h"
 #include "io/digest.h"
+#include "io/text.h"
 #include "kernels/kernels.h"
 #include "work/packing.h"
 #include "work/ranks.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -37,6 +40,10 @@ Server::Server(const TrainingContext& context, const Examples& examples, const s
       faulty_(federation.faultyClients(clients.size())),
       flipped_(withFlippedLabels(examples, context.tasks)) {
     const size_t asked = federation.askedOf(clients.size());
+    if (strategy.keepsAllUpdates && ranksOf(control).leads())
+        requireMemory(
+            static_cast<double>(asked * context.parameters.size() * sizeof(float)),
+            fmt::format("Holding the updates of {} for {}", counted(asked, "client"), strategy.title));
     const size_t ranks = ranksOf(control).count();
     const size_t workers = std::min((asked + ranks - 1) / ranks, static_cast<size_t>(threads));
     const size_t mostSamples = std::ranges::max_element(clients, {}, [](const Client& client) {
@@ -136,12 +143,11 @@ void Server::dismiss() {
     ranksOf(control_).broadcast(nothing);
 }
 
-std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> participants,
-                                      std::span<float> global, RuleMemory& memory,
-                                      const std::function<void(size_t)>& onStep) {
-    std::vector<LossSum> losses(context_.tasks.size());
+RoundOutcome Server::runRound(size_t round, std::span<const size_t> participants, std::span<float> global,
+                              RuleMemory& memory, const std::function<void(size_t)>& onStep) {
+    RoundOutcome outcome{.losses = std::vector<LossSum>(context_.tasks.size())};
     if (participants.empty())
-        return losses;
+        return outcome;
     start_ = Digest().add(global).hex();
     double largest = -1;
     const std::unique_ptr<Rule> rule = strategy_.start({settings_, context_.parameters.learnedSize(), round});
@@ -158,11 +164,16 @@ std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> part
         }
         for (const auto& [client, bytes] : trainWave(round, {wave.begin(), wave.end()}, global, onStep)) {
             Unpacker result(bytes);
-            if (const std::string_view divergence = result.takeText(); !divergence.empty())
-                throw Diverged(std::string(divergence));
+            if (const std::string_view divergence = result.takeText(); !divergence.empty()) {
+                if (outcome.outvoted.size() == rule->mostOutvoted(participants.size()))
+                    throw Diverged(std::string(divergence) + describeOthers(outcome.outvoted));
+                outcome.outvoted.push_back(client);
+                rule->add(std::vector<float>(global.size(), INFINITY), clients_[client].samples.size());
+                continue;
+            }
             const auto own = result.takeList<LossSum>();
-            for (size_t head = 0; head < losses.size(); ++head)
-                losses[head] += own.at(head);
+            for (size_t head = 0; head < outcome.losses.size(); ++head)
+                outcome.losses[head] += own.at(head);
             if (const auto change = result.take<double>(); change > largest) {
                 largest = change;
                 largestFrom_ = clients_[client].name;
@@ -176,7 +187,17 @@ std::vector<LossSum> Server::runRound(size_t round, std::span<const size_t> part
     rule->finish(global, memory);
     if (!std::isfinite(kernels::sumOfSquares(global)))
         throw Diverged("on the server, the weights are not finite" + suspect());
-    return losses;
+    return outcome;
+}
+
+std::string Server::describeOthers(const std::vector<size_t>& diverged) const {
+    if (diverged.empty())
+        return {};
+    std::vector<std::string> names;
+    names.reserve(diverged.size());
+    for (const size_t client : diverged)
+        names.push_back(clients_[client].name);
+    return fmt::format(", and {} can't outvote it as well as {}", strategy_.title, joinSome(names));
 }
 
 } // namespace jostle

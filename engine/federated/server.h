@@ -6,6 +6,11 @@
 
 namespace jostle {
 
+struct RoundOutcome {
+    std::vector<LossSum> losses;  ///< These are the training losses of the clients that didn't diverge.
+    std::vector<size_t> outvoted; ///< These clients diverged, and the rule went on without them.
+};
+
 /// Runs rounds: the clients train side by side, and their results go to the rule in client order. Only a few
 /// results for each core wait at a time.
 class Server {
@@ -16,10 +21,10 @@ public:
            const Federation& federation, const Strategy& strategy, SettingValues settings, int threads,
            const Control& control);
 
-    /// Advances `global` and `memory` by one round of these clients, and returns their training losses.
-    /// `onStep` is called from any thread.
-    std::vector<LossSum> runRound(size_t round, std::span<const size_t> participants, std::span<float> global,
-                                  RuleMemory& memory, const std::function<void(size_t)>& onStep);
+    /// Advances `global` and `memory` by one round of these clients. Throws `Diverged` if more of them
+    /// diverge than the rule can outvote. `onStep` is called from any thread.
+    RoundOutcome runRound(size_t round, std::span<const size_t> participants, std::span<float> global,
+                          RuleMemory& memory, const std::function<void(size_t)>& onStep);
 
     /// Every rank but the leader calls this. It trains clients for the leader's rounds until the leader calls
     /// `dismiss`.
@@ -36,6 +41,8 @@ private:
     std::map<size_t, std::string> trainWave(size_t round, std::vector<size_t> wave,
                                             std::span<const float> global,
                                             const std::function<void(size_t)>& onStep);
+    /// Names the clients that diverged earlier in the round, to follow a sentence about one more.
+    std::string describeOthers(const std::vector<size_t>& diverged) const;
 
     const Control& control_;
     const TrainingContext& context_;

@@ -25,6 +25,9 @@ public:
 
     /// Takes one client's values. The server calls it in client order.
     virtual void add(std::span<const float> values, size_t samples) = 0;
+    /// How many of a round's clients may diverge without deciding the result. The server adds infinite values
+    /// for each of them.
+    virtual size_t mostOutvoted(size_t /*clients*/) const { return 0; }
     /// Replaces `global` with the next values. The server calls it after at least one `add`.
     virtual void finish(std::span<float> global, RuleMemory& memory) = 0;
 

@@ -1,3 +1,4 @@
+#include "experiments/training/checkpoint.h"
 #include "experiments/training/checkpoint_format.h"
 #include "io/digest.h"
 #include "io/files.h"
@@ -7,6 +8,7 @@
 #include "support/toy_training.h"
 
 #include <atomic>
+#include <filesystem>
 #include <numeric>
 
 using namespace jostle;
@@ -246,6 +248,75 @@ private Q_SLOTS:
                         QString("in round %1: on client wild").arg(run.stages.size()));
         request.federation["rounds"] = static_cast<double>(run.stages.size() - 1);
         QVERIFY(sameWeights(runTraining(TrainingJob(data, request)).weights, run.weights));
+    }
+
+    void aDivergedClientRanksAboveAllOthers() {
+        const std::map<std::string, float> expected = {{"median", 3}, {"trimmed-mean", 4}, {"krum", 2}};
+        for (const auto& [name, value] : expected) {
+            const auto rule = ruleOf(name, 1, 1);
+            for (const float own : {INFINITY, 1.0F, 2.0F, 3.0F, 7.0F})
+                rule->add(std::vector{own}, 1);
+            std::vector<float> global{0};
+            RuleMemory memory;
+            rule->finish(global, memory);
+            QCOMPARE(global[0], value);
+        }
+    }
+
+    void aRobustRuleOutvotesAndNamesClientsThatDiverge() {
+        const auto jobWith = [&](size_t wild, const std::string& strategy, double rounds) {
+            std::string table = "p,q,client,label\n";
+            for (size_t client = 0; client < 5; ++client)
+                table += client < wild ? fmt::format("3e8,1e8,wild{},2\n", client)
+                                       : fmt::format("0.{},0.2,calm{},1\n", client, client);
+            TrainingRequest request = federated({{"rounds", rounds}}, strategy);
+            request.partition = Partition::parse("column:client");
+            request.training["epochs"] = 6;
+            const Study study = openStudy(
+                {.model = featureModel(scratch_, {2, 1}), .data = {scratch_.write("wild.csv", table)}});
+            return TrainingJob(loadTrainingData(study, scratch_.write("calm.csv", "p,q,label\n0.3,0.2,1\n")),
+                               request);
+        };
+        const auto warningOf = [](const TrainingRun& run) {
+            const auto found = std::ranges::find(run.warnings, "client-diverged", &Warning::code);
+            return QString(found == run.warnings.end() ? "" : found->message.c_str());
+        };
+        const std::map<std::string, size_t> mostWild = {{"median", 2}, {"trimmed-mean", 1}, {"krum", 2}};
+        for (const auto& [strategy, most] : mostWild) {
+            const TrainingRun run = runTraining(jobWith(most, strategy, 4));
+            QCOMPARE(run.divergence, "");
+            QVERIFY(run.stages.at(4).heads[0].value("loss") < run.stages[0].heads[0].value("loss") / 100);
+            QVERIFY(std::isfinite(run.stages[4].trainingLosses[0]));
+            VERIFY_CONTAINS(warningOf(run), "client wild0 in 4 rounds");
+            QVERIFY(!warningOf(run).contains("calm"));
+            VERIFY_CONTAINS(runTraining(jobWith(most + 1, strategy, 4)).divergence.c_str(),
+                            "can't outvote it as well as wild0");
+        }
+
+        const std::string path = scratch_.path("wild.checkpoint");
+        runTraining(jobWith(1, "median", 2), {true, path});
+        const TrainingRun resumed = runTraining(jobWith(1, "median", 3), {true, path, true});
+        QCOMPARE(resumed.resumedAfter, 2);
+        VERIFY_CONTAINS(warningOf(resumed), "client wild0 in 3 rounds");
+    }
+
+    void twoRunsDontShareACheckpointUnnoticed() {
+        const TrainingJob job(plain_, federated({{"rounds", 1}, {"clients", 3}}));
+        const std::string path = scratch_.path("shared/run.checkpoint");
+        std::filesystem::create_directory(scratch_.path("shared"));
+        std::filesystem::create_directory_symlink("shared", scratch_.path("alias"));
+        {
+            const Checkpoints named(job, {true, path});
+            VERIFY_REFUSED(runTraining(job, {true, path}), "still running");
+            VERIFY_REFUSED(runTraining(job, {true, scratch_.path("alias/run.checkpoint"), true}),
+                           "still running");
+            const Checkpoints cached(job, {true});
+            QVERIFY(hasWarning(runTraining(job, {true}).warnings, "checkpoint-failed"));
+        }
+        QVERIFY(std::filesystem::is_empty(scratch_.path("shared")));
+        QCOMPARE(runTraining(job, {true, "", true}).resumedAfter, 0);
+        QCOMPARE(runTraining(job, {true, "", true}).resumedAfter, 1);
+        QVERIFY(!hasWarning(runTraining(job, {true, path}).warnings, "checkpoint-failed"));
     }
 
     void aStoppedRunResumesToTheSameResult() {

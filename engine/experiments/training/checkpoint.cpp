@@ -47,10 +47,12 @@ Checkpoints::Checkpoints(const TrainingJob& job, Checkpointing options)
     if (!options_.enabled)
         return;
     identity_ = job.identity();
-    if (cached_)
+    if (cached_) {
         openCached(job);
-    else
+        claimCached();
+    } else {
         openNamed(job);
+    }
     storedStage_ = stored_ ? stored_->stages.size() - 1 : 0;
     if (!options_.resume)
         stored_.reset();
@@ -60,6 +62,9 @@ Checkpoints::Checkpoints(const TrainingJob& job, Checkpointing options)
 }
 
 void Checkpoints::openNamed(const TrainingJob& job) {
+    claim_.emplace(options_.path);
+    if (claim_->isTaken())
+        refuse("{} is in use by a job that is still running.", options_.path);
     if (!isPresent(options_.path))
         return;
     if (!options_.resume)
@@ -90,6 +95,18 @@ void Checkpoints::openCached(const TrainingJob& job) {
             return;
         stored_.reset();
     }
+}
+
+/// The user has not chosen this file, so a run that finds it in use goes on without keeping its state.
+void Checkpoints::claimCached() {
+    std::error_code ignored;
+    std::filesystem::create_directories(checkpointFolder(options_.folder), ignored);
+    claim_.emplace(options_.path);
+    if (!claim_->isTaken())
+        return;
+    options_.enabled = false;
+    warnings_.push_back({"checkpoint-failed", "No checkpoint was kept. Another run of the same job is using "
+                                              "it; --checkpoint gives this one a file of its own."});
 }
 
 TrainingState Checkpoints::read(const TrainingJob& job) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/training/training_run.h"
+#include "io/file_claim.h"
 #include "training/trainer.h"
 
 #include <utility>
@@ -14,12 +15,15 @@ struct TrainingState {
     RuleMemory memory;
     std::vector<float> baseline; ///< The centralised model's values, if there is one.
     Moments moments;             ///< Of plain training, or of the baseline.
+    /// This counts, by a client's name, the rounds in which it diverged and was outvoted.
+    std::map<std::string, size_t> outvoted;
 };
 
 /// One job's checkpoint file.
 class Checkpoints {
 public:
-    /// Refuses a named file that is another job's, or that would be overwritten without being resumed.
+    /// Refuses a named file that is another job's, that a running job uses, or that would be overwritten
+    /// without being resumed.
     Checkpoints(const TrainingJob& job, Checkpointing options);
 
     /// The stage that the file holds; 0 if there is none.
@@ -33,10 +37,12 @@ public:
 private:
     void openNamed(const TrainingJob& job);
     void openCached(const TrainingJob& job);
+    void claimCached();
     TrainingState read(const TrainingJob& job) const;
 
     Checkpointing options_;
     bool cached_;
+    std::optional<FileClaim> claim_;
     std::map<std::string, std::string> identity_;
     std::optional<TrainingState> stored_;
     size_t storedStage_ = 0;

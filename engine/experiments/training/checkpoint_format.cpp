@@ -71,7 +71,8 @@ bool hasWholeCounts(const nlohmann::json& stored) {
         return isCount(stage.at("clients")) && std::ranges::all_of(stage.at("heads"), isWholeHead) &&
                std::ranges::all_of(stage.at("baseline"), isWholeHead);
     };
-    return isCount(stored.at("steps")) && std::ranges::all_of(stored.at("stages"), isWholeStage);
+    return isCount(stored.at("steps")) && std::ranges::all_of(stored.at("stages"), isWholeStage) &&
+           (!stored.contains("outvoted") || std::ranges::all_of(stored.at("outvoted"), isCount));
 }
 
 } // namespace
@@ -96,6 +97,8 @@ std::string encodeCheckpoint(const std::map<std::string, std::string>& identity,
     stored["memory"] = nlohmann::json::array();
     for (const std::vector<float>& part : state.memory)
         stored["memory"].push_back(packFloats(part));
+    if (!state.outvoted.empty())
+        stored["outvoted"] = state.outvoted;
     std::string body;
     nlohmann::json::to_cbor(stored, body);
     // One more entry in the map, whose first byte counts them: a list of open length.
@@ -127,6 +130,8 @@ StoredCheckpoint decodeCheckpoint(std::string_view bytes) {
                          stored.at("steps").get<size_t>()};
         for (const nlohmann::json& part : stored.at("memory"))
             state.memory.push_back(unpackFloats(part));
+        if (stored.contains("outvoted"))
+            stored.at("outvoted").get_to(state.outvoted);
         return checkpoint;
     } catch (const nlohmann::json::exception&) {
         refuse("It is damaged.");

@@ -2,6 +2,7 @@
 
 #include "experiments/training/checkpoint.h"
 #include "federated/server.h"
+#include "io/text.h"
 #include "training/scorer.h"
 #include "work/ranks.h"
 
@@ -70,7 +71,8 @@ private:
     /// Works on copies, so that a stop or a divergence leaves the last stage whole.
     void advance() {
         const size_t number = state_.stages.size();
-        TrainingState next{{}, state_.values, state_.memory, state_.baseline, state_.moments};
+        TrainingState next{
+            {}, state_.values, state_.memory, state_.baseline, state_.moments, state_.outvoted};
         const std::vector<size_t> participants =
             server_ ? job_.federation.participants(job_.clients.size(), number) : std::vector<size_t>{0};
         const size_t epochs = server_ ? job_.context.recipe.epochs : 1;
@@ -87,9 +89,14 @@ private:
             job_.data->training.examples, job_.samples, 0, (number - 1) * epochs, epochs, 0, onStep};
 
         Stage stage{.clients = participants.size()};
-        for (const LossSum& sum :
-             server_ ? server_->runRound(number, participants, next.values, next.memory, onStep)
-                     : central_->train(next.values, next.moments, pooled, control_))
+        RoundOutcome outcome;
+        if (server_)
+            outcome = server_->runRound(number, participants, next.values, next.memory, onStep);
+        else
+            outcome.losses = central_->train(next.values, next.moments, pooled, control_);
+        for (const size_t client : outcome.outvoted)
+            ++next.outvoted[job_.clients[client].name];
+        for (const LossSum& sum : outcome.losses)
             stage.trainingLosses.push_back(sum.samples == 0 ? NAN
                                                             : sum.loss / static_cast<double>(sum.samples));
         const WeightSet weights = job_.context.parameters.weightsWith(next.values);
@@ -170,7 +177,20 @@ private:
         if (server_ && central_ && state_.baseline.empty())
             run.warnings.push_back(
                 {"baseline-diverged", "The centralised baseline diverged, so its curve ends early."});
+        if (!state_.outvoted.empty())
+            run.warnings.push_back(outvotedWarning());
         return run;
+    }
+
+    Warning outvotedWarning() const {
+        constexpr size_t mostNamed = 10;
+        std::vector<std::string> clients;
+        clients.reserve(state_.outvoted.size());
+        for (const auto& [name, rounds] : state_.outvoted)
+            clients.push_back(fmt::format("client {} in {}", name, counted(rounds, "round")));
+        return {"client-diverged",
+                fmt::format("{} outvoted updates that diverged: {}. The training loss leaves them out.",
+                            job_.strategy().title, joinSome(clients, mostNamed))};
     }
 
     void announce() {
