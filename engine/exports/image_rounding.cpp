@@ -1,8 +1,10 @@
 #include "exports/image_rounding.h"
 
+#include "exports/cell_grid.h"
 #include "kernels/kernels.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -10,34 +12,51 @@ namespace {
 // Lets ε = 8/255 reach eight levels though neither is exact in binary.
 constexpr double slack = 1e-6;
 
-void roundScaled(const Image& original, std::span<const float> change, float scale, double eps,
-                 Image& rounded) {
-    std::vector<uint8_t> levels(change.size());
-    kernels::addScaled(original.pixels, scale, change, rounded.pixels);
-    kernels::toLevels(rounded.pixels, levels);
-    kernels::fromLevels(levels, rounded.pixels);
+/// Moves each rounded value that is more than ε from the original back towards it, level by level.
+void pullWithin(double eps, std::span<const float> original, std::span<const uint8_t> levels,
+                std::span<float> rounded) {
     const auto reach = static_cast<float>(eps + slack);
     for (size_t i = 0; i < levels.size(); ++i) {
-        if (std::abs(rounded.pixels[i] - original.pixels[i]) > reach) {
-            const int nearest = toLevel(original.pixels[i]);
+        if (std::abs(rounded[i] - original[i]) > reach) {
+            const int nearest = toLevel(original[i]);
             int level = levels[i];
-            while (level != nearest && std::abs(fromLevel(level) - original.pixels[i]) > reach)
+            while (level != nearest && std::abs(fromLevel(level) - original[i]) > reach)
                 level += level > nearest ? -1 : 1;
-            rounded.pixels[i] = fromLevel(level);
+            rounded[i] = fromLevel(level);
         }
     }
 }
 
+/// `change` has the values of the grid's cells.
+void roundScaled(const Image& original, const CellGrid& grid, std::span<const float> change, float scale,
+                 double eps, Image& rounded) {
+    const auto length = static_cast<size_t>(original.width * original.channels);
+    std::vector<uint8_t> levels(length);
+    std::vector<float> buffer;
+    for (int64_t row = 0; row < original.height; ++row) {
+        const std::span<const float> from = std::span(original.pixels).subspan(row * length, length);
+        const std::span<float> to = std::span(rounded.pixels).subspan(row * length, length);
+        kernels::addScaled(from, scale, grid.spreadRow(change, row, buffer), to);
+        kernels::toLevels(to, levels);
+        kernels::fromLevels(levels, to);
+        pullWithin(eps, from, levels, to);
+    }
+}
+
+std::vector<float> changeFrom(const Image& start, std::span<const float> point) {
+    std::vector<float> change(point.size());
+    kernels::addScaled(point, -1, start.pixels, change);
+    return change;
+}
+
 /// Unless the norm bounds each value by itself, rounding changes the length. This then takes the largest
 /// scale up to `most` that fits.
-Image roundAtLargestScale(const Image& original, std::span<const float> point, const Norm* norm, double eps,
-                          float most) {
-    std::vector<float> change(point.size());
-    kernels::addScaled(point, -1, original.pixels, change);
+Image roundAtLargestScale(const Image& original, const CellGrid& grid, std::span<const float> change,
+                          const Norm* norm, double eps, float most) {
     Image rounded = original;
     rounded.eightBit = true;
     const auto fits = [&](float scale) {
-        roundScaled(original, change, scale, eps, rounded);
+        roundScaled(original, grid, change, scale, eps, rounded);
         return norm->boundsEachValue() || norm->distance(rounded.pixels, original.pixels) <= eps + slack;
     };
     if (fits(norm->boundsEachValue() ? 1 : most))
@@ -51,7 +70,7 @@ Image roundAtLargestScale(const Image& original, std::span<const float> point, c
         else
             high = middle;
     }
-    roundScaled(original, change, low, eps, rounded);
+    roundScaled(original, grid, change, low, eps, rounded);
     return rounded;
 }
 
@@ -81,12 +100,15 @@ public:
           original_(encoding.sourceSize
                         ? std::make_shared<const Image>(study_.samples.source(request_.sample))
                         : comparison.original),
-          lens_(*original_, study_.classifier.input(), study_.samples.store->fit()),
+          grid_(*original_, study_.classifier.input()),
+          cells_(grid_.isCoarse() ? std::make_shared<const Image>(grid_.shrink(*original_)) : original_),
+          lens_(*cells_, study_.classifier.input(), study_.samples.store->fit()),
           resampled_(original_->height != comparison.original->height ||
                      original_->width != comparison.original->width ||
-                     original_->channels != comparison.original->channels) {
+                     original_->channels != comparison.original->channels),
+          cellWeight_(request_.attack.norm->length(std::vector<float>(grid_.mostPixelsInCell(), 1))) {
         if (resampled_)
-            mask_ = maskAtSource(study_, *original_, request_.mask.get());
+            mask_ = maskAtSource(study_, *cells_, request_.mask.get());
         else if (request_.mask)
             mask_ = request_.mask->pixels;
     }
@@ -98,32 +120,50 @@ public:
         std::vector<float> point = comparison_.adversarial->pixels;
         if (resampled_) {
             Attacker& attacker = explorer_.lendAttacker(request_.attack.precision);
-            point.resize(original_->pixels.size());
-            attacker.begin({original_, request_.attack, comparison_.goal, key(), false, mask_, &lens_})
-                .run(request_.eps, point, [&](double) { control_.checkpoint(); });
+            point.resize(cells_->pixels.size());
+            attacker.begin({cells_, request_.attack, comparison_.goal, key(), false, mask_, &lens_})
+                .run(request_.eps / cellWeight_, point, [&](double) { control_.checkpoint(); });
             result.unroundedSuccess = result.unroundedSuccess || attacker.victim().query(point).success;
         }
-        result.image = roundAtLargestScale(*original_, point, request_.attack.norm, request_.eps, 1);
-        result.success =
-            comparison_.goal.isMetBy(study_.classifier.heads, explorer_.predict(asOpened(result.image)));
-        if (!result.success && result.unroundedSuccess && request_.eps + slack >= 0.5 / 255)
-            searchOn(point, result);
+        Candidate best{.change = changeFrom(*cells_, point), .radius = request_.eps};
+        best.success = comparison_.goal.isMetBy(study_.classifier.heads, explorer_.predict(asOpened(best)));
+        if (!best.success && result.unroundedSuccess && request_.eps + slack >= 0.5 / 255)
+            searchOn(point, best);
+        result.image = imageOf(best);
+        result.success = best.success;
         return result;
     }
 
 private:
+    /// What a rounded image is made from. The search keeps this, since the image itself may be very large.
+    struct Candidate {
+        std::vector<float> change; ///< This has the values of the cells.
+        double radius = 0;
+        float mostScale = 1;
+        bool success = false;
+    };
+
     RandomKey key() const { return attackKey(study_, request_.seed, request_.sample); }
 
-    Image asOpened(const Image& image) const {
-        return fitImage(encoding_.jpegQuality ? decodeImage(encoding_.encode(image), "the JPEG") : image,
-                        study_.classifier.input(), study_.samples.store->fit());
+    Image imageOf(const Candidate& candidate) const {
+        return roundAtLargestScale(*original_, grid_, candidate.change, request_.attack.norm,
+                                   candidate.radius, candidate.mostScale);
+    }
+
+    /// Returns what the model gets when the stored file is opened.
+    Image asOpened(const Candidate& candidate) const {
+        const InputSpec& input = study_.classifier.input();
+        if (!encoding_.jpegQuality)
+            return fitImage(imageOf(candidate), input, study_.samples.store->fit());
+        const std::string file = encoding_.encode(imageOf(candidate));
+        return fitImage(decodeImage(file, "the JPEG"), input, study_.samples.store->fit());
     }
 
     /// A minimum-norm result should stay small, so its ball grows from its own size.
-    void searchOn(std::vector<float>& point, RoundedImage& result) {
+    void searchOn(std::vector<float>& point, Candidate& result) {
         const Norm* norm = request_.attack.norm;
         double radius = attackNamed(request_.attack.name).kind == Attack::Kind::MinimumNorm
-                            ? std::max(norm->distance(point, original_->pixels), 1.0 / 255)
+                            ? std::max(cellWeight_ * norm->distance(point, cells_->pixels), 1.0 / 255)
                             : request_.eps;
         for (; !result.success; radius *= 1.3) {
             if (norm->boundsEachValue())
@@ -138,7 +178,7 @@ private:
 
     /// PGD with momentum on an unrounded point. Its gradient is taken where the stored image lands, as if
     /// rounding and compression passed every change on.
-    void refine(std::vector<float>& point, double radius, int steps, RoundedImage& result) {
+    void refine(std::vector<float>& point, double radius, int steps, Candidate& result) {
         constexpr double comfortable = 0.25; // A margin that another decoder's rounding is unlikely to undo.
         constexpr float mostScale = 32;
         Attacker& attacker = explorer_.lendAttacker(Precision::Fp32);
@@ -146,8 +186,8 @@ private:
         Victim& victim = attacker.victim();
         Box box(true);
         if (!mask_.empty())
-            box.pinOutside(mask_, original_->pixels);
-        const Ball ball{request_.attack.norm, original_->pixels, static_cast<float>(radius), box};
+            box.pinOutside(mask_, cells_->pixels);
+        const Ball ball{request_.attack.norm, cells_->pixels, static_cast<float>(radius / cellWeight_), box};
 
         std::vector<float> atModel(study_.classifier.input().count());
         std::vector<float> gradient(point.size());
@@ -155,14 +195,15 @@ private:
         Victim::Reading best{-INFINITY};
         for (int step = 0; step <= steps && (!best.success || best.objective < comfortable); ++step) {
             control_.checkpoint();
-            Image image =
-                roundAtLargestScale(*original_, point, ball.norm, radius, step == 0 ? 1 : mostScale);
-            victim.evaluate(asOpened(image).pixels);
+            Candidate candidate{.change = changeFrom(*cells_, point),
+                                .radius = radius,
+                                .mostScale = step == 0 ? 1 : mostScale};
+            victim.evaluate(asOpened(candidate).pixels);
             victim.gradient(atModel);
             const Victim::Reading reading{victim.turnTo({Objective::Loss::Margin}), victim.isSafeSuccess()};
             if (reading.isBetterThan(best)) {
                 best = reading;
-                result.image = std::move(image);
+                result = std::move(candidate);
                 result.success = reading.success;
             }
             lens_.pullBack(atModel, gradient);
@@ -184,8 +225,11 @@ private:
     const Control& control_;
     Explorer& explorer_;
     std::shared_ptr<const Image> original_;
+    CellGrid grid_;
+    std::shared_ptr<const Image> cells_; ///< The attack works on this, which has a pixel for each cell.
     Resampler lens_;
     bool resampled_;
+    double cellWeight_; ///< A change to the cells is up to this many times as long on the pixels.
     std::vector<float> mask_;
 };
 
@@ -196,7 +240,8 @@ std::string Encoding::encode(const Image& image) const {
 }
 
 Image roundWithinEps(const Image& original, const Image& adversarial, const Norm* norm, double eps) {
-    return roundAtLargestScale(original, adversarial.pixels, norm, eps, 1);
+    return roundAtLargestScale(original, CellGrid(original), changeFrom(original, adversarial.pixels), norm,
+                               eps, 1);
 }
 
 RoundedImage roundForStoring(Explorer& explorer, const Comparison& comparison, const Encoding& encoding,

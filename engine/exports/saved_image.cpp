@@ -1,20 +1,35 @@
 #include "exports/saved_image.h"
 
+#include "core/limits.h"
+#include "core/memory.h"
+#include "data/image_headers.h"
 #include "data/npy.h"
 #include "experiments/common/scales.h"
+#include "exports/cell_grid.h"
 #include "exports/image_rounding.h"
 #include "io/files.h"
+#include "io/text.h"
 #include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <functional>
+#include <numeric>
 
 namespace jostle {
 namespace {
 
 bool isJpeg(const std::string& path) {
     return fileExtension(path) == ".jpg" || fileExtension(path) == ".jpeg";
+}
+
+/// A grey image with alpha comes back from its file in colour.
+Distance distanceFromOriginal(const Image& readBack, const Image& original) {
+    if (readBack.channels == original.channels)
+        return distanceBetween(readBack.pixels, original.pixels);
+    const InputSpec size{.height = original.height, .width = original.width, .channels = original.channels};
+    return distanceBetween(fitImage(readBack, size, {}).pixels, original.pixels);
 }
 
 std::optional<double> smallestSurvivingEps(Explorer& explorer, ComparisonRequest request,
@@ -90,9 +105,13 @@ Perturbation perturbationOf(const Comparison& comparison) {
     return {std::move(picture), magnification};
 }
 
-void savePerturbation(const Comparison& comparison, const std::string& path) {
+void checkPerturbationFormat(const std::string& path) {
     if (fileExtension(path) != ".png")
         refuse("Can't write {}: the perturbation is saved as .png.", fileName(path));
+}
+
+void savePerturbation(const Comparison& comparison, const std::string& path) {
+    checkPerturbationFormat(path);
     writeFile(path, encodePng(perturbationOf(comparison).picture));
 }
 
@@ -107,6 +126,26 @@ void checkAdversarialFormat(const Study& study, const std::string& path, const E
         refuse("Can't write {} at the source's size: a .npy file has the model's own shape.", fileName(path));
 }
 
+void checkRoomForSources(const Study& study, const std::vector<size_t>& samples, size_t atOnce) {
+    std::vector<double> needs;
+    for (const size_t sample : samples) {
+        // A sample without a file of its own is a row of an array, which is in memory already.
+        const std::string path = study.samples.path(sample);
+        if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+            continue;
+        const ClaimedSize size = claimedSize(readFile(path));
+        // A file that states an impossible size is refused as damaged when it is read.
+        if (size.width * size.height <= std::min<double>(size.mostPixels, limits::imagePixels))
+            needs.push_back(bytesForStoring(size.height, size.width, study.classifier.input()));
+    }
+    std::ranges::sort(needs, std::greater());
+    needs.resize(std::min(needs.size(), atOnce));
+    const std::string what = needs.size() > 1 ? fmt::format("Saving {} at once, at their sources' size,",
+                                                            counted(needs.size(), "image"))
+                                              : "Saving the image at its source's size";
+    requireMemory(std::accumulate(needs.begin(), needs.end(), 0.0), what);
+}
+
 SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, const std::string& path,
                            const ExportOptions& options, const Control& control) {
     const Study& study = explorer.study();
@@ -114,6 +153,8 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
     checkAdversarialFormat(study, path, options);
     if (std::error_code ignored; std::filesystem::exists(path, ignored))
         protectSources(study, path);
+    if (options.sourceSize)
+        checkRoomForSources(study, {comparison.request.sample});
     const Encoding encoding{options.sourceSize,
                             isJpeg(path) ? std::optional(options.jpegQuality) : std::nullopt};
 
@@ -127,14 +168,9 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
         if (const auto [least, most] = std::ranges::minmax(comparison.original->pixels);
             least < 0 || most > 1)
             refuse("Can't write {}: the values are not pixels in 0..1. Save them as .npy.", fileName(path));
-        const RoundedImage found = roundForStoring(explorer, comparison, encoding, control);
+        RoundedImage found = roundForStoring(explorer, comparison, encoding, control);
         const Image& original = *found.original;
         writeFile(path, encoding.encode(found.image));
-        const Image readBack = readImage(path);
-        saved.prediction = explorer.predict(fitImage(readBack, input, study.samples.store->fit()));
-        saved.distance = distanceBetween(
-            fitImage(readBack, {{}, original.height, original.width, original.channels}, {}).pixels,
-            original.pixels);
         saved.undone = found.unroundedSuccess;
         if (encoding.jpegQuality)
             saved.encoderDistance = distanceBetween(found.image.pixels, original.pixels);
@@ -145,6 +181,12 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
                  "The source is finer than 8 bits, and rounding it is by itself a change of more than ε."});
         if (encoding.jpegQuality && !original.alpha.empty())
             saved.warnings.push_back({"alpha-dropped", "JPEG has no transparency, so the image's is lost."});
+
+        // The image may be very large, so it makes room for the one that is read back.
+        found.image = Image();
+        Image readBack = readImage(path);
+        saved.distance = distanceFromOriginal(readBack, original);
+        saved.prediction = explorer.predict(fitImage(std::move(readBack), input, study.samples.store->fit()));
     }
     saved.success = comparison.goal.isMetBy(study.classifier.heads, saved.prediction);
     saved.undone = saved.undone && !saved.success;

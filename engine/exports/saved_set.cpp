@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
+#include <numeric>
 
 namespace fs = std::filesystem;
 
@@ -28,14 +29,30 @@ void checkSetFolder(const std::string& folder) {
     std::error_code ignored;
     if (fs::exists(folder, ignored) && !(fs::is_directory(folder, ignored) && fs::is_empty(folder, ignored)))
         refuse("{} exists and is not an empty folder. Choose a new name for the set.", folder);
+    fs::path first = folder;
+    if (fs::exists(first, ignored))
+        first /= "labels.csv";
+    // The folders on the way are made with the set, so the first of them is what must be possible.
+    while (first.has_parent_path() && (!first.has_filename() || !fs::exists(first.parent_path(), ignored)))
+        first = first.parent_path();
+    requireWritable(first);
+}
+
+void checkAdversarialSet(const Study& study, const std::string& extension, const ExportOptions& options) {
+    if (study.samples.areFeatures)
+        refuse("An adversarial set is a folder of images, and these samples are rows of features.");
+    checkAdversarialFormat(study, "the set as " + extension, options);
+    if (!options.sourceSize)
+        return;
+    std::vector<size_t> samples(study.samples.size());
+    std::iota(samples.begin(), samples.end(), 0);
+    checkRoomForSources(study, samples, static_cast<size_t>(study.threads));
 }
 
 SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, const std::string& folder,
                             const std::string& extension, ExportOptions options, const Control& control,
                             const ComparisonVisit& onSaved) {
-    if (study.samples.areFeatures)
-        refuse("An adversarial set is a folder of images, and these samples are rows of features.");
-    checkAdversarialFormat(study, "the set as " + extension, options);
+    checkAdversarialSet(study, extension, options);
     checkSetFolder(folder);
     if (std::error_code error; !fs::create_directories(folder, error) && error)
         refuse("Can't make the folder {}: {}.", folder, error.message());
@@ -91,7 +108,7 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
     try {
         const Warnings aboutTheAttack = compareEach(study, request, control, save);
         append(set.warnings, aboutTheAttack);
-    } catch (const Stopped&) {
+    } catch (const std::exception&) {
         writeLabels();
         throw;
     }

@@ -1,4 +1,5 @@
 #include "experiments/evaluation/evaluation.h"
+#include "exports/cell_grid.h"
 #include "exports/image_rounding.h"
 #include "exports/saved_set.h"
 #include "io/files.h"
@@ -134,6 +135,31 @@ private Q_SLOTS:
                     hasWarning(jpeg.warnings, "alpha-dropped"));
             QCOMPARE(jpeg.distance.linf,
                      distanceBetween(readImage(scratch.path("out.jpg")).pixels, source.pixels).linf);
+        }
+    }
+
+    void aLargeSourceIsAttackedCellByCell() {
+        const Scratch scratch;
+        // Neither side is a whole number of cells.
+        const Image large = fitImage(fashion_.samples.image(0), {{}, 1301, 1603, 1}, {});
+        QVERIFY(CellGrid(large, fashion_.classifier.input()).isCoarse());
+        QVERIFY(!CellGrid(large, {{}, 512, 512, 1}).isCoarse());
+        const Study study = openStudy({.resize = Resize::Crop, .data = {scratch.write("large.png", large)}});
+        Explorer explorer(study);
+        const std::string path = scratch.path("out.png");
+        for (const Norm* norm : {linfNorm(), l2Norm()}) {
+            const double eps = norm == l2Norm() ? 100 : 24.0 / 255;
+            const Comparison comparison =
+                explorer.compare({.attack = {"pgd", norm, {{"steps", 8}}}, .eps = eps});
+            QVERIFY(saveAdversarial(explorer, comparison, path, {true}).success);
+            QVERIFY(foolsAFreshStudy(study, path, comparison.label()));
+            const Image written = readImage(path);
+            QCOMPARE(written.pixels.size(), large.pixels.size());
+            const double distance = norm->distance(written.pixels, large.pixels);
+            QVERIFY(distance <= eps + 1e-6);
+            QVERIFY(distance > 0.9 * eps);
+            // What the crop leaves out is not touched.
+            QVERIFY(std::equal(large.pixels.begin(), large.pixels.begin() + 100, written.pixels.begin()));
         }
     }
 
