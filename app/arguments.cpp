@@ -74,6 +74,19 @@ void addSyntax(CLI::App& app, const Syntax& syntax, TypedLine& line) {
         app.footer(allSettingsHelp() + "\nNumbers may be fractions (8/255) or percentages (5%).");
 }
 
+Warnings repeatedFlags(const CLI::App& app) {
+    Warnings warnings;
+    for (const CLI::Option* option : app.get_options()) {
+        const bool takesOneValue = option->get_items_expected_max() == 1 && option->nonpositional() &&
+                                   option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeLast;
+        if (takesOneValue && option->count() > 1)
+            warnings.push_back({"repeated-flag",
+                                fmt::format("{} is given {} times. Only the last value, {}, is used.",
+                                            option->get_name(), option->count(), option->results().back())});
+    }
+    return warnings;
+}
+
 } // namespace
 
 std::optional<TypedLine> readLine(const std::string& program, const std::vector<Syntax>& commands, int count,
@@ -106,11 +119,14 @@ std::optional<TypedLine> readLine(const std::string& program, const std::vector<
         refuse("{}. See {} --help.", error.what(),
                chosen.empty() ? program : program + " " + chosen.front()->get_name());
     }
-    if (names.empty())
+    if (names.empty()) {
+        line.warnings = repeatedFlags(app);
         return line;
+    }
     if (app.get_subcommands().empty())
         refuse("Name a command: {}. See {} --help.", join(names), program);
     line.command = app.get_subcommands().front()->get_name();
+    line.warnings = repeatedFlags(*app.get_subcommands().front());
     return line;
 }
 

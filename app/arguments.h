@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/error.h"
 #include "settings/field.h"
 
 namespace jostle {
@@ -19,6 +20,7 @@ struct TypedLine {
     std::string command;
     Arguments arguments;
     std::vector<std::string> paths;
+    Warnings warnings; ///< These name the flags that take one value and were given several.
 };
 
 /// Sorts the words of the line by their flags, and leaves their meaning to the fields. Returns nothing if it

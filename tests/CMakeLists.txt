@@ -36,9 +36,9 @@ function(jostle_tests program folder)
     endforeach()
 endfunction()
 
-jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto
+jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto TIFF::TIFF ZLIB::ZLIB
     SUITES core graph reader data study attack robustness export noise sweep table training federation formats hub
-           onnx_cases corpus norm fields)
+           onnx_cases corpus norm fields tiff)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
 # This and worker_tests stand apart, so that TSan's build needs little of the engine.
@@ -61,7 +61,7 @@ foreach(name core graph attack onnx_cases training)
 endforeach()
 
 if(NOT JOSTLE_ENGINE_ONLY)
-    set(cli_suites cli run limits)
+    set(cli_suites cli run limits outputs)
     if(TARGET jostle-mpi)
         list(APPEND cli_suites cluster)
     endif()

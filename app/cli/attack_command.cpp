@@ -1,9 +1,12 @@
 #include "cli/commands.h"
 #include "cli/experiment_command.h"
+#include "cli/outputs.h"
 #include "cli/storing_options.h"
 #include "experiments/attack/smallest_eps.h"
 #include "experiments/common/result_json.h"
 #include "figures/triptych.h"
+
+#include <cstdio>
 
 namespace jostle {
 namespace {
@@ -40,10 +43,9 @@ private:
         if (findsEps_ && call.arguments().has("eps"))
             refuse("--find-eps chooses ε, so it takes no --eps.");
         checkExplainable(study, explained_.method);
-        if (!out_.empty())
-            checkAdversarialFormat(study, out_, storing_);
-
         ComparisonRequest& asked = request<AttackKind>();
+        checkTargets(study, asked.sample);
+
         Explorer explorer(study);
         const StepHook checkpoint = [&](double) { call.control.checkpoint(); };
         std::optional<double> smallest;
@@ -73,19 +75,36 @@ private:
                                             ? "This is the smallest ε found at which the attack succeeds."
                                             : "No ε was found at which the attack succeeds.");
         }
-        if (!out_.empty())
-            save(report, call, explorer, comparison);
+        try {
+            if (!out_.empty())
+                tryOutput([&] { save(report, call, explorer, comparison); });
+        } catch (const Stopped&) {
+            report.interrupted = true;
+            report.warnings.push_back(
+                {"interrupted", fmt::format("Interrupted before {} was written.", out_)});
+        }
         if (!perturbation_.empty())
-            savePerturbation(comparison, perturbation_);
+            tryOutput([&] { savePerturbation(comparison, perturbation_); });
         return report;
+    }
+
+    void checkTargets(const Study& study, size_t sample) const {
+        if (!perturbation_.empty())
+            checkPerturbationFormat(perturbation_);
+        if (out_.empty())
+            return;
+        checkAdversarialFormat(study, out_, storing_);
+        // A sample that the set lacks is refused with the rest of the request.
+        if (storing_.sourceSize && sample < study.samples.size())
+            checkRoomForSources(study, {sample});
     }
 
     void save(Report& report, const Invocation& call, Explorer& explorer, const Comparison& comparison) {
         const Study& study = explorer.study();
         storing_.onSuggesting = [watch = Stopwatch()] {
             if (watch.seconds() > 1)
-                fmt::print(stderr,
-                           "The saved image doesn't hold. Looking for an ε that does; Ctrl-C skips that.\n");
+                std::fputs("The saved image doesn't hold. Looking for an ε that does; Ctrl-C skips that.\n",
+                           stderr);
         };
         const SavedImage saved = saveAdversarial(explorer, comparison, out_, storing_, call.control);
         report.settings["size"] = storing_.sourceSize ? "source" : "model";

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/experiment_command.h"
+#include "cli/outputs.h"
 #include "cli/progress_line.h"
 #include "cli/storing_options.h"
 #include "exports/saved_set.h"
@@ -44,12 +45,15 @@ private:
     }
 
     Report runExperiment(const Study& study, Invocation& call) override {
-        completeRequest(study, call);
         if (!out_.empty())
-            checkSetFolder(out_);
+            checkAdversarialSet(study, "." + format_, storing_);
+        completeRequest(study, call);
         Report report = reportSettings(study, call);
-        const Experiment result =
-            out_.empty() ? compute(experiment_, study, call, report) : saveSet(report, study, call);
+        Experiment result;
+        const bool isSaved = !out_.empty() && tryOutput([&] { result = saveSet(report, study, call); });
+        // A set that can't be written ends its attack, so the result then takes a run of its own.
+        if (!isSaved)
+            result = compute(experiment_, study, call, report);
         const std::vector<double> onCurve =
             sortsByBreaking_ ? measureBreaking(report, study, call) : std::vector<double>();
         if (!call.leads())

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/experiment_command.h"
+#include "cli/outputs.h"
 #include "experiments/common/result_json.h"
 #include "experiments/common/validation.h"
 #include "exports/saved_model.h"
@@ -37,8 +38,14 @@ private:
             study.samples.size() > 0 || !call.output.plot.empty() || !call.output.csv.empty();
         Report report =
             needsCurve ? ExperimentCommand::runExperiment(study, call) : reportSettings(study, call);
-        if (!report.interrupted && call.leads())
-            save(report, study, call);
+        try {
+            if (!report.interrupted && call.leads())
+                tryOutput([&] { save(report, study, call); });
+        } catch (const Stopped&) {
+            report.interrupted = true;
+            report.warnings.push_back(
+                {"interrupted", fmt::format("Interrupted before {} was written.", save_)});
+        }
         return report;
     }
 

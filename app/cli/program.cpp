@@ -1,60 +1,20 @@
 #include "cli/program.h"
 
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "core/memory.h"
-#include "io/files.h"
 
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
+#include <cstdio>
+#include <utility>
 
 namespace jostle {
 namespace {
 
 std::atomic<bool> interrupted = false;
-
-std::vector<std::string> outputPathsOf(const Fields& fields, const Arguments& arguments) {
-    std::vector<std::string> paths;
-    for (const Field& field : fields)
-        if (field.namesOutput && arguments.has(field.flag))
-            paths.push_back(arguments.text(field.flag));
-    return paths;
-}
-
-/// Finds out before a long run that its result would have nowhere to go.
-void checkOutputs(const Command& command, const Invocation& call) {
-    if (!call.output.plot.empty() && !command.hasFigure())
-        refuse("{} has no figure, so it takes no --plot.", command.name);
-    if (!call.output.plot.empty())
-        checkFigurePath(call.output.plot);
-    const std::string mask = call.arguments().text("mask");
-    std::vector<std::filesystem::path> seen;
-    for (const std::string& path : call.outputPaths) {
-        auto whole = std::filesystem::absolute(path).lexically_normal();
-        if (!whole.has_filename())
-            whole = whole.parent_path();
-        std::error_code ignored;
-        if (!std::filesystem::is_directory(whole.parent_path(), ignored))
-            refuse("Can't write {}: there is no folder {}.", path, whole.parent_path().string());
-        if (::access(whole.parent_path().c_str(), W_OK) != 0 && !std::filesystem::exists(whole, ignored))
-            refuse("Can't write {}: its folder is read-only.", path);
-        if (!mask.empty() && isSameFile(path, mask))
-            refuse("{} is the mask. Choose another name.", path);
-        if (std::ranges::count(seen, whole) > 0)
-            refuse("{} is named for two results. Give each its own file.", path);
-        seen.push_back(whole);
-    }
-}
-
-void writeOutputs(const Report& report, const OutputOptions& output, double seconds) {
-    print(report, output, seconds);
-    if (!output.csv.empty())
-        writeFile(output.csv, toCsv(report.table));
-    if (!output.plot.empty() && report.figure)
-        withFonts([&] { saveFigure(*report.figure, output.plot); });
-}
 
 ExitStatus runLine(Command& command, const TypedLine& line, Ranks& ranks) {
     const Stopwatch watch;
@@ -66,17 +26,17 @@ ExitStatus runLine(Command& command, const TypedLine& line, Ranks& ranks) {
     if (!command.isShared() && !ranks.leads())
         return Done;
     if (!command.isShared() && ranks.count() > 1)
-        fmt::print(stderr, "Only rank 0 has work.\n");
+        std::fputs("Only rank 0 has work.\n", stderr);
     const Control control([] { return interrupted.load(); });
     Ranks alone;
+    const Fields fields = joined({command.fields(), fieldsOf(output)});
     Invocation call{.line = line,
                     .output = output,
                     .control = control,
                     .ranks = command.isShared() ? ranks : alone,
-                    .outputPaths =
-                        outputPathsOf(joined({command.fields(), fieldsOf(output)}), line.arguments)};
+                    .outputPaths = outputPathsOf(fields, line.arguments)};
     if (ranks.leads())
-        checkOutputs(command, call);
+        checkOutputs(command, fields, call);
 
     Report report = command.run(call);
     if (!ranks.leads())
@@ -84,10 +44,10 @@ ExitStatus runLine(Command& command, const TypedLine& line, Ranks& ranks) {
     report.settings["ranks"] = call.ranks.count();
     if (ranks.count() > call.ranks.count())
         report.warnings.push_back({"ranks-unused", "This work isn't shared, so rank 0 did it alone."});
-    writeOutputs(report, output, watch.seconds());
-    if (!report.failure.empty())
-        throw std::runtime_error(report.failure);
-    if (report.interrupted || interrupted)
+    append(report.warnings, line.warnings);
+    const bool isPartial = report.interrupted;
+    deliver(std::move(report), output, watch.seconds());
+    if (isPartial || interrupted)
         return Interrupted;
 
     // The journals of a long job stay, so that --resume can write its results in another form at once.
@@ -132,6 +92,8 @@ Ending runProgram(const std::string& name, int count, const char* const* argumen
     keepFreedMemory();
     // A file past the user's size limit is then a write that fails, like any other.
     std::signal(SIGXFSZ, SIG_IGN);
+    // So is a pipe that has closed, as after "| head", which must not cost the files that are still to come.
+    std::signal(SIGPIPE, SIG_IGN);
     // A second Ctrl-C doesn't wait for the finished part.
     if (ranks.leads())
         std::signal(SIGINT, [](int) {

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/following.h"
 #include "cli/moved_files.h"
+#include "cli/outputs.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "presenters/gallery_pictures.h"
@@ -134,8 +135,8 @@ public:
             return {};
         if (!figures_.empty())
             whole_.figure = stacked(figures_);
-        attempt(options_.save, [&] { save(); });
-        attempt(options_.report, [&] { writeReport(main); });
+        tryOutput([&] { attempt(options_.save, [&] { save(); }); });
+        tryOutput([&] { attempt(options_.report, [&] { writeReport(main); }); });
         if (wasUnfinished && options_.save.empty() && !whole_.interrupted)
             whole_.summary.emplace_back("The experiment file is unchanged. To open the new results in the "
                                         "window, run again with --resume --save FILE.jostle.");
@@ -295,7 +296,8 @@ private:
             write();
             whole_.summary.push_back(fmt::format("Wrote {}.", path));
         } catch (const InputError& error) {
-            whole_.failure = fmt::format("{} Run again with --resume to write it elsewhere.", error.what());
+            whole_.failure += fmt::format("{}{} Run again with --resume to write it elsewhere.",
+                                          whole_.failure.empty() ? "" : " ", error.what());
         }
     }
 

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/experiment_command.h"
+#include "cli/outputs.h"
 #include "exports/saved_model.h"
 
 #include <algorithm>
@@ -103,7 +104,7 @@ private:
         if (hasConfusion && !call.output.json)
             report.summary.emplace_back("--json gives the confusion matrices.");
         if (!save_.empty())
-            save(report, job, runOf(job, *result.as<TrainingKind>()->result));
+            tryOutput([&] { save(report, job, runOf(job, *result.as<TrainingKind>()->result)); });
         return report;
     }
 

@@ -15,6 +15,11 @@ double cellSide(double height, double width, const InputSpec& input) {
     return std::max(1.0, std::min(wanted, std::floor(shrinking / fewestAlongInputPixel)));
 }
 
+/// A pixel belongs to the cell that its centre lies in.
+int64_t cellOf(int64_t pixel, int64_t pixels, int64_t cells) {
+    return (2 * pixel + 1) * cells / (2 * pixels);
+}
+
 } // namespace
 
 CellGrid::CellGrid(const Image& image, const InputSpec& input)
@@ -23,7 +28,11 @@ CellGrid::CellGrid(const Image& image, const InputSpec& input)
 
 CellGrid::CellGrid(const Image& image, int64_t side)
     : height_(image.height), width_(image.width), channels_(image.channels), side_(side),
-      cellsDown_((height_ + side - 1) / side), cellsAcross_((width_ + side - 1) / side) {}
+      cellsDown_((height_ + side - 1) / side), cellsAcross_((width_ + side - 1) / side) {
+    for (int64_t column = 0; column < width_; ++column)
+        for (int64_t channel = 0; channel < channels_; ++channel)
+            placesInRow_.push_back(cellOf(column, width_, cellsAcross_) * channels_ + channel);
+}
 
 Image CellGrid::shrink(const Image& image) const {
     const InputSpec size{.height = cellsDown_, .width = cellsAcross_, .channels = channels_};
@@ -35,20 +44,12 @@ Image CellGrid::shrink(const Image& image) const {
 
 std::span<const float> CellGrid::spreadRow(std::span<const float> cells, int64_t row,
                                            std::vector<float>& buffer) const {
-    // A pixel belongs to the cell that its centre lies in.
-    const auto cellOf = [](int64_t pixel, int64_t pixels, int64_t count) {
-        return (2 * pixel + 1) * count / (2 * pixels);
-    };
     const int64_t length = cellsAcross_ * channels_;
     const std::span<const float> own = cells.subspan(cellOf(row, height_, cellsDown_) * length, length);
     if (!isCoarse())
         return own;
-    buffer.resize(static_cast<size_t>(width_ * channels_));
-    for (int64_t column = 0; column < width_; ++column) {
-        const int64_t cell = cellOf(column, width_, cellsAcross_);
-        for (int64_t channel = 0; channel < channels_; ++channel)
-            buffer[column * channels_ + channel] = own[cell * channels_ + channel];
-    }
+    buffer.resize(placesInRow_.size());
+    std::ranges::transform(placesInRow_, buffer.begin(), [own](size_t place) { return own[place]; });
     return buffer;
 }
 

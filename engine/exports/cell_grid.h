@@ -37,6 +37,8 @@ private:
     int64_t side_;
     int64_t cellsDown_;
     int64_t cellsAcross_;
+    /// For each value in a row of pixels, this has the place of its value in a row of cells.
+    std::vector<size_t> placesInRow_;
 };
 
 /// Estimates the most memory that storing an adversarial image of this size takes, in bytes.

@@ -147,6 +147,21 @@ private Q_SLOTS:
         QCOMPARE(result.status, 0);
     }
 
+    void aLargePhotoIsSavedInLittleMemoryOrRefusedFirst() {
+        if (!canCapMemory)
+            QSKIP("ASan can't start under a cap.");
+        // One array of floats for these 24 million pixels takes 0.29 GB.
+        scratch_.write("photo.ppm", "P6 6000 4000 255\n" + std::string(size_t{3} * 6000 * 4000, 'a'));
+        const QString line = "attack --threads 1 --input photo.ppm --size source --out photo.png";
+        const Result refused = run(line, withinMemory(1'100'000));
+        VERIFY_CONTAINS(refused.error, "Saving the image at its source's size needs 0.98 GB of memory, and");
+        QCOMPARE(refused.status, 2);
+        QCOMPARE(refused.out, QString());
+        const Result saved = run(line, withinMemory(2'000'000));
+        VERIFY_CONTAINS(saved.out, "Wrote photo.png");
+        QCOMPARE(saved.status, 0);
+    }
+
     void aFullDiskOrAKillLeavesTheOldFileWhole_data() {
         QTest::addColumn<QString>("line");
         QTest::addColumn<QString>("name");
@@ -172,7 +187,10 @@ private Q_SLOTS:
         QCOMPARE(run(line).status, 0);
         const std::string old = readFile(path);
         QVERIFY(old.size() > 1024);
-        VERIFY_CONTAINS(run(line, within("ulimit -f 1")).error, "File too large");
+        const Result full = run(line + " --json", within("ulimit -f 1"));
+        VERIFY_CONTAINS(full.error, "File too large");
+        QVERIFY(full.status > 0);
+        QVERIFY(full.json["settings"].isObject());
         QVERIFY(readFile(path) == old);
         QCOMPARE(filesIn(folder), QStringList{name});
 
@@ -194,7 +212,11 @@ private Q_SLOTS:
         const Result fresh = run("inspect --csv locked/new.csv", command);
         const Result replaced = run("inspect --csv locked/old.csv", command);
         const Result locked = run("inspect --csv locked.csv", command);
+        const Result set = run("gallery --limit 2 --out locked/set", command);
         fs::permissions(scratch_.path("locked"), fs::perms::owner_all);
+        for (const Result& result : {fresh, replaced, locked, set})
+            QCOMPARE(result.out, QString());
+        VERIFY_CONTAINS(set.error, "read-only");
         VERIFY_CONTAINS(fresh.error, "read-only");
         VERIFY_CONTAINS(replaced.error, "Permission denied");
         VERIFY_CONTAINS(locked.error, "Permission denied");

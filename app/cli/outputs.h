@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/command.h"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace jostle {
+
+/// The paths that the line gives to the flags that name outputs.
+std::vector<std::string> outputPathsOf(const Fields& fields, const Arguments& arguments);
+
+/// Finds out before a long run that one of its results would have nowhere to go.
+void checkOutputs(const Command& command, const Fields& fields, const Invocation& call);
+
+/// Runs `write`, and returns whether it succeeded. A failure is only kept for `deliver`, since the result is
+/// still worth printing and the other outputs are still worth writing.
+bool tryOutput(const std::function<void()>& write);
+
+/// Prints the report, and writes its table and its figure. Then it throws if the report has a failure, or if
+/// any output of the command has failed.
+void deliver(Report report, const OutputOptions& output, double seconds);
+
+} // namespace jostle
