@@ -48,28 +48,33 @@ private Q_SLOTS:
         VERIFY_REFUSED(fetchHubModel(name_, {}), "HF_HUB_OFFLINE");
     }
 
+    void aBrokenOrStoppedDownloadGoesOn_data() {
+        QTest::addColumn<bool>("ignoresRanges");
+        QTest::newRow("the server takes ranges") << false;
+        QTest::newRow("the server ignores ranges") << true;
+    }
+
     void aBrokenOrStoppedDownloadGoesOn() {
-        for (const bool ignoresRanges : {false, true}) {
-            const Scratch scratch;
-            LocalHub hub(source_, scratch.path());
-            hub.cutsAt = 5000;
-            VERIFY_REFUSED(fetchHubModel(name_, {}), "goes on where it stopped");
-            hub.cutsAt = -1;
-            hub.cutAfter = 5000;
-            hub.stalls = true;
-            const Control impatient([&] {
-                for (const auto& blob :
-                     std::filesystem::directory_iterator(scratch.path("hub/models--owner--name/blobs")))
-                    if (blob.file_size() == 10000)
-                        return true;
-                return false;
-            });
-            QVERIFY_THROWS_EXCEPTION(Stopped, fetchHubModel(name_, impatient));
-            hub.cutAfter = -1;
-            hub.ignoresRanges = ignoresRanges;
-            QVERIFY(readFile(fetchHubModel(name_, {})) == readFile(source_ + "/model.safetensors"));
-            QCOMPARE(hub.takeRequests().back(), "GET /store/model.safetensors 10000");
-        }
+        QFETCH(bool, ignoresRanges);
+        const Scratch scratch;
+        LocalHub hub(source_, scratch.path());
+        hub.cutsAt = 5000;
+        VERIFY_REFUSED(fetchHubModel(name_, {}), "goes on where it stopped");
+        hub.cutsAt = -1;
+        hub.cutAfter = 5000;
+        hub.stalls = true;
+        const Control impatient([&] {
+            for (const auto& blob :
+                 std::filesystem::directory_iterator(scratch.path("hub/models--owner--name/blobs")))
+                if (blob.file_size() == 10000)
+                    return true;
+            return false;
+        });
+        QVERIFY_THROWS_EXCEPTION(Stopped, fetchHubModel(name_, impatient));
+        hub.cutAfter = -1;
+        hub.ignoresRanges = ignoresRanges;
+        QVERIFY(readFile(fetchHubModel(name_, {})) == readFile(source_ + "/model.safetensors"));
+        QCOMPARE(hub.takeRequests().back(), "GET /store/model.safetensors 10000");
     }
 
     void aWrongChecksumKeepsNothing() {
