@@ -14,6 +14,8 @@ StudyRequest StudyOptions::request(bool wantsSet) const {
     StudyRequest request = study;
     if (!input.empty() && (!wantsSet || study.data.empty()))
         request.data = {input};
+    if (request.sample && !request.sampleSeed)
+        request.sampleSeed = seed;
     return request;
 }
 

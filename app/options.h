@@ -10,6 +10,7 @@ namespace jostle {
 struct StudyOptions {
     StudyRequest study;
     std::string input;
+
     // A command that has no use for these three still takes them, so that a script can give all commands the
     // same.
     uint64_t seed = 0;

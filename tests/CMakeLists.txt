@@ -16,7 +16,7 @@ add_library(jostle_test_main STATIC support/suite.cpp)
 target_link_libraries(jostle_test_main PUBLIC jostle_test_support)
 
 add_library(jostle_test_models STATIC support/onnx_builder.cpp support/graph_checks.cpp support/toy_studies.cpp
-    support/toy_training.cpp support/local_hub.cpp)
+    support/toy_training.cpp support/toy_files.cpp support/local_hub.cpp)
 target_link_libraries(jostle_test_models PUBLIC jostle_test_support jostle::engine PRIVATE onnx_proto Qt6::Network)
 
 # Tests run side by side, where a thread that spins at a barrier takes the core from the one it waits for.
@@ -38,7 +38,7 @@ endfunction()
 
 jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto TIFF::TIFF ZLIB::ZLIB
     SUITES core graph reader data study attack robustness export noise sweep table training federation formats hub
-           onnx_cases corpus norm fields tiff consumption sidecar stated_training)
+           onnx_cases corpus norm fields assumption head set tiff consumption sidecar stated_training)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
 # This and worker_tests stand apart, so that TSan's build needs little of the engine.
@@ -79,7 +79,7 @@ if(NOT JOSTLE_ENGINE_ONLY)
     add_library(jostle_driver STATIC ui/driver.cpp)
     target_link_libraries(jostle_driver PUBLIC jostle_window jostle_test_models)
     jostle_tests(window_tests ui LIBRARIES jostle_driver
-        SUITES window pages weights train models random_moves edit commands experiment plot)
+        SUITES window pages weights train models random_moves edit commands experiment plot assumptions)
     set_tests_properties(experiment PROPERTIES COST 10)
     add_dependencies(window_tests jostle-cli)
     add_executable(slider_bench benchmarks/slider_bench.cpp)

@@ -42,7 +42,7 @@ private:
     Report runExperiment(const Study& study, Invocation& call) override {
         if (findsEps_ && call.arguments().has("eps"))
             refuse("--find-eps chooses ε, so it takes no --eps.");
-        checkExplainable(study, explained_.method);
+        checkExplainable(study, explained_);
         ComparisonRequest& asked = request<AttackKind>();
         checkTargets(study, asked.sample);
 
@@ -77,14 +77,14 @@ private:
         }
         try {
             if (!out_.empty())
-                tryOutput([&] { save(report, call, explorer, comparison); });
+                tryOutput(call, [&] { save(report, call, explorer, comparison); });
         } catch (const Stopped&) {
             report.interrupted = true;
             report.warnings.push_back(
                 {"interrupted", fmt::format("Interrupted before {} was written.", out_)});
         }
         if (!perturbation_.empty())
-            tryOutput([&] { savePerturbation(comparison, perturbation_); });
+            tryOutput(call, [&] { savePerturbation(comparison, perturbation_); });
         return report;
     }
 

@@ -2,6 +2,7 @@
 
 #include "cli/progress_line.h"
 #include "settings/setting_fields.h"
+#include "study/assumptions.h"
 #include "study/hub_models.h"
 #include "study/source_files.h"
 
@@ -29,6 +30,8 @@ Report StudyCommand::run(Invocation& call) {
     readOwnFlags(call.arguments(), &study);
     Report report = runOn(study, call);
     append(report.warnings, unusedSettings_);
+    if (report.figure)
+        report.figure = withGuesses(*report.figure, report.assumptions);
     return report;
 }
 
@@ -58,6 +61,8 @@ Study openTogether(StudyRequest request, const Invocation& call, const Study* le
         call.ranks.broadcast(nothing);
     }
     Study study = openStudy(request, call.control, lender);
+    if (call.output.strict)
+        refuseGuesses(study.assumptions);
     for (const std::string& path : call.outputPaths)
         protectSources(study, path);
     return study;

@@ -5,6 +5,8 @@
 #include "options.h"
 #include "work/ranks.h"
 
+#include <exception>
+
 namespace jostle {
 
 /// What a command runs with.
@@ -17,6 +19,8 @@ struct Invocation {
     std::vector<std::string> outputPaths;
     /// These journals are new in the cache, and are of no use if the job turns out to be quick.
     std::vector<std::string> freshJournals;
+    /// These outputs have failed. They are reported after the result, and after all the others were tried.
+    std::vector<std::exception_ptr> failedOutputs;
 
     const Arguments& arguments() const { return line.arguments; }
     bool leads() const { return ranks.leads(); }

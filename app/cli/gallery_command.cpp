@@ -50,7 +50,7 @@ private:
         completeRequest(study, call);
         Report report = reportSettings(study, call);
         Experiment result;
-        const bool isSaved = !out_.empty() && tryOutput([&] { result = saveSet(report, study, call); });
+        const bool isSaved = !out_.empty() && tryOutput(call, [&] { result = saveSet(report, study, call); });
         // A set that can't be written ends its attack, so the result then takes a run of its own.
         if (!isSaved)
             result = compute(experiment_, study, call, report);

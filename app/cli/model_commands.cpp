@@ -121,9 +121,19 @@ public:
     EvaluateCommand() : StudyCommand("evaluate", "Measure accuracy and loss on a set") {}
 
 private:
-    Report runOn(const Study& study, Invocation& call) override {
+    Fields ownFields() override {
+        return {field(topK_, {.flag = "top-k",
+                              .help = "Also count a sample as right if its class is among the first N.",
+                              .minimum = 1,
+                              .heading = "Scoring"})};
+    }
 
-        const Evaluation evaluation = evaluate(study, call.control);
+    Report runOn(const Study& study, Invocation& call) override {
+        if (topK_ && (study.head().classCount() == 0 || study.head().labelSets))
+            refuse("--top-k is for a head that ranks its classes, and \"{}\" is {}.", study.head().name,
+                   nameOf(study.head().kind));
+        const Evaluation evaluation =
+            evaluate(study, call.control, topK_ ? std::vector{*topK_} : std::vector<size_t>());
         Report report = startReport(study, call);
         report.warnings.insert(report.warnings.end(), evaluation.warnings.begin(), evaluation.warnings.end());
         report.json = {
@@ -159,6 +169,8 @@ private:
             bars);
         return report;
     }
+
+    std::optional<size_t> topK_;
 };
 
 class BenchCommand final : public StudyCommand {

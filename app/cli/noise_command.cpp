@@ -40,7 +40,7 @@ private:
             needsCurve ? ExperimentCommand::runExperiment(study, call) : reportSettings(study, call);
         try {
             if (!report.interrupted && call.leads())
-                tryOutput([&] { save(report, study, call); });
+                tryOutput(call, [&] { save(report, study, call); });
         } catch (const Stopped&) {
             report.interrupted = true;
             report.warnings.push_back(

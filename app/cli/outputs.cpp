@@ -16,9 +16,6 @@
 namespace jostle {
 namespace {
 
-/// A process runs one command, and its main thread alone writes the outputs.
-std::vector<std::exception_ptr> failedOutputs;
-
 /// Returns one spelling for all the paths that lead to a file, whether or not it exists yet.
 std::filesystem::path wholePath(const std::string& path) {
     std::error_code error;
@@ -86,33 +83,34 @@ void checkOutputs(const Command& command, const Fields& fields, const Invocation
     }
 }
 
-bool tryOutput(const std::function<void()>& write) {
+bool tryOutput(Invocation& call, const std::function<void()>& write) {
     try {
         write();
         return true;
     } catch (const Stopped&) {
         throw;
     } catch (const std::exception&) {
-        failedOutputs.push_back(std::current_exception());
+        call.failedOutputs.push_back(std::current_exception());
         return false;
     }
 }
 
-void deliver(Report report, const OutputOptions& output, double seconds) {
+void deliver(Report report, Invocation& call, double seconds) {
+    const OutputOptions& output = call.output;
     if (!output.plot.empty() && !report.figure)
         report.warnings.push_back(
             {"nothing-saved", fmt::format("The result has no figure, so {} was not written.", output.plot)});
-    tryOutput([&] { printOrWarn(report, output, seconds); });
+    tryOutput(call, [&] { printOrWarn(report, output, seconds); });
     if (!output.csv.empty())
-        tryOutput([&] { writeFile(output.csv, toCsv(report.table)); });
+        tryOutput(call, [&] { writeFile(output.csv, toCsv(report.table)); });
     if (!output.plot.empty() && report.figure)
-        tryOutput([&] { withFonts([&] { saveFigure(*report.figure, output.plot); }); });
+        tryOutput(call, [&] { withFonts([&] { saveFigure(*report.figure, output.plot); }); });
 
     std::vector<std::string> messages;
     if (!report.failure.empty())
         messages.push_back(report.failure);
     bool isBadInput = report.failure.empty();
-    for (const std::exception_ptr& failure : std::exchange(failedOutputs, {})) {
+    for (const std::exception_ptr& failure : call.failedOutputs) {
         const Ending ending = endingOf(failure);
         messages.push_back(ending.message);
         isBadInput = isBadInput && ending.status == BadInput;

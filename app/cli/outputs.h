@@ -16,10 +16,10 @@ void checkOutputs(const Command& command, const Fields& fields, const Invocation
 
 /// Runs `write`, and returns whether it succeeded. A failure is only kept for `deliver`, since the result is
 /// still worth printing and the other outputs are still worth writing.
-bool tryOutput(const std::function<void()>& write);
+bool tryOutput(Invocation& call, const std::function<void()>& write);
 
 /// Prints the report, and writes its table and its figure. Then it throws if the report has a failure, or if
 /// any output of the command has failed.
-void deliver(Report report, const OutputOptions& output, double seconds);
+void deliver(Report report, Invocation& call, double seconds);
 
 } // namespace jostle

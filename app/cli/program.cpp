@@ -46,7 +46,7 @@ ExitStatus runLine(Command& command, const TypedLine& line, Ranks& ranks) {
         report.warnings.push_back({"ranks-unused", "This work isn't shared, so rank 0 did it alone."});
     append(report.warnings, line.warnings);
     const bool isPartial = report.interrupted;
-    deliver(std::move(report), output, watch.seconds());
+    deliver(std::move(report), call, watch.seconds());
     if (isPartial || interrupted)
         return Interrupted;
 

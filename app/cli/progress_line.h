@@ -31,18 +31,21 @@ public:
     }
 
     void warn(const std::string& message) const {
-        fmt::print(stderr, "{}warning: {}\n", terminal_ ? "\r\x1b[K" : "", message);
+        write(fmt::format("{}warning: {}\n", terminal_ ? "\r\x1b[K" : "", message));
     }
 
     void show(const std::string& text) {
         if (sinceShown_.seconds() < (terminal_ ? 0.3 : 10))
             return;
-        fmt::print(stderr, "{}", terminal_ ? "\r\x1b[K" + text : text + "\n");
+        write(terminal_ ? "\r\x1b[K" + text : text + "\n");
         sinceShown_.restart();
         shown_ = true;
     }
 
 private:
+    /// Unlike fmt::print, this doesn't throw if the pipe has closed. The job is worth more than its progress.
+    static void write(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
     bool terminal_ = ::isatty(STDERR_FILENO) != 0;
     bool shown_ = false;
     double given_ = 0;

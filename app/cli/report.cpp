@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "arguments.h"
+#include "study/assumptions.h"
 
 #include <QGuiApplication>
 
@@ -58,7 +59,7 @@ std::string dataNameOf(const StudyRequest& request) {
 }
 
 /// 0.1307 as a float is 0.13069999...; this keeps what the user typed.
-Json channelValues(const std::array<float, 3>& values, int64_t channels) {
+Json channelValues(const std::vector<float>& values, int64_t channels) {
     Json list = Json::array();
     for (int64_t channel = 0; channel < channels; ++channel)
         list.push_back(Json::parse(fmt::format("{}", values[static_cast<size_t>(channel)]), nullptr, false));
@@ -76,6 +77,18 @@ Json warningsJson(const Warnings& warnings) {
     Json list = Json::array();
     for (const Warning& warning : warnings)
         list.push_back({{"code", warning.code}, {"message", warning.message}});
+    return list;
+}
+
+Json assumptionsJson(const Assumptions& assumptions) {
+    Json list = Json::array();
+    for (const Assumption& each : assumptions)
+        list.push_back({{"name", each.name},
+                        {"value", each.value},
+                        {"source", nameOf(each.source)},
+                        {"evidence", each.evidence},
+                        {"alternatives", each.alternatives},
+                        {"flag", "--" + each.flag}});
     return list;
 }
 
@@ -98,6 +111,7 @@ Fields fieldsOf(OutputOptions& options) {
     return underHeading(
         "Output",
         {field(options.json, {.flag = "json", .help = "Print one JSON object in place of the table."}),
+         field(options.strict, {.flag = "strict", .help = "Refuse to give a result that rests on a guess."}),
          field(options.csv,
                {.flag = "csv", .help = "Write the table.", .placeholder = "FILE", .namesOutput = true}),
          field(options.plot, {.flag = "plot",
@@ -107,10 +121,10 @@ Fields fieldsOf(OutputOptions& options) {
 }
 
 Report reportOn(const Study& study, const std::string& command) {
-    constexpr const char* origins[] = {"user", "metadata", "labels", "convention", "saved-guess"};
+    constexpr const char* origins[] = {"user", "metadata", "graph", "labels", "convention", "saved-guess"};
     const Preprocessing& preprocessing = study.classifier.preprocessing;
     const int64_t channels = study.classifier.input().channels;
-    Report report{.warnings = study.warnings};
+    Report report{.warnings = study.warnings, .assumptions = study.assumptions};
     report.settings = {{"command", command},
                        {"model", study.request.model},
                        {"head", study.head().name},
@@ -133,9 +147,15 @@ Report reportOn(const Study& study, const std::string& command) {
             report.settings["bounds"] = study.request.bounds;
         if (!study.request.labelClasses.empty())
             report.settings["map_label"] = study.request.labelClasses;
-        report.settings["offset"] = study.samples.first;
+        if (study.request.sample) {
+            report.settings["sample"] = *study.request.sample;
+            report.settings["sample_seed"] = study.request.sampleSeed.value_or(0);
+        }
+        report.settings["offset"] = study.request.offset;
         report.settings["limit"] = study.samples.size();
         report.settings["resize"] = study.samples.store->fit().resize == Resize::Crop ? "crop" : "stretch";
+        report.settings["interpolation"] =
+            study.samples.store->fit().interpolation == Interpolation::Bicubic ? "bicubic" : "bilinear";
         report.settings["crop_fraction"] = study.samples.store->fit().cropFraction;
     }
     return report;
@@ -164,6 +184,7 @@ void print(const Report& report, const OutputOptions& output, double seconds) {
         Json whole = {{"version", jostleVersion()}};
         whole.update(report.json);
         whole["settings"] = report.settings;
+        whole["assumptions"] = assumptionsJson(report.assumptions);
         whole["warnings"] = warningsJson(report.warnings);
         whole["seconds"] = seconds;
         fmt::print("{}\n", whole.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -176,6 +197,8 @@ void print(const Report& report, const OutputOptions& output, double seconds) {
         return;
     for (const Warning& warning : report.warnings)
         fmt::print(stderr, "warning: {}\n", printable(warning.message));
+    if (const std::string guesses = listGuesses(report.assumptions); !guesses.empty())
+        fmt::print(stderr, "Guessed: {}.\n", printable(guesses));
 }
 
 } // namespace jostle

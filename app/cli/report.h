@@ -7,6 +7,7 @@ namespace jostle {
 /// The forms in which a command gives its result.
 struct OutputOptions {
     bool json = false;
+    bool strict = false;
     std::string csv;
     std::string plot;
 };
@@ -22,6 +23,7 @@ struct Report {
     Table shownTable; ///< This is rounded for reading. If it is empty, `table` is shown.
     std::optional<Figure> figure;
     Warnings warnings;
+    Assumptions assumptions;
     bool interrupted = false;
     std::string failure; ///< This says why the command failed, though it has results to show.
     size_t resumedUnits = 0;
@@ -38,6 +40,7 @@ void describe(Report& report, const Summary& summary);
 
 void print(const Report& report, const OutputOptions& output, double seconds);
 
+Json assumptionsJson(const Assumptions& assumptions);
 Json warningsJson(const Warnings& warnings);
 
 /// Names come from files, and must not steer the terminal.

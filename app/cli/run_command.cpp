@@ -9,6 +9,7 @@
 #include "project/project_file.h"
 #include "project/project_format.h"
 #include "project/validation.h"
+#include "study/assumptions.h"
 
 #include <QPainter>
 #include <QTemporaryDir>
@@ -95,6 +96,16 @@ std::string_view describeOutcome(bool isKept, std::optional<double> difference) 
                                       : "The stored numbers are not reproduced.";
 }
 
+/// A file that was written by hand may name a whole set, of which a training takes one part, as `train` does.
+void takeTrainingPart(StudyRequest& study, TrainingRunRequest& request) {
+    const TrainingSources sources = trainingSources(study, request.testData, request.settings.partition);
+    if (sources.training.data == study.data && sources.training.reading.split == study.reading.split)
+        return;
+    study.data = sources.training.data;
+    study.reading.split = sources.training.reading.split;
+    request.testData = sources.test;
+}
+
 /// Computes a project's experiments one after another, and compares them with their stored results.
 class ProjectRun {
 public:
@@ -122,6 +133,10 @@ public:
         // What is wrong with the last part is better known before the first has run for a day.
         for (Experiment& experiment : project_.experiments)
             studies_.push_back(prepare(experiment));
+        for (const Opened& each : opened_)
+            for (const Assumption& assumption : each.study.assumptions)
+                if (std::ranges::count(whole_.assumptions, assumption) == 0)
+                    whole_.assumptions.push_back(assumption);
         // Each rank has judged that by its own disk.
         std::string plan;
         for (size_t index = 0; index < studies_.size(); ++index)
@@ -134,9 +149,9 @@ public:
         if (!call_.leads())
             return {};
         if (!figures_.empty())
-            whole_.figure = stacked(figures_);
-        tryOutput([&] { attempt(options_.save, [&] { save(); }); });
-        tryOutput([&] { attempt(options_.report, [&] { writeReport(main); }); });
+            whole_.figure = withGuesses(stacked(figures_), whole_.assumptions);
+        tryOutput(call_, [&] { attempt(options_.save, [&] { save(); }); });
+        tryOutput(call_, [&] { attempt(options_.report, [&] { writeReport(main); }); });
         if (wasUnfinished && options_.save.empty() && !whole_.interrupted)
             whole_.summary.emplace_back("The experiment file is unchanged. To open the new results in the "
                                         "window, run again with --resume --save FILE.jostle.");
@@ -175,11 +190,18 @@ private:
             return nullptr;
         }
 
+        if (auto* training = experiment.as<TrainingKind>(); training != nullptr && !experiment.hasResult())
+            takeTrainingPart(experiment.study, training->request);
         const Opened& opened = open(experiment.study);
         experiment.load(opened.study, call_.control);
-        if (const auto* training = experiment.as<TrainingKind>())
+        if (const auto* training = experiment.as<TrainingKind>()) {
+            const TrainingData& data = *training->request.job->data;
             for (const std::string& path : call_.outputPaths)
-                protectTestData(*training->request.job->data, path);
+                protectTestData(data, path);
+            if (call_.output.strict)
+                refuseGuesses(data.testGuesses);
+            std::ranges::copy(data.testGuesses, std::back_inserter(whole_.assumptions));
+        }
         const Fingerprint hashes = experiment.ownFingerprint(call_.control).value_or(opened.hashes);
         const Warnings changes = changesSince(experiment.hashes, hashes, experiment.study);
         append(whole_.warnings, changes);

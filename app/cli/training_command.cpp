@@ -2,6 +2,7 @@
 #include "cli/experiment_command.h"
 #include "cli/outputs.h"
 #include "exports/saved_model.h"
+#include "study/assumptions.h"
 
 #include <algorithm>
 
@@ -91,7 +92,11 @@ private:
         for (const std::string& path : call.outputPaths)
             protectTestData(*job.data, path);
 
+        if (call.output.strict)
+            refuseGuesses(job.data->testGuesses);
+
         Report report = startReport(study, call);
+        std::ranges::copy(job.data->testGuesses, std::back_inserter(report.assumptions));
         // The result has those of the study's warnings that matter to the training.
         report.warnings.clear();
         noteJob(report.settings, job);
@@ -104,7 +109,7 @@ private:
         if (hasConfusion && !call.output.json)
             report.summary.emplace_back("--json gives the confusion matrices.");
         if (!save_.empty())
-            tryOutput([&] { save(report, job, runOf(job, *result.as<TrainingKind>()->result)); });
+            tryOutput(call, [&] { save(report, job, runOf(job, *result.as<TrainingKind>()->result)); });
         return report;
     }
 

@@ -58,7 +58,7 @@ View firstView(const Arguments& arguments, const Study& study, const EpsScales& 
         validateSubject(study, shown.sample, shown.label, shown.target, shown.mask.get());
     if (arguments.has("tensors"))
         validateNoise(study, shown.noise, {shown.level});
-    checkExplainable(study, view.explanation.method);
+    checkExplainable(study, view.explanation);
     return view;
 }
 
@@ -72,6 +72,9 @@ int run(WindowOptions& options, const TypedLine& line, char** arguments) {
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
         refuse("There is no display to open a window on. jostle-cli needs none.");
+
+    for (const Warning& warning : line.warnings)
+        std::fprintf(stderr, "warning: %s\n", warning.message.c_str());
 
     int count = 1;
     const QApplication application(count, arguments);

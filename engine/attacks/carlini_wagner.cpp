@@ -66,7 +66,7 @@ private:
     bool minimise(const StepHook& onStep) {
         Victim& victim = problem_.victim;
         const std::vector<float>& original = problem_.original.pixels;
-        const double confidence = problem_.settings.at("confidence");
+        const double confidence = problem_.settings.at("confidence") / victim.logitScale();
         const int steps = problem_.whole("steps");
         TanhSpace space(original, problem_.box);
         std::vector<float> slopes(original.size());

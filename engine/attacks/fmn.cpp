@@ -40,7 +40,13 @@ private:
             } else if (std::isfinite(nearest)) {
                 radius *= 1 + gamma;
             } else {
-                radius = (distance + std::abs(margin) / problem_.norm->dualLength(gradient)) * (1 + gamma);
+                const double estimate =
+                    (distance + std::abs(margin) / problem_.norm->dualLength(gradient)) * (1 + gamma);
+                // The estimate can stall short of the boundary, so a search that is half over stops trusting
+                // it.
+                const bool hasStalled = step > 0 && 2 * step >= steps;
+                radius =
+                    hasStalled ? std::max(estimate, radius * (1 + settings.at("first-gamma"))) : estimate;
             }
 
             const auto factor =

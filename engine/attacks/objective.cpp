@@ -28,6 +28,19 @@ double margin(const Aim& aim, std::optional<int> rival, std::span<const float> l
     return static_cast<double>(logits[rising]) - logits[falling];
 }
 
+/// A multi-label head misses its set once any label is wrong, and hits a target once all are right. A rival
+/// is one label.
+double marginOfSet(const LabelSets& sets, const Aim& aim, std::optional<int> rival,
+                   std::span<const float> logits, std::span<float> slopes) {
+    const int wanted = aim.target.value_or(aim.label);
+    const std::vector<double> errors = sets.errors(logits, wanted);
+    const auto worst = static_cast<size_t>(std::ranges::max_element(errors) - errors.begin());
+    const size_t label = rival && !aim.target ? static_cast<size_t>(*rival) : worst;
+    const float towardsError = sets.has(wanted, label) ? -1 : 1;
+    slopes[label] = aim.target ? -towardsError : towardsError;
+    return slopes[label] * logits[label];
+}
+
 double overSpread(const Head& head, double gap, std::span<const float> logits, std::span<float> slopes) {
     const std::vector<int> top = head.ranking(logits, fewestClassesForDlr);
     if (top.size() < fewestClassesForDlr)
@@ -44,6 +57,17 @@ double overSpread(const Head& head, double gap, std::span<const float> logits, s
 
 double measureAim(const Head& head, const Aim& aim, const Objective& objective, std::span<const float> logits,
                   std::span<float> slopes) {
+    if (aim.logitScale != 1) {
+        std::vector<float> scaled(logits.begin(), logits.end());
+        for (float& logit : scaled)
+            logit /= aim.logitScale;
+        const double value = measureAim(head, {aim.head, aim.label, aim.target}, objective, scaled, slopes);
+        for (float& slope : slopes)
+            slope /= aim.logitScale;
+        return value;
+    }
+    if (objective.loss != Objective::Loss::CrossEntropy && head.labelSets)
+        return marginOfSet(*head.labelSets, aim, objective.rival, logits, slopes);
     if (objective.loss != Objective::Loss::CrossEntropy) {
         const double gap = margin(aim, objective.rival, logits, slopes);
         return objective.loss == Objective::Loss::Dlr ? overSpread(head, gap, logits, slopes) : gap;
@@ -57,6 +81,16 @@ double measureAim(const Head& head, const Aim& aim, const Objective& objective, 
 }
 
 } // namespace
+
+float scaleOfLogits(std::span<const float> logits) {
+    const auto [least, most] = std::ranges::minmax(logits);
+    const float size = std::max(-least, most);
+    const bool isUsual = size >= 0.02F && size <= 300;
+    if (isUsual || !(size > 1e-20F && size < 1e20F))
+        return 1;
+    // The largest logit then lies between 3 and 30.
+    return std::pow(10.0F, std::floor(std::log10(size / 3)));
+}
 
 bool Goal::isMetBy(const std::vector<Head>& heads, const Prediction& prediction) const {
     return std::ranges::all_of(aims, [&](const Aim& aim) {

@@ -12,6 +12,9 @@ struct Aim {
     int label = 0;
     std::optional<int> target;
 
+    /// The objective divides the logits by this, so that an attack is as strong whatever their size.
+    float logitScale = 1;
+
     bool isMetBy(int predicted) const { return target ? predicted == *target : predicted != label; }
     bool operator==(const Aim&) const = default;
 };
@@ -36,6 +39,10 @@ struct Objective {
     /// The class that an untargeted margin takes against the label, in place of the likeliest wrong one.
     std::optional<int> rival;
 };
+
+/// Returns 1 for logits of a usual size. For far smaller or larger ones, it returns the power of ten that
+/// brings them to that size.
+float scaleOfLogits(std::span<const float> logits);
 
 /// DLR needs this many classes. With fewer, it is the margin.
 constexpr size_t fewestClassesForDlr = 4;

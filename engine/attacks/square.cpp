@@ -119,10 +119,10 @@ private:
         return pattern;
     }
 
-    /// `signs` has a bit for each channel.
+    /// `signs` has a bit for each channel. Channels past `signBits_` use those bits again.
     void paint(const Ball& ball, const Patch& patch, size_t signs, std::span<float> point) const {
         for (size_t channel = 0; channel < channels_; ++channel) {
-            const float shift = (signs >> channel & 1) != 0 ? ball.radius : -ball.radius;
+            const float shift = (signs >> (channel % signBits_) & 1) != 0 ? ball.radius : -ball.radius;
             forValues(patch, channel, [&](size_t at, size_t) { point[at] = ball.centre[at] + shift; });
         }
         ball.box.confine(point);
@@ -181,7 +181,7 @@ private:
             startWithTiles(ball, dice, result);
         else
             for (size_t column = 0; column < region_.columns; ++column)
-                paint(ball, {region_.top, region_.left + column, region_.rows, 1}, dice.below(1 << channels_),
+                paint(ball, {region_.top, region_.left + column, region_.rows, 1}, dice.below(1 << signBits_),
                       result);
 
         Victim::Reading best = problem_.victim.query(result, margin);
@@ -191,7 +191,7 @@ private:
         for (int query = 0; query < queries && !(best.success && problem_.stopAtSuccess); ++query) {
             onStep(static_cast<double>(query) / queries);
             const Patch patch = randomPatch(query, dice);
-            const size_t signs = dice.below(1 << channels_);
+            const size_t signs = dice.below(1 << signBits_);
             if (paintsCorners_ && !tried.emplace(patch, signs).second)
                 continue;
             std::ranges::copy(result, trial.begin());
@@ -212,6 +212,7 @@ private:
 
     size_t width_;
     size_t channels_;
+    size_t signBits_ = std::min<size_t>(channels_, 24);
     Patch region_;
     /// Square is two algorithms. In L∞ it paints patches at ±ε, and in L2 it moves mass between patches.
     bool paintsCorners_;

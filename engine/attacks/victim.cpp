@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace jostle {
 
@@ -45,9 +46,9 @@ void Victim::gradient(std::span<float> result) {
 
 double Victim::safeMargin() const {
     float largest = 0;
-    for (const std::vector<float>& head : logits_)
-        for (const float logit : head)
-            largest = std::max(largest, std::abs(logit));
+    for (const Aim& aim : setup_.goal.aims)
+        for (const float logit : logits_[aim.head])
+            largest = std::max(largest, std::abs(logit) / aim.logitScale);
     return 2e-5 * (1 + largest);
 }
 
@@ -63,6 +64,15 @@ std::vector<int> Victim::rivals(size_t most) const {
     const Aim& aim = setup_.goal.aims.front();
     if (aim.target)
         return {*aim.target};
+    if (const auto& sets = setup_.heads[aim.head].labelSets) {
+        const std::vector<double> errors = sets->errors(logits_[aim.head], aim.label);
+        std::vector<int> labels(errors.size());
+        std::iota(labels.begin(), labels.end(), 0);
+        std::ranges::stable_sort(labels, std::greater(),
+                                 [&](int label) { return errors[static_cast<size_t>(label)]; });
+        labels.resize(std::min(labels.size(), most));
+        return labels;
+    }
     std::vector<int> classes = setup_.heads[aim.head].ranking(logits_[aim.head], most + 1);
     std::erase(classes, aim.label);
     classes.resize(std::min(classes.size(), most));

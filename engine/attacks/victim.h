@@ -41,7 +41,10 @@ public:
     /// The margin above which a success is safe from rounding, as on another number of threads.
     double safeMargin() const;
     bool isSafeSuccess();
-    /// The likeliest wrong classes of the chosen head, or else its target.
+    /// A margin in the chosen head's own units is this many times the objective.
+    double logitScale() const { return setup_.goal.aims.front().logitScale; }
+    /// The likeliest wrong classes of the chosen head, or else its target. For a multi-label head, they are
+    /// the labels that are nearest to wrong.
     std::vector<int> rivals(size_t most) const;
 
     /// Whether the first gradient was all zeros, or not finite.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,20 @@ struct Assumption {
 };
 
 using Assumptions = std::vector<Assumption>;
+
+/// Completes a record whose alternatives list every choice. What the user has `stated`, unless that is empty,
+/// takes the place of the guess.
+inline Assumption settled(Assumption guess, const std::string& stated = {}) {
+    if (!stated.empty()) {
+        guess.value = stated;
+        guess.source = Assumption::Source::User;
+        guess.evidence = "You have chosen it.";
+    }
+    if (guess.flag.empty())
+        guess.flag = guess.name;
+    std::erase(guess.alternatives, guess.value);
+    return guess;
+}
 
 inline std::string_view nameOf(Assumption::Source source) {
     constexpr std::string_view names[] = {"user", "file", "evidence", "convention"};

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "core/assumption.h"
 #include "core/error.h"
+#include "data/data_reading.h"
 #include "data/fit.h"
 
+#include <map>
 #include <optional>
 
 namespace jostle {
@@ -26,6 +29,9 @@ public:
 struct LabelColumn {
     std::string name;
     std::vector<std::string> cells;
+    /// Each cell lists any number of class numbers, each followed by a bar, as in "0|3|". A lone bar is no
+    /// class.
+    bool holdsSets = false;
 };
 
 struct Dataset {
@@ -33,14 +39,17 @@ struct Dataset {
     std::vector<LabelColumn> columns;
     bool labelsAreFolders = false;
     Warnings warnings;
+    Assumptions assumptions;
+    /// Jostle exported the set after an attack. Its labels are the model's own class numbers.
+    bool isExported = false;
 };
 
 /// Opens a list of image files, or one of these: class folders, a folder with labels.csv (or that file), a
 /// plain folder of images, IDX files or their folder.
-Dataset openDataset(const std::vector<std::string>& paths);
+Dataset openDataset(const std::vector<std::string>& paths, const DataReading& reading = {});
 
 /// Opens a folder that has one labelled set for each client, as one set with the column "client".
-Dataset openClientFolders(const std::string& folder);
+Dataset openClientFolders(const std::string& folder, const DataReading& reading = {});
 
 /// Whether `folder` has only folders, each named like a client's folder in the folder `clients`.
 bool holdsClientFolders(const std::string& folder, const std::string& clients);
@@ -49,6 +58,16 @@ struct DataSplit {
     std::string training;
     std::string test;
 };
+
+/// The paths of a folder's parts by the names "train", "validation" and "test". They are folders or IDX
+/// files.
+std::map<std::string, std::string> partsOf(const std::string& folder);
+
+/// Takes the part that the user has `stated`, or else the one best suited to testing.
+Assumption choosePart(const std::vector<std::string>& parts, const std::string& stated);
+
+/// Whether a file is text that may hold a table, packed with gzip or not.
+bool isTextTable(const std::string& path);
 
 /// The two parts of a folder that holds train/ and test/, or IDX files for both.
 std::optional<DataSplit> splitOf(const std::string& folder);

@@ -1,5 +1,7 @@
 #include "data/feature_columns.h"
 
+#include "data/derived_sources.h"
+#include "data/label_columns.h"
 #include "io/text.h"
 
 #include <algorithm>
@@ -18,8 +20,13 @@ public:
     }
 
     FeatureSet sort() {
+        set_.assumptions = table_.assumptions;
+        set_.warnings = table_.warnings;
+        for (const std::string& name : needs_.reading.dropColumns)
+            std::erase(features_, columnNamed(name));
         for (const std::string& choice : needs_.labelColumns)
-            takeLabels(columnNamed(choice), choice);
+            if (choice != columnPerClass && needs_.reading.labelsFile.empty())
+                takeLabels(columnNamed(choice), choice);
         for (const std::string& head : needs_.heads)
             if (const auto column = find([&](size_t each) { return nameIs(each, head); }))
                 takeLabels(*column, head);
@@ -31,20 +38,34 @@ public:
             leftOut_.push_back(fmt::format("the clients in \"{}\"", table_.nameOf(*clients)));
             std::erase(features_, *clients);
         }
+        const auto parts = find(
+            [&](size_t each) { return namesTheSplit(table_.nameOf(each)) && isText(each) && hasSpare(); });
+        if (parts)
+            std::erase(features_, *parts);
         while (const auto column = find([&](size_t each) { return isId(each); })) {
             leftOut_.push_back(fmt::format("the id in \"{}\"", table_.nameOf(*column)));
             set_.warnings.push_back(
                 {"id-column",
                  fmt::format("The column \"{}\" is taken as an id, and left out.", table_.nameOf(*column))});
+            if (!isSurelyId(*column))
+                set_.assumptions.push_back(settled(
+                    {.name = "id-column",
+                     .value = table_.nameOf(*column),
+                     .source = Assumption::Source::Evidence,
+                     .evidence = "The model has no input to spare for it, and its values hardly repeat.",
+                     .flag = "drop-column"}));
             std::erase(features_, *column);
         }
-        if (set_.labels.empty())
+        if (set_.labels.empty() && needs_.reading.labelsFile.empty() && !takeColumnPerClass())
             guessLabels();
         if (clients)
             takeLabels(*clients, table_.nameOf(*clients));
+        if (parts)
+            takeLabels(*parts, table_.nameOf(*parts));
         if (features_.size() != needs_.input.count())
-            refuse("It has {}{}, but the model takes {}.", counted(features_.size(), "feature column"),
-                   leftOut_.empty() ? "" : " besides " + join(leftOut_, " and "), needs_.input.count());
+            refuse("It has {}{}, but the model takes {}.{}", counted(features_.size(), "feature column"),
+                   leftOut_.empty() ? "" : " besides " + join(leftOut_, " and "), needs_.input.count(),
+                   hasSpare() ? " Name those that are not features (--drop-column)." : "");
         copyFeatures();
         return std::move(set_);
     }
@@ -89,15 +110,17 @@ private:
         return values.size();
     }
 
+    bool isSurelyId(size_t column) const { return nameIs(column, "id") || nameIs(column, "unnamed: 0"); }
+
     bool isId(size_t column) const {
-        if (nameIs(column, "id") || nameIs(column, "unnamed: 0"))
+        if (isSurelyId(column))
             return true;
         const std::string name = table_.nameOf(column);
         const bool namedLikeOne = matchesGlob("*_id", lowerCase(name)) ||
                                   matchesGlob("* id", lowerCase(name)) || name.ends_with("Id") ||
                                   name.ends_with("ID");
         if (namedLikeOne && hasSpare() &&
-            2 * distinctValues(column) > std::min(table_.rows(), 2 * needs_.classes + 2))
+            2 * distinctValues(column) > std::min(table_.rows(), 2 * needs_.classes.size() + 2))
             return true;
         if (column != 0 || !hasSpare())
             return false;
@@ -108,15 +131,15 @@ private:
         for (size_t row = 0; row < table_.rows(); ++row)
             whole = whole && table_.at(row, 0) == std::round(table_.at(row, 0));
         const bool roomForLabels = features_.size() > needs_.input.count() + (set_.labels.empty() ? 1 : 0);
-        return (whole || isText(0)) && distinctValues(0) == table_.rows() && table_.rows() > needs_.classes &&
-               (roomForLabels || table_.rows() > 20);
+        return (whole || isText(0)) && distinctValues(0) == table_.rows() &&
+               table_.rows() > needs_.classes.size() && (roomForLabels || table_.rows() > 20);
     }
 
     bool holdsClassNumbers(size_t column) const {
         for (size_t row = 0; row < table_.rows(); ++row)
             if (const float value = table_.at(row, column);
-                !std::isnan(value) &&
-                (value != std::round(value) || value < 0 || value > static_cast<float>(needs_.classes)))
+                !std::isnan(value) && (value != std::round(value) || value < 0 ||
+                                       value > static_cast<float>(needs_.classes.size())))
                 return false;
         return true;
     }
@@ -130,6 +153,55 @@ private:
             {"label-column-guessed", fmt::format("The model needs every column, so \"{}\" is taken as a "
                                                  "feature, though it looks like labels.",
                                                  table_.nameOf(features_.back()))});
+    }
+
+    /// Takes the columns that are named as the classes are, or else just as many spare ones at the end.
+    bool takeColumnPerClass() {
+        const size_t classes = needs_.classes.size();
+        if (classes < 2 || features_.size() != needs_.input.count() + classes)
+            return false;
+        std::vector<size_t> chosen;
+        for (size_t index = 0; index < classes && !needs_.classes.areNumbers(); ++index)
+            if (const auto column = find([&](size_t each) { return nameIs(each, needs_.classes[index]); }))
+                chosen.push_back(*column);
+        const bool areNamed = chosen.size() == classes;
+        if (!areNamed)
+            chosen.assign(features_.end() - static_cast<ptrdiff_t>(classes), features_.end());
+
+        std::vector<LabelColumn> columns;
+        std::vector<const LabelColumn*> inOrder;
+        columns.reserve(classes);
+        inOrder.reserve(classes);
+        for (const size_t column : chosen)
+            inOrder.push_back(&columns.emplace_back(cellsOf(column, {})));
+        std::optional<LabelColumn> joined = joinClassColumns(inOrder);
+        if (!joined)
+            return false;
+        set_.labels.push_back(std::move(*joined));
+        for (const size_t column : chosen)
+            std::erase(features_, column);
+        if (!areNamed && needs_.labelColumns.empty())
+            noteGuessedLabels(
+                columnPerClass,
+                fmt::format("The last {} columns hold only 0 and 1, one for each class.", classes));
+        return true;
+    }
+
+    void noteGuessedLabels(const std::string& name, const std::string& evidence) {
+        set_.assumptions.push_back(settled({.name = "label-column",
+                                            .value = name,
+                                            .source = Assumption::Source::Evidence,
+                                            .evidence = evidence}));
+        set_.warnings.push_back(
+            {"label-column-guessed",
+             fmt::format("The labels are taken from \"{}\". Choose another column if that is wrong.", name)});
+    }
+
+    LabelColumn cellsOf(size_t column, const std::string& name) const {
+        LabelColumn labels{name, {}};
+        for (size_t row = 0; row < table_.rows(); ++row)
+            labels.cells.push_back(table_.text(row, column));
+        return labels;
     }
 
     void guessLabels() {
@@ -149,7 +221,7 @@ private:
             };
             column = likelihood(features_.front()) > likelihood(features_.back()) ? features_.front()
                                                                                   : features_.back();
-            if (needs_.classes > 0 && likelihood(*column) == 0)
+            if (needs_.classes.size() > 0 && likelihood(*column) == 0)
                 refuse("It has {} and the model takes {}, but neither the first nor the last holds class "
                        "numbers. Name the label column, or "
                        "take one column out.",
@@ -160,18 +232,15 @@ private:
             return;
         }
         takeLabels(*column, table_.nameOf(*column));
-        set_.warnings.push_back(
-            {"label-column-guessed",
-             fmt::format("The labels are taken from \"{}\". Choose another column if that is wrong.",
-                         table_.nameOf(*column))});
+        noteGuessedLabels(table_.nameOf(*column), isText(*column)
+                                                      ? "It is the first column of text."
+                                                      : "The model has no input to spare for it.");
     }
 
     void takeLabels(size_t column, const std::string& name) {
         if (std::erase(features_, column) > 0)
             leftOut_.push_back(fmt::format("the labels in \"{}\"", table_.nameOf(column)));
-        LabelColumn& labels = set_.labels.emplace_back(LabelColumn{name, {}});
-        for (size_t row = 0; row < table_.rows(); ++row)
-            labels.cells.push_back(table_.text(row, column));
+        set_.labels.push_back(cellsOf(column, name));
     }
 
     void copyFeatures() {

@@ -2,12 +2,16 @@
 
 #include "data/csv.h"
 #include "data/feature_columns.h"
+#include "data/label_columns.h"
 #include "data/npy.h"
+#include "data/row_layout.h"
+#include "io/archive.h"
 #include "io/files.h"
 #include "io/text.h"
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace jostle {
 namespace {
@@ -51,11 +55,26 @@ bool isOneSample(const Shape& shape, const InputSpec& input) {
            (withoutUnitAxes(shape) == wanted || wanted.size() <= 1);
 }
 
-/// Whether the array is a stack of samples, each in the model's own shape or flat.
+/// Returns "chw" or "hwc" if the shape is that of one image in this layout, and otherwise an empty text.
+std::string layoutOfShape(const Shape& shape, const InputSpec& input) {
+    const Shape sides = withoutUnitAxes(shape);
+    const bool first = sides == Shape{input.channels, input.height, input.width};
+    const bool last = sides == Shape{input.height, input.width, input.channels};
+    if (first == last)
+        return {};
+    return first ? "chw" : "hwc";
+}
+
+bool fitsInput(const Shape& shape, const InputSpec& input) {
+    return isOneSample(shape, input) || !layoutOfShape(shape, input).empty();
+}
+
+/// Whether the array is a stack of samples, each an image in either layout, in the model's own shape, or
+/// flat.
 bool holdsSamples(const NpyArray& array, const InputSpec& input) {
     const Shape& shape = array.tensor.shape;
     return array.texts.empty() && shape.size() > 1 && shape[0] > 0 &&
-           (isOneSample({shape.begin() + 1, shape.end()}, input) ||
+           (fitsInput({shape.begin() + 1, shape.end()}, input) ||
             (shape.size() == 2 && shape[1] == elementCount(input.shape)));
 }
 
@@ -63,7 +82,8 @@ FeatureSet fromArray(NpyArray array, const TableNeeds& needs) {
     const Shape shape = array.tensor.shape;
     const auto count = static_cast<int64_t>(needs.input.count());
     FeatureSet set;
-    if (isOneSample(shape, needs.input) || holdsSamples(array, needs.input))
+    const bool isStack = holdsSamples(array, needs.input);
+    if (isStack || fitsInput(shape, needs.input))
         set.rows = {{elementCount(shape) / count, count}, std::move(array.tensor.values)};
     else if (shape.size() == 2 && shape[0] > 0 && shape[1] > count && shape[1] <= count + 2)
         set = splitColumns({.width = static_cast<size_t>(shape[1]), .values = std::move(array.tensor.values)},
@@ -75,22 +95,8 @@ FeatureSet fromArray(NpyArray array, const TableNeeds& needs) {
         odd != set.rows.values.end())
         refuse("Its row {} holds values that are not finite.", (odd - set.rows.values.begin()) / count);
     set.storedAsBytes = array.storedAsBytes;
+    settleLayout(set, needs, layoutOfShape({shape.begin() + (isStack ? 1 : 0), shape.end()}, needs.input));
     return set;
-}
-
-/// Reads one label for each row: a number, a name, or the place of the 1 in a one-hot row.
-std::optional<LabelColumn> labelsIn(const std::string& name, const NpyArray& array, int64_t rows,
-                                    size_t classes) {
-    const Tensor& tensor = array.tensor;
-    const int64_t width =
-        !tensor.shape.empty() && tensor.shape[0] == rows ? elementCount(tensor.shape) / rows : 0;
-    if (width != 1 && (width != static_cast<int64_t>(classes) || width == 0 || !array.texts.empty()))
-        return std::nullopt;
-    LabelColumn column{name, array.texts};
-    for (auto row = tensor.values.begin(); row != tensor.values.end(); row += width)
-        column.cells.push_back(width == 1 ? fmt::format("{}", *row)
-                                          : std::to_string(std::max_element(row, row + width) - row));
-    return column;
 }
 
 enum class Part { Test, Validation, Training, Whole };
@@ -108,6 +114,45 @@ Part partOf(const std::string& name) {
     return Part::Whole;
 }
 
+std::string partName(Part part) {
+    constexpr const char* names[] = {"test", "validation", "train", "whole"};
+    return names[static_cast<size_t>(part)];
+}
+
+/// Returns the name of the array to take the samples from.
+std::string chooseArray(const std::vector<std::string>& candidates, const TableNeeds& needs,
+                        FeatureSet& notes) {
+    if (const std::string& named = needs.reading.array; !named.empty()) {
+        if (std::ranges::count(candidates, named) == 0)
+            refuse("It has no array \"{}\" that fits the model. These do: {}.", named, join(candidates));
+        notes.assumptions.push_back(settled({.name = "array", .alternatives = candidates}, named));
+        return named;
+    }
+    std::string chosen = std::ranges::min(candidates, {}, partOf);
+    const std::string& stated = needs.reading.split;
+    std::vector<std::string> parts;
+    for (const std::string& name : candidates)
+        if (const Part part = partOf(name);
+            part != Part::Whole && std::ranges::count(parts, partName(part)) == 0)
+            parts.push_back(partName(part));
+    if (parts.size() > 1 || (!parts.empty() && !stated.empty())) {
+        notes.assumptions.push_back(choosePart(parts, stated));
+        chosen = *std::ranges::find(candidates, notes.assumptions.back().value,
+                                    [](const std::string& name) { return partName(partOf(name)); });
+    }
+    const bool hasRival = std::ranges::count(candidates, partOf(chosen), partOf) > 1;
+    if (hasRival)
+        notes.assumptions.push_back(
+            settled({.name = "array",
+                     .value = chosen,
+                     .evidence = "Several arrays fit the model, and this is the first by name.",
+                     .alternatives = candidates}));
+    if (hasRival || (candidates.size() > 1 && stated.empty()))
+        notes.warnings.push_back(
+            {"set-chosen", fmt::format("Of the arrays {}, {} is used.", join(candidates), chosen)});
+    return chosen;
+}
+
 bool isNamedLikeLabels(const std::string& name) {
     const std::string lower = lowerCase(name);
     return isUsualLabelName(name) || lower.starts_with("y_") || lower.ends_with("_y") ||
@@ -123,13 +168,15 @@ void addLabels(FeatureSet& set, const std::map<std::string, NpyArray>& arrays, P
         const bool chosen = std::ranges::count(needs.labelColumns, name) > 0;
         if (!chosen && partOf(name) != part && partOf(name) != Part::Whole)
             continue;
-        if (auto column = labelsIn(name, array, set.rows.shape[0], needs.classes)) {
+        if (auto column =
+                labelsInArray(name, array, static_cast<size_t>(set.rows.shape[0]), needs.classes.size())) {
             set.labels.push_back(std::move(*column));
             continue;
         }
         const std::string why =
             fmt::format("The array {} can't be the labels. {}", name,
-                        array.fault.empty() ? fmt::format("It has the shape {}, for {} rows.",
+                        array.fault.empty() ? fmt::format("It has the shape {}, for {} rows that each need a "
+                                                          "class, or clear marks for the classes.",
                                                           describe(array.tensor.shape), set.rows.shape[0])
                                             : array.fault);
         if (chosen)
@@ -157,11 +204,11 @@ FeatureSet fromArchive(std::map<std::string, NpyArray> arrays, const TableNeeds&
         refuse("None of its arrays has rows of the shape {} that the model takes. It has: {}.",
                describe(needs.input.shape), described.empty() ? "none" : joinSome(described, 8));
 
-    const std::string chosen = std::ranges::min(candidates, {}, partOf);
+    FeatureSet notes;
+    const std::string chosen = chooseArray(candidates, needs, notes);
     FeatureSet set = fromArray(std::move(arrays.extract(chosen).mapped()), needs);
-    if (candidates.size() > 1)
-        set.warnings.push_back(
-            {"set-chosen", fmt::format("Of the arrays {}, {} is used.", join(candidates), chosen)});
+    append(set.warnings, notes.warnings);
+    std::ranges::copy(notes.assumptions, std::back_inserter(set.assumptions));
     for (const std::string& name : candidates)
         arrays.erase(name);
     addLabels(set, arrays, partOf(chosen), needs);
@@ -172,8 +219,10 @@ FeatureSet fromArchive(std::map<std::string, NpyArray> arrays, const TableNeeds&
 
 bool isFeatureFile(const std::string& path, const InputSpec& input) {
     const std::string extension = fileExtension(path);
-    if (extension != ".csv" && extension != ".tsv" && extension != ".txt")
-        return extension == ".npy" || extension == ".npz";
+    if (extension == ".npy" || extension == ".npz")
+        return true;
+    if (!isTextTable(path))
+        return false;
     if (!input.isImage)
         return true;
     // A table that names images has a few columns; one of pixels has one for each.
@@ -187,8 +236,12 @@ bool isFeatureFile(const std::string& path, const InputSpec& input) {
     if (last.empty())
         return std::count(text.begin() + static_cast<ptrdiff_t>(start), text.end(), '"') >
                static_cast<ptrdiff_t>(2 * mostLabelColumns);
-    return last.front().cells.size() > mostLabelColumns &&
-           std::ranges::count(imageExtensions(), fileExtension(last.front().cells[0])) == 0;
+    // A tiny image has fewer pixels than that, and a set with a column for each class may have more columns.
+    const size_t cells = last.front().cells.size();
+    const auto numbers = static_cast<size_t>(std::ranges::count_if(
+        last.front().cells, [](const std::string& cell) { return parseDecimal(cell).has_value(); }));
+    const bool namesAnImage = std::ranges::count(imageExtensions(), fileExtension(last.front().cells[0])) > 0;
+    return !namesAnImage && (cells > mostLabelColumns || numbers >= input.count());
 }
 
 FeatureSet readFeatureSet(const std::string& path, const TableNeeds& needs) {
@@ -196,16 +249,33 @@ FeatureSet readFeatureSet(const std::string& path, const TableNeeds& needs) {
     NpyArray array = extension == ".npy" ? readNpy(path) : NpyArray();
     auto arrays = extension == ".npz" ? readNpz(path) : std::map<std::string, NpyArray>();
     const std::string text = extension.starts_with(".np") ? "" : readTextFile(path);
+    FeatureSet set;
     try {
-        if (extension.starts_with(".np"))
-            return extension == ".npy" ? fromArray(std::move(array), needs)
-                                       : fromArchive(std::move(arrays), needs);
-        FeatureSet set = splitColumns(parseNumberTable(text), needs);
-        set.fromText = true;
-        return set;
+        if (extension == ".npy") {
+            set = fromArray(std::move(array), needs);
+        } else if (extension == ".npz") {
+            set = fromArchive(std::move(arrays), needs);
+        } else {
+            set = splitColumns(parseNumberTable(text, needs.reading), needs);
+            set.fromText = true;
+            settleLayout(set, needs, {});
+        }
     } catch (const InputError& error) {
         refuse("Can't use {}. {}", fileName(path), error.what());
     }
+    if (!needs.reading.labelsFile.empty())
+        set.labels = readLabelsInOrder(needs.reading, static_cast<size_t>(set.rows.shape[0]));
+    return set;
+}
+
+bool holdsTrainingAndTest(const std::string& path) {
+    if (fileExtension(path) != ".npz")
+        return false;
+    const Archive archive(path);
+    std::set<Part> parts;
+    for (const std::string& name : archive.isOpen() ? archive.names() : std::vector<std::string>())
+        parts.insert(partOf(name.substr(0, name.rfind('.'))));
+    return parts.contains(Part::Training) && (parts.contains(Part::Test) || parts.contains(Part::Validation));
 }
 
 std::shared_ptr<const SampleSource> rowsAsSamples(Tensor rows, const InputSpec& input, bool eightBit,

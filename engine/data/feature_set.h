@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/class_names.h"
 #include "data/dataset.h"
 
 namespace jostle {
@@ -7,10 +8,11 @@ namespace jostle {
 /// What a table has to fit.
 struct TableNeeds {
     InputSpec input;
-    size_t classes = 0;                    ///< How many classes the chosen head has.
+    ClassNames classes;                    ///< These are the classes of the chosen head.
     std::vector<std::string> labelColumns; ///< The label columns that the user named.
     std::vector<std::string> heads;
     std::string clientColumn; ///< A column of this name is not taken as a feature.
+    DataReading reading;
 };
 
 /// Samples as rows of numbers, in the model's own order.
@@ -22,6 +24,7 @@ struct FeatureSet {
     std::vector<LabelColumn> labels;
     std::vector<std::string> columnNames; ///< The names of the columns that could hold labels.
     Warnings warnings;
+    Assumptions assumptions;
 };
 
 /// Whether `path` holds samples as numbers, and is not a table that names images.
@@ -29,6 +32,9 @@ bool isFeatureFile(const std::string& path, const InputSpec& input);
 
 /// Reads a CSV, .npy or .npz file. An id column is left out, and a label column is found.
 FeatureSet readFeatureSet(const std::string& path, const TableNeeds& needs);
+
+/// Whether an .npz archive has arrays named for training and others named for testing.
+bool holdsTrainingAndTest(const std::string& path);
 
 /// With `eightBit`, the rows are levels from 0 to 255. If there is only one row, its sample has the path
 /// `path`.

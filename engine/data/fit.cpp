@@ -1,5 +1,6 @@
 #include "data/fit.h"
 
+#include "core/error.h"
 #include "kernels/kernels.h"
 
 #include <algorithm>
@@ -18,12 +19,23 @@ size_t modelIndex(size_t index, const InputSpec& input) {
     return input.channelsFirst ? index % channels * (input.count() / channels) + index / channels : index;
 }
 
+double filterAt(double distance, Interpolation interpolation) {
+    if (interpolation == Interpolation::Bilinear)
+        return std::max(0.0, 1 - distance);
+    // This is Keys's cubic with a = −0.5.
+    if (distance < 1)
+        return (1.5 * distance - 2.5) * distance * distance + 1;
+    return distance < 2 ? ((-0.5 * distance + 2.5) * distance - 4) * distance + 2 : 0;
+}
+
 } // namespace
 
 /// Maps the middle `span` of `size` samples onto `count`.
-std::vector<Resampler::Taps> Resampler::triangleTaps(int64_t size, double span, int64_t count) {
+std::vector<Resampler::Taps> Resampler::tapsFor(int64_t size, double span, int64_t count,
+                                                Interpolation interpolation) {
     const double scale = span / static_cast<double>(count);
-    const double reach = std::max(scale, 1.0);
+    const double widening = std::max(scale, 1.0);
+    const double reach = interpolation == Interpolation::Bicubic ? 2 * widening : widening;
     // At scale 1, start on a whole sample, so that a plain crop doesn't blur.
     const double margin = (static_cast<double>(size) - span) / 2;
     const double start = scale == 1 ? std::floor(margin) : margin;
@@ -34,7 +46,7 @@ std::vector<Resampler::Taps> Resampler::triangleTaps(int64_t size, double span, 
         Taps taps{static_cast<size_t>(first), {}};
         for (int64_t source = first; source < std::min<int64_t>(size, std::llround(centre + reach)); ++source)
             taps.weights.push_back(static_cast<float>(
-                std::max(0.0, 1 - std::abs(static_cast<double>(source) + 0.5 - centre) / reach)));
+                filterAt(std::abs(static_cast<double>(source) + 0.5 - centre) / widening, interpolation)));
         const float total = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0F);
         for (float& weight : taps.weights)
             weight /= total;
@@ -46,18 +58,25 @@ std::vector<Resampler::Taps> Resampler::triangleTaps(int64_t size, double span, 
 Resampler::Resampler(const Image& source, const InputSpec& input, const Fit& fit)
     : sourceWidth_(static_cast<size_t>(source.width)), sourceChannels_(static_cast<size_t>(source.channels)),
       channels_(static_cast<size_t>(input.channels)) {
+    const auto isGreyOrColour = [](size_t channels) { return channels == 1 || channels == 3; };
+    if (channels_ != sourceChannels_ && !(isGreyOrColour(channels_) && isGreyOrColour(sourceChannels_)))
+        refuse("The model takes {} channels, and the image has {}. Give it an array, as .npy or .npz.",
+               channels_, sourceChannels_);
     if (source.height == input.height && source.width == input.width)
         return;
     auto spanDown = static_cast<double>(source.height);
     auto spanAcross = static_cast<double>(source.width);
-    if (fit.resize == Resize::Crop) {
+    if (fit.resize == Resize::Crop && fit.squashes) {
+        spanDown *= fit.cropFraction;
+        spanAcross *= fit.cropFraction;
+    } else if (fit.resize == Resize::Crop) {
         const double scale = fit.cropFraction * std::min(spanDown / static_cast<double>(input.height),
                                                          spanAcross / static_cast<double>(input.width));
         spanDown = scale * static_cast<double>(input.height);
         spanAcross = scale * static_cast<double>(input.width);
     }
-    rows_ = triangleTaps(source.height, spanDown, input.height);
-    columns_ = triangleTaps(source.width, spanAcross, input.width);
+    rows_ = tapsFor(source.height, spanDown, input.height, fit.interpolation);
+    columns_ = tapsFor(source.width, spanAcross, input.width, fit.interpolation);
 }
 
 std::vector<float> Resampler::resize(std::span<const float> plane, size_t channels) const {
@@ -77,7 +96,7 @@ std::vector<float> Resampler::resize(std::span<const float> plane, size_t channe
                 float sum = 0;
                 for (size_t tap = 0; tap < column.weights.size(); ++tap)
                     sum += column.weights[tap] * blended[(column.first + tap) * channels + channel];
-                result.push_back(std::min(sum, 1.0F));
+                result.push_back(std::clamp(sum, 0.0F, 1.0F));
             }
         }
     }

@@ -22,16 +22,20 @@ struct InputSpec {
 
 enum class Resize { Stretch, Crop };
 
+enum class Interpolation { Bilinear, Bicubic };
+
 struct Fit {
     Resize resize = Resize::Stretch;
     double cropFraction = 1; ///< The share of the largest centred crop that is kept, along each side.
 
+    Interpolation interpolation = Interpolation::Bilinear;
+    bool squashes = false; ///< A crop keeps its share of each side, whatever the image's proportions.
+
     bool operator==(const Fit&) const = default;
 };
 
-/// The linear map that gives images of one size the input's channels and size. The resize is a triangle
-/// filter, widened to the scale when shrinking, as in Pillow's bilinear. An image that has the right size is
-/// not resized.
+/// The linear map that gives images of one size the input's channels and size. The filter is widened to the
+/// scale when shrinking, as in Pillow. An image that has the right size is not resized.
 class Resampler {
 public:
     /// Only the size and channels of `source` matter.
@@ -50,7 +54,7 @@ private:
         std::vector<float> weights;
     };
 
-    static std::vector<Taps> triangleTaps(int64_t size, double span, int64_t count);
+    static std::vector<Taps> tapsFor(int64_t size, double span, int64_t count, Interpolation interpolation);
     std::vector<float> resize(std::span<const float> plane, size_t channels) const;
 
     size_t sourceWidth_;

@@ -4,7 +4,9 @@
 #include "io/text.h"
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
+#include <set>
 
 namespace jostle {
 namespace fs = std::filesystem;
@@ -27,29 +29,58 @@ private:
     std::vector<std::string> names_;
 };
 
+bool isClutter(const std::string& name) {
+    static const std::set<std::string> known{"__macosx", "thumbs.db", "desktop.ini"};
+    return name.starts_with('.') || known.contains(lowerCase(name));
+}
+
 } // namespace
 
-std::vector<std::string> listImages(const std::string& folder) {
-    // Links are followed, so the depth is bounded against loops.
-    constexpr int deepest = 6;
-    constexpr auto options =
-        fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
-    std::vector<std::string> names;
-    std::error_code error;
-    for (fs::recursive_directory_iterator entry(folder, options, error), end; !error && entry != end;
-         entry.increment(error)) {
-        const std::string name = entry->path().filename().string();
-        std::error_code ignored;
-        if (name.starts_with('.') || name == "__MACOSX" || entry.depth() >= deepest)
-            entry.disable_recursion_pending();
-        else if (!entry->is_directory(ignored) &&
-                 std::ranges::count(imageExtensions(), fileExtension(name)) > 0)
-            names.push_back(entry->path().lexically_relative(folder).generic_string());
+FolderListing listFolder(const std::string& folder) {
+    FolderListing listing;
+    std::set<fs::path> visited;
+    // Links wait at the back, so that a folder is found under its own name before any other.
+    std::deque<fs::path> waiting{fs::path()};
+    while (!waiting.empty()) {
+        const fs::path current = waiting.front();
+        waiting.pop_front();
+        std::error_code error;
+        if (!visited.insert(fs::canonical(folder / current, error)).second)
+            continue;
+        std::set<fs::directory_entry> entries;
+        for (fs::directory_iterator entry(folder / current, error), end; !error && entry != end;
+             entry.increment(error))
+            entries.insert(*entry);
+        if (error && current.empty())
+            refuse("Can't read the folder {}: {}.", folder, error.message());
+        if (error)
+            listing.others.push_back(current.generic_string() + '/');
+
+        for (const fs::directory_entry& entry : entries) {
+            const fs::path path = current / entry.path().filename();
+            std::error_code ignored;
+            if (isClutter(path.filename().string()))
+                continue;
+            if (entry.is_directory(ignored) && entry.is_symlink(ignored))
+                waiting.push_back(path);
+            else if (entry.is_directory(ignored))
+                waiting.push_front(path);
+            else if (std::ranges::count(imageExtensions(), fileExtension(path.string())) > 0)
+                listing.images.push_back(path.generic_string());
+            else
+                listing.others.push_back(path.generic_string());
+        }
     }
-    if (error)
-        refuse("Can't read the folder {}: {}.", folder, error.message());
-    std::ranges::sort(names, naturalLess);
-    return names;
+    std::ranges::sort(listing.images, naturalLess);
+    std::ranges::sort(listing.others, naturalLess);
+    return listing;
+}
+
+void noteLeftOut(Warnings& warnings, const std::vector<std::string>& names, std::string_view why) {
+    if (!names.empty())
+        warnings.push_back(
+            {"files-left-out",
+             fmt::format("Left out {} {}: {}.", counted(names.size(), "file"), why, joinSome(names, 5))});
 }
 
 std::shared_ptr<const SampleSource> imageFiles(const std::string& folder, std::vector<std::string> names) {

@@ -23,6 +23,19 @@ struct MappedLabels {
 MappedLabels mapClassLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,
                             std::optional<int> offset);
 
+/// Numbers the labels in the order of their spellings, as "0", "1", "10", "2". Returns nothing unless there
+/// is one spelling for each class.
+std::optional<MappedLabels> mapInTextOrder(const LabelColumn& column, size_t classes);
+
+/// The classes of one sample, in ascending order.
+using LabelSet = std::vector<int>;
+
+/// Whether some cell lists several of the classes, as in "cat|dog" or "cat dog".
+bool listsClasses(const LabelColumn& column, const ClassNames& classes);
+
+/// Reads each cell as any number of classes. A missing label gives nothing.
+std::vector<std::optional<LabelSet>> mapLabelSets(const LabelColumn& column, const ClassNames& classes);
+
 /// Matches labels to classes, where `chosen` holds the classes that the user has given some of the labels.
 /// The other labels are matched by name, or by their number plus `offset`.
 MappedLabels mapChosenLabels(const LabelColumn& column, const ClassNames& classes, bool areFolders,

@@ -2,12 +2,14 @@
 
 #include "data/csv.h"
 #include "data/image_files.h"
+#include "data/label_columns.h"
 #include "io/files.h"
 #include "io/text.h"
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
 namespace jostle {
 namespace fs = std::filesystem;
@@ -16,8 +18,8 @@ namespace {
 /// Finds the file that a cell means, whatever its letter case, slashes, extension or leading folders.
 class FileFinder {
 public:
-    explicit FileFinder(const std::string& folder) : folder_(folder) {
-        for (const std::string& name : listImages(folder)) {
+    FileFinder(const std::string& folder, const std::vector<std::string>& images) : folder_(folder) {
+        for (const std::string& name : images) {
             const fs::path lower = lowerCase(name);
             const std::string spellings[] = {lower.string(), fs::path(lower).replace_extension().string(),
                                              lower.filename().string(), lower.stem().string()};
@@ -69,39 +71,94 @@ bool hasIndexColumn(const std::vector<CsvRow>& rows) {
            (rows.front().cells[0].empty() || rows.front().cells[0] == "Unnamed: 0");
 }
 
+Start startOfNamedColumn(const std::vector<CsvRow>& rows, const std::string& name) {
+    constexpr size_t mostTitleRows = 12;
+    for (size_t row = 0; row < std::min(rows.size(), mostTitleRows); ++row)
+        for (size_t column = 0; column < rows[row].cells.size(); ++column)
+            if (lowerCase(rows[row].cells[column]) == lowerCase(trim(name)))
+                return {row + 1, column};
+    refuse("It has no column \"{}\". Its first row has: {}.", name, joinSome(rows.front().cells, 12));
+}
+
 /// The first row of data, and its first column with file names.
 Start findStart(const std::vector<CsvRow>& rows, const FileFinder& finder) {
     const size_t width = std::max<size_t>(filledWidth(rows.back()), 2);
     const size_t fewestCells = std::min<size_t>(2, filledWidth(rows.back()));
-    // A name with an image's extension may stand in any column.
-    for (size_t column = 0; column < width; ++column)
-        for (size_t row = 0; row < rows.size(); ++row)
-            if (namesAnImage(cellAt(rows[row], column)) && filledWidth(rows[row]) >= fewestCells)
-                return {row, column};
+    // A name with an image's extension may stand in any column. A column of links has such names too, so the
+    // first choice is one whose files are there.
+    std::optional<Start> unmatched;
+    for (size_t column = 0; column < width; ++column) {
+        std::optional<Start> start;
+        for (size_t row = 0; row < rows.size(); ++row) {
+            if (!namesAnImage(cellAt(rows[row], column)) || filledWidth(rows[row]) < fewestCells)
+                continue;
+            start = start.value_or(Start{row, column});
+            unmatched = unmatched.value_or(*start);
+            if (finder.find(cellAt(rows[row], column)))
+                return *start;
+        }
+    }
     // A name without one must stand in the first two columns, and match a file.
-    for (size_t column = hasIndexColumn(rows) ? 1 : 0; column < 2; ++column)
+    for (size_t column = hasIndexColumn(rows) ? 1 : 0; column < 2; ++column) {
+        std::vector<size_t> matching;
         for (size_t row = 0; row < rows.size(); ++row)
             if (finder.find(cellAt(rows[row], column)))
-                return {row, column};
+                matching.push_back(row);
+        std::set<std::string> distinct;
+        for (const size_t row : matching)
+            distinct.insert(cellAt(rows[row], column));
+        // Numbered images are also matched by a column of class numbers, but that repeats itself.
+        if (!matching.empty() && (!unmatched || 2 * distinct.size() >= rows.size()))
+            return {matching.front(), column};
+    }
+    if (unmatched)
+        return *unmatched;
     refuse("{}", rows.size() == 1 ? "It has a header, but no rows."
-                                  : "Its first column names no image in its folder.");
+                                  : "Its first column names no image in its folder. If another column does, "
+                                    "choose that one (--file-column).");
 }
 
-Dataset readTable(const std::string& folder, const std::string& text) {
+/// Says which images have no row, and which have several.
+void accountForFiles(Dataset& dataset, std::vector<std::string> images,
+                     const std::vector<std::string>& used) {
+    std::set<std::string> seen;
+    std::vector<std::string> repeated;
+    for (const std::string& name : used)
+        if (!seen.insert(name).second)
+            repeated.push_back(name);
+    std::erase_if(images, [&](const std::string& name) { return seen.contains(name); });
+    noteLeftOut(dataset.warnings, images, "without a row in the labels");
+    if (!repeated.empty())
+        dataset.warnings.push_back(
+            {"repeated-files",
+             fmt::format("The labels have {} for an image that an earlier row has named, so "
+                         "these count more than once: {}.",
+                         counted(repeated.size(), "row"), joinSome(repeated))});
+}
+
+bool wasExported(const CsvRow* header) {
+    const std::vector<std::string> last{"source", "fooled", "linf", "l2"};
+    return header != nullptr && header->cells.size() >= last.size() + 2 &&
+           std::equal(last.rbegin(), last.rend(), header->cells.rbegin());
+}
+
+Dataset readTable(const std::string& folder, const std::string& text, const DataReading& reading) {
     std::vector<CsvRow> rows = parseCsv(text);
     std::erase_if(rows,
                   [](const CsvRow& row) { return row.cells[0].starts_with('#') && filledWidth(row) == 1; });
     if (rows.empty())
         refuse("It is empty.");
-    const FileFinder finder(folder);
-    auto [first, fileColumn] = findStart(rows, finder);
+    const std::vector<std::string> images = listFolder(folder).images;
+    const FileFinder finder(folder, images);
+    auto [first, fileColumn] =
+        reading.fileColumn.empty() ? findStart(rows, finder) : startOfNamedColumn(rows, reading.fileColumn);
     while (first > 0 && finder.find(cellAt(rows[first - 1], fileColumn)))
         --first;
     const CsvRow* header = first > 0 && filledWidth(rows[first - 1]) > std::max<size_t>(fileColumn, 1)
                                ? &rows[first - 1]
                                : nullptr;
 
-    Dataset dataset;
+    Dataset dataset{.isExported = wasExported(header)};
     size_t width = header != nullptr ? filledWidth(*header) : 0;
     for (size_t row = first; row < rows.size() && header == nullptr; ++row)
         width = std::max(width, filledWidth(rows[row]));
@@ -141,16 +198,18 @@ Dataset readTable(const std::string& folder, const std::string& text) {
         dataset.warnings.push_back(
             {"missing-images", fmt::format("{} of the labels left out, as no such image was found: {}.",
                                            counted(missing.size(), "row"), joinSome(missing))});
+    accountForFiles(dataset, images, names);
+    dropColumns(dataset.columns, reading.dropColumns);
     dataset.source = imageFiles(folder, std::move(names));
     return dataset;
 }
 
 } // namespace
 
-Dataset openLabelsFile(const std::string& path) {
+Dataset openLabelsFile(const std::string& path, const std::string& folder, const DataReading& reading) {
     const std::string text = readTextFile(path);
     try {
-        return readTable(fs::absolute(path).parent_path().string(), text);
+        return readTable(fs::absolute(folder).string(), text, reading);
     } catch (const InputError& error) {
         refuse("Can't use {}. {}", fileName(path), error.what());
     }

@@ -4,7 +4,7 @@
 
 namespace jostle {
 
-/// Opens a table whose first column names images in its folder; the other columns may hold labels.
-Dataset openLabelsFile(const std::string& path);
+/// Opens a table in which one column names images in `folder`. The other columns may hold labels.
+Dataset openLabelsFile(const std::string& path, const std::string& folder, const DataReading& reading);
 
 } // namespace jostle

@@ -7,6 +7,7 @@
 #include "io/text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace jostle {
@@ -114,6 +115,12 @@ NpyArray parse(std::string_view bytes, bool withTexts = false) {
         for (size_t at = 0; at < needed; at += width)
             std::reverse(&data[at], &data[at] + width);
     NpyArray array{{shape, unpackNumbers<float>(data, type)}, code.ends_with("u1")};
+    constexpr float largestExact = 1 << 24;
+    const bool isListOfIntegers = shape.size() == 1 && (code[1] == 'i' || code[1] == 'u');
+    if (withTexts && isListOfIntegers && width >= sizeof(float) &&
+        std::ranges::any_of(array.tensor.values, [](float value) { return std::abs(value) >= largestExact; }))
+        for (const double id : unpackNumbers<double>(data, type))
+            array.texts.push_back(fmt::format("{:.0f}", id));
     // The value is True or False, and is read up to its final "e".
     if (field(header, "fortran_order", ' ', 'e') == "Tru")
         array.tensor.values = fromColumnMajor(array.tensor);
@@ -122,10 +129,10 @@ NpyArray parse(std::string_view bytes, bool withTexts = false) {
 
 } // namespace
 
-NpyArray readNpy(const std::string& path) {
+NpyArray readNpy(const std::string& path, bool withTexts) {
     const std::string bytes = readFile(path);
     try {
-        return parse(bytes);
+        return parse(bytes, withTexts);
     } catch (const InputError& error) {
         refuse("Can't read {}. {}", fileName(path), error.what());
     }

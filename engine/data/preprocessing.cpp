@@ -24,6 +24,13 @@ const std::vector<PreprocessingPreset>& preprocessingPresets() {
          .help = "BGR, 0 to 255 less the means",
          .needsColour = true},
         {{"bytes", {0, 0, 0}, {level, level, level}}, "0 to 255"},
+        {{"signed-bytes", {128 * level, 128 * level, 128 * level}, {level, level, level}}, "−128 to 127"},
+        {{"mnist", {0.1307F, 0.1307F, 0.1307F}, {0.3081F, 0.3081F, 0.3081F}}, "MNIST's mean and std"},
+        {.values = {.name = "cifar10",
+                    .mean = {0.4914F, 0.4822F, 0.4465F},
+                    .deviation = {0.2471F, 0.2435F, 0.2616F}},
+         .help = "CIFAR-10's mean and std",
+         .needsColour = true},
         {{.name = "none", .bounded = false}, "as they are, unbounded"},
     };
     return presets;
@@ -33,9 +40,15 @@ Preprocessing presetNamed(std::string_view name, int64_t channels) {
     std::vector<std::string> names;
     for (const PreprocessingPreset& preset : preprocessingPresets()) {
         if (preset.values.name == name && preset.needsColour && channels != 3)
-            refuse("The preprocessing \"{}\" is for colour models, and this one takes one channel.", name);
-        if (preset.values.name == name)
-            return preset.values;
+            refuse("The preprocessing \"{}\" is for colour models, and this one takes {}.", name,
+                   channels == 1 ? "one channel" : counted(static_cast<size_t>(channels), "channel"));
+        if (preset.values.name == name) {
+            Preprocessing values = preset.values;
+            const size_t count = std::max(values.mean.size(), static_cast<size_t>(channels));
+            values.mean.resize(count, preset.values.mean[0]);
+            values.deviation.resize(count, preset.values.deviation[0]);
+            return values;
+        }
         names.push_back(preset.values.name);
     }
     refuse("There is no preprocessing \"{}\". Choose from: {}.", name, join(names));
@@ -43,7 +56,7 @@ Preprocessing presetNamed(std::string_view name, int64_t channels) {
 
 Preprocessing customised(Preprocessing base, const std::vector<double>& mean,
                          const std::vector<double>& deviation, int64_t channels) {
-    const auto assign = [&](std::array<float, 3>& target, const std::vector<double>& values,
+    const auto assign = [&](std::vector<float>& target, const std::vector<double>& values,
                             std::string_view what) {
         if (values.size() > 1 && std::ssize(values) != channels)
             refuse("The {} has {} numbers, but the model takes {}.", what, values.size(),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,9 +8,11 @@ namespace jostle {
 
 /// The model gets (pixel − mean) / deviation, with the pixel in 0..1.
 struct Preprocessing {
-    std::string name = "unit";          ///< The name of a preset, or "custom".
-    std::array<float, 3> mean{0, 0, 0}; ///< Red, green, blue; a grey model takes the first.
-    std::array<float, 3> deviation{1, 1, 1};
+    std::string name = "unit"; ///< The name of a preset, or "custom".
+    /// Both have a value for each channel, and at least three. Colours are red, green and blue, whatever the
+    /// model's own order. A grey model takes the first.
+    std::vector<float> mean{0, 0, 0};
+    std::vector<float> deviation{1, 1, 1};
     bool blueFirst = false;
     bool bounded = true; ///< Attacks keep values in 0..1.
 

@@ -63,7 +63,7 @@ std::vector<std::string> entriesOf(const std::string& folder, bool folders) {
 
 } // namespace
 
-Dataset openClientFolders(const std::string& folder) {
+Dataset openClientFolders(const std::string& folder, const DataReading& reading) {
     const std::vector<std::string> clients = entriesOf(folder, true);
     if (clients.empty())
         refuse("{} holds no folders. The partition \"folders\" needs one for each client.", folder);
@@ -76,7 +76,7 @@ Dataset openClientFolders(const std::string& folder) {
             refuse("The client \"{}\" has its own training and test folders. Put those on top instead: "
                    "train/{} and test/{}.",
                    client, client, client);
-        const Dataset own = openDataset({path});
+        const Dataset own = openDataset({path}, reading);
         if (own.columns.empty())
             refuse(
                 "The client \"{}\" has no labels. Each client's folder needs class folders or a labels.csv.",
@@ -113,24 +113,43 @@ bool holdsClientFolders(const std::string& folder, const std::string& clients) {
     });
 }
 
-std::optional<DataSplit> splitOf(const std::string& folder) {
+std::map<std::string, std::string> partsOf(const std::string& folder) {
+    static const std::vector<std::pair<std::string, std::string>> partByWord{
+        {"train", "train"}, {"training", "train"}, {"test", "test"},        {"testing", "test"},
+        {"t10k", "test"},   {"val", "validation"}, {"valid", "validation"}, {"validation", "validation"}};
     for (const bool folders : {true, false}) {
         const std::vector<std::string> names = entriesOf(folder, folders);
-        const auto find = [&](std::initializer_list<std::string> words) {
-            for (const std::string& word : words)
-                for (const std::string& name : names)
-                    if (const std::string lower = lowerCase(name);
-                        folders ? lower == word
-                                : isIdxImagesName(lower) && matchesGlob('*' + word + '*', lower))
-                        return (std::filesystem::path(folder) / name).string();
-            return std::string();
-        };
-        DataSplit split{find({"train", "training"}),
-                        find({"test", "testing", "t10k", "val", "valid", "validation"})};
-        if (!split.training.empty() && !split.test.empty())
-            return split;
+        std::map<std::string, std::string> parts;
+        for (const auto& [word, part] : partByWord) {
+            for (const std::string& name : names) {
+                const std::string lower = lowerCase(name);
+                const bool isIdxPart = isIdxImagesName(lower) && matchesGlob('*' + word + '*', lower);
+                if (folders ? lower == word : isIdxPart)
+                    parts.emplace(part, (std::filesystem::path(folder) / name).string());
+            }
+        }
+        if (parts.size() > 1)
+            return parts;
     }
-    return std::nullopt;
+    return {};
+}
+
+Assumption choosePart(const std::vector<std::string>& parts, const std::string& stated) {
+    if (!stated.empty() && std::ranges::count(parts, stated) == 0)
+        refuse("The set has no part \"{}\". It has: {}.", stated, join(parts));
+    const std::vector<std::string> preferred{"test", "validation", "train"};
+    return settled({.name = "split",
+                    .value = *std::ranges::find_first_of(preferred, parts),
+                    .evidence = "A model is usually judged on data that it was not trained on.",
+                    .alternatives = parts},
+                   stated);
+}
+
+std::optional<DataSplit> splitOf(const std::string& folder) {
+    const std::map<std::string, std::string> parts = partsOf(folder);
+    if (!parts.contains("train"))
+        return std::nullopt;
+    return DataSplit{parts.at("train"), parts.at(parts.contains("test") ? "test" : "validation")};
 }
 
 } // namespace jostle

@@ -122,6 +122,10 @@ void checkAdversarialFormat(const Study& study, const std::string& path, const E
                fileName(path));
     if (extension != ".npy" && !study.classifier.input().isImage)
         refuse("Can't write {}: the model's input is not an image. Save it as .npy.", fileName(path));
+    if (const int64_t channels = study.classifier.input().channels;
+        extension != ".npy" && channels != 1 && channels != 3)
+        refuse("Can't write {}: such a file can't hold the model's {} channels. Save one sample as .npy.",
+               fileName(path), channels);
     if (extension == ".npy" && options.sourceSize)
         refuse("Can't write {} at the source's size: a .npy file has the model's own shape.", fileName(path));
 }

@@ -23,6 +23,17 @@ std::string fileNameFor(const Study& study, size_t sample, const std::string& ex
     return fmt::format("{:05}-{}{}", study.samples.first + sample, stem, extension);
 }
 
+/// Spells a label so that it reads back as the same, whatever other labels the set has.
+std::string spellLabel(const Head& head, float label) {
+    if (!head.labelSets)
+        return fmt::format("{}", label);
+    std::string text;
+    for (size_t index = 0; index < head.width; ++index)
+        if (head.labelSets->has(static_cast<int>(label), index))
+            text += fmt::format("{}|", index);
+    return text.empty() ? "|" : text;
+}
+
 } // namespace
 
 void checkSetFolder(const std::string& folder) {
@@ -75,13 +86,14 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
         const size_t sample = comparison.request.sample;
         const std::string name = fileNameFor(study, sample, extension);
         const SavedImage saved = saveAdversarial(explorer, comparison, folder + "/" + name, options, control);
-        std::vector<std::string> row{name, std::to_string(comparison.label())};
+        const std::string chosen = spellLabel(study.head(), static_cast<float>(comparison.label()));
+        std::vector<std::string> row{name, chosen};
         for (const size_t head : ownColumns) {
             const std::optional<float> label = study.samples.label(head, sample);
             if (head == study.headIndex)
-                row.push_back(std::to_string(comparison.label()));
+                row.push_back(chosen);
             else
-                row.push_back(label ? fmt::format("{}", *label) : "");
+                row.push_back(label ? spellLabel(heads[head], *label) : "");
         }
         row.insert(row.end(),
                    {study.samples.name(sample), saved.success ? "yes" : "no",

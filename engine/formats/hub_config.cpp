@@ -61,6 +61,12 @@ std::optional<ImageSize> noteHubConfig(const std::string& folder, ModelFile& mod
         return std::nullopt;
     }
     noteClasses(config, model);
+    // With this, a config that was left over from another model can be told once the graph is read.
+    const Json& count = member(config, "num_classes");
+    if (const size_t classes =
+            count.is_number_unsigned() ? count.get<size_t>() : member(config, "id2label").size();
+        classes > 0)
+        model.metadata["jostle.preprocess_for_classes"] = std::to_string(classes);
     if (isTimm)
         return noteTimmProcessing(config, model);
     return noteTransformersProcessing(read("preprocessor_config.json"), config, model);

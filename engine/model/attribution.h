@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/classifier.h"
+#include "model/feature_maps.h"
 
 namespace jostle {
 
@@ -10,23 +11,21 @@ struct Attribution {
     Tensor saliency; ///< The largest magnitude of the input gradient over each pixel's channels.
 };
 
-/// The output of the last block of convolutions that `head` depends on; empty if there is none.
-std::string featureMapOf(const Graph& graph, size_t head);
-
 /// Computes Grad-CAM and saliency maps for one head. One thread uses it at a time.
 class Attributor {
 public:
-    Attributor(const Classifier& classifier, size_t head, int threads);
+    /// Without a feature map, it computes the saliency alone.
+    Attributor(const Classifier& classifier, size_t head, FeatureMap map, int threads);
 
-    /// The feature map's name in the model's file, without the number that the reader adds.
-    std::string layer() const { return layer_.substr(0, layer_.rfind('#')); }
+    const FeatureMap& map() const { return map_; }
     /// Computes both maps from the gradient of the class's logit.
     Attribution attribute(std::span<const float> pixels, int classIndex, const WeightSet& weights);
 
 private:
     InputSpec input_;
     size_t head_;
-    std::string layer_;
+    std::shared_ptr<const LabelSets> labelSets_;
+    FeatureMap map_;
     Session session_;
 };
 

@@ -8,7 +8,8 @@
 namespace jostle {
 namespace {
 
-constexpr size_t runLength = 3 * 256;
+/// A run has about this many values, and a whole number of pixels.
+constexpr size_t usualRunLength = 3 * 256;
 
 void swapRedAndBlue(std::span<float> pixels) {
     for (size_t i = 0; i < pixels.size(); i += 3)
@@ -25,8 +26,10 @@ Session::Session(const Classifier& classifier, const Network::Compiled& compiled
       loaded_(compiled.binding), batch_(static_cast<size_t>(options.batch)), heads_(classifier.heads.size()),
       blueFirst_(classifier.preprocessing.blueFirst && classifier.input().channels == 3) {
     const Preprocessing& preprocessing = classifier.preprocessing;
+    const auto channels = static_cast<size_t>(classifier.input().channels);
+    const size_t runLength = std::max<size_t>(usualRunLength / channels, 1) * channels;
     for (size_t i = 0; i < runLength; ++i) {
-        const size_t channel = i % static_cast<size_t>(classifier.input().channels);
+        const size_t channel = i % channels;
         scale_.push_back(1 / preprocessing.deviation[channel]);
         shift_.push_back(-preprocessing.mean[channel] / preprocessing.deviation[channel]);
     }
@@ -47,6 +50,7 @@ void Session::setWeights(const WeightSet& weights, bool catchOverflow) {
 
 void Session::setInput(size_t row, std::span<const float> pixels) {
     const std::span<float> input = executor_.input().subspan(row * pixels.size(), pixels.size());
+    const size_t runLength = scale_.size();
     for (size_t at = 0; at < pixels.size(); at += runLength)
         kernels::multiplyAdd(&pixels[at], scale_.data(), shift_.data(), &input[at],
                              std::min(runLength, pixels.size() - at));
@@ -97,6 +101,7 @@ void Session::readGradient(size_t row, std::span<float> pixelGradient) const {
         swapRedAndBlue(pixelGradient);
         gradient = pixelGradient;
     }
+    const size_t runLength = scale_.size();
     for (size_t at = 0; at < gradient.size(); at += runLength)
         kernels::binary(kernels::Binary::Multiply, {&gradient[at], 1}, {scale_.data(), 1}, &pixelGradient[at],
                         std::min(runLength, gradient.size() - at));

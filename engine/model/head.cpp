@@ -31,11 +31,90 @@ bool allFinite(std::span<const float> logits) {
     return std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); });
 }
 
+/// Minus the logarithm of the probability that no label is wrong.
+double surpriseOf(const std::vector<double>& errors) {
+    double sum = 0;
+    for (const double error : errors)
+        sum += softplus(error);
+    return sum;
+}
+
+double oddsAgainstSet(const LabelSets& sets, std::span<const float> logits, int label,
+                      std::span<float> gradient) {
+    std::vector<double> errors = sets.errors(logits, label);
+    // Where every label is very sure, the odds are a sum of exponentials, which can be shifted to keep it
+    // finite.
+    constexpr double verySure = -30;
+    const double shift = std::max(verySure - std::ranges::max(errors), 0.0);
+    for (double& error : errors)
+        error += shift;
+    const double surprise = surpriseOf(errors);
+    const double chanceOfError = -std::expm1(-surprise);
+    for (size_t i = 0; i < gradient.size(); ++i) {
+        const double share = sigmoid(errors[i]) / chanceOfError;
+        gradient[i] = share < 1e-17 ? 0 : static_cast<float>(sets.has(label, i) ? -share : share);
+    }
+    return std::log(chanceOfError) + surprise - shift;
+}
+
+void applyEnding(Head::Ending ending, std::vector<double>& values) {
+    const double most = std::ranges::max(values);
+    double sum = 0;
+    for (const double value : values)
+        sum += std::exp(value - most);
+    const double total = most + std::log(sum);
+    for (double& value : values) {
+        if (ending == Head::Ending::Sigmoid)
+            value = sigmoid(value);
+        else if (ending == Head::Ending::Softmax)
+            value = std::exp(value - total);
+        else if (ending == Head::Ending::LogSoftmax)
+            value -= total;
+    }
+}
+
 } // namespace
+
+size_t Head::classCount() const {
+    if (labelSets)
+        return labelSets->size();
+    return kind == Kind::Regression ? 0 : std::max<size_t>(width, 2);
+}
+
+void Head::makeMultiLabel(LabelSets sets) {
+    kind = Kind::MultiLabel;
+    classes = sets.classNames();
+    labelSets = std::make_shared<const LabelSets>(std::move(sets));
+}
+
+Head Head::byLabel() const {
+    if (!labelSets)
+        return *this;
+    return {.name = name,
+            .kind = Kind::Sigmoid,
+            .ending = ending,
+            .width = width,
+            .classes = labelSets->labels()};
+}
+
+std::string Head::answerName(std::span<const float> logits) const {
+    const int index = predictedClass(logits);
+    if (index < 0)
+        return "not finite";
+    return labelSets ? labelSets->nameOf(LabelSets::predicted(logits)) : classes[static_cast<size_t>(index)];
+}
+
+double Head::probabilityOf(std::span<const float> logits, int classIndex) const {
+    if (labelSets && classIndex != LabelSets::anyOther && allFinite(logits))
+        return std::exp(-surpriseOf(labelSets->errors(logits, classIndex)));
+    return probabilities(logits)[static_cast<size_t>(classIndex)];
+}
 
 int Head::predictedClass(std::span<const float> logits) const {
     if (!allFinite(logits))
         return -1;
+    if (labelSets)
+        return labelSets->classOf(LabelSets::predicted(logits));
     if (width == 1)
         return logits[0] > 0 ? 1 : 0;
     return static_cast<int>(std::ranges::max_element(logits) - logits.begin());
@@ -45,6 +124,12 @@ std::vector<double> Head::probabilities(std::span<const float> logits) const {
     std::vector<double> result(classCount(), 0.0);
     if (result.empty() || !allFinite(logits))
         return result;
+    if (labelSets) {
+        for (int index = 1; index < std::ssize(result); ++index)
+            result[static_cast<size_t>(index)] = probabilityOf(logits, index);
+        result[LabelSets::anyOther] = std::max(1 - std::accumulate(result.begin(), result.end(), 0.0), 0.0);
+        return result;
+    }
     if (width == 1)
         return {sigmoid(-logits[0]), sigmoid(logits[0])};
     const double total = logSumExp(logits);
@@ -57,7 +142,10 @@ std::vector<double> Head::probabilities(std::span<const float> logits) const {
 std::vector<int> Head::ranking(std::span<const float> logits, size_t most) const {
     std::vector<int> order(allFinite(logits) ? classCount() : 0);
     std::iota(order.begin(), order.end(), 0);
+    const std::vector<double> ofSets = labelSets ? probabilities(logits) : std::vector<double>();
     const auto score = [&](int index) {
+        if (labelSets)
+            return static_cast<float>(ofSets[static_cast<size_t>(index)]);
         if (width > 1)
             return logits[index];
         // A lone logit is the score of class 1, against a score of 0 for class 0.
@@ -71,20 +159,20 @@ std::vector<int> Head::ranking(std::span<const float> logits, size_t most) const
 }
 
 std::vector<double> Head::output(std::span<const float> logits) const {
-    const double total = logSumExp(logits);
     std::vector<double> result(logits.begin(), logits.end());
-    for (double& value : result) {
-        if (ending == Ending::Sigmoid)
-            value = sigmoid(value);
-        else if (ending != Ending::None)
-            value = ending == Ending::Softmax ? std::exp(value - total) : value - total;
-    }
+    applyEnding(ending, result);
+    for (const Ending later : laterEndings)
+        applyEnding(later, result);
+    for (double& value : result)
+        value *= outputScale;
     return result;
 }
 
 double Head::loss(std::span<const float> logits, float label) const {
     if (kind == Kind::Regression)
         return std::pow(static_cast<double>(logits[0]) - label, 2);
+    if (labelSets)
+        return surpriseOf(labelSets->errors(logits, static_cast<int>(label))) / static_cast<double>(width);
     if (kind == Kind::Softmax || width == 1)
         return softplus(oddsAgainst(logits, static_cast<int>(label)));
     double sum = 0;
@@ -94,6 +182,8 @@ double Head::loss(std::span<const float> logits, float label) const {
 }
 
 double Head::oddsAgainst(std::span<const float> logits, int label, std::span<float> gradient) const {
+    if (labelSets)
+        return oddsAgainstSet(*labelSets, logits, label, gradient);
     if (width == 1) {
         const float sign = label == 1 ? -1.0F : 1.0F;
         std::ranges::fill(gradient, sign);
@@ -114,7 +204,7 @@ double Head::oddsAgainst(std::span<const float> logits, int label, std::span<flo
 }
 
 std::string_view nameOf(Head::Kind kind) {
-    constexpr std::string_view names[] = {"softmax", "sigmoid", "regression"};
+    constexpr std::string_view names[] = {"softmax", "sigmoid", "regression", "multi-label"};
     return names[static_cast<size_t>(kind)];
 }
 

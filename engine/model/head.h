@@ -1,14 +1,16 @@
 #pragma once
 
 #include "data/class_names.h"
+#include "model/label_sets.h"
 
+#include <memory>
 #include <span>
 
 namespace jostle {
 
 /// One of a model's outputs. Its functions take logits: the values ahead of a final softmax or sigmoid.
 struct Head {
-    enum class Kind { Softmax, Sigmoid, Regression };
+    enum class Kind { Softmax, Sigmoid, Regression, MultiLabel };
 
     /// What the model itself applies to the logits.
     enum class Ending { None, Softmax, LogSoftmax, Sigmoid };
@@ -23,13 +25,30 @@ struct Head {
     bool prefersSquaredLoss = false;
     std::string unusableLoss;
 
+    /// A model may apply these as well, after `ending`, and may then scale the result.
+    std::vector<Ending> laterEndings;
+    double outputScale = 1;
+    /// The output seems to hold features, not scores, so it is used only when it is asked for.
+    bool isEmbedding = false;
+    /// Only a multi-label head has these. Its `classes` are then the sets.
+    std::shared_ptr<const LabelSets> labelSets;
+
     /// A lone sigmoid has two classes, and a regression none.
-    size_t classCount() const { return kind == Kind::Regression ? 0 : std::max<size_t>(width, 2); }
+    size_t classCount() const;
+
+    void makeMultiLabel(LabelSets sets);
+    /// Returns a multi-label head as one sigmoid for each label, and any other head as it is.
+    Head byLabel() const;
+
+    /// Names the answer. Unlike a class, it can be any set of labels.
+    std::string answerName(std::span<const float> logits) const;
 
     /// Returns −1, which counts as wrong, if a logit isn't finite.
     int predictedClass(std::span<const float> logits) const;
 
     std::vector<double> probabilities(std::span<const float> logits) const;
+
+    double probabilityOf(std::span<const float> logits, int classIndex) const;
 
     /// Returns up to `most` classes, the likeliest first.
     std::vector<int> ranking(std::span<const float> logits, size_t most) const;

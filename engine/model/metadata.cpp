@@ -42,6 +42,8 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network) {
             if (preset.empty() && renamed == stated)
                 return known.values;
         }
+        if (entry(network, "jostle.preprocess_channels") == "bgr")
+            stated.blueFirst = true;
         return stated;
     }
     if (!preset.empty())
@@ -64,7 +66,18 @@ std::optional<Fit> statedFit(const Network& network) {
     if (entry(network, "jostle.crop") == "none")
         return Fit{Resize::Stretch};
     const std::vector<double> share = numbers(network, "jostle.crop");
-    return share.empty() ? std::nullopt : std::optional(Fit{Resize::Crop, std::clamp(share[0], 0.05, 1.0)});
+    if (share.empty())
+        return std::nullopt;
+    return Fit{.resize = Resize::Crop,
+               .cropFraction = std::clamp(share[0], 0.05, 1.0),
+               .squashes = entry(network, "jostle.squash") == "true"};
+}
+
+std::optional<Interpolation> statedInterpolation(const Network& network) {
+    const std::string stated = entry(network, "jostle.interpolation");
+    if (stated.empty())
+        return std::nullopt;
+    return stated == "bicubic" ? Interpolation::Bicubic : Interpolation::Bilinear;
 }
 
 void takeStatedLoss(const ModelFile& file, Head& head, Warnings& warnings) {
@@ -98,6 +111,12 @@ bool statesAGuess(const Network& network) {
     return entry(network, "jostle.preprocess_guessed") == "true";
 }
 
+bool statementIsDoubtful(const Network& network) {
+    const std::vector<double> classes = numbers(network, "jostle.preprocess_for_classes");
+    return !classes.empty() && entry(network, "jostle.preprocess").empty() &&
+           std::ranges::count(network.heads(), static_cast<size_t>(classes[0]), &Head::width) == 0;
+}
+
 std::string encodeClassifier(const Classifier& classifier, const WeightSet& weights,
                              bool preprocessingIsGuessed) {
     const Network& network = *classifier.network;
@@ -113,12 +132,15 @@ std::string encodeClassifier(const Classifier& classifier, const WeightSet& weig
         return each.first.starts_with("jostle.preprocess") || each.first == "jostle.mean" ||
                each.first == "jostle.std";
     });
-    if (preprocessing.name != "custom") {
+    if (preprocessing.name != "custom" &&
+        preprocessing == presetNamed(preprocessing.name, classifier.input().channels)) {
         file.metadata["jostle.preprocess"] = preprocessing.name;
     } else {
         const auto channels = static_cast<size_t>(classifier.input().channels);
         // The preset carries what a mean and a deviation can't: the order of the channels, and the bounds.
-        if (preprocessing.blueFirst)
+        if (preprocessing.blueFirst && !preprocessing.bounded)
+            file.metadata["jostle.preprocess_channels"] = "bgr";
+        if (preprocessing.blueFirst && preprocessing.bounded)
             file.metadata["jostle.preprocess"] = "caffe";
         else
             file.metadata["jostle.preprocess"] = preprocessing.bounded ? "unit" : "none";
@@ -132,8 +154,8 @@ std::string encodeClassifier(const Classifier& classifier, const WeightSet& weig
 
     nlohmann::json classes;
     for (const Head& head : classifier.heads)
-        if (!head.classes.areNumbers() && head.classCount() > 0)
-            classes[head.name] = head.classes.entries();
+        if (const ClassNames names = head.byLabel().classes; !names.areNumbers() && head.classCount() > 0)
+            classes[head.name] = names.entries();
     if (!classes.is_null())
         file.metadata["jostle.classes"] =
             classes.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

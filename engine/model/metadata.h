@@ -10,8 +10,13 @@ std::optional<Preprocessing> statedPreprocessing(const Network& network);
 /// How the model's file says that images get its size, if it does.
 std::optional<Fit> statedFit(const Network& network);
 
+std::optional<Interpolation> statedInterpolation(const Network& network);
+
 /// Whether the stated preprocessing was only a guess when the file was saved.
 bool statesAGuess(const Network& network);
+
+/// Whether the stated preprocessing comes from a config.json that may belong to another model.
+bool statementIsDoubtful(const Network& network);
 
 /// Encodes the classifier with these weights as an ONNX file, which states its preprocessing and class names.
 std::string encodeClassifier(const Classifier& classifier, const WeightSet& weights,

@@ -3,6 +3,7 @@
 #include "data/fit.h"
 #include "formats/model_file.h"
 #include "model/head.h"
+#include "model/model_input.h"
 #include "ops/compile.h"
 
 #include <mutex>
@@ -13,8 +14,7 @@ namespace jostle {
 /// It never changes, and is safe to use from any thread.
 class Network {
 public:
-    /// `flatSize` says what image a flat input stands for, where that isn't a square.
-    explicit Network(ModelFile file, std::optional<ImageSize> flatSize = {});
+    explicit Network(ModelFile file, const InputChoice& choice = {});
 
     const ModelFile& file() const { return file_; }
     /// The model as it was read, before its input and its heads were adapted.

@@ -32,10 +32,11 @@ std::vector<uint32_t> flipsOf(size_t words, size_t width, double probability, co
     const auto bits = static_cast<double>(words * width);
     const double duration = -std::log1p(-std::min(probability, 1 - probability)) * bits;
     uint64_t index = 0;
-    for (double time = -std::log(key.uniform(index++)); time < duration;
-         time -= std::log(key.uniform(index++))) {
+    double time = -std::log(key.uniform(index++));
+    while (time < duration) {
         const auto bit = static_cast<size_t>(key.uniform(index++) * bits);
         flips[bit / width] |= 1U << bit % width;
+        time -= std::log(key.uniform(index++));
     }
     // Above one half, the draws have picked the bits that stay.
     if (probability > 0.5)

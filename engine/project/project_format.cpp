@@ -22,10 +22,11 @@ struct StoredPart {
 };
 
 struct StoredProject {
-    static constexpr int version = 1;
+    static constexpr int newestVersion = 2;
     static constexpr const char* format = "jostle-experiment";
 
     Project project;
+    int version = 1;
     std::vector<StoredPart> parts;
     std::map<std::string, StoredAttachment> attachments;
 };
@@ -111,9 +112,9 @@ void storedKeys(Io& io, StoredPart& part) {
 template <class Io>
 void storedKeys(Io& io, StoredProject& file) {
     std::string format = StoredProject::format;
-    int version = StoredProject::version;
+
     io("format", format);
-    io("version", version);
+    io("version", file.version);
     io("study", file.project.study);
     io("hashes", file.project.hashes);
     io("view", file.project.view);
@@ -148,9 +149,9 @@ Json parseProject(std::string_view text) {
     if (!json.is_object() || json["format"] != StoredProject::format ||
         !json["version"].is_number_unsigned() || json["version"] == 0)
         refuse("It is not a Jostle experiment.");
-    if (json["version"] > StoredProject::version)
+    if (json["version"] > StoredProject::newestVersion)
         refuse("It is from a newer version of Jostle: its format is {}, and this one reads up to {}.",
-               json["version"].get<uint64_t>(), StoredProject::version);
+               json["version"].get<uint64_t>(), StoredProject::newestVersion);
     return json;
 }
 
@@ -165,6 +166,19 @@ std::string hashOfSettings(const Json& part) {
     for (const auto& [key, value] : values)
         digest.add(key).add(value);
     return digest.hex();
+}
+
+/// A file states the oldest version that has all of its keys, so that older releases open what they can.
+int versionNeededBy(Project& project) {
+    std::vector<Fields> lists{fieldsOf(project.study), fieldsOf(project.view)};
+    for (Experiment& experiment : project.experiments)
+        lists.insert(lists.end(), {fieldsOf(experiment.study), experiment.fields()});
+    int version = 1;
+    for (const Fields& fields : lists)
+        for (const Field& field : fields)
+            if (field.sinceVersion > version && isStored(field))
+                version = field.sinceVersion;
+    return version;
 }
 
 /// Requests are equal only if they have the very same mask, so those with the view's pixels get the view's.
@@ -211,6 +225,7 @@ void addRows(const Json& object, const std::string& prefix,
 
 std::string encodeProject(const Project& project, const Attachments& attachments) {
     StoredProject file{project};
+    file.version = versionNeededBy(file.project);
     for (Experiment& experiment : file.project.experiments) {
         StoredPart& part = file.parts.emplace_back();
         if (experiment.study != project.study)

@@ -84,10 +84,11 @@ Field numberField(Member& member, Field description) {
     if (field.placeholder.empty())
         field.placeholder = range.isWhole ? "N" : "X";
     provide(field.parse, [&member, range, flag = field.flag](const Words& words, const Study*) {
-        const std::optional<Number> value = readNumber<Number>(words.back());
-        if (!value || !range.contains(static_cast<double>(*value)))
+        const std::optional<Number> typed = readNumber<Number>(words.back());
+        if (!typed || !range.contains(static_cast<double>(*typed)))
             refuse("--{} takes {}, not \"{}\".", flag, range.text(), words.back());
-        member = *value;
+        const Number value = *typed;
+        member = value;
     });
     provide(field.spell, [&member](const Study*) {
         const std::optional<Number> value = member;
@@ -129,6 +130,26 @@ Field choiceField(const std::function<size_t()>& get, const std::function<void(s
         set(chosen);
     });
     return withEcho(std::move(field));
+}
+
+Field wordField(std::string& member, Field description) {
+    const std::vector<std::string> words = description.choices;
+    description.placeholder = join(words, "|");
+    description.choices.insert(description.choices.begin(), "automatic");
+    description.store = [&member] { return member.empty() ? Json() : Json(member); };
+    const auto get = [&member, words] {
+        const auto found = std::ranges::find(words, member);
+        return found == words.end() ? 0 : 1 + static_cast<size_t>(found - words.begin());
+    };
+    const auto set = [&member, words](size_t place) { member = place == 0 ? "" : words[place - 1]; };
+    return choiceField(get, set, std::move(description));
+}
+
+bool isStored(const Field& field) {
+    if (field.key.empty() || field.sinceVersion == 1)
+        return !field.key.empty();
+    const Json value = field.store();
+    return !value.empty() && value != Json(false) && value != Json("");
 }
 
 Field field(bool& member, Field description) {

@@ -45,6 +45,10 @@ struct Field {
     bool namesOutput = false;
     /// Whether a copied command has this flag even at its default.
     bool isAlwaysCopied = false;
+    /// The version of the experiment file that first had the key. A key after version 1 is left out of files
+    /// while
+    /// its value is empty, so that older journals keep their names.
+    int sinceVersion = 1;
     /// Whether a form should show the field for this study. Without the function, it always does.
     std::function<bool(const Study&)> appliesTo;
     /// Chooses a value that suits the study, for when the flag is left out.
@@ -95,6 +99,9 @@ Field field(Enum& member, Field description) {
                        std::move(description));
 }
 
+/// For a text that is one of `description.choices`, or else is empty, which the flag spells "automatic".
+Field wordField(std::string& member, Field description);
+
 /// Joins lists of fields into one.
 Fields joined(std::initializer_list<Fields> lists);
 /// Gives the heading to those fields that have none.
@@ -105,6 +112,8 @@ const Field& fieldWithKey(const Fields& fields, std::string_view key);
 void parseFields(const Fields& fields, const Arguments& arguments, const Study* study);
 void echoFields(const Fields& fields, Json& settings);
 void checkRanges(const Fields& fields);
+/// Whether an experiment file has the field's key, given the present value.
+bool isStored(const Field& field);
 void forEachPath(const Fields& fields, const std::function<void(std::string&)>& visit);
 
 /// Reads numbers or fractions between commas. `flag` is for the message.

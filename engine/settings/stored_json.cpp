@@ -38,7 +38,7 @@ std::optional<std::string> fromBase64(std::string_view text) {
 
 void JsonWriter::include(const Fields& fields) {
     for (const Field& field : fields)
-        if (!field.key.empty())
+        if (isStored(field))
             object_[field.key] = field.store();
 }
 

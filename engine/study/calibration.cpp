@@ -1,144 +1,166 @@
 #include "study/calibration.h"
 
-#include "study/labelling.h"
-#include "study/set_runner.h"
+#include "io/text.h"
+#include "study/contest.h"
+#include "study/preprocessing_choice.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace jostle {
 namespace {
 
-struct Candidate {
-    Preprocessing preprocessing;
-    int offset;
-    std::vector<bool> right;
-
-    ptrdiff_t score() const { return std::count(right.begin(), right.end(), true); }
-};
-
-/// A sign test on the images where the two differ.
-bool clearlyBeats(const Candidate& leader, const Candidate& other) {
-    constexpr double standardErrors = 2.5;
-    double disagreements = 0;
-    for (size_t i = 0; i < leader.right.size(); ++i)
-        disagreements += leader.right[i] != other.right[i] ? 1 : 0;
-    const auto lead = static_cast<double>(leader.score() - other.score());
-    // Other labels must do much better, or a poor model would get them by luck.
-    const bool enough = leader.offset == other.offset || leader.score() > 3 * other.score();
-    return enough && lead > standardErrors * std::sqrt(disagreements);
+/// How many samples one reading can be tried on in about a second.
+size_t affordableSamples(const Study& study) {
+    return static_cast<size_t>(std::clamp(2e10 / (study.network().multiplyAdds() + 1), 32.0, 256.0));
 }
 
-/// Whether the leader does clearly better than always answering with the commonest label. An untrained model
-/// doesn't, and says nothing about preprocessing or labels.
-bool knowsTheTask(const Candidate& leader, const Study& study, std::span<const size_t> samples) {
-    std::map<float, double> counts;
-    double most = 0;
-    for (const size_t sample : samples)
-        most = std::max(most, ++counts[*study.samples.label(study.headIndex, sample)]);
-    // A set of one class leaves nothing to beat.
-    const auto size = static_cast<double>(samples.size());
-    return most > 0.8 * size ||
-           static_cast<double>(leader.score()) > most + std::sqrt(most * (1 - most / size));
+/// A saved guess stands, so that the file gives what was shown when it was saved.
+bool preprocessingIsOpen(const Study& study) {
+    return study.classifier.preprocessing.bounded &&
+           (study.preprocessingOrigin == Study::Origin::Convention ||
+            study.preprocessingOrigin == Study::Origin::Graph);
 }
 
-std::vector<Candidate> candidatesFor(const Study& study, const std::vector<int>& offsets) {
+/// One for each offset, and then the text order if that is in doubt.
+std::vector<Labels> labelsFor(const Study& study, const LabelDoubts& doubts) {
+    std::vector<Labels> all;
+    for (const int offset : doubts.offsets)
+        for (float& label : all.emplace_back(study.samples.labels[study.headIndex]))
+            label += static_cast<float>(offset);
+    if (doubts.inTextOrder)
+        all.push_back(doubts.inTextOrder->values);
+    return all;
+}
+
+std::vector<Reading> readingsFor(const Study& study, const std::vector<Labels>& labels) {
     std::vector<Preprocessing> choices{study.classifier.preprocessing};
-    // A saved guess stands, so that the file gives what was shown when it was saved.
-    const bool open = study.preprocessingOrigin == Study::Origin::Convention && choices.front().bounded;
-    for (const PreprocessingPreset& preset : preprocessingPresets())
-        if (open && preset.values.bounded && preset.values != choices.front() &&
-            (!preset.needsColour || study.classifier.input().channels == 3))
-            choices.push_back(preset.values);
-    std::vector<Candidate> candidates;
+    if (preprocessingIsOpen(study))
+        for (const Preprocessing& other : plausiblePreprocessings(study))
+            if (other != choices.front())
+                choices.push_back(other);
+    std::vector<Reading> readings;
     for (const Preprocessing& choice : choices)
-        for (const int offset : offsets)
-            candidates.push_back({choice, offset, {}});
-    return candidates;
+        for (const Labels& each : labels)
+            readings.push_back({choice, &each});
+    return readings;
 }
 
-void tryOn(Study probe, std::span<const size_t> samples, std::vector<Candidate>& candidates,
-           const Control& control) {
-    std::map<size_t, int> predicted;
-    for (size_t i = 0; i < candidates.size(); ++i) {
-        Candidate& candidate = candidates[i];
-        if (i == 0 || candidate.preprocessing != candidates[i - 1].preprocessing) {
-            probe.classifier.preprocessing = candidate.preprocessing;
-            SetRunner runner(probe, control);
-            runner.forEachSample(samples, [&](size_t sample, const Session& session, size_t row, size_t) {
-                const auto lock = runner.lock();
-                predicted[sample] = probe.head().predictedClass(session.logits(probe.headIndex, row));
-            });
-        }
-        for (const size_t sample : samples)
-            candidate.right.push_back(predicted.contains(sample) &&
-                                      predicted[sample] ==
-                                          static_cast<int>(*probe.samples.label(probe.headIndex, sample)) +
-                                              candidate.offset);
+void offer(Study& study, const std::string& flags, const ContestResult& result) {
+    study.warnings.push_back(
+        {"other-reading",
+         fmt::format(
+             "With {}, the model is right on {:.0f}% of the samples tried, in place of {:.0f}%. An attacked "
+             "set or a broken model looks like that too, so the score doesn't decide.",
+             flags, 100 * result.accuracies[*result.offered], 100 * result.accuracies[0])});
+}
+
+void settleLabels(Study& study, const LabelDoubts& doubts, size_t chosen, bool byScore) {
+    const bool inTextOrder = chosen == doubts.offsets.size();
+    const int offset = inTextOrder ? 0 : doubts.offsets[chosen];
+    const auto source = byScore ? Assumption::Source::Evidence : Assumption::Source::Convention;
+    const std::string byAnswers = "The model's answers fit this reading far better than the other.";
+    if (doubts.inTextOrder)
+        study.assumptions.push_back(settled(
+            {.name = "class-order",
+             .value = inTextOrder ? "text" : "numeric",
+             .source = source,
+             .evidence = byScore ? byAnswers : "A numbered folder usually holds the class of that number.",
+             .alternatives = {"numeric", "text"},
+             .flag = "folder-order"}));
+    if (inTextOrder) {
+        study.samples.labels[study.headIndex] = doubts.inTextOrder->values;
+        study.samples.sortedNames[study.headIndex] = doubts.inTextOrder->sortedNames;
+        study.warnings.push_back(
+            {"labels-sorted",
+             "The folders are taken in text order (0, 1, 10, 2), as Keras and torchvision number "
+             "them, since that fits the model far better. Say so if it is wrong (--folder-order)."});
+        return;
     }
+    shiftLabels(study, study.headIndex, offset);
+    const std::optional<int>& stated = study.request.labelOffset;
+    if (doubts.offsets.size() == 1 && offset == 0 && !stated)
+        return;
+    Assumption record{.name = "label-offset", .value = std::to_string(offset), .source = source};
+    if (doubts.offsets.size() == 1) {
+        record.source = Assumption::Source::Evidence;
+        record.evidence = "Only then are all the labels classes of the model.";
+    } else if (byScore) {
+        record.evidence = byAnswers;
+    } else {
+        record.evidence = offset == 0 ? "No label is 0, but class numbers usually count from 0."
+                                      : "Labels for ImageNet usually leave out the background class.";
+    }
+    for (const int other : stated ? std::vector{0, -1, 1} : doubts.offsets)
+        record.alternatives.push_back(std::to_string(other));
+    study.assumptions.push_back(settled(record, stated ? record.value : ""));
+}
+
+/// Tries the other order of the colours. It replaces only a guess; against a stated preprocessing it is a
+/// doubt.
+void calibrateChannels(Study& study, bool isAttacked, const Control& control) {
+    constexpr double cheapMultiplyAdds = 5e7;
+    const bool isOpen = preprocessingIsOpen(study) || study.preprocessingOrigin == Study::Origin::Labels;
+    const bool isDoubtful = study.preprocessingOrigin == Study::Origin::User &&
+                            study.network().multiplyAdds() < cheapMultiplyAdds;
+    if (study.classifier.input().channels != 3 || !study.request.channels.empty() || isAttacked ||
+        !(isOpen || isDoubtful))
+        return;
+    Preprocessing swapped = study.classifier.preprocessing;
+    swapped.blueFirst = !swapped.blueFirst;
+    const Labels* labels = &study.samples.labels[study.headIndex];
+    const ContestResult result =
+        holdContest(study, {{study.classifier.preprocessing, labels}, {swapped, labels}},
+                    std::min<size_t>(affordableSamples(study), 64), false, control);
+    if (result.winner == 0)
+        return;
+    const std::string better = swapped.blueFirst ? "bgr" : "rgb";
+    const std::string usual = swapped.blueFirst ? "rgb" : "bgr";
+    const std::string evidence =
+        fmt::format("The model is right on {:.0f}% of the samples tried with {}, and on {:.0f}% with {}.",
+                    100 * result.accuracies[1], better, 100 * result.accuracies[0], usual);
+    if (isOpen)
+        study.classifier.preprocessing = swapped;
+    const Assumption& order = study.assumptions.emplace_back(
+        settled({.name = "channel-order",
+                 .value = isOpen ? better : usual,
+                 .source = isOpen ? Assumption::Source::Evidence : Assumption::Source::Convention,
+                 .evidence = evidence,
+                 .alternatives = {"rgb", "bgr"},
+                 .flag = "channels"}));
+    study.warnings.push_back({"channels-guessed", fmt::format("{} It gets {}; state its order (--channels).",
+                                                              evidence, order.value)});
 }
 
 } // namespace
 
-Preprocessing conventionalPreprocessing(const Network& network) {
-    const InputSpec& input = network.input();
-    const bool forPhotos = input.channels == 3 && std::min(input.height, input.width) >= 64;
-    const bool tensorFlow = network.file().fromTensorFlow || !input.channelsFirst;
-    if (!input.isImage)
-        return presetNamed("none", input.channels);
-    if (network.file().takesBytes || network.file().rescalesLevels)
-        return presetNamed("bytes", input.channels);
-    if (!forPhotos)
-        return presetNamed("unit", input.channels);
-    return presetNamed(tensorFlow ? "symmetric" : "imagenet", input.channels);
-}
-
-void calibrate(Study& study, const std::vector<int>& offsets, const Control& control) {
+void calibrate(Study& study, const LabelDoubts& doubts, bool isAttacked, const Control& control) {
     if (!study.isLabelled() || study.head().kind == Head::Kind::Regression)
         return;
-    // The whole source, so that the choice doesn't change with the offset and limit.
-    Study probe = study;
-    probe.samples.first = 0;
-    probe.samples.count = study.samples.store->source().size();
-    std::vector<size_t> order = probe.samples.spreadOrder();
-    std::erase_if(order, [&](size_t sample) { return !probe.samples.label(probe.headIndex, sample); });
-    constexpr size_t round = 32;
-    const double affordable = std::clamp(2e10 / (study.network().multiplyAdds() + 1), 32.0, 256.0);
-    order.resize(std::min(order.size(), static_cast<size_t>(affordable)));
-
-    std::vector<Candidate> candidates = candidatesFor(study, offsets);
-    for (size_t at = 0; at < order.size() && candidates.size() > 1; at += round) {
-        tryOn(probe, std::span(order).subspan(at, std::min(round, order.size() - at)), candidates, control);
-        const Candidate leader = *std::ranges::max_element(candidates, {}, &Candidate::score);
-        if (knowsTheTask(leader, probe, std::span(order).first(leader.right.size())))
-            std::erase_if(candidates, [&](const Candidate& other) { return clearlyBeats(leader, other); });
-    }
+    const std::vector<Labels> labels = labelsFor(study, doubts);
+    const std::vector<Reading> readings = readingsFor(study, labels);
+    const ContestResult result = holdContest(study, readings, affordableSamples(study), isAttacked, control);
 
     const Preprocessing usual = study.classifier.preprocessing;
-    const Candidate& chosen = *std::ranges::max_element(candidates, {}, [&](const Candidate& candidate) {
-        return std::tuple(candidate.offset == offsets.front(), candidate.preprocessing == usual,
-                          candidate.score());
-    });
-    const bool alone = std::ranges::all_of(
-        candidates, [&](const Candidate& other) { return other.preprocessing == chosen.preprocessing; });
-    if (study.preprocessingOrigin == Study::Origin::Convention && usual.bounded &&
-        (alone || chosen.preprocessing != usual))
+    const Reading& winner = readings[result.winner];
+    const bool confirmsConvention =
+        result.preprocessingIsClear && study.preprocessingOrigin == Study::Origin::Convention;
+    if (preprocessingIsOpen(study) && (winner.preprocessing != usual || confirmsConvention))
         study.preprocessingOrigin = Study::Origin::Labels;
-    study.classifier.preprocessing = chosen.preprocessing;
-    shiftLabels(study, study.headIndex, chosen.offset);
-}
+    study.classifier.preprocessing = winner.preprocessing;
+    settleLabels(study, doubts, result.winner % labels.size(), result.labelsAreClear);
 
-Warning guessWarning(const Study& study) {
-    const char* source = "usual for such a model";
-    if (study.preprocessingOrigin == Study::Origin::Labels)
-        source = "best on these labels";
-    else if (study.preprocessingOrigin == Study::Origin::SavedGuess)
-        source = "made when this model was saved";
-    return {
-        "preprocessing-guessed",
-        fmt::format(
-            "The preprocessing \"{}\" is a guess ({}). Set the one used in training: results depend on it.",
-            study.classifier.preprocessing.name, source)};
+    if (result.offered) {
+        std::vector<std::string> flags;
+        if (const Preprocessing& other = readings[*result.offered].preprocessing; other != usual)
+            flags.push_back("--preprocess " + other.name);
+        const size_t otherLabels = *result.offered % labels.size();
+        if (otherLabels == doubts.offsets.size())
+            flags.emplace_back("--folder-order text");
+        else if (otherLabels > 0)
+            flags.push_back(fmt::format("--label-offset={}", doubts.offsets[otherLabels]));
+        offer(study, join(flags, " and "), result);
+    }
+    calibrateChannels(study, isAttacked, control);
 }
 
 } // namespace jostle

@@ -12,7 +12,7 @@ namespace jostle {
 namespace {
 
 TableNeeds needsOf(const Study& study) {
-    TableNeeds needs{study.classifier.input(), study.head().classCount()};
+    TableNeeds needs{study.classifier.input(), study.head().byLabel().classes};
     for (const Head& head : study.classifier.heads)
         needs.heads.push_back(head.name);
     for (const std::string& choice : study.request.labelColumns) {
@@ -22,11 +22,25 @@ TableNeeds needsOf(const Study& study) {
         needs.labelColumns.push_back(forHead ? choice.substr(equals + 1) : choice);
     }
     needs.clientColumn = study.request.clientColumn;
+    needs.reading = study.request.reading;
     return needs;
 }
 
+void scaleToUnit(Tensor& rows, int bits, const std::string& path) {
+    const auto white = static_cast<float>((1 << bits) - 1);
+    if (const auto [least, most] = std::ranges::minmax(rows.values); least < 0 || most > white)
+        refuse("{} has values from {:g} to {:g}, which {} bits don't hold.", fileName(path), least, most,
+               bits);
+    for (float& value : rows.values)
+        value /= white;
+}
+
 /// Says whether the rows are levels from 0 to 255.
-bool settlePreprocessing(Study& study, const FeatureSet& set) {
+bool settlePreprocessing(Study& study, FeatureSet& set) {
+    if (const std::optional<int> bits = study.request.reading.bits) {
+        scaleToUnit(set.rows, *bits, study.request.data.front());
+        set.storedAsBytes = false;
+    }
     Preprocessing& preprocessing = study.classifier.preprocessing;
     const auto [least, most] = std::ranges::minmax(set.rows.values);
     const auto isWhole = [](float value) { return value == std::round(value); };
@@ -38,11 +52,13 @@ bool settlePreprocessing(Study& study, const FeatureSet& set) {
                               std::ranges::all_of(set.rows.values, isWhole)))
         return true;
     if (least < 0 || most > 1) {
-        if (!study.preprocessingIsGuessed())
+        if (!study.preprocessingIsGuessed() && study.preprocessingOrigin != Study::Origin::Graph)
             refuse("{} has values from {:g} to {:g}, but pixels run from 0 to 1. Choose the preprocessing "
-                   "\"none\" to feed it as it is.",
+                   "\"none\" to feed it as it is, or say how many bits its levels have (--bits).",
                    fileName(study.request.data.front()), least, most);
         preprocessing = presetNamed("none", study.classifier.input().channels);
+        preprocessing.blueFirst = study.request.channels == "bgr";
+        study.preprocessingOrigin = Study::Origin::Convention;
     }
     return false;
 }
@@ -94,7 +110,7 @@ Dataset openFeatures(Study& study) {
     study.samples.featureNames = std::move(set.featureNames);
     study.samples.allColumns = std::move(set.columnNames);
     return {rowsAsSamples(std::move(set.rows), input, eightBit, path), std::move(set.labels), false,
-            std::move(set.warnings)};
+            std::move(set.warnings), std::move(set.assumptions)};
 }
 
 std::string featureName(const Study& study, size_t index) {

@@ -60,6 +60,10 @@ std::map<std::string, std::string> readingOf(const Study& study) {
         return reading;
     const Fit& fit = set.store->fit();
     reading["resizing"] = fit.resize == Resize::Crop ? fmt::format("crop {}", fit.cropFraction) : "stretch";
+    if (fit.interpolation == Interpolation::Bicubic)
+        reading["resizing"] += ", bicubic";
+    if (fit.squashes)
+        reading["resizing"] += ", squashed";
     reading["bounds"] = Digest().add(set.lows).add(set.highs).hex();
     Digest labels;
     for (size_t head = 0; head < set.labels.size(); ++head)

@@ -4,15 +4,20 @@
 
 namespace jostle {
 
-/// From the user's list, else the model's metadata, else ImageNet's for a head of that size.
-void nameClasses(Study& study);
+/// The other ways in which the chosen head's labels might be meant.
+struct LabelDoubts {
+    /// One of these has yet to be added to each label. The likeliest comes first.
+    std::vector<int> offsets{0};
+    /// Numbered folders may stand for their places in the order of their names.
+    std::optional<MappedLabels> inTextOrder;
+};
 
-/// Gives each head its column of labels. Returns the offsets that may still have to be added to those of
-/// the chosen head, the likeliest first.
-std::vector<int> attachLabels(Study& study, const Dataset& dataset);
+/// Gives each head its column of labels. A column for each class is joined into a further column of
+/// `dataset`.
+LabelDoubts attachLabels(Study& study, Dataset& dataset);
 
 /// The same, from the columns and with the offsets that `base` settled on.
-void attachLabelsLike(const Study& base, Study& study, const Dataset& dataset);
+void attachLabelsLike(const Study& base, Study& study, Dataset& dataset);
 
 /// One label as the set spells it, and what it became.
 struct LabelMatch {

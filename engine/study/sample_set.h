@@ -7,7 +7,8 @@ namespace jostle {
 
 /// The samples of a study, at the model's size and with their labels matched to its heads.
 struct SampleSet {
-    std::shared_ptr<const ImageStore> store; ///< Null if no images are open.
+    std::shared_ptr<const ImageStore> store;     ///< Null if no images are open.
+    std::shared_ptr<const ImageStore> drawnFrom; ///< If `store` has a random sample, this has the whole set.
     size_t first = 0;
     size_t count = 0;
 
@@ -27,6 +28,9 @@ struct SampleSet {
 
     /// "image" or "row".
     std::string_view noun() const { return areFeatures ? "row" : "image"; }
+
+    /// The set as it was opened, before any limit or draw.
+    const SampleSource& wholeSource() const { return (drawnFrom ? drawnFrom : store)->source(); }
 
     size_t size() const { return count; }
     std::string name(size_t sample) const { return store->source().name(first + sample); }

@@ -176,7 +176,8 @@ Warnings SetRunner::finish(size_t right, size_t scored) const {
         wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02)
         warnings.push_back({"chance-accuracy",
                             fmt::format("Clean accuracy is {:.1f}%, near chance. The labels or the "
-                                        "preprocessing are probably wrong.",
+                                        "preprocessing are probably wrong, or the images are negatives "
+                                        "(--invert) or transposed (--transpose).",
                                         100.0 * static_cast<double>(right) / static_cast<double>(scored))});
     return warnings;
 }

@@ -1,16 +1,21 @@
 #include "study/study.h"
 
 #include "core/threads.h"
+#include "data/derived_sources.h"
 #include "data/feature_set.h"
 #include "data/npy.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "model/metadata.h"
+#include "study/assumptions.h"
 #include "study/calibration.h"
 #include "study/features.h"
 #include "study/fingerprint.h"
+#include "study/heads.h"
 #include "study/hub_models.h"
 #include "study/labelling.h"
+#include "study/preprocessing_choice.h"
+#include "study/sampling.h"
 
 #include <algorithm>
 #include <atomic>
@@ -25,7 +30,9 @@ constexpr std::string_view samplePrefix = "sample:";
 /// The data as opened, before the model is known.
 struct OpenedData {
     Dataset dataset;
-    std::optional<ImageSize> size;
+    std::optional<ImageSize> size; ///< This is the first image's size.
+    bool sizeSuitsAModel = false;
+    bool areRows = false;
 };
 
 void requireSample(const std::string& name) {
@@ -36,12 +43,11 @@ void requireSample(const std::string& name) {
         refuse("There is no {}. The samples are: {}.", name, join(names));
 }
 
-ImageSize sizeOfFirstImage(const SampleSource& source, size_t offset) {
+Image firstImage(const SampleSource& source, size_t offset) {
     constexpr size_t mostTried = 50;
     for (size_t tried = 0;; ++tried) {
         try {
-            const Image image = source.read((offset + tried) % source.size());
-            return {image.height, image.width};
+            return source.read((offset + tried) % source.size());
         } catch (const InputError&) {
             if (tried + 1 == std::min(source.size(), mostTried))
                 throw;
@@ -87,17 +93,22 @@ OpenedData openData(const StudyRequest& request, const Network& network) {
     if (paths.empty())
         return {};
     OpenedData data;
+    if (isSampleName(paths.front()) && !request.reading.labelsFile.empty())
+        refuse("--labels goes with --data. The bundled images have their own labels.");
     if (isSampleName(paths.front()))
         data.dataset = openSampleData(paths.front(), network);
     else if (request.clientFolders)
-        data.dataset = openClientFolders(paths.front());
+        data.dataset = openClientFolders(paths.front(), request.reading);
     else
-        data.dataset = openDataset(paths);
+        data.dataset = openDataset(paths, request.reading);
+    const Image first = firstImage(*data.dataset.source, request.offset);
+    doubtPixels(data.dataset, first, request.reading);
+    data.size = request.reading.transpose ? ImageSize{first.width, first.height}
+                                          : ImageSize{first.height, first.width};
     // A camera's full size is never what a classifier was trained on.
     constexpr int64_t largestLikelySide = 640;
-    if (const ImageSize size = sizeOfFirstImage(*data.dataset.source, request.offset);
-        std::max(size.height, size.width) <= largestLikelySide && paths.front() != samplePhotos)
-        data.size = size;
+    data.sizeSuitsAModel =
+        std::max(first.height, first.width) <= largestLikelySide && paths.front() != samplePhotos;
     return data;
 }
 
@@ -106,6 +117,7 @@ std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSiz
     if (previous != nullptr && previous->request.model == request.model &&
         previous->request.inputSize == request.inputSize && previous->request.step == request.step &&
         previous->request.inputNode == request.inputNode &&
+        previous->request.inputLayout == request.inputLayout &&
         previous->request.outputNodes == request.outputNodes && !previous->network().file().freeSize)
         return previous->classifier.network;
     std::string path = request.model;
@@ -120,7 +132,8 @@ std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSiz
     ModelFile file = readModel(
         path, {size, request.inputSize.has_value(), request.inputNode, request.outputNodes, request.step});
     try {
-        return std::make_shared<const Network>(std::move(file), request.inputSize);
+        return std::make_shared<const Network>(std::move(file),
+                                               InputChoice{request.inputSize, request.inputLayout});
     } catch (const InputError& error) {
         refuse("Can't open {}. {}", fileName(path), error.what());
     }
@@ -132,27 +145,20 @@ void checkInputSize(Study& study) {
     if (asked && *asked != ImageSize{input.height, input.width})
         refuse("The model's input is fixed at {}, so it can't take {}×{}.", describe(input.shape),
                asked->height, asked->width);
+    if (study.network().file().freeSize) {
+        const std::string size = fmt::format("{}x{}", input.height, input.width);
+        study.assumptions.push_back(
+            settled({.name = "input-size",
+                     .value = size,
+                     .evidence = "The model leaves it open, so it is the data's size, or a usual one.",
+                     .alternatives = {"32x32", "128x128", "224x224", "299x299", "384x384"}},
+                    asked ? size : ""));
+    }
     if (!asked && study.network().file().freeSize)
         study.warnings.push_back(
             {"input-size-guessed", fmt::format("The model leaves its image size open; {}×{} is used. Set the "
                                                "input size that it was trained on.",
                                                input.height, input.width)});
-}
-
-void chooseHead(Study& study) {
-    std::vector<std::string> names;
-    for (Head& head : study.classifier.heads) {
-        names.push_back(head.name);
-        if (study.request.loneLogit && head.kind == Head::Kind::Regression) {
-            head.kind = Head::Kind::Sigmoid;
-            head.classes = ClassNames::numbered(2);
-        }
-    }
-    const auto found =
-        study.request.head.empty() ? names.begin() : std::ranges::find(names, study.request.head);
-    if (found == names.end())
-        refuse("The model has no head \"{}\". It has: {}.", study.request.head, join(names));
-    study.headIndex = static_cast<size_t>(found - names.begin());
 }
 
 void requireImageInput(const Study& study) {
@@ -161,7 +167,42 @@ void requireImageInput(const Study& study) {
                describe(study.classifier.input().shape));
 }
 
-void takeSamples(Study& study, const Dataset& dataset) {
+/// `size` is that of the first image, if the samples have sizes of their own.
+Fit chooseFit(Study& study, std::optional<ImageSize> size) {
+    const StudyRequest& request = study.request;
+    const InputSpec& input = study.classifier.input();
+    if (request.cropFraction < 0.05 || request.cropFraction > 1)
+        refuse("The crop fraction runs from 0.05 to 1; {:g} is outside.", request.cropFraction);
+    // Models for photographs are trained on crops; digits, signs and lines of text fill their frame.
+    const bool forPhotos = input.height == input.width && input.height >= 96;
+    Fit fit{request.resize.value_or(forPhotos || request.cropFraction < 1 ? Resize::Crop : Resize::Stretch),
+            request.cropFraction};
+    const bool isChosen = request.resize || request.cropFraction != 1;
+    const std::optional<Fit> stated = statedFit(study.network());
+    if (!isChosen && stated)
+        fit = *stated;
+    fit.interpolation = statedInterpolation(study.network()).value_or(Interpolation::Bilinear);
+    if (!request.interpolation.empty())
+        fit.interpolation =
+            request.interpolation == "bicubic" ? Interpolation::Bicubic : Interpolation::Bilinear;
+
+    // Stretching and cropping are the same where the image has the model's proportions.
+    if (size && size->height * input.width != size->width * input.height) {
+        const std::string name = fit.resize == Resize::Crop ? "crop" : "stretch";
+        study.assumptions.push_back(
+            settled({.name = "resize",
+                     .value = name,
+                     .source = stated ? Assumption::Source::File : Assumption::Source::Convention,
+                     .evidence = stated ? "The model's files state it."
+                                        : "It is usual for a model of this input size.",
+                     .alternatives = {"stretch", "crop"}},
+                    isChosen ? name : ""));
+    }
+    return fit;
+}
+
+void takeSamples(Study& study, const OpenedData& data) {
+    const Dataset& dataset = data.dataset;
     const StudyRequest& request = study.request;
     const InputSpec& input = study.classifier.input();
     const size_t total = dataset.source->size();
@@ -169,44 +210,17 @@ void takeSamples(Study& study, const Dataset& dataset) {
         refuse("The offset {} is past the end: the set has {}.", request.offset, counted(total, "sample"));
     if (request.limit == size_t{0})
         refuse("The limit must be at least 1.");
-    if (request.cropFraction < 0.05 || request.cropFraction > 1)
-        refuse("The crop fraction runs from 0.05 to 1; {:g} is outside.", request.cropFraction);
-
-    // Models for photographs are trained on crops; digits, signs and lines of text fill their frame.
-    const bool forPhotos = input.height == input.width && input.height >= 96;
-    Fit fit{request.resize.value_or(forPhotos || request.cropFraction < 1 ? Resize::Crop : Resize::Stretch),
-            request.cropFraction};
-    if (!request.resize && request.cropFraction == 1)
-        fit = statedFit(study.network()).value_or(fit);
-    study.samples.store = std::make_shared<const ImageStore>(dataset.source, input, fit, request.cacheBytes);
+    DataReading reading = request.reading;
+    if ((reading.transpose || reading.invert) && !input.isImage)
+        refuse("--transpose and --invert are for images, and the model takes a row of features.");
+    // Rows got their range when they were read.
+    if (data.areRows)
+        reading.bits.reset();
+    study.samples.store = std::make_shared<const ImageStore>(readAs(dataset.source, reading), input,
+                                                             chooseFit(study, data.size), request.cacheBytes);
     study.samples.first = request.offset;
     study.samples.count = std::min(total - request.offset, request.limit.value_or(total));
     study.warnings.insert(study.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
-}
-
-void choosePreprocessing(Study& study) {
-    const StudyRequest& request = study.request;
-    const InputSpec& input = study.classifier.input();
-    Preprocessing& preprocessing = study.classifier.preprocessing;
-    if (!request.preprocess.empty())
-        preprocessing = presetNamed(request.preprocess, input.channels);
-    if (!request.mean.empty() || !request.deviation.empty()) {
-        if (preprocessing.name != "unit" && preprocessing.name != "none")
-            refuse("The preprocessing \"{}\" has its own mean and std. Give the preset or the numbers, not "
-                   "both.",
-                   request.preprocess);
-        preprocessing.bounded = preprocessing.bounded && input.isImage;
-        preprocessing = customised(preprocessing, request.mean, request.deviation, input.channels);
-    } else if (request.preprocess.empty()) {
-        const auto stated = statedPreprocessing(study.network());
-        preprocessing = stated ? *stated : conventionalPreprocessing(study.network());
-        if (!stated)
-            study.preprocessingOrigin = Study::Origin::Convention;
-        else if (statesAGuess(study.network()))
-            study.preprocessingOrigin = Study::Origin::SavedGuess;
-        else
-            study.preprocessingOrigin = Study::Origin::Metadata;
-    }
 }
 
 } // namespace
@@ -233,8 +247,10 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     const bool features = request.data.size() == 1 && isFeatureFile(request.data.front(), network->input());
     OpenedData data = features ? OpenedData() : openData(request, *network);
     if (network->file().freeSize && !request.inputSize) {
-        if (const auto size = features ? sizeOfArray(request.data.front()) : data.size;
-            size && size != usualSize)
+        std::optional<ImageSize> size = data.sizeSuitsAModel ? data.size : std::nullopt;
+        if (features)
+            size = sizeOfArray(request.data.front());
+        if (size && size != usualSize)
             network = openNetwork(request, *size, previous, control);
     }
     control.checkpoint();
@@ -245,24 +261,31 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
                           : hashOfModel(network->file(), control);
     study.classifier.heads = study.network().heads();
     study.warnings = study.network().file().warnings;
+    study.assumptions = study.network().file().assumptions;
     checkInputSize(study);
     chooseHead(study);
     nameClasses(study);
+    applyActivation(study);
     if (!request.classesFile.empty())
         study.classesHash = hashOfFile(request.classesFile, control);
     choosePreprocessing(study);
 
     if (features)
-        data.dataset = openFeatures(study);
+        data = {.dataset = openFeatures(study), .areRows = true};
     else if (data.dataset.source)
         requireImageInput(study);
     if (data.dataset.source) {
-        takeSamples(study, data.dataset);
-        calibrate(study, attachLabels(study, data.dataset), control);
+        takePartByColumn(data.dataset, request.reading.split, false);
+        takeSamples(study, data);
+        calibrate(study, attachLabels(study, data.dataset), data.dataset.isExported, control);
+        doubtLimit(study);
+        drawSample(study);
+        addPredictedSets(study, control);
     }
     checkBoundsAreUsed(study);
-    if (study.preprocessingIsGuessed())
-        study.warnings.push_back(guessWarning(study));
+    notePreprocessing(study);
+    noteActivation(study);
+    noteUnusedReadings(study);
     return study;
 }
 
@@ -272,6 +295,11 @@ Study openBeside(const Study& base, const std::string& data) {
     study.request.offset = 0;
     study.request.limit.reset();
     study.request.bounds.clear();
+    study.request.folderOrder.clear();
+    study.request.reading.split.clear();
+    study.request.reading.array.clear();
+    if (study.request.data != base.request.data)
+        study.request.reading.labelsFile.clear();
     // Test data may be kept by client too, and is then pooled.
     study.request.clientFolders =
         base.request.clientFolders && holdsClientFolders(data, base.request.data.front());
@@ -280,7 +308,8 @@ Study openBeside(const Study& base, const std::string& data) {
     const bool features = isFeatureFile(data, study.classifier.input());
     if (!features)
         requireImageInput(study);
-    const Dataset dataset = features ? openFeatures(study) : openData(study.request, study.network()).dataset;
+    OpenedData opened = features ? OpenedData{.dataset = openFeatures(study), .areRows = true}
+                                 : openData(study.request, study.network());
     const std::vector<std::string>& names = study.samples.featureNames;
     const std::vector<std::string>& wanted = base.samples.featureNames;
     if (const auto [own, other] = std::ranges::mismatch(names, wanted, {}, lowerCase, lowerCase);
@@ -288,8 +317,10 @@ Study openBeside(const Study& base, const std::string& data) {
         refuse("It has the feature \"{}\" where the training data has \"{}\". Give both the same columns in "
                "the same order.",
                *own, *other);
-    takeSamples(study, dataset);
-    attachLabelsLike(base, study, dataset);
+    takePartByColumn(opened.dataset, {}, true);
+    study.assumptions = opened.dataset.assumptions;
+    takeSamples(study, opened);
+    attachLabelsLike(base, study, opened.dataset);
     return study;
 }
 

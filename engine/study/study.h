@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/assumption.h"
 #include "core/control.h"
 #include "model/classifier.h"
 #include "study/sample_set.h"
@@ -9,7 +10,8 @@ namespace jostle {
 
 /// A classifier and its samples, ready for experiments. It never changes, so threads share it.
 struct Study {
-    enum class Origin { User, Metadata, Labels, Convention, SavedGuess };
+    /// Where the preprocessing comes from. The last three are guesses.
+    enum class Origin { User, Metadata, Graph, Labels, Convention, SavedGuess };
 
     StudyRequest request;
     Classifier classifier;
@@ -18,6 +20,7 @@ struct Study {
     SampleSet samples;
     int threads = 1;
     Warnings warnings;
+    Assumptions assumptions;
     /// These are the hashes of the files as they were read, which may since have been written over.
     std::string modelHash;
     std::string classesHash;

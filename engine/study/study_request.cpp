@@ -108,6 +108,12 @@ bool hasLoneOutput(const Study& study) {
     return study.network().heads()[study.headIndex].kind == Head::Kind::Regression;
 }
 
+/// Arrays and IDX files, such as EMNIST's, are where images come transposed.
+bool hasImagesInOneFile(const Study& study) {
+    const SampleSet& set = study.samples;
+    return set.size() > 0 && !set.areFeatures && !study.request.data.empty() && set.path(0).empty();
+}
+
 Fields modelFields(StudyRequest& request) {
     return {
         field(request.model, {.key = "model",
@@ -178,11 +184,97 @@ Fields dataFields(StudyRequest& request) {
                .help = "Go on without labels that don't fit the model, with a warning."})};
 }
 
+/// These settle what would otherwise be guessed about the model.
+Fields modelReadingFields(StudyRequest& request) {
+    return {
+        wordField(
+            request.channels,
+            {.key = "channels",
+             .help = "The order of the model's colours. --mean and --std stay in the order red, green, blue.",
+             .choices = {"rgb", "bgr"}}),
+        wordField(request.activation, {.key = "activation",
+                                       .help = "What the head's scores mean, where the model doesn't say.",
+                                       .choices = {"softmax", "sigmoid", "multi-label", "regression"}}),
+        wordField(request.classNames, {.key = "class_names",
+                                       .help = "The names for 1,000 or 1,001 classes that have none.",
+                                       .choices = {"imagenet", "numbers"}}),
+        wordField(
+            request.inputLayout,
+            {.key = "input_layout",
+             .help = "Whether the model's channels come first or last, where its input doesn't show it.",
+             .choices = {"chw", "hwc"}})};
+}
+
+/// These settle what would otherwise be guessed about the data.
+Fields dataReadingFields(StudyRequest& request) {
+    DataReading& reading = request.reading;
+    return {
+        field(request.sample, {.key = "sample",
+                               .help = "Draw N samples at random, and keep the classes' shares.",
+                               .minimum = 1}),
+        field(request.sampleSeed, {.key = "sample_seed", .help = "The seed of that draw. Default: --seed."}),
+        wordField(reading.split, {.key = "split",
+                                  .help = "The part to use, of a set that has several.",
+                                  .choices = {"train", "validation", "test", "all"}}),
+        field(reading.array, {.key = "array",
+                              .help = "The array of an .npz file that has the samples.",
+                              .placeholder = "NAME"}),
+        field(reading.labelsFile,
+              {.key = "labels",
+               .help = "A table that names the folder's images, or one label for each row of an array.",
+               .placeholder = "FILE",
+               .namesInput = true}),
+        field(reading.fileColumn,
+              {.key = "file_column", .help = "The column that names the images.", .placeholder = "NAME"}),
+        field(reading.dropColumns, {.key = "drop_columns",
+                                    .flag = "drop-column",
+                                    .help = "A column that is neither a feature nor a label.",
+                                    .placeholder = "NAME"}),
+        wordField(request.folderOrder, {.key = "folder_order",
+                                        .help = "Whether a numbered folder is the class of that number, or "
+                                                "has its place in the order 0, 1, 10, 2.",
+                                        .choices = {"numeric", "text"}}),
+        wordField(
+            reading.header,
+            {.key = "header", .help = "Whether a table of numbers has a header.", .choices = {"yes", "no"}}),
+        wordField(reading.comma, {.key = "comma",
+                                  .help = "What a comma inside a number marks.",
+                                  .choices = {"decimal", "thousands"}}),
+        wordField(reading.layout, {.key = "data_layout",
+                                   .help = "Whether the channels of arrays and rows come first or last.",
+                                   .choices = {"chw", "hwc"}}),
+        field(reading.transpose, {.key = "transpose",
+                                  .title = "Swap height and width",
+                                  .help = "Swap each image's height and width.",
+                                  .appliesTo = hasImagesInOneFile}),
+        field(reading.invert,
+              {.key = "invert", .help = "Take each image's negative, as for black digits on white."}),
+        wordField(reading.background,
+                  {.key = "background",
+                   .help = "What shows through a transparent image. With none, the alpha channel is dropped.",
+                   .choices = {"none", "white", "black"}}),
+        field(reading.bits, {.key = "bits",
+                             .help = "How many bits the images use, such as 12 in a 16-bit file.",
+                             .minimum = 1,
+                             .maximum = 16}),
+        wordField(request.interpolation, {.key = "interpolation",
+                                          .help = "The filter that resizes images.",
+                                          .choices = {"bilinear", "bicubic"}})};
+}
+
+Fields sinceVersion(int version, Fields fields) {
+    for (Field& field : fields)
+        field.sinceVersion = version;
+    return fields;
+}
+
 } // namespace
 
 Fields fieldsOf(StudyRequest& request) {
-    return joined({underHeading("Model", modelFields(request)), underHeading("Data", dataFields(request)),
-                   machineFieldsOf(request)});
+    return joined(
+        {underHeading("Model", joined({modelFields(request), sinceVersion(2, modelReadingFields(request))})),
+         underHeading("Data", joined({dataFields(request), sinceVersion(2, dataReadingFields(request))})),
+         machineFieldsOf(request)});
 }
 
 Fields machineFieldsOf(StudyRequest& request) {

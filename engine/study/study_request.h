@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/data_reading.h"
 #include "data/fit.h"
 #include "formats/model_file.h"
 
@@ -40,6 +41,16 @@ struct StudyRequest {
     size_t offset = 0;
     std::optional<size_t> limit;
     bool dropUnfitLabels = false;
+
+    std::string activation;
+    std::string classNames;
+    std::string inputLayout;
+    std::string channels;
+    std::string interpolation;
+    std::string folderOrder;
+    DataReading reading;
+    std::optional<size_t> sample;
+    std::optional<uint64_t> sampleSeed;
 
     int threads = 0; ///< With 0, all cores are used.
     size_t cacheBytes = size_t{512} << 20;

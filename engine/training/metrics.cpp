@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace jostle {
 
@@ -11,7 +12,8 @@ double HeadResult::value(std::string_view name) const {
 }
 
 HeadOutcomes::HeadOutcomes(const HeadTask& task, size_t count)
-    : task_(task), outcomes_(count), scores_(task.has(Metric::Auc) ? count * task.head.width : 0) {}
+    : task_(task), outcomes_(count),
+      scores_(task.has(Metric::Auc) || task.head.labelSets ? count * task.head.width : 0) {}
 
 void HeadOutcomes::record(size_t place, std::span<const float> logits, float label) {
     const Head& head = task_.head;
@@ -25,12 +27,63 @@ void HeadOutcomes::record(size_t place, std::span<const float> logits, float lab
     outcome.predicted = head.predictedClass(logits);
     if (task_.has(Metric::Mae))
         outcome.error = std::abs(head.probabilities(logits)[1] - label);
+    if (head.labelSets)
+        outcome.error = static_cast<double>(head.labelSets->countWrong(logits, outcome.label)) /
+                        static_cast<double>(head.width);
+    if (task_.has(Metric::TopFive))
+        outcome.inTopFive = std::ranges::count(head.ranking(logits, 5), outcome.label) > 0;
     if (scores_.empty() || outcome.predicted < 0)
         return;
     // Logarithms of probabilities keep their order where the probabilities would round to 0 or 1.
     const double total = head.kind == Head::Kind::Softmax ? head.loss(logits, 0) + logits[0] : 0;
     for (size_t i = 0; i < head.width; ++i)
         scores_[place * head.width + i] = static_cast<float>(logits[i] - total);
+}
+
+bool HeadOutcomes::isPositive(size_t place, size_t index) const {
+    const int label = outcomes_[place].label;
+    return task_.head.labelSets ? task_.head.labelSets->has(label, index) : label == static_cast<int>(index);
+}
+
+void HeadOutcomes::addLabelMetrics(std::span<const size_t> places, HeadResult& result) const {
+    const auto count = static_cast<double>(places.size());
+    double exact = 0;
+    double wrong = 0;
+    for (const size_t place : places) {
+        exact += outcomes_[place].predicted == outcomes_[place].label ? 1 : 0;
+        wrong += outcomes_[place].error;
+    }
+    result.values["accuracy"] = exact / count;
+    if (task_.has(Metric::LabelAccuracy))
+        result.values["label_accuracy"] = 1 - wrong / count;
+
+    // Each of the others is a mean over the labels that occur.
+    std::map<Metric, std::vector<double>> byLabel{
+        {Metric::Precision, {}}, {Metric::Recall, {}}, {Metric::F1, {}}, {Metric::Auc, {}}};
+    for (size_t label = 0; label < task_.head.width; ++label) {
+        double actual = 0;
+        double predicted = 0;
+        double right = 0;
+        for (const size_t place : places) {
+            const bool says = scores_[place * task_.head.width + label] > 0;
+            actual += isPositive(place, label) ? 1 : 0;
+            predicted += says ? 1 : 0;
+            right += says && isPositive(place, label) ? 1 : 0;
+        }
+        if (actual + predicted == 0)
+            continue;
+        byLabel[Metric::Precision].push_back(right / std::max(predicted, 1.0));
+        byLabel[Metric::Recall].push_back(right / std::max(actual, 1.0));
+        byLabel[Metric::F1].push_back(2 * right / (actual + predicted));
+        if (task_.has(Metric::Auc) && actual > 0 && actual < count)
+            byLabel[Metric::Auc].push_back(areaUnderCurve({places.begin(), places.end()}, label));
+    }
+    for (const auto& [metric, values] : byLabel)
+        if (task_.has(metric))
+            result.values[std::string(nameOf(metric))] =
+                values.empty()
+                    ? NAN
+                    : std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 double HeadOutcomes::areaUnderCurve(std::vector<size_t> places, size_t positive) const {
@@ -44,7 +97,7 @@ double HeadOutcomes::areaUnderCurve(std::vector<size_t> places, size_t positive)
     for (size_t begin = 0, end = 0; begin < places.size(); begin = end) {
         double tied = 0;
         for (; end < places.size() && score(places[end]) == score(places[begin]); ++end)
-            tied += outcomes_[places[end]].label == static_cast<int>(positive) ? 1 : 0;
+            tied += isPositive(places[end], positive) ? 1 : 0;
         const double others = static_cast<double>(end - begin) - tied;
         pairs += tied * (negatives + others / 2);
         positives += tied;
@@ -73,6 +126,19 @@ void HeadOutcomes::addClassMetrics(std::span<const size_t> places, HeadResult& r
             ++result.confusion[label * classes + answer];
     }
     result.values["accuracy"] = accuracy / static_cast<double>(places.size());
+
+    if (task_.has(Metric::TopFive))
+        result.values["top5_accuracy"] =
+            static_cast<double>(
+                std::ranges::count_if(places, [&](size_t place) { return outcomes_[place].inTopFive; })) /
+            static_cast<double>(places.size());
+    if (task_.has(Metric::BalancedAccuracy)) {
+        double recalls = 0;
+        for (size_t index = 0; index < classes; ++index)
+            recalls += right[index] / std::max(actual[index], 1.0);
+        const auto absent = static_cast<size_t>(std::ranges::count(actual, 0));
+        result.values["balanced_accuracy"] = recalls / static_cast<double>(classes - absent);
+    }
 
     // A lone sigmoid is judged on its positive class; other heads by the mean over the classes that occur.
     const auto add = [&](Metric metric, auto ofClass) {
@@ -112,7 +178,9 @@ HeadResult HeadOutcomes::result(size_t begin, size_t end) const {
     result.values["loss"] = loss / static_cast<double>(places.size());
     if (task_.has(Metric::Mae))
         result.values["mae"] = error / static_cast<double>(places.size());
-    if (task_.head.classCount() > 0)
+    if (task_.head.labelSets)
+        addLabelMetrics(places, result);
+    else if (task_.head.classCount() > 0)
         addClassMetrics(places, result);
     return result;
 }

@@ -35,15 +35,21 @@ private:
         int label = 0;
         int predicted = 0;
         double loss = 0;
-        double error = 0;
+        double error =
+            0; ///< This is the absolute error, or the share of a multi-label head's labels that is wrong.
+        bool inTopFive = false;
     };
 
     void addClassMetrics(std::span<const size_t> places, HeadResult& result) const;
+    void addLabelMetrics(std::span<const size_t> places, HeadResult& result) const;
+    /// Whether the sample belongs to this class, or has this label.
+    bool isPositive(size_t place, size_t index) const;
     double areaUnderCurve(std::vector<size_t> places, size_t positive) const;
 
     const HeadTask& task_;
     std::vector<Outcome> outcomes_;
-    /// For the AUC, each place has a row of scores, which rise with the classes' probabilities.
+    /// For the AUC and for a multi-label head, each place has a row of scores, which rise with the
+    /// probabilities.
     std::vector<float> scores_;
 };
 

@@ -68,17 +68,22 @@ std::string_view nameOf(Loss loss) {
 }
 
 std::string_view nameOf(Metric metric) {
-    constexpr std::string_view names[] = {"accuracy", "precision", "recall", "f1", "auc", "mae", "confusion"};
+    constexpr std::string_view names[] = {"accuracy",      "precision",     "recall",    "f1",
+                                          "auc",           "mae",           "confusion", "balanced_accuracy",
+                                          "top5_accuracy", "label_accuracy"};
     return names[static_cast<size_t>(metric)];
 }
 
 std::string_view titleOf(Metric metric) {
-    constexpr std::string_view titles[] = {"Accuracy", "Precision", "Recall",   "F1",
-                                           "AUC",      "MAE",       "Confusion"};
+    constexpr std::string_view titles[] = {
+        "Accuracy",          "Precision",      "Recall",        "F1", "AUC", "MAE", "Confusion",
+        "Balanced accuracy", "Top-5 accuracy", "Label accuracy"};
     return titles[static_cast<size_t>(metric)];
 }
 
 std::vector<Loss> lossesFor(const Head& head) {
+    if (head.labelSets)
+        return {Loss::Binary};
     if (head.kind != Head::Kind::Sigmoid)
         return {head.kind == Head::Kind::Softmax ? Loss::Categorical : Loss::Squared};
     if (head.width > 1)
@@ -91,11 +96,16 @@ std::vector<Metric> metricsFor(const Head& head) {
     using enum Metric;
     if (head.kind == Head::Kind::Regression)
         return {Mae};
+    if (head.labelSets)
+        return {Accuracy, LabelAccuracy, Precision, Recall, F1, Auc};
     std::vector metrics{Accuracy, Precision, Recall, F1, Auc};
     if (head.width == 1)
         metrics.push_back(Mae);
     if (head.classCount() <= mostConfusedClasses)
         metrics.push_back(Confusion);
+    metrics.push_back(BalancedAccuracy);
+    if (head.classCount() > 5)
+        metrics.push_back(TopFive);
     return metrics;
 }
 
@@ -111,9 +121,10 @@ HeadTask::HeadTask(Head trained, const HeadChoice& choice)
             metrics.push_back(metric);
     if (metrics.empty()) {
         metrics = metricsFor(head);
-        // By default a classifier reports accuracy, precision, recall and F1, and a lone sigmoid the AUC too.
+        // By default a classifier reports its accuracies, precision, recall and F1, and a lone sigmoid the
+        // AUC too.
         if (head.kind != Head::Kind::Regression)
-            metrics.resize(head.width == 1 ? 5 : 4);
+            metrics.resize(head.width == 1 || head.labelSets ? 5 : 4);
     }
 }
 
@@ -138,7 +149,9 @@ double HeadTask::lossOf(std::span<const float> logits, float label, std::span<fl
         for (size_t i = 0; i < gradient.size(); ++i) {
             // A lone logit stands for class 1.
             const size_t ownClass = head.width == 1 ? 1 : i;
-            const double target = wanted == ownClass ? 1 : 0;
+            const bool applies =
+                head.labelSets ? head.labelSets->has(static_cast<int>(label), i) : wanted == ownClass;
+            const double target = applies ? 1 : 0;
             gradient[i] =
                 static_cast<float>(scale / static_cast<double>(head.width) * (sigmoid(logits[i]) - target));
         }

@@ -7,7 +7,18 @@
 namespace jostle {
 
 enum class Loss { Binary, Categorical, Squared };
-enum class Metric { Accuracy, Precision, Recall, F1, Auc, Mae, Confusion };
+enum class Metric {
+    Accuracy,
+    Precision,
+    Recall,
+    F1,
+    Auc,
+    Mae,
+    Confusion,
+    BalancedAccuracy,
+    TopFive,
+    LabelAccuracy
+};
 
 std::string_view nameOf(Loss loss);
 std::string_view nameOf(Metric metric);

@@ -29,6 +29,22 @@ private Q_SLOTS:
         scratch_.write("three.txt", "a\nb\nc\n");
     }
 
+    void guessesTravelWithTheResultAndStrictRefusesThem() {
+        const QString line = "curve --model sample:fashion-two-heads --sample 10 --eps 0.1 ";
+        const Result guessed = run(line + "--json --plot guessed.svg");
+        const QJsonValue head = guessed.json["assumptions"][1];
+        QCOMPARE(head["name"].toString(), "head");
+        QCOMPARE(head["source"].toString(), "convention");
+        QCOMPARE(head["alternatives"].toArray(), QJsonArray{"is_top"});
+        VERIFY_CONTAINS(readFile(scratch_.path("guessed.svg")).c_str(), "head: garment");
+
+        const Result refused = run(line + "--strict");
+        QCOMPARE(refused.status, 2);
+        VERIFY_CONTAINS(refused.error, "--head, or choose from: is_top");
+        QCOMPARE(run(line + "--strict --head garment --plot stated.svg").status, 0);
+        QVERIFY(readFile(scratch_.path("stated.svg")).find("Guessed") == std::string::npos);
+    }
+
     void aKilledRunResumesToTheSameResult() {
         const QString line = "federate --limit 400 --rounds 12 --clients 4 --strategy fedyogi --json ";
         QProcess process;

@@ -142,7 +142,8 @@ private Q_SLOTS:
     void aTiffTakesNoMemoryForRowsThatItLacks() {
         scratch_.write("strips.tif",
                        greyTiff({{256, 65000}, {257, 2}, {278, 4096}}, std::string(130000, 'a')));
-        const Result result = run("predict --threads 1 --input strips.tif", withinMemory(1'000'000));
+        const Result result =
+            run("predict --threads 1 --resize stretch --input strips.tif", withinMemory(1'000'000));
         QCOMPARE(result.error, QString());
         QCOMPARE(result.status, 0);
     }

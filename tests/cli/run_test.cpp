@@ -143,6 +143,16 @@ private Q_SLOTS:
         VERIFY_CONTAINS(warningsOf(run("run moved/study.jostle --keep --json")), "model-changed");
     }
 
+    void aTrainingThatWasWrittenByHandTakesTheTrainingPart() {
+        const std::string folder = fixture("experiment-1");
+        scratch_.write("hand.jostle", fmt::format(R"({{"format": "jostle-experiment", "version": 1,
+        "study": {{"model": "{0}/learner.onnx", "data": ["{0}/toy"]}}, "parts": [{{"kind": "training"}}]}})",
+                                                  folder));
+        const QJsonValue part = run("run hand.jostle --json").json["parts"][0];
+        QCOMPARE(part["samples"].toInt(), 12);
+        QCOMPARE(part["test_samples"].toInt(), 9);
+    }
+
     void faultsInTheFileAreNamed_data() {
         QTest::addColumn<QString>("json");
         QTest::addColumn<QString>("cause");
@@ -150,7 +160,7 @@ private Q_SLOTS:
         const auto part = [&](const QString& kind, const QString& settings) {
             return start + QString("'parts': [{'kind': '%1', 'settings': {%2}}]}").arg(kind, settings);
         };
-        QTest::newRow("newer") << "{'format': 'jostle-experiment', 'version': 2, 'parts': 7}"
+        QTest::newRow("newer") << "{'format': 'jostle-experiment', 'version': 3, 'parts': 7}"
                                << "newer version";
         QTest::newRow("foreign") << "{'version': 1}" << "not a Jostle experiment";
         QTest::newRow("cut") << start << "cut short";

@@ -27,6 +27,7 @@ class FieldsTest : public QObject {
                                                              {"eps", {"3/255"}},
                                                              {"level", {"1e-3"}},
                                                              {"label", {"Bag"}},
+                                                             {"bits", {"12"}},
                                                              {"explain-class", {"Coat"}},
                                                              {"target", {"least-likely"}},
                                                              {"index", {"2"}},
@@ -95,7 +96,7 @@ class FieldsTest : public QObject {
 private Q_SLOTS:
     void everyRequestSurvivesItsFileAndItsFlags() {
         for (const Experiment& blank : blankExperiments()) {
-            const QByteArray name(blank.command().data(), std::ssize(blank.command()));
+            const QByteArray name = QByteArray::fromStdString(std::string(blank.command()));
             Experiment changed = blank;
             setEveryFlag(changed.fields());
             QVERIFY2(!changed.hasSameRequest(blank), name);

@@ -87,8 +87,7 @@ private Q_SLOTS:
 
     void minimumNormAttacksBreakEveryImage() {
         for (const auto& [name, curve] : minimumNormCurves()) {
-            if (name == "fmn")
-                QEXPECT_FAIL("", "FMN's ball can stop growing before its first success.", Continue);
+
             QVERIFY2(std::isfinite(std::ranges::max(curve.breaking)), name.c_str());
         }
     }
@@ -296,7 +295,7 @@ private Q_SLOTS:
             VERIFY_NEAR(saliency.original.values[i],
                         2.0 * (comparison.original->pixels[i] > 0.5F ? 3 : 2) / 64, 1e-6);
         }
-        VERIFY_REFUSED(checkExplainable(linearStudy(scratch, 1), ExplanationRequest::Method::GradCam),
+        VERIFY_REFUSED(checkExplainable(linearStudy(scratch, 1), {ExplanationRequest::Method::GradCam}),
                        "saliency");
     }
 };

@@ -169,8 +169,8 @@ private Q_SLOTS:
         QCOMPARE(openStudy(request).samples.image(0).pixels[1], sample.values[64]);
         request.preprocess = "unit";
         VERIFY_REFUSED(openStudy(request), "preprocessing \"none\"");
-        scratch.write("a.npy", encodeNpy(randomTensor({8, 8, 3}, 0)));
-        VERIFY_REFUSED(openStudy(request), "8×8×3, but the model takes 3×8×8");
+        scratch.write("a.npy", encodeNpy(randomTensor({8, 3, 8}, 0)));
+        VERIFY_REFUSED(openStudy(request), "8×3×8, but the model takes 3×8×8");
     }
 
     void resultsDontDependOnThreadsOrTheCache() {

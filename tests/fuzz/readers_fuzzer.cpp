@@ -1,3 +1,4 @@
+#include "core/environment.h"
 #include "data/feature_set.h"
 #include "data/image_headers.h"
 #include "data/npy.h"
@@ -58,7 +59,7 @@ void openLabels(const std::string& path) {
 void openFeatureSet(const std::string& path) {
     const InputSpec input{{4}, 1, 4, 1};
     if (isFeatureFile(path, input))
-        readFeatureSet(path, {input, 3, {}, {"y"}, "client"});
+        readFeatureSet(path, {input, ClassNames::numbered(3), {}, {"y"}, "client"});
 }
 
 void openArrays(const std::string& path) {
@@ -92,8 +93,8 @@ void openState(const std::string& path) {
 }
 
 std::string variable(const char* name) {
-    const char* value = std::getenv(name);
-    if (value == nullptr)
+    std::string value = environmentVariable(name);
+    if (value.empty())
         throw std::runtime_error(fmt::format("{} is not set. Use ./dev fuzz.", name));
     return value;
 }

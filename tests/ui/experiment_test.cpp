@@ -5,6 +5,7 @@
 #include "support/suite.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
+#include "window/appearance.h"
 #include "window/experiment_files.h"
 
 #include <QAbstractButton>
@@ -12,6 +13,8 @@
 #include <QComboBox>
 #include <QDir>
 #include <QLabel>
+#include <QSettings>
+#include <QSplitter>
 #include <QTabBar>
 #include <QTableWidget>
 
@@ -290,6 +293,26 @@ private Q_SLOTS:
         QVERIFY(rest(ui));
         QCOMPARE(ui.view().eps, 0.123);
         QCOMPARE(ui.window.document().study()->samples.size(), 3U);
+    }
+
+    void theSettingsAndDraftsOfTheFirstReleaseComeBack() {
+        const QSettings stored(fixture("window-1/jostle.conf").c_str(), QSettings::IniFormat);
+        for (const QString& key : stored.allKeys())
+            QSettings().setValue(key, stored.value(key));
+        QSettings().remove("offeredDraft");
+        fs::create_directories(scratch_.path("settings/jostle/unsaved"));
+        fs::copy(fixture("window-1/draft.jostle"), scratch_.path("settings/jostle/unsaved/0.jostle"));
+        Driver ui({.limit = 2});
+        QCOMPARE(storedAppearance(), "dark");
+        // The sidebar's own width is 248.
+        QVERIFY(ui.find<QSplitter>("sidebarDivider")->sizes().front() > 300);
+        QSettings().clear();
+        ui.window.experiments().offerRecovery();
+        ui.applyRemedy();
+        QVERIFY(rest(ui));
+        QCOMPARE(ui.view().eps, 0.123);
+        QCOMPARE(ui.window.document().study()->samples.size(), 4U);
+        QVERIFY(ui.window.work().live<CurveKind>().hasPins());
     }
 
     void closingKeepsOnlyWorkThatIsWorthIt() {

@@ -1,7 +1,9 @@
 #include "document/document.h"
 
+#include "document/confirmed_choices.h"
 #include "project/project_file.h"
 #include "project/reopening.h"
+#include "study/assumptions.h"
 #include "study/hub_models.h"
 
 #include <QDir>
@@ -20,9 +22,11 @@ struct Document::Load {
     bool imagesAreOptional = false; ///< They were open before, and may not suit the new model.
     QImage picture;                 ///< This is first written to the request's data path.
     std::shared_ptr<Project> project;
+    bool isConfirmed = false; ///< The choices about the model are remembered once it has opened with them.
 };
 
 struct Document::Loaded {
+    bool asRemembered = false;
     std::shared_ptr<const Study> study;
     EpsScales epsScales;
     Scale noiseScale;
@@ -44,6 +48,9 @@ StudyRequest withModel(const StudyRequest& current, const std::string& model) {
         request.limit = current.data.empty() ? std::nullopt : current.limit;
         request.clientColumn = current.clientColumn;
         request.clientFolders = current.clientFolders;
+        request.reading = current.reading;
+        request.sample = current.data.empty() ? std::nullopt : current.sample;
+        request.sampleSeed = current.sampleSeed;
     }
     return request;
 }
@@ -58,6 +65,9 @@ void setData(StudyRequest& request, std::vector<std::string> paths) {
     request.clientFolders = false;
     request.offset = 0;
     request.limit.reset();
+    request.sample.reset();
+    request.folderOrder.clear();
+    request.reading = {};
 }
 
 /// Takes in a typed value past the end, unless that would squeeze the useful range into a corner.
@@ -177,6 +187,33 @@ void Document::changeStudy(const std::function<void(StudyRequest&)>& change) {
                    study_ && request.model == study_->request.model && request.data == study_->request.data});
 }
 
+void Document::confirm(const Assumptions& assumptions, const std::optional<std::string>& value) {
+    StudyRequest request = study_->request;
+    const Preprocessing& preprocessing = study_->classifier.preprocessing;
+    const int64_t channels = study_->classifier.input().channels;
+    for (const Assumption& each : assumptions) {
+        const bool keepsPreprocessing = each.flag == "preprocess" && value.value_or(each.value) == each.value;
+        if (keepsPreprocessing && preprocessing.name == "custom") {
+            request.mean.assign(preprocessing.mean.begin(), preprocessing.mean.begin() + channels);
+            request.deviation.assign(preprocessing.deviation.begin(),
+                                     preprocessing.deviation.begin() + channels);
+        } else {
+            stateAssumption(request, each, value.value_or(each.value));
+        }
+        // Confirming must not change the numbers, and a preset's name doesn't have a channel order that was
+        // guessed.
+        if (keepsPreprocessing && preprocessing.blueFirst != (preprocessing.name == "caffe"))
+            request.channels = preprocessing.blueFirst ? "bgr" : "rgb";
+    }
+    start({.request = request, .lender = study_, .sameFiles = true, .isConfirmed = true});
+}
+
+void Document::forgetConfirmed() {
+    const StudyRequest request = withoutRememberedChoices(*study_);
+    forgetChoices(*study_);
+    start({.request = request, .lender = study_, .sameFiles = true});
+}
+
 Document::Loaded Document::run(Load load, const Control& control) {
     if (!load.picture.isNull() && !load.picture.save(QString::fromStdString(load.request.data.front())))
         refuse("Can't keep the pasted image: the temporary folder is full or read-only.");
@@ -193,6 +230,24 @@ Document::Loaded Document::run(Load load, const Control& control) {
     }
 
     Loaded loaded{.project = load.project};
+    if (load.isConfirmed)
+        rememberChoices(study);
+    // An experiment states all that it needs, and a model that stays open keeps the settings that it has.
+    if (!load.project && !load.lender && isRemembered(study)) {
+        try {
+            if (const StudyRequest remembered = withRememberedChoices(study); remembered != study.request) {
+                Study reopened = openStudy(remembered, control, &study);
+                std::ranges::copy_if(study.warnings, std::back_inserter(reopened.warnings),
+                                     [](const Warning& warning) { return warning.code == "images-closed"; });
+                study = std::move(reopened);
+                loaded.asRemembered = true;
+            }
+        } catch (const InputError& error) {
+            study.warnings.push_back(
+                {"choices-unused",
+                 fmt::format("What you confirmed for this model before is not used. {}", error.what())});
+        }
+    }
     if (load.project) {
         for (Warning change : prepareToShow(*load.project, study, control)) {
             change.message += " The results are computed again; the stored curves are pinned beside them.";
@@ -218,6 +273,9 @@ Document::Loaded Document::run(Load load, const Control& control) {
 
 void Document::start(Load load) {
     load.request.dropUnfitLabels = true;
+    // Otherwise a copied command would draw the sample with the seed of the attack.
+    if (load.request.sample && !load.request.sampleSeed && !load.project)
+        load.request.sampleSeed = 0;
     wanted_ = load.request;
     downloader_.discard();
     if (!isHubName(load.request.model) || (study_ && study_->request.model == load.request.model)) {
@@ -258,6 +316,7 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
         Q_EMIT leaving(loaded.project != nullptr);
     const std::shared_ptr<const Study> before = std::exchange(study_, loaded.study);
     epsScales_ = loaded.epsScales;
+    openedAsRemembered_ = loaded.asRemembered;
     noiseScales_ = {{{}, loaded.noiseScale}};
 
     // The sliders stay put where that helps to compare: on the same kind of input, with images to look at.
@@ -276,15 +335,18 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
             [](const WeightInfo& a, const WeightInfo& b) { return a.name == b.name && a.role == b.role; })) {
         view.noise.tensors.clear();
         view_.tensor = weights.size();
+        view_.explanation.layer.clear();
     }
     if (!before || before->request.model != study_->request.model || before->headIndex != study_->headIndex ||
-        before->head().classCount() != study_->head().classCount())
+        before->head().classCount() != study_->head().classCount() || study_->head().labelSets)
         view.target = view.label = view_.explanation.classIndex = std::nullopt;
-    if (!comparable || before->request.data != study_->request.data)
+    if (!comparable || before->request.data != study_->request.data ||
+        before->request.sample != study_->request.sample)
         view.mask.reset();
     if (study_->classifier.heads.size() == 1)
         view.attack.allHeads = false;
-    if (!before || before->request.data != study_->request.data || view.sample >= study_->samples.size()) {
+    if (!before || before->request.data != study_->request.data ||
+        before->request.sample != study_->request.sample || view.sample >= study_->samples.size()) {
         view.sample = 0;
         view.label.reset();
     }

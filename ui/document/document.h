@@ -28,6 +28,15 @@ public:
     /// Opens the same files with other settings.
     void changeStudy(const std::function<void(StudyRequest&)>& change);
 
+    /// States each assumption's present value, or `value` for a single one, and remembers for this model all
+    /// that is
+    /// then stated about it.
+    void confirm(const Assumptions& assumptions, const std::optional<std::string>& value = {});
+    /// Forgets what was confirmed about this model, and lets it be guessed again.
+    void forgetConfirmed();
+    /// Whether the model was opened with choices that had been confirmed for it earlier.
+    bool openedAsRemembered() const { return openedAsRemembered_; }
+
     void changeView(const std::function<void(View&)>& change);
 
     /// Goes back to settings that the open files have had. Unlike a change, it resets nothing.
@@ -91,6 +100,7 @@ private:
     StudyRequest wanted_; ///< What is being loaded, or else what is open.
     std::shared_ptr<Project> stored_;
     bool changedSinceStored_ = false;
+    bool openedAsRemembered_ = false;
     View view_;
     EpsScales epsScales_;
     Scale noiseScale_;

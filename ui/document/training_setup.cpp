@@ -26,12 +26,16 @@ TrainingSources sourcesOf(const Study& start, const TrainingChoices& choices) {
     StudyRequest request = start.request;
     request.offset = 0;
     request.limit.reset();
+    request.sample.reset();
+    request.reading.split.clear();
     request.data = choices.data ? std::vector{*choices.data} : withItsOtherPart(request.data);
     if (choices.data) {
         request.labelColumns.clear();
         request.labelOffset.reset();
         request.labelClasses.clear();
         request.bounds.clear();
+        request.folderOrder.clear();
+        request.reading = {};
     }
     for (const auto& [head, column] : choices.labelColumns)
         request.labelColumns.push_back(fmt::format("{}={}", head, column));

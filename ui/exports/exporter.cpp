@@ -267,16 +267,19 @@ void Exporter::write(const std::string& path, const std::function<void()>& work)
 void Exporter::askForFigure(const QString& name, const Figure& figure) {
     askToSave(window_, "Export the figure", name,
               {"PNG image (*.png)", "SVG drawing (*.svg)", "PDF document (*.pdf)"},
-              [this, figure](const std::string& path) { write(path, [=] { saveFigure(figure, path); }); });
+              [this, noted = withGuesses(figure, document_.study()->assumptions)](const std::string& path) {
+                  write(path, [=] { saveFigure(noted, path); });
+              });
 }
 
 void Exporter::copyFigure(const Figure& figure) {
-    const auto job = [this, figure](const JobContext& context) {
-        context.deliver([this, picture = render(figure)] {
-            QGuiApplication::clipboard()->setImage(picture);
-            banners_.post(topic, {Notice::Level::Info, "Copied the figure."});
-        });
-    };
+    const auto job =
+        [this, noted = withGuesses(figure, document_.study()->assumptions)](const JobContext& context) {
+            context.deliver([this, picture = render(noted)] {
+                QGuiApplication::clipboard()->setImage(picture);
+                banners_.post(topic, {Notice::Level::Info, "Copied the figure."});
+            });
+        };
     worker_.submit(job, Worker::Order::Queue);
 }
 

@@ -7,8 +7,38 @@
 
 namespace jostle {
 
+namespace {
+
+/// A multi-label head gets a bar for each label. Those that the sample has come first, and then the
+/// likeliest.
+std::vector<Bar> labelBars(const Head& head, std::span<const float> logits, std::optional<int> truth,
+                           size_t count) {
+    const Head labels = head.byLabel();
+    const auto isTrue = [&](int index) {
+        return truth && head.labelSets->has(*truth, static_cast<size_t>(index));
+    };
+    std::vector<int> order = labels.ranking(logits, SIZE_MAX);
+    std::ranges::stable_partition(order, isTrue);
+    order.resize(std::min(order.size(), count));
+    const std::vector<double> probabilities = labels.probabilities(logits);
+    std::vector<Bar> bars;
+    for (const int index : order) {
+        const auto place = static_cast<size_t>(index);
+        Bar& bar = bars.emplace_back(Bar{qt(labels.classes[place]), probabilities[place]});
+        if (isTrue(index))
+            bar.kind = Bar::Kind::Right;
+        else if (truth && logits[place] > 0)
+            bar.kind = Bar::Kind::Wrong;
+    }
+    return bars;
+}
+
+} // namespace
+
 std::vector<Bar> topBars(const Head& head, std::span<const float> logits, std::optional<int> label,
                          std::optional<int> wanted, size_t count) {
+    if (head.labelSets)
+        return labelBars(head, logits, label, count);
     std::vector<int> top = head.ranking(logits, count);
     for (const std::optional<int> needed : {label, wanted}) {
         const auto spare = std::find_if(top.rbegin(), top.rend(),
@@ -33,16 +63,14 @@ std::vector<Bar> topBars(const Head& head, std::span<const float> logits, std::o
 std::string answerOf(const Head& head, std::span<const float> logits) {
     if (head.classCount() == 0)
         return fmt::format("{:.4g}", logits[0]);
-    const int index = head.predictedClass(logits);
-    return index < 0 ? "not finite" : head.classes[static_cast<size_t>(index)];
+    return head.answerName(logits);
 }
 
 Bar headBar(const Head& head, std::span<const float> logits, std::optional<int> label) {
     const int index = head.predictedClass(logits);
     if (head.classCount() == 0 || index < 0)
         return {.label = qt(head.name), .value = qt(answerOf(head, logits))};
-    return {qt(head.name + ": " + answerOf(head, logits)),
-            head.probabilities(logits)[static_cast<size_t>(index)],
+    return {qt(head.name + ": " + answerOf(head, logits)), head.probabilityOf(logits, index),
             !label           ? Bar::Kind::Plain
             : index == label ? Bar::Kind::Right
                              : Bar::Kind::Wrong};

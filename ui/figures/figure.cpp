@@ -44,6 +44,26 @@ void paintTitles(QPainter& painter, const QRectF& frame, const QString& title, c
     painter.restore();
 }
 
+Figure withFootnote(const Figure& figure, const QString& text) {
+    if (text.isEmpty())
+        return figure;
+    // The size is needed before there is a font to measure with, so it allows for wide letters.
+    constexpr int margin = 12;
+    constexpr int letterWidth = 7;
+    constexpr int lineHeight = 15;
+    const int width = figure.size.width() - 2 * margin;
+    const int lines = static_cast<int>(text.size()) * letterWidth / width + 1;
+    const QRect frame(margin, figure.size.height(), width, lines * lineHeight);
+    return {figure.size + QSize(0, frame.height() + margin / 2), [figure, text, frame](QPainter& painter) {
+                painter.save();
+                figure.paint(painter);
+                painter.restore();
+                painter.setFont(scaledFont(painter.font(), 0.85));
+                painter.setPen(Qt::darkGray);
+                painter.drawText(frame, Qt::TextWordWrap, text);
+            }};
+}
+
 QImage render(const Figure& figure) {
     constexpr int sharpness = 2;
     QImage image(figure.size * sharpness, QImage::Format_RGB32);

@@ -23,6 +23,9 @@ struct Figure {
 void paintTitles(QPainter& painter, const QRectF& frame, const QString& title, const QString& subtitle,
                  const Theme& theme, double margin = 0);
 
+/// Adds lines of small text under the figure. An empty text adds nothing.
+Figure withFootnote(const Figure& figure, const QString& text);
+
 /// At twice the figure's size.
 QImage render(const Figure& figure);
 

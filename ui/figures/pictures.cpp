@@ -10,6 +10,15 @@
 namespace jostle {
 
 QImage toPicture(const Image& image) {
+    if (image.channels != 1 && image.channels != 3) {
+        // Of any other number of channels, the first three are shown as red, green and blue.
+        Image colours{image.height, image.width, 3};
+        const auto channels = static_cast<size_t>(image.channels);
+        for (size_t at = 0; at < image.pixels.size(); at += channels)
+            for (size_t channel = 0; channel < 3; ++channel)
+                colours.pixels.push_back(image.pixels[at + std::min(channel, channels - 1)]);
+        return toPicture(colours);
+    }
     std::vector<uint8_t> levels(image.pixels.size());
     kernels::toLevels(image.pixels, levels);
     const QImage view(levels.data(), static_cast<int>(image.width), static_cast<int>(image.height),

@@ -20,6 +20,10 @@ std::string verdictSentence(const Study& study, const Comparison& comparison) {
     const auto called = [&](int index) {
         return index < 0 ? "not finite" : "“" + head.classes[static_cast<size_t>(index)] + "”";
     };
+    const auto answer = [&](const Prediction& prediction) {
+        const std::vector<float>& logits = prediction[study.headIndex];
+        return head.predictedClass(logits) < 0 ? "not finite" : "“" + head.answerName(logits) + "”";
+    };
     const int before = head.predictedClass(comparison.clean[study.headIndex]);
     const int after = head.predictedClass(comparison.attacked[study.headIndex]);
     const std::optional<int> target = comparison.target();
@@ -37,16 +41,18 @@ std::string verdictSentence(const Study& study, const Comparison& comparison) {
                            aims.size());
     switch (comparison.verdict) {
     case Verdict::Fooled:
-        return fmt::format("{} became {}{}.", called(before), called(after), aim);
+        return fmt::format("{} became {}{}.", answer(comparison.clean), answer(comparison.attacked), aim);
     case Verdict::NoiseAlone:
-        return fmt::format("The weight noise alone changes the answer; it is now {}{}.", called(after), aim);
+        return fmt::format("The weight noise alone changes the answer; it is now {}{}.",
+                           answer(comparison.attacked), aim);
     case Verdict::AlreadyWrong:
         return fmt::format("The model takes this {} for {} before any attack.", called(comparison.label()),
-                           called(before));
+                           answer(comparison.clean));
     case Verdict::Held:
         break;
     }
-    return fmt::format("The answer is {} {}{}.", after == before ? "still" : "now", called(after), aim);
+    return fmt::format("The answer is {} {}{}.", after == before ? "still" : "now",
+                       answer(comparison.attacked), aim);
 }
 
 std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Comparison& comparison) {
@@ -81,8 +87,7 @@ std::string captionOf(const Study& study, const Comparison& comparison) {
         parts.push_back(fmt::format("weight noise: {}, {}{}", request.noise.title(),
                                     request.noise.model().unit.format(request.level),
                                     request.attackerSeesNoise ? ", seen by the attacker" : ""));
-    if (study.preprocessingIsGuessed())
-        parts.push_back(fmt::format("preprocessing guessed ({})", study.classifier.preprocessing.name));
+
     return join(parts, " · ");
 }
 

@@ -2,6 +2,7 @@
 
 #include "experiments/common/shared_fields.h"
 #include "figures/theme.h"
+#include "model/feature_maps.h"
 #include "widgets/controls.h"
 #include "widgets/field_rows.h"
 #include "widgets/settings_form.h"
@@ -15,7 +16,10 @@
 #include <QLineEdit>
 #include <QPushButton>
 
+#include <QComboBox>
 #include <QStringListModel>
+
+#include <ranges>
 
 namespace jostle {
 
@@ -27,6 +31,7 @@ OptionsDialog::OptionsDialog(Document& document, QWidget* parent)
     form->setSizeConstraint(QLayout::SetFixedSize);
     form->addRow(makeAttackGroup());
     form->addRow(makeNoiseGroup());
+    addLayerRow(form);
     addFields(form, "Running");
     problem_ = makeLabel(true);
     problem_->setObjectName("optionsProblem");
@@ -50,6 +55,30 @@ OptionsDialog::OptionsDialog(Document& document, QWidget* parent)
         classNames_->setStringList(names);
     });
     connect(&document, &Document::viewChanged, this, &OptionsDialog::refresh);
+}
+
+void OptionsDialog::addLayerRow(QFormLayout* form) {
+    QComboBox* layer = makeCombo("explainLayer", "Grad-CAM's layer", [this](const QString& name) {
+        attempt([&](View& view) { view.explanation.layer = name.toStdString(); });
+    });
+    layer->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    form->addRow("Grad-CAM at", layer);
+    connect(&document_, &Document::opened, layer, &QComboBox::clear);
+    connect(&document_, &Document::viewChanged, layer, [this, form, layer] {
+        const ExplanationRequest& explanation = document_.view().explanation;
+        const bool isShown = explanation.method == ExplanationRequest::Method::GradCam;
+        if (isShown && layer->count() == 0) {
+            const Study& study = *document_.study();
+            layer->addItem("The last block", QString());
+            const std::vector<FeatureMap> maps = featureMapsOf(study.network().graph(), study.headIndex);
+            for (const FeatureMap& map : std::views::reverse(maps))
+                if (layer->findData(qt(map.name())) < 0)
+                    layer->addItem(qt(fmt::format("{}×{}  {}", map.height, map.width, map.name())),
+                                   qt(map.name()));
+        }
+        selectItem(layer, qt(explanation.layer));
+        form->setRowVisible(layer, isShown);
+    });
 }
 
 QLineEdit* OptionsDialog::makeClassField(const QString& objectName, const QString& spokenName,

@@ -25,6 +25,7 @@ public:
 private:
     QWidget* makeAttackGroup();
     QWidget* makeNoiseGroup();
+    void addLayerRow(QFormLayout* form);
     /// Adds the rows that the view's fields under this heading describe.
     void addFields(QFormLayout* form, const std::string& heading);
     QLineEdit* makeClassField(const QString& objectName, const QString& spokenName,

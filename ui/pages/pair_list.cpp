@@ -9,6 +9,8 @@
 #include <QScrollBar>
 #include <QStyledItemDelegate>
 
+#include <stdexcept>
+
 namespace jostle {
 
 class PairList::Model : public QAbstractListModel {
@@ -169,10 +171,12 @@ private:
         std::pair<QImage, QImage> pictures;
     };
 
-    const std::pair<QImage, QImage>& decoded(const std::shared_ptr<const std::string>& file) const {
-        if (!decoded_.contains(file.get()))
-            decoded_.insert(file.get(), new Decoded{file, unpackPair(*file)});
-        return decoded_.object(file.get())->pictures;
+    std::pair<QImage, QImage> decoded(const std::shared_ptr<const std::string>& file) const {
+        if (const Decoded* known = decoded_.object(file.get()))
+            return known->pictures;
+        std::pair<QImage, QImage> pictures = unpackPair(*file);
+        decoded_.insert(file.get(), new Decoded{file, pictures});
+        return pictures;
     }
 
     Model& model_;
@@ -203,7 +207,10 @@ void PairList::arrange(const Filter& filter, Order order) {
 }
 
 const GalleryEntry& PairList::entryAt(int row) const {
-    return model_->pairAt(row)->entry;
+    const auto* pair = model_->pairAt(row);
+    if (pair == nullptr)
+        throw std::out_of_range("The gallery has no such row.");
+    return pair->entry;
 }
 
 } // namespace jostle

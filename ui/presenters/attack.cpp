@@ -7,7 +7,7 @@ namespace {
 /// Says why the scene's explanation can't be made, or returns an empty text if it can.
 std::string obstacleToExplaining(const Scene& scene) {
     try {
-        checkExplainable(scene.study, scene.explanation.method);
+        checkExplainable(scene.study, scene.explanation);
         return {};
     } catch (const InputError& error) {
         return error.what();

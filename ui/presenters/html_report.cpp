@@ -75,6 +75,17 @@ std::string warningsHtml(const Warnings& warnings) {
     return html;
 }
 
+std::string assumptionsHtml(const Assumptions& assumptions) {
+    Table table{{"Assumption", "Value", "Source", "Why", "Alternatives"}};
+    for (const Assumption& each : assumptions)
+        table.push_back({each.name, each.value,
+                         fmt::format("{}{}", each.isGuess() ? "guessed from " : "", nameOf(each.source)),
+                         each.evidence, joinSome(each.alternatives, 8)});
+    const bool hasGuess = std::ranges::any_of(assumptions, &Assumption::isGuess);
+    return fmt::format("<details{}><summary>Assumptions</summary>\n{}</details>\n", hasGuess ? " open" : "",
+                       numbersHtml(table));
+}
+
 std::string sectionHtml(const ReportSection& section, const Warnings& said) {
     std::string html;
     for (const QString& line : section.lines)
@@ -105,7 +116,7 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Study& study, con
         return digest.empty() ? "" : " (hash " + digest + ")";
     };
     const Preprocessing& preprocessing = study.classifier.preprocessing;
-    const auto channels = static_cast<size_t>(std::min<int64_t>(study.classifier.input().channels, 3));
+    const auto channels = static_cast<size_t>(study.classifier.input().channels);
     std::vector<std::string> heads;
     heads.reserve(study.classifier.heads.size());
     for (const Head& head : study.classifier.heads)
@@ -127,9 +138,11 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Study& study, con
     std::vector<std::string> names;
     std::ranges::transform(study.request.data, std::back_inserter(names), fileName);
     facts.emplace_back("Data", (names.empty() ? "The bundled images" : joinSome(names)) + hash(hashes.data));
+    const std::string drawn =
+        set.drawnFrom ? fmt::format(" drawn at random from {}", set.wholeSource().size()) : "";
     facts.emplace_back("Samples",
                        fmt::format("{}{}, {}", counted(set.size(), set.noun()),
-                                   set.first > 0 ? fmt::format(" from number {}", set.first) : "",
+                                   set.first > 0 ? fmt::format(" from number {}", set.first) : drawn,
                                    study.isLabelled()
                                        ? fmt::format("labelled by \"{}\"", set.labelColumns[study.headIndex])
                                        : "without labels"));
@@ -151,7 +164,8 @@ std::string htmlReport(const std::string& title, const Study& study, const Finge
         html += fmt::format("<a href=\"#part{}\">{}</a>\n", index + 1, escaped(sections[index].title));
     Warnings general = warnings;
     append(general, study.warnings);
-    html += "</nav>\n" + factsHtml(factsOf(study, hashes)) + warningsHtml(general);
+    html += "</nav>\n" + factsHtml(factsOf(study, hashes)) + warningsHtml(general) +
+            assumptionsHtml(study.assumptions);
     for (size_t index = 0; index < sections.size(); ++index)
         html += fmt::format("<h2 id=\"part{}\">{}</h2>\n", index + 1, escaped(sections[index].title)) +
                 sectionHtml(sections[index], general);

@@ -1,5 +1,7 @@
 #include "presenters/presenters.h"
 
+#include "study/assumptions.h"
+
 namespace jostle {
 
 Charts chartsOf(const Scene& scene, const Experiment& experiment) {
@@ -21,6 +23,11 @@ Figure figureOf(const Chart& chart) {
     if (const auto* map = std::get_if<HeatMap>(&chart))
         return figureOf(*map);
     return std::get<Figure>(chart);
+}
+
+Figure withGuesses(const Figure& figure, const Assumptions& assumptions) {
+    const std::string guesses = listGuesses(assumptions);
+    return withFootnote(figure, guesses.empty() ? QString() : qt("Guessed, not confirmed – " + guesses));
 }
 
 std::string percent(double share) {

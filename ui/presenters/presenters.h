@@ -73,6 +73,9 @@ std::optional<Shape> findChart(const Charts& charts) {
 
 Figure figureOf(const Chart& chart);
 
+/// Names the guesses that the figure rests on under it, so that they go wherever it goes.
+Figure withGuesses(const Figure& figure, const Assumptions& assumptions);
+
 /// Returns a share such as "81.2%".
 std::string percent(double share);
 

@@ -34,7 +34,7 @@ ReportSection sectionOf(const Project& project, Experiment experiment, const Stu
                           .pictures = summary.pictures,
                           .table = exportedTable(scene, experiment)};
     for (const Chart& chart : chartsOf(scene, experiment))
-        section.figures.push_back(figureOf(chart));
+        section.figures.push_back(withGuesses(figureOf(chart), study.assumptions));
     return withSettingsAndWarnings(std::move(section), experiment);
 }
 

@@ -88,7 +88,7 @@ Table roundedTable(Table table) {
 } // namespace
 
 QString titleOfValue(std::string_view value) {
-    for (int metric = 0; metric <= static_cast<int>(Metric::Confusion); ++metric)
+    for (int metric = 0; metric <= static_cast<int>(Metric::LabelAccuracy); ++metric)
         if (nameOf(static_cast<Metric>(metric)) == value)
             return qt(titleOf(static_cast<Metric>(metric)));
     return "Loss";

@@ -49,10 +49,13 @@ public:
     }
 
     int rowCount(const QModelIndex&) const override {
-        return !before_ ? 0 : before_->shape.empty() ? 1 : static_cast<int>(before_->shape[0]);
+        if (!before_)
+            return 0;
+        return before_->shape.empty() ? 1 : static_cast<int>(before_->shape[0]);
     }
     int columnCount(const QModelIndex&) const override {
-        return before_ ? static_cast<int>(before_->values.size() / static_cast<size_t>(rowCount({}))) : 0;
+        const auto rows = static_cast<size_t>(rowCount({}));
+        return rows > 0 ? static_cast<int>(before_->values.size() / rows) : 0;
     }
 
     QVariant data(const QModelIndex& cell, int role) const override {

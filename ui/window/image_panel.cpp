@@ -14,6 +14,7 @@
 #include <QToolButton>
 
 #include <algorithm>
+#include <set>
 
 namespace jostle {
 namespace {
@@ -79,6 +80,15 @@ ImagePanel::ImagePanel(Document& document)
     offset_->addItem("As they are", "0");
     offset_->addItem("Take off 1", "-1");
     offset_->addItem("Add 1", "1");
+    sample_ = makeCombo("sample", "How many samples to use", [this](const QString& count) {
+        document_.changeStudy([&](StudyRequest& request) {
+            request.limit.reset();
+            request.sample = count.isEmpty() ? std::nullopt : std::optional<size_t>(count.toULongLong());
+        });
+    });
+    sample_->setToolTip("A random sample keeps the classes' shares, and is quicker to work on.");
+    sample_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    form_->addRow("Use", sample_);
     form_->addRow("&Labels", column_);
     form_->addRow("Numbers", offset_);
 
@@ -90,7 +100,8 @@ ImagePanel::ImagePanel(Document& document)
     connect(mapping, &QToolButton::clicked, this, [this] { (new LabelDialog(document_, this))->open(); });
     mapping->hide();
     connect(&document, &Document::opened, mapping, [this, mapping] {
-        mapping->setVisible(document_.canExplore() && !document_.study()->samples.allColumns.empty());
+        mapping->setVisible(document_.canExplore() && !document_.study()->head().labelSets &&
+                            !document_.study()->samples.allColumns.empty());
     });
     auto* top = new QHBoxLayout;
     top->addWidget(heading_, 1);
@@ -105,20 +116,45 @@ ImagePanel::ImagePanel(Document& document)
     refreshSet();
 }
 
+void ImagePanel::refreshSample(const Study& study) {
+    const StudyRequest& request = study.request;
+    const size_t whole = study.samples.wholeSource().size() - request.offset;
+    const auto number = [](size_t count) {
+        return QLocale(QLocale::English).toString(static_cast<qulonglong>(count));
+    };
+    std::set<size_t> counts{20, 50, 100, 200, 500, 1000, 2000, 5000};
+    counts.insert(request.sample.value_or(whole));
+    sample_->addItem("All " + number(whole), QString());
+    for (const size_t count : counts)
+        if (count < whole)
+            sample_->addItem(number(count) + " at random", QString::number(count));
+    if (study.samples.drawnFrom) {
+        selectItem(sample_, QString::number(study.samples.size()));
+    } else if (study.samples.size() < whole) {
+        sample_->setPlaceholderText("The first " + number(study.samples.size()));
+        sample_->setCurrentIndex(-1);
+    } else {
+        sample_->setCurrentIndex(0);
+    }
+}
+
 void ImagePanel::refreshSet() {
     const Study* study = document_.study().get();
     const bool any = study != nullptr && study->samples.size() > 0;
     heading_->setText(any ? qt(counted(study->samples.size(), study->samples.noun()) +
                                (study->isLabelled() ? ", labelled" : ", no labels"))
                           : "No images");
+    sample_->clear();
     column_->clear();
     if (any) {
+        refreshSample(*study);
         for (const std::string& name : study->samples.allColumns)
             column_->addItem(qt(name), qt(name));
         selectItem(column_, qt(study->samples.labelColumns[study->headIndex]));
         selectItem(offset_,
                    study->request.labelOffset ? QString::number(*study->request.labelOffset) : QString());
     }
+    form_->setRowVisible(sample_, sample_->count() > 1 || (any && sample_->currentIndex() < 0));
     form_->setRowVisible(column_, column_->count() > 1);
     form_->setRowVisible(offset_,
                          any && (study->request.labelOffset ||

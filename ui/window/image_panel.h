@@ -20,6 +20,7 @@ public:
 
 private:
     void refreshSet();
+    void refreshSample(const Study& study);
     void refreshSelection();
 
     Document& document_;
@@ -28,6 +29,7 @@ private:
     QLabel* current_;
     QListView* list_;
     QFormLayout* form_;
+    QComboBox* sample_ = nullptr;
     QComboBox* column_;
     QComboBox* offset_;
 };

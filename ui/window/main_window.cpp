@@ -7,10 +7,12 @@
 #include "pages/options_dialog.h"
 #include "pages/train_page.h"
 #include "pages/weights_page.h"
+#include "study/assumptions.h"
 #include "widgets/banners.h"
 #include "widgets/controls.h"
 #include "widgets/triptych_view.h"
 #include "window/appearance.h"
+#include "window/assumptions_dialog.h"
 #include "window/edit_menu.h"
 #include "window/experiment_files.h"
 #include "window/image_panel.h"
@@ -67,6 +69,7 @@ MainWindow::MainWindow()
     splitter->setSizes({248, 1032});
     setCentralWidget(splitter);
     setStatusBar(new StatusBar(work_));
+    assumptions_ = new AssumptionsDialog(document_, this);
     addMenus();
     addShortcutButtons();
 
@@ -86,6 +89,7 @@ MainWindow::MainWindow()
 
 MainWindow::~MainWindow() {
     // The widgets refer to the document, which as a member would go before them.
+    delete assumptions_;
     delete takeCentralWidget();
     delete statusBar();
 }
@@ -144,6 +148,24 @@ QWidget* MainWindow::makeOptionsButton() {
     });
     button->setEnabled(false);
     connect(&document_, &Document::opened, button, [button] { button->setEnabled(true); });
+    return button;
+}
+
+QWidget* MainWindow::makeAssumptionsButton() {
+    auto* button = new QPushButton("Assumptions");
+    nameControl(button, "assumptionsButton", "Assumptions");
+    button->setToolTip("See, confirm and change how the model and the data are read.");
+    // The width stays, so that the buttons beside it don't move.
+    button->setFixedWidth(button->sizeHint().width() + fontMetrics().height());
+    button->setEnabled(false);
+    connect(button, &QPushButton::clicked, assumptions_, &QWidget::show);
+    connect(&document_, &Document::opened, button, [this, button] {
+        const size_t guesses = guessesAmong(document_.study()->assumptions).size();
+        button->setText(guesses == 0
+                            ? "Assumptions"
+                            : qt(fmt::format("⚠ {} {}", guesses, guesses == 1 ? "guess" : "guesses")));
+        button->setEnabled(true);
+    });
     return button;
 }
 
@@ -219,6 +241,9 @@ void MainWindow::addViewMenu() {
                     static_cast<size_t>((static_cast<int64_t>(each.comparison.sample) + by + count) % count);
             });
     };
+    view->addAction("&Assumptions…", this,
+                    [this] { assumptions_->setVisible(document_.study() != nullptr); });
+    view->addSeparator();
     view->addAction("&Next image", QKeySequence("Ctrl+]"), this, [step] { step(1); });
     view->addAction("&Previous image", QKeySequence("Ctrl+["), this, [step] { step(-1); });
     view->addSeparator();
@@ -250,6 +275,7 @@ void MainWindow::addShortcutButtons() {
         row->addWidget(button);
         return button;
     };
+    row->addWidget(makeAssumptionsButton());
     connect(add("getModel", "Get a model…"), &QPushButton::clicked, opener_, &Opener::askForHubModel);
     connect(add("openModel", "Open model"), &QPushButton::clicked, opener_->modelAction(), &QAction::trigger);
     add("openImages", "Open images")->setMenu(opener_->imagesMenu());
@@ -274,6 +300,11 @@ void MainWindow::showOpened(bool sameFiles) {
         banners_->dismiss("export");
         banners_->dismiss("typing");
     }
+    if (document_.openedAsRemembered())
+        banners_->post("study/remembered", {.level = Notice::Level::Info,
+                                            .text = "This model is read as you confirmed before.",
+                                            .remedy = "Review…",
+                                            .apply = [this] { assumptions_->show(); }});
     QStringList aboutLabels;
     for (const Warning& warning : study.warnings) {
         // These come together, and would take a banner each.
@@ -284,17 +315,21 @@ void MainWindow::showOpened(bool sameFiles) {
             continue;
         }
         Notice notice{Notice::Level::Warning, qt(warning.message)};
-        if (warning.code == "preprocessing-guessed") {
-            if (study.samples.size() == 0)
-                continue;
-            notice.remedy = "It is right";
-            notice.apply = [this, name = study.classifier.preprocessing.name] {
-                document_.changeStudy([&](StudyRequest& request) { request.preprocess = name; });
-            };
-        }
+        const bool isAboutPreprocessing = warning.code == "preprocessing-guessed";
+        if (isAboutPreprocessing && study.samples.size() == 0)
+            continue;
         if (warning.code == "labels-ignored" && !labelMatches(study).empty()) {
             notice.remedy = "Choose classes…";
             notice.apply = [this] { (new LabelDialog(document_, this))->open(); };
+        }
+        // A warning that names the flag of a guess can be answered in the dialog.
+        const auto isNamed = [&](const Assumption& each) {
+            return warning.message.find("--" + each.flag) != std::string::npos;
+        };
+        if (!notice.apply &&
+            (isAboutPreprocessing || std::ranges::any_of(guessesAmong(study.assumptions), isNamed))) {
+            notice.remedy = "Review…";
+            notice.apply = [this] { assumptions_->show(); };
         }
         banners_->post("study/" + qt(warning.code), notice);
     }

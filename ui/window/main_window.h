@@ -12,6 +12,7 @@ class ExperimentFiles;
 class ExplorePage;
 class Exporter;
 class Opener;
+class AssumptionsDialog;
 class Page;
 
 class MainWindow : public QMainWindow {
@@ -34,6 +35,7 @@ private:
     QWidget* makeSidebar();
     QWidget* makePages();
     QWidget* makeOptionsButton();
+    QWidget* makeAssumptionsButton();
     void addMenus();
     void addViewMenu();
     void addShortcutButtons();
@@ -51,6 +53,7 @@ private:
     QTabBar* tabs_ = nullptr;
     std::vector<Page*> pages_;
     ExplorePage* explore_ = nullptr;
+    AssumptionsDialog* assumptions_ = nullptr;
     bool fallingBack_ = false;
 };
 

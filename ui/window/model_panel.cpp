@@ -18,7 +18,7 @@ namespace {
 
 const QString custom = "custom";
 
-QString listOf(const std::array<float, 3>& values, int64_t channels) {
+QString listOf(const std::vector<float>& values, int64_t channels) {
     QStringList parts;
     for (int64_t channel = 0; channel < channels; ++channel)
         parts << qt(fmt::format("{}", values[static_cast<size_t>(channel)]));

@@ -25,8 +25,10 @@ std::vector<std::string> stageRow(const Study& study, const std::string& stage, 
     const std::vector<float>& logits = prediction[study.headIndex];
     const int index = study.head().predictedClass(logits);
     const double probability = index < 0 ? 0 : study.head().probabilities(logits)[static_cast<size_t>(index)];
-    return {stage, className(study, index), fmt::format("{:.4f}", probability),
-            fmt::format("{:.6f}", distance.linf), fmt::format("{:.4f}", distance.l2)};
+    const bool isOtherSet = study.head().labelSets && index == LabelSets::anyOther;
+    return {stage, isOtherSet ? study.head().answerName(logits) : className(study, index),
+            fmt::format("{:.4f}", probability), fmt::format("{:.6f}", distance.linf),
+            fmt::format("{:.4f}", distance.l2)};
 }
 
 Json explanationJson(const Explanation& explanation) {

@@ -17,12 +17,16 @@ Goal goalFor(const Study& study, size_t sample, const Prediction& clean, bool al
     if (target == leastLikelyClass) {
         std::vector<int> ranking = study.head().ranking(clean[chosen.head], SIZE_MAX);
         std::erase(ranking, chosen.label);
+        if (study.head().labelSets)
+            std::erase(ranking, LabelSets::anyOther);
         chosen.target = ranking.empty() ? 0 : ranking.back();
     }
     Goal goal{{chosen}};
     for (size_t head = 0; head < heads.size() && allHeads; ++head)
-        if (head != chosen.head && heads[head].classCount() > 0)
+        if (head != chosen.head && heads[head].classCount() > 0 && !heads[head].isEmbedding)
             goal.aims.push_back({head, labelOf(head), {}});
+    for (Aim& aim : goal.aims)
+        aim.logitScale = scaleOfLogits(clean[aim.head]);
     return goal;
 }
 

@@ -24,29 +24,32 @@ ExplanationRequest::Method explanationNamed(std::string_view name) {
     return static_cast<ExplanationRequest::Method>(found - methodNames);
 }
 
-void checkExplainable(const Study& study, ExplanationRequest::Method method) {
-    if (method == ExplanationRequest::Method::GradCam &&
-        featureMapOf(study.network().graph(), study.headIndex).empty())
-        refuse("Grad-CAM needs a convolution over the image, and this model has none. Use the saliency map.");
+void checkExplainable(const Study& study, const ExplanationRequest& request) {
+    if (request.method == ExplanationRequest::Method::GradCam)
+        chooseFeatureMap(study.network().graph(), study.headIndex, request.layer);
 }
 
-Explainer::Explainer(const Explorer& explorer)
-    : explorer_(explorer),
-      attributor_(explorer.study().classifier, explorer.study().headIndex, explorer.threads()) {}
+Explainer::Explainer(const Explorer& explorer) : explorer_(explorer) {}
 
 Explanation Explainer::explain(const Comparison& comparison, const ExplanationRequest& request) {
-    if (attributor_.layer().empty())
-        checkExplainable(explorer_.study(), request.method);
+    const Study& study = explorer_.study();
+    const bool cam = request.method == ExplanationRequest::Method::GradCam;
+    if (!attributor_ || (cam && (attributor_->map().value.empty() || layer_ != request.layer))) {
+        const FeatureMap map =
+            cam ? chooseFeatureMap(study.network().graph(), study.headIndex, request.layer) : FeatureMap();
+        attributor_.emplace(study.classifier, study.headIndex, map, explorer_.threads());
+        layer_ = request.layer;
+        originalKey_ = {};
+    }
     const int classIndex = request.classIndex.value_or(comparison.label());
     if (const std::pair key(comparison.original, classIndex); key != originalKey_) {
-        original_ = attributor_.attribute(comparison.original->pixels, classIndex,
-                                          explorer_.study().network().weights());
+        original_ = attributor_->attribute(comparison.original->pixels, classIndex,
+                                           explorer_.study().network().weights());
         originalKey_ = key;
     }
     const Attribution after =
-        attributor_.attribute(comparison.adversarial->pixels, classIndex, explorer_.weights());
-    const bool cam = request.method == ExplanationRequest::Method::GradCam;
-    return {request.method, classIndex, cam ? attributor_.layer() : "",
+        attributor_->attribute(comparison.adversarial->pixels, classIndex, explorer_.weights());
+    return {request.method, classIndex, cam ? attributor_->map().name() : "",
             cam ? original_.gradCam : original_.saliency, cam ? after.gradCam : after.saliency};
 }
 

@@ -11,6 +11,8 @@ struct ExplanationRequest {
     Method method = Method::None;
     std::optional<int> classIndex; ///< Without it, the true class is explained.
 
+    std::string layer; ///< Without it, Grad-CAM looks at the last block's output.
+
     bool operator==(const ExplanationRequest&) const = default;
 };
 
@@ -28,8 +30,8 @@ struct Explanation {
     Tensor adversarial; ///< Like its prediction, this is made on the noisy weights.
 };
 
-/// Refuses Grad-CAM on a model without convolutions.
-void checkExplainable(const Study& study, ExplanationRequest::Method method);
+/// Refuses Grad-CAM on a model without convolutions, or without the layer.
+void checkExplainable(const Study& study, const ExplanationRequest& request);
 
 /// Explains an explorer's comparisons. One thread uses it at a time.
 class Explainer {
@@ -41,7 +43,8 @@ public:
 
 private:
     const Explorer& explorer_;
-    Attributor attributor_;
+    std::optional<Attributor> attributor_;
+    std::string layer_; ///< The attributor was made for this choice of layer.
     std::pair<std::shared_ptr<const Image>, int> originalKey_;
     Attribution original_;
 };

@@ -16,7 +16,7 @@ Json headsJson(const Study& study, const Prediction& prediction) {
     constexpr size_t listedClasses = 5;
     Json heads = Json::array();
     for (size_t index = 0; index < prediction.size(); ++index) {
-        const Head& head = study.classifier.heads[index];
+        const Head head = study.classifier.heads[index].byLabel();
         const std::vector<double> probabilities = head.probabilities(prediction[index]);
         Json top = Json::array();
         for (const int place : head.ranking(prediction[index], listedClasses))

@@ -259,7 +259,11 @@ Fields fieldsOf(ExplanationRequest& request) {
                {.key = "explain", .help = "Map the evidence for a class.", .choices = explanationNames()}),
          classField(request.classIndex,
                     {.key = "explain_class",
-                     .help = "The class whose evidence is mapped. Default: the true class."})});
+                     .help = "The class whose evidence is mapped. Default: the true class."}),
+         field(request.layer, {.key = "explain_layer",
+                               .help = "The layer that Grad-CAM looks at. Default: the last block's output.",
+                               .placeholder = "NAME",
+                               .sinceVersion = 2})});
 }
 
 Fields attackFields(AttackChoice& attack) {

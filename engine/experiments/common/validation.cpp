@@ -22,6 +22,8 @@ void validateSubject(const Study& study, size_t sample, std::optional<int> label
         refuse("There is no {} {}: the set runs from 0 to {}.", study.samples.noun(), sample,
                study.samples.size() - 1);
     requireFit(isClassOf(study, label) && isClassOf(study, target, leastLikelyClass), "class");
+    if (study.head().labelSets && (label == LabelSets::anyOther || target == LabelSets::anyOther))
+        refuse("\"other labels\" is no one set of labels. Choose a set that the data has.");
     requireFit(mask == nullptr || hasInputSize(study, *mask, 1), "mask");
 }
 

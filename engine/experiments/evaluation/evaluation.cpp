@@ -8,62 +8,104 @@
 namespace jostle {
 namespace {
 
+constexpr size_t usualTopK = 5;
+
 struct Outcome {
     bool scored = false;
     bool right = false;
-    bool inTopFive = false;
     double loss = 0;
+    int label = 0;
+    size_t rank = SIZE_MAX; ///< The true class's place among the answers, from 0.
+    size_t wrongLabels = 0;
 };
 
-Outcome judge(const Head& head, std::span<const float> logits, float label) {
-    const std::vector<int> top = head.ranking(logits, 5);
-    const auto place = std::ranges::find(top, static_cast<int>(std::clamp(label, -1.0F, 1e9F)));
-    return {true, place != top.end() && place == top.begin(), place != top.end(), head.loss(logits, label)};
+Outcome judge(const Head& head, std::span<const float> logits, float label, size_t deepestRank) {
+    Outcome outcome{.scored = true, .loss = head.loss(logits, label)};
+    if (head.kind == Head::Kind::Regression)
+        return outcome;
+    outcome.label = static_cast<int>(label);
+    outcome.right = head.predictedClass(logits) == outcome.label;
+    if (head.labelSets) {
+        outcome.wrongLabels = head.labelSets->countWrong(logits, outcome.label);
+        return outcome;
+    }
+    const std::vector<int> top = head.ranking(logits, deepestRank);
+    if (const auto place = std::ranges::find(top, outcome.label); place != top.end())
+        outcome.rank = static_cast<size_t>(place - top.begin());
+    return outcome;
 }
 
-/// Sums in the samples' order, so that threads don't change the result.
-HeadScore summarise(const Head& head, const std::vector<Outcome>& outcomes) {
-    HeadScore score;
+/// The mean of the accuracies of the classes that occur.
+double balancedAccuracy(const std::vector<Outcome>& outcomes) {
+    std::map<int, std::pair<double, double>> rightOfAll;
     for (const Outcome& outcome : outcomes) {
-        if (!outcome.scored)
-            continue;
-        ++score.samples;
-        score.loss += outcome.loss;
-        if (head.kind == Head::Kind::Regression)
-            score.metrics["mae"] += std::sqrt(outcome.loss);
-        else
-            score.metrics["accuracy"] += outcome.right ? 1 : 0;
-        if (head.classCount() > 5)
-            score.metrics["top5_accuracy"] += outcome.inTopFive ? 1 : 0;
+        rightOfAll[outcome.label].first += outcome.right ? 1 : 0;
+        ++rightOfAll[outcome.label].second;
     }
-    score.loss /= static_cast<double>(std::max<size_t>(score.samples, 1));
-    for (auto& [name, total] : score.metrics)
-        total /= static_cast<double>(score.samples);
+    double sum = 0;
+    for (const auto& [label, counts] : rightOfAll)
+        sum += counts.first / counts.second;
+    return sum / static_cast<double>(rightOfAll.size());
+}
+
+HeadScore summarise(const Head& head, std::vector<Outcome> outcomes, std::vector<size_t> topK) {
+    std::erase_if(outcomes, [](const Outcome& outcome) { return !outcome.scored; });
+    HeadScore score{.samples = outcomes.size()};
+    if (outcomes.empty())
+        return score;
+    // The sums run in the samples' order, so that threads don't change the result.
+    const auto meanOf = [&](const auto& value) {
+        double sum = 0;
+        for (const Outcome& outcome : outcomes)
+            sum += value(outcome);
+        return sum / static_cast<double>(outcomes.size());
+    };
+    score.loss = meanOf([](const Outcome& outcome) { return outcome.loss; });
+    if (head.kind == Head::Kind::Regression) {
+        score.metrics["mae"] = meanOf([](const Outcome& outcome) { return std::sqrt(outcome.loss); });
+        return score;
+    }
+    score.metrics["accuracy"] = meanOf([](const Outcome& outcome) { return outcome.right ? 1 : 0; });
+    if (head.labelSets) {
+        const double wrong =
+            meanOf([](const Outcome& outcome) { return static_cast<double>(outcome.wrongLabels); });
+        score.metrics["label_accuracy"] = 1 - wrong / static_cast<double>(head.width);
+        return score;
+    }
+    score.metrics["balanced_accuracy"] = balancedAccuracy(outcomes);
+    if (head.classCount() > usualTopK)
+        topK.push_back(usualTopK);
+    for (const size_t k : topK)
+        score.metrics[fmt::format("top{}_accuracy", k)] =
+            meanOf([k](const Outcome& outcome) { return outcome.rank < k ? 1 : 0; });
     return score;
 }
 
 } // namespace
 
-Evaluation evaluate(const Study& study, const Control& control) {
+Evaluation evaluate(const Study& study, const Control& control, const std::vector<size_t>& topK) {
+    size_t deepestRank = usualTopK;
+    for (const size_t k : topK)
+        deepestRank = std::max(deepestRank, k);
     SetRunner runner(study, control);
     if (!study.isLabelled())
         study.requireClasses();
     const std::vector<Head>& heads = study.classifier.heads;
     std::vector<std::vector<Outcome>> outcomes(heads.size(), std::vector<Outcome>(study.samples.size()));
-    runner.forEachSample(
-        study.samples.spreadOrder(), [&](size_t sample, const Session& session, size_t row, size_t) {
-            for (size_t head = 0; head < heads.size(); ++head) {
-                std::optional<float> label = study.samples.label(head, sample);
-                if (head == study.headIndex && !label)
-                    label = runner.referenceClass(sample, session.logits(head, row));
-                if (label)
-                    outcomes[head][sample] = judge(heads[head], session.logits(head, row), *label);
-            }
-        });
+    runner.forEachSample(study.samples.spreadOrder(), [&](size_t sample, const Session& session, size_t row,
+                                                          size_t) {
+        for (size_t head = 0; head < heads.size(); ++head) {
+            std::optional<float> label = study.samples.label(head, sample);
+            if (head == study.headIndex && !label)
+                label = runner.referenceClass(sample, session.logits(head, row));
+            if (label)
+                outcomes[head][sample] = judge(heads[head], session.logits(head, row), *label, deepestRank);
+        }
+    });
 
     Evaluation evaluation;
     for (size_t head = 0; head < heads.size(); ++head)
-        evaluation.heads.push_back(summarise(heads[head], outcomes[head]));
+        evaluation.heads.push_back(summarise(heads[head], outcomes[head], topK));
     evaluation.samples = evaluation.heads[study.headIndex].samples;
     evaluation.warnings = runner.finish(
         static_cast<size_t>(std::ranges::count(outcomes[study.headIndex], true, &Outcome::right)),

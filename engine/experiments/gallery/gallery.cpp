@@ -113,7 +113,7 @@ GalleryEntry entryOf(const Study& study, const Comparison& comparison) {
             comparison.label(),
             head.predictedClass(clean),
             head.predictedClass(comparison.attacked[study.headIndex]),
-            head.probabilities(clean)[static_cast<size_t>(comparison.label())],
+            head.probabilityOf(clean, comparison.label()),
             comparison.verdict};
 }
 

@@ -1,6 +1,7 @@
 #include "experiments/training/training_data.h"
 
 #include "core/threads.h"
+#include "data/feature_set.h"
 #include "io/digest.h"
 #include "io/text.h"
 #include "study/source_files.h"
@@ -53,12 +54,22 @@ LabelledSet readOnce(const Study& study, std::string_view purpose, Warnings& war
 
 TrainingSources trainingSources(StudyRequest request, std::string test, const Partition& partition) {
     std::optional<DataSplit> split;
+    const bool takesTrainingPart = request.reading.split.empty() || request.reading.split == "train";
     if (request.data.empty()
             ? isSampleName(request.model)
             : request.data.front() == "sample:fashion" || request.data.front() == sampleTrainingData)
         split = {sampleTrainingData, "sample:fashion"};
-    else if (request.data.size() == 1)
+    else if (request.data.size() == 1 && takesTrainingPart)
         split = splitOf(request.data.front());
+    if (split && takesTrainingPart)
+        request.reading.split.clear();
+    // One archive, or one file of labels, may cover both parts.
+    const bool labelsCoverBoth = split && !request.reading.labelsFile.empty();
+    if (request.data.size() == 1 && takesTrainingPart &&
+        (labelsCoverBoth || holdsTrainingAndTest(request.data.front()))) {
+        split = {request.data.front(), request.data.front()};
+        request.reading.split = "train";
+    }
     if (split)
         request.data = {split->training};
     if (test.empty() && split)
@@ -80,15 +91,36 @@ std::shared_ptr<const TrainingData> loadTrainingData(Study study, const std::str
         if (!study.samples.sortedNames[head].empty())
             study.classifier.heads[head].classes = ClassNames(study.samples.sortedNames[head]);
 
-    TrainingData data{.testPath = test, .warnings = study.warnings};
+    // The same file has no test part if it turns out to have no parts.
+    const bool lacksItsParts = !study.request.reading.split.empty() &&
+                               study.request.data == std::vector{test} &&
+                               std::ranges::count(study.assumptions, "split", &Assumption::name) == 0;
+    TrainingData data{.testPath = lacksItsParts ? "" : test, .warnings = study.warnings};
     data.training = readOnce(study, "training", data.warnings, control);
-    if (test.empty()) {
+    if (data.testPath.empty()) {
         data.warnings.push_back({"no-test-data", "There is no test data, so the results are measured on the "
                                                  "training data, which flatters them."});
     } else {
         try {
-            const Study beside = openBeside(study, test);
+            Study beside = openBeside(study, test);
+            // The test data may have sets of labels that the training data lacks.
+            for (size_t head = 0; head < study.classifier.heads.size(); ++head)
+                if (beside.classifier.heads[head].labelSets && !study.classifier.heads[head].labelSets)
+                    refuse("It gives a sample several classes, and the training data doesn't. Say that the "
+                           "head is multi-label (--activation).");
+            study.classifier.heads = beside.classifier.heads;
+            if (holdsTrainingAndTest(test))
+                std::erase_if(beside.warnings,
+                              [](const Warning& warning) { return warning.code == "set-chosen"; });
             append(data.warnings, beside.warnings);
+            for (Assumption guess : beside.assumptions) {
+                // Test data is expected to come from the test part.
+                if (!guess.isGuess() || guess.name == "split" ||
+                    std::ranges::count(study.assumptions, guess) > 0)
+                    continue;
+                guess.name.insert(0, "test-");
+                data.testGuesses.push_back(guess);
+            }
             data.test = readOnce(beside, "test", data.warnings, control);
         } catch (const InputError& error) {
             refuse("Can't use the test data. {}", error.what());
@@ -104,6 +136,7 @@ void protectTestData(const TrainingData& data, const std::string& path) {
     Study test = data.study;
     test.request.data = {data.testPath};
     test.samples.store = data.test->examples.store;
+    test.samples.drawnFrom.reset();
     protectSources(test, path);
 }
 

@@ -32,6 +32,7 @@ struct TrainingData {
     std::optional<LabelledSet> test;
     std::string testPath;
     Warnings warnings;
+    Assumptions testGuesses; ///< These were made about the test data alone.
 };
 
 /// `study` was opened from `TrainingSources::training`.

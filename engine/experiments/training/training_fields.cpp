@@ -166,7 +166,8 @@ Fields fieldsOf(TrainingRequest& request) {
                 headFields(request.heads),
                 {field(request.frozen,
                        {.key = "freeze",
-                        .help = "Tensors to leave as they are, as names or patterns such as role:statistic.",
+                        .help = "Tensors to leave as they are, as names or patterns such as role:statistic. "
+                                "A pattern after ! thaws what the model's file has frozen.",
                         .placeholder = "GLOB"}),
                  seedField(request.seed)}});
     return joined({underHeading("Training", training), federationFields(request)});

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "io/digest.h"
 #include "io/text.h"
+#include "training/stated_terms.h"
 
 #include <fmt/ranges.h>
 
@@ -148,6 +149,7 @@ void takeLabelledSamples(TrainingJob& job) {
 }
 
 void doubtSettings(TrainingJob& job) {
+    append(job.warnings, warningsAbout(job.study().network().file().training));
     const auto doubt = [&](bool applies, const char* code, const std::string& message) {
         if (applies)
             job.warnings.push_back({code, message});
@@ -296,6 +298,15 @@ std::map<std::string, std::string> TrainingJob::identity() const {
         add("strategy.", strategySettings);
         parts["strategy"] = strategy().name;
     }
+    // These parts are there only where they apply, so that other checkpoints keep their identity.
+    if (!study().request.channels.empty())
+        parts["channel order"] = study().request.channels;
+    const StatedTraining& stated = study().network().file().training;
+    for (const auto& [name, terms] : stated.tensors)
+        if (terms.frozen || terms.l1 != 0 || terms.l2 != 0)
+            parts["training of " + name] = fmt::format("{} {} {}", terms.frozen, terms.l1, terms.l2);
+    for (const auto& [head, share] : stated.labelSmoothing)
+        parts["label smoothing of " + head] = fmt::format("{}", share);
     // A run at a constant rate can go on for longer than was first asked.
     if (!context.recipe.cosine)
         parts.erase(request.federated ? "rounds" : "epochs");

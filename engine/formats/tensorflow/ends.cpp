@@ -236,7 +236,8 @@ std::vector<std::vector<Tower>> guessOutputs(const NodeTable& nodes, const std::
     std::vector<std::vector<Tower>> heads;
     std::map<std::string, size_t> byKernel;
     const auto isEnding = [&](const std::string& name) {
-        return nodes.find(name)->op().ends_with("oftmax") || nodes.find(name)->op() == "Sigmoid";
+        const NodeDef* node = nodes.find(name);
+        return node != nullptr && (node->op().ends_with("oftmax") || node->op() == "Sigmoid");
     };
     for (const NodeDef* layer : layers) {
         std::vector<std::string> ranked = rankScores(readers, *layer, labelled);
