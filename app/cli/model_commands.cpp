@@ -164,6 +164,9 @@ private:
             report.table.push_back(
                 {name, std::to_string(score.samples), "loss", fmt::format("{:.4f}", score.loss)});
         }
+        // Scripts may find the other rows by their places, so these come last.
+        std::ranges::stable_partition(report.table,
+                                      [](const auto& row) { return row[2] != "balanced_accuracy"; });
         report.figure = figureOf(
             qt(modelTitle(study.request.model) + " on " + counted(evaluation.samples, study.samples.noun())),
             bars);

@@ -28,17 +28,38 @@ double filterAt(double distance, Interpolation interpolation) {
     return distance < 2 ? ((-0.5 * distance + 2.5) * distance - 4) * distance + 2 : 0;
 }
 
+/// The part of one side of the source that the model gets.
+struct Window {
+    double start;
+    double span;
+};
+
+/// `resized` is the length that the whole side would have at the model's scale, of which `count` is kept.
+Window windowOf(int64_t size, double resized, int64_t count, CropOffset offset) {
+    const auto whole = static_cast<double>(size);
+    const auto kept = static_cast<double>(count);
+    if (offset == CropOffset::Exact) {
+        const double span = whole * (kept / resized);
+        // At scale 1, start on a whole sample, so that a plain crop doesn't blur.
+        if (std::abs(span - kept) < 1e-9)
+            return {std::floor((whole - kept) / 2), kept};
+        return {(whole - span) / 2, span};
+    }
+    resized = std::floor(resized + 1e-6);
+    const double margin = (resized - kept) / 2;
+    const double first = offset == CropOffset::RoundedToEven ? std::nearbyint(margin) : std::floor(margin);
+    return {first * whole / resized, kept * whole / resized};
+}
+
 } // namespace
 
-/// Maps the middle `span` of `size` samples onto `count`.
-std::vector<Resampler::Taps> Resampler::tapsFor(int64_t size, double span, int64_t count,
+/// Maps `span` of the `size` samples, from `start` on, onto `count`.
+std::vector<Resampler::Taps> Resampler::tapsFor(int64_t size, double start, double span, int64_t count,
                                                 Interpolation interpolation) {
     const double scale = span / static_cast<double>(count);
     const double widening = std::max(scale, 1.0);
     const double reach = interpolation == Interpolation::Bicubic ? 2 * widening : widening;
-    // At scale 1, start on a whole sample, so that a plain crop doesn't blur.
-    const double margin = (static_cast<double>(size) - span) / 2;
-    const double start = scale == 1 ? std::floor(margin) : margin;
+
     std::vector<Taps> all;
     for (int64_t i = 0; i < count; ++i) {
         const double centre = start + (static_cast<double>(i) + 0.5) * scale;
@@ -64,19 +85,24 @@ Resampler::Resampler(const Image& source, const InputSpec& input, const Fit& fit
                channels_, sourceChannels_);
     if (source.height == input.height && source.width == input.width)
         return;
-    auto spanDown = static_cast<double>(source.height);
-    auto spanAcross = static_cast<double>(source.width);
-    if (fit.resize == Resize::Crop && fit.squashes) {
-        spanDown *= fit.cropFraction;
-        spanAcross *= fit.cropFraction;
-    } else if (fit.resize == Resize::Crop) {
-        const double scale = fit.cropFraction * std::min(spanDown / static_cast<double>(input.height),
-                                                         spanAcross / static_cast<double>(input.width));
-        spanDown = scale * static_cast<double>(input.height);
-        spanAcross = scale * static_cast<double>(input.width);
+    const double fraction = fit.resize == Resize::Crop ? fit.cropFraction : 1;
+    double height = static_cast<double>(input.height) / fraction;
+    double width = static_cast<double>(input.width) / fraction;
+    if (fit.offset != CropOffset::Exact) {
+        height = std::floor(height + 1e-6);
+        width = std::floor(width + 1e-6);
     }
-    rows_ = tapsFor(source.height, spanDown, input.height, fit.interpolation);
-    columns_ = tapsFor(source.width, spanAcross, input.width, fit.interpolation);
+    if (fit.resize == Resize::Crop && !fit.squashes) {
+        const double proportions = static_cast<double>(source.width) / static_cast<double>(source.height);
+        if (height * proportions >= width)
+            width = height * proportions;
+        else
+            height = width / proportions;
+    }
+    const Window down = windowOf(source.height, height, input.height, fit.offset);
+    const Window across = windowOf(source.width, width, input.width, fit.offset);
+    rows_ = tapsFor(source.height, down.start, down.span, input.height, fit.interpolation);
+    columns_ = tapsFor(source.width, across.start, across.span, input.width, fit.interpolation);
 }
 
 std::vector<float> Resampler::resize(std::span<const float> plane, size_t channels) const {

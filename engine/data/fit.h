@@ -24,12 +24,18 @@ enum class Resize { Stretch, Crop };
 
 enum class Interpolation { Bilinear, Bicubic };
 
+/// Libraries resize to a whole number of pixels, and then crop at a whole pixel. Where the margin is odd,
+/// torchvision rounds its half to an even number, and Transformers rounds it down.
+enum class CropOffset { Exact, RoundedToEven, RoundedDown };
+
 struct Fit {
     Resize resize = Resize::Stretch;
     double cropFraction = 1; ///< The share of the largest centred crop that is kept, along each side.
 
     Interpolation interpolation = Interpolation::Bilinear;
     bool squashes = false; ///< A crop keeps its share of each side, whatever the image's proportions.
+
+    CropOffset offset = CropOffset::Exact;
 
     bool operator==(const Fit&) const = default;
 };
@@ -54,7 +60,8 @@ private:
         std::vector<float> weights;
     };
 
-    static std::vector<Taps> tapsFor(int64_t size, double span, int64_t count, Interpolation interpolation);
+    static std::vector<Taps> tapsFor(int64_t size, double start, double span, int64_t count,
+                                     Interpolation interpolation);
     std::vector<float> resize(std::span<const float> plane, size_t channels) const;
 
     size_t sourceWidth_;

@@ -251,6 +251,7 @@ std::optional<ImageSize> noteProcessorGeometry(TrackedJson& stated, const Proces
         keepsProportions = true;
     if (!crop) {
         // ConvNeXt's processor, which ResNet shares, crops by a share, and only below 384 pixels.
+        model.metadata["jostle.crop_offset"] = "down";
         if (share && size->height < 384)
             noteCrop(*share, false, model);
         else
@@ -265,6 +266,7 @@ std::optional<ImageSize> noteProcessorGeometry(TrackedJson& stated, const Proces
         resized = std::floor(resized * 256 / 224);
     }
     noteCrop(static_cast<double>(crop->height) / resized, !keepsProportions, model);
+    model.metadata["jostle.crop_offset"] = "down";
     return crop;
 }
 
@@ -293,6 +295,7 @@ std::optional<ImageSize> noteTimmProcessing(const Json& config, ModelFile& model
     noteFilter(stated.text("interpolation", "bicubic"), model);
     const std::string mode = stated.text("crop_mode", "center");
     noteCrop(stated.valueOr("crop_pct", 0.875), mode == "squash", model);
+    model.metadata["jostle.crop_offset"] = "even";
     if (mode != "center" && mode != "squash")
         warnOfResizing(fmt::format("the crop mode \"{}\"", mode), "crops the centre", model);
     const std::optional<ImageSize> size = sizeIn(stated["input_size"]);

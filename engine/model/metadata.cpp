@@ -68,9 +68,12 @@ std::optional<Fit> statedFit(const Network& network) {
     const std::vector<double> share = numbers(network, "jostle.crop");
     if (share.empty())
         return std::nullopt;
-    return Fit{.resize = Resize::Crop,
-               .cropFraction = std::clamp(share[0], 0.05, 1.0),
-               .squashes = entry(network, "jostle.squash") == "true"};
+    Fit fit{.resize = Resize::Crop,
+            .cropFraction = std::clamp(share[0], 0.05, 1.0),
+            .squashes = entry(network, "jostle.squash") == "true"};
+    if (const std::string offset = entry(network, "jostle.crop_offset"); !offset.empty())
+        fit.offset = offset == "even" ? CropOffset::RoundedToEven : CropOffset::RoundedDown;
+    return fit;
 }
 
 std::optional<Interpolation> statedInterpolation(const Network& network) {

@@ -84,6 +84,9 @@ void settleLabels(Study& study, const LabelDoubts& doubts, size_t chosen, bool b
     if (doubts.offsets.size() == 1) {
         record.source = Assumption::Source::Evidence;
         record.evidence = "Only then are all the labels classes of the model.";
+    } else if (byScore && offset == 0) {
+        record.source = Assumption::Source::File;
+        record.evidence = "The labels fit the model's answers as they are written.";
     } else if (byScore) {
         record.evidence = byAnswers;
     } else {

@@ -64,6 +64,8 @@ std::map<std::string, std::string> readingOf(const Study& study) {
         reading["resizing"] += ", bicubic";
     if (fit.squashes)
         reading["resizing"] += ", squashed";
+    if (fit.offset != CropOffset::Exact)
+        reading["resizing"] += ", at whole pixels";
     reading["bounds"] = Digest().add(set.lows).add(set.highs).hex();
     Digest labels;
     for (size_t head = 0; head < set.labels.size(); ++head)

@@ -248,6 +248,24 @@ private Q_SLOTS:
                 1e-5);
     }
 
+    void aStatedCropLiesWhereItsLibraryPutsIt() {
+        Image source{7, 12, 1};
+        for (int at = 0; at < 84; ++at)
+            source.pixels.push_back(static_cast<float>(at * 37 % 64) / 128 + 0.25F);
+        const auto cropped = [&](CropOffset offset) {
+            const Fit fit{.resize = Resize::Crop,
+                          .cropFraction = 0.6,
+                          .interpolation = Interpolation::Bicubic,
+                          .offset = offset};
+            return fitImage(source, {.height = 2, .width = 2}, fit).pixels;
+        };
+        // Pillow has resized it to 3×5. The crops start at its columns 2 and 1.
+        QVERIFY(relativeError(cropped(CropOffset::RoundedToEven),
+                              std::vector{0.551363F, 0.487940F, 0.496094F, 0.520990F}) < 1e-5);
+        QVERIFY(relativeError(cropped(CropOffset::RoundedDown),
+                              std::vector{0.461986F, 0.551363F, 0.471197F, 0.496094F}) < 1e-5);
+    }
+
     void aSquashedCropKeepsItsShareOfEachSide() {
         Image wide{4, 8, 1};
         for (int at = 0; at < 32; ++at)

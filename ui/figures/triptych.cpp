@@ -100,8 +100,10 @@ std::vector<Bar> barsOf(const Study& study, const Comparison& comparison, const 
     for (Bar& bar : bars) {
         if (heads.size() > 1)
             bar.label.prepend(qt(study.head().name + ": "));
-        bar.mark = QString(bar.classIndex == comparison.target() ? " ◎" : "") +
-                   (bar.classIndex == explained ? " ◀" : "");
+        // The bars of a multi-label head are labels, and no classes.
+        if (bar.classIndex)
+            bar.mark = QString(bar.classIndex == comparison.target() ? " ◎" : "") +
+                       (bar.classIndex == explained ? " ◀" : "");
     }
     const Goal all = goalFor(study, comparison.request.sample, comparison.clean, true);
     for (size_t head = 0; head < heads.size(); ++head)

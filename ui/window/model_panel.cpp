@@ -260,8 +260,9 @@ void ModelPanel::refresh() {
     form_->setRowVisible(head_, head_->count() > 1);
     StudyRequest request = study->request;
     fieldRows_->showFields(fieldsOf(request), *study);
-    classes_->setText(QLocale(QLocale::English).toString(static_cast<qulonglong>(head.classCount())) +
-                      (head.classes.areNumbers() ? ", unnamed…" : ", named…"));
+    const ClassNames classes = head.byLabel().classes;
+    classes_->setText(QLocale(QLocale::English).toString(static_cast<qulonglong>(classes.size())) +
+                      (classes.areNumbers() ? ", unnamed…" : ", named…"));
     form_->setRowVisible(classes_, head.classCount() > 0);
 }
 
