@@ -1,5 +1,6 @@
 #include "data/npy.h"
 #include "experiments/curve/preprocessing_scores.h"
+#include "experiments/evaluation/evaluation.h"
 #include "io/files.h"
 #include "model/metadata.h"
 #include "project/project_format.h"

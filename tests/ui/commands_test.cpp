@@ -143,7 +143,7 @@ private Q_SLOTS:
         ui.trigger("Explore");
         ui.click("showImage");
         QVERIFY(ui.settle(true));
-        VERIFY_CONTAINS(copied(ui).at(0), "--eps 11/255");
+        VERIFY_CONTAINS(copied(ui).value(0), "--eps 11/255");
         QCOMPARE(differenceOf(copied(ui).at(1), work.imageCurve()), "");
 
         ui.trigger("Train");
@@ -188,7 +188,7 @@ private Q_SLOTS:
                 "'attacker_sees_noise': true}},"
                 "{'kind': 'landscape', 'settings': {'span': 1, 'points': 5, 'two_dimensions': false}}]"));
         QCOMPARE(ui.view().attack.name, "fgsm");
-        VERIFY_CONTAINS(copied(ui).at(1),
+        VERIFY_CONTAINS(copied(ui).value(1),
                         "--attack pgd --norm l2 --set attack.steps=3 --eps 0,0.3,1 --seed 5");
         compareEveryPage(ui);
         if (QTest::currentTestFailed())
