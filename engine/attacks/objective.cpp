@@ -86,7 +86,8 @@ float scaleOfLogits(std::span<const float> logits) {
     const auto [least, most] = std::ranges::minmax(logits);
     const float size = std::max(-least, most);
     const bool isUsual = size >= 0.02F && size <= 300;
-    if (isUsual || !(size > 1e-20F && size < 1e20F))
+    const bool canBeScaled = size > 1e-20F && size < 1e20F;
+    if (isUsual || !canBeScaled)
         return 1;
     // The largest logit then lies between 3 and 30.
     return std::pow(10.0F, std::floor(std::log10(size / 3)));

@@ -199,8 +199,8 @@ void doubtPixels(Dataset& dataset, const Image& first, const DataReading& readin
     for (size_t step = 0; step < tried; ++step) {
         try {
             findings.note(source.read(suspects[step * suspects.size() / tried]));
-        } catch (
-            const InputError&) { // NOLINT(bugprone-empty-catch): the experiment names what it can't read.
+        } catch (const InputError&) {
+            continue; // The experiment names the images that it can't read.
         }
     }
 
