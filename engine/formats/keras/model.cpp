@@ -1,3 +1,5 @@
+#include "formats/keras/model.h"
+
 #include "formats/keras/arguments.h"
 #include "formats/keras/layers.h"
 #include "formats/keras/losses.h"
