@@ -143,6 +143,15 @@ private Q_SLOTS:
         VERIFY_CONTAINS(warningsOf(run("run moved/study.jostle --keep --json")), "model-changed");
     }
 
+    void aFileOfVersionTwoGivesItsStoredResult() {
+        const Result result =
+            run(QString("run \"%1\" --json").arg(fixture("experiment-2/study.jostle").c_str()));
+        QCOMPARE(result.json["parts"][0]["reproduced"].toBool(), true);
+        QCOMPARE(result.json["parts"][0]["samples"].toInt(), 6);
+        QCOMPARE(result.json["settings"]["sample_seed"].toInt(), 3);
+        QVERIFY(!warningsOf(result).contains("changed"));
+    }
+
     void aTrainingThatWasWrittenByHandTakesTheTrainingPart() {
         const std::string folder = fixture("experiment-1");
         scratch_.write("hand.jostle", fmt::format(R"({{"format": "jostle-experiment", "version": 1,
