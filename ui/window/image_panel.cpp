@@ -20,6 +20,8 @@ namespace jostle {
 namespace {
 
 constexpr int cell = Thumbnails::side + 6;
+/// This is the data of the entry that shows a limit, which only a flag or a file can set.
+const QString keepsLimit = "limit";
 
 /// A bare thumbnail, framed when it is the current one.
 class TileDelegate : public QStyledItemDelegate {
@@ -81,6 +83,8 @@ ImagePanel::ImagePanel(Document& document)
     offset_->addItem("Take off 1", "-1");
     offset_->addItem("Add 1", "1");
     sample_ = makeCombo("sample", "How many samples to use", [this](const QString& count) {
+        if (count == keepsLimit)
+            return;
         document_.changeStudy([&](StudyRequest& request) {
             request.limit.reset();
             request.sample = count.isEmpty() ? std::nullopt : std::optional<size_t>(count.toULongLong());
@@ -131,8 +135,8 @@ void ImagePanel::refreshSample(const Study& study) {
     if (study.samples.drawnFrom) {
         selectItem(sample_, QString::number(study.samples.size()));
     } else if (study.samples.size() < whole) {
-        sample_->setPlaceholderText("The first " + number(study.samples.size()));
-        sample_->setCurrentIndex(-1);
+        sample_->insertItem(0, "The first " + number(study.samples.size()), keepsLimit);
+        sample_->setCurrentIndex(0);
     } else {
         sample_->setCurrentIndex(0);
     }
@@ -154,7 +158,7 @@ void ImagePanel::refreshSet() {
         selectItem(offset_,
                    study->request.labelOffset ? QString::number(*study->request.labelOffset) : QString());
     }
-    form_->setRowVisible(sample_, sample_->count() > 1 || (any && sample_->currentIndex() < 0));
+    form_->setRowVisible(sample_, sample_->count() > 1);
     form_->setRowVisible(column_, column_->count() > 1);
     form_->setRowVisible(offset_,
                          any && (study->request.labelOffset ||
