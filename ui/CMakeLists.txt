@@ -19,4 +19,7 @@ file(GLOB window_sources CONFIGURE_DEPENDS
     pages/*.cpp pages/*.h window/*.cpp window/*.h)
 add_library(jostle_window STATIC ${window_sources})
 set_target_properties(jostle_window PROPERTIES AUTOMOC ON)
-target_link_libraries(jostle_window PUBLIC jostle_figures jostle_jobs Qt6::Widgets)
+target_link_libraries(jostle_window PUBLIC jostle_figures jostle_jobs Qt6::Widgets PRIVATE Qt6::Svg)
+
+file(GLOB icons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/*.svg)
+qt_add_resources(jostle_window icons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${icons})

@@ -6,7 +6,7 @@
 #include "figures/sweep_axes.h"
 #include "io/files.h"
 #include "io/text.h"
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 
 #include <QActionGroup>
 #include <QClipboard>
@@ -45,8 +45,8 @@ QString readBackText(const Study& study, const Goal& goal, const SavedImage& sav
 
 } // namespace
 
-Exporter::Exporter(Workspace& work, Banners& banners, QWidget* window)
-    : work_(work), document_(work.document), banners_(banners), window_(window),
+Exporter::Exporter(Workspace& work, Messages& messages, QWidget* window)
+    : work_(work), document_(work.document), messages_(messages), window_(window),
       menu_(new QMenu("&Export", window)) {
     addImageEntries();
     addSetEntries();
@@ -57,9 +57,9 @@ Exporter::Exporter(Workspace& work, Banners& banners, QWidget* window)
     menu_->addSeparator();
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
-            banners_.post(topic, {Notice::Level::Error, message});
+            messages_.post(topic, {Notice::Level::Error, message});
         else if (outcome == Worker::Outcome::Stopped)
-            banners_.dismiss(topic);
+            messages_.dismiss(topic);
     });
 }
 
@@ -98,9 +98,9 @@ void Exporter::addSetEntries() {
             [this, enable](Worker::Outcome outcome, const QString& message) {
                 enable();
                 if (outcome == Worker::Outcome::Failed)
-                    banners_.post(setTopic, {Notice::Level::Error, message});
+                    messages_.post(setTopic, {Notice::Level::Error, message});
                 else if (outcome == Worker::Outcome::Stopped)
-                    banners_.post(setTopic,
+                    messages_.post(setTopic,
                                   {Notice::Level::Info,
                                    "Stopped. The set's labels.csv lists the images that were finished."});
             });
@@ -177,7 +177,7 @@ void Exporter::askForModel() {
     const QString name = QFileInfo(qt(document_.study()->request.model).remove("sample:")).completeBaseName();
     askToSave(window_, "Save the perturbed model", name + "-perturbed", {"ONNX model (*.onnx)"},
               [this, view, study = document_.study()](const std::string& path) {
-                  banners_.dismiss(topic);
+                  messages_.dismiss(topic);
                   const auto job = [=, this](const JobContext& context) {
                       checkModelPath(*study, path);
                       const WeightSet weights =
@@ -187,7 +187,7 @@ void Exporter::askForModel() {
                       saveModel(*study, weights, path);
                       const QString text = QString("Saved %1. ").arg(qt(fileName(path))) +
                                            describeChange(measureChange(study->network().weights(), weights));
-                      context.deliver([this, text] { banners_.post(topic, {Notice::Level::Info, text}); });
+                      context.deliver([this, text] { messages_.post(topic, {Notice::Level::Info, text}); });
                   };
                   worker_.submit(job, Worker::Order::Queue);
               });
@@ -218,7 +218,7 @@ void Exporter::saveSet(const std::string& folder, const std::string& extension) 
         gallery.hasRequest()
             ? gallery.run<GalleryKind>().request
             : GalleryKind::requestFor(*document_.study(), document_.view(), document_.ranges()).value();
-    banners_.post(setTopic, {Notice::Level::Info, "Saving the adversarial set…", "Stop",
+    messages_.post(setTopic, {Notice::Level::Info, "Saving the adversarial set…", "Stop",
                              [this] { setWorker_.stop(); }});
     submenu("adversarial-set")->setEnabled(false);
     setWorker_.submit([=, this, study = document_.study(), options = options_](const JobContext& context) {
@@ -232,14 +232,14 @@ void Exporter::saveSet(const std::string& folder, const std::string& extension) 
                 sinceShown.restart();
                 const QString text =
                     QString("Saving the adversarial set: %1 of %2…").arg(done).arg(study->samples.size());
-                context.deliver([this, text] { banners_.reword(setTopic, text); });
+                context.deliver([this, text] { messages_.reword(setTopic, text); });
             });
         std::string text = fmt::format("Saved {} in {}. Read back, the model gets {} wrong.",
                                        counted(set.images, "image"), fileName(folder), set.successes);
         for (const Warning& warning : set.warnings)
             text += ' ' + warning.message;
         context.deliver([=, this] {
-            banners_.post(setTopic, {Notice::Level::Info, qt(text), "Open it",
+            messages_.post(setTopic, {Notice::Level::Info, qt(text), "Open it",
                                      [=, this] { document_.openPaths({qt(folder)}); }});
         });
     });
@@ -253,12 +253,12 @@ void Exporter::askForMask() {
 }
 
 void Exporter::write(const std::string& path, const std::function<void()>& work) {
-    banners_.dismiss(topic);
+    messages_.dismiss(topic);
     const auto job = [=, this, study = document_.study()](const JobContext& context) {
         protectSources(*study, path);
         work();
         context.deliver([this, path] {
-            banners_.post(topic, {Notice::Level::Info, QString("Saved %1.").arg(qt(fileName(path)))});
+            messages_.post(topic, {Notice::Level::Info, QString("Saved %1.").arg(qt(fileName(path)))});
         });
     };
     worker_.submit(job, Worker::Order::Queue);
@@ -277,7 +277,7 @@ void Exporter::copyFigure(const Figure& figure) {
         [this, noted = withGuesses(figure, document_.study()->assumptions)](const JobContext& context) {
             context.deliver([this, picture = render(noted)] {
                 QGuiApplication::clipboard()->setImage(picture);
-                banners_.post(topic, {Notice::Level::Info, "Copied the figure."});
+                messages_.post(topic, {Notice::Level::Info, "Copied the figure."});
             });
         };
     worker_.submit(job, Worker::Order::Queue);
@@ -308,13 +308,13 @@ void Exporter::askForAdversarial() {
                 document_.changeView([&](View& view) { view.comparison.eps = eps; });
             };
         }
-        context.deliver([this, notice] { banners_.post(topic, notice); });
+        context.deliver([this, notice] { messages_.post(topic, notice); });
     };
     const QStringList filters{"PNG image (*.png)", "JPEG image (*.jpg)", "NumPy array, unrounded (*.npy)"};
     askToSave(
         window_, "Export the adversarial image", fileNameFor(*shown, "adversarial"),
         shown->study->samples.areFeatures ? filters.last(1) : filters, [this, save](const std::string& path) {
-            banners_.post(topic, {Notice::Level::Info, "Looking for an image that holds when it is stored…",
+            messages_.post(topic, {Notice::Level::Info, "Looking for an image that holds when it is stored…",
                                   "Stop", [this] { worker_.stop(); }});
             worker_.submit([=](const JobContext& context) { save(path, context); }, Worker::Order::Queue);
         });

@@ -7,14 +7,14 @@ class QMenu;
 
 namespace jostle {
 
-class Banners;
+class Messages;
 
 /// Saves and copies what is on screen, on a worker, and reports how that went.
 class Exporter : public QObject {
     Q_OBJECT
 
 public:
-    Exporter(Workspace& work, Banners& banners, QWidget* window);
+    Exporter(Workspace& work, Messages& messages, QWidget* window);
 
     QMenu* menu() const { return menu_; }
     /// Finds a menu by the name that its files get.
@@ -66,7 +66,7 @@ private:
 
     Workspace& work_;
     Document& document_;
-    Banners& banners_;
+    Messages& messages_;
     QWidget* window_;
     QMenu* menu_;
     ExportOptions options_;

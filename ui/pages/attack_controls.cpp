@@ -2,7 +2,7 @@
 
 #include "figures/sweep_axes.h"
 #include "figures/theme.h"
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 #include "widgets/controls.h"
 #include "widgets/scale_slider.h"
 
@@ -41,8 +41,8 @@ void useNorm(Document& document, const AttackChoice& attack) {
         document.changeView([&](View& view) { view.comparison.attack = attack; });
 }
 
-AttackControls::AttackControls(Document& document, Banners& banners, QGridLayout* grid, int row)
-    : QObject(grid), document_(document), banners_(banners), slider_(new ScaleSlider) {
+AttackControls::AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row)
+    : QObject(grid), document_(document), messages_(messages), slider_(new ScaleSlider) {
     attack_ = makeCombo("attack", "Attack", [this](const QString& name) {
         document_.changeView(
             [&](View& view) { chooseAttack(view.comparison.attack, attackNamed(name.toStdString())); });
@@ -98,7 +98,7 @@ void AttackControls::pickEps(const AttackChoice& attack, double eps) {
 }
 
 void AttackControls::enterEps(const QString& text) {
-    banners_.dismiss("typing");
+    messages_.dismiss("typing");
     double eps = 0;
     try {
         eps = typedNumber(text);
@@ -111,7 +111,7 @@ void AttackControls::enterEps(const QString& text) {
             notice.remedy = QString("Use %1/255").arg(eps);
             notice.apply = [this, eps] { setEps(eps / 255); };
         }
-        banners_.post("typing", notice);
+        messages_.post("typing", notice);
     }
     refresh();
 }

@@ -8,7 +8,7 @@ class QLineEdit;
 
 namespace jostle {
 
-class Banners;
+class Messages;
 class ScaleSlider;
 
 /// Switches the controls to a chart's attack if that is in another norm, so that the chart's ε means the same
@@ -20,7 +20,7 @@ class AttackControls : public QObject {
     Q_OBJECT
 
 public:
-    AttackControls(Document& document, Banners& banners, QGridLayout* grid, int row);
+    AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row);
 
     /// Takes a point from a chart of `attack`. A measured value is taken as it is, and any other is rounded
     /// as the slider would.
@@ -33,7 +33,7 @@ private:
     void refresh();
 
     Document& document_;
-    Banners& banners_;
+    Messages& messages_;
     QComboBox* attack_;
     QComboBox* norm_;
     ScaleSlider* slider_;

@@ -5,7 +5,7 @@
 #include "pages/attack_controls.h"
 #include "pages/noise_controls.h"
 #include "study/mask.h"
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 #include "widgets/controls.h"
 #include "widgets/plot_view.h"
 #include "widgets/triptych_view.h"
@@ -47,9 +47,9 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
     column->addLayout(sliders);
     column->addLayout(plots, 5);
 
-    auto* attack = new AttackControls(document_, context.banners, sliders, 0);
+    auto* attack = new AttackControls(document_, context.messages, sliders, 0);
     sliders->addWidget(makeFindButton(), 0, 6);
-    auto* noise = new NoiseControls(document_, context.banners, sliders, 1);
+    auto* noise = new NoiseControls(document_, context.messages, sliders, 1);
     plots->addWidget(makeEpsPlots(attack), 1);
     plots->addWidget(makeNoisePlot(noise), 1);
     addExplanationTools();
@@ -113,20 +113,20 @@ QWidget* ExplorePage::makeFindButton() {
     nameControl(button, "findEps", "Find the smallest ε");
     button->setToolTip("Move the slider to where this image breaks.");
     connect(button, &QPushButton::clicked, this, [this] {
-        context_.banners.dismiss("typing");
+        context_.messages.dismiss("typing");
         work_.epsFinder.restart();
     });
     const auto enable = [this, button] {
         button->setEnabled(document_.canExplore() && work_.epsFinder.state() != LiveJob::State::Running);
         if (work_.epsFinder.state() == LiveJob::State::Failed)
-            context_.banners.post("typing", {Notice::Level::Error, work_.epsFinder.failure()});
+            context_.messages.post("typing", {Notice::Level::Error, work_.epsFinder.failure()});
     };
     connect(&work_.epsFinder, &LiveJob::changed, button, enable);
     connect(&work_.epsFinder, &EpsFinder::found, this, [this](std::optional<double> eps) {
         if (eps > 0)
             showImagePlot(true);
         else
-            context_.banners.post(
+            context_.messages.post(
                 "typing", {Notice::Level::Info,
                            eps ? "There is nothing to find: the answer is wrong, or is the target, at ε = 0."
                                : "This attack found no ε at which the image breaks."});
@@ -196,7 +196,7 @@ void ExplorePage::addMaskTools() {
     connect(&document_, &Document::opened, &maskReader_, &Worker::discard);
     connect(&maskReader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
-            context_.banners.post("open", {Notice::Level::Error, message});
+            context_.messages.post("open", {Notice::Level::Error, message});
     });
     QAction* save = menu->addAction("&Save mask…", &context_.exporter, &Exporter::askForMask);
     QToolButton* clear = makeTool("clearMask", "Clear mask", "Let the attack use the whole image again");

@@ -41,7 +41,7 @@ GalleryPage::GalleryPage(const Context& context)
     column->addLayout(slider);
     column->addLayout(body, 1);
 
-    new AttackControls(document_, context.banners, slider, 0);
+    new AttackControls(document_, context.messages, slider, 0);
     auto* save = new QPushButton("Export set");
     nameControl(save, "exportSet", "Export the adversarial set");
     save->setMenu(context.exporter.submenu("adversarial-set"));

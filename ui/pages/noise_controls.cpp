@@ -2,7 +2,7 @@
 
 #include "figures/sweep_axes.h"
 #include "figures/theme.h"
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 #include "widgets/controls.h"
 #include "widgets/scale_slider.h"
 
@@ -29,8 +29,8 @@ void useNoise(Document& document, const NoiseChoice& noise) {
         document.changeView([&](View& view) { view.comparison.noise = noise; });
 }
 
-NoiseControls::NoiseControls(Document& document, Banners& banners, QGridLayout* grid, int row)
-    : QObject(grid), document_(document), banners_(banners), slider_(new ScaleSlider),
+NoiseControls::NoiseControls(Document& document, Messages& messages, QGridLayout* grid, int row)
+    : QObject(grid), document_(document), messages_(messages), slider_(new ScaleSlider),
       redraw_(new QPushButton("&Redraw")) {
     noise_ = makeCombo("noise", "Weight noise", [this](const QString& name) {
         document_.changeView([&](View& view) {
@@ -75,13 +75,13 @@ void NoiseControls::pickLevel(const NoiseChoice& noise, double level) {
 }
 
 void NoiseControls::enterLevel(const QString& text) {
-    banners_.dismiss("typing");
+    messages_.dismiss("typing");
     try {
         const LevelUnit& unit = document_.view().comparison.noise.model().unit;
         const double level = text.isEmpty() ? 0 : unit.parse(QString(text).replace(',', '.').toStdString());
         if (unit.kind == LevelUnit::Kind::Share && !text.endsWith('%') && level >= 1 &&
             level > 2 * document_.noiseScale().largest())
-            banners_.post(
+            messages_.post(
                 "typing",
                 {Notice::Level::Warning,
                  QString("A level of %1 is %2%, far past where this model breaks: did you mean %1%?")
@@ -91,7 +91,7 @@ void NoiseControls::enterLevel(const QString& text) {
         else
             setLevel(level);
     } catch (const InputError& error) {
-        banners_.post("typing", {Notice::Level::Warning, qt(error.what())});
+        messages_.post("typing", {Notice::Level::Warning, qt(error.what())});
     }
     refresh();
 }

@@ -10,7 +10,7 @@ class QPushButton;
 
 namespace jostle {
 
-class Banners;
+class Messages;
 class ScaleSlider;
 
 /// Switches the controls to a chart's noise if that is another, so that the chart's level means the same on
@@ -22,7 +22,7 @@ class NoiseControls : public QObject {
     Q_OBJECT
 
 public:
-    NoiseControls(Document& document, Banners& banners, QGridLayout* grid, int row);
+    NoiseControls(Document& document, Messages& messages, QGridLayout* grid, int row);
 
     /// Takes a point from a chart of `noise`. A measured value is taken as it is, and any other is rounded as
     /// the slider would.
@@ -34,7 +34,7 @@ private:
     void refresh();
 
     Document& document_;
-    Banners& banners_;
+    Messages& messages_;
     QComboBox* noise_;
     QLabel* symbol_;
     ScaleSlider* slider_;

@@ -13,7 +13,7 @@ class QToolButton;
 namespace jostle {
 
 class AttackControls;
-class Banners;
+class Messages;
 class Exporter;
 class NoiseControls;
 class PlotView;
@@ -26,7 +26,7 @@ public:
     /// What every page works with. It outlives them.
     struct Context {
         Workspace& work;
-        Banners& banners;
+        Messages& messages;
         Exporter& exporter;
     };
 

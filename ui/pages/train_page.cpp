@@ -4,7 +4,7 @@
 #include "pages/head_curves.h"
 #include "pages/head_table.h"
 #include "pages/training_form.h"
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 #include "widgets/controls.h"
 #include "widgets/heat_map_view.h"
 
@@ -41,7 +41,7 @@ TrainPage::TrainPage(const Context& context)
     addTools();
     connect(&training_, &LiveJob::ended, this, &TrainPage::reportEnd);
     connect(&training_, &LiveTraining::handOverFailed, this, [this](const QString& message) {
-        context_.banners.post(trainingTopic, {Notice::Level::Error, message});
+        context_.messages.post(trainingTopic, {Notice::Level::Error, message});
     });
 }
 
@@ -76,7 +76,7 @@ QLayout* TrainPage::makeRunButtons() {
                                           "Go on from the pause, or from the checkpoint of these settings");
     start->setFont(boldFont(start->font()));
     const auto begin = [this](bool resumed) {
-        context_.banners.dismiss(trainingTopic);
+        context_.messages.dismiss(trainingTopic);
         training_.begin(resumed);
     };
     connect(start, &QPushButton::clicked, this, [begin] { begin(false); });
@@ -161,7 +161,7 @@ void TrainPage::reportEnd() {
     const QString problem =
         training_.state() == LiveJob::State::Failed ? training_.failure() : qt(training_.run().divergence);
     if (!problem.isEmpty())
-        context_.banners.post(trainingTopic, {Notice::Level::Error, problem});
+        context_.messages.post(trainingTopic, {Notice::Level::Error, problem});
 }
 
 } // namespace jostle

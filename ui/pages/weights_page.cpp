@@ -67,7 +67,7 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
     column->addLayout(slider);
     column->addWidget(splitter, 1);
 
-    auto* controls = new NoiseControls(document_, context.banners, slider, 0);
+    auto* controls = new NoiseControls(document_, context.messages, slider, 0);
     auto* reset = new QPushButton("R&eset");
     nameControl(reset, "reset", "Reset the weights");
     reset->setToolTip("Turn the noise off, which gives the loaded weights exactly.");
@@ -228,7 +228,7 @@ QWidget* WeightsPage::makeGridTab() {
     auto* top = new QWidget;
     QGridLayout* slider = makeSliderGrid();
     top->setLayout(slider);
-    new AttackControls(document_, context_.banners, slider, 0);
+    new AttackControls(document_, context_.messages, slider, 0);
     QComboBox* attacker =
         makeCombo("attacker", "The weights that the attacker sees", [this](const QString& name) {
             document_.changeView([&](View& view) { view.comparison.attackerSeesNoise = name == "noisy"; });

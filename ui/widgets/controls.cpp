@@ -3,14 +3,40 @@
 #include "core/error.h"
 #include "figures/theme.h"
 #include "io/text.h"
+#include "widgets/icons.h"
 
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QRegularExpression>
 #include <QToolButton>
+#include <QPushButton>
+#include <QEvent>
 
 namespace jostle {
+
+namespace {
+
+class FontFollower final : public QObject {
+public:
+    FontFollower(QWidget* widget, std::function<void()> resize) : QObject(widget), resize_(std::move(resize)) {}
+
+    bool eventFilter(QObject* /*widget*/, QEvent* event) override {
+        if (event->type() == QEvent::FontChange)
+            resize_();
+        return false;
+    }
+
+private:
+    std::function<void()> resize_;
+};
+
+} // namespace
+
+void followFont(QWidget* widget, const std::function<void()>& resize) {
+    widget->installEventFilter(new FontFollower(widget, resize));
+    resize();
+}
 
 void nameControl(QWidget* control, const QString& objectName, const QString& spokenName) {
     control->setObjectName(objectName);
@@ -30,6 +56,31 @@ QLabel* labelFor(QWidget* buddy, const QString& text) {
     auto* label = new QLabel(text);
     label->setBuddy(buddy);
     return label;
+}
+
+QPushButton* makeButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon) {
+    auto* button = new QPushButton(text);
+    nameControl(button, objectName, QString(text).remove('&'));
+    button->setToolTip(tip);
+    button->setAutoDefault(false);
+    if (!icon.isEmpty())
+        button->setIcon(iconNamed(icon));
+    return button;
+}
+
+QPushButton* makePrimaryButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon) {
+    QPushButton* button = makeButton(objectName, text, tip);
+    button->setProperty("primary", true);
+    if (!icon.isEmpty())
+        button->setIcon(iconNamed(icon, Qt::white));
+    return button;
+}
+
+QToolButton* makeIconTool(const QString& objectName, const QString& icon, const QString& tip) {
+    QToolButton* button = makeTool(objectName, {}, tip);
+    button->setIcon(iconNamed(icon));
+    followFont(button, [button] { button->setIconSize(QSize(1, 1) * (button->fontMetrics().height() + 1)); });
+    return button;
 }
 
 QToolButton* makeTool(const QString& objectName, const QString& text, const QString& tip) {
@@ -71,7 +122,7 @@ QLineEdit* makeNumberField(const QString& objectName, const QString& spokenName,
                            const std::function<void(const QString&)>& entered) {
     QLineEdit* field = makeField(objectName, spokenName, entered);
     field->setAlignment(Qt::AlignRight);
-    field->setFixedWidth(field->fontMetrics().horizontalAdvance("0.00055/255") + 12);
+    followFont(field, [field] { field->setFixedWidth(field->fontMetrics().horizontalAdvance("0.00055/255") + 12); });
     return field;
 }
 

@@ -8,6 +8,7 @@
 class QComboBox;
 class QLabel;
 class QLineEdit;
+class QPushButton;
 class QToolButton;
 class QWidget;
 
@@ -20,6 +21,16 @@ void nameControl(QWidget* control, const QString& objectName, const QString& spo
 QLabel* makeLabel(bool heading = false);
 
 QLabel* labelFor(QWidget* buddy, const QString& text);
+/// Makes a secondary button. `icon` is a name for `iconNamed`, or empty.
+QPushButton* makeButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon = {});
+/// Makes the one button of a page or a dialog that most people came to press, which is filled with colour.
+QPushButton* makePrimaryButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon = {});
+/// Makes a flat button that shows an icon alone, and says what it does in its tip.
+QToolButton* makeIconTool(const QString& objectName, const QString& icon, const QString& tip);
+
+/// Calls `resize` now and whenever the text is zoomed. Every size that is set from a font belongs in one.
+void followFont(QWidget* widget, const std::function<void()>& resize);
+
 /// A flat button, as in the corner of a plot.
 QToolButton* makeTool(const QString& objectName, const QString& text, const QString& tip);
 

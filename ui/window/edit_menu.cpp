@@ -1,6 +1,6 @@
 #include "window/edit_menu.h"
 
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -9,8 +9,8 @@
 
 namespace jostle {
 
-EditMenu::EditMenu(Workspace& work, Banners& banners, std::function<QStringList()> commands, QWidget* parent)
-    : QMenu("&Edit", parent), banners_(banners), commands_(std::move(commands)),
+EditMenu::EditMenu(Workspace& work, Messages& messages, std::function<QStringList()> commands, QWidget* parent)
+    : QMenu("&Edit", parent), messages_(messages), commands_(std::move(commands)),
       history_(work.document, work.trainingSetup) {
     QAction* undo = addAction("&Undo", QKeySequence::Undo, &history_, &History::undo);
     QAction* redo = addAction("&Redo", &history_, &History::redo);
@@ -58,7 +58,7 @@ void EditMenu::copyCommands() {
     try {
         lines = commands_();
     } catch (const InputError& error) {
-        banners_.post(topic, {Notice::Level::Warning, "There is no command to copy. " + qt(error.what())});
+        messages_.post(topic, {Notice::Level::Warning, "There is no command to copy. " + qt(error.what())});
         return;
     }
     const QString text = lines.join('\n');
@@ -67,7 +67,7 @@ void EditMenu::copyCommands() {
         lines.size() == 1 ? "Copied the command." : QString("Copied %1 commands.").arg(lines.size());
     if (text.contains(qt("--mask " + maskFileName)))
         message += " Save the mask as " + qt(maskFileName) + " in the folder where you run it.";
-    banners_.post(topic, {Notice::Level::Info, message});
+    messages_.post(topic, {Notice::Level::Info, message});
 }
 
 } // namespace jostle

@@ -8,19 +8,19 @@
 
 namespace jostle {
 
-class Banners;
+class Messages;
 
 /// Undo, redo and "Copy as command".
 class EditMenu : public QMenu {
 public:
     /// `shown` says what is on screen.
-    EditMenu(Workspace& work, Banners& banners, std::function<QStringList()> commands, QWidget* parent);
+    EditMenu(Workspace& work, Messages& messages, std::function<QStringList()> commands, QWidget* parent);
 
 private:
     bool eventFilter(QObject* receiver, QEvent* event) override;
     void copyCommands();
 
-    Banners& banners_;
+    Messages& messages_;
     std::function<QStringList()> commands_;
     History history_;
 };

@@ -6,7 +6,7 @@
 #include "io/files.h"
 #include "presenters/html_report.h"
 #include "study/source_files.h"
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 #include "window/arrangement.h"
 
 #include <QMenu>
@@ -50,18 +50,18 @@ void writeReport(const std::string& path, const std::string& title, const Projec
 
 } // namespace
 
-ExperimentFiles::ExperimentFiles(Workspace& work, Banners& banners, QWidget& window)
-    : work_(work), banners_(banners), window_(window), autosave_(work, window) {
+ExperimentFiles::ExperimentFiles(Workspace& work, Messages& messages, QWidget& window)
+    : work_(work), messages_(messages), window_(window), autosave_(work, window) {
     connect(&work.document, &Document::opened, this, &ExperimentFiles::followDocument);
     connect(&work.document, &Document::leaving, this, [this](bool forExperiment) {
         if (autosave_.setAside(isWorthKeeping(forExperiment)))
-            banners_.post(
+            messages_.post(
                 recoveryTopic,
                 {Notice::Level::Info, "The earlier work was not saved. File → Open unsaved work has it."});
     });
     connect(&autosave_, &Autosave::changed, this, &ExperimentFiles::changed);
     connect(&autosave_, &Autosave::failed, this, [this](const QString& message) {
-        banners_.post(experimentTopic, {Notice::Level::Error, message});
+        messages_.post(experimentTopic, {Notice::Level::Error, message});
     });
     connect(&reader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
@@ -120,13 +120,13 @@ void ExperimentFiles::read(const Opening& opening, const StudyRequest& machine) 
 }
 
 void ExperimentFiles::show(const Opening& opening, const Project& project) {
-    banners_.dismiss(experimentTopic);
+    messages_.dismiss(experimentTopic);
     if (const std::string missing = project.missingPath(); !missing.empty()) {
         const QString text =
             QString("%1 needs %2, which is no longer in %3.")
                 .arg(opening.isDraft ? "The unsaved work" : QFileInfo(opening.path).fileName(),
                      qt(fileName(missing)), QFileInfo(qt(missing)).path());
-        banners_.post(experimentTopic, {Notice::Level::Error, text, "Find it…",
+        messages_.post(experimentTopic, {Notice::Level::Error, text, "Find it…",
                                         [=, this] { askWhereItIs(opening, project, missing); }});
         if (!work_.document.study() && !work_.document.isLoading())
             work_.document.open({.threads = project.study.threads, .cacheBytes = project.study.cacheBytes});
@@ -181,11 +181,11 @@ void ExperimentFiles::askToSaveAs() {
 }
 
 void ExperimentFiles::save(const QString& path) {
-    banners_.dismiss(experimentTopic);
+    messages_.dismiss(experimentTopic);
     autosave_.save(path.toStdString(), [this, path, study = work_.document.study()] {
         if (study->request.model == work_.document.study()->request.model)
             path_ = path;
-        banners_.post(experimentTopic,
+        messages_.post(experimentTopic,
                       {Notice::Level::Info, QString("Saved %1.").arg(QFileInfo(path).fileName())});
         Q_EMIT used(path);
     });
@@ -197,18 +197,18 @@ void ExperimentFiles::askForReport() {
         [this](const std::string& path) {
             const std::string title = path_.isEmpty() ? modelTitle(work_.document.study()->request.model)
                                                       : suggestedName().toStdString();
-            banners_.dismiss(experimentTopic);
+            messages_.dismiss(experimentTopic);
             autosave_.keep([=](const Project& project,
                                const Snapshot& snapshot) { writeReport(path, title, project, snapshot); },
                            [this, path] {
-                               banners_.post(experimentTopic, {Notice::Level::Info,
+                               messages_.post(experimentTopic, {Notice::Level::Info,
                                                                QString("Saved %1.").arg(qt(fileName(path)))});
                            });
         });
 }
 
 void ExperimentFiles::recover(const QString& draft) {
-    banners_.dismiss(recoveryTopic);
+    messages_.dismiss(recoveryTopic);
     read({draft, true}, work_.document.study() ? work_.document.study()->request : StudyRequest());
 }
 
@@ -217,7 +217,7 @@ void ExperimentFiles::offerRecovery() {
     if (drafts.isEmpty() || drafts.front().lastModified() <= QSettings().value(offeredKey).toDateTime())
         return;
     QSettings().setValue(offeredKey, drafts.front().lastModified());
-    banners_.post(recoveryTopic,
+    messages_.post(recoveryTopic,
                   {Notice::Level::Info, QString("There is unsaved work from %1.").arg(timeOf(drafts.front())),
                    "Restore it", [this, path = drafts.front().filePath()] { recover(path); }});
 }

@@ -6,14 +6,14 @@ class QMenu;
 
 namespace jostle {
 
-class Banners;
+class Messages;
 
 /// Opens and saves experiments, writes their report, and offers unsaved work back.
 class ExperimentFiles : public QObject {
     Q_OBJECT
 
 public:
-    ExperimentFiles(Workspace& work, Banners& banners, QWidget& window);
+    ExperimentFiles(Workspace& work, Messages& messages, QWidget& window);
 
     void addActionsTo(QMenu* file, QMenu* exports);
     /// The experiment's file; empty if it has none.
@@ -52,7 +52,7 @@ private:
     bool isWorthKeeping(bool losesAll);
 
     Workspace& work_;
-    Banners& banners_;
+    Messages& messages_;
     QWidget& window_;
     QString path_;
     std::optional<Opening> opening_;

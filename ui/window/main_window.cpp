@@ -8,7 +8,7 @@
 #include "pages/train_page.h"
 #include "pages/weights_page.h"
 #include "study/assumptions.h"
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 #include "widgets/controls.h"
 #include "widgets/triptych_view.h"
 #include "window/appearance.h"
@@ -53,13 +53,13 @@ void showText(QWidget* parent, const QString& title, const QString& html) {
 } // namespace
 
 MainWindow::MainWindow()
-    : banners_(new Banners), opener_(new Opener(document_, this)),
-      exporter_(std::make_unique<Exporter>(work_, *banners_, this)),
-      experiments_(std::make_unique<ExperimentFiles>(work_, *banners_, *this)) {
+    : messages_(new Messages), opener_(new Opener(document_, this)),
+      exporter_(std::make_unique<Exporter>(work_, *messages_, this)),
+      experiments_(std::make_unique<ExperimentFiles>(work_, *messages_, *this)) {
     setWindowTitle("Jostle");
     setWindowIcon(QIcon(qt(resourcePath("jostle.svg"))));
     setAcceptDrops(true);
-    new ResultWarnings(work_, *banners_);
+    new ResultWarnings(work_, *messages_);
     auto* splitter = new QSplitter;
     splitter->setObjectName("sidebarDivider");
     splitter->setChildrenCollapsible(false);
@@ -95,7 +95,7 @@ MainWindow::~MainWindow() {
 }
 
 QWidget* MainWindow::makePages() {
-    const Page::Context context{work_, *banners_, *exporter_};
+    const Page::Context context{work_, *messages_, *exporter_};
     explore_ = new ExplorePage(context);
     auto* gallery = new GalleryPage(context);
     auto* weights = new WeightsPage(context);
@@ -129,7 +129,7 @@ QWidget* MainWindow::makePages() {
     auto* column = new QVBoxLayout(whole);
     column->setContentsMargins(2, 4, 8, 0);
     column->setSpacing(3);
-    column->addWidget(banners_);
+    column->addWidget(messages_);
     column->addLayout(top);
     column->addWidget(pages, 1);
     return whole;
@@ -194,12 +194,12 @@ void MainWindow::addMenus() {
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
     editMenu_ = std::make_unique<EditMenu>(
-        work_, *banners_,
+        work_, *messages_,
         [this] { return pages_.at(static_cast<size_t>(tabs_->currentIndex()))->commands(); }, this);
     menuBar()->addMenu(editMenu_.get());
     editMenu_->addAction("&Paste image or file", QKeySequence::Paste, this, [this] {
         if (!opener_->open(QApplication::clipboard()->mimeData()))
-            banners_->post(openTopic, {Notice::Level::Info, "The clipboard holds no image or file."});
+            messages_->post(openTopic, {Notice::Level::Info, "The clipboard holds no image or file."});
     });
     addViewMenu();
 
@@ -293,15 +293,15 @@ void MainWindow::showTitle() {
 
 void MainWindow::showOpened(bool sameFiles) {
     const Study& study = *document_.study();
-    banners_->dismissAll("study/");
+    messages_->dismissAll("study/");
     if (!std::exchange(fallingBack_, false))
-        banners_->dismiss(openTopic);
+        messages_->dismiss(openTopic);
     if (!sameFiles) {
-        banners_->dismiss("export");
-        banners_->dismiss("typing");
+        messages_->dismiss("export");
+        messages_->dismiss("typing");
     }
     if (document_.openedAsRemembered())
-        banners_->post("study/remembered", {.level = Notice::Level::Info,
+        messages_->post("study/remembered", {.level = Notice::Level::Info,
                                             .text = "This model is read as you confirmed before.",
                                             .remedy = "Review…",
                                             .apply = [this] { assumptions_->show(); }});
@@ -311,7 +311,7 @@ void MainWindow::showOpened(bool sameFiles) {
         if (warning.code == "id-column" || warning.code == "label-column-guessed" ||
             warning.code == "labels-sorted") {
             aboutLabels << qt(warning.message);
-            banners_->post("study/labels", {Notice::Level::Warning, aboutLabels.join(' ')});
+            messages_->post("study/labels", {Notice::Level::Warning, aboutLabels.join(' ')});
             continue;
         }
         Notice notice{Notice::Level::Warning, qt(warning.message)};
@@ -331,12 +331,12 @@ void MainWindow::showOpened(bool sameFiles) {
             notice.remedy = "Review…";
             notice.apply = [this] { assumptions_->show(); };
         }
-        banners_->post("study/" + qt(warning.code), notice);
+        messages_->post("study/" + qt(warning.code), notice);
     }
 }
 
 void MainWindow::showFailure(const QString& message) {
-    banners_->post(openTopic, {Notice::Level::Error, message});
+    messages_->post(openTopic, {Notice::Level::Error, message});
     // With nothing open yet, the sample is better than an empty window.
     if (!document_.study() && !std::exchange(fallingBack_, true))
         document_.open({});

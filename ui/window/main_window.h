@@ -6,7 +6,7 @@
 
 namespace jostle {
 
-class Banners;
+class Messages;
 class EditMenu;
 class ExperimentFiles;
 class ExplorePage;
@@ -45,7 +45,7 @@ private:
 
     Workspace work_;
     Document& document_ = work_.document;
-    Banners* banners_;
+    Messages* messages_;
     Opener* opener_;
     std::unique_ptr<Exporter> exporter_;
     std::unique_ptr<EditMenu> editMenu_;

@@ -1,13 +1,13 @@
 #include "window/result_warnings.h"
 
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 
 #include <QGuiApplication>
 
 namespace jostle {
 
-ResultWarnings::ResultWarnings(Workspace& work, Banners& banners)
-    : QObject(&banners), work_(work), banners_(banners) {
+ResultWarnings::ResultWarnings(Workspace& work, Messages& messages)
+    : QObject(&messages), work_(work), messages_(messages) {
     settled_.setSingleShot(true);
     settled_.setInterval(250);
     connect(&settled_, &QTimer::timeout, this, &ResultWarnings::post);
@@ -38,9 +38,9 @@ void ResultWarnings::post() {
         topics << "result/" + qt(warning.code);
         // One that was dismissed stays so.
         if (std::ranges::count(posted_, warning) == 0)
-            banners_.post(topics.back(), {Notice::Level::Warning, qt(warning.message)});
+            messages_.post(topics.back(), {Notice::Level::Warning, qt(warning.message)});
     }
-    banners_.dismissAll("result/", topics);
+    messages_.dismissAll("result/", topics);
     posted_ = current;
 }
 

@@ -6,20 +6,20 @@
 
 namespace jostle {
 
-class Banners;
+class Messages;
 
-/// Shows the results' warnings as banners. Those move the page, so they wait until the sliders rest.
+/// Shows the results' warnings as messages. Those move the page, so they wait until the sliders rest.
 class ResultWarnings : public QObject {
     Q_OBJECT
 
 public:
-    ResultWarnings(Workspace& work, Banners& banners);
+    ResultWarnings(Workspace& work, Messages& messages);
 
 private:
     void post();
 
     Workspace& work_;
-    Banners& banners_;
+    Messages& messages_;
     QTimer settled_;
     Warnings posted_;
 };

@@ -19,11 +19,11 @@ struct Notice {
 };
 
 /// Says what happened without getting in the way. Each topic has at most one banner.
-class Banners : public QWidget {
+class Messages : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Banners(QWidget* parent = nullptr);
+    explicit Messages(QWidget* parent = nullptr);
 
     void post(const QString& topic, const Notice& notice);
     /// Changes a banner's text, if it is still there.

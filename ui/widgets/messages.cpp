@@ -1,4 +1,4 @@
-#include "widgets/banners.h"
+#include "widgets/messages.h"
 
 #include "figures/theme.h"
 
@@ -65,14 +65,14 @@ private:
 
 } // namespace
 
-Banners::Banners(QWidget* parent) : QWidget(parent) {
+Messages::Messages(QWidget* parent) : QWidget(parent) {
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(3);
     hide();
 }
 
-void Banners::post(const QString& topic, const Notice& notice) {
+void Messages::post(const QString& topic, const Notice& notice) {
     dismiss(topic);
     auto* banner = new Banner(notice, [this, topic] { dismiss(topic); });
     shown_[topic] = banner;
@@ -83,12 +83,12 @@ void Banners::post(const QString& topic, const Notice& notice) {
     QAccessible::updateAccessibility(&alert);
 }
 
-void Banners::reword(const QString& topic, const QString& text) {
+void Messages::reword(const QString& topic, const QString& text) {
     if (const QWidget* banner = shown_.value(topic))
         banner->findChild<QLabel*>("bannerText")->setText(text);
 }
 
-void Banners::dismiss(const QString& topic) {
+void Messages::dismiss(const QString& topic) {
     if (QWidget* banner = shown_.take(topic)) {
         banner->hide();
         banner->deleteLater();
@@ -96,7 +96,7 @@ void Banners::dismiss(const QString& topic) {
     }
 }
 
-void Banners::dismissAll(const QString& prefix, const QStringList& kept) {
+void Messages::dismissAll(const QString& prefix, const QStringList& kept) {
     for (const QString& topic : shown_.keys())
         if (topic.startsWith(prefix) && !kept.contains(topic))
             dismiss(topic);
