@@ -18,3 +18,9 @@ foreach(file
     get_filename_component(folder ${file} DIRECTORY)
     install(FILES ${file} DESTINATION share/jostle/${folder})
 endforeach()
+
+# The window reads its manual from here, since a system may leave share/doc out. The manual links to the credits.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${PROJECT_BINARY_DIR}/share/jostle/docs SYMBOLIC)
+configure_file(CREDITS.md ${PROJECT_BINARY_DIR}/share/jostle/resources/CREDITS.md COPYONLY)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/jostle)
+install(FILES CREDITS.md DESTINATION share/jostle/resources)
