@@ -6,8 +6,10 @@
 #include "window/appearance.h"
 #include "window/experiment_files.h"
 #include "window/main_window.h"
+#include "window/screen_fit.h"
 
 #include <QApplication>
+#include <QTimer>
 
 #include <csignal>
 #include <cstdio>
@@ -81,7 +83,7 @@ int run(WindowOptions& options, const TypedLine& line, char** arguments) {
     QApplication::setOrganizationName("jostle");
     QApplication::setApplicationName("jostle");
     QApplication::setApplicationVersion(qt(jostleVersion()));
-    QApplication::setStyle("Fusion");
+    prepareAppearance();
     applyAppearance(options.theme.empty() ? storedAppearance() : qt(options.theme));
     MainWindow window;
     if (opensExperiment)
@@ -90,6 +92,11 @@ int run(WindowOptions& options, const TypedLine& line, char** arguments) {
         window.document().open(request, std::bind_front(firstView, line.arguments));
     window.experiments().offerRecovery();
     window.show();
+    if (line.paths.empty() && isSampleName(request.model) && Welcome::isFirstStart())
+        window.welcome().greet();
+    // The size of the frame is known only once the window manager has drawn it.
+    constexpr int untilFramed = 300;
+    QTimer::singleShot(untilFramed, &window, [&window] { fitOnScreen(window); });
     return QApplication::exec();
 }
 

@@ -85,6 +85,13 @@ Response append(Request request, const Blob& blob, const std::filesystem::path& 
             refuse("Can't write {}: {}.", partial.string(), std::generic_category().message(errno));
     };
     requireWritten();
+    const auto report = [&] {
+        if (blob.size > 0)
+            control.report(fmt::format("Downloading {}: {:.1f} of {:.1f} MB", blob.title,
+                                       static_cast<double>(held) / 1e6, static_cast<double>(blob.size) / 1e6),
+                           static_cast<double>(held) / static_cast<double>(blob.size));
+    };
+    report();
     Stopwatch sinceReport;
     request.receive = [&](uint64_t offset, std::string_view bytes) {
         if (offset < held) {
@@ -96,11 +103,9 @@ Response append(Request request, const Blob& blob, const std::filesystem::path& 
         held += bytes.size();
         if (blob.size > 0 && held > blob.size)
             refuse("The server sends more of {} than it said it would.", blob.title);
-        if (blob.size > 0 && sinceReport.seconds() > 0.1) {
+        if (sinceReport.seconds() > 0.1) {
             sinceReport.restart();
-            control.report(fmt::format("Downloading {}: {:.0f} of {:.0f} MB", blob.title,
-                                       static_cast<double>(held) / 1e6, static_cast<double>(blob.size) / 1e6),
-                           static_cast<double>(held) / static_cast<double>(blob.size));
+            report();
         }
     };
     return perform(request, control);

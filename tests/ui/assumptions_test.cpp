@@ -46,7 +46,7 @@ private Q_SLOTS:
         copy.model = scratch_.write("renamed.onnx", readFile(request.model));
         Driver ui(copy);
         QCOMPARE(ui.window.document().study()->request.preprocess, "symmetric");
-        VERIFY_CONTAINS(ui.banners(), "as you confirmed before");
+        VERIFY_CONTAINS(ui.messages(), "as you confirmed before");
         ui.click("assumptionsButton");
         VERIFY_CONTAINS(ui.find<QLabel>("standing-preprocessing")->text(), "remembered");
         ui.click("forgetConfirmed");

@@ -83,7 +83,7 @@ class CommandsTest : public QObject {
         ui.trigger("Explore");
         QVERIFY(ui.settle(true));
         const QStringList lines = copied(ui);
-        QVERIFY2(lines.size() == 3, qPrintable(ui.banners()));
+        QVERIFY2(lines.size() == 3, qPrintable(ui.messages()));
         QCOMPARE(differenceOf(lines[0], work.comparison.experiments().at(0), *work.document.study()), "");
         QCOMPARE(differenceOf(lines[1], work.live<CurveKind>()), "");
         QCOMPARE(differenceOf(lines[2], work.live<NoiseKind>()), "");
@@ -254,7 +254,7 @@ private Q_SLOTS:
         ui.window.document().openPicture(picture);
         QVERIFY(ui.settle());
         QCOMPARE(copied(ui).front(), "");
-        QVERIFY(ui.waitForBanner("not a file yet"));
+        QVERIFY(ui.waitForMessage("not a file yet"));
     }
 };
 

@@ -1,5 +1,7 @@
 #include "ui/driver.h"
 
+#include "window/appearance.h"
+
 #include <QAbstractItemView>
 #include <QAction>
 #include <QApplication>
@@ -12,6 +14,8 @@
 #include <QPushButton>
 #include <QSettings>
 #include <QTest>
+
+#include <cmath>
 
 namespace jostle::testing {
 namespace {
@@ -34,12 +38,14 @@ void Driver::prepare(const std::string& folder) {
     QCoreApplication::setOrganizationName("jostle-test");
     QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.c_str());
-    QApplication::setStyle("Fusion");
+    prepareAppearance();
     qputenv("XDG_CACHE_HOME", folder.c_str());
     qputenv("XDG_DATA_HOME", folder.c_str());
 }
 
 Driver::Driver(const StudyRequest& request) {
+    // On a slow machine, curves would otherwise pause before their end.
+    window.work().setSampleSeconds(INFINITY);
     window.resize(1280, 720);
     window.show();
     window.activateWindow();
@@ -133,22 +139,27 @@ void Driver::drop(const std::vector<std::string>& paths) {
     QCoreApplication::sendEvent(&window, &release);
 }
 
-QString Driver::banners() const {
+QString Driver::messages() {
     QStringList texts;
-    for (const auto* label : window.findChildren<QLabel*>("bannerText"))
-        if (label->isVisible())
-            texts << label->text();
+    for (const Messages::Entry& entry : window.messages().entries())
+        texts << entry.notice.text;
     return texts.join('\n');
 }
 
-bool Driver::waitForBanner(const QString& part) const {
-    return QTest::qWaitFor([&] { return banners().contains(part); }, patience);
+bool Driver::waitForMessage(const QString& part) {
+    return QTest::qWaitFor([&] { return messages().contains(part); }, patience);
 }
 
 void Driver::applyRemedy() const {
-    const auto buttons = window.findChildren<QPushButton*>("bannerRemedy");
-    require(!buttons.isEmpty() && buttons.back()->isVisible(), "No banner offers a remedy.");
-    QTest::mouseClick(buttons.back(), Qt::LeftButton);
+    const auto newestButton = [this]() -> QPushButton* {
+        QList<QPushButton*> buttons = window.findChildren<QPushButton*>("noticeRemedy");
+        buttons.removeIf([](const QPushButton* button) { return !button->isVisible(); });
+        return buttons.isEmpty() ? nullptr : buttons.back();
+    };
+    if (newestButton() == nullptr)
+        click("messages");
+    require(newestButton() != nullptr, "No message offers a remedy.");
+    QTest::mouseClick(newestButton(), Qt::LeftButton);
 }
 
 } // namespace jostle::testing

@@ -45,8 +45,9 @@ public:
 
     void drop(const std::vector<std::string>& paths);
 
-    QString banners() const;
-    bool waitForBanner(const QString& part) const;
+    /// Returns all that the badge lists, whether or not it has faded from the page.
+    QString messages();
+    bool waitForMessage(const QString& part);
     void applyRemedy() const;
 
     const ComparisonRequest& view() { return window.document().view().comparison; }

@@ -41,7 +41,7 @@ class ExperimentTest : public QObject {
     static bool save(Driver& ui, const std::string& path) {
         ui.trigger("Save experiment as…");
         ui.answerDialog(path);
-        return ui.waitForBanner(QString("Saved %1.").arg(fileName(path).c_str())) && rest(ui);
+        return ui.waitForMessage(QString("Saved %1.").arg(fileName(path).c_str())) && rest(ui);
     }
 
     static QImage picture(Driver& ui, const char* page) {
@@ -49,9 +49,7 @@ class ExperimentTest : public QObject {
         ui.trigger(page);
         if (!QTest::qWaitForWindowActive(&ui.window) || !ui.settle(true))
             refuse("The window didn't settle.");
-        for (const auto* button : ui.window.findChildren<QAbstractButton*>())
-            if (button->accessibleName() == "Dismiss")
-                const_cast<QAbstractButton*>(button)->click();
+        ui.window.messages().dismissAll({});
         if (QWidget* focused = ui.window.focusWidget())
             focused->clearFocus();
         QTest::qWait(100);
@@ -175,10 +173,10 @@ private Q_SLOTS:
                 ui.view().seed == 9);
         QVERIFY(work.live<CurveKind>().hasPins() && work.live<NoiseKind>().hasPins() &&
                 work.training.run().stages.size() == 3);
-        QVERIFY(!ui.window.experiments().hasUnsavedWork() && !ui.banners().contains("changed"));
+        QVERIFY(!ui.window.experiments().hasUnsavedWork() && !ui.messages().contains("changed"));
         ui.trigger("HTML report…");
         ui.answerDialog(scratch_.path("report.html"));
-        QVERIFY(ui.waitForBanner("Saved report.html"));
+        QVERIFY(ui.waitForMessage("Saved report.html"));
         const QString page = QString::fromStdString(readFile(scratch_.path("report.html")));
         QVERIFY(page.count("<h2") >= 11 && page.count("data:image/png") >= 10 && page.contains("FedAvgM"));
     }
@@ -187,17 +185,17 @@ private Q_SLOTS:
         const std::string path = copyOfFixture("moved");
         fs::rename(scratch_.path("moved/learner.onnx"), scratch_.path("found.onnx"));
         Driver ui({.limit = 2});
-        QVERIFY(open(ui, path) && ui.waitForBanner("needs learner.onnx"));
+        QVERIFY(open(ui, path) && ui.waitForMessage("needs learner.onnx"));
         QCOMPARE(ui.window.document().study()->samples.size(), 2U);
         ui.applyRemedy();
         ui.answerDialog(scratch_.path("found.onnx"));
         QVERIFY(rest(ui) && ui.window.windowTitle().startsWith("study.jostle* – found.onnx"));
-        QVERIFY(!ui.banners().contains("changed"));
+        QVERIFY(!ui.messages().contains("changed"));
         ui.trigger("Save experiment");
         QVERIFY(rest(ui));
 
         scratch_.write("moved/toy/test/0.png", randomImage(8, 8, 1, 1));
-        QVERIFY(open(ui, path) && ui.waitForBanner("The data in test has changed"));
+        QVERIFY(open(ui, path) && ui.waitForMessage("The data in test has changed"));
         ui.trigger("Explore");
         QVERIFY(ui.settle(true));
         QVERIFY(std::ranges::any_of(ui.window.work().live<CurveKind>().chart<Plot>({}).series,
@@ -205,7 +203,7 @@ private Q_SLOTS:
 
         QVERIFY(
             open(ui, scratch_.write("newer.jostle", "{\"format\": \"jostle-experiment\", \"version\": 9}")));
-        QVERIFY(ui.waitForBanner("newer version") && ui.window.windowTitle().startsWith("study.jostle"));
+        QVERIFY(ui.waitForMessage("newer version") && ui.window.windowTitle().startsWith("study.jostle"));
     }
 
     void resultsKeepTheHashOfTheModelThatMadeThem() {
@@ -238,7 +236,7 @@ private Q_SLOTS:
         QVERIFY(QTest::qWaitFor([&] { return live.run<CurveKind>().resultSoFar().samples > 0; }, 240000));
         ui.trigger("Save experiment as…");
         ui.answerDialog(scratch_.path("running.jostle"));
-        QVERIFY(ui.waitForBanner("Saved running"));
+        QVERIFY(ui.waitForMessage("Saved running"));
         const Experiment saved = readProject(scratch_.path("running.jostle"), {}).experiments.at(1);
         QVERIFY(saved.done() > 0);
         QVERIFY(saved.done() < 1);
@@ -250,7 +248,7 @@ private Q_SLOTS:
         QVERIFY(open(ui, copyOfFixture("left")));
         ui.window.document().changeView([](View& view) { view.comparison.eps = 0.123; });
         ui.window.document().openModel(twoHeadLearner(scratch_, true).c_str());
-        QVERIFY(ui.waitForBanner("The earlier work was not saved") && rest(ui));
+        QVERIFY(ui.waitForMessage("The earlier work was not saved") && rest(ui));
         QVERIFY(save(ui, scratch_.path("other.jostle")));
         const Project draft = readProject(Draft::abandoned().at(0).filePath().toStdString(), {});
         QVERIFY(draft.study.model.ends_with("learner.onnx") && draft.view.comparison.eps == 0.123);
@@ -274,7 +272,7 @@ private Q_SLOTS:
         Driver ui({.limit = 2});
         QVERIFY(open(ui, scratch_.path("pasted.jostle")));
         QVERIFY(ui.window.document().study()->samples.store->image(0).pixels == pixels);
-        QVERIFY(!ui.banners().contains("changed"));
+        QVERIFY(!ui.messages().contains("changed"));
     }
 
     void unsavedWorkIsOfferedBackAfterACrash() {
@@ -284,11 +282,11 @@ private Q_SLOTS:
             QVERIFY(QTest::qWaitFor([&] { return !drafts().isEmpty(); }, 60000));
             Driver beside({.limit = 2});
             beside.window.experiments().offerRecovery();
-            QVERIFY(!beside.banners().contains("unsaved"));
+            QVERIFY(!beside.messages().contains("unsaved"));
         } // Without a close event.
         Driver ui({.limit = 2});
         ui.window.experiments().offerRecovery();
-        VERIFY_CONTAINS(ui.banners(), "There is unsaved work");
+        VERIFY_CONTAINS(ui.messages(), "There is unsaved work");
         ui.applyRemedy();
         QVERIFY(rest(ui));
         QCOMPARE(ui.view().eps, 0.123);
@@ -376,7 +374,7 @@ private Q_SLOTS:
                    .data = {scratch_.path(mark)}});
         QVERIFY(visitEveryPage(ui));
         ui.drop({scratch_.write(mark + "broken.onnx", "x")});
-        QVERIFY(ui.waitForBanner("broken.onnx"));
+        QVERIFY(ui.waitForMessage("broken.onnx"));
         int seen = 0;
         QStringList markup;
         const auto check = [&](const QString& text, bool isRich) {
@@ -408,7 +406,7 @@ private Q_SLOTS:
         net.dense(net.node("Flatten", {net.node("GlobalAveragePool", {net.node("Sum", branches)})}), 2000, 3);
         Driver ui({.limit = 2});
         ui.drop({net.save(scratch_.path("hungry.onnx")), scratch_.write("one.png", randomImage(8, 8, 1, 0))});
-        QVERIFY2(ui.waitForBanner("GB of memory"), qPrintable(ui.banners()));
+        QVERIFY2(ui.waitForMessage("GB of memory"), qPrintable(ui.messages()));
         ui.window.document().open({.limit = 3});
         ui.type("epsField", "0.1");
         QVERIFY(ui.settle(true) && ui.window.work().live<CurveKind>().state() == LiveJob::State::Done);

@@ -24,20 +24,21 @@ private Q_SLOTS:
         LocalHub hub(fixture("models/timm-resnet"), scratch_.path("hub"));
         Driver ui({.limit = 4});
         const auto get = [&] {
-            ui.click("getModel");
+            ui.trigger("Get a model…");
             ui.type("hubName", "https://example.org/owner/name/tree/main");
         };
-        ui.click("getModel");
+        ui.trigger("Get a model…");
         QCOMPARE(ui.find<QLineEdit>("hubName")->text(), "timm/mobilenetv2_100.ra_in1k");
         ui.click("hubGet");
-        QVERIFY(ui.waitForBanner("Can't get timm/mobilenetv2_100.ra_in1k"));
+        QVERIFY(ui.waitForMessage("Can't get timm/mobilenetv2_100.ra_in1k"));
 
         hub.cutAfter = 5000;
         hub.stalls = true;
         get();
         QVERIFY(QTest::qWaitFor([&] { return !hub.takeRequests().filter("GET /store").isEmpty(); }, 60000));
-        ui.click("stop");
-        QVERIFY(ui.waitForBanner("download was stopped") && ui.window.windowTitle().contains("Fashion"));
+        VERIFY_CONTAINS(ui.messages(), "Downloading model.safetensors: 0.0 of");
+        ui.applyRemedy();
+        QVERIFY(ui.waitForMessage("download was stopped") && ui.window.windowTitle().contains("Fashion"));
 
         hub.cutAfter = -1;
         get();
@@ -49,7 +50,7 @@ private Q_SLOTS:
         Driver ui({.limit = 4});
         QVERIFY(!ui.find("step")->isVisible() && !ui.find("outputNodes")->isVisible());
         ui.drop({fixture("models/checkpoint-if")});
-        QVERIFY(ui.settle() && ui.waitForBanner("from \"image\" to \"logits\""));
+        QVERIFY(ui.settle() && ui.waitForMessage("from \"image\" to \"logits\""));
         QCOMPARE(ui.find<QComboBox>("step")->currentText(), "10");
         ui.choose("step", "9");
         ui.type("outputNodes", "Tanh");
@@ -57,7 +58,7 @@ private Q_SLOTS:
         QVERIFY(ui.window.document().study()->network().file().step == 9 &&
                 ui.window.document().study()->head().width == 6);
         ui.type("outputNodes", "nothing");
-        QVERIFY(ui.waitForBanner("no node \"nothing\"") &&
+        QVERIFY(ui.waitForMessage("no node \"nothing\"") &&
                 ui.find<QLineEdit>("outputNodes")->text() == "Tanh");
         ui.trigger("Weights");
         VERIFY_CONTAINS(ui.find<QLabel>("ignoredTensors")->toolTip(), "linear/kernel/Adam");

@@ -67,11 +67,11 @@ private Q_SLOTS:
         const int target = clickBar(ui, 3);
         QVERIFY(ui.settle() && ui.shown().success && ui.shown().target() == target);
         QVERIFY(panes(ui).attackedBars[0].classIndex == target && !panes(ui).attackedBars[0].mark.isEmpty());
-        ui.click("clearTarget");
+        QCOMPARE(ui.find<QComboBox>("targetBox")->currentText(), panes(ui).attackedBars[0].label);
+        ui.type("target", "");
         QVERIFY(ui.settle() && !ui.shown().target());
 
-        ui.click("optionsButton");
-        ui.click("leastLikely");
+        ui.choose("targetBox", "least likely");
         QVERIFY(ui.settle());
         const std::vector<float>& clean = ui.shown().clean[0];
         QCOMPARE(ui.shown().target().value(), std::ranges::min_element(clean) - clean.begin());
@@ -131,10 +131,10 @@ private Q_SLOTS:
 
         ui.trigger("Save mask…");
         ui.answerDialog(scratch_.path("mask.png"));
-        QVERIFY(ui.waitForBanner("Saved mask.png"));
+        QVERIFY(ui.waitForMessage("Saved mask.png"));
         QTest::mouseClick(view, Qt::RightButton, {}, view->panes().pictures[0].center().toPoint());
         QCOMPARE(ui.view().mask->pixels[14 * 28 + 14], 0.0F);
-        ui.click("clearMask");
+        ui.trigger("Clear mask");
         QVERIFY(!ui.view().mask);
         ui.trigger("Open mask…");
         ui.answerDialog(scratch_.path("mask.png"));
@@ -152,7 +152,7 @@ private Q_SLOTS:
         ui.click("allHeads");
         QVERIFY(ui.settle() && ui.shown().success && panes(ui).attackedBars.back().kind == Bar::Kind::Wrong);
         ui.choose("explanation", "Grad-CAM");
-        QVERIFY(ui.waitForBanner("needs a convolution"));
+        QVERIFY(ui.waitForMessage("needs a convolution"));
     }
 
     void theGalleryFiltersSortsAndOpensImages() {
@@ -210,10 +210,10 @@ private Q_SLOTS:
         ui.trigger("Keep the source's size");
         ui.trigger("Adversarial image…");
         ui.answerDialog(scratch_.path("one.jpg"));
-        QVERIFY(ui.waitForBanner("it fools the model. Compression"));
+        QVERIFY(ui.waitForMessage("it fools the model. Compression"));
         ui.trigger("As PNG…");
         ui.answerDialog(scratch_.path("set"));
-        QVERIFY(ui.waitForBanner("Saved 12 images"));
+        QVERIFY(ui.waitForMessage("Saved 12 images"));
         ui.applyRemedy();
         QVERIFY(ui.settle() && ui.window.document().study()->isLabelled() &&
                 ui.shown().verdict == Verdict::AlreadyWrong);

@@ -52,7 +52,7 @@ class RandomMovesTest : public QObject {
         QList<QWidget*> controls = ui.window.findChildren<QWidget*>();
         controls.removeIf([](const QWidget* each) {
             return !each->isVisible() || !each->isEnabled() || each->accessibleName().isEmpty() ||
-                   each->objectName() == "getModel" || opensAMenu(each);
+                   opensAMenu(each);
         });
         QWidget* control = anyOf(controls);
         if (qobject_cast<QComboBox*>(control) != nullptr || control->inherits("QAbstractSpinBox")) {

@@ -93,12 +93,12 @@ private Q_SLOTS:
 
         ui.click("saveTrained");
         ui.answerDialog(scratch_.path("saved.onnx"));
-        QVERIFY(ui.waitForBanner("Saved saved.onnx"));
+        QVERIFY(ui.waitForMessage("Saved saved.onnx"));
         QVERIFY(sameWeights(openStudy({.model = scratch_.path("saved.onnx")}).network().weights(),
                             training(ui).run().weights));
         ui.trigger("Save table…", "training");
         ui.answerDialog(scratch_.path("rounds.csv"));
-        QVERIFY(ui.waitForBanner("Saved rounds.csv"));
+        QVERIFY(ui.waitForMessage("Saved rounds.csv"));
         QVERIFY(readFile(scratch_.path("rounds.csv")).starts_with("round,head,training_loss,loss,accuracy"));
 
         ui.click("useModel");
@@ -159,10 +159,10 @@ private Q_SLOTS:
         ui.type("frozen", "");
         ui.choose("trainingMode", "In one place");
         ui.trigger("None", "testDataMenu");
-        QVERIFY(ui.waitForBanner("no test data") && !ui.find("rounds")->isVisible());
+        QVERIFY(ui.waitForMessage("no test data") && !ui.find("rounds")->isVisible());
         ui.type("weight-decay", "1000");
         ui.type("lr", "1e6");
-        QVERIFY(train(ui) && ui.waitForBanner("diverged in epoch"));
+        QVERIFY(train(ui) && ui.waitForMessage("diverged in epoch"));
     }
 };
 

@@ -97,7 +97,7 @@ private Q_SLOTS:
         QVERIFY(ui.settle() && ui.view().level == 2);
         VERIFY_CONTAINS(ui.find<QTableView>("tensorValues")->model()->index(0, 0).data().toString(), " → ");
         ui.type("noiseField", "40");
-        QVERIFY(ui.waitForBanner("bits from 2 to 16"));
+        QVERIFY(ui.waitForMessage("bits from 2 to 16"));
 
         showTab(ui, 1);
         QVERIFY(ui.settle(true));
@@ -135,7 +135,7 @@ private Q_SLOTS:
         QCOMPARE(ui.window.size(), QSize(1280, 720));
         ui.trigger("Save table…", "loss-surface");
         ui.answerDialog(scratch_.path("surface.csv"));
-        QVERIFY(ui.waitForBanner("Saved surface.csv"));
+        QVERIFY(ui.waitForMessage("Saved surface.csv"));
     }
 
     void theSavedModelIsTheOneOnScreen() {
@@ -145,7 +145,7 @@ private Q_SLOTS:
         ui.click("redraw");
         ui.click("saveModel");
         ui.answerDialog(scratch_.path("noisy.onnx"));
-        QVERIFY(ui.waitForBanner("Saved noisy.onnx") && ui.settle());
+        QVERIFY(ui.waitForMessage("Saved noisy.onnx") && ui.settle());
         const Study saved = openStudy({.model = scratch_.path("noisy.onnx"), .data = {"sample:fashion"}});
         QVERIFY(Explorer(saved).predict(*ui.shown().adversarial) == ui.shown().attacked);
 
@@ -174,7 +174,7 @@ private Q_SLOTS:
     void aTableIsShownAsBars() {
         Driver ui({.model = featureModel(scratch_, {3, 8, 2})});
         ui.drop({scratch_.write("rows.csv", "depth,mass,age,kind\n1,20,3,a\n4,50,6,b\n7,80,9,a\n")});
-        QVERIFY(ui.settle(true) && ui.waitForBanner("taken from \"kind\""));
+        QVERIFY(ui.settle(true) && ui.waitForMessage("taken from \"kind\""));
         ui.type("epsField", "2");
         ui.type("bounds", "data");
         QVERIFY(ui.settle());

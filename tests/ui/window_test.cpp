@@ -52,7 +52,7 @@ private Q_SLOTS:
         Driver ui({.limit = 40});
         QVERIFY(ui.settle(true));
         QVERIFY(ui.shown().verdict == Verdict::Fooled);
-        QCOMPARE(ui.banners(), QString());
+        QCOMPARE(ui.messages(), QString());
         QCOMPARE(ui.window.size(), QSize(1280, 720));
         const Study& study = *ui.window.document().study();
         const Curve expected = attackCurve(study, {{}, ui.window.document().epsScale().grid});
@@ -108,17 +108,17 @@ private Q_SLOTS:
         ui.type("epsField", "3/255");
         QCOMPARE(ui.view().eps, 3.0 / 255);
         ui.type("epsField", "50");
-        VERIFY_CONTAINS(ui.banners(), "did you mean 50/255?");
+        VERIFY_CONTAINS(ui.messages(), "did you mean 50/255?");
         QCOMPARE(ui.find<QLineEdit>("epsField")->text(), "3/255");
         ui.applyRemedy();
         QCOMPARE(ui.view().eps, 50.0 / 255);
         ui.type("epsField", "0,9");
         QVERIFY(ui.view().eps == 0.9 && ui.window.document().epsScale().largest() == 0.9);
         ui.type("noiseField", "lots");
-        VERIFY_CONTAINS(ui.banners(), "not a number");
+        VERIFY_CONTAINS(ui.messages(), "not a number");
         ui.type("noiseField", "5%");
         QCOMPARE(ui.view().level, 0.05);
-        QCOMPARE(ui.banners(), QString());
+        QCOMPARE(ui.messages(), QString());
     }
 
     void optionsReachTheAttackAndTheNoise() {
@@ -126,8 +126,8 @@ private Q_SLOTS:
         ui.choose("attack", "PGD");
         ui.choose("norm", "L2");
         ui.type("epsField", "5");
-        ui.click("optionsButton");
         ui.type("target", "8");
+        ui.click("optionsButton");
         ui.type("steps", "25");
         if (ui.find("bf16")->isEnabled()) {
             QTest::keyClick(ui.find("bf16"), Qt::Key_Space);
@@ -194,7 +194,7 @@ private Q_SLOTS:
         const std::string path = scratch_.path("adversarial.png");
         QTest::keyClick(&ui.window, Qt::Key_E, Qt::ControlModifier);
         ui.answerDialog(path);
-        QVERIFY(ui.waitForBanner("it fools the model"));
+        QVERIFY(ui.waitForMessage("it fools the model"));
         QVERIFY(relativeError(readImage(path).pixels, ui.shown().adversarial->pixels) < 1e-6);
 
         QVERIFY(ui.settle(true));
@@ -207,11 +207,11 @@ private Q_SLOTS:
         for (const auto& [entry, menu, name, start] : exports) {
             ui.trigger(entry, menu);
             ui.answerDialog(scratch_.path(name));
-            QVERIFY(ui.waitForBanner(QString("Saved ") + name));
+            QVERIFY(ui.waitForMessage(QString("Saved ") + name));
             QVERIFY(readFile(scratch_.path(name)).starts_with(start));
         }
         ui.trigger("Copy figure", "accuracy-vs-eps");
-        QVERIFY(ui.waitForBanner("Copied"));
+        QVERIFY(ui.waitForMessage("Copied"));
         QCOMPARE(QApplication::clipboard()->image().size(), QSize(1280, 800));
     }
 
@@ -228,14 +228,14 @@ private Q_SLOTS:
         QVERIFY(ui.settle() && ui.shown().success);
         ui.trigger("Adversarial image…");
         ui.answerDialog(scratch_.path("lost.png"));
-        QVERIFY(ui.waitForBanner("No 8-bit image within ε"));
+        QVERIFY(ui.waitForMessage("No 8-bit image within ε"));
         ui.applyRemedy();
         QCOMPARE(ui.view().eps, 1.0 / 255);
     }
 
     void opensByDialogDropPasteAndRecentFiles() {
         Driver ui(few_);
-        ui.click("openModel");
+        ui.trigger("Open model…");
         ui.answerDialog(otherModel());
         QVERIFY(ui.settle() && !ui.window.work().comparison.result() && !ui.find("epsSlider")->isEnabled());
 
@@ -245,11 +245,11 @@ private Q_SLOTS:
         QVERIFY(ui.settle(true) && showsWhatAFreshRunGives(ui));
         QCOMPARE(ui.find<QLabel>("imageCount")->text(), "3 images, no labels");
         VERIFY_CONTAINS(ui.find<PlotView>("attackPlot")->plot().subtitle, "clean predictions");
-        VERIFY_CONTAINS(ui.banners(), "is a guess");
+        VERIFY_CONTAINS(ui.messages(), "is a guess");
         ui.choose("preprocessing", "Mean and std");
         QVERIFY(ui.settle());
         ui.type("mean", "0.1, 0.2, 0.3");
-        QVERIFY(ui.settle() && ui.banners().isEmpty() && !ui.find("guess")->isVisible());
+        QVERIFY(ui.settle() && ui.messages().isEmpty() && !ui.find("guess")->isVisible());
         QCOMPARE(ui.window.document().study()->classifier.preprocessing.mean[2], 0.3F);
 
         QImage red(10, 10, QImage::Format_RGB32);
@@ -261,7 +261,7 @@ private Q_SLOTS:
         QVERIFY(ui.window.work().live<CurveKind>().run<CurveKind>().resultSoFar().measure ==
                 Curve::Measure::Probability);
 
-        Q_EMIT ui.window.menuBar()->actions()[0]->menu()->aboutToShow();
+        Q_EMIT ui.window.findChild<QMenuBar*>()->actions()[0]->menu()->aboutToShow();
         for (QAction* recent : ui.find<QMenu>("recent")->actions())
             if (recent->text().endsWith("dropped"))
                 recent->trigger();
@@ -274,14 +274,14 @@ private Q_SLOTS:
         const auto study = ui.window.document().study();
         for (const char* name : {"broken.onnx", "broken.png"}) {
             ui.drop({scratch_.write(name, "<b>nonsense</b>")});
-            QVERIFY(ui.waitForBanner(name));
+            QVERIFY(ui.waitForMessage(name));
             QCOMPARE(ui.window.document().study().get(), study.get());
         }
         ui.drag("epsSlider", 0.2, 0.4, 5);
         QVERIFY(ui.settle() && showsWhatAFreshRunGives(ui));
 
         Driver fresh({.model = scratch_.path("broken.onnx")});
-        VERIFY_CONTAINS(fresh.banners(), "broken.onnx");
+        VERIFY_CONTAINS(fresh.messages(), "broken.onnx");
         QVERIFY(fresh.window.work().comparison.result());
     }
 

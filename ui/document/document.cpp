@@ -89,18 +89,26 @@ Document::Document() {
             Q_EMIT openFailed(message);
     });
     connect(&downloader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
-        if (outcome != Worker::Outcome::Done) {
+        if (outcome != Worker::Outcome::Done)
             wanted_ = study_ ? study_->request : StudyRequest();
-            Q_EMIT openFailed(outcome == Worker::Outcome::Failed
-                                  ? message
-                                  : "The download was stopped. The next try goes on from there.");
-        }
+        if (outcome == Worker::Outcome::Failed)
+            Q_EMIT openFailed(message);
+        else if (outcome == Worker::Outcome::Stopped)
+            Q_EMIT downloadStopped();
         Q_EMIT loadingChanged();
     });
 }
 
 bool Document::canExplore() const {
     return study_ && study_->samples.size() > 0 && study_->head().classCount() > 0;
+}
+
+QString Document::whyNotExplore() const {
+    if (!study_)
+        return "No model is open yet.";
+    if (study_->samples.size() == 0)
+        return study_->classifier.input().isImage ? "Open some images first." : "Open a table of data first.";
+    return canExplore() ? "" : "This head gives a raw number, and not classes.";
 }
 
 void Document::open(const StudyRequest& request, const Setup& setup) {
@@ -284,7 +292,7 @@ void Document::start(Load load) {
     }
     // On its own worker, since curves and training wait for the loader.
     loader_.discard();
-    download_ = {"Opening…", 0};
+    download_ = {"Looking for " + QString::fromStdString(load.request.model).remove("hub:") + "…", 0};
     downloader_.submit([this, load = std::move(load)](const JobContext& job) {
         const auto shouldStop = [&] {
             job.control.checkpoint();

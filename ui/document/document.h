@@ -62,6 +62,8 @@ public:
 
     /// Whether there are images, and classes to attack.
     bool canExplore() const;
+    /// Says what is lacking for that, or returns an empty text.
+    QString whyNotExplore() const;
     /// A new place for a pasted image or a trained model, which lasts as long as the document.
     std::string temporaryPath(const QString& name);
     /// Returns the folder with its slash, or an empty text while there is none.
@@ -80,6 +82,7 @@ Q_SIGNALS:
     void leaving(bool forExperiment);
     void opened(bool sameFiles);
     void openFailed(const QString& message);
+    void downloadStopped();
     void viewChanged();
     /// `openPaths` was given an experiment, which it leaves to whoever keeps those.
     void experimentWanted(const QString& path);

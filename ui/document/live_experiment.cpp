@@ -9,6 +9,20 @@
 
 namespace jostle {
 
+namespace {
+
+/// Returns how many samples every number of the result has been measured on, or 0 if it doesn't say.
+size_t samplesScored(const Experiment& experiment) {
+    const auto samplesOf = [](const auto& run) -> size_t {
+        if constexpr (requires { run.result->samples; })
+            return run.result ? run.result->samples : 0;
+        return 0;
+    };
+    return std::visit(samplesOf, experiment.run);
+}
+
+} // namespace
+
 LiveExperiment::LiveExperiment(Document& document, Pins& pins, AnyRun blank, Wish wish)
     : LiveJob(document, false), pins_(pins), blank_(std::move(blank)), wish_(std::move(wish)),
       shown_{.run = blank_} {
@@ -92,7 +106,9 @@ void LiveExperiment::restart() {
     shown_ = shown_.withoutResult();
     start([this, study = study_, wanted = shown_](const JobContext& context) {
         Mailbox<Experiment> mailbox(context, [this](Experiment newest) {
+            const bool hasMoreSamples = samplesScored(newest) > samplesScored(shown_);
             shown_ = std::move(newest);
+            pauseIfSampled(hasMoreSamples);
             Q_EMIT changed();
         });
         const RunContext lent{.control = context.control, .picture = shownPicture};
@@ -114,9 +130,9 @@ Charts LiveExperiment::charts() const {
     if (!hasRequest())
         return {};
     Charts charts = chartsOf({*study_, pins_.all()}, shown_);
-    if (state() != State::Stopped)
+    if (state() != State::Stopped && state() != State::Sampled)
         return charts;
-    const QString mark = "Stopped early · ";
+    const QString mark = state() == State::Stopped ? "Stopped early · " : "A first sample · ";
     for (Chart& chart : charts) {
         if (auto* plot = std::get_if<Plot>(&chart))
             plot->subtitle.prepend(mark);
@@ -158,7 +174,7 @@ bool LiveExperiment::canPin() const {
         return !pin.isStale && pin.study == shown_.study && pin.hashes.model == shown_.hashes.model &&
                pin.hasSameRequest(shown_);
     };
-    const bool hasEnded = state() == State::Done || state() == State::Stopped;
+    const bool hasEnded = state() == State::Done || state() == State::Stopped || state() == State::Sampled;
     return hasEnded && shown_.canBePinned() && std::ranges::none_of(pins_.all(), isThisOne);
 }
 

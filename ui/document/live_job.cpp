@@ -10,7 +10,7 @@ LiveJob::LiveJob(Document& document, bool watched) : document_(document), watche
 
 void LiveJob::end(Worker::Outcome outcome, const QString& message) {
     failure_ = message;
-    seconds_ = running_.seconds();
+    seconds_ = secondsTaken();
     switch (outcome) {
     case Worker::Outcome::Done:
         state_ = State::Done;
@@ -36,6 +36,8 @@ void LiveJob::setWatched(bool watched) {
 void LiveJob::start(Worker::Job job) {
     state_ = State::Running;
     running_.restart();
+    seconds_ = 0;
+    wantsAll_ = false;
     worker_.submit(std::move(job));
     Q_EMIT changed();
 }
@@ -48,9 +50,39 @@ void LiveJob::settle(State state) {
 }
 
 std::optional<double> LiveJob::secondsLeft() const {
-    if (state_ != State::Running || done() <= 0 || running_.seconds() < 0.5)
+    constexpr double tooEarly = 0.5;
+    const bool isKnown = state_ == State::Sampled || (state_ == State::Running && secondsTaken() >= tooEarly);
+    if (!isKnown || done() <= 0)
         return std::nullopt;
-    return running_.seconds() * (1 - done()) / done();
+    return secondsTaken() * (1 - done()) / done();
+}
+
+bool LiveJob::willPause() const {
+    if (state_ != State::Running || wantsAll_ || done() <= 0 || done() >= 1)
+        return false;
+    // Asking is not worth the user's while for a short remainder.
+    const double pausesAt = std::max(secondsTaken(), sampleSeconds_);
+    return secondsTaken() / done() > pausesAt + sampleSeconds_ / 2;
+}
+
+void LiveJob::pauseIfSampled(bool isEven) {
+    // An even result is worth pausing a little early for, or waiting a little longer.
+    const double due = sampleSeconds_ * (isEven ? 0.85 : 1.5);
+    if (secondsTaken() < due || !willPause())
+        return;
+    seconds_ = secondsTaken();
+    state_ = State::Sampled;
+    worker_.setPaused(true);
+}
+
+void LiveJob::measureTheRest() {
+    if (state_ != State::Sampled)
+        return;
+    wantsAll_ = true;
+    state_ = State::Running;
+    running_.restart();
+    worker_.setPaused(false);
+    Q_EMIT changed();
 }
 
 QString LiveJob::note() const {
@@ -62,6 +94,7 @@ QString LiveJob::note() const {
     case State::Stopped:
         return "Stopped.";
     case State::Empty:
+    case State::Sampled:
     case State::Done:
         break;
     }

@@ -3,6 +3,8 @@
 #include "core/stopwatch.h"
 #include "document/document.h"
 
+#include <cmath>
+
 namespace jostle {
 
 /// Background work that keeps itself up with the document, and that the status bar reports on.
@@ -10,7 +12,8 @@ class LiveJob : public QObject {
     Q_OBJECT
 
 public:
-    enum class State { Empty, Running, Done, Stopped, Failed };
+    /// A job that is `Sampled` has had its share of time, and waits to be asked for the rest.
+    enum class State { Empty, Running, Sampled, Done, Stopped, Failed };
 
     State state() const { return state_; }
     const QString& failure() const { return failure_; }
@@ -25,7 +28,14 @@ public:
     /// Says why there is nothing to show yet, if that is known.
     QString note() const;
     /// Returns the time that went into the work that is running or shown.
-    double secondsTaken() const { return state_ == State::Running ? running_.seconds() : seconds_; }
+    double secondsTaken() const { return seconds_ + (state_ == State::Running ? running_.seconds() : 0); }
+
+    /// Makes work that would take much longer pause after about this time, with the samples that it has done.
+    void setSampleSeconds(double seconds) { sampleSeconds_ = seconds; }
+    /// Whether the running work is expected to pause before its end.
+    bool willPause() const;
+    /// Goes on from the pause to the end.
+    void measureTheRest();
     /// Returns what an experiment file keeps of the job.
     virtual std::vector<Experiment> experiments() const { return {}; }
 
@@ -53,6 +63,8 @@ protected:
     void start(Worker::Job job);
     /// Drops the running job, if there is one.
     void settle(State state);
+    /// Call this with each new partial result. It `isEven` if all its numbers are of the same samples.
+    void pauseIfSampled(bool isEven);
     bool isWatched() const { return watched_; }
 
     Document& document_;
@@ -60,7 +72,9 @@ protected:
 private:
     void end(Worker::Outcome outcome, const QString& message);
 
-    double seconds_ = 0;
+    double seconds_ = 0; ///< This doesn't count the time since `running_` was last restarted.
+    double sampleSeconds_ = INFINITY;
+    bool wantsAll_ = false;
     State state_ = State::Empty;
     QString failure_;
     bool watched_;

@@ -30,12 +30,29 @@ Workspace::Workspace() {
     // Several pages use these two, so they run whichever page is in view.
     live<CurveKind>().setWatched(true);
     live<NoiseKind>().setWatched(true);
+    // These are made after the curves, so that they hear of a change once those have taken it in.
+    answers_.emplace_back(document, LiveAnswer::Under::Attack, &live<CurveKind>());
+    answers_.emplace_back(document, LiveAnswer::Under::Noise, &live<NoiseKind>());
+    answers_.emplace_back(document, LiveAnswer::Under::Both, nullptr);
+    constexpr double halfAMinute = 30;
+    setSampleSeconds(halfAMinute);
+}
+
+void Workspace::setSampleSeconds(double seconds) {
+    // The gallery goes through the set in order, so its first images are no fair sample.
+    for (LiveExperiment& experiment : experiments_)
+        if (&experiment != &live<GalleryKind>() && &experiment != &imageCurve())
+            experiment.setSampleSeconds(seconds);
+    for (LiveAnswer& answer : answers_)
+        answer.setSampleSeconds(seconds);
 }
 
 std::vector<LiveJob*> Workspace::jobs() {
     std::vector<LiveJob*> all;
     for (LiveExperiment& experiment : experiments_)
         all.push_back(&experiment);
+    for (LiveAnswer& answer : answers_)
+        all.push_back(&answer);
     all.insert(all.end(), {&epsFinder, &training});
     return all;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "document/eps_finder.h"
+#include "document/live_answer.h"
 #include "document/live_comparison.h"
 #include "document/live_experiment.h"
 #include "document/live_training.h"
@@ -25,7 +26,11 @@ public:
     /// This is a second curve along ε, which follows the current image of a set.
     LiveExperiment& imageCurve() { return experiments_.back(); }
 
+    /// These measure the accuracy where the sliders stand.
+    std::list<LiveAnswer>& answers() { return answers_; }
     std::vector<LiveJob*> jobs();
+    /// Sets the time after which a long curve or map pauses on the samples that it has done.
+    void setSampleSeconds(double seconds);
 
     Document document;
     Pins pins{document};
@@ -37,6 +42,7 @@ public:
 
 private:
     std::list<LiveExperiment> experiments_;
+    std::list<LiveAnswer> answers_;
 };
 
 } // namespace jostle

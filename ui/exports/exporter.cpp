@@ -6,6 +6,7 @@
 #include "figures/sweep_axes.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "widgets/controls.h"
 #include "widgets/messages.h"
 
 #include <QActionGroup>
@@ -18,6 +19,7 @@ namespace {
 
 const QString topic = "export";
 const QString setTopic = "export-set";
+const QString savingSet = "An adversarial set is still being saved.";
 
 QString fileNameFor(const LiveComparison::Result& shown, const QString& suffix) {
     return QFileInfo(qt(shown.study->samples.name(shown.comparison.request.sample)))
@@ -63,21 +65,39 @@ Exporter::Exporter(Workspace& work, Messages& messages, QWidget* window)
     });
 }
 
+/// Returns an empty text if the panes show the current settings.
+QString Exporter::whyNoImage() const {
+    const LiveComparison& comparison = work_.comparison;
+    if (!document_.canExplore())
+        return document_.whyNotExplore();
+    if (!comparison.failure().isEmpty())
+        return comparison.failure();
+    const bool isCurrent =
+        comparison.result() && comparison.result()->comparison.request == document_.view().comparison;
+    return isCurrent ? "" : "The attack is still running. Export it once the right pane shows its result.";
+}
+
 void Exporter::addImageEntries() {
-    menu_->addAction("&Adversarial image…", QKeySequence("Ctrl+E"), this, &Exporter::askForAdversarial);
-    menu_->addAction("&Perturbation…", this, &Exporter::askForPerturbation);
-    menu_->addAction("&Three panes…", QKeySequence("Ctrl+Shift+E"), this, [this] {
+    const auto add = [this](const QString& text, const QKeySequence& keys,
+                            const std::function<void()>& save) {
+        menu_->addAction(text, keys, this, [this, save] {
+            if (const QString excuse = whyNoImage(); excuse.isEmpty())
+                save();
+            else
+                messages_.post("excuse", {Notice::Level::Info, excuse});
+        });
+    };
+    add("&Adversarial image…", QKeySequence("Ctrl+E"), [this] { askForAdversarial(); });
+    add("&Perturbation…", {}, [this] { askForPerturbation(); });
+    add("&Three panes…", QKeySequence("Ctrl+Shift+E"), [this] {
         askForFigure(fileNameFor(*work_.comparison.result(), "attack"),
                      figureOf(work_.comparison.result()->triptych));
     });
-    menu_->addAction("&Copy three panes", QKeySequence("Ctrl+Shift+C"), this,
-                     [this] { copyFigure(figureOf(work_.comparison.result()->triptych)); });
-    const auto enable = [this, actions = menu_->actions()] {
-        for (QAction* action : actions)
-            action->setEnabled(work_.comparison.result() != nullptr);
-    };
-    connect(&work_.comparison, &LiveComparison::changed, this, enable);
-    enable();
+    add("&Copy three panes", QKeySequence("Ctrl+Shift+C"),
+        [this] { copyFigure(figureOf(work_.comparison.result()->triptych)); });
+    connect(&document_, &Document::opened, this, [this, first = menu_->actions().front()] {
+        first->setText(document_.study()->samples.areFeatures ? "&Adversarial row…" : "&Adversarial image…");
+    });
     menu_->addSeparator();
 }
 
@@ -90,8 +110,14 @@ void Exporter::addSetEntries() {
                       [this, ending](const std::string& folder) { saveSet(folder, ending); });
         });
     const auto enable = [this, menu] {
-        menu->setEnabled(document_.canExplore() && !document_.study()->samples.areFeatures &&
-                         !setWorker_.isBusy());
+        QString excuse = document_.whyNotExplore();
+        if (setWorker_.isBusy())
+            excuse = savingSet;
+        else if (excuse.isEmpty() && document_.study()->samples.areFeatures)
+            excuse = "Only a set of images can be exported whole. Export → Adversarial row saves one row of "
+                     "a table.";
+        setExcuse(menu->menuAction(), excuse);
+        menu->setEnabled(excuse.isEmpty());
     };
     connect(&document_, &Document::opened, this, enable);
     connect(&setWorker_, &Worker::ended, this,
@@ -101,8 +127,8 @@ void Exporter::addSetEntries() {
                     messages_.post(setTopic, {Notice::Level::Error, message});
                 else if (outcome == Worker::Outcome::Stopped)
                     messages_.post(setTopic,
-                                  {Notice::Level::Info,
-                                   "Stopped. The set's labels.csv lists the images that were finished."});
+                                   {Notice::Level::Info,
+                                    "Stopped. The set's labels.csv lists the images that were finished."});
             });
     enable();
 }
@@ -128,12 +154,16 @@ QMenu* Exporter::submenu(const QString& fileName) const {
 
 void Exporter::addModelEntries() {
     QAction* perturbed = menu_->addAction("Perturbed &model…", this, &Exporter::askForModel);
-    perturbed->setEnabled(false);
-    connect(&document_, &Document::opened, perturbed, [perturbed] { perturbed->setEnabled(true); });
+    setExcuse(perturbed, "No model is open yet.");
+    connect(&document_, &Document::opened, perturbed, [perturbed] { setExcuse(perturbed, {}); });
     QAction* trained = menu_->addAction("T&rained model…", this, &Exporter::askForTrainedModel);
-    trained->setEnabled(false);
-    connect(&work_.training, &LiveJob::changed, trained,
-            [this, trained] { trained->setEnabled(work_.training.hasTrained()); });
+    const auto enable = [this, trained] {
+        setExcuse(trained, work_.training.hasTrained()
+                               ? ""
+                               : "No model has been trained yet. The Train page does that.");
+    };
+    connect(&work_.training, &LiveJob::changed, trained, enable);
+    enable();
 }
 
 QMenu* Exporter::addExperiment(LiveExperiment& live, const QString& title, const QString& fileName,
@@ -206,8 +236,13 @@ QMenu* Exporter::addResult(Source& source, const QString& title, const QString& 
                   });
     });
     menu->addAction("&Copy figure", this, [=, this] { copyFigure(result.figure()); });
-    menu->setEnabled(false);
-    connect(&source, &Source::changed, menu, [=] { menu->setEnabled(result.exists()); });
+    const auto enable = [=] {
+        setExcuse(menu->menuAction(),
+                  result.exists() ? "" : "This has no result yet. It is measured while its page is in view.");
+        menu->setEnabled(result.exists());
+    };
+    connect(&source, &Source::changed, menu, enable);
+    enable();
     return menu;
 }
 
@@ -218,9 +253,10 @@ void Exporter::saveSet(const std::string& folder, const std::string& extension) 
         gallery.hasRequest()
             ? gallery.run<GalleryKind>().request
             : GalleryKind::requestFor(*document_.study(), document_.view(), document_.ranges()).value();
-    messages_.post(setTopic, {Notice::Level::Info, "Saving the adversarial set…", "Stop",
-                             [this] { setWorker_.stop(); }});
+    messages_.post(setTopic, {Notice::Level::Progress, "Saving the adversarial set…", "Stop",
+                              [this] { setWorker_.stop(); }});
     submenu("adversarial-set")->setEnabled(false);
+    setExcuse(submenu("adversarial-set")->menuAction(), savingSet);
     setWorker_.submit([=, this, study = document_.study(), options = options_](const JobContext& context) {
         size_t done = 0;
         Stopwatch sinceShown;
@@ -240,7 +276,7 @@ void Exporter::saveSet(const std::string& folder, const std::string& extension) 
             text += ' ' + warning.message;
         context.deliver([=, this] {
             messages_.post(setTopic, {Notice::Level::Info, qt(text), "Open it",
-                                     [=, this] { document_.openPaths({qt(folder)}); }});
+                                      [=, this] { document_.openPaths({qt(folder)}); }});
         });
     });
 }
@@ -314,8 +350,9 @@ void Exporter::askForAdversarial() {
     askToSave(
         window_, "Export the adversarial image", fileNameFor(*shown, "adversarial"),
         shown->study->samples.areFeatures ? filters.last(1) : filters, [this, save](const std::string& path) {
-            messages_.post(topic, {Notice::Level::Info, "Looking for an image that holds when it is stored…",
-                                  "Stop", [this] { worker_.stop(); }});
+            messages_.post(topic,
+                           {Notice::Level::Progress, "Looking for an image that holds when it is stored…",
+                            "Stop", [this] { worker_.stop(); }});
             worker_.submit([=](const JobContext& context) { save(path, context); }, Worker::Order::Queue);
         });
 }

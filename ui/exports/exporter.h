@@ -49,6 +49,7 @@ private:
     };
 
     void addImageEntries();
+    QString whyNoImage() const;
     void addSetEntries();
     void addStoringOptions();
     void addModelEntries();

@@ -31,6 +31,7 @@ void Worker::submit(Job job, Order order) {
         oldestRunning_ = serial;
     if (order == Order::Replace)
         oldestShown_ = serial;
+    setPaused(false);
     {
         const std::scoped_lock lock(mutex_);
         if (order != Order::Queue)
@@ -42,6 +43,12 @@ void Worker::submit(Job job, Order order) {
 
 void Worker::stop() {
     oldestRunning_ = submitted_ + 1;
+    setPaused(false);
+}
+
+void Worker::setPaused(bool paused) {
+    paused_ = paused;
+    paused_.notify_all();
 }
 
 void Worker::discard() {
@@ -52,6 +59,8 @@ void Worker::discard() {
 
 bool Worker::shouldStop(uint64_t serial) const {
     using namespace std::chrono_literals;
+    if (serial >= oldestRunning_)
+        paused_.wait(true);
     while (priority_ == Priority::Background && foregroundJobs > 0 && serial >= oldestRunning_)
         std::this_thread::sleep_for(2ms);
     return serial < oldestRunning_;

@@ -49,6 +49,8 @@ public:
     /// Stops the job, and drops whatever it has yet to deliver.
     void discard();
 
+    /// Holds the running job at its next checkpoint, until it is resumed, stopped or replaced.
+    void setPaused(bool paused);
     bool isBusy() const { return ended_ < submitted_; }
 
 Q_SIGNALS:
@@ -80,6 +82,7 @@ private:
     uint64_t ended_ = 0;
     std::atomic<uint64_t> oldestRunning_ = 0;
     std::atomic<uint64_t> oldestShown_ = 0;
+    std::atomic<bool> paused_ = false;
 
     std::mutex mutex_;
     std::condition_variable wake_;

@@ -2,8 +2,9 @@
 
 #include "figures/sweep_axes.h"
 #include "figures/theme.h"
-#include "widgets/messages.h"
 #include "widgets/controls.h"
+#include "widgets/explained_combo.h"
+#include "widgets/messages.h"
 #include "widgets/scale_slider.h"
 
 #include <QComboBox>
@@ -42,16 +43,14 @@ void useNorm(Document& document, const AttackChoice& attack) {
 }
 
 AttackControls::AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row)
-    : QObject(grid), document_(document), messages_(messages), slider_(new ScaleSlider) {
+    : QObject(grid), document_(document), messages_(messages), besideAttack_(new QHBoxLayout),
+      slider_(new ScaleSlider) {
     attack_ = makeCombo("attack", "Attack", [this](const QString& name) {
         document_.changeView(
             [&](View& view) { chooseAttack(view.comparison.attack, attackNamed(name.toStdString())); });
     });
-    attack_->setMaxVisibleItems(20);
-    for (const Attack& attack : allAttacks()) {
-        attack_->addItem(qt(attack.title), qt(attack.name));
-        attack_->setItemData(attack_->count() - 1, qt(attack.help), Qt::ToolTipRole);
-    }
+    for (const Attack& attack : allAttacks())
+        addExplainedItem(attack_, qt(attack.title), qt(attack.name), qt(attack.help));
     norm_ = makeCombo("norm", "Norm", [this](const QString& name) {
         const Norm* norm = normNamed(name.toStdString());
         if (attackNamed(document_.view().comparison.attack.name).takes(norm))
@@ -71,12 +70,19 @@ AttackControls::AttackControls(Document& document, Messages& messages, QGridLayo
     field_ = makeNumberField("epsField", "ε as a number", [this](const QString& text) { enterEps(text); });
     field_->setToolTip("In pixels of 0..1, such as 8/255 or 0.03.");
 
-    int column = 0;
-    for (QWidget* widget : std::initializer_list<QWidget*>{labelFor(attack_, "&Attack"), attack_, norm_,
-                                                           labelFor(slider_, "ε"), slider_, field_})
-        grid->addWidget(widget, row, column++);
+    grid->addWidget(labelFor(attack_, "&Attack"), row, 0);
+    grid->addWidget(attack_, row, 1);
+    besideAttack_->addWidget(norm_);
+    grid->addLayout(besideAttack_, row, 2);
+    grid->addWidget(labelFor(slider_, "ε"), row, 3);
+    grid->addWidget(slider_, row, 4);
+    grid->addWidget(field_, row, 5);
     connect(&document, &Document::viewChanged, this, &AttackControls::refresh);
     refresh();
+}
+
+void AttackControls::addBesideAttack(QWidget* control) {
+    besideAttack_->addWidget(control);
 }
 
 bool AttackControls::isInLevels() const {
@@ -106,7 +112,7 @@ void AttackControls::enterEps(const QString& text) {
                  document_.study()->classifier.preprocessing.bounded);
         setEps(eps);
     } catch (const InputError& error) {
-        Notice notice{Notice::Level::Warning, qt(error.what())};
+        Notice notice{Notice::Level::Info, qt(error.what())};
         if (eps > 1 && eps <= 255) {
             notice.remedy = QString("Use %1/255").arg(eps);
             notice.apply = [this, eps] { setEps(eps / 255); };
@@ -119,8 +125,13 @@ void AttackControls::enterEps(const QString& text) {
 void AttackControls::refresh() {
     const ComparisonRequest& view = document_.view().comparison;
     for (QWidget* widget : std::initializer_list<QWidget*>{attack_, slider_, field_})
-        widget->setEnabled(document_.canExplore());
-    norm_->setEnabled(document_.canExplore() && attackNamed(view.attack.name).norms.size() > 1);
+        setExcuse(widget, document_.whyNotExplore());
+    const Attack& attack = attackNamed(view.attack.name);
+    if (attack.norms.size() > 1)
+        setExcuse(norm_, document_.whyNotExplore());
+    else
+        setExcuse(norm_, qt(fmt::format("{} works in {} alone.", attack.title, view.attack.norm->title())));
+    attack_->setToolTip("<p>" + qt(attack.help));
     selectItem(attack_, qt(view.attack.name));
     selectItem(norm_, qt(view.attack.norm->name()));
 

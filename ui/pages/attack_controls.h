@@ -4,6 +4,7 @@
 
 class QComboBox;
 class QGridLayout;
+class QHBoxLayout;
 class QLineEdit;
 
 namespace jostle {
@@ -22,6 +23,9 @@ class AttackControls : public QObject {
 public:
     AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row);
 
+    /// Puts a further control between the norm and the slider.
+    void addBesideAttack(QWidget* control);
+
     /// Takes a point from a chart of `attack`. A measured value is taken as it is, and any other is rounded
     /// as the slider would.
     void pickEps(const AttackChoice& attack, double eps);
@@ -36,6 +40,7 @@ private:
     Messages& messages_;
     QComboBox* attack_;
     QComboBox* norm_;
+    QHBoxLayout* besideAttack_;
     ScaleSlider* slider_;
     QLineEdit* field_;
 };

@@ -4,9 +4,11 @@
 #include "exports/file_dialogs.h"
 #include "pages/attack_controls.h"
 #include "pages/noise_controls.h"
+#include "pages/target_box.h"
 #include "study/mask.h"
-#include "widgets/messages.h"
 #include "widgets/controls.h"
+#include "widgets/icons.h"
+#include "widgets/messages.h"
 #include "widgets/plot_view.h"
 #include "widgets/triptych_view.h"
 
@@ -21,6 +23,11 @@
 namespace jostle {
 namespace {
 
+QString whyNoPictures(const Document& document) {
+    const bool isTable = document.canExplore() && document.study()->samples.areFeatures;
+    return isTable ? "This needs images, and the open data is a table." : document.whyNotExplore();
+}
+
 QString whyNothingIsShown(const Document& document) {
     const Study* study = document.study().get();
     if (study == nullptr)
@@ -29,8 +36,8 @@ QString whyNothingIsShown(const Document& document) {
         return QString("This model takes %1 features.\nOpen or drop a table of them, as CSV, .npy or .npz.")
             .arg(study->classifier.input().count());
     if (study->head().classCount() == 0)
-        return "This head gives one raw number, not classes.\nIf that is a yes-or-no logit, tick the box on "
-               "the left.";
+        return "This head gives one raw number, not classes.\nIf that is a yes-or-no logit, check the box in "
+               "the sidebar.";
     if (study->samples.size() == 0)
         return "The model is ready.\nOpen, drop or paste some images to see how it breaks.";
     return "Working…";
@@ -43,11 +50,14 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
     auto* plots = new QHBoxLayout;
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
-    column->addWidget(panes_, 8);
+    column->addWidget(panes_, 7);
     column->addLayout(sliders);
     column->addLayout(plots, 5);
 
     auto* attack = new AttackControls(document_, context.messages, sliders, 0);
+    auto* target = new TargetBox(document_, context.messages);
+    attack->addBesideAttack(labelFor(target, "&towards"));
+    attack->addBesideAttack(target);
     sliders->addWidget(makeFindButton(), 0, 6);
     auto* noise = new NoiseControls(document_, context.messages, sliders, 1);
     plots->addWidget(makeEpsPlots(attack), 1);
@@ -109,15 +119,15 @@ void ExplorePage::showImagePlot(bool shown) {
 }
 
 QWidget* ExplorePage::makeFindButton() {
-    auto* button = new QPushButton("Find s&mallest ε");
-    nameControl(button, "findEps", "Find the smallest ε");
-    button->setToolTip("Move the slider to where this image breaks.");
+    QPushButton* button = makeButton(
+        "findEps", "S&mallest ε", "Move the slider to the smallest ε at which this image breaks.", "search");
     connect(button, &QPushButton::clicked, this, [this] {
         context_.messages.dismiss("typing");
         work_.epsFinder.restart();
     });
     const auto enable = [this, button] {
-        button->setEnabled(document_.canExplore() && work_.epsFinder.state() != LiveJob::State::Running);
+        const bool isSearching = work_.epsFinder.state() == LiveJob::State::Running;
+        setExcuse(button, isSearching ? "The search is still running." : document_.whyNotExplore());
         if (work_.epsFinder.state() == LiveJob::State::Failed)
             context_.messages.post("typing", {Notice::Level::Error, work_.epsFinder.failure()});
     };
@@ -136,9 +146,7 @@ QWidget* ExplorePage::makeFindButton() {
 }
 
 void ExplorePage::addExplanationTools() {
-    QToolButton* target = makeTool("clearTarget", {}, "Go back to attacking towards any wrong class");
-    connect(target, &QToolButton::clicked, this,
-            [this] { document_.changeView([](View& view) { view.comparison.target.reset(); }); });
+
     QComboBox* shown = makeCombo("explanation", "What the panes show", [this](const QString& name) {
         document_.changeView(
             [&](View& view) { view.explanation.method = explanationNamed(name.toStdString()); });
@@ -147,28 +155,18 @@ void ExplorePage::addExplanationTools() {
     shown->addItem("Grad-CAM", "gradcam");
     shown->addItem("Saliency", "saliency");
     shown->setToolTip("Grad-CAM and saliency map the evidence for a class. Click a bar to choose the class.");
-    toolRow()->addWidget(target);
+
     toolRow()->addWidget(labelFor(shown, "S&how"));
     toolRow()->addWidget(shown);
-    target->hide();
 
-    connect(&document_, &Document::viewChanged, this, [this, target, shown] {
+    connect(&document_, &Document::viewChanged, this, [this, shown] {
         const View& view = document_.view();
         selectItem(shown, qt(nameOf(view.explanation.method)));
-        shown->setEnabled(document_.canExplore());
+        setExcuse(shown, whyNoPictures(document_));
         shown->setItemText(0, document_.study()->samples.areFeatures ? "Features" : "Images");
         panes_->setBarHint(view.explanation.method == ExplanationRequest::Method::None
                                ? "Click to attack towards this class."
                                : "Click to map the evidence for this class.");
-        const std::optional<int> index = view.comparison.target;
-        target->setVisible(index.has_value());
-        if (index) {
-            const QString name = index == leastLikelyClass
-                                     ? "least likely"
-                                     : qt(document_.study()->head().classes[static_cast<size_t>(*index)]);
-            target->setText(QString("◎ Target: %1  ✕")
-                                .arg(fontMetrics().elidedText(name, Qt::ElideRight, 160).replace('&', "&&")));
-        }
     });
 }
 
@@ -178,7 +176,9 @@ void ExplorePage::addMaskTools() {
     };
     auto* paint = new QToolButton;
     nameControl(paint, "paintMask", "Paint a mask");
-    paint->setText("Paint mas&k");
+    paint->setText("Mas&k");
+    paint->setIcon(iconNamed("brush"));
+    paint->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     paint->setToolTip("Drag on a pane to confine the attack to that region. The right button erases.");
     paint->setCheckable(true);
     paint->setPopupMode(QToolButton::MenuButtonPopup);
@@ -199,20 +199,18 @@ void ExplorePage::addMaskTools() {
             context_.messages.post("open", {Notice::Level::Error, message});
     });
     QAction* save = menu->addAction("&Save mask…", &context_.exporter, &Exporter::askForMask);
-    QToolButton* clear = makeTool("clearMask", "Clear mask", "Let the attack use the whole image again");
-    toolRow()->insertWidget(1, clear);
+    QAction* clear = menu->addAction("&Clear mask", this, [setMask] { setMask(nullptr); });
     toolRow()->addWidget(paint);
-    clear->hide();
 
     connect(paint, &QToolButton::toggled, panes_, &TriptychView::setPainting);
     connect(panes_, &TriptychView::maskPainted, this, setMask);
-    connect(clear, &QToolButton::clicked, this, [setMask] { setMask(nullptr); });
+
     connect(&document_, &Document::viewChanged, this, [=, this] {
         const std::shared_ptr<const Image>& mask = document_.view().comparison.mask;
         panes_->showMask(mask);
-        clear->setVisible(mask != nullptr);
-        save->setEnabled(mask != nullptr);
-        paint->setEnabled(document_.canExplore() && !document_.study()->samples.areFeatures);
+        for (QAction* action : {clear, save})
+            setExcuse(action, mask ? "" : "No mask has been painted.");
+        setExcuse(paint, whyNoPictures(document_));
         paint->setChecked(paint->isChecked() && paint->isEnabled());
     });
 }

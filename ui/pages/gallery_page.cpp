@@ -42,8 +42,8 @@ GalleryPage::GalleryPage(const Context& context)
     column->addLayout(body, 1);
 
     new AttackControls(document_, context.messages, slider, 0);
-    auto* save = new QPushButton("Export set");
-    nameControl(save, "exportSet", "Export the adversarial set");
+    QPushButton* save =
+        makeButton("exportSet", "Export set", "Save the adversarial images as a new folder.", "export");
     save->setMenu(context.exporter.submenu("adversarial-set"));
     slider->addWidget(save, 0, 6);
     body->addWidget(pairs_, 6);
@@ -55,7 +55,8 @@ GalleryPage::GalleryPage(const Context& context)
         Q_EMIT imageChosen();
     });
     connect(&document_, &Document::opened, this, [this, save] {
-        save->setEnabled(document_.canExplore() && !document_.study()->samples.areFeatures);
+        setExcuse(save, document_.study()->samples.areFeatures ? "Only a set of images can be exported whole."
+                                                               : document_.whyNotExplore());
         setPick({});
     });
     connect(&live_, &LiveJob::changed, this, &GalleryPage::showSummaries);
@@ -134,7 +135,7 @@ void GalleryPage::showSummaries() {
     const Study* study = document_.study().get();
     matrix_->showMap(entries.empty() ? HeatMap{.title = "Confusion under attack"}
                                      : confusionMap(*study, shown_.request, confusion_),
-                     document_.canExplore() ? live_.note() : "Open some images to attack them all.");
+                     document_.canExplore() ? live_.note() : document_.whyNotExplore());
     matrix_->mark(pick_ && pick_->column && pick_->places.classes == confusion_.classes
                       ? std::optional(QPoint(static_cast<int>(*pick_->column), static_cast<int>(pick_->row)))
                       : std::nullopt);

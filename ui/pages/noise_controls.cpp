@@ -2,8 +2,9 @@
 
 #include "figures/sweep_axes.h"
 #include "figures/theme.h"
-#include "widgets/messages.h"
 #include "widgets/controls.h"
+#include "widgets/explained_combo.h"
+#include "widgets/messages.h"
 #include "widgets/scale_slider.h"
 
 #include <QComboBox>
@@ -31,30 +32,25 @@ void useNoise(Document& document, const NoiseChoice& noise) {
 
 NoiseControls::NoiseControls(Document& document, Messages& messages, QGridLayout* grid, int row)
     : QObject(grid), document_(document), messages_(messages), slider_(new ScaleSlider),
-      redraw_(new QPushButton("&Redraw")) {
+      redraw_(makeButton("redraw", "&Redraw", "Take another draw of the weight noise.", "redraw")) {
     noise_ = makeCombo("noise", "Weight noise", [this](const QString& name) {
         document_.changeView([&](View& view) {
             if (NoiseChoice& noise = view.comparison.noise; noise.name != name.toStdString())
                 noise = {name.toStdString(), {}, noise.tensors};
         });
     });
-    noise_->setMaxVisibleItems(20);
-    for (const NoiseModel& model : allNoiseModels()) {
-        noise_->addItem(qt(model.title), qt(model.name));
-        noise_->setItemData(noise_->count() - 1, qt(model.help), Qt::ToolTipRole);
-    }
+    for (const NoiseModel& model : allNoiseModels())
+        addExplainedItem(noise_, qt(model.title), qt(model.name), qt(model.help));
     nameControl(slider_, "noiseSlider", "Weight noise level");
     connect(slider_, &ScaleSlider::amountMoved, this, &NoiseControls::setLevel);
     symbol_ = labelFor(slider_, "σ");
     field_ = makeNumberField("noiseField", "The noise level as a number",
                              [this](const QString& text) { enterLevel(text); });
 
-    nameControl(redraw_, "redraw", "Redraw the noise");
-    redraw_->setToolTip("Take another draw of the weight noise.");
     connect(redraw_, &QPushButton::clicked, this,
             [this] { document_.changeView([](View& view) { ++view.comparison.trial; }); });
 
-    grid->addWidget(labelFor(noise_, "&Noise"), row, 0);
+    grid->addWidget(labelFor(noise_, "Weight &noise"), row, 0);
     grid->addWidget(noise_, row, 1, 1, 2);
     int column = 3;
     for (QWidget* widget : std::initializer_list<QWidget*>{symbol_, slider_, field_, redraw_})
@@ -83,7 +79,7 @@ void NoiseControls::enterLevel(const QString& text) {
             level > 2 * document_.noiseScale().largest())
             messages_.post(
                 "typing",
-                {Notice::Level::Warning,
+                {Notice::Level::Info,
                  QString("A level of %1 is %2%, far past where this model breaks: did you mean %1%?")
                      .arg(level)
                      .arg(100 * level),
@@ -91,7 +87,7 @@ void NoiseControls::enterLevel(const QString& text) {
         else
             setLevel(level);
     } catch (const InputError& error) {
-        messages_.post("typing", {Notice::Level::Warning, qt(error.what())});
+        messages_.post("typing", {Notice::Level::Info, qt(error.what())});
     }
     refresh();
 }
@@ -110,7 +106,11 @@ void NoiseControls::refresh() {
     if (const QString text = axis.format(view.level); field_->text() != text)
         field_->setText(text);
     slider_->setAccessibleDescription(field_->text());
-    redraw_->setEnabled(view.level != 0 && view.noise.model().isRandom);
+    noise_->setToolTip("<p>" + qt(view.noise.model().help));
+    if (!view.noise.model().isRandom)
+        setExcuse(redraw_, "This change to the weights is not random, so there is no other draw.");
+    else
+        setExcuse(redraw_, view.level == 0 ? "The weight noise is off. Drag its slider first." : "");
 }
 
 } // namespace jostle

@@ -81,17 +81,16 @@ void OptionsDialog::addLayerRow(QFormLayout* form) {
     });
 }
 
-QLineEdit* OptionsDialog::makeClassField(const QString& objectName, const QString& spokenName,
-                                         std::optional<int> ComparisonRequest::* member) {
-    const auto choose = [this, member](const QString& text) {
+QLineEdit* OptionsDialog::makeLabelField() {
+    const auto choose = [this](const QString& text) {
         attempt([&](View& view) {
-            view.comparison.*member =
+            view.comparison.label =
                 text.isEmpty()
                     ? std::nullopt
                     : std::optional(findClass(document_.study()->head().classes, text.toStdString()));
         });
     };
-    QLineEdit* field = makeField(objectName, spokenName, choose);
+    QLineEdit* field = makeField("label", "True class of this image", choose);
     auto* completer = new QCompleter(classNames_, field);
     completer->setCaseSensitivity(Qt::CaseInsensitive);
     completer->setFilterMode(Qt::MatchContains);
@@ -104,19 +103,9 @@ QLineEdit* OptionsDialog::makeClassField(const QString& objectName, const QStrin
 QWidget* OptionsDialog::makeAttackGroup() {
     auto* group = new QGroupBox("Attack");
     auto* form = new QFormLayout(group);
-    target_ = makeClassField("target", "Target class", &ComparisonRequest::target);
-    target_->setPlaceholderText("Any wrong class");
-    form->addRow("&Target", target_);
-    leastLikely_ = new QCheckBox("Target the &least likely class");
-    nameControl(leastLikely_, "leastLikely", "Target the least likely class");
-    connect(leastLikely_, &QCheckBox::clicked, this, [this](bool on) {
-        attempt([&](View& view) {
-            view.comparison.target = on ? std::optional(leastLikelyClass) : std::nullopt;
-        });
-    });
-    form->addRow(leastLikely_);
+
     addFields(form, attackHeading);
-    label_ = makeClassField("label", "True class of this image", &ComparisonRequest::label);
+    label_ = makeLabelField();
     label_->setPlaceholderText("Its label, else its prediction");
     form->addRow("T&rue class", label_);
     attackSettings_ = new SettingsForm;
@@ -180,20 +169,15 @@ void OptionsDialog::refresh() {
     if (!document_.study())
         return;
     const ComparisonRequest& view = document_.view().comparison;
-    const auto showText = [](QLineEdit* field, const QString& text) {
-        if (!field->isModified() && field->text() != text)
-            field->setText(text);
-    };
-    const auto nameOfClass = [&](std::optional<int> index) {
-        return index >= 0 ? qt(document_.study()->head().classes[static_cast<size_t>(*index)]) : QString();
-    };
-    showText(target_, nameOfClass(view.target));
-    showText(label_, nameOfClass(view.label));
+    const QString label =
+        view.label ? qt(document_.study()->head().classes[static_cast<size_t>(*view.label)]) : QString();
+    // Setting the text would drop what is being typed.
+    if (!label_->isModified() && label_->text() != label)
+        label_->setText(label);
     View current = document_.view();
     const Fields fields = fieldsOf(current);
     for (FieldRows* rows : fieldRows_)
         rows->showFields(fields, *document_.study());
-    leastLikely_->setChecked(view.target == leastLikelyClass);
 
     bf16_->setChecked(view.attack.precision == Precision::Bf16);
 

@@ -28,8 +28,7 @@ private:
     void addLayerRow(QFormLayout* form);
     /// Adds the rows that the view's fields under this heading describe.
     void addFields(QFormLayout* form, const std::string& heading);
-    QLineEdit* makeClassField(const QString& objectName, const QString& spokenName,
-                              std::optional<int> ComparisonRequest::* member);
+    QLineEdit* makeLabelField();
 
     /// Shows a refusal in the dialog, and leaves the view as it was.
     void attempt(const std::function<void(View&)>& change);
@@ -38,9 +37,8 @@ private:
     Document& document_;
     QStringListModel* classNames_;
     QLineEdit* label_ = nullptr;
-    QLineEdit* target_ = nullptr;
+
     SettingsForm* attackSettings_ = nullptr;
-    QCheckBox* leastLikely_ = nullptr;
 
     QCheckBox* bf16_ = nullptr;
 

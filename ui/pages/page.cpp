@@ -4,6 +4,7 @@
 #include "pages/attack_controls.h"
 #include "pages/noise_controls.h"
 #include "widgets/controls.h"
+#include "widgets/icons.h"
 #include "widgets/plot_view.h"
 
 #include <QGridLayout>
@@ -13,6 +14,12 @@
 namespace jostle {
 
 namespace {
+
+QString whyNotPin(const LiveExperiment& curve) {
+    if (curve.state() == LiveJob::State::Running)
+        return "The curve is still being measured. Stop it to pin it as it is.";
+    return curve.hasResult() ? "This curve is pinned already." : "There is no curve to pin yet.";
+}
 
 QString plotNote(const LiveExperiment& curve) {
     const bool hasPoints = curve.hasResult() && curve.state() != LiveJob::State::Failed;
@@ -40,12 +47,15 @@ QGridLayout* Page::makeSliderGrid() {
 }
 
 QToolButton* Page::makeExportButton(const QString& objectName, QMenu* menu) {
-    QToolButton* button = makeTool(objectName, "Export…", "Save or copy this plot");
+    QToolButton* button = makeIconTool(objectName, "export", "Save or copy this plot");
 
     connect(button, &QToolButton::clicked, menu,
             [=] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
-    connect(menu->menuAction(), &QAction::changed, button, [=] { button->setEnabled(menu->isEnabled()); });
-    button->setEnabled(menu->isEnabled());
+    const auto enable = [=] {
+        setExcuse(button, menu->isEnabled() ? "" : "There is no result to export yet.");
+    };
+    connect(menu->menuAction(), &QAction::changed, button, enable);
+    enable();
     return button;
 }
 
@@ -53,14 +63,14 @@ PlotView* Page::makePlot(const QString& name, LiveExperiment& curve, QMenu* expo
     auto* plot = new PlotView;
     plot->setObjectName(name);
     QToolButton* clear = makeTool(name + "Unpin", "Unpin", "Remove the pinned curves");
-    QToolButton* pin = makeTool(name + "Pin", "Pin", "Keep this curve, to compare attacks or models");
+    QToolButton* pin = makeIconTool(name + "Pin", "pin", "Pin this curve, to compare attacks or models");
     for (QToolButton* tool : {clear, pin, makeExportButton(name + "Export", exports)})
         plot->addTool(tool);
     connect(clear, &QToolButton::clicked, &curve, &LiveExperiment::clearPins);
     connect(pin, &QToolButton::clicked, &curve, &LiveExperiment::pin);
     const auto enable = [=, &curve] {
         clear->setVisible(curve.hasPins());
-        pin->setEnabled(curve.canPin());
+        setExcuse(pin, curve.canPin() ? "" : whyNotPin(curve));
     };
     connect(&curve, &LiveJob::changed, plot, enable);
     enable();

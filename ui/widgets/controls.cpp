@@ -6,12 +6,12 @@
 #include "widgets/icons.h"
 
 #include <QComboBox>
+#include <QEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QPushButton>
 #include <QRegularExpression>
 #include <QToolButton>
-#include <QPushButton>
-#include <QEvent>
 
 namespace jostle {
 
@@ -19,7 +19,8 @@ namespace {
 
 class FontFollower final : public QObject {
 public:
-    FontFollower(QWidget* widget, std::function<void()> resize) : QObject(widget), resize_(std::move(resize)) {}
+    FontFollower(QWidget* widget, std::function<void()> resize)
+        : QObject(widget), resize_(std::move(resize)) {}
 
     bool eventFilter(QObject* /*widget*/, QEvent* event) override {
         if (event->type() == QEvent::FontChange)
@@ -36,6 +37,15 @@ private:
 void followFont(QWidget* widget, const std::function<void()>& resize) {
     widget->installEventFilter(new FontFollower(widget, resize));
     resize();
+}
+
+void setExcuse(QObject* control, const QString& reason) {
+    control->setProperty("enabled", reason.isEmpty());
+    control->setProperty("excuse", reason);
+}
+
+QString excuseOf(const QObject* control) {
+    return control->property("excuse").toString();
 }
 
 void nameControl(QWidget* control, const QString& objectName, const QString& spokenName) {
@@ -58,7 +68,8 @@ QLabel* labelFor(QWidget* buddy, const QString& text) {
     return label;
 }
 
-QPushButton* makeButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon) {
+QPushButton* makeButton(const QString& objectName, const QString& text, const QString& tip,
+                        const QString& icon) {
     auto* button = new QPushButton(text);
     nameControl(button, objectName, QString(text).remove('&'));
     button->setToolTip(tip);
@@ -68,7 +79,8 @@ QPushButton* makeButton(const QString& objectName, const QString& text, const QS
     return button;
 }
 
-QPushButton* makePrimaryButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon) {
+QPushButton* makePrimaryButton(const QString& objectName, const QString& text, const QString& tip,
+                               const QString& icon) {
     QPushButton* button = makeButton(objectName, text, tip);
     button->setProperty("primary", true);
     if (!icon.isEmpty())
@@ -122,7 +134,8 @@ QLineEdit* makeNumberField(const QString& objectName, const QString& spokenName,
                            const std::function<void(const QString&)>& entered) {
     QLineEdit* field = makeField(objectName, spokenName, entered);
     field->setAlignment(Qt::AlignRight);
-    followFont(field, [field] { field->setFixedWidth(field->fontMetrics().horizontalAdvance("0.00055/255") + 12); });
+    followFont(field,
+               [field] { field->setFixedWidth(field->fontMetrics().horizontalAdvance("0.00055/255") + 12); });
     return field;
 }
 

@@ -10,6 +10,7 @@ class QLabel;
 class QLineEdit;
 class QPushButton;
 class QToolButton;
+class QObject;
 class QWidget;
 
 /// Standard controls, each with the name that tests find it by and the one that screen readers say.
@@ -22,11 +23,18 @@ QLabel* makeLabel(bool heading = false);
 
 QLabel* labelFor(QWidget* buddy, const QString& text);
 /// Makes a secondary button. `icon` is a name for `iconNamed`, or empty.
-QPushButton* makeButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon = {});
+QPushButton* makeButton(const QString& objectName, const QString& text, const QString& tip,
+                        const QString& icon = {});
 /// Makes the one button of a page or a dialog that most people came to press, which is filled with colour.
-QPushButton* makePrimaryButton(const QString& objectName, const QString& text, const QString& tip, const QString& icon = {});
+QPushButton* makePrimaryButton(const QString& objectName, const QString& text, const QString& tip,
+                               const QString& icon = {});
 /// Makes a flat button that shows an icon alone, and says what it does in its tip.
 QToolButton* makeIconTool(const QString& objectName, const QString& icon, const QString& tip);
+
+/// Greys a widget or an action out for this reason, which the window tells whoever tries to use it. An empty
+/// reason enables it again.
+void setExcuse(QObject* control, const QString& reason);
+QString excuseOf(const QObject* control);
 
 /// Calls `resize` now and whenever the text is zoomed. Every size that is set from a font belongs in one.
 void followFont(QWidget* widget, const std::function<void()>& resize);

@@ -1,13 +1,31 @@
 #include "window/appearance.h"
 
+#include "figures/theme.h"
+#include "window/flat_style.h"
+
 #include <QApplication>
 #include <QPalette>
 #include <QSettings>
+
+#include <algorithm>
+#include <array>
 
 namespace jostle {
 namespace {
 
 const QString appearanceKey = "theme";
+
+const QString textZoomKey = "textZoom";
+constexpr std::array textZooms{80, 90, 100, 110, 125, 150, 175, 200};
+
+int storedTextZoom() {
+    return std::clamp(QSettings().value(textZoomKey, 100).toInt(), textZooms.front(), textZooms.back());
+}
+
+void applyTextZoom(int percent) {
+    static const QFont desktopFont = QApplication::font();
+    QApplication::setFont(scaledFont(desktopFont, percent / 100.0));
+}
 
 QPalette makePalette(bool dark) {
     const auto pick = [dark](QRgb onLight, QRgb onDark) { return QColor::fromRgb(dark ? onDark : onLight); };
@@ -30,6 +48,24 @@ QPalette makePalette(bool dark) {
 }
 
 } // namespace
+
+void prepareAppearance() {
+    QApplication::setStyle(new FlatStyle);
+    applyTextZoom(storedTextZoom());
+}
+
+void zoomText(int steps) {
+    const auto place = std::ranges::lower_bound(textZooms, storedTextZoom()) - textZooms.begin();
+    const int percent =
+        textZooms[static_cast<size_t>(std::clamp<ptrdiff_t>(place + steps, 0, std::ssize(textZooms) - 1))];
+    QSettings().setValue(textZoomKey, percent);
+    applyTextZoom(percent);
+}
+
+void resetTextZoom() {
+    QSettings().remove(textZoomKey);
+    applyTextZoom(100);
+}
 
 void applyAppearance(const QString& name) {
     // A palette with nothing set gives the desktop's colours back.

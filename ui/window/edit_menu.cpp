@@ -1,5 +1,6 @@
 #include "window/edit_menu.h"
 
+#include "widgets/controls.h"
 #include "widgets/messages.h"
 
 #include <QApplication>
@@ -9,15 +10,16 @@
 
 namespace jostle {
 
-EditMenu::EditMenu(Workspace& work, Messages& messages, std::function<QStringList()> commands, QWidget* parent)
-    : QMenu("&Edit", parent), messages_(messages), commands_(std::move(commands)),
+EditMenu::EditMenu(Workspace& work, Messages& messages, std::function<QStringList()> commands,
+                   QWidget* parent)
+    : QMenu("&Edit", parent), work_(work), messages_(messages), commands_(std::move(commands)),
       history_(work.document, work.trainingSetup) {
     QAction* undo = addAction("&Undo", QKeySequence::Undo, &history_, &History::undo);
     QAction* redo = addAction("&Redo", &history_, &History::redo);
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     const auto enable = [=, this] {
-        undo->setEnabled(history_.canUndo());
-        redo->setEnabled(history_.canRedo());
+        setExcuse(undo, history_.canUndo() ? "" : "There is no change to undo.");
+        setExcuse(redo, history_.canRedo() ? "" : "There is no change to redo.");
     };
     connect(&history_, &History::changed, this, enable);
     enable();
@@ -58,13 +60,16 @@ void EditMenu::copyCommands() {
     try {
         lines = commands_();
     } catch (const InputError& error) {
-        messages_.post(topic, {Notice::Level::Warning, "There is no command to copy. " + qt(error.what())});
+        messages_.post(topic, {Notice::Level::Info, "There is no command to copy. " + qt(error.what())});
         return;
     }
     const QString text = lines.join('\n');
     QApplication::clipboard()->setText(text);
     QString message =
         lines.size() == 1 ? "Copied the command." : QString("Copied %1 commands.").arg(lines.size());
+    const auto isPartial = [](const LiveJob* job) { return job->state() == LiveJob::State::Sampled; };
+    if (std::ranges::any_of(work_.jobs(), isPartial))
+        message += " A command measures the whole set, and not only the first sample.";
     if (text.contains(qt("--mask " + maskFileName)))
         message += " Save the mask as " + qt(maskFileName) + " in the folder where you run it.";
     messages_.post(topic, {Notice::Level::Info, message});

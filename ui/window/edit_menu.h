@@ -20,6 +20,7 @@ private:
     bool eventFilter(QObject* receiver, QEvent* event) override;
     void copyCommands();
 
+    Workspace& work_;
     Messages& messages_;
     std::function<QStringList()> commands_;
     History history_;

@@ -6,6 +6,7 @@
 #include "io/files.h"
 #include "presenters/html_report.h"
 #include "study/source_files.h"
+#include "widgets/controls.h"
 #include "widgets/messages.h"
 #include "window/arrangement.h"
 
@@ -83,7 +84,8 @@ ExperimentFiles::ExperimentFiles(Workspace& work, Messages& messages, QWidget& w
         Qt::QueuedConnection);
 }
 
-void ExperimentFiles::addActionsTo(QMenu* file, QMenu* exports) {
+void ExperimentFiles::addOpeningActionsTo(QMenu* file) {
+    file->addSeparator();
     file->addAction("Open e&xperiment…", QKeySequence("Ctrl+Shift+O"), this, [this] {
         askToOpen(&window_, "Open an experiment", QFileDialog::ExistingFile, {experimentFilter},
                   [this](const QStringList& paths) { work_.document.openPaths(paths); });
@@ -91,6 +93,9 @@ void ExperimentFiles::addActionsTo(QMenu* file, QMenu* exports) {
     QMenu* drafts = file->addMenu("Open &unsaved work");
     drafts->setObjectName("drafts");
     connect(file, &QMenu::aboutToShow, this, [this, drafts] { fillDrafts(drafts); });
+}
+
+void ExperimentFiles::addSavingActionsTo(QMenu* file, QMenu* exports) {
     QList<QAction*> writing{file->addAction("Sa&ve experiment", QKeySequence::Save, this,
                                             [this] { path_.isEmpty() ? askToSaveAs() : save(path_); }),
                             file->addAction("Save experiment &as…", QKeySequence("Ctrl+Shift+S"), this,
@@ -101,8 +106,8 @@ void ExperimentFiles::addActionsTo(QMenu* file, QMenu* exports) {
     exports->insertSeparator(exports->actions().front());
     exports->insertAction(exports->actions().front(), writing.back());
     for (QAction* action : writing) {
-        action->setEnabled(false);
-        connect(&work_.document, &Document::opened, action, [action] { action->setEnabled(true); });
+        setExcuse(action, "No model is open yet.");
+        connect(&work_.document, &Document::opened, action, [action] { setExcuse(action, {}); });
     }
 }
 
@@ -127,7 +132,7 @@ void ExperimentFiles::show(const Opening& opening, const Project& project) {
                 .arg(opening.isDraft ? "The unsaved work" : QFileInfo(opening.path).fileName(),
                      qt(fileName(missing)), QFileInfo(qt(missing)).path());
         messages_.post(experimentTopic, {Notice::Level::Error, text, "Find it…",
-                                        [=, this] { askWhereItIs(opening, project, missing); }});
+                                         [=, this] { askWhereItIs(opening, project, missing); }});
         if (!work_.document.study() && !work_.document.isLoading())
             work_.document.open({.threads = project.study.threads, .cacheBytes = project.study.cacheBytes});
         return;
@@ -186,25 +191,27 @@ void ExperimentFiles::save(const QString& path) {
         if (study->request.model == work_.document.study()->request.model)
             path_ = path;
         messages_.post(experimentTopic,
-                      {Notice::Level::Info, QString("Saved %1.").arg(QFileInfo(path).fileName())});
+                       {Notice::Level::Info, QString("Saved %1.").arg(QFileInfo(path).fileName())});
         Q_EMIT used(path);
     });
 }
 
 void ExperimentFiles::askForReport() {
-    askToSave(
-        &window_, "Export the report", suggestedName(), {"Web page (*.html)"},
-        [this](const std::string& path) {
-            const std::string title = path_.isEmpty() ? modelTitle(work_.document.study()->request.model)
-                                                      : suggestedName().toStdString();
-            messages_.dismiss(experimentTopic);
-            autosave_.keep([=](const Project& project,
-                               const Snapshot& snapshot) { writeReport(path, title, project, snapshot); },
-                           [this, path] {
-                               messages_.post(experimentTopic, {Notice::Level::Info,
-                                                               QString("Saved %1.").arg(qt(fileName(path)))});
-                           });
-        });
+    askToSave(&window_, "Export the report", suggestedName(), {"Web page (*.html)"},
+              [this](const std::string& path) {
+                  const std::string title = path_.isEmpty()
+                                                ? modelTitle(work_.document.study()->request.model)
+                                                : suggestedName().toStdString();
+                  messages_.dismiss(experimentTopic);
+                  autosave_.keep(
+                      [=](const Project& project, const Snapshot& snapshot) {
+                          writeReport(path, title, project, snapshot);
+                      },
+                      [this, path] {
+                          messages_.post(experimentTopic,
+                                         {Notice::Level::Info, QString("Saved %1.").arg(qt(fileName(path)))});
+                      });
+              });
 }
 
 void ExperimentFiles::recover(const QString& draft) {
@@ -218,8 +225,9 @@ void ExperimentFiles::offerRecovery() {
         return;
     QSettings().setValue(offeredKey, drafts.front().lastModified());
     messages_.post(recoveryTopic,
-                  {Notice::Level::Info, QString("There is unsaved work from %1.").arg(timeOf(drafts.front())),
-                   "Restore it", [this, path = drafts.front().filePath()] { recover(path); }});
+                   {Notice::Level::Info,
+                    QString("There is unsaved work from %1.").arg(timeOf(drafts.front())), "Restore it",
+                    [this, path = drafts.front().filePath()] { recover(path); }});
 }
 
 void ExperimentFiles::fillDrafts(QMenu* menu) {

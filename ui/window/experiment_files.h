@@ -15,7 +15,8 @@ class ExperimentFiles : public QObject {
 public:
     ExperimentFiles(Workspace& work, Messages& messages, QWidget& window);
 
-    void addActionsTo(QMenu* file, QMenu* exports);
+    void addOpeningActionsTo(QMenu* file);
+    void addSavingActionsTo(QMenu* file, QMenu* exports);
     /// The experiment's file; empty if it has none.
     const QString& path() const { return path_; }
     bool hasUnsavedWork() const { return autosave_.hasUnsavedWork(); }

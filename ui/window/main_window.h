@@ -1,19 +1,26 @@
 #pragma once
 
 #include "document/workspace.h"
+#include "widgets/messages.h"
+#include "window/welcome.h"
 
 #include <QMainWindow>
 
+class QMenuBar;
+class QTabBar;
+class QToolButton;
+
 namespace jostle {
 
-class Messages;
+class AssumptionsDialog;
 class EditMenu;
 class ExperimentFiles;
 class ExplorePage;
 class Exporter;
 class Opener;
-class AssumptionsDialog;
 class Page;
+class StatusBar;
+class StudyMessages;
 
 class MainWindow : public QMainWindow {
     Q_OBJECT
@@ -25,6 +32,8 @@ public:
     Workspace& work() { return work_; }
     Document& document() { return document_; }
     ExperimentFiles& experiments() { return *experiments_; }
+    Messages& messages() { return messages_; }
+    Welcome& welcome() { return *welcome_; }
 
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
@@ -32,29 +41,35 @@ protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
+    QWidget* makeContent();
+    QLayout* makeHeader();
     QWidget* makeSidebar();
     QWidget* makePages();
     QWidget* makeOptionsButton();
     QWidget* makeAssumptionsButton();
     void addMenus();
     void addViewMenu();
-    void addShortcutButtons();
-    void showOpened(bool sameFiles);
+    void restoreLayout();
     void showTitle();
-    void showFailure(const QString& message);
+    void showManual(const QString& page);
+    void follow(Welcome::Choice choice);
 
     Workspace work_;
     Document& document_ = work_.document;
-    Messages* messages_;
+    Messages messages_;
     Opener* opener_;
+    StudyMessages* studyMessages_;
     std::unique_ptr<Exporter> exporter_;
     std::unique_ptr<EditMenu> editMenu_;
     std::unique_ptr<ExperimentFiles> experiments_;
-    QTabBar* tabs_ = nullptr;
+    AssumptionsDialog* assumptions_;
+    QMenuBar* menus_;
+    QTabBar* tabs_;
+    QAction* showSidebar_;
+    StatusBar* status_;
     std::vector<Page*> pages_;
     ExplorePage* explore_ = nullptr;
-    AssumptionsDialog* assumptions_ = nullptr;
-    bool fallingBack_ = false;
+    Welcome* welcome_ = nullptr;
 };
 
 } // namespace jostle

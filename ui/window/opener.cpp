@@ -3,6 +3,7 @@
 #include "exports/file_dialogs.h"
 #include "figures/theme.h"
 #include "study/hub_models.h"
+#include "widgets/icons.h"
 #include "window/hub_dialog.h"
 
 #include <QAction>
@@ -29,34 +30,40 @@ QStringList localPaths(const QMimeData* data) {
 } // namespace
 
 Opener::Opener(Document& document, QWidget* window)
-    : QObject(window), document_(document), window_(window), model_(new QAction("Open &model…", this)),
-      images_(new QMenu("Open &images", window)) {
-    model_->setShortcut(QKeySequence::Open);
-    connect(model_, &QAction::triggered, this, &Opener::askForModel);
-    images_->addAction("Open image &folder…", QKeySequence("Ctrl+Shift+I"), this, [this] {
-        askToOpen(window_, "Open a folder of images", QFileDialog::Directory, {},
-                  [this](const QStringList& paths) { document_.openPaths(paths); });
-    });
-    images_->addAction("Open &images…", QKeySequence("Ctrl+I"), this, &Opener::askForImageFiles);
+    : QObject(window), document_(document), window_(window), menu_(new QMenu("&Open", window)) {
+    menu_->addAction(iconNamed("model"), "Open &model…", QKeySequence::Open, this, &Opener::askForModel);
+    menu_->addAction(iconNamed("download"), "&Get a model…", QKeySequence("Ctrl+G"), this,
+                     &Opener::askForHubModel);
+    addDataActions();
     connect(&document, &Document::opened, this, [this](bool sameFiles) {
         if (!sameFiles && document_.stored() == nullptr)
             rememberOpened();
     });
-}
 
-void Opener::addActionsTo(QMenu* menu) {
-    menu->addAction(model_);
-    menu->addAction("&Get a model…", QKeySequence("Ctrl+G"), this, &Opener::askForHubModel);
-    menu->addActions(images_->actions());
-    QMenu* samples = menu->addMenu("Open &sample");
+    QMenu* samples = menu_->addMenu("Open &sample");
     for (const SampleModel& sample : sampleModels())
         samples->addAction(qt(sample.title), this,
                            [this, name = qt(sample.name)] { document_.openPaths({name}); });
     samples->addAction("Photos, for the open model", this,
                        [this] { document_.openPaths({qt(samplePhotos)}); });
-    QMenu* recent = menu->addMenu("Open &recent");
+    QMenu* recent = menu_->addMenu("Open &recent");
     recent->setObjectName("recent");
-    connect(menu, &QMenu::aboutToShow, this, [this, recent] { fillRecent(recent); });
+    connect(menu_, &QMenu::aboutToShow, this, [this, recent] { fillRecent(recent); });
+}
+
+void Opener::addDataActions() {
+    QAction* files = menu_->addAction(iconNamed("image"), "Open &images…", QKeySequence("Ctrl+I"), this,
+                                      &Opener::askForImageFiles);
+    QAction* folder = menu_->addAction(
+        iconNamed("open"), "Open image &folder…", QKeySequence("Ctrl+Shift+I"), this, [this] {
+            askToOpen(window_, "Open a folder", QFileDialog::Directory, {},
+                      [this](const QStringList& paths) { document_.openPaths(paths); });
+        });
+    connect(&document_, &Document::opened, this, [=, this] {
+        const bool takesImages = document_.study()->classifier.input().isImage;
+        files->setText(takesImages ? "Open &images…" : "Open &data…");
+        folder->setText(takesImages ? "Open image &folder…" : "Open data &folder…");
+    });
 }
 
 void Opener::askForModel() {
@@ -84,8 +91,11 @@ void Opener::askForImageFiles() {
     QStringList patterns;
     for (const std::string& extension : imageExtensions())
         patterns << '*' + qt(extension);
-    askToOpen(window_, "Open images", QFileDialog::ExistingFiles,
-              {"Images and sets (" + patterns.join(' ') + " *.csv *.tsv *ubyte* *.npy *.npz)"},
+    const bool takesImages = !document_.study() || document_.study()->classifier.input().isImage;
+    const QString tables = "*.csv *.tsv *.npy *.npz";
+    const QString filter = takesImages ? "Images and sets (" + patterns.join(' ') + " *ubyte* " + tables + ')'
+                                       : "Tables and arrays (" + tables + " *.txt *.data *.gz)";
+    askToOpen(window_, takesImages ? "Open images" : "Open data", QFileDialog::ExistingFiles, {filter},
               [this](const QStringList& paths) { document_.openPaths(paths); });
 }
 

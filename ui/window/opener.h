@@ -17,9 +17,7 @@ class Opener : public QObject {
 public:
     Opener(Document& document, QWidget* window);
 
-    void addActionsTo(QMenu* menu);
-    QAction* modelAction() const { return model_; }
-    QMenu* imagesMenu() const { return images_; }
+    QMenu* menu() const { return menu_; }
 
     static bool canOpen(const QMimeData* data);
 
@@ -28,18 +26,18 @@ public:
     /// Puts it first among the recent files.
     static void remember(const QString& path);
     void askForClassList();
-    void askForHubModel();
 
 private:
+    void addDataActions();
     void askForModel();
+    void askForHubModel();
     void askForImageFiles();
     void rememberOpened();
     void fillRecent(QMenu* menu);
 
     Document& document_;
     QWidget* window_;
-    QAction* model_;
-    QMenu* images_;
+    QMenu* menu_;
 };
 
 } // namespace jostle

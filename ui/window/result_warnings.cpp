@@ -38,7 +38,7 @@ void ResultWarnings::post() {
         topics << "result/" + qt(warning.code);
         // One that was dismissed stays so.
         if (std::ranges::count(posted_, warning) == 0)
-            messages_.post(topics.back(), {Notice::Level::Warning, qt(warning.message)});
+            messages_.file(topics.back(), {Notice::Level::Warning, qt(warning.message)});
     }
     messages_.dismissAll("result/", topics);
     posted_ = current;

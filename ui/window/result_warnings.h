@@ -8,7 +8,8 @@ namespace jostle {
 
 class Messages;
 
-/// Shows the results' warnings as messages. Those move the page, so they wait until the sliders rest.
+/// Keeps the results' warnings behind the badge. They wait until the sliders rest, so that it doesn't
+/// flicker.
 class ResultWarnings : public QObject {
     Q_OBJECT
 

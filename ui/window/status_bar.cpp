@@ -21,11 +21,23 @@ QString durationText(double seconds) {
                           : QString("%1 h").arg(seconds / 3600, 0, 'f', 1);
 }
 
+QString progressOf(const LiveJob& job) {
+    const std::optional<double> left = job.secondsLeft();
+    if (!left)
+        return job.progressText();
+    if (job.willPause())
+        return job.progressText() + ", a sample first (all: " + durationText(job.secondsTaken() + *left) +
+               ')';
+    return job.progressText() + ", " + durationText(*left) + " left";
+}
+
 } // namespace
 
 StatusBar::StatusBar(Workspace& work)
     : document_(work.document), comparison_(work.comparison), jobs_(work.jobs()), text_(makeLabel()),
-      progress_(new QProgressBar), stop_(new QPushButton), timing_(new QLabel) {
+      progress_(new QProgressBar),
+      rest_(makePrimaryButton("measureRest", "Measure the rest", "Go on with the remaining samples.")),
+      stop_(new QPushButton), timing_(new QLabel) {
     setSizeGripEnabled(false);
     setContentsMargins(6, 0, 6, 0);
     text_->setObjectName("status");
@@ -41,13 +53,20 @@ StatusBar::StatusBar(Workspace& work)
     }
     timing_->setToolTip("How long the last image took to compute.");
     timing_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    timing_->setFixedWidth(fontMetrics().horizontalAdvance("88888 ms"));
+    followFont(timing_,
+               [this] { timing_->setFixedWidth(timing_->fontMetrics().horizontalAdvance("88888 ms")); });
+    followFont(stop_, [this] { stop_->setFixedWidth(5 * stop_->fontMetrics().height()); });
     addWidget(text_, 1);
+    addPermanentWidget(rest_);
     addPermanentWidget(progress_);
     addPermanentWidget(stop_);
     addPermanentWidget(timing_);
 
     connect(stop_, &QPushButton::clicked, this, &StatusBar::stopOrRestart);
+    connect(rest_, &QPushButton::clicked, this, [this] {
+        for (LiveJob* job : jobs_)
+            job->measureTheRest();
+    });
     connect(&document_, &Document::loadingChanged, this, &StatusBar::refresh);
     connect(&comparison_, &LiveComparison::changed, this, &StatusBar::refresh);
     for (const LiveJob* job : jobs_)
@@ -55,54 +74,70 @@ StatusBar::StatusBar(Workspace& work)
     refresh();
 }
 
-bool StatusBar::any(LiveJob::State state) const {
-    return std::ranges::count(jobs_, state, &LiveJob::state) > 0;
+void StatusBar::setTellsVerdict(bool tells) {
+    tellsVerdict_ = tells;
+    refresh();
+}
+
+std::vector<LiveJob*> StatusBar::jobsThatAre(LiveJob::State state) const {
+    std::vector<LiveJob*> found = jobs_;
+    std::erase_if(found, [state](const LiveJob* job) { return job->state() != state; });
+    return found;
 }
 
 void StatusBar::stopOrRestart() {
-    if (document_.isDownloading()) {
-        document_.stopDownload();
-        return;
-    }
-    const bool running = any(LiveJob::State::Running);
-    for (LiveJob* job : jobs_) {
-        if (running)
-            job->stop();
-        else if (job->state() == LiveJob::State::Stopped)
+    const std::vector<LiveJob*> running = jobsThatAre(LiveJob::State::Running);
+    for (LiveJob* job : running)
+        job->stop();
+    if (running.empty())
+        for (LiveJob* job : jobsThatAre(LiveJob::State::Stopped))
             job->restart();
-    }
+}
+
+QString StatusBar::statusText() const {
+    if (document_.isLoading())
+        return document_.isDownloading() ? "Downloading…" : "Opening…";
+    QStringList parts;
+    for (const LiveJob* job : jobsThatAre(LiveJob::State::Running))
+        parts << progressOf(*job);
+    if (!parts.isEmpty())
+        return parts.join("  ·  ");
+    for (const LiveJob* job : jobsThatAre(LiveJob::State::Sampled))
+        parts << job->progressText();
+    if (!parts.isEmpty())
+        return "Paused on a first sample. " + parts.join("  ·  ");
+    return tellsVerdict_ && comparison_.result() ? comparison_.result()->triptych.verdictSentence : QString();
+}
+
+void StatusBar::refreshRestButton() {
+    const std::vector<LiveJob*> sampled = jobsThatAre(LiveJob::State::Sampled);
+    // The jobs ran side by side, so each one's pace already allows for the others.
+    double seconds = 0;
+    for (const LiveJob* job : sampled)
+        seconds = std::max(seconds, job->secondsLeft().value_or(0));
+    rest_->setVisible(!sampled.empty());
+    rest_->setText("Measure the rest (about " + durationText(seconds) + ')');
 }
 
 void StatusBar::refresh() {
-    QStringList parts;
+    const std::vector<LiveJob*> running = jobsThatAre(LiveJob::State::Running);
     double done = 1;
-    for (const LiveJob* job : jobs_) {
-        if (job->state() == LiveJob::State::Running) {
-            parts << job->progressText();
-            if (const auto seconds = job->secondsLeft())
-                parts.back() += ", " + durationText(*seconds) + " left";
-            done = std::min(done, job->done());
-        }
-    }
-    const bool running = !parts.isEmpty();
-    const auto& result = comparison_.result();
-    const bool downloading = document_.isDownloading();
-    done = downloading ? document_.download().second : done;
-    if (downloading)
-        text_->setText(document_.download().first);
-    else if (document_.isLoading())
-        text_->setText("Opening…");
-    else if (running)
-        text_->setText(parts.join("  ·  "));
-    else
-        text_->setText(result ? result->triptych.verdictSentence : "");
-    progress_->setVisible(running || document_.isLoading());
-    progress_->setMaximum(document_.isLoading() && (!downloading || done == 0) ? 0 : progressSteps);
+    for (const LiveJob* job : running)
+        done = std::min(done, job->done());
+    if (document_.isLoading())
+        done = document_.isDownloading() ? document_.download().second : 0;
+
+    text_->setText(statusText());
+    progress_->setVisible(!running.empty() || document_.isLoading());
+    progress_->setMaximum(document_.isLoading() && done == 0 ? 0 : progressSteps);
     progress_->setValue(static_cast<int>(progressSteps * done));
-    stop_->setVisible(running || downloading || any(LiveJob::State::Stopped));
-    stop_->setText(running || downloading ? "&Stop" : "Re&start");
+    refreshRestButton();
+    stop_->setVisible(!running.empty() || !jobsThatAre(LiveJob::State::Stopped).empty());
+    stop_->setText(running.empty() ? "Re&start" : "&Stop");
+    const auto& result = comparison_.result();
+    const bool isTimed = result && tellsVerdict_;
     timing_->setText(
-        result ? QString("%1 ms").arg(result->milliseconds, 0, 'f', result->milliseconds < 10 ? 1 : 0) : "");
+        isTimed ? QString("%1 ms").arg(result->milliseconds, 0, 'f', result->milliseconds < 10 ? 1 : 0) : "");
 }
 
 } // namespace jostle

@@ -10,17 +10,21 @@ class QPushButton;
 
 namespace jostle {
 
-/// What is being worked on, how long it has left, and a way to stop it.
+/// What is being worked on, how long it has left, and a way to stop it or to go on.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 
 public:
     explicit StatusBar(Workspace& work);
 
-private:
-    bool any(LiveJob::State state) const;
+    /// While no work is going on, the bar can tell the verdict on the current image.
+    void setTellsVerdict(bool tells);
 
+private:
+    std::vector<LiveJob*> jobsThatAre(LiveJob::State state) const;
+    QString statusText() const;
     void stopOrRestart();
+    void refreshRestButton();
     void refresh();
 
     Document& document_;
@@ -28,8 +32,10 @@ private:
     std::vector<LiveJob*> jobs_;
     QLabel* text_;
     QProgressBar* progress_;
+    QPushButton* rest_;
     QPushButton* stop_;
     QLabel* timing_;
+    bool tellsVerdict_ = true;
 };
 
 } // namespace jostle

@@ -1,0 +1,180 @@
+#include "document/live_answer.h"
+
+#include "jobs/mailbox.h"
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+namespace jostle {
+namespace {
+
+/// Lets a drag go on without any work being started for the positions that it passes.
+void waitForRest(const Control& control) {
+    constexpr int ticks = 12;
+    for (int tick = 0; tick < ticks; ++tick) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        control.checkpoint();
+    }
+}
+
+std::optional<Score> estimateAt(const Curve& curve, double x) {
+    const auto straddles = [x](const CurvePoint& left, const CurvePoint& right) {
+        return left.x < x && x < right.x;
+    };
+    const auto left = std::ranges::adjacent_find(curve.points, straddles);
+    if (left == curve.points.end())
+        return std::nullopt;
+    const CurvePoint& right = *std::next(left);
+    return Score{std::lerp(left->value, right.value, (x - left->x) / (right.x - left->x)), 0};
+}
+
+std::optional<Score> scoreOfPoint(const Experiment& point) {
+    if (const auto* attack = point.as<CurveKind>())
+        return scoreAt(*attack->result, attack->request.eps.back());
+    if (const auto* noise = point.as<NoiseKind>())
+        return scoreAt(*noise->result, noise->request.levels.back());
+    const AccuracyMap& map = *point.as<GridKind>()->result;
+    if (!map.at(0, 0))
+        return std::nullopt;
+    return Score{map.at(0, 0)->mean, map.samples};
+}
+
+} // namespace
+
+std::optional<Score> scoreAt(const Curve& curve, double x) {
+    const auto point = std::ranges::find(curve.points, x, &CurvePoint::x);
+    if (point == curve.points.end())
+        return std::nullopt;
+    return Score{point->value, curve.samples};
+}
+
+LiveAnswer::LiveAnswer(Document& document, Under under, const LiveExperiment* curve)
+    : LiveJob(document, false), under_(under), curve_(curve) {}
+
+void LiveAnswer::reopened(bool /*sameFiles*/) {
+    wanted_.reset();
+    results_.clear();
+    settle(State::Empty);
+}
+
+double LiveAnswer::sliderValue() const {
+    const ComparisonRequest& sliders = document_.view().comparison;
+    return under_ == Under::Attack ? sliders.eps : sliders.level;
+}
+
+std::optional<AnyRun> LiveAnswer::requestOfView() const {
+    const View& view = document_.view();
+    const ComparisonRequest& sliders = view.comparison;
+    const bool isOneImage = document_.study()->samples.size() == 1;
+    if (!isWatched() || sliderValue() == 0)
+        return std::nullopt;
+
+    if (under_ == Under::Attack) {
+        AttackCurveRequest attack{.attack = sliders.attack, .eps = {sliders.eps}, .seed = sliders.seed};
+        if (isOneImage)
+            attack.subject = CurveSubject{sliders.sample, sliders.label, sliders.target, sliders.mask};
+        return Run<CurveKind>{attack};
+    }
+    if (under_ == Under::Noise) {
+        NoiseCurveRequest noise{.noise = sliders.noise,
+                                .levels = {sliders.level},
+                                .trials = view.trials,
+                                .seed = sliders.seed,
+                                .quickStart = true};
+        if (isOneImage)
+            noise.subject = CurveSubject{.label = sliders.label};
+        return Run<NoiseKind>{noise};
+    }
+    // For one image, the right pane already shows both together.
+    if (sliders.eps == 0 || isOneImage)
+        return std::nullopt;
+    return Run<GridKind>{{.attack = sliders.attack,
+                          .eps = {sliders.eps},
+                          .noise = sliders.noise,
+                          .levels = {sliders.level},
+                          .trials = view.mapTrials,
+                          .attackerSeesNoise = sliders.attackerSeesNoise,
+                          .seed = sliders.seed}};
+}
+
+/// Returns null if the curve on screen is of other settings than the sliders', as one from a file can be.
+const std::vector<double>* LiveAnswer::pointsOfCurve() const {
+    if (curve_ == nullptr || !curve_->hasRequest())
+        return nullptr;
+    if (under_ == Under::Attack) {
+        const AttackCurveRequest& whole = curve_->run<CurveKind>().request;
+        AttackCurveRequest point = wanted_->as<CurveKind>()->request;
+        point.eps = whole.eps;
+        return point == whole ? &whole.eps : nullptr;
+    }
+    const NoiseCurveRequest& whole = curve_->run<NoiseKind>().request;
+    NoiseCurveRequest point = wanted_->as<NoiseKind>()->request;
+    point.levels = whole.levels;
+    return point == whole ? &whole.levels : nullptr;
+}
+
+const Experiment* LiveAnswer::measured() const {
+    const auto found = std::ranges::find_if(
+        results_, [this](const Experiment& each) { return each.hasSameRequest(*wanted_); });
+    return found == results_.end() ? nullptr : &*found;
+}
+
+std::optional<Score> LiveAnswer::score() const {
+    if (!applies())
+        return std::nullopt;
+    if (const Experiment* point = measured())
+        if (const std::optional<Score> own = scoreOfPoint(*point))
+            return own;
+    if (pointsOfCurve() == nullptr)
+        return std::nullopt;
+    const Curve& curve = under_ == Under::Attack ? curve_->run<CurveKind>().resultSoFar()
+                                                 : curve_->run<NoiseKind>().resultSoFar();
+    const std::optional<Score> exact = scoreAt(curve, sliderValue());
+    return exact ? exact : estimateAt(curve, sliderValue());
+}
+
+void LiveAnswer::refresh() {
+    const std::optional<Experiment> before = std::exchange(wanted_, std::nullopt);
+    if (std::optional<AnyRun> request = requestOfView())
+        wanted_ = Experiment{.run = std::move(*request)};
+    if (!wanted_) {
+        if (before)
+            settle(State::Empty);
+        return;
+    }
+    const std::vector<double>* points = pointsOfCurve();
+    const bool isOnCurve = points != nullptr && std::ranges::count(*points, sliderValue()) > 0;
+    const bool isUnderWay = before && before->hasSameRequest(*wanted_) && state() != State::Empty;
+    if (isOnCurve || done() == 1)
+        settle(State::Empty);
+    else if (!isUnderWay)
+        restart();
+}
+
+void LiveAnswer::restart() {
+    start([this, study = document_.study(), point = *wanted_](const JobContext& context) {
+        waitForRest(context.control);
+        Mailbox<Experiment> mailbox(context, [this](Experiment newest) { keep(std::move(newest)); });
+        const auto post = [&](const Experiment& result) { mailbox.post(result); };
+        post(point.computed(*study, {.control = context.control}, post));
+    });
+}
+
+void LiveAnswer::keep(Experiment result) {
+    constexpr size_t remembered = 16;
+    const size_t samplesBefore = score().value_or(Score()).samples;
+    std::erase_if(results_, [&](const Experiment& each) { return each.hasSameRequest(result); });
+    results_.push_front(std::move(result));
+    if (results_.size() > remembered)
+        results_.pop_back();
+    pauseIfSampled(score().value_or(Score()).samples > samplesBefore);
+    Q_EMIT changed();
+}
+
+double LiveAnswer::done() const {
+    const Experiment* point = applies() ? measured() : nullptr;
+    return point != nullptr ? point->done() : 0;
+}
+
+} // namespace jostle
