@@ -26,7 +26,7 @@ private Q_SLOTS:
                                    .data = {labelledFolder(scratch_, "set", {0, 1, 2}, {0, 1, 2})}};
         {
             Driver ui(request);
-            QCOMPARE(badge(ui), "⚠ 1 guess");
+            QCOMPARE(badge(ui), "1 guess");
             ui.click("assumptionsButton");
             const auto* scores = ui.find<QTableWidget>("preprocessingScores");
             QVERIFY(QTest::qWaitFor([&] { return scores->rowCount() == 4; }, 60000));
@@ -51,14 +51,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(ui.find<QLabel>("standing-preprocessing")->text(), "remembered");
         ui.click("forgetConfirmed");
         QVERIFY(ui.settle());
-        QCOMPARE(badge(ui), "⚠ 1 guess");
-        QCOMPARE(badge(Driver(copy)), "⚠ 1 guess");
+        QCOMPARE(badge(ui), "1 guess");
+        QCOMPARE(badge(Driver(copy)), "1 guess");
     }
 
     void allGuessesAreConfirmedAtOnce() {
         Driver ui(
             {.model = pixelModel(scratch_, 4), .data = {labelledFolder(scratch_, "ones", {1, 2}, {1, 2})}});
-        QCOMPARE(badge(ui), "⚠ 2 guesses");
+        QCOMPARE(badge(ui), "2 guesses");
         ui.click("assumptionsButton");
         ui.click("confirmAll");
         QVERIFY(ui.settle());

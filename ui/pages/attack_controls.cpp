@@ -72,6 +72,7 @@ AttackControls::AttackControls(Document& document, Messages& messages, QGridLayo
 
     grid->addWidget(labelFor(attack_, "&Attack"), row, 0);
     grid->addWidget(attack_, row, 1);
+    besideAttack_->setSpacing(6);
     besideAttack_->addWidget(norm_);
     grid->addLayout(besideAttack_, row, 2);
     grid->addWidget(labelFor(slider_, "ε"), row, 3);

@@ -2,6 +2,7 @@
 
 #include "figures/sweep_axes.h"
 #include "figures/theme.h"
+#include "io/text.h"
 #include "widgets/controls.h"
 #include "widgets/explained_combo.h"
 #include "widgets/messages.h"
@@ -21,6 +22,14 @@ double roundLevel(const LevelUnit& unit, double level) {
         return std::round(level);
     // A time is what its own short text says.
     return unit.kind == LevelUnit::Kind::Seconds ? unit.parse(unit.format(level)) : roundToDigits(level, 2);
+}
+
+QString describeTensors(const std::vector<std::string>& patterns) {
+    if (patterns.empty())
+        return "all kernels";
+    if (patterns.size() > 1)
+        return QString("the chosen tensors");
+    return patterns.front() == "*" ? "all tensors" : qt(patterns.front());
 }
 
 } // namespace
@@ -51,7 +60,16 @@ NoiseControls::NoiseControls(Document& document, Messages& messages, QGridLayout
             [this] { document_.changeView([](View& view) { ++view.comparison.trial; }); });
 
     grid->addWidget(labelFor(noise_, "Weight &noise"), row, 0);
-    grid->addWidget(noise_, row, 1, 1, 2);
+    tensors_ = new QLabel;
+    tensors_->setObjectName("noisyTensors");
+    tensors_->setTextFormat(Qt::PlainText);
+    tensors_->setToolTip("The Weights page chooses the tensors.");
+    followFont(tensors_, [this] { tensors_->setFixedWidth(9 * tensors_->fontMetrics().height()); });
+    auto* choice = new QHBoxLayout;
+    choice->setSpacing(6);
+    choice->addWidget(noise_, 1);
+    choice->addWidget(tensors_);
+    grid->addLayout(choice, row, 1, 1, 2);
     int column = 3;
     for (QWidget* widget : std::initializer_list<QWidget*>{symbol_, slider_, field_, redraw_})
         grid->addWidget(widget, row, column++);
@@ -101,6 +119,9 @@ void NoiseControls::refresh() {
     const Axis axis = noiseAxis(document_.noiseScale().grid, unit);
     slider_->setAxis(axis, [&unit](double level) { return roundLevel(unit, level); }, 0);
     symbol_->setText(qt(unit.symbol));
+    const QString tensors = describeTensors(view.noise.tensors);
+    tensors_->setText(
+        "on " + tensors_->fontMetrics().elidedText(tensors, Qt::ElideMiddle, tensors_->width() * 5 / 6));
     field_->setToolTip(qt(unit.symbol + ": " + unit.meaning + ". Or off."));
     slider_->showAmount(view.level);
     if (const QString text = axis.format(view.level); field_->text() != text)

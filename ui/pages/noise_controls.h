@@ -36,6 +36,7 @@ private:
     Document& document_;
     Messages& messages_;
     QComboBox* noise_;
+    QLabel* tensors_;
     QLabel* symbol_;
     ScaleSlider* slider_;
     QLineEdit* field_;

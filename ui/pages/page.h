@@ -28,8 +28,6 @@ public:
         Workspace& work;
         Messages& messages;
         Exporter& exporter;
-        /// This opens a page of the manual, such as "methods.md#attacks".
-        std::function<void(const QString&)> showManual;
     };
 
     /// These are shown beside the tabs while this page is.

@@ -173,10 +173,14 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
         if (button->features.testFlag(QStyleOptionButton::HasMenu))
             paintGlyph(painter, *option, option->rect.adjusted(option->rect.width() - side - 8, 0, 0, 0),
                        "down", side);
-    } else if (element == CE_PushButtonLabel && button != nullptr && hasMark(widget, "primary")) {
-        QStyleOptionButton onAccent = *button;
-        onAccent.palette.setColor(QPalette::ButtonText, Qt::white);
-        QProxyStyle::drawControl(element, &onAccent, painter, widget);
+    } else if (element == CE_PushButtonLabel && button != nullptr) {
+        QStyleOptionButton label = *button;
+        if (hasMark(widget, "primary"))
+            label.palette.setColor(QPalette::ButtonText, Qt::white);
+        // Fusion sets the text hard against the icon.
+        if (!label.icon.isNull() && !label.text.isEmpty())
+            label.text.prepend(' ');
+        QProxyStyle::drawControl(element, &label, painter, widget);
     } else if (element == CE_TabBarTabShape) {
         paintTab(painter, *option);
     } else if (element == CE_HeaderSection) {
@@ -242,7 +246,7 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     const int line = option->fontMetrics.height();
     const int controlHeight = line * 5 / 3;
     if (type == CT_PushButton)
-        size = {contents.width() + line + 4, controlHeight};
+        size = {contents.width() + line + 6, controlHeight};
     else if (type == CT_ComboBox || type == CT_LineEdit || type == CT_SpinBox)
         size.setHeight(controlHeight);
     else if (type == CT_TabBarTab)

@@ -164,7 +164,7 @@ void Headline::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(QPointF(left + valueWidth, baseline), cell.footnote);
 
         // The usual captions fit the least width, so that the cells hold still during a drag.
-        const double least = (&cell == cells_.data() ? 5.5 : 8.6) * line;
+        const double least = (&cell == cells_.data() ? 6.2 : 8.8) * line;
         const double needed = std::max(ofSmall.horizontalAdvance(cell.caption),
                                        valueWidth + ofSmall.horizontalAdvance(cell.footnote));
         left += std::max(least, needed + 0.8 * line);

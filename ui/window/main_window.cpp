@@ -141,7 +141,7 @@ QWidget* MainWindow::makeContent() {
     splitter->addWidget(makeSidebar());
     splitter->addWidget(makePages());
     splitter->setStretchFactor(1, 1);
-    splitter->setSizes({236, 1044});
+    splitter->setSizes({246, 1034});
     column->addWidget(splitter, 1);
     return content;
 }
@@ -180,8 +180,7 @@ QLayout* MainWindow::makeHeader() {
 }
 
 QWidget* MainWindow::makePages() {
-    const Page::Context context{work_, messages_, *exporter_,
-                                [this](const QString& page) { showManual(page); }};
+    const Page::Context context{work_, messages_, *exporter_};
     explore_ = new ExplorePage(context);
     auto* gallery = new GalleryPage(context);
     auto* weights = new WeightsPage(context);

@@ -50,7 +50,7 @@ Welcome::Welcome(QWidget* host) : QFrame(host) {
         jobs->setColumnStretch(column++, 1);
     };
     addJob(makePrimaryButton("welcomePhoto", "Fool MobileNet on a photo", {}, "download"), Choice::Photo,
-           QString("Downloads the model once (%1 MB), and attacks a photo of a cat.")
+           QString("Download the model once (%1\u00a0MB), and attack a cat's photo.")
                .arg(offeredModels().front().megabytes));
     addJob(makeButton("welcomeAttack", "Attack an image", {}, "image"), Choice::Attack,
            "Drag ε, and watch the image and the model's answer change.");
