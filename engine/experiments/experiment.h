@@ -12,11 +12,13 @@ struct Experiment {
     std::string pin; ///< This is the experiment's name if it is pinned, and is empty otherwise.
     Fingerprint hashes;
 
-    // Files don't keep the next two.
+    // Files don't keep the next three.
     /// The serial of its study identifies the hashes while a worker is still finding them.
     uint64_t studySerial = 0;
     /// The result was computed from files that have changed since.
     bool isStale = false;
+    /// A pin keeps those of its study, which may be closed by the time that it is shown.
+    Assumptions assumptions;
 
     /// Returns null if the experiment is of another kind.
     template <class Kind>

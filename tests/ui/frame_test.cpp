@@ -60,7 +60,7 @@ private Q_SLOTS:
         QCOMPARE(ui.find<QPushButton>("messages")->text(), "8 warnings");
 
         QCOMPARE(ui.window.findChildren<QTimer*>("fadeTimer").size(), 1);
-        ui.find<QTimer>("fadeTimer")->start(0);
+        ui.window.findChild<QTimer*>("fadeTimer")->start(0);
         QTRY_COMPARE_WITH_TIMEOUT(cardsInView(ui), 1, 60000);
 
         messages.dismissAll("cause");

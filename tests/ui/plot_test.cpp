@@ -1,13 +1,17 @@
 #include "figures/colour_maps.h"
+#include "figures/plot_layout.h"
 #include "figures/sweep_axes.h"
 #include "presenters/curves.h"
 #include "support/suite.h"
 #include "support/support.h"
+#include "widgets/plot_view.h"
 
 #include <QApplication>
 #include <QImage>
+#include <QMenu>
 #include <QPainter>
 #include <QTest>
+#include <QToolButton>
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -62,6 +66,29 @@ class PlotTest : public QObject {
                 {.model = study_.modelHash}};
     }
 
+    static Plot plotOf(int series) {
+        Plot plot{.axis = epsAxis({0, 1, 2, 4}, l2Norm()), .notes = {sliderNote()}};
+        for (int index = 0; index < series; ++index)
+            plot.series.push_back({QString("Pin %1: PGD L2 · a model with a long name.onnx").arg(index),
+                                   curveThrough({0, 1, 4}, {0.9, 0.5, 0.01 * (index + 1)})});
+        return plot;
+    }
+
+    /// Opens the view's menu by its tool, and triggers the entry at the end of this path.
+    static void useMenu(PlotView& view, const QStringList& path) {
+        QTest::mouseClick(view.findChild<QToolButton*>("plotMenu"), Qt::LeftButton);
+        QMenu* top = view.findChildren<QMenu*>(Qt::FindDirectChildrenOnly).back();
+        QAction* found = top->menuAction();
+        for (const QString& text : path) {
+            const QList<QAction*> actions = found->menu()->actions();
+            const auto entry = std::ranges::find(actions, text, &QAction::text);
+            QVERIFY(entry != actions.end());
+            found = *entry;
+        }
+        found->trigger();
+        top->close();
+    }
+
 private Q_SLOTS:
     void aWideRangeIsLogarithmicAndKeepsItsZero() {
         const Axis axis = epsAxis({0, 0.001, 0.01, 0.1}, l2Norm());
@@ -113,10 +140,8 @@ private Q_SLOTS:
         const Plot plot{.axis = epsAxis({0, 1, 2, 4}, l2Norm()),
                         .series = {{"a", curveThrough({0, 1, 4}, {0.9, 0.5, 0.3})},
                                    {"b", curveThrough({2, 4}, {0.2, 0.1})}}};
-        QRectF legend;
-        const QImage image =
-            painted([&](QPainter& painter) { legend = paintPlot(painter, frame_, plot, Theme()); });
-        const QRectF area = dataArea(plot, frame_, QApplication::font());
+        const QImage image = painted([&](QPainter& painter) { paintPlot(painter, frame_, plot, Theme()); });
+        const QRectF area = PlotLayout(plot, frame_, QApplication::font()).area;
         const auto placeOf = [&](double x, double value) {
             return QPointF(area.left() + area.width() * x / 4, area.bottom() - area.height() * value);
         };
@@ -124,10 +149,101 @@ private Q_SLOTS:
             for (const CurvePoint& point : plot.series[index].curve.points) {
                 const QPointF place = placeOf(point.x, point.value);
                 QCOMPARE(image.pixel(place.toPoint()), Theme().series(index).rgb());
-                QVERIFY(!legend.contains(place));
             }
         }
         QCOMPARE(image.pixel(placeOf(1, 0.4).toPoint()), qRgb(255, 255, 255));
+    }
+
+    void theLegendNamesEverySeriesAndStaysOffTheData() {
+        for (const QRectF frame : {QRectF(0, 0, 480, 170), QRectF(0, 0, 1000, 170), frame_}) {
+            for (const bool isOnScreen : {true, frame.height() < 400}) {
+                const PlotLayout layout(plotOf(6), frame, QApplication::font(), {.isOnScreen = isOnScreen});
+                QCOMPARE(std::ranges::count(layout.legend, LegendEntry::Kind::Series, &LegendEntry::kind), 6);
+                QVERIFY(layout.area.height() > 0.3 * frame.height());
+                for (const LegendEntry& entry : layout.legend) {
+                    QVERIFY(frame.contains(entry.place));
+                    QVERIFY(!entry.place.intersects(layout.area));
+                }
+            }
+        }
+        const PlotLayout crowded(plotOf(30), {0, 0, 480, 170}, QApplication::font(), {.isOnScreen = true});
+        QCOMPARE(crowded.legend.back().text, QString("%1 more…").arg(31 - crowded.legend.size()));
+    }
+
+    void theWorstCaseAndTheLineThatItFollowsBothShow() {
+        Plot plot = plotOf(1);
+        plot.series.push_back({"Worst case", plot.series[0].curve, Series::Style::WorstCase});
+        const QImage image = painted([&](QPainter& painter) { paintPlot(painter, frame_, plot, Theme()); });
+        const QPoint point = PlotLayout(plot, frame_, QApplication::font()).pointOf(2.5, 0.255).toPoint();
+        std::set<QRgb> colours;
+        for (int down = -5; down <= 5; ++down)
+            colours.insert(image.pixel(point + QPoint(0, down)));
+        QVERIFY(colours.contains(Theme().series(0).rgb()));
+        QVERIFY(colours.contains(Theme().neutral().rgb()));
+    }
+
+    void aZoomedPlotPicksTheValueUnderThePointer() {
+        PlotView view;
+        view.resize(640, 400);
+        view.show();
+        view.showPlot(plotOf(2), {});
+        connect(&view, &PlotView::picked, &view, &PlotView::setCursorAt);
+        const QPointF point = view.plotLayout().pointOf(1, 0.5);
+        QWheelEvent wheel(point, {}, {}, {0, 480}, {}, {}, Qt::NoScrollPhase, false);
+        QApplication::sendEvent(&view, &wheel);
+        QVERIFY(view.marks().visible.width() < 0.3);
+        QVERIFY(view.plotLayout().x.ticks.size() >= 3);
+        QTest::mouseClick(&view, Qt::LeftButton, {}, point.toPoint());
+        QCOMPARE(view.cursorValue(), 1);
+
+        QTest::mousePress(&view, Qt::LeftButton, Qt::ShiftModifier, point.toPoint());
+        QTest::mouseMove(&view, point.toPoint() + QPoint(50, 0));
+        QTest::mouseRelease(&view, Qt::LeftButton);
+        VERIFY_NEAR(view.plotLayout().pointOf(1, 0.5).x(), point.x() + 50, 1);
+        QCOMPARE(view.cursorValue(), 1);
+        const QRectF before = view.marks().visible;
+        QTest::keyClick(&view, Qt::Key_Right, Qt::ShiftModifier);
+        QVERIFY(view.marks().visible.left() > before.left());
+        QTest::keyClick(&view, Qt::Key_0);
+        QCOMPARE(view.marks().visible, QRectF(0, 0, 1, 1));
+        QTest::keyClick(&view, Qt::Key_Plus);
+        QVERIFY(view.marks().visible.width() < 1);
+        QTest::mouseDClick(&view, Qt::LeftButton);
+        QCOMPARE(view.marks().visible, QRectF(0, 0, 1, 1));
+    }
+
+    void theMenuSetsTheScalesAndTheLegendHidesSeries() {
+        PlotView view;
+        view.resize(640, 400);
+        view.show();
+        view.showPlot(plotOf(2), {});
+        useMenu(view, {"&Horizontal axis", "L&ogarithmic"});
+        useMenu(view, {"&Vertical axis", "L&ogarithmic"});
+        const PlotLayout& layout = view.plotLayout();
+        const QPointF middle = (layout.pointOf(1, 0.01) + layout.pointOf(4, 1)) / 2;
+        VERIFY_NEAR(layout.pointOf(2, 0.1).x(), middle.x(), 1e-6);
+        VERIFY_NEAR(layout.pointOf(2, 0.1).y(), middle.y(), 1e-6);
+
+        const auto lastOfSecond = [&] {
+            return view.grab().toImage().pixel(layout.pointOf(4, 0.02).toPoint());
+        };
+        const QRgb colour = Theme::of(view.palette()).series(1).rgb();
+        QCOMPARE(lastOfSecond(), colour);
+        QTest::mouseClick(&view, Qt::LeftButton, {}, layout.legend[1].place.center().toPoint());
+        QVERIFY(lastOfSecond() != colour);
+        useMenu(view, {view.plot().series[1].name});
+        QCOMPARE(lastOfSecond(), colour);
+    }
+
+    void aFigureNamesTheGuessesOfThePinsThatItShows() {
+        std::vector<Experiment> pins{attackPin({"pgd"}, {0.1, 0.1, 0.1, 0.1}),
+                                     attackPin({"pgd", l2Norm()}, {0.1, 0.1, 0.1, 0.1})};
+        for (Experiment& pin : pins)
+            pin.assumptions = {{.name = "preprocessing", .value = "unit"}};
+        const Figure figure =
+            figureOf(chartsOf({study_, pins}, attackPin({"fgsm"}, {0.1, 0.1, 0.1, 0.1})).front());
+        QCOMPARE(figure.pinGuesses, QStringList("“PGD L∞” – preprocessing: unit"));
+        QVERIFY(withGuesses(figure, {}).size.height() > figure.size.height());
     }
 
     void aMapsCellsHaveTheColoursAndTextsOfTheirOwnRowAndColumn() {
@@ -147,9 +263,9 @@ private Q_SLOTS:
         const auto colourOf = [&](QPoint cell) {
             return image.pixel(cellRect(map, area, cell).topLeft().toPoint() + QPoint(6, 6));
         };
-        QCOMPARE(colourOf({0, 0}), heatColour(1));
-        QCOMPARE(colourOf({1, 0}), heatColour(0.5));
-        QCOMPARE(colourOf({0, 1}), heatColour(0.25));
+        QCOMPARE(colourOf({0, 0}), mapColour(0, Theme()).rgb());
+        QCOMPARE(colourOf({1, 0}), mapColour(0.5, Theme()).rgb());
+        QCOMPARE(colourOf({0, 1}), mapColour(0.75, Theme()).rgb());
     }
 
     void theWorstCaseJoinsOnlyPinsInTheSameNormOnTheSameModel() {

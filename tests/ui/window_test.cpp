@@ -167,7 +167,7 @@ private Q_SLOTS:
         Driver ui(few_);
         QVERIFY(ui.settle(true));
         auto* plot = ui.find<PlotView>("attackPlot");
-        const QRectF area = dataArea(plot->plot(), plot->rect(), plot->font());
+        const QRectF area = plot->plotLayout().area;
         QTest::mouseClick(
             plot, Qt::LeftButton, {},
             QPointF(area.left() + area.width() * plot->plot().axis.positionOf(2.0 / 255), area.center().y())

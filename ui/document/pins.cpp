@@ -4,7 +4,7 @@
 
 namespace jostle {
 
-Pins::Pins(Document& document) {
+Pins::Pins(Document& document) : document_(document) {
     connect(&document, &Document::opened, this, [this, &document](bool sameFiles) {
         if (sameFiles || document.stored() == nullptr)
             return;
@@ -23,6 +23,8 @@ size_t Pins::countBeside(const Experiment& experiment) const {
 
 void Pins::add(Experiment experiment, const std::string& name) {
     experiment.pin = name;
+    if (experiment.studySerial == document_.study()->serial)
+        experiment.assumptions = document_.study()->assumptions;
     pins_.push_back(std::move(experiment));
     Q_EMIT changed();
 }

@@ -25,6 +25,7 @@ Q_SIGNALS:
     void changed();
 
 private:
+    const Document& document_;
     std::vector<Experiment> pins_;
 };
 

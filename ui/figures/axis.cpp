@@ -26,6 +26,15 @@ int oddness(const QString& label) {
     return isPowerOf(10, number / 2) || isPowerOf(10, number / 5) ? 1 : 2;
 }
 
+/// Returns the smallest of 1, 2 and 5 times a power of ten that is at least `least`.
+double roundStep(double least) {
+    const double power = std::pow(10, std::floor(std::log10(least)));
+    for (const double factor : {1, 2, 5})
+        if (factor * power >= least)
+            return factor * power;
+    return 10 * power;
+}
+
 } // namespace
 
 Axis Axis::through(std::vector<double> values, std::function<QString(double)> format) {
@@ -65,6 +74,34 @@ double Axis::valueAt(double position) const {
     if (position < zeroStretch)
         return position < zeroStretch / 2 ? 0 : smallest;
     return smallest * std::pow(largest / smallest, (position - zeroStretch) / (1 - zeroStretch));
+}
+
+bool Axis::liesBetween(double value, double fromPosition, double toPosition) const {
+    constexpr double slack = 1e-9;
+    return positionOf(value) > fromPosition - slack && positionOf(value) < toPosition + slack;
+}
+
+std::vector<double> Axis::roundTicks(double fromPosition, double toPosition, double count,
+                                     double unit) const {
+    const double first = valueAt(descending ? std::max(fromPosition, zeroStretch) : fromPosition);
+    const double last = valueAt(descending ? std::max(toPosition, zeroStretch) : toPosition);
+    const double low = std::max(std::min(first, last), isLogarithmic() ? smallest : lowest) / unit;
+    const double high = std::max(first, last) / unit;
+    std::vector<double> values{0};
+    if (isLogarithmic() && high > 8 * low) {
+        for (auto power = static_cast<int>(std::floor(std::log10(low))); std::pow(10, power) <= high; ++power)
+            for (const double factor : {1, 2, 5})
+                values.push_back(factor * std::pow(10, power) * unit);
+    } else if (high > low) {
+        const double step =
+            std::max(roundStep((high - low) / std::max(count, 3.0)), hasWholeNumbers ? 1.0 : 0.0);
+        for (int64_t index = std::llround(low / step); index <= std::llround(high / step); ++index)
+            if (index != 0)
+                values.push_back(static_cast<double>(index) * step * unit);
+    }
+    std::erase_if(values, [&](double value) { return !liesBetween(value, fromPosition, toPosition); });
+    std::ranges::sort(values);
+    return values;
 }
 
 std::vector<double> Axis::labelledTicks(double length, const std::function<double(const QString&)>& widthOf,

@@ -31,6 +31,17 @@ QRgb divergingColour(double share) {
     return along({0x06447a, 0x4a9fd4, 0xf7f7f7, 0xee9440, 0x9c3a00}, share);
 }
 
+QColor mapColour(double share, const Theme& theme, bool good) {
+    if (theme.isDark())
+        return good ? along({0x27394a, 0x2f7db5, 0x9fd6f7}, share)
+                    : along({0x4a3a2c, 0xc2641c, 0xffcf94}, share);
+    return good ? along({0xdcecf7, 0x4a9fd4, 0x06447a}, share) : along({0xfdeedb, 0xee9440, 0x9c3a00}, share);
+}
+
+QColor inkOn(const QColor& fill) {
+    return qGray(fill.rgb()) > 135 ? Qt::black : Qt::white;
+}
+
 QImage mapPicture(const Tensor& map, float low, float high, ColourMap colours, const QImage& under) {
     Image shares{map.shape[0], map.shape[1], 1, map.values};
     for (float& value : shares.pixels)

@@ -44,6 +44,15 @@ void paintTitles(QPainter& painter, const QRectF& frame, const QString& title, c
     painter.restore();
 }
 
+void paintUpright(QPainter& painter, const QRectF& place, const QString& text) {
+    painter.save();
+    painter.translate(place.bottomLeft());
+    painter.rotate(-90);
+    painter.drawText(QRectF(QPointF(), place.size().transposed()), Qt::AlignCenter | Qt::TextDontClip,
+                     QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, place.height()));
+    painter.restore();
+}
+
 Figure withFootnote(const Figure& figure, const QString& text) {
     if (text.isEmpty())
         return figure;

@@ -18,26 +18,31 @@ double widest(const QStringList& labels, const QFontMetricsF& metrics) {
     return width + 1;
 }
 
-/// How many columns share one level label, or 0 where every column needs its own, slanted.
-int labelStride(const HeatMap& map, double width, const QFontMetricsF& metrics) {
-    const double pitch = width / static_cast<double>(std::max<qsizetype>(map.columns.size(), 1));
-    const auto stride = static_cast<int>(std::ceil((widest(map.columns, metrics) + 5) / pitch));
-    return stride > 1 && map.scale == HeatMap::Scale::Tint ? 0 : stride;
+double columnPitch(const HeatMap& map, double width) {
+    return width / static_cast<double>(std::max<qsizetype>(map.columns.size(), 1));
 }
 
-QColor colourOf(const HeatMap& map, const HeatMap::Cell& cell, const Theme& theme) {
-    if (std::isnan(cell.share))
-        return theme.mixed(theme.text, 0.04);
-    return map.scale == HeatMap::Scale::Heat
-               ? QColor(heatColour(cell.share))
-               : theme.mixed(cell.good ? theme.good() : theme.bad(), 0.14 + 0.86 * cell.share);
+/// Names that don't fit side by side are slanted, where numbers would be thinned out.
+bool isSlanted(const HeatMap& map, double width, const QFontMetricsF& metrics) {
+    return map.scale == HeatMap::Scale::Tint && widest(map.columns, metrics) + 5 > columnPitch(map, width);
+}
+
+/// The colour scale has a bar for the good cells and one for the others, if there are such cells.
+std::vector<bool> scaleBars(const HeatMap& map) {
+    std::vector<bool> bars;
+    for (const bool good : {true, false})
+        if (std::ranges::any_of(map.cells, [&](const HeatMap::Cell& cell) {
+                return cell.good == good && !std::isnan(cell.share);
+            }))
+            bars.push_back(good);
+    return bars;
 }
 
 void paintCells(QPainter& painter, const QRectF& area, const HeatMap& map, const Theme& theme) {
     const QFontMetricsF metrics(painter.font());
     const QSizeF size = cellRect(map, area, {0, 0}).size();
     const double gap = std::min(size.width(), size.height()) > 12 ? 1 : 0;
-    const double padding = map.scale == HeatMap::Scale::Heat ? 8 : 0;
+    const double padding = map.scale == HeatMap::Scale::Tint ? 0 : 6;
     const bool numbersFit =
         size.height() >= (padding > 0 ? 1.1 : 0.85) * metrics.height() &&
         std::ranges::all_of(map.cells, [&](const HeatMap::Cell& cell) {
@@ -47,10 +52,10 @@ void paintCells(QPainter& painter, const QRectF& area, const HeatMap& map, const
         for (int column = 0; column < map.columns.size(); ++column) {
             const HeatMap::Cell& cell = map.at({column, row});
             const QRectF place = cellRect(map, area, {column, row}).adjusted(0, 0, -gap, -gap);
-            const QColor colour = colourOf(map, cell, theme);
+            const QColor colour = cellColour(map, cell, theme);
             painter.fillRect(place, colour);
             if (numbersFit && metrics.horizontalAdvance(cell.text) <= size.width()) {
-                painter.setPen(qGray(colour.rgb()) > 135 ? Qt::black : Qt::white);
+                painter.setPen(inkOn(colour));
                 painter.drawText(place, Qt::AlignCenter | Qt::TextDontClip, cell.text);
             }
         }
@@ -62,18 +67,21 @@ void paintLabels(QPainter& painter, const QRectF& frame, const QRectF& area, con
     const double line = metrics.height();
     const double left = frame.left() + 1.8 * line;
     const auto rowStride =
-        static_cast<int>(std::ceil(0.85 * line * static_cast<double>(map.rows.size()) / area.height()));
+        static_cast<int>(std::ceil(0.9 * line * static_cast<double>(map.rows.size()) / area.height()));
     for (int row = 0; row < map.rows.size(); row += std::max(rowStride, 1)) {
         const QRectF place(left, cellRect(map, area, {0, row}).center().y() - line,
                            area.left() - left - 0.3 * line, 2 * line);
         painter.drawText(place, Qt::AlignRight | Qt::AlignVCenter,
                          metrics.elidedText(map.rows[row], Qt::ElideMiddle, place.width() + 1));
     }
-    const int stride = labelStride(map, area.width(), metrics);
-    for (int column = 0; column < map.columns.size(); column += std::max(stride, 1)) {
+    const bool slanted = isSlanted(map, area.width(), metrics);
+    const double labelWidth = slanted ? 1.3 * line : widest(map.columns, metrics) + 5;
+    const auto stride = static_cast<int>(std::ceil(labelWidth / columnPitch(map, area.width())));
+    // The labels are counted from the last column, so that it always has one.
+    for (auto column = static_cast<int>(map.columns.size()) - 1; column >= 0; column -= stride) {
         painter.save();
         painter.translate(cellRect(map, area, {column, 0}).center().x(), area.bottom() + 0.2 * line);
-        if (stride > 0) {
+        if (!slanted) {
             painter.drawText(QRectF(-10 * line, 0, 20 * line, line), Qt::AlignCenter, map.columns[column]);
         } else {
             painter.rotate(-slant);
@@ -83,28 +91,42 @@ void paintLabels(QPainter& painter, const QRectF& frame, const QRectF& area, con
         }
         painter.restore();
     }
+    const double titleWidth =
+        2 * std::min(area.center().x() - frame.left(), frame.right() - area.center().x()) - line;
     painter.drawText(QRectF(area.left(), frame.bottom() - 1.4 * line, area.width(), line),
-                     Qt::AlignCenter | Qt::TextDontClip, map.columnTitle);
-    painter.save();
-    painter.translate(frame.left() + 0.5 * line, area.center().y());
-    painter.rotate(-90);
-    painter.drawText(QRectF(-20 * line, 0, 40 * line, line), Qt::AlignCenter, map.rowTitle);
-    painter.restore();
+                     Qt::AlignCenter | Qt::TextDontClip,
+                     metrics.elidedText(map.columnTitle, Qt::ElideRight, titleWidth));
+    paintUpright(painter, {frame.left() + 0.5 * line, area.top() - 0.5 * line, line, area.height() + line},
+                 map.rowTitle);
 }
 
-void paintKey(QPainter& painter, const QRectF& area, const HeatMap& map) {
+void paintScale(QPainter& painter, const QRectF& area, const HeatMap& map, const Theme& theme) {
     const double line = QFontMetricsF(painter.font()).height();
-    const QRectF key(area.right() + 0.6 * line, area.top(), 0.6 * line, area.height());
-    QLinearGradient ramp(key.bottomLeft(), key.topLeft());
-    for (int stop = 0; stop <= 10; ++stop)
-        ramp.setColorAt(stop / 10.0, heatColour(stop / 10.0));
-    painter.fillRect(key, ramp);
-    const QRectF beside(key.right() + 0.3 * line, key.top(), 10 * line, key.height());
+    const std::vector<bool> bars = scaleBars(map);
+    const QRectF whole(area.right() + 0.5 * line, area.top(), 0.8 * line, area.height());
+    QRectF bar(whole.topLeft(),
+               QSizeF(whole.width() / std::max(static_cast<double>(bars.size()), 1.0), whole.height()));
+    for (const bool good : bars) {
+        QLinearGradient ramp(bar.bottomLeft(), bar.topLeft());
+        for (const double share : {0.0, 0.5, 1.0})
+            ramp.setColorAt(share, cellColour(map, {.share = share, .good = good}, theme));
+        painter.fillRect(bar, ramp);
+        bar.moveLeft(bar.right());
+    }
+    const QRectF beside(whole.right() + 0.3 * line, whole.top(), 10 * line, whole.height());
     painter.drawText(beside, Qt::AlignTop, map.highLabel);
     painter.drawText(beside, Qt::AlignBottom, map.lowLabel);
+    paintUpright(painter, {beside.left(), beside.top() + line, line, beside.height() - 2 * line},
+                 map.scaleTitle);
 }
 
 } // namespace
+
+QColor cellColour(const HeatMap& map, const HeatMap::Cell& cell, const Theme& theme) {
+    if (std::isnan(cell.share))
+        return theme.mixed(theme.text, 0.04);
+    return mapColour(map.scale == HeatMap::Scale::Cold ? 1 - cell.share : cell.share, theme, cell.good);
+}
 
 QRectF cellArea(const HeatMap& map, const QRectF& frame, const QFont& font) {
     const QFontMetricsF metrics(scaledFont(font, labelSize));
@@ -112,9 +134,8 @@ QRectF cellArea(const HeatMap& map, const QRectF& frame, const QFont& font) {
     const double left =
         2.1 * line + std::min(widest(map.rows, metrics),
                               (map.scale == HeatMap::Scale::Tint ? 0.22 : 0.36) * frame.width());
-    const double right =
-        map.highLabel.isEmpty() ? line : 2 * line + widest({map.lowLabel, map.highLabel}, metrics);
-    const bool slanted = labelStride(map, frame.width() - left - right, metrics) == 0;
+    const double right = 2 * line + std::max(line, widest({map.lowLabel, map.highLabel}, metrics));
+    const bool slanted = isSlanted(map, frame.width() - left - right, metrics);
     return frame.adjusted(left, 3.5 * line, -right, -(slanted ? 5.2 : 2.9) * line);
 }
 
@@ -137,8 +158,7 @@ void paintHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map, co
         painter.setFont(small);
         painter.setPen(theme.muted());
         paintLabels(painter, frame, area, map);
-        if (!map.highLabel.isEmpty())
-            paintKey(painter, area, map);
+        paintScale(painter, area, map, theme);
         paintCells(painter, area, map, theme);
     }
     painter.restore();
@@ -146,7 +166,9 @@ void paintHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map, co
 
 Figure figureOf(const HeatMap& map) {
     const QSize size(720, std::clamp(140 + 20 * static_cast<int>(map.rows.size()), 480, 4000));
-    return {size, [=](QPainter& painter) { paintHeatMap(painter, QRectF(QPointF(), size), map, Theme()); }};
+    return withFootnote(
+        {size, [=](QPainter& painter) { paintHeatMap(painter, QRectF(QPointF(), size), map, Theme()); }},
+        map.scaleNote);
 }
 
 } // namespace jostle

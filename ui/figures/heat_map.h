@@ -17,7 +17,11 @@ struct HeatMap {
         QString detail;     ///< Under the pointer.
         bool good = false;  ///< Under `Scale::Tint`, in the colour of right answers.
     };
-    enum class Scale { Heat, Tint };
+    enum class Scale {
+        Heat, ///< The colour deepens as the share grows.
+        Cold, ///< The colour deepens as the share falls, as for an accuracy.
+        Tint  ///< The cells are counts in named columns, and each is good or not.
+    };
 
     QString title;
     QString subtitle;
@@ -27,8 +31,10 @@ struct HeatMap {
     QStringList columns;
     std::vector<Cell> cells; ///< Row by row.
     Scale scale = Scale::Heat;
-    QString lowLabel; ///< The ends of the colour key; without them there is none.
+    QString lowLabel; ///< The ends of the colour scale.
     QString highLabel;
+    QString scaleTitle;
+    QString scaleNote; ///< This sentence explains the colours in the hover text and in exported figures.
 
     Cell& at(qsizetype row, qsizetype column) {
         return cells[static_cast<size_t>(row * columns.size() + column)];
@@ -38,6 +44,7 @@ struct HeatMap {
     }
 };
 
+QColor cellColour(const HeatMap& map, const HeatMap::Cell& cell, const Theme& theme);
 QRectF cellArea(const HeatMap& map, const QRectF& frame, const QFont& font);
 QRectF cellRect(const HeatMap& map, const QRectF& area, QPoint cell);
 /// `titleMargin` is room to leave at the right of the title.

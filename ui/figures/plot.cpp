@@ -1,5 +1,7 @@
 #include "figures/plot.h"
 
+#include "figures/plot_layout.h"
+
 #include <QPainter>
 
 #include <algorithm>
@@ -7,83 +9,88 @@
 namespace jostle {
 namespace {
 
-constexpr double smallText = 0.9;
+QColor faded(QColor colour, float opacity) {
+    colour.setAlphaF(opacity);
+    return colour;
+}
 
 class PlotPainter {
 public:
-    PlotPainter(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme)
-        : painter_(painter), frame_(frame), plot_(plot), theme_(theme), font_(painter.font()),
-          small_(scaledFont(font_, smallText)), metrics_(small_), line_(metrics_.height()),
-          area_(dataArea(plot, frame, font_)) {}
+    PlotPainter(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
+                const PlotMarks& marks)
+        : painter_(painter), frame_(frame), plot_(plot), theme_(theme), marks_(marks),
+          layout_(plot, frame, painter.font(), marks), area_(layout_.area),
+          small_(scaledFont(painter.font(), PlotLayout::labelSize)), metrics_(small_),
+          line_(metrics_.height()) {}
 
-    void titles(double margin) {
-        paintTitles(painter_, frame_, plot_.title, plot_.subtitle, theme_, margin);
+    void titles() {
+        paintTitles(painter_, frame_, plot_.title, plot_.subtitle, theme_, marks_.titleMargin);
         painter_.setFont(small_);
         painter_.setPen(theme_.muted());
-        painter_.drawText(QRectF(area_.left(), area_.bottom() + 1.4 * line_, area_.width(), line_),
-                          Qt::AlignCenter, plot_.xTitle);
+        painter_.drawText(QRectF(area_.left(), area_.bottom() + 1.35 * line_, area_.width(), line_),
+                          Qt::AlignCenter, metrics_.elidedText(plot_.xTitle, Qt::ElideRight, area_.width()));
+        paintUpright(
+            painter_,
+            {frame_.left() + 0.5 * line_, area_.top() - 0.6 * line_, line_, area_.height() + 1.2 * line_},
+            plot_.yTitle);
     }
 
-    void axes() {
-        const int rows = area_.height() > 7 * line_ ? 4 : 2;
-        for (int row = 0; row <= rows; ++row) {
-            const double y = area_.bottom() - area_.height() * row / rows;
-            painter_.setPen(row == 0 ? theme_.neutral() : theme_.grid());
+    void verticalTicks() {
+        const auto heightOf = [&](const QString&) { return 0.55 * line_; };
+        for (const double tick :
+             layout_.y.labelledTicks(area_.height() / marks_.visible.height(), heightOf)) {
+            const double y = layout_.pointOf(0, tick).y();
+            painter_.setPen(theme_.grid());
             painter_.drawLine(QPointF(area_.left(), y), QPointF(area_.right(), y));
             painter_.setPen(theme_.muted());
             painter_.drawText(
-                QRectF(frame_.left(), y - line_, area_.left() - frame_.left() - 0.5 * line_, 2 * line_),
-                Qt::AlignRight | Qt::AlignVCenter,
-                plot_.top > 0 ? QString::number(plot_.top * row / rows, 'g', 3)
-                              : QString("%1%").arg(100 * row / rows));
+                QRectF(frame_.left(), y - line_, area_.left() - frame_.left() - 0.4 * line_, 2 * line_),
+                Qt::AlignRight | Qt::AlignVCenter, layout_.y.format(tick));
         }
-        painter_.setPen(theme_.neutral());
-        for (const double tick : plot_.axis.ticks)
-            painter_.drawLine(at(tick, 0), at(tick, 0) + QPointF(0, 3));
-        painter_.setPen(theme_.muted());
-        const auto widthOf = [&](const QString& text) { return metrics_.horizontalAdvance(text); };
-        for (const double tick : plot_.axis.labelledTicks(area_.width(), widthOf, plot_.favouriteTick))
-            painter_.drawText(
-                QRectF(at(tick, 0) + QPointF(-5 * line_, 0.3 * line_), QSizeF(10 * line_, line_)),
-                Qt::AlignCenter, plot_.axis.format(tick));
     }
 
-    void series(size_t index) {
-        std::vector<CurvePoint> points = plot_.series[index].curve.points;
-        std::ranges::sort(points, {},
-                          [&](const CurvePoint& point) { return plot_.axis.positionOf(point.x); });
-        QPolygonF line;
-        QPolygonF band;
-        for (const CurvePoint& point : points) {
-            line << at(point.x, point.value);
-            band.append(at(point.x, point.band.high));
-            band.prepend(at(point.x, point.band.low));
+    void horizontalTicks() {
+        painter_.setPen(theme_.neutral());
+        painter_.drawLine(area_.bottomLeft(), area_.bottomRight());
+        for (const double tick : layout_.x.ticks)
+            painter_.drawLine(footOf(tick), footOf(tick) + QPointF(0, 3));
+        painter_.setPen(theme_.muted());
+        const auto widthOf = [&](const QString& text) { return metrics_.horizontalAdvance(text); };
+        for (const double tick :
+             layout_.x.labelledTicks(area_.width() / marks_.visible.width(), widthOf, plot_.favouriteTick)) {
+            const QString text = layout_.x.format(tick);
+            const QRectF place(footOf(tick) + QPointF(-widthOf(text) / 2, 0.3 * line_),
+                               QSizeF(widthOf(text), line_));
+            const auto covers = [&](const LegendEntry& entry) { return entry.place.intersects(place); };
+            if (frame_.contains(place) && std::ranges::none_of(layout_.legend, covers))
+                painter_.drawText(place, Qt::AlignCenter | Qt::TextDontClip, text);
         }
-        const QColor colour = penOf(index).color();
-        QColor wash = colour;
-        wash.setAlphaF(index == 0 ? 0.22F : 0.13F);
-        painter_.setPen(Qt::NoPen);
-        painter_.setBrush(wash);
+    }
+
+    void data() {
+        std::vector<size_t> shown;
+        for (size_t index = plot_.series.size(); index-- > 0;)
+            if (!isHidden(index))
+                shown.push_back(index);
+        std::ranges::stable_partition(shown, [&](size_t index) { return isWorstCase(index); });
+        painter_.save();
+        if (marks_.visible.width() < 1 || marks_.visible.height() < 1)
+            painter_.setClipRect(area_.adjusted(-3, -3, 3, 3));
         // Many bands on top of each other would hide the lines.
-        if (index == 0 || plot_.series.size() <= 2)
-            painter_.drawPolygon(band);
-        wash.setAlphaF(0.4F);
-        painter_.setBrush(wash);
-        for (size_t i = 0; i < points.size() && index == 0; ++i)
-            for (const double trial : points[i].trials)
-                painter_.drawEllipse(at(points[i].x, trial), 1.6, 1.6);
-        painter_.setBrush(colour);
-        const double radius = points.size() > 24 ? 1.2 : 2.4;
-        for (const QPointF& point : line)
-            painter_.drawEllipse(point, radius, radius);
-        painter_.setPen(penOf(index));
-        painter_.drawPolyline(line);
+        for (const size_t index : shown)
+            if (index == 0 || shown.size() <= 2)
+                spread(index);
+        for (const size_t index : shown)
+            curve(index);
+        painter_.restore();
     }
 
     void flags() {
         double freeFrom = -1e9;
         for (const auto& [value, text] : plot_.flags) {
-            const QPointF foot = at(value, 0);
+            if (isHidden(0) || !isInView(value))
+                continue;
+            const QPointF foot = footOf(value);
             painter_.setPen(QPen(theme_.bad(), 1.5));
             painter_.drawLine(foot, foot - QPointF(0, 0.4 * line_));
             const QRectF place(foot - QPointF(metrics_.horizontalAdvance(text) / 2, 1.4 * line_),
@@ -95,165 +102,226 @@ public:
         }
     }
 
-    void cursor(double value) {
-        const double x = std::clamp(at(value, 0).x(), area_.left(), area_.right());
-        painter_.setPen(QPen(theme_.text, 1.2));
-        painter_.drawLine(QPointF(x, area_.top()), QPointF(x, area_.bottom()));
-        painter_.setBrush(theme_.text);
-        painter_.drawPolygon(
-            QPolygonF({{x - 3.5, area_.top() - 4}, {x + 3.5, area_.top() - 4}, {x, area_.top() + 1}}));
-    }
-
-    /// In the place that the curves cross least.
-    QRectF legend() {
-        QStringList names;
-        for (const Series& each : plot_.series)
-            names << each.name;
-        const QSizeF size = boxSize(names);
-        QRectF box(area_.topRight() + QPointF(-size.width(), 2), size);
-        const double middle = area_.center().y() - size.height() / 2;
-        for (const QPointF corner : {area_.bottomLeft() + QPointF(4, -size.height() - 2),
-                                     QPointF(area_.left() + 4, middle), QPointF(box.left(), middle)})
-            if (pointsInside({corner, size}) < pointsInside(box))
-                box.moveTopLeft(corner);
-        return paintBox(box, names, 0);
+    void legend() {
+        for (const LegendEntry& entry : layout_.legend) {
+            const bool isSeries = entry.kind == LegendEntry::Kind::Series;
+            const bool isOff = isSeries && isHidden(entry.index);
+            painter_.setOpacity(isOff ? 0.35 : 1);
+            if (isSeries)
+                seriesSymbol(entry.place, entry.index);
+            else if (entry.kind == LegendEntry::Kind::Note)
+                noteSymbol(entry.place, plot_.notes[entry.index].mark);
+            painter_.setPen(isSeries ? theme_.text : theme_.muted());
+            label(entry.place, entry.text);
+        }
+        painter_.setOpacity(1);
     }
 
     QRectF readOut(double x) {
-        QStringList lines{plot_.axis.format(x)};
+        if (!isInView(x))
+            return {};
+        std::vector<std::pair<size_t, QString>> rows;
+        double widest = metrics_.horizontalAdvance(plot_.axis.format(x));
         for (size_t index = 0; index < plot_.series.size(); ++index) {
+            if (isHidden(index))
+                continue;
             const Series& each = plot_.series[index];
             const auto point = std::ranges::find(each.curve.points, x, &CurvePoint::x);
-            if (point == each.curve.points.end()) {
-                lines << "not measured";
-                continue;
-            }
-            const auto number = [&](double value) {
-                return plot_.top > 0 ? QString::number(value, 'g', 4) : QString::number(100 * value, 'f', 1);
-            };
-            lines << number(point->value) + (plot_.top > 0 ? "" : "%") +
-                         (point->band.low < point->band.high
-                              ? QString("  (%1–%2)").arg(number(point->band.low), number(point->band.high))
-                              : "");
+            QString text = point == each.curve.points.end() ? "not measured" : describePoint(*point);
             if (plot_.series.size() > 1)
-                lines.back() += "  " + each.name;
-            painter_.setPen(QPen(penOf(index).color(), 2));
+                text += "  " + each.name;
+            rows.emplace_back(index, text);
+            widest = std::max(widest, metrics_.horizontalAdvance(text));
+            if (point == each.curve.points.end() ||
+                !area_.adjusted(-1, -1, 1, 1).contains(layout_.pointOf(x, point->value)))
+                continue;
+            painter_.setPen(QPen(colourOf(index), 2));
             painter_.setBrush(theme_.background);
-            painter_.drawEllipse(at(x, point->value), 4, 4);
+            painter_.drawEllipse(layout_.pointOf(x, point->value), 4, 4);
         }
-        const QSizeF size = boxSize(lines);
-        const double anchor = at(x, 0).x();
-        const double left = anchor > area_.center().x() ? anchor - size.width() - 10 : anchor + 10;
-        return paintBox(
-            {QPointF(std::max(frame_.left() + 2, std::min(left, frame_.right() - size.width() - 2)),
-                     area_.top() + 2),
-             size},
-            lines, 1);
+
+        const double anchor = footOf(x).x();
+        const double roomLeft = anchor - frame_.left() - 12;
+        const double roomRight = frame_.right() - anchor - 12;
+        QRectF box(0, 0, std::min(widest + 2.8 * line_, std::max(roomLeft, roomRight)),
+                   (static_cast<double>(rows.size()) + 1.5) * line_);
+        box.moveLeft(roomLeft > roomRight ? anchor - box.width() - 10 : anchor + 10);
+        box.moveTop(
+            std::max(frame_.top() + 2, std::min(area_.top() + 2, frame_.bottom() - box.height() - 2)));
+        painter_.setBrush(faded(theme_.background, 0.96F));
+        painter_.setPen(theme_.neutral());
+        painter_.drawRoundedRect(box, 4, 4);
+        QRectF row(box.left() + 0.4 * line_, box.top() + 0.25 * line_, box.width() - 0.6 * line_, line_);
+        painter_.setPen(theme_.text);
+        painter_.drawText(row, Qt::AlignVCenter, plot_.axis.format(x));
+        for (const auto& [index, text] : rows) {
+            row.translate(0, line_);
+            seriesSymbol(row, index);
+            painter_.setPen(theme_.text);
+            label(row, text, Qt::ElideRight);
+        }
+        return box;
     }
 
 private:
-    QPointF at(double x, double share) const {
-        return {area_.left() + plot_.axis.positionOf(x) * area_.width(),
-                area_.bottom() - (plot_.top > 0 ? std::min(share / plot_.top, 1.0) : share) * area_.height()};
+    bool isHidden(size_t index) const { return marks_.hidden.contains(plot_.series[index].name); }
+    bool isWorstCase(size_t index) const { return plot_.series[index].style == Series::Style::WorstCase; }
+    bool isInView(double x) const {
+        return layout_.x.liesBetween(x, marks_.visible.left(), marks_.visible.right());
     }
+    QPointF footOf(double x) const { return {layout_.pointOf(x, 0).x(), area_.bottom()}; }
+    QColor colourOf(size_t index) const { return isWorstCase(index) ? theme_.text : theme_.series(index); }
 
     QPen penOf(size_t index) const {
-        if (plot_.series[index].style == Series::Style::WorstCase)
-            return {theme_.text, 2.6, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin};
+        if (isWorstCase(index))
+            return {theme_.neutral(), 7, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin};
         constexpr Qt::PenStyle pinned[] = {Qt::DotLine, Qt::DashLine, Qt::DashDotLine};
-        return {theme_.series(index), 2, index == 0 ? Qt::SolidLine : pinned[index % std::size(pinned)],
+        return {colourOf(index), 2, index == 0 ? Qt::SolidLine : pinned[index % std::size(pinned)],
                 Qt::RoundCap, Qt::RoundJoin};
     }
 
-    int pointsInside(const QRectF& box) const {
-        int count = 0;
-        for (const Series& each : plot_.series)
-            for (const CurvePoint& point : each.curve.points)
-                count += box.contains(at(point.x, point.value)) ? 1 : 0;
-        return count;
+    std::vector<CurvePoint> pointsOf(size_t index) const {
+        std::vector<CurvePoint> points = plot_.series[index].curve.points;
+        std::ranges::sort(points, {}, [&](const CurvePoint& point) { return layout_.x.positionOf(point.x); });
+        return points;
     }
 
-    QSizeF boxSize(const QStringList& lines) const {
-        double widest = 0;
-        for (const QString& text : lines)
-            widest = std::max(widest, metrics_.horizontalAdvance(text));
-        return {std::min(widest + 2.8 * line_, area_.width()),
-                (static_cast<double>(lines.size()) + 0.5) * line_};
+    QColor bandColour(size_t index) const {
+        return faded(colourOf(index), index == 0 && !isWorstCase(0) ? 0.22F : 0.1F);
     }
 
-    /// The lines from `firstSeries` on each get their series' stroke.
-    QRectF paintBox(const QRectF& box, const QStringList& lines, qsizetype firstSeries) {
-        QColor fill = theme_.background;
-        fill.setAlphaF(firstSeries > 0 ? 0.96F : 0.8F);
-        painter_.setBrush(fill);
-        painter_.setPen(firstSeries > 0 ? QPen(theme_.neutral()) : QPen(Qt::NoPen));
-        painter_.drawRoundedRect(box, 4, 4);
-        for (qsizetype i = 0; i < lines.size(); ++i) {
-            QRectF row(box.left() + 0.4 * line_, box.top() + (0.25 + static_cast<double>(i)) * line_,
-                       box.width() - 0.6 * line_, line_);
-            if (i >= firstSeries) {
-                painter_.setPen(penOf(static_cast<size_t>(i - firstSeries)));
-                painter_.drawLine(QPointF(row.left(), row.center().y()),
-                                  QPointF(row.left() + 1.4 * line_, row.center().y()));
-                row.setLeft(row.left() + 1.9 * line_);
-            }
-            painter_.setPen(theme_.text);
-            painter_.drawText(row, Qt::AlignVCenter,
-                              metrics_.elidedText(lines[i], Qt::ElideMiddle, row.width()));
+    /// Paints the band, and the trials of the first series.
+    void spread(size_t index) {
+        QPolygonF band;
+        painter_.setPen(Qt::NoPen);
+        painter_.setBrush(faded(colourOf(index), 0.4F));
+        for (const CurvePoint& point : pointsOf(index)) {
+            band.append(layout_.pointOf(point.x, point.band.high));
+            band.prepend(layout_.pointOf(point.x, point.band.low));
+            for (size_t trial = 0; trial < point.trials.size() && index == 0; ++trial)
+                painter_.drawEllipse(layout_.pointOf(point.x, point.trials[trial]), 1.6, 1.6);
         }
-        return box;
+        painter_.setBrush(bandColour(index));
+        painter_.drawPolygon(band);
+    }
+
+    void curve(size_t index) {
+        QPolygonF line;
+        for (const CurvePoint& point : pointsOf(index))
+            line << layout_.pointOf(point.x, point.value);
+        painter_.setPen(Qt::NoPen);
+        painter_.setBrush(penOf(index).color());
+        const double radius = line.size() > 24 ? 1.2 : 2.4;
+        for (const QPointF& point : line)
+            painter_.drawEllipse(point, radius, radius);
+        painter_.setPen(penOf(index));
+        painter_.drawPolyline(line);
+    }
+
+    QString describePoint(const CurvePoint& point) const {
+        const auto number = [&](double value) {
+            return plot_.top > 0 ? QString::number(value, 'g', 4) : QString::number(100 * value, 'f', 1);
+        };
+        QString text = number(point.value) + (plot_.top > 0 ? "" : "%");
+        if (point.band.low >= point.band.high)
+            return text;
+        const auto note = std::ranges::find(plot_.notes, MarkNote::Mark::Band, &MarkNote::mark);
+        const bool isNamed = note != plot_.notes.end() && plot_.series.size() == 1;
+        return text +
+               QString("  (%1%2–%3)")
+                   .arg(isNamed ? note->name + ": " : "", number(point.band.low), number(point.band.high));
+    }
+
+    void seriesSymbol(const QRectF& row, size_t index) {
+        painter_.setPen(penOf(index));
+        painter_.drawLine(QPointF(row.left() + 2, row.center().y()),
+                          QPointF(row.left() + 1.4 * line_, row.center().y()));
+    }
+
+    void noteSymbol(const QRectF& row, MarkNote::Mark mark) {
+        const QRectF box(row.left(), row.center().y() - 0.35 * line_, 1.4 * line_, 0.7 * line_);
+        switch (mark) {
+        case MarkNote::Mark::Band:
+            painter_.fillRect(box, bandColour(0));
+            break;
+        case MarkNote::Mark::Trials:
+            painter_.setPen(Qt::NoPen);
+            painter_.setBrush(faded(colourOf(0), 0.5F));
+            for (const double step : {-0.3, 0.0, 0.3})
+                painter_.drawEllipse(box.center() + QPointF(0.3 * line_, step * line_), 1.6, 1.6);
+            break;
+        case MarkNote::Mark::Flags:
+            painter_.setPen(theme_.bad());
+            painter_.drawText(box, Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, "−n");
+            break;
+        case MarkNote::Mark::Cursor:
+            paintCursor(painter_, box.adjusted(0, 3, 0, 1), box.right() - 4, theme_);
+            break;
+        }
+    }
+
+    /// Writes the text after the row's symbol.
+    void label(QRectF row, const QString& text, Qt::TextElideMode elision = Qt::ElideMiddle) {
+        row.setLeft(row.left() + PlotLayout::symbolWidth * line_);
+        painter_.drawText(row, Qt::AlignVCenter | Qt::TextDontClip,
+                          metrics_.elidedText(text, elision, row.width()));
     }
 
     QPainter& painter_;
     QRectF frame_;
     const Plot& plot_;
     const Theme& theme_;
-    QFont font_;
+    const PlotMarks& marks_;
+    PlotLayout layout_;
+    QRectF area_;
     QFont small_;
     QFontMetricsF metrics_;
     double line_;
-    QRectF area_;
 };
 
 } // namespace
-
-QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font) {
-    const QFontMetricsF metrics(scaledFont(font, smallText));
-    const double line = metrics.height();
-    const double right =
-        std::max(line, metrics.horizontalAdvance(plot.axis.format(plot.axis.largest)) / 2 + 0.5 * line);
-    return frame.adjusted(metrics.horizontalAdvance("100%") + 1.3 * line, 3.8 * line, -right, -2.8 * line);
-}
 
 QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
                  const PlotMarks& marks) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    PlotPainter parts(painter, frame, plot, theme);
-    parts.titles(marks.titleMargin);
-    parts.axes();
-    for (size_t index = plot.series.size(); index-- > 0;)
-        parts.series(index);
+    PlotPainter parts(painter, frame, plot, theme, marks);
+    parts.titles();
+    parts.verticalTicks();
+    parts.horizontalTicks();
+    parts.data();
     parts.flags();
-    QRectF box;
-    if (marks.hovered)
-        box = parts.readOut(*marks.hovered);
-    else if (plot.series.size() > 1)
-        box = parts.legend();
+    parts.legend();
+    const QRectF box = marks.hovered ? parts.readOut(*marks.hovered) : QRectF();
     painter.restore();
     return box;
 }
 
-void paintCursor(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, double value) {
+void paintCursor(QPainter& painter, const QRectF& area, double x, const Theme& theme) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    PlotPainter(painter, frame, plot, theme).cursor(value);
+    painter.setPen(QPen(theme.text, 1.2));
+    painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()));
+    painter.setBrush(theme.text);
+    painter.drawPolygon(
+        QPolygonF({{x - 3.5, area.top() - 4}, {x + 3.5, area.top() - 4}, {x, area.top() + 1}}));
     painter.restore();
 }
 
+QStringList pinGuessesOf(const Plot& plot) {
+    QStringList guesses;
+    for (const Series& series : plot.series)
+        if (!series.guesses.isEmpty())
+            guesses << QString("“%1” – %2").arg(series.name, series.guesses);
+    return guesses;
+}
+
 Figure figureOf(const Plot& plot) {
-    const QSize size(640, 400);
-    return {size, [=](QPainter& painter) { paintPlot(painter, QRectF(QPointF(), size), plot, Theme()); }};
+    // A long legend takes about a row for each series, which the data should not lose.
+    const QSize size(640, 400 + 14 * std::max(static_cast<int>(plot.series.size()) - 5, 0));
+    return {.size = size,
+            .paint = [=](QPainter& painter) { paintPlot(painter, QRectF(QPointF(), size), plot, Theme()); },
+            .pinGuesses = pinGuessesOf(plot)};
 }
 
 } // namespace jostle

@@ -6,6 +6,7 @@
 #include "figures/theme.h"
 
 #include <QRectF>
+#include <QSet>
 
 class QPainter;
 
@@ -15,12 +16,22 @@ struct Series {
     enum class Style {
         Measured, ///< Solid if it is the first, else dashed.
         Rival,    ///< Another class or head of the first series.
-        WorstCase
+        WorstCase ///< It runs along other lines, so it is a broad pale stroke beneath them.
     };
 
     QString name;
     Curve curve;
     Style style = Style::Measured;
+    QString guesses; ///< A pin rests on these guesses of its own.
+};
+
+/// Explains a mark that is not a series.
+struct MarkNote {
+    enum class Mark { Band, Trials, Flags, Cursor };
+
+    Mark mark = Mark::Band;
+    QString name;    ///< The legend on screen has room for these few words.
+    QString meaning; ///< The hover text and exported figures have this.
 };
 
 /// Curves of a share from 0 to 1. The first series is the current one.
@@ -33,23 +44,32 @@ struct Plot {
     std::vector<Series> series;
     double top = 0;                                ///< If the values are no shares: where the axis ends.
     std::vector<std::pair<double, QString>> flags; ///< Short labels at places along the axis.
+    QString yTitle;
+    std::vector<MarkNote> notes;
 };
 
-/// What only the screen shows.
+/// How a plot is being looked at. The defaults are those of an exported figure.
 struct PlotMarks {
+    bool isOnScreen = false;
     std::optional<double> hovered;
     double titleMargin = 0; ///< Room to leave at the right of the title.
+    /// Without a value, the plot's own axis is used.
+    std::optional<bool> logX;
+    bool logY = false;
+    /// This is the part in view, in positions along the axes, so its y grows upwards.
+    QRectF visible{0, 0, 1, 1};
+    QSet<QString> hidden; ///< The series of these names are not drawn.
 };
 
-/// Where the data goes, inside the titles and labels.
-QRectF dataArea(const Plot& plot, const QRectF& frame, const QFont& font);
-
-/// Returns where it put the legend or the read-out, if anywhere.
+/// Returns where it put the read-out, if anywhere.
 QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
                  const PlotMarks& marks = {});
 
-/// Over a painted plot, so that moving it needn't paint the rest again.
-void paintCursor(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme, double value);
+/// Goes over a painted plot, so that moving it needn't paint the rest again.
+void paintCursor(QPainter& painter, const QRectF& area, double x, const Theme& theme);
+
+/// Returns "Pin 1: … – its guesses" for each series that has guesses of its own.
+QStringList pinGuessesOf(const Plot& plot);
 
 Figure figureOf(const Plot& plot);
 

@@ -19,6 +19,7 @@ Axis noiseAxis(const std::vector<double>& levels, const LevelUnit& unit) {
         axis.smallest = unit.least;
         axis.largest = unit.most;
         axis.descending = true;
+        axis.hasWholeNumbers = true;
     } else if (unit.most == 1 && !unit.zeroIsOn()) {
         axis.smallest = 0;
     }

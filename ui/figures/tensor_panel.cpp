@@ -94,7 +94,9 @@ QImage pictureOf(const Arrangement& grid, const std::vector<float>& values, floa
 
 void paintHistogram(QPainter& painter, const QRectF& frame, const Histogram& histogram, const Theme& theme) {
     const double line = QFontMetricsF(painter.font()).height();
-    const QRectF area = frame.adjusted(0, 0, 0, -1.2 * line);
+    const QRectF area = frame.adjusted(1.3 * line, 0, 0, -2.2 * line);
+    const QRectF ticks(area.bottomLeft(), QSizeF(area.width(), 1.2 * line));
+    const QRectF names = ticks.translated(0, line);
     const auto bins = static_cast<double>(histogram.before.size());
     // The spike that pruning or rounding makes may run off the top.
     const auto before = static_cast<double>(std::ranges::max(histogram.before));
@@ -117,16 +119,19 @@ void paintHistogram(QPainter& painter, const QRectF& frame, const Histogram& his
     painter.setPen(QPen(theme.bad(), 1.5));
     if (changed) {
         painter.drawPolyline(outline(histogram.after));
-        painter.drawText(area.adjusted(0, line, 0, 0), Qt::AlignRight, "— after");
+        painter.drawText(names, Qt::AlignBottom | Qt::AlignRight, "— after");
+        painter.setPen(theme.good());
+        painter.drawText(names.adjusted(0, 0, -4.5 * line, 0), Qt::AlignBottom | Qt::AlignRight, "■ before");
     }
-    painter.setPen(theme.good());
-    painter.drawText(area, Qt::AlignRight, changed ? "■ before" : "");
     painter.setPen(theme.muted());
     painter.drawLine(area.bottomLeft(), area.bottomRight());
-    painter.drawText(frame, Qt::AlignBottom, QString::number(histogram.low, 'g', 3));
-    painter.drawText(frame, Qt::AlignBottom | Qt::AlignRight, QString::number(histogram.high, 'g', 3));
+    paintUpright(painter, {frame.topLeft(), QSizeF(line, area.height())}, "Count");
+    painter.drawText(names, Qt::AlignBottom | (area.width() > 22 * line ? Qt::AlignHCenter : Qt::AlignLeft),
+                     "Weight");
+    painter.drawText(ticks, Qt::AlignBottom, QString::number(histogram.low, 'g', 3));
+    painter.drawText(ticks, Qt::AlignBottom | Qt::AlignRight, QString::number(histogram.high, 'g', 3));
     if (const double zero = -histogram.low / (histogram.high - histogram.low); zero > 0.12 && zero < 0.88)
-        painter.drawText(frame.translated((zero - 0.5) * frame.width(), 0),
+        painter.drawText(ticks.translated((zero - 0.5) * ticks.width(), 0),
                          Qt::AlignBottom | Qt::AlignHCenter, "0");
 }
 
@@ -159,6 +164,7 @@ TensorPanel makeTensorPanel(const Network& network, size_t index, const TensorPt
                        describeChange(measureChange({before}, {after})).remove(" in 1 tensor");
     if (!grid.note.isEmpty())
         subtitle += " The pictures show " + grid.note + '.';
+    subtitle += " Blue is below 0, and orange above.";
     return {qt(info.name),
             subtitle,
             before,
@@ -177,7 +183,7 @@ void paintTensorPanel(QPainter& painter, const QRectF& frame, const TensorPanel&
     const double line = QFontMetricsF(painter.font()).height();
     const QRectF body = frame.adjusted(0.8 * line, 3.4 * line, -0.8 * line, -0.4 * line);
     const double width = (body.width() - 2 * line) / 3;
-    const double height = std::min(width, 0.64 * body.height() - 1.2 * line);
+    const double height = std::min(width, 0.6 * body.height() - 1.2 * line);
     for (size_t i = 0; i < 3 && height > 0; ++i) {
         const QRectF place(body.left() + static_cast<double>(i) * (width + line), body.top() + 1.2 * line,
                            width, height);

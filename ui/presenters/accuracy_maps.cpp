@@ -4,11 +4,16 @@
 
 namespace jostle {
 
-HeatMap levelMap(const NoiseChoice& noise, const std::vector<double>& levels, QStringList rows,
-                 const AccuracyMap& result) {
+HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector<double>& levels,
+                 QStringList rows, const AccuracyMap& result) {
     const LevelUnit& unit = noise.model().unit;
-    HeatMap map{
-        .columnTitle = qt(unit.symbol + ": " + unit.meaning), .rows = std::move(rows), .lowLabel = "0%"};
+    HeatMap map{.columnTitle = qt(unit.symbol + ": " + unit.meaning),
+                .rows = std::move(rows),
+                .scale = HeatMap::Scale::Cold,
+                .lowLabel = "0%",
+                .scaleTitle = measureTitle(study),
+                .scaleNote =
+                    "Each cell is the mean over the trials. The stronger its colour, the more is lost."};
     const double top = std::max(result.clean, 0.01);
     map.highLabel = formatShare(top);
     for (const double level : levels)
@@ -22,6 +27,15 @@ HeatMap levelMap(const NoiseChoice& noise, const std::vector<double>& levels, QS
         ++place;
     }
     return map;
+}
+
+void addConfusionScale(HeatMap& map) {
+    map.scale = HeatMap::Scale::Tint;
+    map.lowLabel = "0%";
+    map.highLabel = "100%";
+    map.scaleTitle = "Share of the row";
+    map.scaleNote = "Each cell is a count, and its colour is its share of the row: blue where the prediction "
+                    "is the row's class, and orange elsewhere.";
 }
 
 QString measureTitle(const Study& study) {

@@ -6,8 +6,11 @@
 namespace jostle {
 
 /// Makes a map with a column for each level, and no titles yet. The result may still be empty.
-HeatMap levelMap(const NoiseChoice& noise, const std::vector<double>& levels, QStringList rows,
-                 const AccuracyMap& result);
+HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector<double>& levels,
+                 QStringList rows, const AccuracyMap& result);
+
+/// Sets the colour scale of a confusion matrix, whose cells have their share of the row.
+void addConfusionScale(HeatMap& map);
 
 /// Returns "Accuracy", or "Agreement" if the samples have no labels.
 QString measureTitle(const Study& study);

@@ -25,7 +25,12 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
               .xTitle = qt("ε: " + norm->meaning(study.samples.areFeatures ? "feature" : "pixel")),
               .axis = epsAxis(request.eps, norm),
               .favouriteTick = norm->boundsEachValue() ? 1.0 / 255 : 0,
-              .series = {{qt(attack + " · " + modelTitle(study.request.model)), curve}}};
+              .series = {{qt(attack + " · " + modelTitle(study.request.model)), curve}},
+              .yTitle = axisTitle(measureOf(study, request.subject))};
+    if (measureOf(study, request.subject) != Curve::Measure::Probability)
+        plot.notes.push_back(
+            {MarkNote::Mark::Band, "95% interval", "Band: the 95% Wilson interval for this many samples"});
+    plot.notes.push_back(sliderNote());
     if (!curve.rivals.empty()) {
         plot.title = "Class probabilities vs ε";
         addRivals(plot, study, qt(study.head().classes[static_cast<size_t>(curve.label)] + " ✓"));
@@ -51,7 +56,7 @@ Plot attackPlotWithPins(const Scene& scene, const Run<CurveKind>& run) {
         if (pinned == nullptr || pinned->request.attack.norm != run.request.attack.norm ||
             pinned->result->measure != measureOf(scene.study, run.request.subject))
             continue;
-        addSeries(plot, {qt(pin.pin), *pinned->result});
+        addSeries(plot, {.name = qt(pin.pin), .curve = *pinned->result, .guesses = guessesOfPin(pin)});
         if (attacksSameSamples(scene.study, run, pin))
             onSameSamples.push_back(*pinned->result);
     }

@@ -16,6 +16,14 @@ QString measureTitle(Curve::Measure measure) {
     return "Accuracy";
 }
 
+QString axisTitle(Curve::Measure measure) {
+    return measure == Curve::Measure::Probability ? "Probability" : measureTitle(measure);
+}
+
+MarkNote sliderNote() {
+    return {MarkNote::Mark::Cursor, "slider", "Upright line: where the slider is. Click or drag to move it."};
+}
+
 std::string describeSamples(const Study& study, const std::optional<CurveSubject>& subject,
                             const Curve& curve) {
     if (subject)

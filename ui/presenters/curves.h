@@ -12,6 +12,12 @@ QString measureTitle(Curve::Measure measure);
 std::string describeSamples(const Study& study, const std::optional<CurveSubject>& subject,
                             const Curve& curve);
 
+/// Returns the name of the vertical axis, which is one word so that it fits a low plot.
+QString axisTitle(Curve::Measure measure);
+
+/// Explains the cursor of a plot that moves a slider.
+MarkNote sliderNote();
+
 /// Adds the other classes or heads of the plot's first curve. If there are any, that curve is renamed
 /// `ownName`.
 void addRivals(Plot& plot, const Study& study, const QString& ownName);

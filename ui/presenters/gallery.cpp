@@ -2,6 +2,7 @@
 
 #include "experiments/common/result_json.h"
 #include "io/text.h"
+#include "presenters/accuracy_maps.h"
 
 #include <cmath>
 #include <numeric>
@@ -23,8 +24,8 @@ HeatMap confusionMap(const Study& study, const GalleryRequest& request, const Co
                                            request.attack.norm->format(request.eps),
                                            counted(total, study.samples.noun()))),
                 .rowTitle = study.isLabelled() ? "True class" : "Clean prediction",
-                .columnTitle = "Prediction under attack",
-                .scale = HeatMap::Scale::Tint};
+                .columnTitle = "Prediction under attack"};
+    addConfusionScale(map);
     for (const int index : confusion.classes)
         map.rows << qt(study.head().classes[static_cast<size_t>(index)]);
     if (confusion.hasRest)

@@ -9,13 +9,13 @@ HeatMap gridMap(const Study& study, const GridRequest& request, const AccuracyMa
     QStringList rows;
     for (const double eps : request.eps)
         rows << qt(request.attack.norm->format(eps));
-    HeatMap map = levelMap(request.noise, request.levels, rows, result);
+    HeatMap map = levelMap(study, request.noise, request.levels, rows, result);
     map.title = QString("%1 when the attacker sees the %2 weights")
                     .arg(measureTitle(study), request.attackerSeesNoise ? "noisy" : "original");
     map.subtitle = qt(fmt::format("{} · {}, {} · {}", request.attack.title(), request.noise.title(),
                                   describeTrials(request.noise, request.trials),
                                   counted(result.samples, study.samples.noun())));
-    map.rowTitle = "ε";
+    map.rowTitle = "ε: the size of the attack";
     return map;
 }
 

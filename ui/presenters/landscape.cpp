@@ -31,6 +31,9 @@ HeatMap landscapeMap(const Study& study, const LandscapeRequest& request, const 
         return map;
     map.lowLabel = QString::number(least, 'g', 3);
     map.highLabel = QString::number(most, 'g', 3);
+    map.scaleTitle = "Loss";
+    map.scaleNote = "The colours follow the logarithm of the loss. Both axes are steps, as a share of each "
+                    "filter's length.";
     for (const double step : landscape.steps) {
         map.columns << stepText(step);
         map.rows.prepend(stepText(step));
@@ -56,6 +59,8 @@ Plot landscapePlot(const Study& study, const LandscapeRequest& request, const La
     Plot plot{"Loss along a direction", describeLandscape(study, request, landscape),
               "The step, as a share of each filter's length",
               Axis::through({-request.span, -request.span / 2, request.span / 2, request.span}, stepText)};
+    plot.yTitle = "Loss";
+    plot.notes = {{MarkNote::Mark::Cursor, "cursor", "Upright line: the step that you picked"}};
     const size_t side = landscape.steps.size();
     double most = 0;
     for (size_t direction = 0; direction < (request.twoDimensions ? 2 : 1) && side > 0; ++direction) {

@@ -13,8 +13,9 @@ HeatMap layerMap(const Study& study, const LayerRequest& request, const Accuracy
     for (const std::string& name :
          result.isEmpty() ? std::vector<std::string>() : tensorNames(study, request))
         rows << qt(name);
-    HeatMap map = levelMap(request.noise, request.levels, rows, result);
+    HeatMap map = levelMap(study, request.noise, request.levels, rows, result);
     map.title = measureTitle(study) + " with one tensor perturbed";
+    map.rowTitle = "Tensor";
     map.subtitle = qt(fmt::format(
         "{}, {} · {}", NoiseChoice{request.noise.name, request.noise.settings}.title(),
         describeTrials(request.noise, request.trials), counted(result.samples, study.samples.noun())));

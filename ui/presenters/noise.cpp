@@ -20,7 +20,18 @@ Plot noisePlot(const Scene& scene, const Run<NoiseKind>& run) {
                                          describeSamples(study, request.subject, curve))),
               .xTitle = qt(unit.symbol + ": " + unit.meaning),
               .axis = noiseAxis(request.levels, unit),
-              .series = {{qt(noise + " · " + modelTitle(study.request.model)), curve}}};
+              .series = {{qt(noise + " · " + modelTitle(study.request.model)), curve}},
+              .yTitle = axisTitle(measure)};
+    plot.notes.push_back(
+        {MarkNote::Mark::Flags, "n points lost",
+         "Marks along the bottom: the levels at which 1, 5 and 10 percentage points are lost"});
+    if (request.noise.distinctTrials(request.trials) > 1) {
+        plot.notes.push_back(
+            {MarkNote::Mark::Band, "95% interval", "Band: the 95% interval of the mean over the trials"});
+        plot.notes.push_back({MarkNote::Mark::Trials, "trials",
+                              "Small dots: single trials, each with its own draw of the noise"});
+    }
+    plot.notes.push_back(sliderNote());
     for (const int points : reportedLosses)
         if (const auto loss = levelOfLoss(curve, unit, points / 100.0); loss && !loss->isUpperBound)
             plot.flags.emplace_back(loss->level, QString("−%1").arg(points));
@@ -30,7 +41,7 @@ Plot noisePlot(const Scene& scene, const Run<NoiseKind>& run) {
         const Run<NoiseKind>* pinned = pin.as<NoiseKind>();
         if (pinned != nullptr && pinned->request.noise.model().unit.kind == unit.kind &&
             pinned->result->measure == measure)
-            addSeries(plot, {qt(pin.pin), *pinned->result});
+            addSeries(plot, {.name = qt(pin.pin), .curve = *pinned->result, .guesses = guessesOfPin(pin)});
     }
     return plot;
 }

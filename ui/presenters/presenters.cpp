@@ -25,9 +25,26 @@ Figure figureOf(const Chart& chart) {
     return std::get<Figure>(chart);
 }
 
+QString guessesOf(const TrainingJob& job) {
+    Assumptions assumptions = job.study().assumptions;
+    assumptions.insert(assumptions.end(), job.data->testGuesses.begin(), job.data->testGuesses.end());
+    return qt(listGuesses(assumptions));
+}
+
+QString guessesOfPin(const Experiment& pin) {
+    const Run<TrainingKind>* training = pin.as<TrainingKind>();
+    if (training != nullptr && training->request.job)
+        return guessesOf(*training->request.job);
+    return qt(listGuesses(pin.assumptions));
+}
+
 Figure withGuesses(const Figure& figure, const Assumptions& assumptions) {
-    const std::string guesses = listGuesses(assumptions);
-    return withFootnote(figure, guesses.empty() ? QString() : qt("Guessed, not confirmed – " + guesses));
+    QStringList sentences;
+    if (const QString own = figure.ownGuesses.value_or(qt(listGuesses(assumptions))); !own.isEmpty())
+        sentences << "Guessed, not confirmed – " + own;
+    for (const QString& ofPin : figure.pinGuesses)
+        sentences << "Guessed for " + ofPin;
+    return withFootnote(figure, sentences.join(". "));
 }
 
 std::string percent(double share) {

@@ -73,7 +73,13 @@ std::optional<Shape> findChart(const Charts& charts) {
 
 Figure figureOf(const Chart& chart);
 
+/// Lists the guesses that a training rests on, with those about its test data.
+QString guessesOf(const TrainingJob& job);
+/// Lists the guesses that a pin was made with. One that comes from a file doesn't know them.
+QString guessesOfPin(const Experiment& pin);
+
 /// Names the guesses that the figure rests on under it, so that they go wherever it goes.
+/// `assumptions` are those of the open study.
 Figure withGuesses(const Figure& figure, const Assumptions& assumptions);
 
 /// Returns a share such as "81.2%".

@@ -1,6 +1,7 @@
 #include "presenters/training.h"
 
 #include "io/text.h"
+#include "presenters/accuracy_maps.h"
 
 #include <QPainter>
 
@@ -11,7 +12,8 @@ namespace {
 
 Axis stageAxis(double length) {
     Axis axis{.largest = std::max(length, 1.0),
-              .format = [](double value) { return QString::number(qRound64(value)); }};
+              .format = [](double value) { return QString::number(qRound64(value)); },
+              .hasWholeNumbers = true};
     double step = 1;
     for (int turn = 0; axis.largest / step > 10; ++turn)
         step *= turn % 3 == 1 ? 2.5 : 2;
@@ -73,7 +75,14 @@ Figure trainingFigure(const TrainingJob& job, const TrainingRun& run, std::span<
             paintPlot(painter, QRect(corner, each), plots[static_cast<size_t>(index)], Theme());
         }
     };
-    return {{2 * each.width(), each.height() * static_cast<int>(plots.size() / 2)}, paint};
+    QStringList pinGuesses;
+    for (const Plot& plot : plots)
+        pinGuesses << pinGuessesOf(plot);
+    pinGuesses.removeDuplicates();
+    return {.size = {2 * each.width(), each.height() * static_cast<int>(plots.size() / 2)},
+            .paint = paint,
+            .ownGuesses = guessesOf(job),
+            .pinGuesses = pinGuesses};
 }
 
 /// The first two columns hold the stage and the head, which stay as they are.
@@ -102,9 +111,16 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
         counted(job.scoredSet().samples.size(),
                 fmt::format("{} {}", job.data->test ? "test" : "training", job.study().samples.noun()));
     Plot plot{.title = qt(job.context.tasks[head].head.name) + ": " + titleOfValue(value),
-              .subtitle = qt(federated ? scored + " · band: the clients' own samples" : scored),
+              .subtitle = qt(scored),
               .xTitle = federated ? "Round" : "Epoch",
-              .axis = stageAxis(static_cast<double>(job.length()))};
+              .axis = stageAxis(static_cast<double>(job.length())),
+              .yTitle = titleOfValue(value)};
+    if (federated)
+        plot.notes.push_back({MarkNote::Mark::Band, "clients",
+                              "Band: from the worst client to the best, each on its own samples"});
+    plot.notes.push_back(
+        {MarkNote::Mark::Cursor, "cursor",
+         qt(fmt::format("Upright line: the last {}, or the one that you picked", job.stageNoun()))});
     // Values that are no shares have an axis that grows with the curves.
     if (value == "loss" || value == "mae")
         plot.top = stages.empty() ? 1 : 1e-9;
@@ -126,8 +142,10 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
         const std::vector<std::string>& heads = pinned->result->heads;
         const auto same = std::ranges::find(heads, job.context.tasks[head].head.name);
         if (same != heads.end())
-            addRun(plot, {qt(pin.pin), trainingCurve(pinned->result->stages,
-                                                     static_cast<size_t>(same - heads.begin()), value)});
+            addRun(plot, {.name = qt(pin.pin),
+                          .curve = trainingCurve(pinned->result->stages,
+                                                 static_cast<size_t>(same - heads.begin()), value),
+                          .guesses = guessesOfPin(pin)});
     }
     return plot;
 }
@@ -144,8 +162,13 @@ HeatMap labelMixMap(const TrainingJob& job, size_t head) {
     const std::string_view noun = job.study().samples.noun();
     HeatMap map{.title = "Label mix: " + qt(job.context.tasks[head].head.name),
                 .subtitle = qt(counted(job.samples.size(), fmt::format("training {}", noun))),
-                .rowTitle = job.request.federated ? "Client" : "",
-                .scale = HeatMap::Scale::Tint};
+                .rowTitle = job.request.federated ? "Client" : "Set",
+                .columnTitle = "Label",
+                .scale = HeatMap::Scale::Tint,
+                .lowLabel = "0",
+                .scaleTitle = "Count",
+                .scaleNote =
+                    "Each cell counts the samples with one label. The rows of faulty clients are orange."};
     if (job.request.federated)
         map.subtitle += qt(fmt::format(
             " · {}{}", clients < job.clients.size() ? fmt::format("the first {} of ", clients) : "",
@@ -156,6 +179,7 @@ HeatMap labelMixMap(const TrainingJob& job, size_t head) {
         for (size_t client = 0; client < clients; ++client)
             most = std::max(most, mix.counts[client][index]);
     }
+    map.highLabel = QString::number(most);
     for (size_t client = 0; client < clients; ++client) {
         const bool isFaulty = job.request.federated && faulty[client];
         map.rows << qt(job.clients[client].name + (isFaulty ? " (faulty)" : ""));
@@ -174,10 +198,9 @@ HeatMap labelMixMap(const TrainingJob& job, size_t head) {
 
 HeatMap trainingConfusionMap(const TrainingJob& job, const TrainingRun& run, size_t head) {
     const Head& described = job.context.tasks[head].head;
-    HeatMap map{.title = qt(described.name) + ": Confusion",
-                .rowTitle = "True class",
-                .columnTitle = "Prediction",
-                .scale = HeatMap::Scale::Tint};
+    HeatMap map{
+        .title = qt(described.name) + ": Confusion", .rowTitle = "True class", .columnTitle = "Prediction"};
+    addConfusionScale(map);
     const size_t side = described.classCount();
     if (run.isEmpty() || run.stages.back().heads[head].confusion.size() != side * side)
         return map;

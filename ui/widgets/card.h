@@ -23,6 +23,13 @@ inline QHBoxLayout* makeCard(QWidget& widget) {
     return tools;
 }
 
+/// Puts a tool in the row, and at the same place in the order of the Tab key.
+inline void insertTool(QHBoxLayout& tools, int place, QWidget* tool) {
+    tools.insertWidget(place, tool);
+    for (int later = place + 1; later < tools.count(); ++later)
+        QWidget::setTabOrder(tools.itemAt(later - 1)->widget(), tools.itemAt(later)->widget());
+}
+
 /// Fills a widget as a framed panel, which shows the keyboard focus, and returns the colours to draw with.
 inline Theme paintCard(QPainter& painter, const QWidget& widget) {
     const Theme theme = Theme::of(widget.palette());

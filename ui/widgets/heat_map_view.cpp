@@ -1,21 +1,25 @@
 #include "widgets/heat_map_view.h"
 
 #include "widgets/card.h"
+#include "widgets/enlarge_tool.h"
 
 #include <QHelpEvent>
+#include <QToolButton>
 #include <QToolTip>
 #include <cmath>
 
 namespace jostle {
 
-HeatMapView::HeatMapView(QWidget* parent) : QWidget(parent), tools_(makeCard(*this)) {}
+HeatMapView::HeatMapView(QWidget* parent) : QWidget(parent), tools_(makeCard(*this)) {
+    tools_->addWidget(makeEnlargeTool(*this));
+}
 
 QSize HeatMapView::minimumSizeHint() const {
     return {16 * fontMetrics().height(), 12 * fontMetrics().height()};
 }
 
 void HeatMapView::addTool(QWidget* tool) {
-    tools_->addWidget(tool);
+    insertTool(*tools_, tools_->count() - 1, tool);
 }
 
 void HeatMapView::showMap(HeatMap map, const QString& note) {
@@ -57,6 +61,12 @@ bool HeatMapView::event(QEvent* event) {
     if (const auto cell = cellAt(help->pos()))
         QToolTip::showText(help->globalPos(), "<nobr>" + map_.at(*cell).detail.toHtmlEscaped() + "</nobr>",
                            this, cellRect(map_, cellArea(map_, rect(), font()), *cell).toRect());
+    else
+        QToolTip::showText(help->globalPos(),
+                           QString("<b>%1</b><br>%2<p>%3")
+                               .arg(map_.title.toHtmlEscaped(), map_.subtitle.toHtmlEscaped(),
+                                    map_.scaleNote.toHtmlEscaped()),
+                           this);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "figures/plot.h"
+#include "figures/plot_layout.h"
 
 #include <QWidget>
 
@@ -8,7 +8,8 @@ class QHBoxLayout;
 
 namespace jostle {
 
-/// A plot with a cursor and a hover read-out. Clicking or dragging picks a value along it.
+/// A plot with a cursor and a hover read-out. Clicking or dragging picks a value along it. It can be
+/// enlarged, zoomed and panned, and its menu sets the axes' scales and hides series.
 class PlotView : public QWidget {
     Q_OBJECT
 
@@ -25,6 +26,7 @@ public:
 
     const Plot& plot() const { return plot_; }
     const PlotMarks& marks() const { return marks_; }
+    const PlotLayout& plotLayout() const { return layout_; }
     std::optional<double> cursorValue() const { return cursor_; }
     QSize minimumSizeHint() const override;
 
@@ -36,18 +38,37 @@ protected:
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void leaveEvent(QEvent* event) override;
     void focusOutEvent(QFocusEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
     std::vector<double> measuredValues() const;
+    const LegendEntry* legendEntryAt(QPointF point) const;
+    QString hoverTextAt(QPointF point) const;
     void hover(std::optional<double> value);
+    /// Moves the cursor to the next measured value, and returns false if there is none on that side.
+    bool step(bool forwards);
+    void layOut();
     void paintBackdrop();
 
+    bool isZoomed() const { return marks_.visible.width() < 1; }
+    /// `fixed` is the position that stays where it is.
+    void zoomBy(double factor, QPointF fixed);
+    QPointF zoomCentre() const;
+    void setVisiblePart(QRectF part);
+    void toggleSeries(const QString& name);
+    void showMenu(QPoint globalPlace);
+
     Plot plot_;
-    PlotMarks marks_;
+    PlotMarks marks_{.isOnScreen = true};
+    PlotLayout layout_;
     std::optional<double> cursor_ = 0;
+    std::optional<double> cursorBeforePress_;
+    std::optional<QPointF> grabbed_; ///< This position follows the pointer during a pan.
     QString note_;
     QRectF textBox_;
     QPixmap backdrop_; ///< All but the cursor; null when it is out of date.

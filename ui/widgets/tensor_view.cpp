@@ -2,9 +2,11 @@
 
 #include "widgets/card.h"
 #include "widgets/controls.h"
+#include "widgets/enlarge_tool.h"
 
 #include <QHeaderView>
 #include <QTableView>
+#include <QToolButton>
 
 namespace jostle {
 
@@ -12,7 +14,11 @@ class TensorView::Canvas : public QWidget {
 public:
     Canvas() : tools(makeCard(*this)) {
         nameControl(this, "tensorPanel", "The tensor before and after the noise");
-        setMinimumHeight(13 * fontMetrics().height());
+        tools->addWidget(makeEnlargeTool(*this));
+    }
+
+    QSize minimumSizeHint() const override {
+        return {16 * fontMetrics().height(), 13 * fontMetrics().height()};
     }
 
     QHBoxLayout* tools;
@@ -93,10 +99,12 @@ TensorView::TensorView(QWidget* parent) : QWidget(parent), canvas_(new Canvas), 
     table->setModel(values_);
     table->setTabKeyNavigation(false);
     table->setWordWrap(false);
-    table->horizontalHeader()->setDefaultSectionSize(
-        fontMetrics().horizontalAdvance("-0.008888 → -0.008888") + 10);
     table->verticalHeader()->setMinimumSectionSize(1);
-    table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
+    followFont(table, [table] {
+        table->horizontalHeader()->setDefaultSectionSize(
+            table->fontMetrics().horizontalAdvance("-0.008888 → -0.008888") + 10);
+        table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 4);
+    });
     table->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
@@ -105,7 +113,7 @@ TensorView::TensorView(QWidget* parent) : QWidget(parent), canvas_(new Canvas), 
 }
 
 void TensorView::addTool(QWidget* tool) {
-    canvas_->tools->addWidget(tool);
+    insertTool(*canvas_->tools, canvas_->tools->count() - 1, tool);
 }
 
 void TensorView::showPanel(std::optional<TensorPanel> panel, const QString& note) {
