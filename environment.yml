@@ -21,7 +21,7 @@ dependencies:
   - fmt
   - nlohmann_json
   - cli11
-  - libiconv
+  - wxwidgets # Only its base library is linked, to decode text.
   - zlib
   - libzip
   - xxhash

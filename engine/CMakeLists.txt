@@ -2,7 +2,6 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
-find_package(Iconv REQUIRED)
 find_package(dnnl REQUIRED)
 include(find_onnx.cmake)
 include(find_opencv.cmake)
@@ -16,6 +15,8 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_package(nlohmann_json REQUIRED)
+# Only wxBase is linked, which decodes text and has no windows.
+find_package(wxWidgets 3.2 REQUIRED COMPONENTS base)
 
 # A library from the folder `name`. It may include only the layers under USES, and theirs.
 function(jostle_layer name)
@@ -46,7 +47,11 @@ endfunction()
 
 jostle_layer(core LIBRARIES OpenMP::OpenMP_CXX)
 target_link_libraries(jostle_core PUBLIC fmt::fmt Threads::Threads)
-jostle_layer(io USES core LIBRARIES Iconv::Iconv ZLIB::ZLIB ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
+jostle_layer(io USES core LIBRARIES ${wxWidgets_LIBRARIES} ZLIB::ZLIB ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
+target_include_directories(jostle_io SYSTEM PRIVATE ${wxWidgets_INCLUDE_DIRS})
+# The macros of wxWidgets stay in the one file that uses it.
+set_source_files_properties(io/decode_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_DEFINITIONS "${wxWidgets_DEFINITIONS}")
 jostle_layer(kernels USES core LIBRARIES hwy::hwy)
 # Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
 set_source_files_properties(kernels/kernels.cpp kernels/lane_kernels.cpp kernels/training_kernels.cpp

@@ -28,7 +28,7 @@ private:
     Fields ownFields() override {
         const Fields listing{
             field(only_, {.flag = "only",
-                          .help = "List only the images with this verdict.",
+                          .help = "List only the images or rows with this verdict.",
                           .choices = {"fooled", "held", "already-wrong"}}),
             field(sortsByBreaking_, {.flag = "sort",
                                      .help = "With breaking, each image's breaking ε is measured too.",

@@ -82,7 +82,7 @@ private:
 
 class PredictCommand final : public StudyCommand {
 public:
-    PredictCommand() : StudyCommand("predict", "Classify one image") {}
+    PredictCommand() : StudyCommand("predict", "Classify one image or row") {}
 
 private:
     StudyRequest studyRequest(const Arguments&) override { return options_.request(false); }

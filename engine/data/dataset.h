@@ -34,6 +34,9 @@ struct LabelColumn {
     bool holdsSets = false;
 };
 
+/// The table that a set was read from, whose columns can be named.
+enum class SetTable { None, OfFiles, OfNumbers };
+
 struct Dataset {
     std::shared_ptr<const SampleSource> source;
     std::vector<LabelColumn> columns;
@@ -42,6 +45,7 @@ struct Dataset {
     Assumptions assumptions;
     /// Jostle exported the set after an attack. Its labels are the model's own class numbers.
     bool isExported = false;
+    SetTable table = SetTable::None;
 };
 
 /// Opens a list of image files, or one of these: class folders, a folder with labels.csv (or that file), a

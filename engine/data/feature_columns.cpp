@@ -20,6 +20,7 @@ public:
     }
 
     FeatureSet sort() {
+        set_.table = SetTable::OfNumbers;
         set_.assumptions = table_.assumptions;
         set_.warnings = table_.warnings;
         for (const std::string& name : needs_.reading.dropColumns)

@@ -20,6 +20,7 @@ struct FeatureSet {
     Tensor rows; ///< Samples × values.
     bool storedAsBytes = false;
     bool fromText = false;
+    SetTable table = SetTable::None;       ///< An array that holds only the samples is no table.
     std::vector<std::string> featureNames; ///< It is empty if the table has no header.
     std::vector<LabelColumn> labels;
     std::vector<std::string> columnNames; ///< The names of the columns that could hold labels.

@@ -158,7 +158,7 @@ Dataset readTable(const std::string& folder, const std::string& text, const Data
                                ? &rows[first - 1]
                                : nullptr;
 
-    Dataset dataset{.isExported = wasExported(header)};
+    Dataset dataset{.isExported = wasExported(header), .table = SetTable::OfFiles};
     size_t width = header != nullptr ? filledWidth(*header) : 0;
     for (size_t row = first; row < rows.size() && header == nullptr; ++row)
         width = std::max(width, filledWidth(rows[row]));

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "io/archive.h"
 #include "io/binary_numbers.h"
+#include "io/decode_text.h"
 #include "io/files.h"
 #include "io/text.h"
 
@@ -72,7 +73,7 @@ NpyArray textsOf(std::string_view code, const Shape& shape, std::string_view dat
         refuse("It is cut short.");
     NpyArray array{{shape, {}}};
     for (size_t index = 0; index < count; ++index) {
-        std::string text = letterBytes == 1 ? "" : "\xff\xfe";
+        std::string text;
         for (const double each :
              unpackNumbers<double>(data.substr(index * width, width),
                                    letterBytes == 1 ? NumberType::UInt8 : NumberType::UInt32)) {
@@ -84,6 +85,8 @@ NpyArray textsOf(std::string_view code, const Shape& shape, std::string_view dat
                             ? std::string("\xfd\xff")
                             : std::string{static_cast<char>(letter & 0xff), static_cast<char>(letter >> 8)};
         }
+        if (letterBytes > 1 && !text.empty())
+            text.insert(0, "\xff\xfe");
         array.texts.push_back(decodeText(text));
     }
     return array;

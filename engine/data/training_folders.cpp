@@ -94,6 +94,8 @@ Dataset openClientFolders(const std::string& folder, const DataReading& reading)
         sources->append(client, own.source);
         owners.cells.resize(sources->size(), client);
         all.labelsAreFolders = all.labelsAreFolders || own.labelsAreFolders;
+        if (own.table != SetTable::None)
+            all.table = own.table;
         append(all.warnings, own.warnings);
     }
     for (LabelColumn& column : all.columns)

@@ -3,6 +3,7 @@
 #include "data/csv.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "study/set_record.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -116,6 +117,7 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
         for (const auto& [sample, row] : rows)
             text += row;
         writeFile(folder + "/labels.csv", text);
+        writeSetRecord(study, folder);
     };
     try {
         const Warnings aboutTheAttack = compareEach(study, request, control, save);

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/memory.h"
+#include "io/decode_text.h"
 #include "io/gzip.h"
 #include "io/text.h"
 
@@ -142,8 +143,8 @@ std::string readTextFile(const std::string& path) {
     try {
         if (isGzip(bytes))
             bytes = unpackGzip(bytes);
-        // Decoding holds a copy of the bytes, and room for three bytes of UTF-8 for each.
-        requireMemory(4 * static_cast<double>(bytes.size()), "Its text");
+        // Decoding holds four bytes for each letter, and then its UTF-8 too.
+        requireMemory(5 * static_cast<double>(bytes.size()), "Its text");
         return decodeText(bytes);
     } catch (const InputError& error) {
         refuse("Can't read {}. {}", path, error.what());

@@ -1,13 +1,10 @@
 #include "io/text.h"
 
-#include "core/error.h"
-
-#include <iconv.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstdint>
 
 namespace jostle {
 namespace {
@@ -22,29 +19,6 @@ std::string_view takeDigits(std::string_view& text) {
     text.remove_prefix(length);
     digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
     return digits;
-}
-
-std::optional<std::string> toUtf8(std::string input, const char* encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if (reinterpret_cast<intptr_t>(converter) == -1)
-        return std::nullopt;
-    std::string output(3 * input.size() + 4, '\0');
-    char* from = input.data();
-    char* to = output.data();
-    size_t inputLeft = input.size();
-    size_t outputLeft = output.size();
-    iconv(converter, &from, &inputLeft, &to, &outputLeft);
-    iconv_close(converter);
-    output.resize(output.size() - outputLeft);
-    return inputLeft == 0 ? std::optional(output) : std::nullopt;
-}
-
-std::vector<const char*> likelyEncodings(std::string_view bytes) {
-    if (bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0))
-        return {"UTF-16LE"};
-    if (bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0))
-        return {"UTF-16BE"};
-    return {"UTF-8", "WINDOWS-1252", "ISO-8859-1"};
 }
 
 } // namespace
@@ -167,27 +141,6 @@ bool matchesGlob(std::string_view pattern, std::string_view text) {
         }
     }
     return pattern.find_first_not_of('*', inPattern) == std::string_view::npos;
-}
-
-std::string decodeText(std::string_view bytes) {
-    std::optional<std::string> converted;
-    for (const char* encoding : likelyEncodings(bytes))
-        if (!converted)
-            converted = toUtf8(std::string(bytes), encoding);
-    if (!converted || converted->find('\0') != std::string::npos)
-        refuse("It is not a text file.");
-
-    std::string_view rest = *converted;
-    if (rest.starts_with("\ufeff"))
-        rest.remove_prefix(3);
-    std::string text;
-    for (size_t i = 0; i < rest.size(); ++i) {
-        const bool beforeLineFeed = rest[i] == '\r' && i + 1 < rest.size() && rest[i + 1] == '\n';
-        const bool endOfFileMark = rest[i] == '\x1a' && i + 1 == rest.size();
-        if (!beforeLineFeed && !endOfFileMark)
-            text += rest[i] == '\r' ? '\n' : rest[i];
-    }
-    return text;
 }
 
 } // namespace jostle

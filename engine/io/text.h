@@ -30,7 +30,4 @@ bool naturalLess(std::string_view first, std::string_view second);
 /// `*` stands for any run of characters and `?` for one.
 bool matchesGlob(std::string_view pattern, std::string_view text);
 
-/// Converts text in UTF-8, UTF-16 or Latin-1 to UTF-8 with "\n" line ends.
-std::string decodeText(std::string_view bytes);
-
 } // namespace jostle

@@ -66,16 +66,38 @@ void stateAssumption(StudyRequest& request, const Assumption& assumption, const 
 
 void noteUnusedReadings(Study& study) {
     const StudyRequest& request = study.request;
-    const std::pair<const char*, std::string> stated[] = {
-        {"split", request.reading.split},        {"array", request.reading.array},
-        {"header", request.reading.header},      {"comma", request.reading.comma},
-        {"data-layout", request.reading.layout}, {"input-layout", request.inputLayout},
-        {"class-names", request.classNames},     {"channels", request.channels}};
-    for (const auto& [flag, value] : stated)
-        if (!value.empty() && std::ranges::count(study.assumptions, flag, &Assumption::flag) == 0)
+    const DataReading& reading = request.reading;
+    const SampleSet& set = study.samples;
+    const auto warnIf = [&](bool isUnused, std::string_view flag) {
+        if (isUnused)
             study.warnings.push_back(
                 {"unused-setting",
                  fmt::format("--{} doesn't apply to this model and data, so it is not used.", flag)});
+    };
+    // Each of these leaves an assumption wherever it is used.
+    const std::pair<const char*, std::string> stated[] = {{"split", reading.split},
+                                                          {"array", reading.array},
+                                                          {"header", reading.header},
+                                                          {"comma", reading.comma},
+                                                          {"data-layout", reading.layout},
+                                                          {"input-layout", request.inputLayout},
+                                                          {"class-names", request.classNames},
+                                                          {"channels", request.channels},
+                                                          {"background", reading.background},
+                                                          {"folder-order", request.folderOrder}};
+    for (const auto& [flag, value] : stated)
+        warnIf(!value.empty() && std::ranges::count(study.assumptions, flag, &Assumption::flag) == 0, flag);
+
+    warnIf(!reading.fileColumn.empty() && set.table != SetTable::OfFiles, "file-column");
+    warnIf(!reading.dropColumns.empty() && set.table == SetTable::None, "drop-column");
+    warnIf(!request.clientColumn.empty() && set.table == SetTable::None && set.allColumns.size() < 2,
+           "client-column");
+    warnIf(!reading.labelsFile.empty() && set.size() == 0, "labels");
+    warnIf(request.labelOffset && set.allColumns.empty(), "label-offset");
+    warnIf(!request.labelClasses.empty() && set.allColumns.empty(), "map-label");
+    warnIf(request.resize && set.areFeatures, "resize");
+    warnIf(request.cropFraction != 1 && set.areFeatures, "crop-fraction");
+    warnIf(!request.interpolation.empty() && set.areFeatures, "interpolation");
 }
 
 } // namespace jostle

@@ -109,8 +109,11 @@ Dataset openFeatures(Study& study) {
         !input.isImage || (flat && set.fromText && !study.classifier.preprocessing.bounded);
     study.samples.featureNames = std::move(set.featureNames);
     study.samples.allColumns = std::move(set.columnNames);
-    return {rowsAsSamples(std::move(set.rows), input, eightBit, path), std::move(set.labels), false,
-            std::move(set.warnings), std::move(set.assumptions)};
+    return {.source = rowsAsSamples(std::move(set.rows), input, eightBit, path),
+            .columns = std::move(set.labels),
+            .warnings = std::move(set.warnings),
+            .assumptions = std::move(set.assumptions),
+            .table = set.table};
 }
 
 std::string featureName(const Study& study, size_t index) {

@@ -1,6 +1,7 @@
 #include "study/preprocessing_choice.h"
 
 #include "model/metadata.h"
+#include "study/set_record.h"
 
 #include <algorithm>
 
@@ -69,6 +70,11 @@ void choosePreprocessing(Study& study) {
         preprocessing = customised(preprocessing, request.mean, request.deviation, input.channels);
     } else if (!request.preprocess.empty()) {
         study.preprocessingOrigin = Study::Origin::User;
+    } else if (const std::optional<SetRecord> record = readSetRecord(study)) {
+        preprocessing = record->preprocessing;
+        study.preprocessingOrigin =
+            record->preprocessingWasGuessed ? Study::Origin::SavedGuess : Study::Origin::Metadata;
+        study.preprocessingIsFromSet = true;
     } else if (const auto stated = statedPreprocessing(study.network())) {
         preprocessing = *stated;
         study.preprocessingOrigin =
@@ -112,6 +118,9 @@ void notePreprocessing(Study& study) {
                       .source = sourceOf(study.preprocessingOrigin),
                       .evidence = evidence[static_cast<size_t>(study.preprocessingOrigin)],
                       .flag = "preprocess"};
+    if (study.preprocessingIsFromSet)
+        record.evidence = record.isGuess() ? "It was a guess when this set was attacked and exported."
+                                           : "The set was attacked and exported with it.";
     for (const Preprocessing& other : plausiblePreprocessings(study))
         record.alternatives.push_back(other.name);
     record.alternatives.emplace_back("none");
@@ -135,6 +144,8 @@ void notePreprocessing(Study& study) {
     const char* source = "usual for such a model";
     if (study.preprocessingOrigin == Study::Origin::Labels)
         source = "best on these labels";
+    else if (study.preprocessingIsFromSet)
+        source = "made when this set was exported";
     else if (study.preprocessingOrigin == Study::Origin::SavedGuess)
         source = "made when this model was saved";
     study.warnings.push_back(

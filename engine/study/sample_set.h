@@ -20,7 +20,8 @@ struct SampleSet {
     std::vector<int> labelOffsets;
     std::vector<std::vector<std::string>> sortedNames;
     std::shared_ptr<const std::vector<LabelColumn>> columns; ///< As the set spells them.
-    // Of a table.
+    SetTable table = SetTable::None;
+    // Of a table of numbers.
     bool areFeatures = false;
     std::vector<std::string> featureNames; ///< Empty if it has no header.
     std::vector<float> lows;               ///< What attacks keep each value within; empty if nothing.

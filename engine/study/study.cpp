@@ -218,6 +218,7 @@ void takeSamples(Study& study, const OpenedData& data) {
         reading.bits.reset();
     study.samples.store = std::make_shared<const ImageStore>(readAs(dataset.source, reading), input,
                                                              chooseFit(study, data.size), request.cacheBytes);
+    study.samples.table = dataset.table;
     study.samples.first = request.offset;
     study.samples.count = std::min(total - request.offset, request.limit.value_or(total));
     study.warnings.insert(study.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());

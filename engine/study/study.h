@@ -24,7 +24,8 @@ struct Study {
     /// These are the hashes of the files as they were read, which may since have been written over.
     std::string modelHash;
     std::string classesHash;
-    uint64_t serial = 0; ///< This tells one opening of the same files from another.
+    uint64_t serial = 0;                 ///< This tells one opening of the same files from another.
+    bool preprocessingIsFromSet = false; ///< An exported set states it, in place of the model's files.
 
     const Head& head() const { return classifier.heads[headIndex]; }
     const Network& network() const { return *classifier.network; }

@@ -5,6 +5,7 @@
 #include "study/study.h"
 
 #include <cmath>
+#include <filesystem>
 
 namespace jostle {
 
@@ -114,6 +115,35 @@ bool hasImagesInOneFile(const Study& study) {
     return set.size() > 0 && !set.areFeatures && !study.request.data.empty() && set.path(0).empty();
 }
 
+bool hasImages(const Study& study) {
+    return study.samples.size() > 0 && !study.samples.areFeatures;
+}
+
+/// Folders, arrays, tables of numbers and IDX files can have their labels in another file.
+bool takesLabelsFile(const Study& study) {
+    const std::vector<std::string>& data = study.request.data;
+    if (data.empty() || isSampleName(data.front()) || study.samples.size() == 0)
+        return false;
+    std::error_code ignored;
+    return study.samples.path(0).empty() || std::filesystem::is_directory(data.front(), ignored);
+}
+
+// A setting that has a value keeps its control, so that it can be cleared.
+
+bool takesFileColumn(const Study& study) {
+    return study.samples.table == SetTable::OfFiles || !study.request.reading.fileColumn.empty();
+}
+
+bool takesDroppedColumns(const Study& study) {
+    return study.samples.table != SetTable::None || !study.request.reading.dropColumns.empty();
+}
+
+/// The samples of an array or a table already have the model's size.
+bool takesInterpolation(const Study& study) {
+    const bool hasImageFiles = hasImages(study) && !study.samples.path(0).empty();
+    return hasImageFiles || !study.request.interpolation.empty();
+}
+
 Fields modelFields(StudyRequest& request) {
     return {
         field(request.model, {.key = "model",
@@ -221,15 +251,22 @@ Fields dataReadingFields(StudyRequest& request) {
                               .placeholder = "NAME"}),
         field(reading.labelsFile,
               {.key = "labels",
+               .title = "Labels file",
                .help = "A table that names the folder's images, or one label for each row of an array.",
                .placeholder = "FILE",
-               .namesInput = true}),
-        field(reading.fileColumn,
-              {.key = "file_column", .help = "The column that names the images.", .placeholder = "NAME"}),
+               .namesInput = true,
+               .appliesTo = takesLabelsFile}),
+        field(reading.fileColumn, {.key = "file_column",
+                                   .title = "Column of file names",
+                                   .help = "The column that names the images.",
+                                   .placeholder = "NAME",
+                                   .appliesTo = takesFileColumn}),
         field(reading.dropColumns, {.key = "drop_columns",
                                     .flag = "drop-column",
+                                    .title = "Columns to leave out",
                                     .help = "A column that is neither a feature nor a label.",
-                                    .placeholder = "NAME"}),
+                                    .placeholder = "NAME",
+                                    .appliesTo = takesDroppedColumns}),
         wordField(request.folderOrder, {.key = "folder_order",
                                         .help = "Whether a numbered folder is the class of that number, or "
                                                 "has its place in the order 0, 1, 10, 2.",
@@ -247,8 +284,10 @@ Fields dataReadingFields(StudyRequest& request) {
                                   .title = "Swap height and width",
                                   .help = "Swap each image's height and width.",
                                   .appliesTo = hasImagesInOneFile}),
-        field(reading.invert,
-              {.key = "invert", .help = "Take each image's negative, as for black digits on white."}),
+        field(reading.invert, {.key = "invert",
+                               .title = "Take each image's negative",
+                               .help = "Take each image's negative, as for black digits on white.",
+                               .appliesTo = hasImages}),
         wordField(reading.background,
                   {.key = "background",
                    .help = "What shows through a transparent image. With none, the alpha channel is dropped.",
@@ -258,8 +297,10 @@ Fields dataReadingFields(StudyRequest& request) {
                              .minimum = 1,
                              .maximum = 16}),
         wordField(request.interpolation, {.key = "interpolation",
+                                          .title = "Resizing filter",
                                           .help = "The filter that resizes images.",
-                                          .choices = {"bilinear", "bicubic"}})};
+                                          .choices = {"bilinear", "bicubic"},
+                                          .appliesTo = takesInterpolation})};
 }
 
 Fields sinceVersion(int version, Fields fields) {

@@ -167,13 +167,13 @@ private Q_SLOTS:
             const QByteArray big = QStringEncoder(QStringEncoder::Utf16BE).encode(text);
             row("UTF-8", text.toUtf8());
             row("UTF-8 with BOM", "\xef\xbb\xbf" + text.toUtf8());
-            row("UTF-16LE", little);
             row("UTF-16LE with BOM", "\xff\xfe" + little);
-            row("UTF-16BE", big);
             row("UTF-16BE with BOM", "\xfe\xff" + big);
             row("Latin-1", text.toLatin1());
         }
         QTest::newRow("Windows-1252") << QByteArray("\x80\r\n\xa3\r\n") << "€\n£\n";
+        QTest::newRow("UTF-32 with BOM") << QByteArray("\xff\xfe\0\0\xe9\0\0\0", 8) << "é";
+        QTest::newRow("empty") << QByteArray() << "";
     }
 
     void textIsReadInEachEncoding() {
@@ -182,6 +182,18 @@ private Q_SLOTS:
         const Scratch scratch;
         QCOMPARE(readTextFile(scratch.write("a.txt", bytes.toStdString())), text.toStdString());
         QCOMPARE(readTextFile(scratch.write("a.txt.gz", gzipped(bytes.toStdString()))), text.toStdString());
+    }
+
+    void textInAnotherEncodingIsRefusedWithItsRemedy() {
+        const Scratch scratch;
+        const auto read = [&](const QByteArray& bytes) {
+            return readTextFile(scratch.write("a.txt", bytes.toStdString()));
+        };
+        for (const auto encoding : {QStringEncoder::Utf16LE, QStringEncoder::Utf16BE})
+            VERIFY_REFUSED(read(QStringEncoder(encoding).encode(QString("café\n"))),
+                           "UTF-16 without a byte-order mark. If so, save it as UTF-8");
+        // Windows-1252 has no letter for this byte.
+        VERIFY_REFUSED(read("a\x81\n"), "save it as UTF-8");
     }
 
     void aGzippedTextIsReadWholeOrRefused() {

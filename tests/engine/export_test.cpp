@@ -6,8 +6,10 @@
 #include "kernels/kernels.h"
 #include "study/mask.h"
 #include "support/suite.h"
+#include "support/toy_files.h"
 #include "support/toy_studies.h"
 
+#include <QFile>
 #include <QTest>
 
 using namespace jostle;
@@ -191,6 +193,30 @@ private Q_SLOTS:
                         1 - static_cast<double>(set.successes) / 30, 1e-9);
             VERIFY_REFUSED(saveAdversarialSet(fashion_, {}, folder, extension, {}), "not an empty folder");
         }
+    }
+
+    void aSavedSetRecordsItsPreprocessingForItsOwnModel() {
+        const Scratch scratch;
+        const StudyRequest plain{.model = pixelModel(scratch, 3),
+                                 .data = {labelledFolder(scratch, "set", {0, 1, 2}, {0, 1, 2})}};
+        const auto exported = [&](StudyRequest request, const std::string& name) {
+            saveAdversarialSet(openStudy(request), {.eps = 0.1}, scratch.path(name), ".png", {});
+            return StudyRequest{.model = request.model, .data = {scratch.path(name)}};
+        };
+        QCOMPARE(assumed(openStudy(exported(plain, "guessed")), "preprocessing"), "unit (convention)");
+
+        StudyRequest stated = plain;
+        stated.mean = {0.3};
+        StudyRequest again = exported(stated, "stated");
+        QCOMPARE(assumed(openStudy(again), "preprocessing"), "custom (file)");
+        QCOMPARE(openStudy(again).classifier.preprocessing, openStudy(stated).classifier.preprocessing);
+        QCOMPARE(assumed(openStudy({.model = pixelModel(scratch, 4), .data = again.data}), "preprocessing"),
+                 "unit (convention)");
+
+        const std::string record = scratch.write("stated/jostle-set.json", "{");
+        VERIFY_REFUSED(openStudy(again), "Delete that file");
+        QVERIFY(QFile::remove(record.c_str()));
+        QCOMPARE(assumed(openStudy(again), "preprocessing"), "unit (convention)");
     }
 
     void aStoppedSetKeepsItsFinishedPart() {

@@ -378,6 +378,24 @@ private Q_SLOTS:
         VERIFY_CONTAINS(warningText(openImages("nested").warnings, "labels-unread"), "train.csv");
     }
 
+    void aSettingThatTheDataHasNoUseForIsNamed() {
+        const auto unused = [](const Study& study) { return warningText(study.warnings, "unused-setting"); };
+        writeClassFolders("tableless", {1, 1, 1});
+        VERIFY_CONTAINS(unused(openImages("tableless", {.fileColumn = "file"})), "--file-column");
+        VERIFY_CONTAINS(unused(openImages("tableless", {.dropColumns = {"note"}})), "--drop-column");
+        scratch_.write("bare.npy", encodeNpy(Tensor::filled({2, 64}, 0.5F)));
+        VERIFY_CONTAINS(unused(openImages("bare.npy", {.dropColumns = {"1"}})), "--drop-column");
+        VERIFY_CONTAINS(unused(openImages("bare.npy", {.background = "white"})), "--background");
+
+        StudyRequest request{
+            .model = features_,
+            .data = {scratch_.write("noted.csv", "a,b,c,note,label\n1,2,3,x,0\n4,5,6,y,1\n")},
+            .reading = {.dropColumns = {"note"}}};
+        QCOMPARE(unused(openStudy(request)), "");
+        request.reading.fileColumn = "note";
+        VERIFY_CONTAINS(unused(openStudy(request)), "--file-column");
+    }
+
     void aFoldersPartCanBeChosen() {
         writeClassFolders("parts/train", {3, 3, 3});
         writeClassFolders("parts/val", {2, 2, 2});

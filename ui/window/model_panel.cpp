@@ -108,7 +108,7 @@ void ModelPanel::addModelRows() {
     });
     form_->addRow("Head", head_);
     StudyRequest defaults;
-    fieldRows_ = new FieldRows(form_, fieldsOf(defaults), {}, [this](const FieldRows::Change& change) {
+    fieldRows_ = new FieldRows(form_, fieldsOf(defaults), "Model", [this](const FieldRows::Change& change) {
         try {
             document_.changeStudy([&](StudyRequest& request) { change(fieldsOf(request)); });
         } catch (const InputError& error) {
