@@ -3,10 +3,14 @@
 #include "support/toy_files.h"
 #include "ui/driver.h"
 
+#include <QAction>
 #include <QLabel>
 #include <QPushButton>
+#include <QScreen>
 #include <QTableWidget>
 #include <QTest>
+
+#include <set>
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -66,6 +70,45 @@ private Q_SLOTS:
         QCOMPARE(ui.window.document().study()->request.labelOffset, 0);
     }
 
+    void theWaysToReadTheDataAreOfferedWhereTheyApply() {
+        const std::string folder = labelledFolder(scratch_, "ways", {0, 1}, {0, 1});
+        Driver ui({.model = pixelModel(scratch_, 5), .preprocess = "unit", .data = {folder}});
+        const auto study = [&] {
+            ui.settle();
+            return ui.window.document().study();
+        };
+        const std::string first = study()->samples.name(0);
+        const std::string second = study()->samples.name(1);
+        ui.click("assumptionsButton");
+        const QWidget* dialog = ui.find("assumptions");
+        QVERIFY(dialog->screen()->availableGeometry().contains(dialog->geometry()));
+        QVERIFY(!ui.find("transpose")->isVisible());
+
+        const float before = study()->samples.image(0).pixels[0];
+        QTest::keyClick(ui.find("invert"), Qt::Key_Space);
+        VERIFY_NEAR(study()->samples.image(0).pixels[0], 1 - before, 1e-6);
+        ui.choose("interpolation", "bicubic");
+        QCOMPARE(study()->samples.store->fit().interpolation, Interpolation::Bicubic);
+
+        ui.find("labels")->actions().at(0)->trigger();
+        ui.answerDialog(scratch_.write(
+            "other.csv", fmt::format("left,right,label,note\n{0},{1},3,x\n{1},{0},4,y\n", first, second)));
+        QCOMPARE(study()->samples.labels[0], (Labels{3, 4}));
+        ui.type("fileColumn", "right");
+        QCOMPARE(study()->samples.name(0), second);
+        ui.type("dropColumns", "left, note");
+        QCOMPARE(study()->samples.allColumns, std::vector<std::string>{"label"});
+        ui.type("dropColumns", "size");
+        QCOMPARE(study()->request.reading.dropColumns.size(), 2U);
+        VERIFY_CONTAINS(ui.find<QLabel>("assumptionProblem")->text(), "no column \"size\"");
+
+        ui.window.document().open({.limit = 4});
+        QVERIFY(ui.settle());
+        QVERIFY(ui.find("invert")->isVisible());
+        for (const char* name : {"labels", "fileColumn", "dropColumns", "interpolation"})
+            QVERIFY2(!ui.find(name)->isVisible(), name);
+    }
+
     void aRandomSampleIsChosenBesideTheImages() {
         Driver ui({.limit = 4});
         ui.choose("sample", "20 at random");
@@ -80,5 +123,3 @@ private Q_SLOTS:
 JOSTLE_SUITE(assumptions, AssumptionsDialogTest, QApplication)
 
 #include "assumptions_test.moc"
-
-#include <set>

@@ -1,6 +1,5 @@
 #include "document/thumbnails.h"
 
-#include "figures/feature_bars.h"
 #include "figures/pictures.h"
 #include "figures/theme.h"
 
@@ -22,8 +21,7 @@ QImage thumbnailOf(const Study& study, int row) {
     QImage tile = blankTile();
     QPainter painter(&tile);
     try {
-        const QImage picture =
-            samplePicture(study.samples.image(static_cast<size_t>(row)), study.samples.areFeatures);
+        const QImage picture = toPicture(study.samples.image(static_cast<size_t>(row)));
         const QRect target = fitInside(picture.size(), tile.rect()).toRect();
         painter.drawImage(target, picture.scaled(target.size(), Qt::IgnoreAspectRatio,
                                                  picture.width() > pixels / 2 ? Qt::SmoothTransformation
@@ -46,13 +44,22 @@ QIcon iconOf(const QImage& picture) {
 
 } // namespace
 
+QString describeSample(const Study& study, size_t sample) {
+    QString text = qt(study.samples.name(sample));
+    if (const auto label = study.samples.label(study.headIndex, sample);
+        label && study.head().classCount() > 0)
+        text += (study.head().classes.areNumbers() ? ": class " : ": ") +
+                qt(study.head().classes[static_cast<size_t>(*label)]);
+    return text;
+}
+
 Thumbnails::Thumbnails(Document& document) : blank_(iconOf(blankTile())) {
     soon_.setSingleShot(true);
     connect(&soon_, &QTimer::timeout, this, &Thumbnails::fetch);
     connect(&document, &Document::opened, this, [this, &document] {
         beginResetModel();
         worker_.discard();
-        study_ = document.study();
+        study_ = document.study()->samples.areFeatures ? nullptr : document.study();
         icons_.clear();
         wanted_.clear();
         endResetModel();
@@ -66,10 +73,7 @@ int Thumbnails::rowCount(const QModelIndex& parent) const {
 QVariant Thumbnails::data(const QModelIndex& index, int role) const {
     const auto sample = static_cast<size_t>(index.row());
     if (role == Qt::ToolTipRole || role == Qt::AccessibleTextRole) {
-        QString text = qt(study_->samples.name(sample));
-        if (const auto label = study_->samples.label(study_->headIndex, sample);
-            label && study_->head().classCount() > 0)
-            text += ": " + qt(study_->head().classes[static_cast<size_t>(*label)]);
+        const QString text = describeSample(*study_, sample);
         return role == Qt::ToolTipRole ? "<nobr>" + text.toHtmlEscaped() + "</nobr>" : text;
     }
     if (role != Qt::DecorationRole)

@@ -9,7 +9,11 @@
 
 namespace jostle {
 
-/// The open images as list items. Only those that a view asks for are read, on a worker.
+/// Returns the sample's name, and its class if it has a label.
+QString describeSample(const Study& study, size_t sample);
+
+/// The open images as list items, of which a table has none. Only those that a view asks for are read, on a
+/// worker.
 class Thumbnails : public QAbstractListModel {
     Q_OBJECT
 

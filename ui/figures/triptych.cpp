@@ -62,7 +62,7 @@ std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Co
                                                          : fmt::format("{:.3g}", distance.linf);
     std::vector<std::pair<QString, QString>> rows{{"L∞", qt(linf)},
                                                   {"L2", qt(fmt::format("{:.3g}", distance.l2))}};
-    if (pixels)
+    if (pixels && !study.samples.areFeatures)
         rows.emplace_back("PSNR",
                           std::isfinite(distance.psnr) ? qt(fmt::format("{:.1f} dB", distance.psnr)) : "∞");
     if (comparison.request.level != 0) {
@@ -141,15 +141,32 @@ void showFeatures(Triptych& triptych, const Study& study, const std::vector<floa
     std::vector<float> change = after;
     std::ranges::transform(change, before, change.begin(), std::minus());
     QStringList names;
-    for (size_t i = 0; i < before.size() && before.size() <= FeatureBars::mostNamed; ++i)
+    for (size_t i = 0; i < before.size(); ++i)
         names << qt(featureName(study, i));
     const auto [least, most] = std::ranges::minmax({std::ranges::min(before), std::ranges::max(before),
                                                     std::ranges::min(after), std::ranges::max(after), 0.0F});
     const auto reach = static_cast<float>(linfNorm()->length(change));
-    triptych.features = {
-        {{names, before, least, most}, {names, change, -reach, reach, true}, {names, after, least, most}}};
-    triptych.pictures.fill(QImage(96, 60, QImage::Format_Mono)); // Only their shape counts.
+    const std::vector<size_t> order = mostChangedFirst(change);
+    triptych.features = {{{names, before, least, most, false, order},
+                          {names, change, -reach, reach, true, order},
+                          {names, after, least, most, false, order}}};
+    triptych.pictures = {};
     triptych.titles[1] = "Change";
+}
+
+/// Returns the size of each pane's picture or list of features.
+QSize paneSizeIn(const QSizeF& room, const Triptych& triptych, const QFont& font) {
+    const double line = QFontMetricsF(font).height();
+    if (!triptych.showsFeatures()) {
+        const QSizeF shape =
+            triptych.pictures[0].isNull() ? QSizeF(1, 1) : QSizeF(triptych.pictures[0].size());
+        return shape.scaled(room, Qt::KeepAspectRatio).expandedTo({1, line}).toSize();
+    }
+    // One column is easiest to read, so more are used only where the height runs out.
+    const FeatureBars& bars = triptych.features[0];
+    const double oneColumn = featureBarsHeight(bars, 0, font);
+    const double width = std::floor(std::min(room.width(), (oneColumn <= room.height() ? 16 : 26) * line));
+    return QSizeF(width, std::min(oneColumn, room.height())).expandedTo({1, line}).toSize();
 }
 
 void paintMeasures(QPainter& painter, const QRectF& frame, const Triptych& triptych, const Theme& theme) {
@@ -218,13 +235,14 @@ Triptych makeTriptych(const Study& study, const Comparison& comparison,
 TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont& font) {
     const double line = QFontMetricsF(font).height();
     const double titleHeight = std::ceil(1.8 * line);
-    const size_t rows = std::max(topCount, triptych.cleanBars.size());
+    // A row has no PSNR, so its measures take a line less.
+    const size_t rows =
+        std::max(triptych.showsFeatures() ? topCount - 1 : topCount, triptych.cleanBars.size());
     const double detailsHeight = barsHeight(font, rows) + std::ceil(0.5 * line);
     const double smallestGap = 2.2 * line;
     const QSizeF room((frame.width() - 2 * smallestGap) / 3,
                       std::max(frame.height() - titleHeight - detailsHeight, 1.0));
-    const QSizeF shape = triptych.pictures[0].isNull() ? QSizeF(1, 1) : QSizeF(triptych.pictures[0].size());
-    const QSize picture = shape.scaled(room, Qt::KeepAspectRatio).expandedTo({1, line}).toSize();
+    const QSize picture = paneSizeIn(room, triptych, font);
     // Columns are as wide as the pictures, unless the class names need more.
     const double column = std::floor(std::min(room.width(), std::max<double>(picture.width(), 13 * line)));
     const double gap = std::min((frame.width() - 3 * column) / 2, 5 * line);
@@ -245,7 +263,7 @@ TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont
 }
 
 void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych,
-                   const Theme& theme, const QRectF& visible) {
+                   const Theme& theme, const QRectF& visible, size_t skippedFeatures) {
     const QFont font = painter.font();
     const double badge = paintVerdict(painter, layout.titles[2], triptych, theme);
     for (size_t i = 0; i < 3; ++i) {
@@ -257,10 +275,10 @@ void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Tripty
             QFontMetricsF(painter.font()).elidedText(triptych.titles[i], Qt::ElideRight, title.width()));
         painter.fillRect(layout.pictures[i].adjusted(-1, -1, 1, 1), theme.mixed(theme.text, 0.2));
         painter.setFont(font);
-        if (triptych.features[i].values.empty())
-            paintPicture(painter, layout.pictures[i], triptych.pictures[i], visible);
+        if (triptych.showsFeatures())
+            paintFeatureBars(painter, layout.pictures[i], triptych.features[i], theme, skippedFeatures);
         else
-            paintFeatureBars(painter, layout.pictures[i], triptych.features[i], theme, visible);
+            paintPicture(painter, layout.pictures[i], triptych.pictures[i], visible);
         if (i > 0) {
             painter.setFont(scaledFont(font, 1.8));
             painter.setPen(theme.muted());
@@ -275,8 +293,10 @@ void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Tripty
 }
 
 Figure figureOf(const Triptych& triptych) {
-    const QSize picture = triptych.pictures[0].size().scaled(280, 280, Qt::KeepAspectRatio);
-    const QSize size(960, picture.height() + 216);
+    int paneHeight = triptych.pictures[0].size().scaled(280, 280, Qt::KeepAspectRatio).height();
+    if (triptych.showsFeatures())
+        paneHeight = 20 * static_cast<int>(std::clamp<size_t>(triptych.features[0].values.size(), 4, 20));
+    const QSize size(960, paneHeight + 216);
     return {size, [=](QPainter& painter) {
                 const Theme theme;
                 const QRectF frame(24, 10, size.width() - 48, size.height() - 72);

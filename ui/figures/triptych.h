@@ -23,6 +23,8 @@ struct Triptych {
     QString verdictWord;
     QString verdictSentence;
     QString caption;
+
+    bool showsFeatures() const { return !features[0].values.empty(); }
 };
 
 /// With an explanation, the panes show its two maps and their difference.
@@ -37,9 +39,10 @@ struct TriptychLayout {
 
 TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont& font);
 
-/// `visible` is the part of the pictures to show, in shares of their size.
+/// `visible` is the part of the pictures to show, in shares of their size. `skippedFeatures` scrolls a row's
+/// features in the same way.
 void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych,
-                   const Theme& theme, const QRectF& visible = {0, 0, 1, 1});
+                   const Theme& theme, const QRectF& visible = {0, 0, 1, 1}, size_t skippedFeatures = 0);
 
 /// With its verdict and caption.
 Figure figureOf(const Triptych& triptych);

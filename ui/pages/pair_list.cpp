@@ -1,7 +1,9 @@
 #include "pages/pair_list.h"
 
+#include "figures/feature_bars.h"
 #include "figures/pictures.h"
 #include "presenters/gallery_pictures.h"
+#include "study/features.h"
 #include "widgets/controls.h"
 
 #include <QCache>
@@ -9,6 +11,7 @@
 #include <QScrollBar>
 #include <QStyledItemDelegate>
 
+#include <cmath>
 #include <stdexcept>
 
 namespace jostle {
@@ -39,6 +42,9 @@ public:
                            isSameAttack && entry.sample < onCurve.size() ? onCurve[entry.sample] : NAN);
     }
 
+    const Study& study() const { return *work_.document.study(); }
+    bool showsRows() const { return work_.document.study() && study().samples.areFeatures; }
+
     QString className(int index) const {
         return index < 0 ? "not finite"
                          : qt(work_.document.study()->head().classes[static_cast<size_t>(index)]);
@@ -61,10 +67,16 @@ public:
         if (pair == nullptr || (role != Qt::ToolTipRole && role != Qt::AccessibleTextRole))
             return {};
         const GalleryEntry& entry = pair->entry;
-        const QString text = QString("%1: %2 → %3, %4")
-                                 .arg(qt(work_.document.study()->samples.name(entry.sample)),
-                                      className(entry.label), className(entry.attacked), footnote(entry));
-        return role == Qt::ToolTipRole ? "<nobr>" + text.toHtmlEscaped() + "</nobr>" : text;
+        QString text = QString("%1: %2 → %3, %4")
+                           .arg(qt(work_.document.study()->samples.name(entry.sample)),
+                                className(entry.label), className(entry.attacked), footnote(entry));
+        if (pair->picture && showsRows())
+            for (const FeatureChange& each : notedChanges(*pair->picture))
+                text += QString("\n%1: %2, changed by %3")
+                            .arg(qt(featureName(study(), each.feature)), formatFeature(each.original),
+                                 formatFeatureChange(each.change));
+        return role == Qt::ToolTipRole ? "<p style=\"white-space: pre\">" + text.toHtmlEscaped() + "</p>"
+                                       : text;
     }
 
     void arrange(const Filter& filter, Order order) {
@@ -113,7 +125,7 @@ public:
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override {
         const int line = option.fontMetrics.height();
-        return {2 * sideFor(line) + 3 * gap, sideFor(line) + 2 * line + 3 * gap};
+        return {2 * halfWidthFor(line) + 3 * gap, heightFor(line) + 2 * line + 3 * gap};
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option,
@@ -129,16 +141,22 @@ public:
         else if (entry.verdict == Verdict::Fooled)
             colour = theme.bad();
         const int line = option.fontMetrics.height();
-        const int side = sideFor(line);
+        const int side = halfWidthFor(line);
         painter->save();
         if (option.state.testFlag(QStyle::State_MouseOver) || option.state.testFlag(QStyle::State_HasFocus))
             painter->fillRect(option.rect, theme.mixed(theme.text, 0.12));
-        const QRectF left(option.rect.left() + gap, option.rect.top() + gap, side, side);
+        const QRectF left(option.rect.left() + gap, option.rect.top() + gap, side, heightFor(line));
         const QRectF right = left.translated(side + 2, 0);
         if (pair->picture) {
-            const auto& [original, adversarial] = decoded(pair->picture);
-            paintPicture(*painter, fitInside(original.size(), left), original);
-            paintPicture(*painter, fitInside(adversarial.size(), right), adversarial);
+            const Decoded content = decoded(pair->picture);
+            if (content.changes.empty()) {
+                const auto& [original, adversarial] = content.pictures;
+                paintPicture(*painter, fitInside(original.size(), left), original);
+                paintPicture(*painter, fitInside(adversarial.size(), right), adversarial);
+            } else {
+                painter->setFont(option.font);
+                paintChanges(*painter, left.united(right), entry.sample, content.changes, theme);
+            }
         }
         painter->fillRect(QRectF(right.bottomLeft(), QSizeF(side, 3)), colour);
 
@@ -163,20 +181,60 @@ public:
 
 private:
     static constexpr int gap = 5;
-    static int sideFor(int line) { return 9 * line / 2; }
+    int halfWidthFor(int line) const { return model_.showsRows() ? 13 * line / 2 : 9 * line / 2; }
+
+    int heightFor(int line) const {
+        if (!model_.showsRows())
+            return halfWidthFor(line);
+        const size_t features = std::min(model_.study().classifier.input().count(), mostNotedChanges);
+        return static_cast<int>(features + 1) * line + gap;
+    }
+
+    /// Writes the row's name, and under it the name, value and change of each of its most changed features.
+    void paintChanges(QPainter& painter, const QRectF& frame, size_t sample,
+                      const std::vector<FeatureChange>& changes, const Theme& theme) const {
+        const QFont font = painter.font();
+        const QFontMetricsF metrics(font);
+        const Study& study = model_.study();
+        painter.fillRect(frame, theme.mixed(theme.text, 0.06));
+        QRectF row(frame.left() + gap, frame.top() + 2, frame.width() - 2 * gap,
+                   std::floor(metrics.height()));
+        painter.setPen(theme.text);
+        painter.setFont(boldFont(font));
+        painter.drawText(row, Qt::AlignVCenter | Qt::TextSingleLine, qt(study.samples.name(sample)));
+        painter.setFont(font);
+        double changeWidth = 0;
+        for (const FeatureChange& each : changes)
+            changeWidth = std::max(changeWidth, metrics.horizontalAdvance(formatFeatureChange(each.change)));
+        for (const FeatureChange& each : changes) {
+            row.translate(0, row.height());
+            const QString value = formatFeature(each.original);
+            const QRectF rest = row.adjusted(0, 0, -changeWidth - 2 * gap, 0);
+            painter.setPen(theme.text);
+            painter.drawText(rest, Qt::AlignVCenter | Qt::AlignRight, value);
+            painter.drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine,
+                             metrics.elidedText(qt(featureName(study, each.feature)), Qt::ElideMiddle,
+                                                rest.width() - metrics.horizontalAdvance(value) - gap));
+            painter.setPen(each.change > 0 ? theme.bad() : theme.good());
+            painter.drawText(row, Qt::AlignVCenter | Qt::AlignRight, formatFeatureChange(each.change));
+        }
+    }
 
     struct Decoded {
         /// Holding the file keeps its address, which is the key, from being used again.
         std::shared_ptr<const std::string> file;
         std::pair<QImage, QImage> pictures;
+        std::vector<FeatureChange> changes;
     };
 
-    std::pair<QImage, QImage> decoded(const std::shared_ptr<const std::string>& file) const {
+    Decoded decoded(const std::shared_ptr<const std::string>& file) const {
         if (const Decoded* known = decoded_.object(file.get()))
-            return known->pictures;
-        std::pair<QImage, QImage> pictures = unpackPair(*file);
-        decoded_.insert(file.get(), new Decoded{file, pictures});
-        return pictures;
+            return *known;
+        Decoded content{file, unpackPair(*file)};
+        if (model_.showsRows())
+            content.changes = notedChanges(*file);
+        decoded_.insert(file.get(), new Decoded(content));
+        return content;
     }
 
     Model& model_;
@@ -193,9 +251,14 @@ PairList::PairList(Workspace& work, const Run<GalleryKind>& shown) : model_(new 
     setMouseTracking(true);
     setSelectionMode(NoSelection);
     setVerticalScrollMode(ScrollPerPixel);
-    verticalScrollBar()->setSingleStep(2 * fontMetrics().height());
+    followFont(this, [this] { verticalScrollBar()->setSingleStep(2 * fontMetrics().height()); });
     setItemDelegate(new Tiles(model_));
     setModel(model_);
+    connect(&work.document, &Document::opened, this, [this] {
+        setAccessibleName(model_->showsRows() ? "Rows and their changes" : "Original and adversarial images");
+        // The tiles of rows and of images differ in size.
+        scheduleDelayedItemsLayout();
+    });
     for (const auto signal : {&QListView::clicked, &QListView::activated})
         connect(this, signal, this,
                 [this](const QModelIndex& index) { Q_EMIT chosen(entryAt(index.row()).sample); });

@@ -1,15 +1,20 @@
 #include "widgets/field_rows.h"
 
 #include "core/error.h"
+#include "exports/file_dialogs.h"
 #include "figures/theme.h"
 #include "io/text.h"
 #include "widgets/controls.h"
+#include "widgets/icons.h"
 #include "widgets/number_box.h"
 
+#include <QAction>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
 
+#include <algorithm>
 #include <cmath>
 
 namespace jostle {
@@ -34,6 +39,16 @@ Words typedWords(const Field& field, const QString& text) {
     for (const QString& part : text.split(',', Qt::SkipEmptyParts))
         words.push_back(part.trimmed().toStdString());
     return words;
+}
+
+void addFileChooser(QLineEdit* line, const QString& title,
+                    const std::function<void(const QString&)>& chosen) {
+    QAction* choose = line->addAction(iconNamed("open"), QLineEdit::TrailingPosition);
+    choose->setText("Choose a file…");
+    QObject::connect(choose, &QAction::triggered, line, [=] {
+        askToOpen(line, title, QFileDialog::ExistingFile, {"All files (*)"},
+                  [chosen](const QStringList& paths) { chosen(paths.front()); });
+    });
 }
 
 } // namespace
@@ -77,14 +92,26 @@ QWidget* FieldRows::makeControl(const Field& described) {
         });
         return spin;
     }
-    return makeField({}, {}, [this, identity, defaultValue](const QString& text) {
+    const auto enter = [this, identity, defaultValue](const QString& text) {
         editField(identity, [&](const Field& field) {
             if (text.isEmpty())
                 field.load(defaultValue, field.flag);
             else
                 field.parse(typedWords(field, text), study_);
         });
-    });
+    };
+    if (!described.choices.empty() && described.form == Field::Form::Text) {
+        QComboBox* combo = makeCombo({}, {}, enter);
+        for (const std::string& choice : described.choices)
+            combo->addItem(qt(choice), qt(choice));
+        return combo;
+    }
+    QLineEdit* line = makeField({}, {}, enter);
+    if (described.form == Field::Form::Repeated)
+        line->setPlaceholderText("Put commas between several");
+    if (described.namesInput)
+        addFileChooser(line, plainTitle(described), enter);
+    return line;
 }
 
 void FieldRows::editField(const Field& described, const std::function<void(const Field&)>& change) {
@@ -99,6 +126,10 @@ void FieldRows::editField(const Field& described, const std::function<void(const
     });
 }
 
+bool FieldRows::showsAny() const {
+    return std::ranges::any_of(rows_, [this](const Row& row) { return form_->isRowVisible(row.control); });
+}
+
 void FieldRows::showFields(const Fields& fields, const Study& study) {
     study_ = &study;
     for (const Row& row : rows_) {
@@ -108,6 +139,8 @@ void FieldRows::showFields(const Fields& fields, const Study& study) {
             box->setChecked(field.store().get<bool>());
         } else if (auto* spin = qobject_cast<QDoubleSpinBox*>(row.control)) {
             spin->setValue(field.store().get<double>());
+        } else if (auto* combo = qobject_cast<QComboBox*>(row.control)) {
+            selectItem(combo, qt(join(field.spell(&study))));
         } else if (auto* line = qobject_cast<QLineEdit*>(row.control)) {
             // Setting the text would drop what is being typed.
             const QString text = qt(join(field.spell(&study)));

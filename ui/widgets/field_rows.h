@@ -22,6 +22,7 @@ public:
 
     /// Shows the present values, and hides the rows that don't apply to the study.
     void showFields(const Fields& fields, const Study& study);
+    bool showsAny() const;
 
 private:
     struct Row {

@@ -25,9 +25,12 @@ QSize TriptychView::minimumSizeHint() const {
 }
 
 void TriptychView::showTriptych(const Triptych& triptych) {
-    if (!triptych_ || triptych_->pictures[0].size() != triptych.pictures[0].size())
+    if (!triptych_ || triptych_->pictures[0].size() != triptych.pictures[0].size() ||
+        triptych_->features[0].values != triptych.features[0].values)
         resetZoom();
     triptych_ = triptych;
+    setAccessibleName(triptych.showsFeatures() ? "Original row, change and adversarial row"
+                                               : "Original, perturbation and adversarial image");
     progress_.reset();
     setAccessibleDescription(triptych.verdictSentence);
     update();
@@ -60,7 +63,7 @@ void TriptychView::paintEvent(QPaintEvent*) {
         return;
     }
     const TriptychLayout layout = panes();
-    paintTriptych(painter, layout, *triptych_, theme, visible_);
+    paintTriptych(painter, layout, *triptych_, theme, visible_, skippedFeatures_);
     for (size_t pane = painting_ ? 0 : 1; pane < 2 && !veil_.isNull(); ++pane)
         paintPicture(painter, layout.pictures[pane], veil_, visible_);
     if (progress_) {
@@ -100,9 +103,17 @@ std::optional<int> TriptychView::classAt(QPointF position) const {
     return std::nullopt;
 }
 
+QString TriptychView::hintAt(QPointF position) const {
+    if (classAt(position))
+        return barHint_;
+    if (triptych_ && triptych_->showsFeatures() && !featureGrid().holdsAll)
+        return "Scroll, or use the arrow keys, to see the other features.";
+    return {};
+}
+
 bool TriptychView::event(QEvent* event) {
     if (const auto* help = event->type() == QEvent::ToolTip ? static_cast<QHelpEvent*>(event) : nullptr)
-        QToolTip::showText(help->globalPos(), classAt(help->pos()) ? barHint_ : QString(), this);
+        QToolTip::showText(help->globalPos(), hintAt(help->pos()), this);
     return QWidget::event(event);
 }
 
@@ -161,7 +172,7 @@ void TriptychView::stroke(QPointF from, QPointF to, bool erase) {
 }
 
 void TriptychView::zoomBy(double factor, QPointF anchor) {
-    if (!triptych_)
+    if (!triptych_ || triptych_->showsFeatures())
         return;
     constexpr double fewestPixels = 6;
     const QSize picture = triptych_->pictures[0].size();
@@ -171,13 +182,43 @@ void TriptychView::zoomBy(double factor, QPointF anchor) {
     setVisiblePart({visible_.topLeft() + anchor * (visible_.width() - side), QSizeF(side, side)});
 }
 
+FeatureGrid TriptychView::featureGrid() const {
+    return featureGridOf(triptych_->features[0], panes().pictures[0].size(), font());
+}
+
+void TriptychView::scrollFeatures(double count) {
+    const size_t all = triptych_->features[0].values.size();
+    const auto most = static_cast<double>(all - std::min(all, featureGrid().size()));
+    const double now = std::min(static_cast<double>(skippedFeatures_), most);
+    skippedFeatures_ = static_cast<size_t>(std::clamp(now + count, 0.0, most));
+    update();
+}
+
+bool TriptychView::scrollFeaturesByKey(int key) {
+    const auto page = static_cast<double>(featureGrid().size());
+    const QMap<int, double> steps{{Qt::Key_Up, -1},          {Qt::Key_Down, 1},
+                                  {Qt::Key_PageUp, -page},   {Qt::Key_PageDown, page},
+                                  {Qt::Key_Home, -INFINITY}, {Qt::Key_End, INFINITY}};
+    if (steps.contains(key))
+        scrollFeatures(steps[key]);
+    return steps.contains(key);
+}
+
 void TriptychView::resetZoom() {
+    skippedFeatures_ = 0;
     setVisiblePart({0, 0, 1, 1});
 }
 
 void TriptychView::wheelEvent(QWheelEvent* event) {
     if (!triptych_)
         return;
+    if (triptych_->showsFeatures()) {
+        constexpr double turnForOneFeature = 40;
+        double whole = 0;
+        wheelRest_ = std::modf(wheelRest_ - event->angleDelta().y() / turnForOneFeature, &whole);
+        scrollFeatures(whole);
+        return;
+    }
     QPointF anchor(0.5, 0.5);
     const TriptychLayout layout = panes();
     for (const QRectF& pane : layout.pictures)
@@ -201,7 +242,8 @@ void TriptychView::mousePressEvent(QMouseEvent* event) {
 
 void TriptychView::mouseMoveEvent(QMouseEvent* event) {
     updateCursor(event->position());
-    if (!triptych_ || event->buttons() == Qt::NoButton || dragPane_ >= triptych_->pictures.size())
+    if (!triptych_ || triptych_->showsFeatures() || event->buttons() == Qt::NoButton ||
+        dragPane_ >= triptych_->pictures.size())
         return;
     const QPointF moved = std::exchange(dragFrom_, event->position()) - event->position();
     if (painting_) {
@@ -221,9 +263,12 @@ void TriptychView::mouseDoubleClickEvent(QMouseEvent* event) {
 void TriptychView::keyPressEvent(QKeyEvent* event) {
     static const QMap<int, QPointF> arrows = {
         {Qt::Key_Left, {-1, 0}}, {Qt::Key_Right, {1, 0}}, {Qt::Key_Up, {0, -1}}, {Qt::Key_Down, {0, 1}}};
+    if (triptych_ && triptych_->showsFeatures() && scrollFeaturesByKey(event->key()))
+        return;
     if (arrows.contains(event->key()))
         setVisiblePart(visible_.translated(arrows[event->key()] * visible_.width() / 8));
-    else if (painting_ && triptych_ && (event->key() == Qt::Key_Space || event->key() == Qt::Key_Delete))
+    else if (painting_ && triptych_ && !triptych_->showsFeatures() &&
+             (event->key() == Qt::Key_Space || event->key() == Qt::Key_Delete))
         changeMask([this](QPointF share) { return visible_.contains(share); },
                    event->key() == Qt::Key_Delete);
     else if (const auto row = static_cast<size_t>(event->key() - Qt::Key_1);

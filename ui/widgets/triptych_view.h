@@ -6,7 +6,7 @@
 
 namespace jostle {
 
-/// The three panes, which zoom and pan together.
+/// The three panes, which zoom and pan together, or scroll together through a row's features.
 class TriptychView : public QWidget {
     Q_OBJECT
 
@@ -22,6 +22,7 @@ public:
     void zoomBy(double factor, QPointF anchor = {0.5, 0.5});
     void resetZoom();
     QRectF visiblePart() const { return visible_; }
+    size_t skippedFeatures() const { return skippedFeatures_; }
 
     /// While painting, a drag adds to the mask and doesn't pan.
     void setPainting(bool painting);
@@ -48,7 +49,12 @@ protected:
 
 private:
     void setVisiblePart(QRectF part);
+    FeatureGrid featureGrid() const;
+    void scrollFeatures(double count);
+    /// Returns false if the key is not one that scrolls.
+    bool scrollFeaturesByKey(int key);
     std::optional<int> classAt(QPointF position) const;
+    QString hintAt(QPointF position) const;
     void updateCursor(QPointF position);
     void stroke(QPointF from, QPointF to, bool erase);
     /// Sets the pixels of the mask whose centres, in shares of the picture, are `inside`.
@@ -58,6 +64,8 @@ private:
     QString message_;
     std::optional<double> progress_;
     QRectF visible_{0, 0, 1, 1};
+    size_t skippedFeatures_ = 0;
+    double wheelRest_ = 0; ///< A touchpad sends less than a step at a time.
     QPointF dragFrom_;
     size_t dragPane_ = 0;
     bool painting_ = false;

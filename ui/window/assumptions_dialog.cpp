@@ -7,13 +7,18 @@
 #include "presenters/presenters.h"
 #include "study/assumptions.h"
 #include "widgets/controls.h"
+#include "widgets/field_rows.h"
 
 #include <QComboBox>
 #include <QDialogButtonBox>
+#include <QFormLayout>
 #include <QGridLayout>
 #include <QHeaderView>
 #include <QLabel>
 #include <QPushButton>
+#include <QScreen>
+#include <QScrollArea>
+#include <QScrollBar>
 #include <QTableWidget>
 
 #include <algorithm>
@@ -63,50 +68,52 @@ ModelsView asTheModelGetsIt(const Study& study, size_t sample) {
     return {isSwapped ? picture.rgbSwapped() : picture, qt(facts) + (isSwapped ? "\nBlue comes first" : "")};
 }
 
-QPushButton* makeDialogButton(const QString& objectName, const QString& text) {
-    auto* button = new QPushButton(text);
-    nameControl(button, objectName, QString(text).remove('&'));
-    button->setAutoDefault(false);
-    return button;
-}
-
 } // namespace
 
 AssumptionsDialog::AssumptionsDialog(Document& document, QWidget* parent)
-    : QDialog(parent), document_(document), rows_(new QWidget), problem_(makeLabel(true)),
-      confirmAll_(makeDialogButton("confirmAll", "Confirm &all")),
-      forget_(makeDialogButton("forgetConfirmed", "&Forget")) {
+    : QDialog(parent), document_(document), body_(new QScrollArea), rows_(new QWidget),
+      problem_(makeLabel(true)),
+      confirmAll_(makePrimaryButton("confirmAll", "Confirm &all", "Accept every guess as it stands.")),
+      forget_(makeButton("forgetConfirmed", "&Forget",
+                         "Forget what you have confirmed for this model, and let it be guessed again.")) {
     setObjectName("assumptions");
     setWindowTitle("Assumptions");
+    problem_->setObjectName("assumptionProblem");
     problem_->setWordWrap(true);
     problem_->hide();
-    forget_->setToolTip("Forget what you have confirmed for this model, and let it be guessed again.");
     auto* buttons = new QDialogButtonBox;
     buttons->addButton(forget_, QDialogButtonBox::ResetRole);
     buttons->addButton(confirmAll_, QDialogButtonBox::ActionRole);
-    buttons->addButton(makeDialogButton("closeAssumptions", "&Close"), QDialogButtonBox::RejectRole);
+    buttons->addButton(makeButton("closeAssumptions", "&Close", {}), QDialogButtonBox::RejectRole);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(forget_, &QPushButton::clicked, &document, &Document::forgetConfirmed);
     connect(confirmAll_, &QPushButton::clicked, this,
             [this] { document_.confirm(guessesAmong(document_.study()->assumptions)); });
 
+    auto* content = new QWidget;
+    auto* parts = new QVBoxLayout(content);
+    parts->setContentsMargins(0, 0, 0, 0);
+    parts->setSpacing(14);
+    parts->addWidget(rows_);
+    parts->addWidget(makeEvidence());
+    parts->addWidget(makeReadings());
+    parts->addStretch();
+    body_->setWidget(content);
+    body_->setWidgetResizable(true);
+    body_->setFrameShape(QFrame::NoFrame);
+    body_->setFocusPolicy(Qt::NoFocus);
+
     auto* column = new QVBoxLayout(this);
-    column->setSizeConstraint(QLayout::SetFixedSize);
     column->setSpacing(12);
-    column->addWidget(rows_);
+    column->addWidget(body_, 1);
     column->addWidget(problem_);
-    column->addWidget(makeEvidence());
     column->addWidget(buttons);
 
     connect(&document, &Document::opened, this, [this] {
         problem_->hide();
         refresh();
     });
-    connect(&document, &Document::openFailed, this, [this](const QString& message) {
-        problem_->setText(message);
-        problem_->setVisible(isVisible());
-        refresh();
-    });
+    connect(&document, &Document::openFailed, this, &AssumptionsDialog::showProblem);
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
             scoresTitle_->setText(message);
@@ -132,8 +139,11 @@ QWidget* AssumptionsDialog::makeEvidence() {
     scores_->setSelectionBehavior(QAbstractItemView::SelectRows);
     scores_->setSelectionMode(QAbstractItemView::SingleSelection);
     scores_->setTabKeyNavigation(false);
+    scores_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
     scores_->verticalHeader()->hide();
-    scores_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() * 3 / 2);
+    followFont(scores_, [this] {
+        scores_->verticalHeader()->setDefaultSectionSize(scores_->fontMetrics().height() * 3 / 2);
+    });
     scores_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     connect(scores_, &QTableWidget::cellActivated, this, [this](int row) {
         const Assumptions& all = document_.study()->assumptions;
@@ -154,9 +164,51 @@ QWidget* AssumptionsDialog::makeEvidence() {
     return evidence;
 }
 
-void AssumptionsDialog::showEvent(QShowEvent* event) {
-    QDialog::showEvent(event);
+QWidget* AssumptionsDialog::makeReadings() {
+    readings_ = new QWidget;
+    readings_->setObjectName("readings");
+    auto* form = new QFormLayout(readings_);
+    form->setContentsMargins(0, 0, 0, 0);
+    form->setHorizontalSpacing(12);
+    QLabel* title = makeLabel(true);
+    title->setText("More ways to read the data");
+    form->addRow(title);
+    StudyRequest defaults;
+    readingRows_ = new FieldRows(form, fieldsOf(defaults), "Data", [this](const FieldRows::Change& change) {
+        try {
+            document_.changeStudy([&](StudyRequest& request) { change(fieldsOf(request)); });
+        } catch (const InputError& error) {
+            showProblem(qt(error.what()));
+        }
+    });
+    return readings_;
+}
+
+void AssumptionsDialog::showProblem(const QString& message) {
+    problem_->setText(message);
+    problem_->setVisible(isVisible());
     refresh();
+}
+
+void AssumptionsDialog::fitToScreen() {
+    QWidget* content = body_->widget();
+    content->layout()->activate();
+    const QSize around(layout()->contentsMargins().left() + layout()->contentsMargins().right() +
+                           body_->verticalScrollBar()->sizeHint().width(),
+                       layout()->sizeHint().height() - body_->sizeHint().height());
+    // The window's frame needs room too. What doesn't fit is scrolled to.
+    const QRect room = screen()->availableGeometry().adjusted(10, 40, -10, -10);
+    const QSize wanted = (content->sizeHint() + around).boundedTo(room.size());
+    resize(wanted);
+    if (const QRect place(geometry().topLeft(), wanted); !room.contains(place))
+        setGeometry(std::clamp(place.left(), room.left(), room.right() + 1 - wanted.width()),
+                    std::clamp(place.top(), room.top(), room.bottom() + 1 - wanted.height()), wanted.width(),
+                    wanted.height());
+}
+
+void AssumptionsDialog::showEvent(QShowEvent* event) {
+    refresh();
+    QDialog::showEvent(event);
 }
 
 void AssumptionsDialog::hideEvent(QHideEvent* event) {
@@ -171,7 +223,11 @@ void AssumptionsDialog::refresh() {
     showRows(study);
     confirmAll_->setEnabled(!guessesAmong(study.assumptions).empty());
     forget_->setEnabled(isRemembered(study));
+    StudyRequest request = study.request;
+    readingRows_->showFields(fieldsOf(request), study);
+    readings_->setVisible(readingRows_->showsAny());
     lookAtEvidence();
+    fitToScreen();
 }
 
 void AssumptionsDialog::showRows(const Study& study) {
@@ -179,10 +235,11 @@ void AssumptionsDialog::showRows(const Study& study) {
     auto* grid = new QGridLayout(rows);
     grid->setContentsMargins(0, 0, 0, 0);
     grid->setHorizontalSpacing(12);
+    grid->setColumnStretch(2, 1);
     for (const Assumption& assumption : study.assumptions)
         addRow(grid, study, assumption);
     const QString focused = focusWidget() != nullptr ? focusWidget()->objectName() : QString();
-    delete layout()->replaceWidget(rows_, rows);
+    delete body_->widget()->layout()->replaceWidget(rows_, rows);
     // One of the old controls may be in the middle of its signal.
     rows_->hide();
     rows_->deleteLater();
@@ -216,7 +273,7 @@ void AssumptionsDialog::addRow(QGridLayout* grid, const Study& study, const Assu
     standing->setWordWrap(true);
     standing->setFixedWidth(26 * fontMetrics().height());
 
-    QPushButton* confirm = makeDialogButton("confirm-" + qt(assumption.name), "Confirm");
+    QPushButton* confirm = makeButton("confirm-" + qt(assumption.name), "Confirm", {});
     connect(confirm, &QPushButton::clicked, this, [this, assumption] { document_.confirm({assumption}); });
     QSizePolicy keepsItsPlace = confirm->sizePolicy();
     keepsItsPlace.setRetainSizeWhenHidden(true);
@@ -224,7 +281,7 @@ void AssumptionsDialog::addRow(QGridLayout* grid, const Study& study, const Assu
 
     grid->addWidget(labelFor(choice, title), row, 0);
     grid->addWidget(choice, row, 1);
-    grid->addWidget(standing, row, 2);
+    grid->addWidget(standing, row, 2, Qt::AlignLeft);
     grid->addWidget(confirm, row, 3);
     confirm->setHidden(!assumption.isGuess());
 }

@@ -8,9 +8,12 @@
 class QGridLayout;
 class QLabel;
 class QPushButton;
+class QScrollArea;
 class QTableWidget;
 
 namespace jostle {
+
+class FieldRows;
 
 /// The one place to see, confirm and change all that was assumed about the model and the data.
 class AssumptionsDialog : public QDialog {
@@ -25,6 +28,9 @@ protected:
 
 private:
     QWidget* makeEvidence();
+    QWidget* makeReadings();
+    void showProblem(const QString& message);
+    void fitToScreen();
     void refresh();
     void showRows(const Study& study);
     void addRow(QGridLayout* grid, const Study& study, const Assumption& assumption);
@@ -32,11 +38,14 @@ private:
     void showScores(const PreprocessingScores& scores);
 
     Document& document_;
+    QScrollArea* body_;
     QWidget* rows_ = nullptr;
     QLabel* picture_ = nullptr;
     QLabel* pictureFacts_ = nullptr;
     QLabel* scoresTitle_ = nullptr;
     QTableWidget* scores_ = nullptr;
+    QWidget* readings_ = nullptr;
+    FieldRows* readingRows_ = nullptr;
     QLabel* problem_;
     QPushButton* confirmAll_;
     QPushButton* forget_;

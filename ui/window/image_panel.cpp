@@ -1,19 +1,24 @@
 #include "window/image_panel.h"
 
 #include "figures/theme.h"
+#include "io/files.h"
 #include "io/text.h"
 #include "widgets/controls.h"
+#include "widgets/elided_label.h"
 #include "window/label_dialog.h"
+#include "window/row_table.h"
+#include "window/sidebar_heading.h"
 
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLabel>
 #include <QListView>
 #include <QPainter>
+#include <QPushButton>
 #include <QStyledItemDelegate>
-#include <QToolButton>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 namespace jostle {
@@ -41,12 +46,31 @@ public:
     }
 };
 
+QString titleOfData(const StudyRequest& request) {
+    if (request.data.size() > 1)
+        return qt(counted(request.data.size(), "file"));
+    const std::string& name = request.data.empty() ? request.model : request.data.front();
+    if (name == samplePhotos || (request.data.empty() && !isSampleName(name)))
+        return "Sample photos";
+    if (isSampleName(name))
+        return name == sampleTrainingData ? "Fashion-MNIST, training" : "Fashion-MNIST, test";
+    // This name says nothing, and its folder's does.
+    if (fileName(name) == "labels.csv")
+        return qt(fileName(std::filesystem::absolute(name).parent_path()));
+    return qt(fileName(name));
+}
+
 } // namespace
 
 ImagePanel::ImagePanel(Document& document)
-    : document_(document), thumbnails_(document), heading_(makeLabel(true)), current_(makeLabel()),
-      list_(new QListView), form_(new QFormLayout) {
-    heading_->setObjectName("imageCount");
+    : document_(document), thumbnails_(document), name_(new ElidedLabel),
+      count_(new ElidedLabel(ElidedLabel::Look::Muted)), current_(new ElidedLabel), list_(new QListView),
+      table_(new RowTable(document)),
+      mapping_(makeButton("labelMapping", "Mapping…", "See and change which class each label stands for")),
+      form_(new QFormLayout) {
+    name_->setObjectName("dataName");
+    count_->setObjectName("imageCount");
+    current_->setObjectName("currentSample");
     nameControl(list_, "thumbnails", "Images");
     list_->setViewMode(QListView::IconMode);
     list_->setMovement(QListView::Static);
@@ -96,23 +120,20 @@ ImagePanel::ImagePanel(Document& document)
     form_->addRow("&Labels", column_);
     form_->addRow("Numbers", offset_);
 
+    form_->setVerticalSpacing(5);
+    connect(mapping_, &QPushButton::clicked, this, [this] { (new LabelDialog(document_, this))->open(); });
+
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(5);
-    QToolButton* mapping =
-        makeTool("labelMapping", "Mapping…", "See and change which class each label stands for");
-    connect(mapping, &QToolButton::clicked, this, [this] { (new LabelDialog(document_, this))->open(); });
-    mapping->hide();
-    connect(&document, &Document::opened, mapping, [this, mapping] {
-        mapping->setVisible(document_.canExplore() && !document_.study()->head().labelSets &&
-                            !document_.study()->samples.allColumns.empty());
-    });
-    auto* top = new QHBoxLayout;
-    top->addWidget(heading_, 1);
-    top->addWidget(mapping);
-    column->addLayout(top);
+    QHBoxLayout* heading = makeSidebarHeading("Data");
+    heading->addWidget(mapping_);
+    column->addLayout(heading);
+    column->addWidget(name_);
+    column->addWidget(count_);
     column->addLayout(form_);
     column->addWidget(list_, 1);
+    column->addWidget(table_, 1);
     column->addWidget(current_);
     connect(&document, &Document::opened, this, &ImagePanel::refreshSet);
     connect(&document, &Document::openFailed, this, &ImagePanel::refreshSet);
@@ -145,9 +166,23 @@ void ImagePanel::refreshSample(const Study& study) {
 void ImagePanel::refreshSet() {
     const Study* study = document_.study().get();
     const bool any = study != nullptr && study->samples.size() > 0;
-    heading_->setText(any ? qt(counted(study->samples.size(), study->samples.noun()) +
-                               (study->isLabelled() ? ", labelled" : ", no labels"))
-                          : "No images");
+    // Without data, the model shows which kind is wanted.
+    const bool areRows =
+        any ? study->samples.areFeatures : study != nullptr && !study->classifier.input().isImage;
+    name_->setVisible(any);
+    if (any) {
+        name_->setText(titleOfData(study->request));
+        const QString paths = qt(joinSome(study->request.data));
+        name_->setToolTip(paths.isEmpty() ? QString() : "<nobr>" + paths.toHtmlEscaped() + "</nobr>");
+        count_->setText(qt(counted(study->samples.size(), study->samples.noun()) +
+                           (study->isLabelled() ? ", labelled" : ", no labels")));
+    } else {
+        count_->setText(areRows ? "No rows" : "No images");
+    }
+    list_->setHidden(areRows);
+    table_->setHidden(!areRows);
+    mapping_->setVisible(document_.canExplore() && !study->head().labelSets &&
+                         !study->samples.allColumns.empty());
     sample_->clear();
     column_->clear();
     if (any) {
@@ -166,10 +201,13 @@ void ImagePanel::refreshSet() {
 }
 
 void ImagePanel::refreshSelection() {
-    const QModelIndex index = thumbnails_.index(static_cast<int>(document_.view().comparison.sample));
+    const size_t sample = document_.view().comparison.sample;
+    const QModelIndex index = thumbnails_.index(static_cast<int>(sample));
     if (list_->currentIndex() != index)
         list_->setCurrentIndex(index);
-    current_->setText(index.data(Qt::AccessibleTextRole).toString());
+    const Study* study = document_.study().get();
+    current_->setText(study != nullptr && sample < study->samples.size() ? describeSample(*study, sample)
+                                                                         : QString());
 }
 
 } // namespace jostle

@@ -8,10 +8,12 @@ class QComboBox;
 class QFormLayout;
 class QLabel;
 class QListView;
+class QPushButton;
+class QTableView;
 
 namespace jostle {
 
-/// The open images to pick from, and where their labels come from.
+/// The open images or rows to pick from, and where their labels come from.
 class ImagePanel : public QWidget {
     Q_OBJECT
 
@@ -25,9 +27,12 @@ private:
 
     Document& document_;
     Thumbnails thumbnails_;
-    QLabel* heading_;
+    QLabel* name_;
+    QLabel* count_;
     QLabel* current_;
     QListView* list_;
+    QTableView* table_;
+    QPushButton* mapping_;
     QFormLayout* form_;
     QComboBox* sample_ = nullptr;
     QComboBox* column_;

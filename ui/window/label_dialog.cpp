@@ -60,7 +60,9 @@ LabelDialog::LabelDialog(Document& document, QWidget* parent)
     nameControl(table_, "labelTable", "The class of each label");
     table_->setHorizontalHeaderLabels({"Label", study_->samples.areFeatures ? "Rows" : "Images", "Class"});
     table_->verticalHeader()->hide();
-    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() * 8 / 5);
+    followFont(table_, [this] {
+        table_->verticalHeader()->setDefaultSectionSize(table_->fontMetrics().height() * 8 / 5);
+    });
     table_->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
     table_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     table_->horizontalHeader()->setSectionResizeMode(SamplesColumn, QHeaderView::ResizeToContents);

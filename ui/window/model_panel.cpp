@@ -4,7 +4,9 @@
 #include "io/files.h"
 #include "io/text.h"
 #include "widgets/controls.h"
+#include "widgets/elided_label.h"
 #include "widgets/field_rows.h"
+#include "window/sidebar_heading.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -35,11 +37,13 @@ QString roughCount(size_t count) {
 } // namespace
 
 ModelPanel::ModelPanel(Document& document)
-    : document_(document), form_(new QFormLayout(this)), name_(makeLabel(true)), facts_(makeLabel()) {
+    : document_(document), form_(new QFormLayout(this)), name_(new ElidedLabel),
+      facts_(new ElidedLabel(ElidedLabel::Look::Muted)) {
     name_->setObjectName("modelName");
     form_->setContentsMargins(0, 0, 0, 0);
     form_->setVerticalSpacing(5);
     form_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    form_->addRow(makeSidebarHeading("Model"));
     form_->addRow(name_);
     form_->addRow(facts_);
     addPreprocessingRows();
@@ -57,7 +61,6 @@ ModelPanel::ModelPanel(Document& document)
 void ModelPanel::addPreprocessingRows() {
     preprocessing_ = makeCombo("preprocessing", "Preprocessing",
                                [this](const QString& name) { choosePreprocessing(name); });
-    preprocessing_->setToolTip("Preprocessing: what is done to pixels of 0..1 before the model gets them.");
     form_->addRow("&Preprocess", preprocessing_);
     guess_ = makeLabel();
     guess_->setObjectName("guess");
@@ -65,9 +68,6 @@ void ModelPanel::addPreprocessingRows() {
     form_->addRow(QString(), guess_);
     mean_ = makeField("mean", "Mean", [this](const QString&) { applyCustom(); });
     deviation_ = makeField("std", "Standard deviation", [this](const QString&) { applyCustom(); });
-    for (QLineEdit* field : {mean_, deviation_})
-        field->setToolTip(
-            "The model gets (pixel − mean) / std. One number, or one each for red, green and blue.");
     form_->addRow("Mean", mean_);
     form_->addRow("Std", deviation_);
 
@@ -115,9 +115,7 @@ void ModelPanel::addModelRows() {
             Q_EMIT refused(qt(error.what()));
         }
     });
-    classes_ = new QPushButton;
-    nameControl(classes_, "classes", "Load class names");
-    classes_->setToolTip("Load a list of class names, one a line.");
+    classes_ = makeButton("classes", "Load class names", "Load a list of class names, one a line.");
     connect(classes_, &QPushButton::clicked, this, &ModelPanel::classListWanted);
     form_->addRow("&Classes", classes_);
 }
@@ -205,6 +203,10 @@ void ModelPanel::refreshPreprocessing(const Study& study) {
     const Preprocessing& current = study.classifier.preprocessing;
     const int64_t channels = study.classifier.input().channels;
     const bool chosen = study.preprocessingOrigin == Study::Origin::User;
+    const bool areRows = !study.classifier.input().isImage;
+    preprocessing_->setToolTip(
+        areRows ? "Preprocessing: what is done to a row's features before the model gets them."
+                : "Preprocessing: what is done to pixels of 0..1 before the model gets them.");
     preprocessing_->clear();
     preprocessing_->addItem(chosen ? "Automatic" : qt("Auto: " + current.name), QString());
     for (const PreprocessingPreset& preset : preprocessingPresets()) {
@@ -218,6 +220,10 @@ void ModelPanel::refreshPreprocessing(const Study& study) {
     form_->setRowVisible(guess_, study.preprocessingIsGuessed());
     for (const auto& [field, values] :
          {std::pair(mean_, current.mean), std::pair(deviation_, current.deviation)}) {
+        field->setToolTip(
+            areRows
+                ? "The model gets (feature − mean) / std."
+                : "The model gets (pixel − mean) / std. One number, or one each for red, green and blue.");
         if (!field->isModified()) {
             field->setText(listOf(values, channels));
             field->setCursorPosition(0);
@@ -247,8 +253,8 @@ void ModelPanel::refresh() {
     const Head& head = study->head();
     name_->setText(qt(modelTitle(study->request.model)));
     name_->setToolTip("<nobr>" + qt(study->request.model).toHtmlEscaped() + "</nobr>");
-    facts_->setText(qt(describe(input.shape)) + " · " + roughCount(study->network().parameterCount()) +
-                    " weights");
+    const std::string takes = input.isImage ? describe(input.shape) : counted(input.count(), "feature");
+    facts_->setText(qt(takes) + " · " + roughCount(study->network().parameterCount()) + " weights");
     refreshPreprocessing(*study);
 
     size_->setText(QString("%1×%2").arg(input.height).arg(input.width));
