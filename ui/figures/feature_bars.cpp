@@ -49,8 +49,8 @@ void paintFeatureBar(QPainter& painter, const QRectF& row, const FeatureBars& ba
 }
 
 /// Where there are more features than pixels, a bar is the mean of its own, over their pale range.
-void paintUpright(QPainter& painter, const QRectF& frame, const std::vector<float>& values,
-                  const Theme& theme) {
+void paintUprightFeatures(QPainter& painter, const QRectF& frame, const std::vector<float>& values,
+                          const Theme& theme) {
     const float low = std::min(std::ranges::min(values), 0.0F);
     const float high = std::max(std::ranges::max(values), 0.0F);
     const size_t count = values.size();
@@ -157,7 +157,7 @@ QImage samplePicture(const Image& sample, bool asFeatures) {
     QImage picture(72, 72, QImage::Format_RGB32);
     picture.fill(theme.background);
     QPainter painter(&picture);
-    paintUpright(painter, picture.rect().adjusted(3, 3, -3, -3), sample.pixels, theme);
+    paintUprightFeatures(painter, picture.rect().adjusted(3, 3, -3, -3), sample.pixels, theme);
     return picture;
 }
 
