@@ -12,8 +12,10 @@
 #include <algorithm>
 
 #include <bit>
+#include <chrono>
 #include <numbers>
 #include <random>
+#include <thread>
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -276,6 +278,22 @@ private Q_SLOTS:
             noiseCurve(openStudy({.limit = 200, .threads = 5, .cacheBytes = 300000}), request);
         QVERIFY(
             std::ranges::equal(plain.points, chunked.points, {}, &CurvePoint::trials, &CurvePoint::trials));
+    }
+
+    void aStoppedCurveHasAllItsPointsOnTheSameSamples() {
+        // At this level no answer changes, so only a difference in the samples could move a point.
+        const NoiseCurveRequest request{.levels = {0, 1e-9, 2e-9}, .trials = 4, .quickStart = true};
+        Curve last;
+        const Control stopInSecondChunk([&] {
+            std::this_thread::sleep_for(std::chrono::milliseconds(3));
+            return last.done > 0.3;
+        });
+        const auto keep = [&](const Curve& curve) { last = curve; };
+        QVERIFY_THROWS_EXCEPTION(Stopped,
+                                 noiseCurve(openStudy({.threads = 1}), request, stopInSecondChunk, keep));
+        QVERIFY(last.samples < 1000);
+        for (const CurvePoint& point : last.points)
+            QCOMPARE(point.trials, std::vector(4, last.clean));
     }
 
     void oneImageGivesTheProbabilityOfItsClass() {

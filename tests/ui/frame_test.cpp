@@ -67,7 +67,8 @@ private Q_SLOTS:
         QCOMPARE(ui.find<QPushButton>("messages")->text(), "1 warning");
         QTest::keyClick(&ui.window, Qt::Key_F8);
         QCOMPARE(ui.find("messageList")->findChildren<NoticeCard*>().size(), 2);
-        ui.find("messageList")->hide();
+        QTest::keyClick(ui.find("messageList"), Qt::Key_Escape);
+        QVERIFY(!ui.find("messageList")->isVisible());
     }
 
     void aCommandThatCannotRunSaysWhy() {

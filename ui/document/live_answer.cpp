@@ -172,6 +172,11 @@ void LiveAnswer::keep(Experiment result) {
     Q_EMIT changed();
 }
 
+QString LiveAnswer::progressText() const {
+    constexpr const char* titles[] = {"This ε", "This noise level", "Attack and noise"};
+    return QString("%1: %2%").arg(titles[static_cast<size_t>(under_)]).arg(static_cast<int>(100 * done()));
+}
+
 double LiveAnswer::done() const {
     const Experiment* point = applies() ? measured() : nullptr;
     return point != nullptr ? point->done() : 0;

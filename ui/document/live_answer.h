@@ -34,7 +34,7 @@ public:
     std::optional<Score> score() const;
 
     double done() const override;
-    QString progressText() const override { return "Accuracy at the slider"; }
+    QString progressText() const override;
     Warnings warnings() const override { return {}; }
     void restart() override;
 

@@ -147,9 +147,12 @@ Table LiveExperiment::table() const {
 }
 
 QString LiveExperiment::progressText() const {
+    const SampleSet& samples = study_->samples;
+    if (state() == State::Sampled && samplesScored(shown_) < samples.size())
+        return qt(fmt::format("{}: {} of {}", shown_.title(), samplesScored(shown_),
+                              counted(samples.size(), samples.noun())));
     if (!shown_.goesSampleBySample())
         return qt(fmt::format("{}: {}%", shown_.title(), static_cast<int>(100 * done())));
-    const SampleSet& samples = study_->samples;
     const double finishedSamples = std::round(done() * static_cast<double>(samples.size()));
     return qt(fmt::format("{}: {:.0f} of {}", shown_.title(), finishedSamples,
                           counted(samples.size(), samples.noun())));

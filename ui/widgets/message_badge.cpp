@@ -8,6 +8,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QScrollArea>
+#include <QShortcut>
 
 #include <algorithm>
 
@@ -29,6 +30,10 @@ MessageBadge::MessageBadge(Messages& messages) : messages_(messages), list_(new 
     list_->setWidgetResizable(true);
     list_->setFocusPolicy(Qt::NoFocus);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+
+    list_->setFrameShape(QFrame::Box);
+    list_->setForegroundRole(QPalette::Mid);
+    new QShortcut(QKeySequence::Cancel, list_, list_, &QWidget::hide);
 
     connect(this, &QPushButton::clicked, this, &MessageBadge::showList);
     connect(&messages, &Messages::changed, this, &MessageBadge::showCount);
@@ -60,6 +65,7 @@ void MessageBadge::showList() {
     std::ranges::stable_partition(entries, isAlarming);
 
     auto* cards = new QWidget;
+    cards->setForegroundRole(QPalette::WindowText);
     auto* column = new QVBoxLayout(cards);
     for (const Messages::Entry& entry : entries) {
         auto* card = new NoticeCard(entry.notice);

@@ -21,6 +21,12 @@ QString durationText(double seconds) {
                           : QString("%1 h").arg(seconds / 3600, 0, 'f', 1);
 }
 
+/// The bar has room for only two jobs.
+QString listOfJobs(const QStringList& parts) {
+    const QString shown = parts.mid(0, 2).join("  ·  ");
+    return parts.size() > 2 ? shown + QString("  ·  and %1 more").arg(parts.size() - 2) : shown;
+}
+
 QString progressOf(const LiveJob& job) {
     const std::optional<double> left = job.secondsLeft();
     if (!left)
@@ -101,11 +107,11 @@ QString StatusBar::statusText() const {
     for (const LiveJob* job : jobsThatAre(LiveJob::State::Running))
         parts << progressOf(*job);
     if (!parts.isEmpty())
-        return parts.join("  ·  ");
+        return listOfJobs(parts);
     for (const LiveJob* job : jobsThatAre(LiveJob::State::Sampled))
         parts << job->progressText();
     if (!parts.isEmpty())
-        return "Paused on a first sample. " + parts.join("  ·  ");
+        return "Paused on a first sample. " + listOfJobs(parts);
     return tellsVerdict_ && comparison_.result() ? comparison_.result()->triptych.verdictSentence : QString();
 }
 

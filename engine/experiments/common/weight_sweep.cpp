@@ -29,10 +29,13 @@ void WeightSweep::run(const WeightMaker& make, bool quickStart, const std::funct
     const auto affordable =
         static_cast<size_t>(std::clamp(1e9 / (study_.network().multiplyAdds() + 1), 8.0, 128.0));
     size_t size = quickStart ? affordable : capacity;
-    for (size_t at = 0; at < order.size(); at += size, size *= 8) {
+    // The window shows only finished chunks, so its chunks grow slowly. Journals name theirs by their sizes.
+    const size_t growth = control_.scheduler() == nullptr ? 3 : 8;
+    for (size_t at = 0; at < order.size(); at += size, size *= growth) {
         size = std::min({size, capacity, order.size() - at});
         sweep(fmt::format("weights on {} from {}", size, at), scoreClean(std::span(order).subspan(at, size)),
               make, onProgress);
+        finishedChunks_ = {clean_, tallies_};
     }
 }
 
@@ -124,7 +127,7 @@ void WeightSweep::sweep(const std::string& name, std::span<const size_t> samples
 }
 
 size_t WeightSweep::samples() const {
-    size_t fewest = clean_.counts[study_.headIndex];
+    size_t fewest = clean().counts[study_.headIndex];
     for (const Tally& tally : tallies_)
         if (const size_t count = tally.counts[study_.headIndex]; count > 0)
             fewest = std::min(fewest, count);

@@ -29,8 +29,11 @@ public:
     /// With `quickStart`, the first chunks are small. `onProgress` may look at the results.
     void run(const WeightMaker& make, bool quickStart, const std::function<void()>& onProgress);
 
-    const Tally& clean() const { return clean_; }
-    const Tally& tally(size_t set) const { return tallies_[set]; }
+    // Once a chunk is finished, these leave out the chunk in hand, so that all are of the same samples.
+    const Tally& clean() const { return finishedChunks_ ? finishedChunks_->clean : clean_; }
+    const Tally& tally(size_t set) const {
+        return finishedChunks_ ? finishedChunks_->tallies[set] : tallies_[set];
+    }
     const WeightChange& change(size_t set) const { return changes_[set]; }
     double done() const { return static_cast<double>(finished_) / work_; }
     /// Returns how many samples have been scored by every set that has started.
@@ -39,6 +42,11 @@ public:
     Warnings warnings() const;
 
 private:
+    struct Scores {
+        Tally clean;
+        std::vector<Tally> tallies;
+    };
+
     void score(Tally& tally, size_t sample, const Session& session, size_t row) const;
     std::vector<size_t> scoreClean(std::span<const size_t> samples);
     void sweep(const std::string& name, std::span<const size_t> samples, const WeightMaker& make,
@@ -50,6 +58,7 @@ private:
     SetRunner runner_;
     Tally clean_;
     std::vector<Tally> tallies_;
+    std::optional<Scores> finishedChunks_;
     std::vector<WeightChange> changes_;
     std::vector<int> references_;
     size_t finished_ = 0;
