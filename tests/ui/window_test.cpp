@@ -198,7 +198,8 @@ private Q_SLOTS:
         QVERIFY(relativeError(readImage(path).pixels, ui.shown().adversarial->pixels) < 1e-6);
 
         QVERIFY(ui.settle(true));
-        const std::tuple<const char*, const char*, const char*, const char*> exports[] = {
+        QVERIFY(ui.find("attackPlotExport")->isEnabled());
+const std::tuple<const char*, const char*, const char*, const char*> exports[] = {
             {"Perturbation…", "", "change.png", "\x89PNG"},
             {"Three panes…", "", "panes.png", "\x89PNG"},
             {"Save figure…", "accuracy-vs-eps", "plot.svg", "<?xml"},

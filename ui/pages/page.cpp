@@ -52,7 +52,7 @@ QToolButton* Page::makeExportButton(const QString& objectName, QMenu* menu) {
     connect(button, &QToolButton::clicked, menu,
             [=] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
     const auto enable = [=] {
-        setExcuse(button, menu->isEnabled() ? "" : "There is no result to export yet.");
+        setExcuse(button, menu->menuAction()->isEnabled() ? "" : "There is no result to export yet.");
     };
     connect(menu->menuAction(), &QAction::changed, button, enable);
     enable();

@@ -249,7 +249,9 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
         size = {contents.width() + line + 6, controlHeight};
     else if (type == CT_ComboBox || type == CT_LineEdit || type == CT_SpinBox)
         size.setHeight(controlHeight);
-    else if (type == CT_TabBarTab)
+    else if (type == CT_ItemViewItem)
+    size.setHeight(std::max(size.height(), line + 4));
+else if (type == CT_TabBarTab)
         size.setHeight(2 * line);
     else if (type == CT_ToolButton)
         size = size.expandedTo({controlHeight - 2, controlHeight - 2});

@@ -14,6 +14,10 @@ namespace {
 
 constexpr double headlineScale = 1.6;
 constexpr double captionScale = 0.92;
+// These widths are in lines of text. The usual captions fit them, so that the cells hold still during a drag.
+constexpr double cleanWidth = 6.2;
+constexpr double answerWidth = 8.8;
+constexpr double basisWidth = 10;
 
 QString withSeparators(size_t count) {
     return QLocale(QLocale::English).toString(static_cast<qulonglong>(count));
@@ -35,14 +39,14 @@ QString basisOf(const Study& study, size_t scored) {
     QString count = qt(counted(set.size(), set.noun()));
     if (scored > 0 && scored < set.size())
         count.prepend(withSeparators(scored) + " of ");
-    return (study.isLabelled() ? "Accuracy\n" : "Agreement, as there are no labels\n") + count;
+    return (study.isLabelled() ? "Accuracy\n" : "Agreement (no labels)\n") + count;
 }
 
 } // namespace
 
 Headline::Headline(Workspace& work) : work_(work) {
     nameControl(this, "headline", "The accuracy at the current settings");
-    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     setToolTip("<p>The set's accuracy at the sliders. The attack on a set is untargeted, and noise gives the "
                "mean of "
                "its trials. A number with ≈ is read off the curve, until the slider rests and it has been "
@@ -59,6 +63,7 @@ void Headline::showAnswers(const std::vector<LiveAnswer::Under>& wanted) {
             shown_.push_back(&answer);
         answer.setWatched(isWanted);
     }
+updateGeometry();
     refresh();
 }
 
@@ -133,11 +138,12 @@ void Headline::refresh() {
 }
 
 QSize Headline::sizeHint() const {
-    return {42 * fontMetrics().height(), minimumSizeHint().height()};
+    const double lines = cleanWidth + answerWidth * static_cast<double>(shown_.size()) + basisWidth;
+return {shown_.empty() ? 0 : qRound(lines * fontMetrics().height()), qRound((headlineScale + captionScale) * fontMetrics().height())};
 }
 
 QSize Headline::minimumSizeHint() const {
-    return {26 * fontMetrics().height(), qRound((headlineScale + captionScale) * fontMetrics().height())};
+    return sizeHint();
 }
 
 void Headline::paintEvent(QPaintEvent* /*event*/) {
@@ -163,8 +169,7 @@ void Headline::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(QPointF(left, ofSmall.ascent()), cell.caption);
         painter.drawText(QPointF(left + valueWidth, baseline), cell.footnote);
 
-        // The usual captions fit the least width, so that the cells hold still during a drag.
-        const double least = (&cell == cells_.data() ? 6.2 : 8.8) * line;
+        const double least = (&cell == cells_.data() ? cleanWidth : answerWidth) * line;
         const double needed = std::max(ofSmall.horizontalAdvance(cell.caption),
                                        valueWidth + ofSmall.horizontalAdvance(cell.footnote));
         left += std::max(least, needed + 0.8 * line);

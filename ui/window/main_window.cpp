@@ -212,8 +212,7 @@ QWidget* MainWindow::makePages() {
     QWidget* options = makeOptionsButton();
 
     auto* top = new QHBoxLayout;
-    top->addWidget(headline, 1);
-    top->addLayout(tools);
+    top->addWidget(headline); top->addLayout(tools, 1);
     top->addWidget(options);
     auto* whole = new QWidget;
     auto* column = new QVBoxLayout(whole);
