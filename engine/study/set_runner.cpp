@@ -174,11 +174,14 @@ Warnings SetRunner::finish(size_t right, size_t scored) const {
     const size_t classes = study_.head().classCount();
     if (study_.isLabelled() && classes > 0 && scored >= enoughToJudge &&
         wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02)
-        warnings.push_back({"chance-accuracy",
-                            fmt::format("Clean accuracy is {:.1f}%, near chance. The labels or the "
-                                        "preprocessing are probably wrong, or the images are negatives "
-                                        "(--invert) or transposed (--transpose).",
-                                        100.0 * static_cast<double>(right) / static_cast<double>(scored))});
+        warnings.push_back(
+            {"chance-accuracy",
+             fmt::format("Clean accuracy is {:.1f}%, near chance. The labels or the "
+                         "preprocessing are probably wrong, or {}.",
+                         100.0 * static_cast<double>(right) / static_cast<double>(scored),
+                         study_.samples.areFeatures
+                             ? "the columns are not in the model's order"
+                             : "the images are negatives (--invert) or transposed (--transpose)")});
     return warnings;
 }
 

@@ -227,6 +227,8 @@ void takeSamples(Study& study, const OpenedData& data) {
 } // namespace
 
 void Study::requireSamples() const {
+    if (samples.size() == 0 && !classifier.input().isImage)
+        refuse("There are no rows to work on. Name a table.");
     if (samples.size() == 0)
         refuse("There are no images to work on. Name an image, a set or a table.");
 }

@@ -181,13 +181,13 @@ public:
 
 private:
     static constexpr int gap = 5;
-    int halfWidthFor(int line) const { return model_.showsRows() ? 13 * line / 2 : 9 * line / 2; }
+    int halfWidthFor(int line) const { return model_.showsRows() ? 6 * line : 9 * line / 2; }
 
     int heightFor(int line) const {
         if (!model_.showsRows())
             return halfWidthFor(line);
         const size_t features = std::min(model_.study().classifier.input().count(), mostNotedChanges);
-        return static_cast<int>(features + 1) * line + gap;
+        return static_cast<int>(features + 1) * (line + 1) + gap;
     }
 
     /// Writes the row's name, and under it the name, value and change of each of its most changed features.
@@ -198,7 +198,7 @@ private:
         const Study& study = model_.study();
         painter.fillRect(frame, theme.mixed(theme.text, 0.06));
         QRectF row(frame.left() + gap, frame.top() + 2, frame.width() - 2 * gap,
-                   std::floor(metrics.height()));
+                   QFontMetrics(font).height() + 1);
         painter.setPen(theme.text);
         painter.setFont(boldFont(font));
         painter.drawText(row, Qt::AlignVCenter | Qt::TextSingleLine, qt(study.samples.name(sample)));
@@ -212,10 +212,11 @@ private:
             const QRectF rest = row.adjusted(0, 0, -changeWidth - 2 * gap, 0);
             painter.setPen(theme.text);
             painter.drawText(rest, Qt::AlignVCenter | Qt::AlignRight, value);
-            painter.drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine,
+            painter.drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine | Qt::TextDontClip,
                              metrics.elidedText(qt(featureName(study, each.feature)), Qt::ElideMiddle,
                                                 rest.width() - metrics.horizontalAdvance(value) - gap));
-            painter.setPen(each.change > 0 ? theme.bad() : theme.good());
+            const QColor moved = each.change > 0 ? theme.bad() : theme.good();
+            painter.setPen(each.change == 0 ? theme.muted() : moved);
             painter.drawText(row, Qt::AlignVCenter | Qt::AlignRight, formatFeatureChange(each.change));
         }
     }

@@ -26,7 +26,7 @@
 namespace jostle {
 namespace {
 
-constexpr int pictureSide = 168;
+constexpr int pictureSide = 144;
 
 QString titleOfAssumption(const Assumption& assumption) {
     QString title = qt(assumption.name).replace('-', ' ');
@@ -65,7 +65,13 @@ ModelsView asTheModelGetsIt(const Study& study, size_t sample) {
             pixel = (pixel - least) / std::max(most - least, 1e-30F);
     const QImage picture = toPicture(image);
     const bool isSwapped = preprocessing.blueFirst && channels == 3;
-    return {isSwapped ? picture.rgbSwapped() : picture, qt(facts) + (isSwapped ? "\nBlue comes first" : "")};
+    return {isSwapped ? picture.rgbSwapped() : picture,
+            qt(facts) + (isSwapped ? "\nBlue comes first" : "\n")};
+}
+
+/// Returns the part of the screen that is left inside a window's frame.
+QRect roomOn(const QScreen* screen) {
+    return screen->availableGeometry().adjusted(10, 40, -10, -10);
 }
 
 } // namespace
@@ -112,6 +118,8 @@ AssumptionsDialog::AssumptionsDialog(Document& document, QWidget* parent)
     connect(&document, &Document::opened, this, [this] {
         problem_->hide();
         refresh();
+        if (isVisible())
+            keepOnScreen();
     });
     connect(&document, &Document::openFailed, this, &AssumptionsDialog::showProblem);
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
@@ -125,7 +133,8 @@ QWidget* AssumptionsDialog::makeEvidence() {
     nameControl(picture_, "modelsView", "The image as the model gets it");
     picture_->setFixedSize(pictureSide, pictureSide);
     picture_->setAlignment(Qt::AlignTop | Qt::AlignLeft);
-    pictureFacts_ = new QLabel;
+    // The facts arrive later, and their three lines are kept free until then.
+    pictureFacts_ = new QLabel("\n\n");
     pictureFacts_->setObjectName("modelsViewFacts");
     QLabel* pictureTitle = makeLabel(true);
     pictureTitle->setText("As the model gets it");
@@ -134,6 +143,7 @@ QWidget* AssumptionsDialog::makeEvidence() {
 
     scores_ = new QTableWidget(0, 3);
     nameControl(scores_, "preprocessingScores", "The accuracy under each preprocessing");
+    scores_->setHorizontalHeaderLabels({"Preprocessing", "Clean", "Attacked"});
     scores_->setToolTip("Double-click a preprocessing to use it.");
     scores_->setEditTriggers(QAbstractItemView::NoEditTriggers);
     scores_->setSelectionBehavior(QAbstractItemView::SelectRows);
@@ -186,8 +196,11 @@ QWidget* AssumptionsDialog::makeReadings() {
 
 void AssumptionsDialog::showProblem(const QString& message) {
     problem_->setText(message);
-    problem_->setVisible(isVisible());
+    if (!isVisible())
+        return;
+    problem_->show();
     refresh();
+    keepOnScreen();
 }
 
 void AssumptionsDialog::fitToScreen() {
@@ -196,19 +209,24 @@ void AssumptionsDialog::fitToScreen() {
     const QSize around(layout()->contentsMargins().left() + layout()->contentsMargins().right() +
                            body_->verticalScrollBar()->sizeHint().width(),
                        layout()->sizeHint().height() - body_->sizeHint().height());
-    // The window's frame needs room too. What doesn't fit is scrolled to.
-    const QRect room = screen()->availableGeometry().adjusted(10, 40, -10, -10);
-    const QSize wanted = (content->sizeHint() + around).boundedTo(room.size());
-    resize(wanted);
-    if (const QRect place(geometry().topLeft(), wanted); !room.contains(place))
-        setGeometry(std::clamp(place.left(), room.left(), room.right() + 1 - wanted.width()),
-                    std::clamp(place.top(), room.top(), room.bottom() + 1 - wanted.height()), wanted.width(),
-                    wanted.height());
+    // What doesn't fit is scrolled to.
+    resize((content->sizeHint() + around).boundedTo(roomOn(screen()).size()));
+}
+
+void AssumptionsDialog::keepOnScreen() {
+    const QRect room = roomOn(screen());
+    QRect place = geometry();
+    place.moveBottomRight({std::min(place.right(), room.right()), std::min(place.bottom(), room.bottom())});
+    place.moveTopLeft({std::max(place.left(), room.left()), std::max(place.top(), room.top())});
+    if (place != geometry())
+        setGeometry(place);
 }
 
 void AssumptionsDialog::showEvent(QShowEvent* event) {
+    // QDialog centres itself here, so its size must be known first.
     refresh();
     QDialog::showEvent(event);
+    keepOnScreen();
 }
 
 void AssumptionsDialog::hideEvent(QHideEvent* event) {

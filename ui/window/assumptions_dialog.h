@@ -31,6 +31,7 @@ private:
     QWidget* makeReadings();
     void showProblem(const QString& message);
     void fitToScreen();
+    void keepOnScreen();
     void refresh();
     void showRows(const Study& study);
     void addRow(QGridLayout* grid, const Study& study, const Assumption& assumption);
