@@ -3,6 +3,7 @@
 #include "support/suite.h"
 #include "support/toy_studies.h"
 #include "ui/driver.h"
+#include "widgets/graph_view.h"
 #include "widgets/heat_map_view.h"
 #include "widgets/plot_view.h"
 #include "widgets/share_list.h"
@@ -41,6 +42,13 @@ class WeightsTest : public QObject {
         QTest::qWait(1);
     }
 
+    static size_t boxNamed(const ModelDiagram& diagram, const QString& name) {
+        return static_cast<size_t>(std::ranges::find(diagram.boxes, name, &ModelDiagram::Box::name) -
+                                   diagram.boxes.begin());
+    }
+
+    static QString textOf(const std::optional<Spread>& cell) { return qt(percent(cell.value().mean)); }
+
 private Q_SLOTS:
     void initTestCase() { Driver::prepare(scratch_.path("settings")); }
 
@@ -60,7 +68,7 @@ private Q_SLOTS:
         pressSpace(ui, "conv1.");
         QCOMPARE(ticked(ui), (std::vector<size_t>{0, 2}));
         ui.type("tensorSearch", "nothing");
-        VERIFY_CONTAINS(ui.find<QLabel>("tickCount")->text(), "No tensor matches");
+        VERIFY_CONTAINS(ui.find<QLabel>("chosenCount")->text(), "No tensor matches");
         ui.type("tensorSearch", "");
         pressSpace(ui, "weight");
         QCOMPARE(ticked(ui), std::vector<size_t>{2});
@@ -136,6 +144,138 @@ private Q_SLOTS:
         ui.trigger("Save table…", "loss-surface");
         ui.answerDialog(scratch_.path("surface.csv"));
         QVERIFY(ui.waitForMessage("Saved surface.csv"));
+    }
+
+    void aTypedLevelIsMeasuredBesideTheColumnsWhichStay() {
+        Driver ui(few_);
+        Workspace& work = ui.window.work();
+        const Study& study = *work.document.study();
+        showTab(ui, 2);
+        QVERIFY(ui.settle(true));
+        int runs = 0;
+        const QObject guard;
+        connect(&work.live<LayersKind>(), &LiveJob::changed, &guard, [&runs] { ++runs; });
+        ui.type("noiseField", "137%");
+        QVERIFY(ui.settle(true));
+        QCOMPARE(runs, 0);
+        const AccuracyMap alone = layerSensitivity(study, {.levels = {1.37}, .trials = 3});
+        const HeatMap& layers = ui.find<HeatMapView>("layerMap")->map();
+        QCOMPARE(layers.columns.back(), "▸137%");
+        for (size_t row = 0; row < 4; ++row)
+            QCOMPARE(
+                layers.at(QPoint(static_cast<int>(layers.columns.size()) - 1, static_cast<int>(row))).text,
+                textOf(alone.at(row, 0)));
+        const size_t worst = rankRows(alone, 0).front();
+        VERIFY_CONTAINS(ui.find<ShareList>("layerBars")->item(0)->data(Qt::AccessibleTextRole).toString(),
+                        layers.rows[static_cast<qsizetype>(worst)] + ": " + textOf(alone.at(worst, 0)));
+
+        // This level lies beyond the end of the slider, which grows to hold it.
+        showTab(ui, 3);
+        QVERIFY(ui.settle(true));
+        runs = 0;
+        connect(&work.live<GridKind>(), &LiveJob::changed, &guard, [&runs] { ++runs; });
+        ui.type("noiseField", "4100%");
+        QVERIFY(ui.settle(true));
+        QCOMPARE(runs, 0);
+        GridRequest request = work.live<GridKind>().run<GridKind>().request;
+        const auto last = static_cast<int>(request.levels.size());
+        request.levels = {41};
+        const AccuracyMap column = attackNoiseGrid(study, request);
+        for (size_t row = 0; row < request.eps.size(); ++row)
+            QCOMPARE(ui.find<HeatMapView>("gridMap")->map().at(QPoint(last, static_cast<int>(row))).text,
+                     textOf(column.at(row, 0)));
+    }
+
+    void theGraphChoosesLayersAndKeepsItsColours() {
+        Driver ui(few_);
+        showTab(ui, 5);
+        ui.type("noiseField", "137%");
+        QVERIFY(ui.settle(true));
+        auto* graph = ui.find<GraphView>("modelGraph");
+        const size_t conv = boxNamed(graph->diagram(), "conv2");
+        const size_t dense = boxNamed(graph->diagram(), "dense1");
+        const AccuracyMap alone =
+            layerSensitivity(*ui.window.document().study(), {.levels = {1.37}, .trials = 3});
+        QCOMPARE(graph->marks().at(conv).measured.text, textOf(alone.at(1, 0)));
+
+        QTest::keyClick(graph, Qt::Key_0);
+        QTest::mouseClick(graph, Qt::LeftButton, {}, graph->placeOf(conv).center().toPoint());
+        QCOMPARE(ticked(ui), (std::vector<size_t>{2, 3}));
+        QCOMPARE(ui.window.document().view().tensor, 2U);
+        QCOMPARE(graph->marks().at(dense).measured.text, textOf(alone.at(2, 0)));
+        QVERIFY(graph->marks()[conv].isChosen);
+        QVERIFY(!graph->marks()[dense].isChosen);
+        QTest::mouseClick(graph, Qt::LeftButton, Qt::ControlModifier,
+                          graph->placeOf(dense).center().toPoint());
+        QCOMPARE(ticked(ui), (std::vector<size_t>{2, 3, 4, 5}));
+        QTest::keyClick(graph, Qt::Key_Space, Qt::ControlModifier);
+        QCOMPARE(ticked(ui), (std::vector<size_t>{2, 3}));
+
+        QTest::keyClick(graph, Qt::Key_End);
+        QTest::keyClick(graph, Qt::Key_Up);
+        QTest::keyClick(graph, Qt::Key_Space);
+        QCOMPARE(ticked(ui), (std::vector<size_t>{6, 7}));
+
+        // With the noise off, the colours have a level of their own, which a choice doesn't move either.
+        ui.click("reset");
+        QVERIFY(ui.settle(true));
+        const LayerRequest before = ui.window.work().atLevel().kernels.run<LayersKind>().request;
+        ui.click("allKernels");
+        QVERIFY(ui.settle());
+        QVERIFY(ui.view().noise.tensors.empty());
+        QVERIFY(ui.window.work().atLevel().kernels.run<LayersKind>().request == before);
+    }
+
+    void branchesAndShortcutsPassBesideTheBoxes() {
+        OnnxBuilder net({-1, 3});
+        const auto layer = [&](const std::string& from, const std::string& name) {
+            return net.node("MatMul", {from, net.weight(name + ".weight", randomTensor({3, 3}, 0))});
+        };
+        const std::string stem = layer("x", "stem");
+        const std::string trunk = layer(net.node("Relu", {layer(stem, "first")}), "second");
+        const std::string sum = net.node("Add", {trunk, layer(stem, "side")});
+        const std::string joined = net.node("Add", {sum, stem});
+        layer(net.node("Mul", {joined, net.node("Sigmoid", {joined})}), "last");
+        const Study study = openStudy({.model = net.save(scratch_.path("branches.onnx"))});
+        ModelDiagram diagram = diagramOf(study.network());
+        layOut(diagram);
+        const auto box = [&](const QString& name) { return diagram.boxes.at(boxNamed(diagram, name)); };
+        QCOMPARE(box("first").ops, QStringList({"MatMul", "Relu"}));
+        QCOMPARE(diagram.boxes[box("last").inputs.at(0)].ops, QStringList({"Add", "Sigmoid", "Mul"}));
+        QCOMPARE(box("second").place.left(), box("stem").place.left());
+        QVERIFY(box("side").place.left() > box("first").place.right());
+        QCOMPARE(diagram.edges.size(), diagram.boxes.size() + 1);
+        for (const ModelDiagram::Edge& edge : diagram.edges) {
+            for (qsizetype point = 1; point < edge.path.size(); ++point) {
+                const QRectF stretch =
+                    QRectF(edge.path[point - 1], edge.path[point]).normalized().adjusted(-0.1, 0, 0.1, 0);
+                for (const ModelDiagram::Box& each : diagram.boxes)
+                    QVERIFY(!stretch.intersects(each.place.adjusted(0, 0.01, 0, -0.01)));
+            }
+        }
+    }
+
+    void anEnlargedChartFillsThePageAndLeavesTheSlider() {
+        Driver ui(few_);
+        showTab(ui, 2);
+        QWidget* map = ui.find("layerMap");
+        QCoreApplication::processEvents();
+        const QSize before = map->size();
+        const auto enlarge = [map] {
+            QTest::mouseClick(map->findChild<QWidget*>("enlarge"), Qt::LeftButton);
+        };
+        enlarge();
+        QTRY_VERIFY(map->width() > 1.3 * before.width());
+        QVERIFY(ui.find("noiseSlider")->isVisible());
+        QTest::keyClick(ui.find("noiseSlider"), Qt::Key_Escape);
+        QTRY_COMPARE(map->size(), before);
+
+        enlarge();
+        QVERIFY(!ui.find("tensorTree")->isVisible());
+        ui.trigger("Explore");
+        ui.trigger("Weights");
+        QVERIFY(ui.find("tensorTree")->isVisible());
+        QVERIFY(ui.find("layerBars")->isVisible());
     }
 
     void theSavedModelIsTheOneOnScreen() {

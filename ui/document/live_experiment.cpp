@@ -49,14 +49,16 @@ void LiveExperiment::clear() {
 /// even if it has another attack or other points, until the view asks for something else.
 const Experiment* LiveExperiment::storedFor(const Experiment& wanted) {
     const Project* stored = document_.stored();
-    if (stored == nullptr || stored->study != wanted.study)
+    if (filing_ == Filing::None || stored == nullptr || stored->study != wanted.study)
         return nullptr;
     if (!firstWanted_ && stored->view == document_.view())
         firstWanted_ = wanted;
     if (!firstWanted_ || !firstWanted_->hasSameRequest(wanted))
         return nullptr;
     for (const Experiment& experiment : stored->experiments)
-        if (experiment.pin.empty() && experiment.study == stored->study && experiment.sharesPlaceWith(wanted))
+        if (experiment.pin.empty() && experiment.study == stored->study &&
+            (filing_ == Filing::SameRequest ? experiment.hasSameRequest(wanted)
+                                            : experiment.sharesPlaceWith(wanted)))
             return &experiment;
     return nullptr;
 }
@@ -163,7 +165,7 @@ Warnings LiveExperiment::warnings() const {
 }
 
 std::vector<Experiment> LiveExperiment::experiments() const {
-    if (state() == State::Failed)
+    if (filing_ == Filing::None || state() == State::Failed)
         return {};
     if (hasRequest())
         return {shown_};

@@ -20,6 +20,14 @@ public:
     /// `blank` is what is shown while there is no request, and gives the kind.
     LiveExperiment(Document& document, Pins& pins, AnyRun blank, Wish wish);
 
+    /// Says which of an experiment file's results is this job's.
+    enum class Filing {
+        FirstInItsPlace,
+        SameRequest, ///< It comes after another job's result, which has the same place.
+        None
+    };
+    void setFiling(Filing filing) { filing_ = filing; }
+
     bool hasRequest() const { return study_ != nullptr; }
     bool hasResult() const { return shown_.hasResult(); }
 
@@ -65,6 +73,7 @@ private:
     Pins& pins_;
     const AnyRun blank_;
     const Wish wish_;
+    Filing filing_ = Filing::FirstInItsPlace;
     std::shared_ptr<const Study> study_;
     Experiment shown_;
     std::deque<Experiment> recent_;

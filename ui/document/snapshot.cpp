@@ -15,7 +15,7 @@ std::vector<Experiment> unshownExperiments(const Project& stored) {
             return other.pin.empty() && other.sharesPlaceWith(*each);
         });
         if (each->pin.empty() && each->as<TrainingKind>() == nullptr &&
-            (isSecond || each->study != stored.study))
+            ((isSecond && !isSliderColumn(*each, stored.view)) || each->study != stored.study))
             unshown.push_back(*each);
     }
     return unshown;

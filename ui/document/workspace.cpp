@@ -25,6 +25,7 @@ Workspace::Workspace() {
         if constexpr (FollowsView<Kind>)
             experiments_.emplace_back(document, pins, Run<Kind>(), wishOf<Kind>);
     });
+    atLevel_.emplace(experiments_, document, pins, live<LayersKind>(), live<GridKind>());
     experiments_.emplace_back(document, pins, Run<CurveKind>{{.subject = CurveSubject()}}, wishOfImageCurve);
 
     // Several pages use these two, so they run whichever page is in view.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "document/eps_finder.h"
+#include "document/level_jobs.h"
 #include "document/live_answer.h"
 #include "document/live_comparison.h"
 #include "document/live_experiment.h"
@@ -23,6 +24,8 @@ public:
             experiments_, [](const LiveExperiment& each) { return each.shown().as<Kind>() != nullptr; });
     }
 
+    const LevelJobs& atLevel() const { return *atLevel_; }
+
     /// This is a second curve along ε, which follows the current image of a set.
     LiveExperiment& imageCurve() { return experiments_.back(); }
 
@@ -41,6 +44,7 @@ public:
     LiveTraining training{document, trainingSetup, pins};
 
 private:
+    std::optional<LevelJobs> atLevel_;
     std::list<LiveExperiment> experiments_;
     std::list<LiveAnswer> answers_;
 };

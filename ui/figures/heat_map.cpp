@@ -77,8 +77,10 @@ void paintLabels(QPainter& painter, const QRectF& frame, const QRectF& area, con
     const bool slanted = isSlanted(map, area.width(), metrics);
     const double labelWidth = slanted ? 1.3 * line : widest(map.columns, metrics) + 5;
     const auto stride = static_cast<int>(std::ceil(labelWidth / columnPitch(map, area.width())));
-    // The labels are counted from the last column, so that it always has one.
-    for (auto column = static_cast<int>(map.columns.size()) - 1; column >= 0; column -= stride) {
+    // The slider's column always has its label, and otherwise the column of 0 does.
+    const qsizetype anchor =
+        map.setsLastColumnApart ? map.columns.size() - 1 : std::max<qsizetype>(map.columns.indexOf("0"), 0);
+    for (int column = static_cast<int>(anchor) % stride; column < map.columns.size(); column += stride) {
         painter.save();
         painter.translate(cellRect(map, area, {column, 0}).center().x(), area.bottom() + 0.2 * line);
         if (!slanted) {
@@ -160,6 +162,10 @@ void paintHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map, co
         paintLabels(painter, frame, area, map);
         paintScale(painter, area, map, theme);
         paintCells(painter, area, map, theme);
+        if (map.setsLastColumnApart) {
+            const double left = cellRect(map, area, {static_cast<int>(map.columns.size()) - 1, 0}).left();
+            painter.fillRect(QRectF(left - 3, area.top(), 5, area.height()), theme.background);
+        }
     }
     painter.restore();
 }

@@ -35,6 +35,7 @@ struct HeatMap {
     QString highLabel;
     QString scaleTitle;
     QString scaleNote; ///< This sentence explains the colours in the hover text and in exported figures.
+    bool setsLastColumnApart = false;
 
     Cell& at(qsizetype row, qsizetype column) {
         return cells[static_cast<size_t>(row * columns.size() + column)];

@@ -1,6 +1,7 @@
 #include "pages/tensor_tree.h"
 
 #include "io/text.h"
+#include "pages/tensor_choice.h"
 #include "widgets/controls.h"
 
 #include <QBoxLayout>
@@ -69,11 +70,11 @@ TensorTree::TensorTree(Workspace& work)
     tree_->setTextElideMode(Qt::ElideMiddle);
     tree_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
     tree_->header()->setMinimumSectionSize(20);
-    note_->setObjectName("tickCount");
+    note_->setObjectName("chosenCount");
 
     auto* top = new QHBoxLayout;
     top->addWidget(search_, 1);
-    top->addWidget(makeTickButton());
+    top->addWidget(makeChooseButton());
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(4);
@@ -113,11 +114,12 @@ TensorTree::TensorTree(Workspace& work)
     connect(&document_, &Document::opened, this, &TensorTree::build);
     connect(&document_, &Document::viewChanged, this, &TensorTree::refresh);
     connect(&work.weights, &LiveWeights::changed, this, &TensorTree::showStatistics);
+    followFont(tree_, [this] { fitColumns(); });
 }
 
-QWidget* TensorTree::makeTickButton() {
-    auto* button = new QPushButton("&Tick");
-    nameControl(button, "tick", "Tick tensors");
+QWidget* TensorTree::makeChooseButton() {
+    QPushButton* button =
+        makeButton("chooseTensors", "C&hoose", "Choose the tensors that the noise perturbs", "check");
     auto* menu = new QMenu(button);
     button->setMenu(menu);
     menu->addAction("Only the &current tensor", this,
@@ -199,11 +201,16 @@ void TensorTree::showStatistics() {
              const double value : {statistics.deviation, statistics.mean, statistics.least, statistics.most})
             leaves_[tensor]->setText(column++, QString::number(value, 'g', 3));
     }
+    fitColumns();
+}
+
+void TensorTree::fitColumns() {
     for (int column = NameColumn; column <= MostColumn; ++column) {
         tree_->resizeColumnToContents(column);
         tree_->setColumnWidth(column, tree_->columnWidth(column) + 5);
     }
-    tree_->setColumnWidth(NameColumn, std::min(tree_->columnWidth(NameColumn), 11 * fontMetrics().height()));
+    tree_->setColumnWidth(NameColumn,
+                          std::min(tree_->columnWidth(NameColumn), 11 * tree_->fontMetrics().height()));
 }
 
 void TensorTree::filter() {
@@ -221,23 +228,17 @@ void TensorTree::filter() {
 }
 
 void TensorTree::choose(const std::function<bool(size_t)>& wanted) {
-    std::vector<std::string> names;
-    bool areTheKernels = true;
-    for (size_t tensor = 0; tensor < leaves_.size(); ++tensor) {
-        const WeightInfo& weight = document_.study()->network().graph().weights[tensor];
+    std::set<size_t> tensors;
+    for (size_t tensor = 0; tensor < leaves_.size(); ++tensor)
         if (wanted(tensor))
-            names.push_back(weight.name);
-        areTheKernels = areTheKernels && wanted(tensor) == (weight.role == Role::Kernel);
-    }
-    if (!names.empty()) {
-        setPatterns(areTheKernels                    ? std::vector<std::string>()
-                    : names.size() == leaves_.size() ? std::vector<std::string>{"*"}
-                                                     : names);
+            tensors.insert(tensor);
+    if (!tensors.empty()) {
+        setPatterns(patternsFor(document_.study()->network().graph(), tensors));
         return;
     }
     shownPatterns_.reset();
     refresh();
-    note_->setText("At least one tensor stays ticked.");
+    note_->setText("At least one tensor stays chosen.");
 }
 
 void TensorTree::setPatterns(const std::vector<std::string>& patterns) {
@@ -256,9 +257,7 @@ void TensorTree::refresh() {
         return;
 
     const Graph& graph = document_.study()->network().graph();
-    const bool any =
-        !shownPatterns_->empty() || std::ranges::count(graph.weights, Role::Kernel, &WeightInfo::role) > 0;
-    chosen_ = any ? view.comparison.noise.select(graph) : std::vector<size_t>();
+    chosen_ = chosenTensors(document_);
     size_t count = 0;
     for (size_t tensor = 0; tensor < leaves_.size(); ++tensor) {
         const bool ticked = std::ranges::binary_search(chosen_, tensor);
@@ -267,7 +266,7 @@ void TensorTree::refresh() {
     }
     const bool noneFound = std::ranges::all_of(leaves_, &QTreeWidgetItem::isHidden);
     note_->setText(noneFound ? QString("No tensor matches “%1”.").arg(search_->text())
-                             : qt(fmt::format("{} of {} ticked, with {}", chosen_.size(),
+                             : qt(fmt::format("{} of {} chosen, with {}", chosen_.size(),
                                               counted(leaves_.size(), "tensor"), counted(count, "weight"))));
 }
 

@@ -20,10 +20,11 @@ public:
     explicit TensorTree(Workspace& work);
 
 private:
-    QWidget* makeTickButton();
+    QWidget* makeChooseButton();
     void build();
     void addGroup(QTreeWidgetItem* parent, const std::vector<size_t>& tensors, size_t from);
     void showStatistics();
+    void fitColumns();
     void filter();
     void choose(const std::function<bool(size_t tensor)>& wanted);
     void setPatterns(const std::vector<std::string>& patterns);

@@ -3,6 +3,7 @@
 #include "exports/exporter.h"
 #include "figures/sweep_axes.h"
 #include "pages/attack_controls.h"
+#include "pages/layer_graph.h"
 #include "pages/noise_controls.h"
 #include "pages/tensor_tree.h"
 #include "presenters/accuracy_maps.h"
@@ -34,18 +35,10 @@ QWidget* boxOf(QBoxLayout::Direction direction, std::initializer_list<std::pair<
     return box;
 }
 
-/// Returns the column nearest to the slider. With that at Off, it returns the first in which some tensor
-/// costs ten points.
-size_t columnToRank(const Run<LayersKind>& layers, double level) {
-    const std::vector<double>& levels = layers.request.levels;
-    const AccuracyMap& map = *layers.result;
-    if (level > 0)
-        return static_cast<size_t>(
-            std::ranges::min_element(
-                levels, {}, [&](double each) { return std::abs(std::log(each) - std::log(level)); }) -
-            levels.begin());
+/// Returns the first column in which some tensor costs ten points.
+size_t firstHarmfulColumn(const AccuracyMap& map) {
     size_t column = 0;
-    while (column + 1 < levels.size() &&
+    while (column + 1 < map.columns &&
            map.at(rankRows(map, column).front(), column).value_or(Spread{1}).mean > map.clean - 0.1)
         ++column;
     return column;
@@ -54,6 +47,46 @@ size_t columnToRank(const Run<LayersKind>& layers, double level) {
 std::optional<int> placeIn(const auto& values, const auto& value) {
     const auto found = std::ranges::find(values, value);
     return found == values.end() ? std::nullopt : std::optional(static_cast<int>(found - values.begin()));
+}
+
+/// The job and the column of its map that have the slider's level.
+struct SliderColumn {
+    const LiveExperiment* job = nullptr; ///< This is null if neither has it.
+    int column = 0;
+    QString label;
+};
+
+template <class Kind>
+SliderColumn findSliderColumn(const LiveExperiment& map, const LiveExperiment& beside, const View& view) {
+    const ComparisonRequest& slider = view.comparison;
+    // A map from a file may be of another noise, where the slider's level has no place.
+    if (map.run<Kind>().request.noise.name != slider.noise.name)
+        return {};
+    const QString label = qt(slider.noise.model().unit.format(slider.level));
+    for (const LiveExperiment* job : {&map, &beside})
+        if (const std::optional<int> column = placeIn(job->run<Kind>().request.levels, slider.level))
+            return {job, *column, label};
+    return {.label = label};
+}
+
+HeatMap mapWithSlider(const LiveExperiment& map, const QString& bareTitle, const SliderColumn& slider) {
+    HeatMap own = map.chart<HeatMap>(bareTitle);
+    const HeatMap source = slider.job != nullptr ? slider.job->chart<HeatMap>({}) : HeatMap();
+    own = withSliderColumn(std::move(own), slider.label, source, slider.column);
+    // The two jobs may have got through different numbers of samples.
+    if (!source.cells.empty() && source.subtitle != own.subtitle)
+        own.subtitle += " · ▸ " + source.subtitle.section(" · ", -1);
+    return own;
+}
+
+/// Layers are ranked at the slider's level. With that at Off, they are ranked where they first differ much.
+SliderColumn columnToRank(const LiveExperiment& layers, const SliderColumn& slider) {
+    if (slider.job != nullptr || !layers.hasResult())
+        return slider;
+    const Run<LayersKind>& run = layers.run<LayersKind>();
+    const size_t column = firstHarmfulColumn(*run.result);
+    return {&layers, static_cast<int>(column),
+            qt(run.request.noise.model().unit.format(run.request.levels[column]))};
 }
 
 } // namespace
@@ -68,9 +101,8 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
     column->addWidget(splitter, 1);
 
     auto* controls = new NoiseControls(document_, context.messages, slider, 0);
-    auto* reset = new QPushButton("R&eset");
-    nameControl(reset, "reset", "Reset the weights");
-    reset->setToolTip("Turn the noise off, which gives the loaded weights exactly.");
+    QPushButton* reset =
+        makeButton("reset", "R&eset", "Turn the noise off, which gives the loaded weights exactly.", "reset");
     connect(reset, &QPushButton::clicked, this,
             [this] { document_.changeView([](View& view) { view.comparison.level = 0; }); });
     connect(&document_, &Document::viewChanged, reset,
@@ -86,17 +118,18 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
     tabs_->tabBar()->setDrawBase(false);
     nameControl(tabs_->tabBar(), "weightViews", "Views of the weights");
     addTab("Tensor", makeTensorTab());
-    addTab("Accuracy", makeAccuracyTab(controls), &work_.live<NoiseKind>());
-    addTab("Layers", makeLayersTab(), &work_.live<LayersKind>());
-    addTab("ε × noise", makeGridTab(), &work_.live<GridKind>());
-    addTab("Landscape", makeLandscapeTab(), &work_.live<LandscapeKind>());
+    addTab("Accuracy", makeAccuracyTab(controls), {&work_.live<NoiseKind>()});
+    addTab("Layers", makeLayersTab(), {&work_.live<LayersKind>(), &work_.atLevel().layers});
+    addTab("ε × noise", makeGridTab(), {&work_.live<GridKind>(), &work_.atLevel().grid});
+    addTab("Landscape", makeLandscapeTab(), {&work_.live<LandscapeKind>()});
+    addTab("Graph", new LayerGraph(work_), {&work_.atLevel().kernels});
     connect(tabs_, &QTabWidget::currentChanged, this, [this] { watch(isVisible()); });
     addTools();
 }
 
-void WeightsPage::addTab(const QString& title, QWidget* content, LiveExperiment* experiment) {
+void WeightsPage::addTab(const QString& title, QWidget* content, std::vector<LiveExperiment*> experiments) {
     tabs_->addTab(content, title);
-    experiments_.push_back(experiment);
+    experiments_.push_back(std::move(experiments));
 }
 
 void WeightsPage::addTools() {
@@ -107,8 +140,8 @@ void WeightsPage::addTools() {
         const auto& result = work_.weights.result();
         change->setText(result ? describeChange(result->change) : "");
     });
-    auto* save = new QPushButton("Save &model…");
-    nameControl(save, "saveModel", "Save the perturbed model");
+    QPushButton* save =
+        makeButton("saveModel", "Save &model…", "Save the model with this noise in its weights", "save");
     connect(save, &QPushButton::clicked, &context_.exporter, &Exporter::askForModel);
     save->setEnabled(false);
     connect(&document_, &Document::opened, save, [save] { save->setEnabled(true); });
@@ -126,11 +159,10 @@ void WeightsPage::hideEvent(QHideEvent*) {
 
 void WeightsPage::watch(bool visible) {
     work_.weights.setWatched(visible);
-    const LiveExperiment* inView =
-        visible ? experiments_.at(static_cast<size_t>(tabs_->currentIndex())) : nullptr;
-    for (LiveExperiment* experiment : experiments_)
-        if (experiment != nullptr && experiment != &work_.live<NoiseKind>())
-            experiment->setWatched(experiment == inView);
+    for (int tab = 0; tab < tabs_->count(); ++tab)
+        for (LiveExperiment* experiment : experiments_.at(static_cast<size_t>(tab)))
+            if (experiment != &work_.live<NoiseKind>())
+                experiment->setWatched(visible && tab == tabs_->currentIndex());
 }
 
 QString WeightsPage::noteFor(const LiveJob& job) const {
@@ -138,8 +170,14 @@ QString WeightsPage::noteFor(const LiveJob& job) const {
 }
 
 QStringList WeightsPage::commands() const {
-    const LiveExperiment* inView = experiments_.at(static_cast<size_t>(tabs_->currentIndex()));
-    return {inView != nullptr ? commandOf(document_, *inView) : commandOf(document_, work_.weights)};
+    const std::vector<LiveExperiment*>& inView = experiments_.at(static_cast<size_t>(tabs_->currentIndex()));
+    if (inView.empty())
+        return {commandOf(document_, work_.weights)};
+    QStringList lines;
+    for (const LiveExperiment* experiment : inView)
+        if (experiment == inView.front() || experiment->hasRequest())
+            lines << commandOf(document_, *experiment);
+    return lines;
 }
 
 QWidget* WeightsPage::makeTensorTab() {
@@ -177,32 +215,42 @@ QWidget* WeightsPage::makeLayersTab() {
     const auto tensors = [this, &layers] {
         return layers.run<LayersKind>().request.noise.select(layers.study()->network().graph());
     };
-    const auto ranking = [this, &layers] {
-        const Run<LayersKind>& run = layers.run<LayersKind>();
-        return rankRows(*run.result, columnToRank(run, document_.view().comparison.level));
+    const auto slider = [this, &layers] {
+        return findSliderColumn<LayersKind>(layers, work_.atLevel().layers, document_.view());
+    };
+    const auto ranking = [=, &layers] {
+        const SliderColumn ranked = columnToRank(layers, slider());
+        if (ranked.job == nullptr)
+            return std::vector<size_t>();
+        return rankRows(ranked.job->run<LayersKind>().resultSoFar(), static_cast<size_t>(ranked.column));
     };
     const auto show = [=, this, &layers] {
-        map->showMap(layers.chart<HeatMap>("Layer sensitivity"), noteFor(layers));
-        std::vector<ShareList::Row> rows;
-        title->setText("The most sensitive first");
-        if (layers.hasResult()) {
-            const Run<LayersKind>& run = layers.run<LayersKind>();
-            const size_t column = columnToRank(run, document_.view().comparison.level);
-            for (const size_t row : ranking()) {
-                const auto& cell = run.result->at(row, column);
-                rows.push_back({map->map().rows[static_cast<qsizetype>(row)], run.result->clean,
-                                cell ? cell->mean : 0, describeCell(cell)});
-            }
-            title->setText(title->text() + ", at " + map->map().columns[static_cast<qsizetype>(column)]);
-            bars->showRows(rows);
-            const std::optional<int> row = placeIn(tensors(), document_.view().tensor);
-            map->mark(row ? std::optional(QPoint(static_cast<int>(column), *row)) : std::nullopt);
-            bars->mark(row ? placeIn(ranking(), static_cast<size_t>(*row)).value_or(-1) : -1);
-        } else {
+        map->showMap(mapWithSlider(layers, "Layer sensitivity", slider()), noteFor(layers));
+        const SliderColumn ranked = columnToRank(layers, slider());
+        if (map->map().cells.empty()) {
+            title->setText("The most sensitive first");
             bars->clear();
+            return;
         }
+        const std::vector<size_t> order = ranking();
+        std::vector<ShareList::Row> rows;
+        for (const size_t row : order) {
+            const AccuracyMap& result = *ranked.job->run<LayersKind>().result;
+            const auto& cell = result.at(row, static_cast<size_t>(ranked.column));
+            rows.push_back({map->map().rows.value(static_cast<qsizetype>(row)), cell ? result.clean : 0,
+                            cell ? cell->mean : 0, describeCell(cell)});
+        }
+        title->setText("The most sensitive first, at " + ranked.label +
+                       (rows.empty() ? ". " + ranked.job->note() : ""));
+        bars->showRows(rows);
+        const std::optional<int> row = placeIn(tensors(), document_.view().tensor);
+        const int column =
+            ranked.job == &layers ? ranked.column : static_cast<int>(map->map().columns.size()) - 1;
+        map->mark(row ? std::optional(QPoint(column, *row)) : std::nullopt);
+        bars->mark(row ? placeIn(order, static_cast<size_t>(*row)).value_or(-1) : -1);
     };
     connect(&layers, &LiveJob::changed, map, show);
+    connect(&work_.atLevel().layers, &LiveJob::changed, map, show);
     connect(&document_, &Document::viewChanged, map, [=, &layers] {
         if (layers.hasResult())
             show();
@@ -213,7 +261,8 @@ QWidget* WeightsPage::makeLayersTab() {
         useNoise(document_, request.noise);
         document_.changeView([&](View& view) {
             view.tensor = tensor;
-            view.comparison.level = request.levels[static_cast<size_t>(cell.x())];
+            if (cell.x() < std::ssize(request.levels))
+                view.comparison.level = request.levels[static_cast<size_t>(cell.x())];
         });
     });
     connect(bars, &ShareList::picked, this, [=, this](int place) {
@@ -241,29 +290,28 @@ QWidget* WeightsPage::makeGridTab() {
     map->addTool(makeExportButton(
         "gridExport", context_.exporter.addChart<HeatMap>(grid, "ε × n&oise map", "eps-by-noise")));
 
-    const auto mark = [=, this, &grid] {
+    const auto show = [=, this, &grid] {
         const ComparisonRequest& view = document_.view().comparison;
         selectItem(attacker, view.attackerSeesNoise ? "noisy" : "original");
+        const SliderColumn level = findSliderColumn<GridKind>(grid, work_.atLevel().grid, document_.view());
+        map->showMap(mapWithSlider(grid, "ε × noise", level), noteFor(grid));
         const GridRequest& request = grid.run<GridKind>().request;
-        const bool isOnSliders =
-            request.attack.norm == view.attack.norm && request.noise.name == view.noise.name;
         const std::optional<int> row = placeIn(request.eps, view.eps);
-        const std::optional<int> column = placeIn(request.levels, view.level);
-        const bool isOnMap = grid.hasResult() && isOnSliders && row && column;
-        map->mark(isOnMap ? std::optional(QPoint(*column, *row)) : std::nullopt);
+        const int column = level.job == &grid ? level.column : static_cast<int>(request.levels.size());
+        const bool isOnMap = request.attack.norm == view.attack.norm && row && level.job != nullptr;
+        map->mark(isOnMap ? std::optional(QPoint(column, *row)) : std::nullopt);
     };
-    connect(&grid, &LiveJob::changed, map, [=, this, &grid] {
-        map->showMap(grid.chart<HeatMap>("ε × noise"), noteFor(grid));
-        mark();
-    });
-    connect(&document_, &Document::viewChanged, map, mark);
+    connect(&grid, &LiveJob::changed, map, show);
+    connect(&work_.atLevel().grid, &LiveJob::changed, map, show);
+    connect(&document_, &Document::viewChanged, map, show);
     connect(map, &HeatMapView::picked, this, [this, &grid](QPoint cell) {
         const GridRequest request = grid.run<GridKind>().request;
         useNorm(document_, request.attack);
         useNoise(document_, request.noise);
         document_.changeView([&](View& view) {
             view.comparison.eps = request.eps[static_cast<size_t>(cell.y())];
-            view.comparison.level = request.levels[static_cast<size_t>(cell.x())];
+            if (cell.x() < std::ssize(request.levels))
+                view.comparison.level = request.levels[static_cast<size_t>(cell.x())];
         });
     });
     return boxOf(QBoxLayout::TopToBottom, {{top, 0}, {map, 1}});

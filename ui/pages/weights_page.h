@@ -23,8 +23,8 @@ protected:
 
 private:
     void addTools();
-    /// The experiment runs only while its tab is in view, unless another page needs it too.
-    void addTab(const QString& title, QWidget* content, LiveExperiment* experiment = nullptr);
+    /// The experiments run only while their tab is in view, unless another page needs them too.
+    void addTab(const QString& title, QWidget* content, std::vector<LiveExperiment*> experiments = {});
     QWidget* makeTensorTab();
     QWidget* makeAccuracyTab(NoiseControls* controls);
     QWidget* makeLayersTab();
@@ -34,8 +34,7 @@ private:
     QString noteFor(const LiveJob& job) const;
 
     QTabWidget* tabs_;
-    std::vector<LiveExperiment*>
-        experiments_; ///< This has the experiment of each tab, or null for the tensor.
+    std::vector<std::vector<LiveExperiment*>> experiments_; ///< This has those of each tab.
 };
 
 } // namespace jostle

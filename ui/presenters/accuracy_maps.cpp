@@ -29,6 +29,21 @@ HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector
     return map;
 }
 
+HeatMap withSliderColumn(HeatMap map, const QString& label, const HeatMap& source, qsizetype column) {
+    if (map.cells.empty())
+        return map;
+    const bool isMeasured = !source.cells.empty() && source.rows == map.rows;
+    for (auto row = static_cast<int>(map.rows.size()) - 1; row >= 0; --row)
+        map.cells.insert(map.cells.begin() + (row + 1) * map.columns.size(),
+                         isMeasured ? source.at(QPoint(static_cast<int>(column), row))
+                                    : HeatMap::Cell{.detail = "The slider's level is not measured."});
+    map.columns << "▸" + label;
+    map.columnTitle += " · ▸ the slider";
+    map.scaleNote += " The last column is measured at the slider's level.";
+    map.setsLastColumnApart = true;
+    return map;
+}
+
 void addConfusionScale(HeatMap& map) {
     map.scale = HeatMap::Scale::Tint;
     map.lowLabel = "0%";

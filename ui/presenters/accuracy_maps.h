@@ -9,6 +9,10 @@ namespace jostle {
 HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector<double>& levels,
                  QStringList rows, const AccuracyMap& result);
 
+/// Adds a last column for the slider's level, which is copied from a column of `source`. It is blank if
+/// `source` has no such column.
+HeatMap withSliderColumn(HeatMap map, const QString& label, const HeatMap& source, qsizetype column);
+
 /// Sets the colour scale of a confusion matrix, whose cells have their share of the row.
 void addConfusionScale(HeatMap& map);
 

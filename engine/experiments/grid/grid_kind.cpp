@@ -27,13 +27,13 @@ Fields fieldsOf(GridRequest& request) {
 
 std::optional<GridRequest> GridKind::requestFor(const Study& /*study*/, const View& view,
                                                 const Ranges& ranges) {
-    if (!ranges.noise)
+    if (!ranges.suggestedNoise)
         return std::nullopt;
     const ComparisonRequest& shown = view.comparison;
     return Request{.attack = shown.attack,
                    .eps = thinned(ranges.eps.of(shown.attack.norm).grid, gridSide),
                    .noise = shown.noise,
-                   .levels = thinned(ranges.noise->grid, gridSide),
+                   .levels = thinned(ranges.suggestedNoise->grid, gridSide),
                    .trials = view.mapTrials,
                    .attackerSeesNoise = shown.attackerSeesNoise,
                    .seed = shown.seed};
