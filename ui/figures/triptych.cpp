@@ -169,6 +169,25 @@ QSize paneSizeIn(const QSizeF& room, const Triptych& triptych, const QFont& font
     return QSizeF(width, std::min(oneColumn, room.height())).expandedTo({1, line}).toSize();
 }
 
+void paintMeasuresInALine(QPainter& painter, const QRectF& frame, const Triptych& triptych,
+                          const Theme& theme) {
+    const QFontMetricsF metrics(painter.font());
+    const double gap = metrics.height();
+    double width = -gap;
+    for (const auto& [name, value] : triptych.measures)
+        width += metrics.horizontalAdvance(name + ' ' + value) + gap;
+    QRectF rest = frame;
+    rest.setLeft(frame.center().x() - width / 2);
+    for (const auto& [name, value] : triptych.measures) {
+        painter.setPen(theme.muted());
+        painter.drawText(rest, Qt::AlignVCenter, name);
+        rest.setLeft(rest.left() + metrics.horizontalAdvance(name + ' '));
+        painter.setPen(theme.text);
+        painter.drawText(rest, Qt::AlignVCenter, value);
+        rest.setLeft(rest.left() + metrics.horizontalAdvance(value) + gap);
+    }
+}
+
 void paintMeasures(QPainter& painter, const QRectF& frame, const Triptych& triptych, const Theme& theme) {
     const double pitch = barsHeight(painter.font(), 1);
     const double width = std::min(frame.width(), 11.5 * pitch);
@@ -203,6 +222,66 @@ double paintVerdict(QPainter& painter, const QRectF& row, const Triptych& tripty
     return badge.width() + 6;
 }
 
+TriptychLayout layOutWithBarsBelow(const Triptych& triptych, const QRectF& frame, const QFont& font) {
+    const double line = QFontMetricsF(font).height();
+    const double titleHeight = std::ceil(1.8 * line);
+    // A row has no PSNR, so its measures take a line less.
+    const size_t rows =
+        std::max(triptych.showsFeatures() ? topCount - 1 : topCount, triptych.cleanBars.size());
+    const double detailsHeight = barsHeight(font, rows) + std::ceil(0.5 * line);
+    const double smallestGap = 2.2 * line;
+    const QSizeF room((frame.width() - 2 * smallestGap) / 3,
+                      std::max(frame.height() - titleHeight - detailsHeight, 1.0));
+    const QSize picture = paneSizeIn(room, triptych, font);
+    // Columns are as wide as the pictures, unless the class names need more.
+    const double column = std::floor(std::min(room.width(), std::max<double>(picture.width(), 13 * line)));
+    const double gap = std::min((frame.width() - 3 * column) / 2, 5 * line);
+    const QPointF origin =
+        frame.center() - QPointF(3 * column + 2 * gap, titleHeight + picture.height() + detailsHeight) / 2;
+
+    TriptychLayout layout;
+    for (size_t i = 0; i < 3; ++i) {
+        const double left = std::round(origin.x() + static_cast<double>(i) * (column + gap));
+        layout.titles[i] = {left, std::round(origin.y()), column, titleHeight};
+        layout.pictures[i] = {
+            QPointF(left + std::floor((column - picture.width()) / 2), layout.titles[i].bottom()),
+            QSizeF(picture)};
+        layout.details[i] = {left, layout.pictures[i].bottom() + std::ceil(0.5 * line), column,
+                             barsHeight(font, rows)};
+    }
+    return layout;
+}
+
+/// In a wide and low frame, this leaves more room for the pictures.
+TriptychLayout layOutWithBarsBeside(const Triptych& triptych, const QRectF& frame, const QFont& font) {
+    const double line = QFontMetricsF(font).height();
+    const double titleHeight = std::ceil(1.8 * line);
+    const double measuresHeight = std::ceil(1.5 * line);
+    const double gap = std::ceil(2 * line);
+    const double margin = std::ceil(0.6 * line);
+    const double leastBarsWidth = 11.5 * line;
+    const QSizeF room((frame.width() - 2 * (gap + margin + leastBarsWidth)) / 3,
+                      frame.height() - titleHeight - measuresHeight);
+    const QSize picture = paneSizeIn(room.expandedTo({1, 1}), triptych, font);
+    const double across = 3 * picture.width() + 2 * gap;
+    const double barsWidth = std::floor(std::min((frame.width() - across) / 2 - margin, 15 * line));
+    const double left = std::round(frame.center().x() - across / 2);
+    const double top = std::round(frame.center().y() - (titleHeight + picture.height() + measuresHeight) / 2);
+
+    TriptychLayout layout{.hasBarsBeside = true};
+    for (size_t i = 0; i < 3; ++i) {
+        layout.titles[i] = {left + static_cast<double>(i) * (picture.width() + gap), top,
+                            1.0 * picture.width(), titleHeight};
+        layout.pictures[i] = {layout.titles[i].bottomLeft(), QSizeF(picture)};
+    }
+    const QSizeF bars(barsWidth, barsHeight(font, std::max(topCount, triptych.cleanBars.size())));
+    layout.details[0] = {layout.pictures[0].topLeft() - QPointF(margin + barsWidth, 0), bars};
+    layout.details[1] = {frame.left(), layout.pictures[1].bottom() + 2, frame.width(), measuresHeight};
+    layout.details[2] = {layout.pictures[2].topRight() + QPointF(margin, 0), bars};
+    layout.titles[2].setRight(layout.details[2].right());
+    return layout;
+}
+
 } // namespace
 
 Triptych makeTriptych(const Study& study, const Comparison& comparison,
@@ -233,33 +312,12 @@ Triptych makeTriptych(const Study& study, const Comparison& comparison,
 }
 
 TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont& font) {
-    const double line = QFontMetricsF(font).height();
-    const double titleHeight = std::ceil(1.8 * line);
-    // A row has no PSNR, so its measures take a line less.
-    const size_t rows =
-        std::max(triptych.showsFeatures() ? topCount - 1 : topCount, triptych.cleanBars.size());
-    const double detailsHeight = barsHeight(font, rows) + std::ceil(0.5 * line);
-    const double smallestGap = 2.2 * line;
-    const QSizeF room((frame.width() - 2 * smallestGap) / 3,
-                      std::max(frame.height() - titleHeight - detailsHeight, 1.0));
-    const QSize picture = paneSizeIn(room, triptych, font);
-    // Columns are as wide as the pictures, unless the class names need more.
-    const double column = std::floor(std::min(room.width(), std::max<double>(picture.width(), 13 * line)));
-    const double gap = std::min((frame.width() - 3 * column) / 2, 5 * line);
-    const QPointF origin =
-        frame.center() - QPointF(3 * column + 2 * gap, titleHeight + picture.height() + detailsHeight) / 2;
-
-    TriptychLayout layout;
-    for (size_t i = 0; i < 3; ++i) {
-        const double left = std::round(origin.x() + static_cast<double>(i) * (column + gap));
-        layout.titles[i] = {left, std::round(origin.y()), column, titleHeight};
-        layout.pictures[i] = {
-            QPointF(left + std::floor((column - picture.width()) / 2), layout.titles[i].bottom()),
-            QSizeF(picture)};
-        layout.details[i] = {left, layout.pictures[i].bottom() + std::ceil(0.5 * line), column,
-                             barsHeight(font, rows)};
-    }
-    return layout;
+    const TriptychLayout below = layOutWithBarsBelow(triptych, frame, font);
+    const TriptychLayout beside = layOutWithBarsBeside(triptych, frame, font);
+    // Features need the width for their names, and many heads need the height for their bars.
+    const bool fitsBeside =
+        !triptych.showsFeatures() && beside.details[0].height() <= beside.pictures[0].height();
+    return fitsBeside && beside.pictures[0].width() > below.pictures[0].width() ? beside : below;
 }
 
 void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Triptych& triptych,
@@ -288,7 +346,10 @@ void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Tripty
     }
     painter.setFont(font);
     paintBars(painter, layout.details[0], triptych.cleanBars, theme);
-    paintMeasures(painter, layout.details[1], triptych, theme);
+    if (layout.hasBarsBeside)
+        paintMeasuresInALine(painter, layout.details[1], triptych, theme);
+    else
+        paintMeasures(painter, layout.details[1], triptych, theme);
     paintBars(painter, layout.details[2], triptych.attackedBars, theme);
 }
 

@@ -35,6 +35,7 @@ struct TriptychLayout {
     std::array<QRectF, 3> titles;
     std::array<QRectF, 3> pictures;
     std::array<QRectF, 3> details;
+    bool hasBarsBeside = false;
 };
 
 TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont& font);

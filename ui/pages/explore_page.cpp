@@ -50,9 +50,9 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
     auto* plots = new QHBoxLayout;
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
-    column->addWidget(panes_, 7);
+    column->addWidget(panes_, 1);
     column->addLayout(sliders);
-    column->addLayout(plots, 5);
+    column->addLayout(plots, 1);
 
     auto* attack = new AttackControls(document_, context.messages, sliders, 0);
     auto* target = new TargetBox(document_, context.messages);

@@ -70,7 +70,9 @@ void TriptychView::paintEvent(QPaintEvent*) {
         // Veiled, since they show the last setting and not the one being worked on.
         QColor veil = theme.background;
         veil.setAlphaF(0.55F);
-        painter.fillRect(layout.titles[1].united(layout.details[2]).adjusted(-1, 0, 1, 0), veil);
+        painter.fillRect(
+            layout.titles[1].united(layout.pictures[2]).united(layout.details[2]).adjusted(-1, 0, 1, 0),
+            veil);
         const QRectF& pane = layout.pictures[2];
         painter.fillRect(QRectF(pane.left(), pane.bottom() - 5, *progress_ * pane.width(), 5), theme.good());
     }
