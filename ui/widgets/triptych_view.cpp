@@ -21,7 +21,7 @@ TriptychView::TriptychView(QWidget* parent) : QWidget(parent) {
 }
 
 QSize TriptychView::minimumSizeHint() const {
-    return {30 * fontMetrics().height(), 13 * fontMetrics().height()};
+    return {30 * fontMetrics().height(), 11 * fontMetrics().height()};
 }
 
 void TriptychView::showTriptych(const Triptych& triptych) {

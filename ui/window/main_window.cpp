@@ -163,6 +163,8 @@ QLayout* MainWindow::makeHeader() {
     open->setMenu(opener_->menu());
     QPushButton* exports = makeButton("export", "Export", "Save or copy what is on screen.", "export");
     exports->setMenu(exporter_->menu());
+fileButtons_ = {open, exports};
+followFont(this, [this] { fitHeader(); });
 
     auto* row = new QHBoxLayout;
     row->setContentsMargins(6, 2, 8, 0);
@@ -177,6 +179,14 @@ QLayout* MainWindow::makeHeader() {
     row->addWidget(open);
     row->addWidget(exports);
     return row;
+}
+
+/// Where the text is large for the window, Open and Export keep their icons alone.
+void MainWindow::fitHeader() {
+    constexpr int linesForWords = 64;
+    const bool hasRoom = width() >= linesForWords * fontMetrics().height();
+    for (QPushButton* button : fileButtons_)
+        button->setText(hasRoom ? button->accessibleName() : QString());
 }
 
 QWidget* MainWindow::makePages() {
@@ -387,6 +397,11 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 void MainWindow::dropEvent(QDropEvent* event) {
     event->setDropAction(Qt::CopyAction);
     event->setAccepted(opener_->open(event->mimeData()));
+}
+
+void MainWindow::resizeEvent(QResizeEvent* event) {
+    QMainWindow::resizeEvent(event);
+    fitHeader();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

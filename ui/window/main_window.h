@@ -7,8 +7,8 @@
 #include <QMainWindow>
 
 class QMenuBar;
+class QPushButton;
 class QTabBar;
-class QToolButton;
 
 namespace jostle {
 
@@ -38,7 +38,8 @@ public:
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
-    void closeEvent(QCloseEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+void closeEvent(QCloseEvent* event) override;
 
 private:
     QWidget* makeContent();
@@ -50,6 +51,7 @@ private:
     void addMenus();
     void addViewMenu();
     void restoreLayout();
+void fitHeader();
     void showTitle();
     void showManual(const QString& page);
     void follow(Welcome::Choice choice);
@@ -67,6 +69,7 @@ private:
     QTabBar* tabs_;
     QAction* showSidebar_;
     StatusBar* status_;
+QList<QPushButton*> fileButtons_;
     std::vector<Page*> pages_;
     ExplorePage* explore_ = nullptr;
     Welcome* welcome_ = nullptr;
