@@ -138,10 +138,17 @@ bool takesDroppedColumns(const Study& study) {
     return study.samples.table != SetTable::None || !study.request.reading.dropColumns.empty();
 }
 
-/// The samples of an array or a table already have the model's size.
 bool takesInterpolation(const Study& study) {
-    const bool hasImageFiles = hasImages(study) && !study.samples.path(0).empty();
-    return hasImageFiles || !study.request.interpolation.empty();
+    if (!study.request.interpolation.empty())
+        return true;
+    if (!hasImages(study))
+        return false;
+    // Image files may each have a size of their own, but the images in one file share theirs.
+    if (!study.samples.path(0).empty())
+        return true;
+    const Image first = study.samples.source(0);
+    const InputSpec& input = study.classifier.input();
+    return first.height != input.height || first.width != input.width;
 }
 
 Fields modelFields(StudyRequest& request) {
