@@ -40,16 +40,16 @@ Warnings overstatementWarnings(const Study& study, const AttackChoice& attack, c
     Warnings warnings;
     const Attack& kind = attackNamed(attack.name);
     if (evidence.withoutGradient > 0)
-        warnings.push_back(zeroGradientWarning(counted(evidence.withoutGradient, "image")));
+        warnings.push_back(zeroGradientWarning(counted(evidence.withoutGradient, study.samples.noun())));
 
     // More than 0.2% of the set, as in AutoAttack's own check; a twentieth of the probed images.
     if (500 * evidence.queriesWon > curve.samples)
         warnings.push_back(maskingWarning(fmt::format("Square broke {} that the gradient attacks could not.",
-                                                      counted(evidence.queriesWon, "image"))));
+                                                      counted(evidence.queriesWon, study.samples.noun()))));
     else if (evidence.queriesWonProbe > 0 && 20 * evidence.queriesWonProbe >= evidence.probed)
         warnings.push_back(maskingWarning(fmt::format(
             "{} broke {} of {} at an ε where {} could not.", kind.usesGradient ? "Random noise" : kind.title,
-            evidence.queriesWonProbe, counted(evidence.probed, "image"),
+            evidence.queriesWonProbe, counted(evidence.probed, study.samples.noun()),
             kind.usesGradient ? kind.title : "PGD and APGD-T")));
 
     // From here on, every image can be turned into the same grey one.

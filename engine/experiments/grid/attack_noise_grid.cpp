@@ -50,7 +50,7 @@ public:
         if (notFinite_ > 0)
             map.warnings.push_back(overflowWarning(notFinite_));
         if (gradientFailed_)
-            map.warnings.push_back(zeroGradientWarning("some images"));
+            map.warnings.push_back(zeroGradientWarning(fmt::format("some {}s", study_.samples.noun())));
         return map;
     }
 
