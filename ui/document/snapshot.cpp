@@ -29,8 +29,8 @@ Snapshot takeSnapshot(Workspace& work) {
                     .view = document.view(),
                     .ranges = document.ranges(),
                     .training = work.trainingSetup.choices()};
-    const auto add = [&project](const std::vector<Experiment>& more) {
-        project.experiments.insert(project.experiments.end(), more.begin(), more.end());
+    const auto add = [&project](std::vector<Experiment> more) {
+        std::ranges::move(more, std::back_inserter(project.experiments));
     };
     add(work.comparison.experiments());
     for (const LiveJob* job : work.jobs())

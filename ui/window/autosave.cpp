@@ -13,6 +13,8 @@ Autosave::Autosave(Workspace& work, QWidget& window) : work_(work), window_(wind
     settled_.setSingleShot(true);
     settled_.setInterval(1000);
     connect(&settled_, &QTimer::timeout, this, &Autosave::update);
+    rested_.setSingleShot(true);
+    connect(&rested_, &QTimer::timeout, this, &Autosave::writeDraftWhenDue);
     const auto soon = [this] {
         if (!settled_.isActive())
             settled_.start();
@@ -23,7 +25,7 @@ Autosave::Autosave(Workspace& work, QWidget& window) : work_(work), window_(wind
         connect(job, &LiveJob::changed, this, [this, soon, job] {
             constexpr double secondsAtRisk = 60;
             if (job->state() != LiveJob::State::Running ||
-                std::min(job->secondsTaken(), sinceDraft_.seconds()) > secondsAtRisk)
+                std::min(job->secondsTaken(), sinceUpdate_.seconds()) > secondsAtRisk)
                 soon();
         });
     connect(&work.document, &Document::opened, this, &Autosave::noteHashes);
@@ -37,6 +39,7 @@ Autosave::Autosave(Workspace& work, QWidget& window) : work_(work), window_(wind
     connect(&worker_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
             Q_EMIT failed(message);
+        writeDraftWhenDue();
     });
 }
 
@@ -73,6 +76,10 @@ Autosave::Stamp Autosave::stampOf(const Project& project) {
 bool Autosave::hasUnsavedWork() const {
     if (!saved_)
         return false;
+    // A snapshot copies every result, and these tell most changes without one.
+    if (work_.document.view() != saved_->view || work_.trainingSetup.choices() != saved_->training ||
+        work_.document.study()->request != saved_->study)
+        return true;
     const Stamp now = stampOf(takeSnapshot(work_).project);
     const auto isPin = std::mem_fn(&Progress::isPin);
     // The curves that start by themselves are no work of the user's, unless a file is waiting for them.
@@ -81,8 +88,7 @@ bool Autosave::hasUnsavedWork() const {
             saved_->isInAFile || result.isPin() || result.experiment.as<TrainingKind>() != nullptr;
         return counts && std::ranges::count(saved_->results, result) == 0;
     };
-    return now.study != saved_->study || now.view != saved_->view || now.training != saved_->training ||
-           std::ranges::any_of(now.results, isNew) ||
+    return std::ranges::any_of(now.results, isNew) ||
            std::ranges::count_if(now.results, isPin) != std::ranges::count_if(saved_->results, isPin);
 }
 
@@ -130,19 +136,30 @@ void Autosave::save(const std::string& path, const std::function<void()>& writte
 void Autosave::update() {
     if (!work_.document.study())
         return;
+    sinceUpdate_.restart();
     Q_EMIT changed();
-    // Never in a drag, and a large draft less often.
-    constexpr double restPerWork = 20;
-    if (!hasUnsavedWork())
+    needsDraft_ = hasUnsavedWork();
+    if (needsDraft_)
+        writeDraftWhenDue();
+    else
         removeDraft();
-    else if (isBusy() || QGuiApplication::mouseButtons() != Qt::NoButton ||
-             sinceDraft_.seconds() < restPerWork * draftSeconds_)
-        settled_.start();
+}
+
+/// A draft is never written in a drag, and a large one less often. The wait doesn't look at the work again.
+void Autosave::writeDraftWhenDue() {
+    // A busy worker calls this again when it ends.
+    if (!needsDraft_ || isBusy())
+        return;
+    constexpr double restPerWork = 20;
+    const double secondsToRest = restPerWork * draftSeconds_ - sinceDraft_.seconds();
+    if (secondsToRest > 0 || QGuiApplication::mouseButtons() != Qt::NoButton)
+        rested_.start(std::max(qRound(1000 * secondsToRest), settled_.interval()));
     else
         writeDraft();
 }
 
 void Autosave::writeDraft() {
+    needsDraft_ = false;
     if (!draft_)
         draft_ = std::make_shared<Draft>();
     sinceDraft_.restart();
@@ -161,6 +178,7 @@ void Autosave::writeDraft() {
 }
 
 void Autosave::removeDraft() {
+    needsDraft_ = false;
     if (draft_)
         worker_.submit([draft = std::move(draft_)](const JobContext&) { QFile::remove(draft->path()); },
                        Worker::Order::Queue);

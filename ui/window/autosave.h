@@ -59,6 +59,7 @@ private:
     Snapshot snapshot() const;
     void noteHashes();
     void update();
+    void writeDraftWhenDue();
     void writeDraft();
     void removeDraft();
     std::function<void(const Project&, const Snapshot&)> writerTo(const std::string& path) const;
@@ -68,6 +69,9 @@ private:
     std::optional<Stamp> saved_;
     std::shared_ptr<Draft> draft_;
     QTimer settled_;
+    Stopwatch sinceUpdate_;
+    bool needsDraft_ = false;
+    QTimer rested_;
     Stopwatch sinceDraft_;
     double draftSeconds_ = 0;
     bool draftFailed_ = false;
