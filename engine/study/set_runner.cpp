@@ -2,6 +2,7 @@
 
 #include "core/threads.h"
 #include "io/text.h"
+#include "model/untrained.h"
 #include "study/statistics.h"
 
 #include <algorithm>
@@ -173,15 +174,18 @@ Warnings SetRunner::finish(size_t right, size_t scored) const {
     constexpr size_t enoughToJudge = 20;
     const size_t classes = study_.head().classCount();
     if (study_.isLabelled() && classes > 0 && scored >= enoughToJudge &&
-        wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02)
+        wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02) {
+        std::string cause = fmt::format(
+            "Unless the model has yet to learn, the labels or the preprocessing are probably wrong, or {}.",
+            study_.samples.areFeatures ? "the columns are not in the model's order"
+                                       : "the images are negatives (--invert) or transposed (--transpose)");
+        if (looksUntrained(study_.network()))
+            cause = "The weights look untrained, so train the model first.";
         warnings.push_back(
             {"chance-accuracy",
-             fmt::format("Clean accuracy is {:.1f}%, near chance. The labels or the "
-                         "preprocessing are probably wrong, or {}.",
-                         100.0 * static_cast<double>(right) / static_cast<double>(scored),
-                         study_.samples.areFeatures
-                             ? "the columns are not in the model's order"
-                             : "the images are negatives (--invert) or transposed (--transpose)")});
+             fmt::format("Clean accuracy is {:.1f}%, near chance. {}",
+                         100.0 * static_cast<double>(right) / static_cast<double>(scored), cause)});
+    }
     return warnings;
 }
 

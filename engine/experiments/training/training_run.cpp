@@ -1,5 +1,6 @@
 #include "experiments/training/training_run.h"
 
+#include "experiments/training/chance_warning.h"
 #include "experiments/training/checkpoint.h"
 #include "federated/server.h"
 #include "io/text.h"
@@ -179,6 +180,8 @@ private:
                 {"baseline-diverged", "The centralised baseline diverged, so its curve ends early."});
         if (!state_.outvoted.empty())
             run.warnings.push_back(outvotedWarning());
+        if (const std::optional<Warning> warning = chanceWarning(job_, run.stages))
+            run.warnings.push_back(*warning);
         return run;
     }
 
