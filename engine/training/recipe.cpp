@@ -14,7 +14,7 @@ std::vector<Setting> listSettings(bool federated) {
             : Setting{"epochs", "Epochs", "Training passes over the samples this many times.", Integer, 5, 1,
                       1e6},
         {"batch",
-         "Batch",
+         "Batch size",
          "Each step takes this many samples; full takes all of them.",
          Integer,
          32,
@@ -45,7 +45,7 @@ std::vector<Setting> listSettings(bool federated) {
         {"reinitialize", "Start from fresh weights", "Start from random weights; frozen tensors stay.", Flag,
          0, 0, 1},
         {"adversarial-eps",
-         "PGD training ε",
+         "Adversarial ε",
          "Train on PGD's examples within this L∞ distance.",
          Real,
          0,
@@ -53,7 +53,7 @@ std::vector<Setting> listSettings(bool federated) {
          1e6,
          {},
          "off"},
-        {"adversarial-steps", "PGD steps",
+        {"adversarial-steps", "Attack steps",
          "The training attack takes this many steps, which add up to 2.5 ε.", Integer, 7, 1, 1000}};
 }
 

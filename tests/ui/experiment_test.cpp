@@ -109,7 +109,9 @@ private Q_SLOTS:
         });
         ui.trigger("Train");
         QVERIFY(ui.settle());
+        ui.click("clientsSection");
         ui.type("clients", "3");
+        ui.click("clientsSection");
         ui.type("rounds", "2");
         for (const char* button : {"startTraining", "pinRun", "startTraining"}) {
             QVERIFY(ui.settle(true));

@@ -1,5 +1,7 @@
 #include "experiments/evaluation/evaluation.h"
+#include "exports/saved_model.h"
 #include "io/files.h"
+#include "model/untrained.h"
 #include "support/suite.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
@@ -32,6 +34,19 @@ class TrainTest : public QObject {
         return ui.settle();
     }
 
+    static void unfold(Driver& ui, const QStringList& sections) {
+        for (const QString& section : sections)
+            QTest::keyClick(ui.find(section + "Section"), Qt::Key_Space);
+    }
+
+    static bool isChosen(Driver& ui, const QString& preset) {
+        return ui.find<QAbstractButton>(preset + "Preset")->isChecked();
+    }
+
+    static void choosePreset(Driver& ui, const QString& preset) {
+        QTest::keyClick(ui.find(preset + "Preset"), Qt::Key_Space);
+    }
+
     static bool train(Driver& ui, const QString& button = "startTraining") {
         ui.click(button);
         return ui.settle(true);
@@ -52,6 +67,8 @@ private Q_SLOTS:
         QCOMPARE(ui.find<QComboBox>("labels1")->currentText(), "is_top");
         const HeatMap& mix = ui.find<HeatMapView>("labelMix")->map();
         QVERIFY(mix.rows.size() == 10 && mix.columns.size() == 10);
+        QCOMPARE(setup(ui).choices().request.training, (SettingValues{{"reinitialize", 1}, {"lr", 0.05}}));
+        unfold(ui, {"clients", "faults"});
         ui.choose("partition", "Shards");
         ui.type("faulty", "20%");
         QVERIFY(ui.settle());
@@ -61,10 +78,90 @@ private Q_SLOTS:
         QCOMPARE(mix.columns, (QStringList{"not a top", "top"}));
     }
 
+    void presetsSetTheChoicesAndOtherChoicesAreCustom() {
+        Driver ui(toy_);
+        QVERIFY(show(ui));
+        QVERIFY(isChosen(ui, "even"));
+        const QRect start = ui.find("startTraining")->geometry();
+        for (const TrainingPreset& preset : trainingPresets()) {
+            choosePreset(ui, qt(preset.name));
+            QVERIFY(ui.settle());
+            QCOMPARE(setup(ui).problem(), QString());
+            QCOMPARE(setup(ui).preset(), &preset);
+            QCOMPARE(ui.find("startTraining")->geometry(), start);
+        }
+        QCOMPARE_GT(setup(ui).job()->context.recipe.attackEps, 0.0);
+        QVERIFY(!ui.find("faultsSection")->isVisible());
+
+        choosePreset(ui, "faulty");
+        QVERIFY(ui.settle());
+        QCOMPARE(setup(ui).job()->request.strategy, "median");
+        QCOMPARE(ui.find("faultsSection")->accessibleDescription(), "20% reverse their updates");
+        QVERIFY(!ui.find("faulty")->isVisible());
+        unfold(ui, {"faults"});
+        ui.type("faulty", "30%");
+        QVERIFY(isChosen(ui, "custom"));
+        ui.type("faulty", "0.2");
+        QVERIFY(isChosen(ui, "faulty"));
+
+        // The recipe follows a change of approach until the user sets one.
+        choosePreset(ui, "even");
+        unfold(ui, {"learning"});
+        ui.choose("trainingMode", "In one place");
+        QVERIFY(isChosen(ui, "central"));
+        QVERIFY(ui.settle());
+        ui.type("batch", "7");
+        ui.choose("trainingMode", "Federated");
+        QCOMPARE(setup(ui).choices().request.training.at("batch"), 7.0);
+    }
+
+    void theRecipeSuitsTheModelAndTheData() {
+        // The open images are few, and those that it trains on turn out to be many.
+        Driver ui(
+            {.model = "sample:fashion", .data = {scratch_.write("one.png", randomImage(28, 28, 1, 1))}});
+        QVERIFY(show(ui));
+        QCOMPARE(setup(ui).choices().request.training.at("batch"), 4.0);
+        ui.trigger("Fashion-MNIST sample", "trainingDataMenu");
+        QVERIFY(ui.settle());
+        QCOMPARE(setup(ui).job()->context.recipe.batch, 32U);
+        QCOMPARE(setup(ui).job()->request, setup(ui).choices().request);
+        QVERIFY(isChosen(ui, "even"));
+
+        unfold(ui, {"learning"});
+        QTest::keyClick(ui.find("reinitialize"), Qt::Key_Space);
+        QVERIFY(ui.settle());
+        QCOMPARE(setup(ui).job()->context.recipe.rate, 1e-4);
+        QVERIFY(!looksUntrained(setup(ui).start()->network()));
+    }
+
+    void anUntrainedModelLearnsAndIsNotBlamedOnItsLabels() {
+        const TrainingJob fresh(
+            toyTrainingData(scratch_),
+            {.training = {{"reinitialize", 1}}, .federated = true, .federation = {{"rounds", 0}}});
+        saveTrained(fresh, runTraining(fresh).weights, scratch_.path("fresh.onnx"));
+        Driver ui({.model = scratch_.path("fresh.onnx"), .data = toy_.data});
+        QVERIFY(ui.waitForMessage("The weights look untrained"));
+        QVERIFY(show(ui));
+        const QRect stop = ui.find("stopTraining")->geometry();
+        QVERIFY(!ui.find("stopTraining")->isVisible());
+        QVERIFY(train(ui));
+        QCOMPARE(ui.find("stopTraining")->geometry(), stop);
+        for (const HeadResult& head : training(ui).run().stages.back().heads)
+            QCOMPARE_GT(head.value("accuracy"), 0.75);
+        QVERIFY(!hasWarning(training(ui).run().warnings, "training-at-chance"));
+
+        ui.type("rounds", "1");
+        QVERIFY(train(ui));
+        QVERIFY(ui.waitForMessage("A typical client took only 10 steps"));
+    }
+
     void aRunIsPlottedPinnedUsedAndSaved() {
         Driver ui(toy_);
         QVERIFY(show(ui));
+        unfold(ui, {"clients", "learning"});
         ui.choose("partition", "By a column");
+        ui.choose("optimizer", "SGD");
+        ui.type("epochs", "1");
         ui.type("lr", "0,2");
         ui.type("batch", "4");
         ui.type("rounds", "8");
@@ -85,7 +182,9 @@ private Q_SLOTS:
         QCOMPARE(ui.find<HeatMapView>("headMap1")->map().at({2, 2}).text, "10");
 
         ui.click("pinRun");
+        unfold(ui, {"learning", "server"});
         ui.choose("strategy", "FedAvgM");
+        QVERIFY(ui.settle());
         ui.type("momentum", "0.5");
         QVERIFY(train(ui));
         VERIFY_CONTAINS(plot(ui, 0).series.back().name, "Pin 1: FedAvg,");
@@ -125,7 +224,14 @@ private Q_SLOTS:
         ui.window.document().open(toy_);
         QVERIFY(ui.settle() && show(ui));
 
+        // The curves wait while the run is watched, and go on in a pause.
+        LiveJob& curve = ui.window.work().live<CurveKind>();
+        curve.restart();
+        const size_t before = training(ui).run().stages.size();
+        QVERIFY(QTest::qWaitFor([&] { return training(ui).run().stages.size() > before + 3; }, 60000));
+        QCOMPARE(curve.done(), 0.0);
         ui.click("pauseTraining");
+        QVERIFY(QTest::qWaitFor([&] { return curve.state() == LiveJob::State::Done; }, 60000));
         QTest::qWait(200);
         const size_t paused = training(ui).run().stages.size();
         QTest::qWait(300);
@@ -149,6 +255,7 @@ private Q_SLOTS:
     void problemsAreShownAndCanBeMended() {
         Driver ui(toy_);
         QVERIFY(show(ui));
+        unfold(ui, {"heads", "learning"});
         ui.choose("labels0", "client");
         QVERIFY(ui.settle() && !ui.find("startTraining")->isEnabled());
         VERIFY_CONTAINS(setup(ui).problem(), "don't fit the head \"bright\"");
@@ -160,6 +267,7 @@ private Q_SLOTS:
         ui.choose("trainingMode", "In one place");
         ui.trigger("None", "testDataMenu");
         QVERIFY(ui.waitForMessage("no test data") && !ui.find("rounds")->isVisible());
+        ui.choose("optimizer", "SGD");
         ui.type("weight-decay", "1000");
         ui.type("lr", "1e6");
         QVERIFY(train(ui) && ui.waitForMessage("diverged in epoch"));

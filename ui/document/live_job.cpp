@@ -33,6 +33,13 @@ void LiveJob::setWatched(bool watched) {
         refresh();
 }
 
+void LiveJob::setHeld(bool held) {
+    seconds_ = secondsTaken();
+    running_.restart();
+    held_ = held;
+    worker_.setHeld(held);
+}
+
 void LiveJob::start(Worker::Job job) {
     state_ = State::Running;
     running_.restart();

@@ -28,7 +28,9 @@ public:
     /// Says why there is nothing to show yet, if that is known.
     QString note() const;
     /// Returns the time that went into the work that is running or shown.
-    double secondsTaken() const { return seconds_ + (state_ == State::Running ? running_.seconds() : 0); }
+    double secondsTaken() const {
+        return seconds_ + (state_ == State::Running && !held_ ? running_.seconds() : 0);
+    }
 
     /// Makes work that would take much longer pause after about this time, with the samples that it has done.
     void setSampleSeconds(double seconds) { sampleSeconds_ = seconds; }
@@ -41,6 +43,8 @@ public:
 
     void stop() { worker_.stop(); }
     virtual void restart() = 0;
+    /// A job that is held leaves the cores to others, and its clock stands still.
+    void setHeld(bool held);
 
     /// A job that nobody is looking at finishes, but doesn't start again.
     void setWatched(bool watched);
@@ -75,6 +79,7 @@ private:
     double seconds_ = 0; ///< This doesn't count the time since `running_` was last restarted.
     double sampleSeconds_ = INFINITY;
     bool wantsAll_ = false;
+    bool held_ = false;
     State state_ = State::Empty;
     QString failure_;
     bool watched_;

@@ -31,6 +31,7 @@ LiveTraining::LiveTraining(Document& document, TrainingSetup& setup, Pins& pins)
         Q_EMIT changed();
     });
     connect(this, &LiveJob::ended, &setup, &TrainingSetup::prepare);
+    connect(&document, &Document::loadingChanged, this, [this] { isHandingOver_ = false; });
     connect(&saver_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
             Q_EMIT handOverFailed(message);
@@ -254,7 +255,10 @@ void LiveTraining::handOver() {
     setup_.passOver(request);
     saver_.submit([this, request, job = job_, weights = run_.weights](const JobContext& context) {
         saveTrained(*job, weights, request.model);
-        context.deliver([this, request] { document_.open(request); });
+        context.deliver([this, request] {
+            document_.open(request);
+            isHandingOver_ = true;
+        });
     });
 }
 

@@ -43,6 +43,8 @@ public:
 
     /// Opens the weights of the last finished round in the document, with the test data.
     void handOver();
+    /// Whether the document is opening the model of `handOver`.
+    bool isHandingOver() const { return isHandingOver_; }
 
     double done() const override { return run_.done; }
     QString progressText() const override;
@@ -65,6 +67,7 @@ private:
     std::shared_ptr<const TrainingJob> job_;
     TrainingRun run_;
     bool isPinned_ = false;
+    bool isHandingOver_ = false;
     std::optional<bool> waitingToResume_; ///< Start or Resume came while the setup was being checked.
     std::optional<Experiment> restoring_; ///< A stored run whose job is being made.
     std::shared_ptr<std::atomic<bool>> paused_ = std::make_shared<std::atomic<bool>>(false);

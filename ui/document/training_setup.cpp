@@ -61,6 +61,7 @@ TrainingSetup::TrainingSetup(Document& document) : document_(document) {
 void TrainingSetup::startFrom(std::shared_ptr<const Study> study) {
     passOver(document_.study()->request);
     start_ = std::move(study);
+    suited_ = TrainingStart::of(*start_);
     ready_ = {};
     prepare();
 }
@@ -81,21 +82,32 @@ void TrainingSetup::follow(bool sameFiles) {
     const StudyRequest& now = opened->request;
     const std::shared_ptr<const Study> before = std::exchange(start_, opened);
     TrainingRequest& request = choices_.request;
-    if (!before || before->request.model != now.model) {
+    const bool wasSuggested = hasSuggestedRecipe(request, suited_);
+    const TrainingStart earlier = std::exchange(suited_, TrainingStart::of(*opened));
+    if (before && before->request.data == now.data)
+        suited_.samples = earlier.samples;
+    const bool isOtherModel = !before || before->request.model != now.model;
+    // The user's own recipe stays while they compare models that are alike.
+    const bool startsOver =
+        !before || earlier.isSample != suited_.isSample || earlier.isUntrained != suited_.isUntrained;
+    if (isOtherModel) {
         request.heads.clear();
         request.frozen.clear();
         choices_.labelColumns.clear();
-        // The samples are trained already, so they would have little to show.
-        if (!before || isSampleName(before->request.model) != isSampleName(now.model))
-            request.training =
-                isSampleName(now.model) ? SettingValues{{"reinitialize", 1}, {"lr", 0.05}} : SettingValues();
     }
+    // The samples are trained already, so they would have little to show.
+    if (startsOver)
+        request.training = suited_.isSample ? SettingValues{{"reinitialize", 1}} : SettingValues();
+    if (startsOver || wasSuggested)
+        suggestRecipe(request, suited_);
     if (before && before->request.data != now.data)
         choices_ = {request};
     if (const uint64_t seed = document_.view().comparison.seed; seed != viewSeed_) {
         viewSeed_ = seed;
         request.seed = seed;
     }
+    if (!sameFiles)
+        choicesAreStored_ = document_.stored() != nullptr;
     if (!sameFiles && document_.stored() != nullptr)
         choices_ = document_.stored()->training;
     ready_ = {};
@@ -109,6 +121,26 @@ void TrainingSetup::change(const std::function<void(TrainingChoices&)>& edit) {
         choices_.labelColumns.clear();
     if (choices_ != before)
         prepare();
+}
+
+void TrainingSetup::changeApproach(const std::function<void(TrainingRequest&)>& edit) {
+    change([&](TrainingChoices& choices) {
+        const bool wasSuggested = hasSuggestedRecipe(choices.request, suited_);
+        edit(choices.request);
+        if (wasSuggested)
+            suggestRecipe(choices.request, suited_);
+    });
+}
+
+void TrainingSetup::choose(const TrainingPreset& preset) {
+    change([&](TrainingChoices& choices) { choices.request = preset.appliedTo(choices.request, suited_); });
+}
+
+const TrainingPreset* TrainingSetup::preset() const {
+    for (const TrainingPreset& each : trainingPresets())
+        if (each.matches(choices_.request, suited_))
+            return &each;
+    return nullptr;
 }
 
 void TrainingSetup::restore(const TrainingChoices& choices) {
@@ -128,19 +160,35 @@ void TrainingSetup::setWatched(bool watched) {
 
 void TrainingSetup::prepare() {
     stale_ = !watched_ || !start_;
-    if (stale_)
+    if (stale_) {
         worker_.discard();
-    else
-        worker_.submit(
-            [this, start = start_, choices = choices_, before = ready_](const JobContext& context) {
-                context.deliver(
-                    [this, ready = makeReady(*start, choices, before, context.control)] { ready_ = ready; });
+    } else {
+        std::optional<TrainingStart> refitFor;
+        if (!choicesAreStored_ && hasSuggestedRecipe(choices_.request, suited_))
+            refitFor = suited_;
+        worker_.submit([this, refitFor, start = start_, choices = choices_,
+                        before = ready_](const JobContext& context) {
+            context.deliver([this, ready = makeReady(*start, choices, refitFor, before, context.control)] {
+                adopt(ready);
             });
+        });
+    }
     Q_EMIT changed();
 }
 
+void TrainingSetup::adopt(Ready ready) {
+    ready_ = std::move(ready);
+    if (!ready_.data)
+        return;
+    choicesAreStored_ = false;
+    suited_.samples = ready_.data->training.samples.size();
+    if (ready_.refitted)
+        choices_.request = *ready_.refitted;
+}
+
 TrainingSetup::Ready TrainingSetup::makeReady(const Study& start, const TrainingChoices& choices,
-                                              const Ready& before, const Control& control) {
+                                              std::optional<TrainingStart> refitFor, const Ready& before,
+                                              const Control& control) {
     Ready ready{sourcesOf(start, choices)};
     try {
         ready.data = before.data && before.sources == ready.sources
@@ -148,7 +196,12 @@ TrainingSetup::Ready TrainingSetup::makeReady(const Study& start, const Training
                          : loadTrainingData(openStudy(ready.sources.training, control, &start),
                                             ready.sources.test, control);
         ready.opened = {ready.data, &ready.data->study};
-        ready.job = std::make_shared<const TrainingJob>(ready.data, choices.request);
+        if (refitFor) {
+            refitFor->samples = ready.data->training.samples.size();
+            if (!hasSuggestedRecipe(choices.request, *refitFor))
+                suggestRecipe(ready.refitted.emplace(choices.request), *refitFor);
+        }
+        ready.job = std::make_shared<const TrainingJob>(ready.data, ready.refitted.value_or(choices.request));
         ready.storedStage = Checkpoints(*ready.job, {.enabled = true}).storedStage();
     } catch (const InputError& error) {
         ready.problem = qt(error.what());

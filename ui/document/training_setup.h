@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/document.h"
-#include "experiments/training/training_job.h"
+#include "experiments/training/presets.h"
 
 namespace jostle {
 
@@ -13,6 +13,11 @@ public:
 
     const TrainingChoices& choices() const { return choices_; }
     void change(const std::function<void(TrainingChoices&)>& edit);
+    /// Makes a change that calls for another recipe, which follows unless the user has set their own.
+    void changeApproach(const std::function<void(TrainingRequest&)>& edit);
+    void choose(const TrainingPreset& preset);
+    /// Returns the preset that the choices match, or null.
+    const TrainingPreset* preset() const;
     /// Unlike a change, it resets nothing.
     void restore(const TrainingChoices& choices);
     /// Nothing is loaded until somebody looks.
@@ -49,17 +54,24 @@ private:
         std::shared_ptr<const TrainingJob> job;
         size_t storedStage = 0;
         QString problem;
+        /// This has the request with another recipe, if the data turned out to be of another size.
+        std::optional<TrainingRequest> refitted;
     };
 
-    static Ready makeReady(const Study& start, const TrainingChoices& choices, const Ready& before,
+    /// `refitFor` is empty if the recipe must stay as it is.
+    static Ready makeReady(const Study& start, const TrainingChoices& choices,
+                           std::optional<TrainingStart> refitFor, const Ready& before,
                            const Control& control);
     void follow(bool sameFiles);
+    void adopt(Ready ready);
 
     Document& document_;
     std::shared_ptr<const Study> start_;
     std::map<std::string, std::vector<std::string>> handedOver_; ///< With the data that each is open on.
     uint64_t viewSeed_ = 0;
     TrainingChoices choices_;
+    TrainingStart suited_;          ///< The recipe is suggested for this.
+    bool choicesAreStored_ = false; ///< They are a file's, and its data has yet to be read.
     Ready ready_;
     bool watched_ = false;
     bool stale_ = false;

@@ -61,7 +61,10 @@ bool Worker::shouldStop(uint64_t serial) const {
     using namespace std::chrono_literals;
     if (serial >= oldestRunning_)
         paused_.wait(true);
-    while (priority_ == Priority::Background && foregroundJobs > 0 && serial >= oldestRunning_)
+    const auto mustWait = [this] {
+        return held_ || (priority_ == Priority::Background && foregroundJobs > 0);
+    };
+    while (mustWait() && serial >= oldestRunning_)
         std::this_thread::sleep_for(2ms);
     return serial < oldestRunning_;
 }

@@ -51,6 +51,9 @@ public:
 
     /// Holds the running job at its next checkpoint, until it is resumed, stopped or replaced.
     void setPaused(bool paused);
+    /// Is like a pause, but applies to later jobs too.
+    void setHeld(bool held) { held_ = held; }
+
     bool isBusy() const { return ended_ < submitted_; }
 
 Q_SIGNALS:
@@ -83,6 +86,7 @@ private:
     std::atomic<uint64_t> oldestRunning_ = 0;
     std::atomic<uint64_t> oldestShown_ = 0;
     std::atomic<bool> paused_ = false;
+    std::atomic<bool> held_ = false;
 
     std::mutex mutex_;
     std::condition_variable wake_;

@@ -30,10 +30,18 @@ HeadTable::HeadTable(TrainingSetup& setup) : QTableWidget(0, HeadMetrics + 1), s
     setShowGrid(false);
     setWordWrap(false);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    followFont(this, [this] { fitToFont(); });
+    connect(&setup, &TrainingSetup::changed, this, &HeadTable::refresh);
+}
+
+void HeadTable::fitToFont() {
+    const int line = fontMetrics().height();
     const double widths[] = {8, 6.4, 8.6, 7.6, 4.4};
     for (int column = 0; column < HeadMetrics; ++column)
-        setColumnWidth(column, qRound(widths[column] * fontMetrics().height()));
-    connect(&setup, &TrainingSetup::changed, this, &HeadTable::refresh);
+        setColumnWidth(column, qRound(widths[column] * line));
+    verticalHeader()->setDefaultSectionSize(2 * line);
+    horizontalHeader()->setFixedHeight(qRound(1.6 * line));
+    setFixedHeight(horizontalHeader()->height() + std::min(rowCount(), 4) * 2 * line + 2 * frameWidth());
 }
 
 void HeadTable::edit(const std::string& head, const std::function<void(HeadChoice&)>& change) {
@@ -53,8 +61,7 @@ void HeadTable::refresh() {
         setRowCount(static_cast<int>(heads.size()));
         for (int row = 0; row < rowCount(); ++row)
             addRow(row, heads[static_cast<size_t>(row)]);
-        setFixedHeight(horizontalHeader()->sizeHint().height() + std::min(rowCount(), 4) * rowHeight(0) +
-                       2 * frameWidth());
+        fitToFont();
     }
     for (int row = 0; row < rowCount(); ++row)
         refreshRow(row, heads[static_cast<size_t>(row)]);

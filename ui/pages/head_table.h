@@ -14,6 +14,7 @@ public:
 
 private:
     void refresh();
+    void fitToFont();
     void addRow(int row, const Head& head);
     void refreshRow(int row, const Head& head);
     QWidget* makeMetricsButton(int row, const Head& head);

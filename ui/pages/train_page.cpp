@@ -3,10 +3,13 @@
 #include "exports/exporter.h"
 #include "pages/head_curves.h"
 #include "pages/head_table.h"
+#include "pages/preset_list.h"
 #include "pages/training_form.h"
-#include "widgets/messages.h"
+#include "pages/training_summaries.h"
 #include "widgets/controls.h"
+#include "widgets/folding_section.h"
 #include "widgets/heat_map_view.h"
+#include "widgets/messages.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
@@ -18,12 +21,13 @@ namespace {
 
 const QString trainingTopic = "training";
 
-QPushButton* makeTrainButton(const QString& objectName, const QString& text, const QString& tip) {
-    auto* button = new QPushButton(text);
-    nameControl(button, objectName, tip);
-    button->setToolTip(tip);
-    button->setEnabled(false);
-    return button;
+/// A button that doesn't apply is hidden but keeps its place, so that its neighbours never move.
+void placeRunButton(QGridLayout* grid, QPushButton* button, int column) {
+    QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    policy.setRetainSizeWhenHidden(true);
+    button->setSizePolicy(policy);
+    grid->addWidget(button, 0, column);
+    grid->setColumnStretch(column, 1);
 }
 
 } // namespace
@@ -31,15 +35,16 @@ QPushButton* makeTrainButton(const QString& objectName, const QString& text, con
 TrainPage::TrainPage(const Context& context)
     : Page(context), setup_(work_.trainingSetup), training_(work_.training) {
     auto* results = new QVBoxLayout;
-    results->addWidget(new HeadTable(setup_));
-    results->addWidget(new HeadCurves(training_), 10);
-    results->addWidget(makeLabelMix(), 9);
+    results->addWidget(makeHeads());
+    results->addWidget(new HeadCurves(training_), 3);
+    results->addWidget(makeLabelMix(), 2);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(0, 0, 0, 0);
     row->addLayout(makeSettings());
     row->addLayout(results, 1);
     addTools();
     connect(&training_, &LiveJob::ended, this, &TrainPage::reportEnd);
+    connect(&training_, &LiveJob::changed, this, &TrainPage::holdOtherJobs);
     connect(&training_, &LiveTraining::handOverFailed, this, [this](const QString& message) {
         context_.messages.post(trainingTopic, {Notice::Level::Error, message});
     });
@@ -53,6 +58,13 @@ void TrainPage::hideEvent(QHideEvent*) {
     setup_.setWatched(false);
 }
 
+/// The curves of the other pages would take cores from the run that the user is watching.
+void TrainPage::holdOtherJobs() {
+    const bool isTraining = training_.state() == LiveJob::State::Running && !training_.isPaused();
+    for (LiveJob* job : work_.jobs())
+        job->setHeld(job != &training_ && isTraining && setup_.isWatched());
+}
+
 QLayout* TrainPage::makeSettings() {
     auto* scroll = new QScrollArea;
     scroll->setWidget(new TrainingForm(setup_));
@@ -60,21 +72,29 @@ QLayout* TrainPage::makeSettings() {
     scroll->setFrameShape(QFrame::NoFrame);
     scroll->setFocusPolicy(Qt::NoFocus);
     scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    scroll->setFixedWidth(fontMetrics().horizontalAdvance("Server momentum Fashion-MNIST") +
-                          4 * fontMetrics().height());
+    followFont(scroll, [scroll] { scroll->setFixedWidth(19 * scroll->fontMetrics().height()); });
+    auto* presets = new PresetList(setup_);
+    presets->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     auto* column = new QVBoxLayout;
+    column->addWidget(presets);
     column->addLayout(makeRunButtons());
     column->addWidget(scroll, 1);
     return column;
 }
 
 QLayout* TrainPage::makeRunButtons() {
-    QPushButton* start = makeTrainButton("startTraining", "S&tart", "Train from the beginning");
-    QPushButton* pause = makeTrainButton("pauseTraining", "P&ause", "Hold the run where it is");
-    QPushButton* stop = makeTrainButton("stopTraining", "Stop", "End the run, and keep its finished rounds");
-    QPushButton* resume = makeTrainButton("resumeTraining", "Resume",
-                                          "Go on from the pause, or from the checkpoint of these settings");
-    start->setFont(boldFont(start->font()));
+    QPushButton* start = makePrimaryButton("startTraining", "S&tart", "Train from the beginning", "play");
+    QPushButton* pause = makeButton("pauseTraining", "P&ause", "Hold the run where it is", "pause");
+    QPushButton* resume = makeButton(
+        "resumeTraining", "Resume", "Go on from the pause, or from the checkpoint of these settings", "play");
+    QPushButton* stop =
+        makeButton("stopTraining", "Stop", "End the run, and keep its finished rounds", "stop");
+    auto* grid = new QGridLayout;
+    grid->setSpacing(4);
+    placeRunButton(grid, start, 0);
+    placeRunButton(grid, pause, 1);
+    placeRunButton(grid, resume, 1);
+    placeRunButton(grid, stop, 2);
     const auto begin = [this](bool resumed) {
         context_.messages.dismiss(trainingTopic);
         training_.begin(resumed);
@@ -88,20 +108,35 @@ QLayout* TrainPage::makeRunButtons() {
         else
             begin(true);
     });
-    connect(&training_, &LiveJob::changed, this, [=, this] {
+    const auto refresh = [=, this] {
         const bool running = training_.state() == LiveJob::State::Running;
-        start->setEnabled(!running && (setup_.job() || setup_.isBusy()));
-        pause->setEnabled(running && !training_.isPaused());
-        stop->setEnabled(running);
-        resume->setEnabled(training_.isPaused() || training_.canResume());
-    });
-    auto* row = new QHBoxLayout;
-    row->setSpacing(2);
-    for (QPushButton* button : {start, pause, stop, resume}) {
-        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        row->addWidget(button);
-    }
-    return row;
+        const std::pair<QPushButton*, bool> buttons[] = {
+            {pause, running && !training_.isPaused()},
+            {resume, training_.isPaused() || training_.canResume()},
+            {start, !running && (setup_.job() || setup_.isBusy())},
+            {stop, running}};
+        const bool losesFocus = std::ranges::any_of(
+            buttons, [](const auto& entry) { return entry.first->hasFocus() && !entry.second; });
+        for (const auto& [button, applies] : buttons) {
+            button->setEnabled(applies);
+            button->setVisible(applies || button == start);
+        }
+        // The keyboard stays in this row when its button goes away.
+        const auto* const heir =
+            std::ranges::find_if(buttons, [](const auto& entry) { return entry.second; });
+        if (losesFocus && heir != std::end(buttons))
+            heir->first->setFocus();
+    };
+    connect(&training_, &LiveJob::changed, this, refresh);
+    refresh();
+    return grid;
+}
+
+QWidget* TrainPage::makeHeads() {
+    auto* section = new FoldingSection("headsSection", "Labels, losses and metrics", new HeadTable(setup_));
+    connect(&setup_, &TrainingSetup::changed, section,
+            [this, section] { section->setSummary(setup_.job() ? headsSummary(*setup_.job()) : QString()); });
+    return section;
 }
 
 QWidget* TrainPage::makeLabelMix() {
@@ -137,8 +172,10 @@ QWidget* TrainPage::makeLabelMix() {
 void TrainPage::addTools() {
     QToolButton* clear = makeTool("unpinRuns", "Unpin", "Remove the pinned runs");
     QToolButton* pin = makeTool("pinRun", "Pin", "Keep this run's curves, to compare it with the next");
-    QPushButton* use = makeTrainButton("useModel", "&Use this model", "Attack and perturb the trained model");
-    QPushButton* save = makeTrainButton("saveTrained", "Save &model…", "Save the trained model as ONNX");
+    QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
+    QPushButton* save = makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX");
+    use->setEnabled(false);
+    save->setEnabled(false);
     connect(clear, &QToolButton::clicked, &training_, &LiveTraining::clearPins);
     connect(pin, &QToolButton::clicked, &training_, &LiveTraining::pin);
     connect(use, &QPushButton::clicked, this, [this] {

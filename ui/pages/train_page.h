@@ -22,9 +22,11 @@ protected:
 private:
     QLayout* makeSettings();
     QLayout* makeRunButtons();
+    QWidget* makeHeads();
     QWidget* makeLabelMix();
     void addTools();
     void reportEnd();
+    void holdOtherJobs();
 
     TrainingSetup& setup_;
     LiveTraining& training_;

@@ -2,10 +2,11 @@
 
 #include "exports/file_dialogs.h"
 #include "figures/theme.h"
-#include "io/files.h"
 #include "io/text.h"
 
+#include "pages/training_summaries.h"
 #include "widgets/controls.h"
+#include "widgets/folding_section.h"
 #include "widgets/number_box.h"
 #include "widgets/settings_form.h"
 
@@ -19,46 +20,77 @@
 namespace jostle {
 namespace {
 
-QString nameOfData(const std::string& path) {
-    if (path.empty())
-        return "None";
-    return isSampleName(path) ? "Fashion-MNIST" : qt(fileName(path));
+const QString longestLabel = "Server momentum";
+
+/// The form has room for plainer words than the command line's.
+Setting withPlainChoices(Setting setting) {
+    static const std::map<std::string, std::string> words = {{"sgd", "SGD"},
+                                                             {"adam", "Adam"},
+                                                             {"constant", "Constant"},
+                                                             {"cosine", "Cosine decay"},
+                                                             {"flip", "Flipped labels"},
+                                                             {"negate", "Reversed update"},
+                                                             {"noise", "Noisy update"}};
+    for (std::string& choice : setting.choices)
+        if (words.contains(choice))
+            choice = words.at(choice);
+    return setting;
 }
 
 } // namespace
 
-TrainingForm::TrainingForm(TrainingSetup& setup)
-    : setup_(setup), form_(new QFormLayout(this)),
-      labelWidth_(fontMetrics().horizontalAdvance("Server momentum")) {
-    form_->setContentsMargins(2, 2, 6, 2);
-    form_->setVerticalSpacing(4);
-    const auto training = &TrainingRequest::training;
+TrainingForm::TrainingForm(TrainingSetup& setup) : setup_(setup) {
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(0);
     const auto federation = &TrainingRequest::federation;
-    addData();
-    addHeading("Federation", true);
-    addPartition();
-    addSettings(federation, {"clients"},
-                [this] { return request().federated && !request().partition.isGiven(); });
+    column->addWidget(startForm());
     addSettings(federation, {"rounds"}, federated_);
-    addStrategy();
-    addSettings(federation, {"baseline"}, federated_);
-    addHeading("Training", false);
-    addSettings(training, {"reinitialize", "epochs", "batch", "optimizer", "lr"});
-    addSettings(training, {"momentum"}, [this] {
-        return !request().training.contains("optimizer") || request().training.at("optimizer") == 0;
-    });
-    addSettings(training, {"weight-decay", "schedule", "adversarial-eps"});
-    addSettings(training, {"adversarial-steps"}, [this] {
-        return request().training.contains("adversarial-eps") && request().training.at("adversarial-eps") > 0;
-    });
-    addFrozen();
-    addHeading("Who takes part", true);
-    addSettings(federation, {"fraction", "drop-out"}, federated_);
+    addSettings(&TrainingRequest::training, {"epochs"}, std::not_fn(federated_));
+
+    startSection("data", "Data", [this] { return dataSummary(setup_.sources()); });
+    addData();
+
+    startSection("clients", "Clients", [this] { return clientsSummary(request()); });
+    addMode();
+    addPartition();
     addSettings(federation, {"min-samples"}, [this] {
         return request().federated && request().partition.kind == Partition::Kind::Dirichlet;
     });
-    addHeading("Faults and defences", true);
-    addSettings(federation, {"faulty", "fault", "fault-scale", "clip", "update-noise"}, federated_);
+    addSettings(federation, {"clients"},
+                [this] { return request().federated && !request().partition.isGiven(); });
+    addSettings(federation, {"fraction", "drop-out", "baseline"}, federated_);
+
+    QWidget* faults =
+        startSection("faults", "Faults and defences", [this] { return faultsSummary(request()); });
+    addSettings(federation, {"faulty", "fault"});
+    addSettings(federation, {"fault-scale"},
+                [this] { return Federation(request().federation, 0).fault != Federation::Fault::Flip; });
+    addSettings(federation, {"clip", "update-noise"});
+
+    QWidget* server = startSection("server", "The server's rule",
+                                   [this] { return qt(strategyNamed(request().strategy).title); });
+    addStrategy();
+    whenChanged([=, this] {
+        faults->setVisible(request().federated);
+        server->setVisible(request().federated);
+    });
+
+    startSection("learning", "Learning", [this] { return learningSummary(request()); });
+    addLearning();
+    column->addStretch();
+}
+
+void TrainingForm::addLearning() {
+    const auto training = &TrainingRequest::training;
+    const auto recipe = [this] { return Recipe(request().training, request().federated); };
+    addSettings(training, {"reinitialize"});
+    addSettings(training, {"epochs"}, federated_);
+    addSettings(training, {"batch", "optimizer", "lr"});
+    addSettings(training, {"momentum"}, [recipe] { return !recipe().adam; });
+    addSettings(training, {"weight-decay", "schedule", "adversarial-eps"});
+    addSettings(training, {"adversarial-steps"}, [recipe] { return recipe().attackEps > 0; });
+    addFrozen();
 }
 
 void TrainingForm::edit(const std::function<void(TrainingRequest&)>& change) {
@@ -70,11 +102,20 @@ void TrainingForm::whenChanged(const std::function<void()>& refresh) {
     refresh();
 }
 
-void TrainingForm::addHeading(const QString& text, bool federatedOnly) {
-    QLabel* heading = makeLabel(true);
-    heading->setText(text);
-    heading->setContentsMargins(0, 6, 0, 0);
-    addRow({}, heading, federatedOnly ? federated_ : nullptr);
+QWidget* TrainingForm::startForm() {
+    auto* rows = new QWidget;
+    form_ = new QFormLayout(rows);
+    form_->setContentsMargins(4, 2, 6, 8);
+    form_->setVerticalSpacing(4);
+    return rows;
+}
+
+FoldingSection* TrainingForm::startSection(const QString& name, const QString& title,
+                                           const std::function<QString()>& summary) {
+    auto* section = new FoldingSection(name + "Section", title, startForm());
+    layout()->addWidget(section);
+    whenChanged([section, summary] { section->setSummary(summary()); });
+    return section;
 }
 
 void TrainingForm::addRow(const QString& title, QWidget* control, const std::function<bool()>& shown) {
@@ -82,14 +123,14 @@ void TrainingForm::addRow(const QString& title, QWidget* control, const std::fun
         form_->addRow(control);
     } else {
         QLabel* label = labelFor(control, title);
-        label->setFixedWidth(labelWidth_);
+        alignLabel(label, longestLabel);
         control->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         if (qobject_cast<QComboBox*>(control) != nullptr)
             ignoreIdleWheel(control);
         form_->addRow(label, control);
     }
     if (shown)
-        whenChanged([=, this] { form_->setRowVisible(control, shown()); });
+        whenChanged([=, rows = form_] { rows->setRowVisible(control, shown()); });
 }
 
 void TrainingForm::addSettings(Values values, const std::vector<std::string>& names,
@@ -101,11 +142,15 @@ void TrainingForm::addSettings(Values values, const std::vector<std::string>& na
             values == &TrainingRequest::training ? trainingSettings(federated) : federationSettings();
         lists[federated ? 1 : 0] = &lists_.emplace_back();
         for (const std::string& name : names)
-            lists_.back().push_back(*std::ranges::find(all, name, &Setting::name));
+            lists_.back().push_back(withPlainChoices(*std::ranges::find(all, name, &Setting::name)));
     }
     auto* form = new SettingsForm;
-    form->fitInto(labelWidth_, form_->verticalSpacing());
+    form->fitInto(longestLabel, form_->verticalSpacing());
     connect(form, &SettingsForm::edited, this, [this, values](const std::string& name, double value) {
+        if (name == "reinitialize") {
+            setup_.changeApproach([&](TrainingRequest& each) { each.training[name] = value; });
+            return;
+        }
         edit([&](TrainingRequest& each) {
             SettingValues& chosen = each.*values;
             // One optimiser's rate and momentum are wrong for the other.
@@ -135,8 +180,11 @@ void TrainingForm::addData() {
     addRow({}, start);
     addDataButton("trainingData", "Training data", false);
     addDataButton("testData", "Test data", true);
+}
+
+void TrainingForm::addMode() {
     QComboBox* mode = makeCombo("trainingMode", "How to train", [this](const QString& name) {
-        edit([&](TrainingRequest& each) {
+        setup_.changeApproach([&](TrainingRequest& each) {
             if (std::exchange(each.federated, name == "federated") != each.federated)
                 each.training.erase("epochs");
         });
@@ -176,7 +224,9 @@ void TrainingForm::addDataButton(const QString& name, const QString& title, bool
         const std::string trainingPath = training.empty() ? "" : training.front();
         const std::string path = forTest ? setup_.sources().test : trainingPath;
         button->setText(
-            fontMetrics().elidedText(nameOfData(path), Qt::ElideMiddle, labelWidth_).replace('&', "&&"));
+            fontMetrics()
+                .elidedText(nameOfData(path), Qt::ElideMiddle, fontMetrics().horizontalAdvance(longestLabel))
+                .replace('&', "&&"));
         button->setToolTip("<p>" + qt(path).toHtmlEscaped());
     });
     addRow(title, button);
@@ -192,8 +242,8 @@ void TrainingForm::addPartition() {
                     each.federation.erase("clients");
             });
         });
-    for (const char* title : {"Evenly (IID)", "Dirichlet", "Shards", "By a column", "A folder each"})
-        kind->addItem(title, QString::number(kind->count()));
+    for (const Kind each : {Kind::Iid, Kind::Dirichlet, Kind::Shards, Kind::Column, Kind::Folders})
+        kind->addItem(titleOfSplit(each), QString::number(static_cast<int>(each)));
     addRow("Split", kind, federated_);
     const auto when = [this](Kind wanted) {
         return [this, wanted] { return request().federated && request().partition.kind == wanted; };
@@ -204,7 +254,7 @@ void TrainingForm::addPartition() {
     alpha->setToolTip("The smaller it is, the fewer classes each client sees.");
     connect(alpha, &NumberBox::valueChanged, this,
             [this](double value) { edit([&](TrainingRequest& each) { each.partition.alpha = value; }); });
-    addRow("α", alpha, when(Kind::Dirichlet));
+    addRow("Evenness α", alpha, when(Kind::Dirichlet));
 
     auto* shards = new NumberBox({.kind = Setting::Kind::Integer, .minimum = 1, .maximum = 1e6});
     nameControl(shards, "shards", "Shards for each client");
@@ -243,20 +293,24 @@ void TrainingForm::addStrategy() {
         strategy->addItem(qt(each.title), qt(each.name));
         strategy->setItemData(strategy->count() - 1, qt(each.help), Qt::ToolTipRole);
     }
-    addRow("Strategy", strategy, federated_);
+    addRow("Strategy", strategy);
+    QLabel* help = makeLabel();
+    help->setWordWrap(true);
+    addRow({}, help);
     auto* form = new SettingsForm;
     form->setObjectName("strategySettings");
-    form->fitInto(labelWidth_, form_->verticalSpacing());
+    form->fitInto(longestLabel, form_->verticalSpacing());
     connect(form, &SettingsForm::edited, this, [this](const std::string& name, double value) {
         edit([&](TrainingRequest& each) { each.strategySettings[name] = value; });
     });
     addRow({}, form);
-    whenChanged([=, this] {
+    whenChanged([=, this, rows = form_] {
         const Strategy& chosen = strategyNamed(request().strategy);
+        help->setText(qt(chosen.help));
         selectItem(strategy, qt(chosen.name));
         form->showSettings(chosen.settings,
                            completeSettings(chosen.settings, request().strategySettings, chosen.title));
-        form_->setRowVisible(form, request().federated && !chosen.settings.empty());
+        rows->setRowVisible(form, !chosen.settings.empty());
     });
 }
 

@@ -10,7 +10,9 @@ class QFormLayout;
 
 namespace jostle {
 
-/// The Train page's settings.
+class FoldingSection;
+
+/// The Train page's settings, in sections that fold.
 class TrainingForm : public QWidget {
     Q_OBJECT
 public:
@@ -24,7 +26,12 @@ private:
     void addPartition();
     void addStrategy();
     void addFrozen();
-    void addHeading(const QString& text, bool federatedOnly);
+    void addMode();
+    void addLearning();
+    /// Later rows go into this section.
+    FoldingSection* startSection(const QString& name, const QString& title,
+                                 const std::function<QString()>& summary);
+    QWidget* startForm();
     void addRow(const QString& title, QWidget* control, const std::function<bool()>& shown = {});
     /// Rows for these of the training's or the federation's settings.
     void addSettings(Values values, const std::vector<std::string>& names,
@@ -35,8 +42,7 @@ private:
 
     TrainingSetup& setup_;
 
-    QFormLayout* form_;
-    int labelWidth_;
+    QFormLayout* form_ = nullptr;
     std::function<bool()> federated_ = [this] { return request().federated; };
     std::list<std::vector<Setting>> lists_; ///< That the forms show.
 };

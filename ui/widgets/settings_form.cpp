@@ -1,6 +1,7 @@
 #include "widgets/settings_form.h"
 
 #include "figures/theme.h"
+#include "widgets/controls.h"
 #include "widgets/number_box.h"
 
 #include <QCheckBox>
@@ -14,8 +15,12 @@ SettingsForm::SettingsForm(QWidget* parent) : QWidget(parent), form_(new QFormLa
     form_->setContentsMargins(0, 0, 0, 0);
 }
 
-void SettingsForm::fitInto(int labelWidth, int spacing) {
-    labelWidth_ = labelWidth;
+void alignLabel(QWidget* label, const QString& longest) {
+    followFont(label, [=] { label->setFixedWidth(label->fontMetrics().horizontalAdvance(longest)); });
+}
+
+void SettingsForm::fitInto(const QString& longestLabel, int spacing) {
+    longestLabel_ = longestLabel;
     form_->setVerticalSpacing(spacing);
 }
 
@@ -47,8 +52,8 @@ void SettingsForm::addRow(const Setting& setting) {
         };
         form_->addRow(qt(setting.title), control = spin);
     }
-    if (QWidget* label = form_->labelForField(control); label != nullptr && labelWidth_ > 0) {
-        label->setFixedWidth(labelWidth_);
+    if (QWidget* label = form_->labelForField(control); label != nullptr && !longestLabel_.isEmpty()) {
+        alignLabel(label, longestLabel_);
         control->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     }
     ignoreIdleWheel(control);

@@ -19,7 +19,7 @@ public:
     void showSettings(const std::vector<Setting>& settings, const SettingValues& values);
 
     /// Lines its rows up with those of a surrounding form.
-    void fitInto(int labelWidth, int spacing);
+    void fitInto(const QString& longestLabel, int spacing);
 
 Q_SIGNALS:
     void edited(const std::string& name, double value);
@@ -28,9 +28,12 @@ private:
     void addRow(const Setting& setting);
 
     QFormLayout* form_;
-    int labelWidth_ = 0;
+    QString longestLabel_;
     const std::vector<Setting>* shown_ = nullptr;
     std::map<std::string, std::function<void(double)>> setters_;
 };
+
+/// Keeps a label as wide as `longest` would be, so that the rows of several forms line up.
+void alignLabel(QWidget* label, const QString& longest);
 
 } // namespace jostle
