@@ -37,15 +37,19 @@ public Q_SLOTS:
 
 private Q_SLOTS:
     void everyLinkAnchorAndPictureResolves() {
-        ManualWindow manual(nullptr);
-        const auto* view = manual.findChild<MarkdownView*>();
+        const ManualWindow manual(nullptr);
         const QStringList pages = folder_.entryList({"*.md"});
         QCOMPARE(manual.findChild<QListWidget*>()->count(), pages.size());
-        std::map<QString, MarkdownView> targets;
+        std::map<QString, MarkdownView> views;
+        const auto viewOf = [&views](const QString& path) {
+            if (!views.contains(path))
+                views[path].showFile(path);
+            return &views[path];
+        };
         QStringList broken;
         int links = 0;
         for (const QString& page : pages) {
-            manual.showPage(page);
+            const MarkdownView* view = viewOf(folder_.filePath(page));
             for (const QTextCharFormat& format : formatsOf(*view)) {
                 if (const QTextImageFormat picture = format.toImageFormat(); picture.isValid()) {
                     if (picture.width() <= 0 || picture.width() > view->viewport()->width())
@@ -55,9 +59,7 @@ private Q_SLOTS:
                 if (!format.isAnchor() || !url.isLocalFile())
                     continue;
                 ++links;
-                MarkdownView& target = targets[url.toLocalFile()];
-                if (target.path().isEmpty())
-                    target.showFile(url.toLocalFile());
+                MarkdownView& target = *viewOf(url.toLocalFile());
                 const bool isPage = target.path().endsWith(".md") && QFile::exists(target.path());
                 if (!isPage || (url.hasFragment() && !target.scrollToHeading(url.fragment())))
                     broken << page + ": " + format.anchorHref();
@@ -79,9 +81,9 @@ private Q_SLOTS:
         QVERIFY(!back->isEnabled());
 
         // Tab moves to the next link, and Enter follows it.
-        view->scrollToPlace(view->document()->find("Continues after a pause").position());
-        const int before = view->place();
+        QVERIFY(view->find("Continues after a pause", QTextDocument::FindBackward));
         QTest::keyClick(view, Qt::Key_Tab);
+        const QString before = topLine(*view);
         QCOMPARE(view->textCursor().charFormat().anchorHref(), "#checkpoints");
         QTest::keyClick(view, Qt::Key_Return);
         QCOMPARE(view->textCursor().block().text(), "Checkpoints");
@@ -89,14 +91,14 @@ private Q_SLOTS:
         QCOMPARE(topLine(*view), "First steps");
         QTest::mouseClick(back, Qt::LeftButton);
         QTest::mouseClick(back, Qt::LeftButton);
-        QCOMPARE(view->place(), before);
+        QCOMPARE(topLine(*view), before);
         QVERIFY(!back->isEnabled());
 
         QDesktopServices::setUrlHandler("https", this, "browse");
         Q_EMIT view->anchorClicked(QUrl("https://example.invalid/page"));
         QDesktopServices::unsetUrlHandler("https");
         QCOMPARE(browsed_, QUrl("https://example.invalid/page"));
-        QCOMPARE(view->place(), before);
+        QCOMPARE(topLine(*view), before);
 
         manual.showPage("absent.md");
         QVERIFY(view->toPlainText().contains("absent.md can't be read"));

@@ -5,6 +5,7 @@
 #include <QAbstractTextDocumentLayout>
 #include <QDir>
 #include <QRegularExpression>
+#include <QResizeEvent>
 #include <QScrollBar>
 #include <QTextTable>
 
@@ -51,17 +52,16 @@ void MarkdownView::render() {
     }
     setMarkdown(QString::fromUtf8(file.readAll()));
 
-    // One edit block lays the page out once, and not after each change.
-    QTextCursor whole(document());
-    whole.beginEditBlock();
+    // Changes in the midst of Qt's gradual layout can leave a block blank, so it starts anew after them.
+    document()->setLayoutEnabled(false);
     document()->setDocumentMargin(1.2 * fontMetrics().height());
     for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) {
         styleBlock(block);
         styleFragments(block);
     }
     styleTables();
-    whole.endEditBlock();
     fitPictures();
+    document()->setLayoutEnabled(true);
 }
 
 void MarkdownView::styleBlock(const QTextBlock& block) {
@@ -124,7 +124,8 @@ void MarkdownView::styleTables() {
         format.setBorderBrush(theme.mixed(theme.text, 0.2));
         format.setCellSpacing(0);
         format.setCellPadding(0.35 * line);
-        format.setRightMargin(0.3 * line); // Qt's rounding would make a wide table overflow.
+        // At the full width, Qt's rounding makes some tables overflow by a pixel.
+        format.setWidth(QTextLength(QTextLength::PercentageLength, 99));
         format.setTopMargin(0.3 * line);
         format.setBottomMargin(0.6 * line);
         table->setFormat(format);
@@ -139,8 +140,7 @@ void MarkdownView::styleTables() {
 
 void MarkdownView::fitPictures() {
     const double room = viewport()->width() - 2 * document()->documentMargin() - 2;
-    QTextCursor whole(document());
-    whole.beginEditBlock();
+
     for (const auto& [position, picture] : pictures_) {
         if (picture.isNull())
             continue;
@@ -156,7 +156,6 @@ void MarkdownView::fitPictures() {
             picture.scaledToWidth(qRound(width * devicePixelRatioF()), Qt::SmoothTransformation));
         cursor.setCharFormat(format);
     }
-    whole.endEditBlock();
 }
 
 bool MarkdownView::scrollToHeading(const QString& anchor) {
@@ -184,9 +183,15 @@ void MarkdownView::scrollToPlace(int place) {
 }
 
 void MarkdownView::resizeEvent(QResizeEvent* event) {
+    if (event->size().width() == event->oldSize().width()) {
+        QTextBrowser::resizeEvent(event);
+        return;
+    }
     const int before = place();
     QTextBrowser::resizeEvent(event);
+    document()->setLayoutEnabled(false);
     fitPictures();
+    document()->setLayoutEnabled(true);
     scrollToPlace(before);
 }
 
