@@ -52,12 +52,12 @@ void paintRow(QPainter& painter, const QRectF& row, const QString& left, const Q
     painter.setFont(font);
 }
 
-/// Ops that only move values about are named only where there are no others.
+/// Ops that only move values about are left out, except the last one, which gives the box its shape.
 QString titleOf(const ModelDiagram::Box& box) {
-    QStringList ops = box.ops;
+    QStringList ops = box.ops.first(box.ops.size() - 1);
     ops.removeAll("Reshape");
     ops.removeAll("Transpose");
-    return (ops.isEmpty() ? box.ops : ops).join(" › ").replace("Normalization", "Norm");
+    return (ops << box.ops.back()).join(" › ").replace("Normalization", "Norm");
 }
 
 QString shapeWithoutBatch(Shape shape) {
@@ -108,8 +108,10 @@ void paintDiagram(QPainter& painter, const QRectF& area, const QTransform& view,
             continue;
         const QRectF place = toPixels.mapRect(box.place);
         const QColor fill = fillOf(box, marks[index], theme);
-        QPen outline = index == current ? QPen(theme.text, 2) : QPen(theme.neutral(), isLegible ? 1 : 0.4);
-        outline.setWidthF(outline.widthF() * line / view.m11());
+        const double pixel = line / view.m11();
+        QPen outline(theme.neutral(), isLegible ? pixel : 0.4 * pixel);
+        if (index == current)
+            outline = QPen(theme.text, 2 * pixel);
         painter.setPen(outline);
         painter.setBrush(fill);
         const double radius = box.isEnd ? place.height() / 2 : 0.3 * line;
@@ -137,8 +139,8 @@ void paintOverview(QPainter& painter, const QRectF& strip, const QRectF& visible
         if (!box.kernels.empty())
             place.setHeight(std::max(place.height(), 2.0));
         const bool isMeasured = !std::isnan(marks[index].measured.share);
-        painter.fillRect(place, isMeasured ? fillOf(box, marks[index], theme)
-                                           : theme.mixed(theme.text, box.kernels.empty() ? 0.1 : 0.25));
+        const QColor grey = theme.mixed(theme.text, box.kernels.empty() ? 0.1 : 0.25);
+        painter.fillRect(place, isMeasured ? fillOf(box, marks[index], theme) : grey);
     }
     painter.setPen(QPen(theme.good(), 2));
     painter.setBrush(Qt::NoBrush);

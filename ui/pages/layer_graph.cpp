@@ -13,6 +13,7 @@ namespace jostle {
 LayerGraph::LayerGraph(Workspace& work) : document_(work.document), kernels_(work.atLevel().kernels) {
     nameControl(this, "modelGraph", "The graph of the model");
     QToolButton* all = makeTool("allKernels", "All kernels", "Choose every kernel for the noise again");
+    all->setEnabled(false);
     addTool(all);
     connect(all, &QToolButton::clicked, this, [this] {
         setFocus();

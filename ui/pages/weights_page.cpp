@@ -103,6 +103,7 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
     auto* controls = new NoiseControls(document_, context.messages, slider, 0);
     QPushButton* reset =
         makeButton("reset", "R&eset", "Turn the noise off, which gives the loaded weights exactly.", "reset");
+    reset->setEnabled(false);
     connect(reset, &QPushButton::clicked, this,
             [this] { document_.changeView([](View& view) { view.comparison.level = 0; }); });
     connect(&document_, &Document::viewChanged, reset,

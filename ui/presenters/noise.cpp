@@ -23,7 +23,7 @@ Plot noisePlot(const Scene& scene, const Run<NoiseKind>& run) {
               .series = {{qt(noise + " · " + modelTitle(study.request.model)), curve}},
               .yTitle = axisTitle(measure)};
     plot.notes.push_back(
-        {MarkNote::Mark::Flags, "n points lost",
+        {MarkNote::Mark::Flags, "points lost",
          "Marks along the bottom: the levels at which 1, 5 and 10 percentage points are lost"});
     if (request.noise.distinctTrials(request.trials) > 1) {
         plot.notes.push_back(
