@@ -18,6 +18,11 @@ HeadCurves::HeadCurves(LiveTraining& training) : training_(training) {
     connect(&training, &LiveJob::changed, this, &HeadCurves::refresh);
 }
 
+/// It scrolls for further rows of heads, but always shows one row whole.
+QSize HeadCurves::minimumSizeHint() const {
+    return {QScrollArea::minimumSizeHint().width(), 13 * fontMetrics().height()};
+}
+
 void HeadCurves::refresh() {
     const TrainingJob* job = training_.shownJob();
     setVisible(job != nullptr);

@@ -14,6 +14,8 @@ class HeadCurves : public QScrollArea {
 public:
     explicit HeadCurves(LiveTraining& training);
 
+    QSize minimumSizeHint() const override;
+
 private:
     void refresh();
     void rebuild(const TrainingJob& job);

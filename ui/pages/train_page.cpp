@@ -171,7 +171,7 @@ QWidget* TrainPage::makeLabelMix() {
 
 void TrainPage::addTools() {
     QToolButton* clear = makeTool("unpinRuns", "Unpin", "Remove the pinned runs");
-    QToolButton* pin = makeTool("pinRun", "Pin", "Keep this run's curves, to compare it with the next");
+    QToolButton* pin = makeIconTool("pinRun", "pin", "Pin this run's curves, to compare it with the next");
     QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
     QPushButton* save = makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX");
     use->setEnabled(false);
