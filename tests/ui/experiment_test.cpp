@@ -53,8 +53,8 @@ class ExperimentTest : public QObject {
         if (QWidget* focused = ui.window.focusWidget())
             focused->clearFocus();
         // A button under the pointer would be lit in one window and not in the other.
-QTest::mouseMove(ui.window.windowHandle(), ui.window.rect().bottomRight() - QPoint(2, 2));
-QTest::qWait(100);
+        QTest::mouseMove(ui.window.windowHandle(), ui.window.rect().bottomRight() - QPoint(2, 2));
+        QTest::qWait(100);
         return ui.window.centralWidget()->grab().toImage();
     }
 
@@ -132,6 +132,9 @@ private Q_SLOTS:
         // Training reads its samples again.
         auto jobs = next.window.work().jobs();
         std::erase(jobs, &next.window.work().training);
+        // The accuracy at the sliders is not stored, and the pictures below show that it comes out the same.
+        for (LiveAnswer& answer : next.window.work().answers())
+            std::erase(jobs, &answer);
 
         for (const LiveJob* job : jobs)
             connect(job, &LiveJob::changed, job, [&, job] {

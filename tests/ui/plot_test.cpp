@@ -1,7 +1,10 @@
 #include "figures/colour_maps.h"
 #include "figures/plot_layout.h"
 #include "figures/sweep_axes.h"
+#include "figures/tensor_panel.h"
 #include "presenters/curves.h"
+#include "study/study.h"
+#include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/support.h"
 #include "widgets/plot_view.h"
@@ -90,6 +93,23 @@ class PlotTest : public QObject {
     }
 
 private Q_SLOTS:
+    void filtersLookTheSameInWhicheverOrderTheyAreStored() {
+        const Scratch scratch;
+        const auto pictureOfKernel = [&](bool isChannelsLast) {
+            // Each weight's value is its place in the order filter, input, row, column.
+            Tensor kernel{isChannelsLast ? Shape{3, 3, 1, 4} : Shape{4, 1, 3, 3}, {}};
+            for (int at = 0; at < 36; ++at)
+                kernel.values.push_back(static_cast<float>(isChannelsLast ? at % 4 * 9 + at / 4 : at));
+            OnnxBuilder net({-1, 1, 3, 3});
+            std::string weight = net.weight("kernel", kernel);
+            if (isChannelsLast)
+                weight = net.node("Transpose", {weight}, {{"perm", Shape{3, 2, 0, 1}}});
+            net.node("Flatten", {net.node("Conv", {"x", weight})});
+            const Study study = openStudy({.model = net.save(scratch.path("kernel.onnx"))});
+            return makeTensorPanel(study.network(), 0, study.network().weights()[0]).pictures[0];
+        };
+        QCOMPARE(pictureOfKernel(true), pictureOfKernel(false));
+    }
     void aWideRangeIsLogarithmicAndKeepsItsZero() {
         const Axis axis = epsAxis({0, 0.001, 0.01, 0.1}, l2Norm());
         QCOMPARE(axis.positionOf(0), 0);

@@ -23,7 +23,29 @@ struct Arrangement {
     QString note;
 };
 
-Arrangement filterGrid(const Shape& shape) {
+/// A convolution's kernel as filters × inputs × rows × columns, in whichever order its file keeps those.
+struct KernelAxes {
+    Shape shape;
+    Shape strides;
+};
+
+KernelAxes kernelAxesOf(const Shape& stored, size_t filterAxis) {
+    // TensorFlow and Keras keep the rows and columns first.
+    std::array<size_t, 4> order{0, 1, 2, 3};
+    if (filterAxis >= 2)
+        order = {filterAxis, 5 - filterAxis, 0, 1};
+    const Shape strides = rowMajorStrides(stored);
+    KernelAxes axes;
+    for (const size_t axis : order) {
+        axes.shape.push_back(stored[axis]);
+        axes.strides.push_back(strides[axis]);
+    }
+    return axes;
+}
+
+Arrangement filterGrid(const KernelAxes& kernel) {
+    const Shape& shape = kernel.shape;
+    const Shape& strides = kernel.strides;
     const int64_t rows = shape[2];
     const int64_t columns = shape[3];
     // With few inputs, each filter's tiles stand side by side and the filters wrap. Else a row is a filter.
@@ -42,7 +64,8 @@ Arrangement filterGrid(const Shape& shape) {
         const int64_t left = tile % (filtersAcross * inputs) * (columns + 1);
         for (int64_t at = 0; at < rows * columns; ++at)
             grid.weights[static_cast<size_t>((top + at / columns) * grid.width + left + at % columns)] =
-                (tile / inputs * shape[1] + tile % inputs) * rows * columns + at;
+                tile / inputs * strides[0] + tile % inputs * strides[1] + at / columns * strides[2] +
+                at % columns * strides[3];
     }
     if (filters < shape[0] || inputs < shape[1])
         grid.note = QString("the first %1 filters and %2 inputs").arg(filters).arg(inputs);
@@ -143,10 +166,11 @@ TensorPanel makeTensorPanel(const Network& network, size_t index, const TensorPt
         static_cast<size_t>(std::clamp(2 * std::sqrt(static_cast<double>(after->values.size())), 9.0, 81.0)) |
         1;
     const TensorPtr& before = network.weights()[index];
-    const bool filters =
-        info.role == Role::Kernel && info.shape.size() == 4 && info.shape[2] * info.shape[3] > 1;
-    const Arrangement grid =
-        filters ? filterGrid(info.shape) : matrix(info.shape, filterAxisOf(network.graph(), index));
+    const size_t filterAxis = filterAxisOf(network.graph(), index);
+    const bool isConvolution = info.role == Role::Kernel && info.shape.size() == 4;
+    const KernelAxes kernel = isConvolution ? kernelAxesOf(info.shape, filterAxis) : KernelAxes();
+    const bool hasFilters = isConvolution && kernel.shape[2] * kernel.shape[3] > 1;
+    const Arrangement grid = hasFilters ? filterGrid(kernel) : matrix(info.shape, filterAxis);
 
     std::array<std::vector<float>, 3> shown;
     for (const int64_t weight : grid.weights) {
