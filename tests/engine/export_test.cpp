@@ -220,13 +220,13 @@ private Q_SLOTS:
     }
 
     void aSetRecordOfVersion1IsRead() {
-    const Study study = openStudy({.model = fixture("set-1/model.onnx"), .data = {fixture("set-1/set")}});
-    QCOMPARE(assumed(study, "preprocessing"), "custom (file)");
-    QCOMPARE(study.classifier.preprocessing.mean[0], 0.25F);
-    QCOMPARE(study.samples.size(), 2U);
-}
+        const Study study = openStudy({.model = fixture("set-1/model.onnx"), .data = {fixture("set-1/set")}});
+        QCOMPARE(assumed(study, "preprocessing"), "custom (file)");
+        QCOMPARE(study.classifier.preprocessing.mean[0], 0.25F);
+        QCOMPARE(study.samples.size(), 2U);
+    }
 
-void aStoppedSetKeepsItsFinishedPart() {
+    void aStoppedSetKeepsItsFinishedPart() {
         const Scratch scratch;
         std::atomic<size_t> saved = 0;
         QVERIFY_THROWS_EXCEPTION(Stopped, saveAdversarialSet(fashion_, {{}, 0.1}, scratch.path("set"), ".png",

@@ -193,8 +193,9 @@ private Q_SLOTS:
         QVERIFY(squashed.metadata.contains("jostle.squash"));
         QCOMPARE(squashed.metadata.at("jostle.interpolation"), "bicubic");
         QCOMPARE(readTimm(R"("crop_mode": "squash", "crop_pct": 1)").metadata.at("jostle.crop"), "none");
-        VERIFY_CONTAINS(warningsOf(readTimm(R"("crop_pct": Infinity)").warnings), "larger than the resized image");
-VERIFY_CONTAINS(warningsOf(readTimm(R"("crop_mode": "border")").warnings), "\"border\"");
+        VERIFY_CONTAINS(warningsOf(readTimm(R"("crop_pct": Infinity)").warnings),
+                        "larger than the resized image");
+        VERIFY_CONTAINS(warningsOf(readTimm(R"("crop_mode": "border")").warnings), "\"border\"");
         VERIFY_CONTAINS(warningsOf(readTimm(R"("interpolation": "lanczos")").warnings), "\"lanczos\"");
 
         const std::string folder = fixtureWith("timm-resnet", "");

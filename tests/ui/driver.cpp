@@ -6,6 +6,7 @@
 #include <QAction>
 #include <QApplication>
 #include <QComboBox>
+#include <QCursor>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -39,6 +40,8 @@ void Driver::prepare(const std::string& folder) {
     QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.c_str());
     prepareAppearance();
+    // The pointer starts over the window's first button, which would be drawn lit.
+    QCursor::setPos(5000, 5000);
     qputenv("XDG_CACHE_HOME", folder.c_str());
     qputenv("XDG_DATA_HOME", folder.c_str());
 }

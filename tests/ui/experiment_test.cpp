@@ -52,8 +52,7 @@ class ExperimentTest : public QObject {
         ui.window.messages().dismissAll({});
         if (QWidget* focused = ui.window.focusWidget())
             focused->clearFocus();
-        // A button under the pointer would be lit in one window and not in the other.
-        QTest::mouseMove(ui.window.windowHandle(), ui.window.rect().bottomRight() - QPoint(2, 2));
+
         QTest::qWait(100);
         return ui.window.centralWidget()->grab().toImage();
     }

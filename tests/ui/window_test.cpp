@@ -199,7 +199,7 @@ private Q_SLOTS:
 
         QVERIFY(ui.settle(true));
         QVERIFY(ui.find("attackPlotExport")->isEnabled());
-const std::tuple<const char*, const char*, const char*, const char*> exports[] = {
+        const std::tuple<const char*, const char*, const char*, const char*> exports[] = {
             {"Perturbation…", "", "change.png", "\x89PNG"},
             {"Three panes…", "", "panes.png", "\x89PNG"},
             {"Save figure…", "accuracy-vs-eps", "plot.svg", "<?xml"},

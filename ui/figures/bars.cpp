@@ -70,7 +70,7 @@ Bar headBar(const Head& head, std::span<const float> logits, std::optional<int> 
     const int index = head.predictedClass(logits);
     if (head.classCount() == 0 || index < 0)
         return {.label = qt(head.name), .value = qt(answerOf(head, logits))};
-    return {qt(head.name + ": " + answerOf(head, logits)), head.probabilityOf(logits, index),
+    return {qt(answerOf(head, logits) + " · " + head.name), head.probabilityOf(logits, index),
             !label           ? Bar::Kind::Plain
             : index == label ? Bar::Kind::Right
                              : Bar::Kind::Wrong};

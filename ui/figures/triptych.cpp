@@ -98,8 +98,9 @@ std::vector<Bar> barsOf(const Study& study, const Comparison& comparison, const 
     std::vector<Bar> bars = topBars(study.head(), prediction[study.headIndex], comparison.label(),
                                     explained ? explained : comparison.target(), count);
     for (Bar& bar : bars) {
+        // The head comes last, since the end of a long label is cut off.
         if (heads.size() > 1)
-            bar.label.prepend(qt(study.head().name + ": "));
+            bar.label += qt(" · " + study.head().name);
         // The bars of a multi-label head are labels, and no classes.
         if (bar.classIndex)
             bar.mark = QString(bar.classIndex == comparison.target() ? " ◎" : "") +

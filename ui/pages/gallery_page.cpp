@@ -46,7 +46,8 @@ GalleryPage::GalleryPage(const Context& context)
         makeButton("exportSet", "Export set", "Save the adversarial images as a new folder.", "export");
     save->setMenu(context.exporter.submenu("adversarial-set"));
     slider->addWidget(save, 0, 6);
-    body->addWidget(pairs_, 5); body->addLayout(makeSummaries(), 3);
+    body->addWidget(pairs_, 5);
+    body->addLayout(makeSummaries(), 3);
     addTools();
 
     connect(pairs_, &PairList::chosen, this, [this](size_t sample) {

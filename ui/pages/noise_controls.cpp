@@ -28,7 +28,7 @@ QString describeTensors(const std::vector<std::string>& patterns) {
     if (patterns.empty())
         return "all kernels";
     if (patterns.size() > 1)
-        return QString("the chosen tensors");
+        return "chosen tensors";
     return patterns.front() == "*" ? "all tensors" : qt(patterns.front());
 }
 
@@ -113,7 +113,7 @@ void NoiseControls::enterLevel(const QString& text) {
 void NoiseControls::refresh() {
     const ComparisonRequest& view = document_.view().comparison;
     for (QWidget* widget : std::initializer_list<QWidget*>{noise_, slider_, field_})
-        widget->setEnabled(document_.study() != nullptr);
+        setExcuse(widget, document_.study() ? "" : "No model is open yet.");
     selectItem(noise_, qt(view.noise.name));
     const LevelUnit& unit = view.noise.model().unit;
     const Axis axis = noiseAxis(document_.noiseScale().grid, unit);

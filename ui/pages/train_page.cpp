@@ -174,8 +174,7 @@ void TrainPage::addTools() {
     QToolButton* pin = makeIconTool("pinRun", "pin", "Pin this run's curves, to compare it with the next");
     QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
     QPushButton* save = makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX");
-    use->setEnabled(false);
-    save->setEnabled(false);
+
     connect(clear, &QToolButton::clicked, &training_, &LiveTraining::clearPins);
     connect(pin, &QToolButton::clicked, &training_, &LiveTraining::pin);
     connect(use, &QPushButton::clicked, this, [this] {
@@ -183,15 +182,18 @@ void TrainPage::addTools() {
         Q_EMIT modelHandedOver();
     });
     connect(save, &QPushButton::clicked, &context_.exporter, &Exporter::askForTrainedModel);
-    connect(&training_, &LiveJob::changed, this, [=, this] {
+    const auto enable = [=, this] {
         clear->setVisible(training_.hasPins());
-        pin->setEnabled(training_.canPin());
-        use->setEnabled(training_.hasTrained());
-        save->setEnabled(training_.hasTrained());
-    });
+        setExcuse(pin, training_.canPin() ? "" : "A run can be pinned once, when it has ended.");
+        for (QPushButton* button : {use, save})
+            setExcuse(button,
+                      training_.hasTrained() ? "" : "No model has been trained yet. Press Start first.");
+    };
+    connect(&training_, &LiveJob::changed, this, enable);
     for (QWidget* tool : std::initializer_list<QWidget*>{
              clear, pin, makeExportButton("trainingExport", context_.exporter.addTraining()), use, save})
         toolRow()->addWidget(tool);
+    enable();
 }
 
 void TrainPage::reportEnd() {

@@ -103,11 +103,13 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
     auto* controls = new NoiseControls(document_, context.messages, slider, 0);
     QPushButton* reset =
         makeButton("reset", "R&eset", "Turn the noise off, which gives the loaded weights exactly.", "reset");
-    reset->setEnabled(false);
+    setExcuse(reset, "No model is open yet.");
     connect(reset, &QPushButton::clicked, this,
             [this] { document_.changeView([](View& view) { view.comparison.level = 0; }); });
-    connect(&document_, &Document::viewChanged, reset,
-            [this, reset] { reset->setEnabled(document_.view().comparison.level != 0); });
+    connect(&document_, &Document::viewChanged, reset, [this, reset] {
+        setExcuse(reset,
+                  document_.view().comparison.level == 0 ? "The weights are as they were loaded." : "");
+    });
     slider->addWidget(reset, 0, 7);
 
     splitter->setChildrenCollapsible(false);
@@ -144,8 +146,8 @@ void WeightsPage::addTools() {
     QPushButton* save =
         makeButton("saveModel", "Save &model…", "Save the model with this noise in its weights", "save");
     connect(save, &QPushButton::clicked, &context_.exporter, &Exporter::askForModel);
-    save->setEnabled(false);
-    connect(&document_, &Document::opened, save, [save] { save->setEnabled(true); });
+    setExcuse(save, "No model is open yet.");
+    connect(&document_, &Document::opened, save, [save] { setExcuse(save, {}); });
     toolRow()->addWidget(change, 100);
     toolRow()->addWidget(save);
 }

@@ -18,7 +18,8 @@ public:
     QIconEngine* clone() const override { return new TintedIcon(name_, colour_); }
 
     void paint(QPainter* painter, const QRect& place, QIcon::Mode mode, QIcon::State state) override {
-        painter->drawPixmap(place, pixmap(place.size() * painter->device()->devicePixelRatioF(), mode, state));
+        painter->drawPixmap(place,
+                            pixmap(place.size() * painter->device()->devicePixelRatioF(), mode, state));
     }
 
     QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State /*state*/) override {

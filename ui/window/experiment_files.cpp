@@ -56,7 +56,7 @@ ExperimentFiles::ExperimentFiles(Workspace& work, Messages& messages, QWidget& w
     connect(&work.document, &Document::opened, this, &ExperimentFiles::followDocument);
     connect(&work.document, &Document::leaving, this, [this](bool forExperiment) {
         // Whoever goes on with the model that they have trained has not left their work.
-if (autosave_.setAside(isWorthKeeping(forExperiment)) && !work_.training.isHandingOver())
+        if (autosave_.setAside(isWorthKeeping(forExperiment)) && !work_.training.isHandingOver())
             messages_.post(
                 recoveryTopic,
                 {Notice::Level::Info, "The earlier work was not saved. File → Open unsaved work has it."});

@@ -111,6 +111,20 @@ void paintCheckBox(QPainter* painter, const QStyleOption& option) {
             QRectF(option.rect.left() + 4, option.rect.center().y(), option.rect.width() - 8, 2), Qt::white);
 }
 
+void paintRadioButton(QPainter* painter, const QStyleOption& option) {
+    const ControlColours colours(option);
+    const bool isOn = option.state.testFlag(QStyle::State_On);
+    const double thickness = isOn ? option.rect.height() / 4.0 : 1;
+    const double inset = (thickness + 1) / 2;
+    const QColor idle = colours.onField.mixed(colours.onField.text, colours.isEnabled ? 0.5 : 0.2);
+    painter->save();
+    painter->setRenderHint(QPainter::Antialiasing);
+    painter->setPen(QPen(isOn ? colours.accent : idle, thickness));
+    painter->setBrush(isOn ? QColor(Qt::white) : colours.onField.background);
+    painter->drawEllipse(QRectF(option.rect).adjusted(inset, inset, -inset, -inset));
+    painter->restore();
+}
+
 void paintTab(QPainter* painter, const QStyleOption& option) {
     const ControlColours colours(option);
     if (colours.isHovered || showsKeyboardFocus(option))
@@ -147,6 +161,9 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* opti
     case PE_IndicatorCheckBox:
     case PE_IndicatorItemViewItemCheck:
         paintCheckBox(painter, *option);
+        return;
+    case PE_IndicatorRadioButton:
+        paintRadioButton(painter, *option);
         return;
     case PE_IndicatorArrowDown:
         paintGlyph(painter, *option, option->rect, "down", option->fontMetrics.height());
@@ -250,8 +267,8 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     else if (type == CT_ComboBox || type == CT_LineEdit || type == CT_SpinBox)
         size.setHeight(controlHeight);
     else if (type == CT_ItemViewItem)
-    size.setHeight(std::max(size.height(), line + 4));
-else if (type == CT_TabBarTab)
+        size.setHeight(std::max(size.height(), line + 4));
+    else if (type == CT_TabBarTab)
         size.setHeight(2 * line);
     else if (type == CT_ToolButton)
         size = size.expandedTo({controlHeight - 2, controlHeight - 2});
@@ -267,6 +284,8 @@ int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const
         return line + 1;
     case PM_IndicatorWidth:
     case PM_IndicatorHeight:
+    case PM_ExclusiveIndicatorWidth:
+    case PM_ExclusiveIndicatorHeight:
     case PM_MenuButtonIndicator:
         return line;
     case PM_ScrollBarExtent:

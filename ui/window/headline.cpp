@@ -63,7 +63,7 @@ void Headline::showAnswers(const std::vector<LiveAnswer::Under>& wanted) {
             shown_.push_back(&answer);
         answer.setWatched(isWanted);
     }
-updateGeometry();
+    updateGeometry();
     refresh();
 }
 
@@ -139,7 +139,8 @@ void Headline::refresh() {
 
 QSize Headline::sizeHint() const {
     const double lines = cleanWidth + answerWidth * static_cast<double>(shown_.size()) + basisWidth;
-return {shown_.empty() ? 0 : qRound(lines * fontMetrics().height()), qRound((headlineScale + captionScale) * fontMetrics().height())};
+    return {shown_.empty() ? 0 : qRound(lines * fontMetrics().height()),
+            qRound((headlineScale + captionScale) * fontMetrics().height())};
 }
 
 QSize Headline::minimumSizeHint() const {

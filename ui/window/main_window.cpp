@@ -163,8 +163,8 @@ QLayout* MainWindow::makeHeader() {
     open->setMenu(opener_->menu());
     QPushButton* exports = makeButton("export", "Export", "Save or copy what is on screen.", "export");
     exports->setMenu(exporter_->menu());
-fileButtons_ = {open, exports};
-followFont(this, [this] { fitHeader(); });
+    fileButtons_ = {open, exports};
+    followFont(this, [this] { fitHeader(); });
 
     auto* row = new QHBoxLayout;
     row->setContentsMargins(6, 2, 8, 0);
@@ -222,7 +222,8 @@ QWidget* MainWindow::makePages() {
     QWidget* options = makeOptionsButton();
 
     auto* top = new QHBoxLayout;
-    top->addWidget(headline); top->addLayout(tools, 1);
+    top->addWidget(headline);
+    top->addLayout(tools, 1);
     top->addWidget(options);
     auto* whole = new QWidget;
     auto* column = new QVBoxLayout(whole);

@@ -39,7 +39,7 @@ protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
-void closeEvent(QCloseEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
 
 private:
     QWidget* makeContent();
@@ -51,7 +51,7 @@ private:
     void addMenus();
     void addViewMenu();
     void restoreLayout();
-void fitHeader();
+    void fitHeader();
     void showTitle();
     void showManual(const QString& page);
     void follow(Welcome::Choice choice);
@@ -69,7 +69,7 @@ void fitHeader();
     QTabBar* tabs_;
     QAction* showSidebar_;
     StatusBar* status_;
-QList<QPushButton*> fileButtons_;
+    QList<QPushButton*> fileButtons_;
     std::vector<Page*> pages_;
     ExplorePage* explore_ = nullptr;
     Welcome* welcome_ = nullptr;

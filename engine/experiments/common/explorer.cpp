@@ -49,7 +49,8 @@ void Explorer::select(size_t sample) {
     if (sample_ == sample)
         return;
     if (sample >= study_.samples.size())
-        refuse("There is no {} {}: the set runs from 0 to {}.", study_.samples.noun(), sample, study_.samples.size() - 1);
+        refuse("There is no {} {}: the set runs from 0 to {}.", study_.samples.noun(), sample,
+               study_.samples.size() - 1);
     original_ = std::make_shared<const Image>(study_.samples.image(sample));
     clean_ = predict(*original_);
     sample_ = sample;
@@ -175,7 +176,8 @@ Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& o
     if (request.target == result.label())
         result.warnings.push_back(
             {"target-is-label",
-             fmt::format("The target \"{}\" is this {}'s own class, so the attack only strengthens it.", head.classes[static_cast<size_t>(result.label())], study_.samples.noun())});
+             fmt::format("The target \"{}\" is this {}'s own class, so the attack only strengthens it.",
+                         head.classes[static_cast<size_t>(result.label())], study_.samples.noun())});
 
     const AttackedImage attacked = attack(attackPartOf(request), goal, onStep);
     result.adversarial = attacked.image;
@@ -187,7 +189,10 @@ Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& o
     if (attacked.gradientFailed)
         result.warnings.push_back(zeroGradientWarning(fmt::format("this {}", study_.samples.noun())));
     if (attacked.queriesWon)
-        result.warnings.push_back({"gradient-masking", fmt::format("Only Square, which uses no gradient, broke this {}. The model's gradients may be misleading.", study_.samples.noun())});
+        result.warnings.push_back(
+            {"gradient-masking", fmt::format("Only Square, which uses no gradient, broke this {}. The "
+                                             "model's gradients may be misleading.",
+                                             study_.samples.noun())});
     if (head.predictedClass(result.attacked[study_.headIndex]) < 0)
         result.warnings.push_back(
             {"non-finite-output", "The model's output is not finite, which counts as wrong."});
