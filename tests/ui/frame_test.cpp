@@ -7,6 +7,7 @@
 
 #include <QComboBox>
 #include <QFileDialog>
+#include <QMenuBar>
 #include <QPushButton>
 #include <QRandomGenerator>
 #include <QScreen>
@@ -129,8 +130,13 @@ private Q_SLOTS:
         QVERIFY(std::abs(ui.find("headline")->fontMetrics().height() - 2 * line) <= 2);
         QVERIFY(ui.find("epsField")->width() > field * 3 / 2);
         QCOMPARE(ui.window.size(), size);
+        QTRY_VERIFY(!ui.find("sidebar")->isVisible());
+        ui.trigger("Weights");
+        ui.trigger("Train");
         QTest::keyClick(&ui.window, Qt::Key_0, Qt::ControlModifier);
+        ui.trigger("Explore");
         QTRY_COMPARE(ui.find("epsField")->width(), field);
+        QTRY_VERIFY(leastContentSize(ui).width() <= size.width());
 
         QTest::keyClick(&ui.window, Qt::Key_F11);
         QVERIFY(ui.window.isFullScreen());
@@ -162,6 +168,28 @@ private Q_SLOTS:
         }
     }
 
+    void noTwoControlsInViewShareAnAltLetter() {
+        Driver ui(few_);
+        for (const char* page : {"Explore", "Gallery", "Weights", "Train"}) {
+            ui.trigger(page);
+            QVERIFY(ui.settle());
+            QStringList texts;
+            for (const QAction* menu : ui.window.findChild<QMenuBar*>()->actions())
+                texts << menu->text();
+            for (const QWidget* widget : ui.window.findChildren<QWidget*>())
+                if (widget->isVisible() &&
+                    (widget->inherits("QLabel") || widget->inherits("QAbstractButton")))
+                    texts << widget->property("text").toString();
+            QSet<QKeySequence> taken;
+            for (const QString& text : texts) {
+                const QKeySequence keys = QKeySequence::mnemonic(text);
+                QVERIFY2(keys.isEmpty() || !taken.contains(keys), qPrintable(page + (": " + text)));
+                taken.insert(keys);
+            }
+            QVERIFY(taken.size() > 5);
+        }
+    }
+
     void aWindowFromALargerScreenOpensOnThisOne() {
         {
             MainWindow earlier;
@@ -171,7 +199,9 @@ private Q_SLOTS:
         }
         MainWindow window;
         window.show();
-        QVERIFY(window.screen()->availableGeometry().contains(window.frameGeometry()));
+        QVERIFY(window.screen()->availableGeometry().contains(window.geometry()));
+        fitOnScreen(window);
+        QTRY_VERIFY(window.screen()->availableGeometry().contains(window.frameGeometry()));
     }
 
     void fittingKeepsTheFrameOnScreenAndLeavesAFittingWindowAlone() {

@@ -210,6 +210,18 @@ private Q_SLOTS:
         QCOMPARE(setup(ui).job()->study().request.model, toy_.model);
     }
 
+    void aModelThatIsOpenedOnItsTrainingDataSaysSo() {
+        Driver ui(toy_);
+        QVERIFY(show(ui));
+        ui.trigger("None", "testDataMenu");
+        ui.type("rounds", "1");
+        QVERIFY(ui.settle());
+        QVERIFY(train(ui));
+        ui.click("useModel");
+        QVERIFY(ui.waitForMessage("trained on the samples that are open"));
+        QVERIFY(!ui.messages().contains("was not saved"));
+    }
+
     void aRunPausesStopsAndResumesWhileTheSlidersWork() {
         Driver ui(toy_);
         QVERIFY(show(ui));

@@ -84,6 +84,8 @@ AttackControls::AttackControls(Document& document, Messages& messages, QGridLayo
 
 void AttackControls::addBesideAttack(QWidget* control) {
     besideAttack_->addWidget(control);
+    if (control->focusPolicy() != Qt::NoFocus)
+        QWidget::setTabOrder(norm_, control);
 }
 
 bool AttackControls::isInLevels() const {

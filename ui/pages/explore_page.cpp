@@ -96,7 +96,10 @@ QWidget* ExplorePage::makeEpsPlots(AttackControls* controls) {
         PlotView* plot = plots[index];
         QToolButton* other = switches[index];
         plot->addTool(other, true);
-        connect(other, &QToolButton::clicked, this, [this, ofImage] { showImagePlot(!ofImage); });
+        connect(other, &QToolButton::clicked, this, [this, ofImage, back = switches[1 - index]] {
+            showImagePlot(!ofImage);
+            back->setFocus();
+        });
 
         connect(&document_, &Document::opened, other, [this, other] {
             other->setVisible(document_.study()->samples.size() > 1);
@@ -156,7 +159,7 @@ void ExplorePage::addExplanationTools() {
     shown->addItem("Saliency", "saliency");
     shown->setToolTip("Grad-CAM and saliency map the evidence for a class. Click a bar to choose the class.");
 
-    toolRow()->addWidget(labelFor(shown, "S&how"));
+    toolRow()->addWidget(labelFor(shown, "Sho&w"));
     toolRow()->addWidget(shown);
 
     connect(&document_, &Document::viewChanged, this, [this, shown] {

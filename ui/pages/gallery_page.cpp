@@ -11,6 +11,7 @@
 #include <QComboBox>
 #include <QGridLayout>
 #include <QLabel>
+#include <QLocale>
 #include <QMenu>
 #include <QPushButton>
 #include <QToolButton>
@@ -80,7 +81,7 @@ void GalleryPage::addTools() {
     verdict_->setMinimumContentsLength(16);
     order_ = makeCombo("pairOrder", "Order of the pairs", rearrange);
     order_->addItems({"As in the set", "Breaking ε, lowest first", "Breaking ε, highest first"});
-    for (QWidget* widget : std::initializer_list<QWidget*>{clearPick_, labelFor(verdict_, "S&how"), verdict_,
+    for (QWidget* widget : std::initializer_list<QWidget*>{clearPick_, labelFor(verdict_, "Sho&w"), verdict_,
                                                            labelFor(order_, "Sor&t"), order_})
         toolRow()->addWidget(widget);
     clearPick_->hide();
@@ -164,7 +165,9 @@ void GalleryPage::showPairs() {
         const auto count = std::ranges::count_if(shown_.resultSoFar().pairs, [&](const GalleryPair& pair) {
             return picked(pair.entry) && filter.second.value_or(pair.entry.verdict) == pair.entry.verdict;
         });
-        verdict_->setItemText(place++, QString("%1 (%2)").arg(filter.first).arg(count));
+        verdict_->setItemText(
+            place++, QString("%1 (%2)").arg(
+                         filter.first, QLocale(QLocale::English).toString(static_cast<qlonglong>(count))));
     }
     const std::optional<Verdict> wanted = verdictFilters[verdict_->currentIndex()].second;
     pairs_->arrange(

@@ -64,6 +64,10 @@ PlotView* Page::makePlot(const QString& name, LiveExperiment& curve, QMenu* expo
     plot->setObjectName(name);
     QToolButton* clear = makeTool(name + "Unpin", "Unpin", "Remove the pinned curves");
     QToolButton* pin = makeIconTool(name + "Pin", "pin", "Pin this curve, to compare attacks or models");
+    // It keeps its room, so that the tools beside it don't move.
+    QSizePolicy keepsItsRoom = clear->sizePolicy();
+    keepsItsRoom.setRetainSizeWhenHidden(true);
+    clear->setSizePolicy(keepsItsRoom);
     for (QToolButton* tool : {clear, pin, makeExportButton(name + "Export", exports)})
         plot->addTool(tool);
     connect(clear, &QToolButton::clicked, &curve, &LiveExperiment::clearPins);

@@ -119,7 +119,7 @@ TensorTree::TensorTree(Workspace& work)
 
 QWidget* TensorTree::makeChooseButton() {
     QPushButton* button =
-        makeButton("chooseTensors", "C&hoose", "Choose the tensors that the noise perturbs", "check");
+        makeButton("chooseTensors", "Choose", "Choose the tensors that the noise perturbs", "check");
     auto* menu = new QMenu(button);
     button->setMenu(menu);
     menu->addAction("Only the &current tensor", this,

@@ -44,6 +44,7 @@ TrainPage::TrainPage(const Context& context)
     row->addLayout(results, 1);
     addTools();
     connect(&training_, &LiveJob::ended, this, &TrainPage::reportEnd);
+    connect(&document_, &Document::opened, this, &TrainPage::warnOfTrainingData);
     connect(&training_, &LiveJob::changed, this, &TrainPage::holdOtherJobs);
     connect(&training_, &LiveTraining::handOverFailed, this, [this](const QString& message) {
         context_.messages.post(trainingTopic, {Notice::Level::Error, message});
@@ -194,6 +195,18 @@ void TrainPage::addTools() {
              clear, pin, makeExportButton("trainingExport", context_.exporter.addTraining()), use, save})
         toolRow()->addWidget(tool);
     enable();
+}
+
+/// Without test data, "Use this model" opens the trained model on the samples that it has learned.
+void TrainPage::warnOfTrainingData() {
+    const StudyRequest& open = document_.study()->request;
+    const auto& job = training_.job();
+    if (job && document_.isTemporary(qt(open.model)) && !job->data->test &&
+        open.data == job->study().request.data)
+        context_.messages.post("study/trained-on",
+                               {Notice::Level::Warning,
+                                "This model was trained on the samples that are open, so its accuracy "
+                                "on them is too good. Open other data to test it."});
 }
 
 void TrainPage::reportEnd() {

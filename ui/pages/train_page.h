@@ -26,6 +26,7 @@ private:
     QWidget* makeLabelMix();
     void addTools();
     void reportEnd();
+    void warnOfTrainingData();
     void holdOtherJobs();
 
     TrainingSetup& setup_;

@@ -102,7 +102,7 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
 
     auto* controls = new NoiseControls(document_, context.messages, slider, 0);
     QPushButton* reset =
-        makeButton("reset", "R&eset", "Turn the noise off, which gives the loaded weights exactly.", "reset");
+        makeButton("reset", "Rese&t", "Turn the noise off, which gives the loaded weights exactly.", "reset");
     setExcuse(reset, "No model is open yet.");
     connect(reset, &QPushButton::clicked, this,
             [this] { document_.changeView([](View& view) { view.comparison.level = 0; }); });

@@ -26,6 +26,9 @@ Toasts::Toasts(Messages& messages, QWidget* host) : QObject(host), messages_(mes
 bool Toasts::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() == QEvent::Resize)
         arrange();
+    // The cards get the new font after their host.
+    if (event->type() == QEvent::FontChange)
+        QTimer::singleShot(0, this, &Toasts::arrange);
     return false;
 }
 

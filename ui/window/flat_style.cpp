@@ -172,6 +172,11 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* opti
         if (widget != nullptr && (widget->inherits("QPushButton") || widget->inherits("QTabBar")))
             return;
         break;
+    case PE_Frame:
+        if (!showsKeyboardFocus(*option))
+            break;
+        paintBox(painter, option->rect, Qt::NoBrush, QPen(ControlColours(*option).accent, 2));
+        return;
     case PE_FrameStatusBarItem:
     case PE_FrameTabBarBase:
         return;
@@ -264,7 +269,9 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     const int controlHeight = line * 5 / 3;
     if (type == CT_PushButton)
         size = {contents.width() + line + 6, controlHeight};
-    else if (type == CT_ComboBox || type == CT_LineEdit || type == CT_SpinBox)
+    else if (type == CT_ComboBox)
+        size = {size.width() + 3, controlHeight};
+    else if (type == CT_LineEdit || type == CT_SpinBox)
         size.setHeight(controlHeight);
     else if (type == CT_ItemViewItem)
         size.setHeight(std::max(size.height(), line + 4));

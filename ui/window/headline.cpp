@@ -35,11 +35,14 @@ QString valueText(const std::optional<Score>& score) {
 QString basisOf(const Study& study, size_t scored) {
     const SampleSet& set = study.samples;
     if (set.size() == 1)
-        return qt(fmt::format("Probability of the\n{}'s class", set.noun()));
+        return qt(fmt::format("Probability\nof the {}'s class", set.noun()));
     QString count = qt(counted(set.size(), set.noun()));
     if (scored > 0 && scored < set.size())
         count.prepend(withSeparators(scored) + " of ");
-    return (study.isLabelled() ? "Accuracy\n" : "Agreement (no labels)\n") + count;
+    QString measure = study.isLabelled() ? "Accuracy" : "Agreement";
+    if (study.classifier.heads.size() > 1)
+        measure += " of " + qt(study.head().name);
+    return measure + (study.isLabelled() ? "\n" : " (no labels)\n") + count;
 }
 
 } // namespace
@@ -47,10 +50,17 @@ QString basisOf(const Study& study, size_t scored) {
 Headline::Headline(Workspace& work) : work_(work) {
     nameControl(this, "headline", "The accuracy at the current settings");
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
-    setToolTip("<p>The set's accuracy at the sliders. The attack on a set is untargeted, and noise gives the "
-               "mean of "
-               "its trials. A number with ≈ is read off the curve, until the slider rests and it has been "
-               "measured.");
+    setToolTip(
+        "<p>The set's accuracy at the sliders. The attack on a set is untargeted, and noise gives the "
+        "mean of "
+        "its trials. With both, the attack is made on the loaded weights unless Options says otherwise, so "
+        "noise can blunt it. A number with ≈ is read off the curve, until the slider rests and it has been "
+        "measured.");
+    // This comes after the jobs have let go of the earlier study's results.
+    connect(&work.document, &Document::opened, this, [this] {
+        clean_.reset();
+        refresh();
+    });
     for (const LiveJob* job : work.jobs())
         connect(job, &LiveJob::changed, this, &Headline::refresh);
 }
@@ -67,11 +77,19 @@ void Headline::showAnswers(const std::vector<LiveAnswer::Under>& wanted) {
     refresh();
 }
 
-/// Returns the clean score of the curve that has got furthest.
-std::optional<Score> Headline::cleanScore() const {
-    const std::optional<Score> ofAttack = scoreAt(work_.live<CurveKind>().run<CurveKind>().resultSoFar(), 0);
-    const std::optional<Score> ofNoise = scoreAt(work_.live<NoiseKind>().run<NoiseKind>().resultSoFar(), 0);
-    return ofAttack.value_or(Score()).samples >= ofNoise.value_or(Score()).samples ? ofAttack : ofNoise;
+/// Keeps the clean score of the most samples so far, since another attack starts its curve afresh.
+void Headline::updateCleanScore() {
+    // The score of a lone image depends on the class that it is given.
+    if (!work_.document.canExplore() || work_.document.study()->samples.size() == 1)
+        clean_.reset();
+    for (const Curve* curve : {&work_.live<NoiseKind>().run<NoiseKind>().resultSoFar(),
+                               &work_.live<CurveKind>().run<CurveKind>().resultSoFar()}) {
+        const std::optional<Score> score = scoreAt(*curve, 0);
+        const bool isOfTheSet =
+            curve->measure != Curve::Measure::Probability || work_.document.study()->samples.size() == 1;
+        if (score && isOfTheSet && score->samples >= clean_.value_or(Score()).samples)
+            clean_ = score;
+    }
 }
 
 QString Headline::captionOf(const LiveAnswer& answer) const {
@@ -87,7 +105,7 @@ QString Headline::captionOf(const LiveAnswer& answer) const {
 
 std::optional<Score> Headline::scoreOf(const LiveAnswer& answer) const {
     if (!answer.applies())
-        return cleanScore();
+        return clean_;
     // The gallery attacks every image in full, so the headline counts its very tiles once it has them all.
     const LiveExperiment& gallery = work_.live<GalleryKind>();
     const ComparisonRequest& sliders = work_.document.view().comparison;
@@ -102,7 +120,8 @@ std::optional<Score> Headline::scoreOf(const LiveAnswer& answer) const {
 
 void Headline::refresh() {
     std::vector<std::pair<QString, std::optional<Score>>> scores;
-    const std::optional<Score> clean = cleanScore();
+    updateCleanScore();
+    const std::optional<Score> clean = clean_;
     if (work_.document.canExplore() && !shown_.empty()) {
         scores.emplace_back("Clean", clean);
         for (const LiveAnswer* answer : shown_)

@@ -36,10 +36,11 @@ private:
     void refresh();
     QString captionOf(const LiveAnswer& answer) const;
     std::optional<Score> scoreOf(const LiveAnswer& answer) const;
-    std::optional<Score> cleanScore() const;
+    void updateCleanScore();
 
     Workspace& work_;
     std::vector<const LiveAnswer*> shown_;
+    std::optional<Score> clean_;
     std::vector<Cell> cells_;
     QString basis_;
 };

@@ -43,6 +43,7 @@
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QTabBar>
+#include <QTimer>
 #include <QToolButton>
 
 namespace jostle {
@@ -164,7 +165,6 @@ QLayout* MainWindow::makeHeader() {
     QPushButton* exports = makeButton("export", "Export", "Save or copy what is on screen.", "export");
     exports->setMenu(exporter_->menu());
     fileButtons_ = {open, exports};
-    followFont(this, [this] { fitHeader(); });
 
     auto* row = new QHBoxLayout;
     row->setContentsMargins(6, 2, 8, 0);
@@ -187,6 +187,12 @@ void MainWindow::fitHeader() {
     const bool hasRoom = width() >= linesForWords * fontMetrics().height();
     for (QPushButton* button : fileButtons_)
         button->setText(hasRoom ? button->accessibleName() : QString());
+}
+
+void MainWindow::foldSidebarIfCrowded() {
+    const QWidget* content = static_cast<QScrollArea*>(centralWidget())->widget();
+    if (content->minimumSizeHint().width() > width())
+        showSidebar_->setChecked(false);
 }
 
 QWidget* MainWindow::makePages() {
@@ -234,8 +240,13 @@ QWidget* MainWindow::makePages() {
 
     const auto showPage = [=, this](int index) {
         pages->setCurrentIndex(index);
-        for (const Page* page : pages_)
-            page->tools()->setVisible(page == pages->currentWidget());
+        for (Page* page : pages_) {
+            const bool isShown = page == pages->currentWidget();
+            page->tools()->setVisible(isShown);
+            // A hidden page keeps the size that it had at another zoom, which must not widen the window.
+            const QSizePolicy::Policy policy = isShown ? QSizePolicy::Preferred : QSizePolicy::Ignored;
+            page->setSizePolicy(policy, policy);
+        }
         options->setVisible(index != TrainPlace);
         headline->showAnswers(all[static_cast<size_t>(index)].answers);
         status_->setTellsVerdict(index == ExplorePlace);
@@ -403,6 +414,16 @@ void MainWindow::dropEvent(QDropEvent* event) {
 void MainWindow::resizeEvent(QResizeEvent* event) {
     QMainWindow::resizeEvent(event);
     fitHeader();
+}
+
+void MainWindow::changeEvent(QEvent* event) {
+    QMainWindow::changeEvent(event);
+    if (event->type() != QEvent::FontChange)
+        return;
+    fitHeader();
+    // The layouts need a moment to take the new sizes in.
+    constexpr int untilLaidOut = 50;
+    QTimer::singleShot(untilLaidOut, this, &MainWindow::foldSidebarIfCrowded);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

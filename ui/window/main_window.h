@@ -39,6 +39,7 @@ protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
+    void changeEvent(QEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
 
 private:
@@ -52,6 +53,7 @@ private:
     void addViewMenu();
     void restoreLayout();
     void fitHeader();
+    void foldSidebarIfCrowded();
     void showTitle();
     void showManual(const QString& page);
     void follow(Welcome::Choice choice);

@@ -42,7 +42,7 @@ QString progressOf(const LiveJob& job) {
 StatusBar::StatusBar(Workspace& work)
     : document_(work.document), comparison_(work.comparison), jobs_(work.jobs()), text_(makeLabel()),
       progress_(new QProgressBar),
-      rest_(makePrimaryButton("measureRest", "Measure the rest", "Go on with the remaining samples.")),
+      rest_(makePrimaryButton("measureRest", "Measure the rest", "Go on with the remaining samples (F5).")),
       stop_(new QPushButton), timing_(new QLabel) {
     setSizeGripEnabled(false);
     setContentsMargins(6, 0, 6, 0);
@@ -112,17 +112,25 @@ QString StatusBar::statusText() const {
         parts << job->progressText();
     if (!parts.isEmpty())
         return "Paused on a first sample. " + listOfJobs(parts);
+    for (const LiveJob* job : jobsThatAre(LiveJob::State::Stopped))
+        parts << job->progressText();
+    if (!parts.isEmpty())
+        return "Stopped. " + listOfJobs(parts);
     return tellsVerdict_ && comparison_.result() ? comparison_.result()->triptych.verdictSentence : QString();
 }
 
 void StatusBar::refreshRestButton() {
     const std::vector<LiveJob*> sampled = jobsThatAre(LiveJob::State::Sampled);
+    rest_->setVisible(!sampled.empty());
+    if (sampled.empty())
+        return;
     // The jobs ran side by side, so each one's pace already allows for the others.
     double seconds = 0;
     for (const LiveJob* job : sampled)
         seconds = std::max(seconds, job->secondsLeft().value_or(0));
-    rest_->setVisible(!sampled.empty());
     rest_->setText("Measure the rest (about " + durationText(seconds) + ')');
+    // Setting a button's text clears its shortcut.
+    rest_->setShortcut(QKeySequence("F5"));
 }
 
 void StatusBar::refresh() {

@@ -44,6 +44,8 @@ Welcome::Welcome(QWidget* host) : QFrame(host) {
         text->setText(explanation);
         text->setWordWrap(true);
         text->setAlignment(Qt::AlignTop);
+        // With this, Enter presses the button that has the focus.
+        button->setAutoDefault(true);
         choose(button, choice);
         jobs->addWidget(button, 0, column);
         jobs->addWidget(text, 1, column);
@@ -81,6 +83,7 @@ void Welcome::greet() {
     QSettings().setValue(welcomedKey, true);
     show();
     place();
+    window()->setAttribute(Qt::WA_KeyboardFocusChange);
     findChild<QWidget*>("welcomePhoto")->setFocus();
 }
 

@@ -14,7 +14,7 @@ Fields fieldsOf(View& view) {
                             .maximum = View::mostTrials}),
         field(view.mapTrials,
               {.key = "map_trials",
-               .title = "Trials of &maps",
+               .title = "Trials per &map cell",
                .help = "How many draws of the noise layer sensitivity and the ε × noise map take.",
                .minimum = 1,
                .maximum = View::mostTrials}),
