@@ -199,7 +199,7 @@ private Q_SLOTS:
         const Scratch scratch;
         const StudyRequest plain{.model = pixelModel(scratch, 3),
                                  .data = {labelledFolder(scratch, "set", {0, 1, 2}, {0, 1, 2})}};
-        const auto exported = [&](StudyRequest request, const std::string& name) {
+        const auto exported = [&](const StudyRequest& request, const std::string& name) {
             saveAdversarialSet(openStudy(request), {.eps = 0.1}, scratch.path(name), ".png", {});
             return StudyRequest{.model = request.model, .data = {scratch.path(name)}};
         };
