@@ -125,6 +125,8 @@ void measure(const std::string& model, const std::string& images, double scroll)
     const double eps = medianLatency(ui, "epsSlider");
     const double noise = medianLatency(ui, "noiseSlider");
 
+    // The window is idle once it has measured the accuracy where the sliders were left.
+    ui.settle(true);
     rest(1000);
     const std::clock_t before = std::clock();
     rest(2000);

@@ -4,19 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <thread>
 
 namespace jostle {
 namespace {
-
-/// Lets a drag go on without any work being started for the positions that it passes.
-void waitForRest(const Control& control) {
-    constexpr int ticks = 12;
-    for (int tick = 0; tick < ticks; ++tick) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-        control.checkpoint();
-    }
-}
 
 std::optional<Score> estimateAt(const Curve& curve, double x) {
     const auto straddles = [x](const CurvePoint& left, const CurvePoint& right) {
@@ -50,7 +40,13 @@ std::optional<Score> scoreAt(const Curve& curve, double x) {
 }
 
 LiveAnswer::LiveAnswer(Document& document, Under under, const LiveExperiment* curve)
-    : LiveJob(document, false), under_(under), curve_(curve) {}
+    : LiveJob(document, false), under_(under), curve_(curve) {
+    // While either slider moves, the pictures need the cores.
+    constexpr int untilRest = 150;
+    rest_.setSingleShot(true);
+    rest_.setInterval(untilRest);
+    connect(&rest_, &QTimer::timeout, this, [this] { setHeld(false); });
+}
 
 void LiveAnswer::reopened(bool /*sameFiles*/) {
     wanted_.reset();
@@ -143,6 +139,8 @@ void LiveAnswer::refresh() {
             settle(State::Empty);
         return;
     }
+    setHeld(true);
+    rest_.start();
     const std::vector<double>* points = pointsOfCurve();
     const bool isOnCurve = points != nullptr && std::ranges::count(*points, sliderValue()) > 0;
     const bool isUnderWay = before && before->hasSameRequest(*wanted_) && state() != State::Empty;
@@ -154,7 +152,6 @@ void LiveAnswer::refresh() {
 
 void LiveAnswer::restart() {
     start([this, study = document_.study(), point = *wanted_](const JobContext& context) {
-        waitForRest(context.control);
         Mailbox<Experiment> mailbox(context, [this](Experiment newest) { keep(std::move(newest)); });
         const auto post = [&](const Experiment& result) { mailbox.post(result); };
         post(point.computed(*study, {.control = context.control}, post));

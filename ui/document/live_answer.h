@@ -4,6 +4,8 @@
 
 #include <deque>
 
+#include <QTimer>
+
 namespace jostle {
 
 /// An accuracy, or for one image the probability of its class.
@@ -51,6 +53,7 @@ private:
     const LiveExperiment* curve_;
     std::optional<Experiment> wanted_;
     std::deque<Experiment> results_;
+    QTimer rest_;
 };
 
 } // namespace jostle
