@@ -86,10 +86,14 @@ Response append(Request request, const Blob& blob, const std::filesystem::path& 
     };
     requireWritten();
     const auto report = [&] {
-        if (blob.size > 0)
-            control.report(fmt::format("Downloading {}: {:.1f} of {:.1f} MB", blob.title,
-                                       static_cast<double>(held) / 1e6, static_cast<double>(blob.size) / 1e6),
-                           static_cast<double>(held) / static_cast<double>(blob.size));
+        if (blob.size == 0)
+            return;
+        const auto whole = static_cast<double>(blob.size);
+        const auto arrived = static_cast<double>(held);
+        const double unit = whole < 1e6 ? 1e3 : 1e6;
+        control.report(fmt::format("Downloading {}: {:.1f} of {:.1f} {}", blob.title, arrived / unit,
+                                   whole / unit, whole < 1e6 ? "kB" : "MB"),
+                       arrived / whole);
     };
     report();
     Stopwatch sinceReport;

@@ -36,7 +36,7 @@ private Q_SLOTS:
         hub.stalls = true;
         get();
         QVERIFY(QTest::qWaitFor([&] { return !hub.takeRequests().filter("GET /store").isEmpty(); }, 60000));
-        VERIFY_CONTAINS(ui.messages(), "Downloading model.safetensors: 0.0 of");
+        QVERIFY(ui.waitForMessage("Downloading model.safetensors: 0.0 of"));
         ui.applyRemedy();
         QVERIFY(ui.waitForMessage("download was stopped") && ui.window.windowTitle().contains("Fashion"));
 

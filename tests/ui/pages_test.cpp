@@ -144,8 +144,8 @@ private Q_SLOTS:
 
     void everyHeadIsShownAndAllCanBeAttacked() {
         Driver ui(twoHeadRequest(scratch_, 3));
-        QVERIFY(panes(ui).cleanBars.front().label.startsWith("smile") &&
-                panes(ui).cleanBars.back().label.startsWith("mood"));
+        QVERIFY(panes(ui).cleanBars.front().label.endsWith(" · smile"));
+        QVERIFY(panes(ui).cleanBars.back().label.endsWith(" · mood"));
         ui.choose("attack", "PGD");
         ui.type("epsField", "0.4");
         ui.click("optionsButton");
