@@ -163,7 +163,8 @@ QSize Headline::sizeHint() const {
 }
 
 QSize Headline::minimumSizeHint() const {
-    return sizeHint();
+    // The last cell's caption can be cut short.
+    return sizeHint() - QSize(qRound(basisWidth / 2 * fontMetrics().height()), 0);
 }
 
 void Headline::paintEvent(QPaintEvent* /*event*/) {
