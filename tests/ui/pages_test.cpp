@@ -45,7 +45,7 @@ private Q_SLOTS:
         const Theme dark{Qt::black, Qt::white};
         QCOMPARE(light.good(), QColor(0x0072b2));
         QCOMPARE(light.bad(), QColor(0xd55e00));
-        QCOMPARE(light.series(8), QColor(0x009e73));
+        QCOMPARE(light.series(Theme::seriesCount + 2), QColor(0x009e73));
         QCOMPARE(dark.good(), QColor(0x56b4e9));
         QCOMPARE(dark.series(5), QColor(0x3f8fd0));
     }

@@ -199,7 +199,40 @@ private Q_SLOTS:
         for (int down = -5; down <= 5; ++down)
             colours.insert(image.pixel(point + QPoint(0, down)));
         QVERIFY(colours.contains(Theme().series(0).rgb()));
-        QVERIFY(colours.contains(Theme().neutral().rgb()));
+        QVERIFY(colours.contains(Theme().worstCase().rgb()));
+    }
+
+    void aSeriesTakesItsOwnColourAndLine() {
+        const Curve flat = curveThrough({0, 4}, {0.5, 0.5});
+        const auto inkAlong = [&](size_t line) {
+            const Plot plot{.axis = epsAxis({0, 4}, l2Norm()),
+                            .series = {{.curve = flat, .colour = 7, .line = line}}};
+            const QImage image =
+                painted([&](QPainter& painter) { paintPlot(painter, frame_, plot, Theme()); });
+            const QPoint start = PlotLayout(plot, frame_, QApplication::font()).pointOf(1, 0.5).toPoint();
+            std::vector<bool> ink(100);
+            for (int step = 0; step < 100; ++step)
+                for (const int down : {-1, 0})
+                    if (qBlue(image.pixel(start + QPoint(step, down))) < Theme().series(7).blue() + 60)
+                        ink[static_cast<size_t>(step)] = true;
+            return ink;
+        };
+        QCOMPARE(inkAlong(0), std::vector(100, true));
+        QCOMPARE((std::set{inkAlong(0), inkAlong(1), inkAlong(2), inkAlong(3), inkAlong(4)}.size()), 5U);
+    }
+
+    void aDivergedRunLeavesTheFrameAndIsMarkedAtItsEdge() {
+        const Plot plot{
+            .axis = epsAxis({0, 4}, l2Norm()),
+            .series = {{.curve = curveThrough({0, 1, 2, 3, 4}, {1, 1, 1e26, INFINITY, NAN}), .endMark = 4}},
+            .top = 2};
+        const QImage image = painted([&](QPainter& painter) { paintPlot(painter, frame_, plot, Theme()); });
+        const PlotLayout layout(plot, frame_, QApplication::font());
+        QCOMPARE(layout.y.largest, 2);
+        QCOMPARE(layout.notes.back().mark, MarkNote::Mark::End);
+        QCOMPARE(image.pixel(layout.pointOf(4, 2).toPoint()), Theme().series(0).rgb());
+        for (const QPointF place : {layout.pointOf(2.5, 2), layout.pointOf(1, 2) - QPointF(0, 4)})
+            QVERIFY(qRed(image.pixel(place.toPoint())) > 200);
     }
 
     void aZoomedPlotPicksTheValueUnderThePointer() {

@@ -1,10 +1,12 @@
 #include "figures/plot.h"
 
 #include "figures/plot_layout.h"
+#include "figures/series_look.h"
 
 #include <QPainter>
 
 #include <algorithm>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -45,7 +47,7 @@ public:
             painter_.setPen(theme_.muted());
             painter_.drawText(
                 QRectF(frame_.left(), y - line_, area_.left() - frame_.left() - 0.4 * line_, 2 * line_),
-                Qt::AlignRight | Qt::AlignVCenter, layout_.y.format(tick));
+                Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, layout_.y.format(tick));
         }
     }
 
@@ -73,16 +75,16 @@ public:
             if (!isHidden(index))
                 shown.push_back(index);
         std::ranges::stable_partition(shown, [&](size_t index) { return isWorstCase(index); });
-        painter_.save();
-        if (marks_.visible.width() < 1 || marks_.visible.height() < 1)
-            painter_.setClipRect(area_.adjusted(-3, -3, 3, 3));
-        // Many bands on top of each other would hide the lines.
+        // Many bands on top of each other would hide the lines, so then only the first series has one.
+        constexpr int mostBands = 6;
+        const auto measured = std::ranges::count_if(shown, [&](size_t index) { return !isWorstCase(index); });
         for (const size_t index : shown)
-            if (index == 0 || shown.size() <= 2)
+            if (index == 0 || (measured <= mostBands && !isWorstCase(0) && !isWorstCase(index)))
                 spread(index);
         for (const size_t index : shown)
             curve(index);
-        painter_.restore();
+        for (const size_t index : shown)
+            endMark(index);
     }
 
     void flags() {
@@ -110,7 +112,7 @@ public:
             if (isSeries)
                 seriesSymbol(entry.place, entry.index);
             else if (entry.kind == LegendEntry::Kind::Note)
-                noteSymbol(entry.place, plot_.notes[entry.index].mark);
+                noteSymbol(entry.place, layout_.notes[entry.index].mark);
             painter_.setPen(isSeries ? theme_.text : theme_.muted());
             label(entry.place, entry.text);
         }
@@ -132,18 +134,26 @@ public:
                 text += "  " + each.name;
             rows.emplace_back(index, text);
             widest = std::max(widest, metrics_.horizontalAdvance(text));
-            if (point == each.curve.points.end() ||
-                !area_.adjusted(-1, -1, 1, 1).contains(layout_.pointOf(x, point->value)))
+            if (point == each.curve.points.end() || !isInside(layout_.pointOf(x, point->value)))
                 continue;
             painter_.setPen(QPen(colourOf(index), 2));
             painter_.setBrush(theme_.background);
             painter_.drawEllipse(layout_.pointOf(x, point->value), 4, 4);
         }
 
+        const auto mostRows = static_cast<size_t>(std::max(frame_.height() / line_ - 2, 2.0));
+        QString heading = plot_.axis.format(x);
+        if (rows.size() > mostRows) {
+            heading += QString("  (the first %1 of %2 series)").arg(mostRows).arg(rows.size());
+            widest = std::max(widest, metrics_.horizontalAdvance(heading));
+            rows.resize(mostRows);
+        }
+
         const double anchor = footOf(x).x();
         const double roomLeft = anchor - frame_.left() - 12;
         const double roomRight = frame_.right() - anchor - 12;
-        QRectF box(0, 0, std::min(widest + 2.8 * line_, std::max(roomLeft, roomRight)),
+        QRectF box(0, 0,
+                   std::min(widest + (PlotLayout::symbolWidth + 1) * line_, std::max(roomLeft, roomRight)),
                    (static_cast<double>(rows.size()) + 1.5) * line_);
         box.moveLeft(roomLeft > roomRight ? anchor - box.width() - 10 : anchor + 10);
         box.moveTop(
@@ -153,7 +163,7 @@ public:
         painter_.drawRoundedRect(box, 4, 4);
         QRectF row(box.left() + 0.4 * line_, box.top() + 0.25 * line_, box.width() - 0.6 * line_, line_);
         painter_.setPen(theme_.text);
-        painter_.drawText(row, Qt::AlignVCenter, plot_.axis.format(x));
+        painter_.drawText(row, Qt::AlignVCenter, heading);
         for (const auto& [index, text] : rows) {
             row.translate(0, line_);
             seriesSymbol(row, index);
@@ -170,14 +180,28 @@ private:
         return layout_.x.liesBetween(x, marks_.visible.left(), marks_.visible.right());
     }
     QPointF footOf(double x) const { return {layout_.pointOf(x, 0).x(), area_.bottom()}; }
-    QColor colourOf(size_t index) const { return isWorstCase(index) ? theme_.text : theme_.series(index); }
+    QRectF inside() const { return area_.adjusted(-0.5, -0.5, 0.5, 0.5); }
+    bool isInside(QPointF point) const { return !std::isnan(point.y()) && inside().contains(point); }
 
-    QPen penOf(size_t index) const {
+    QColor colourOf(size_t index) const {
+        return isWorstCase(index) ? theme_.text : theme_.series(plot_.series[index].colour.value_or(index));
+    }
+
+    SeriesLook lookOf(size_t index) const {
+        const Series& series = plot_.series[index];
         if (isWorstCase(index))
-            return {theme_.neutral(), 7, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin};
-        constexpr Qt::PenStyle pinned[] = {Qt::DotLine, Qt::DashLine, Qt::DashDotLine};
-        return {colourOf(index), 2, index == 0 ? Qt::SolidLine : pinned[index % std::size(pinned)],
-                Qt::RoundCap, Qt::RoundJoin};
+            return {.colour = theme_.worstCase(), .line = series.line.value_or(0), .isBroad = true};
+        SeriesLook look{.colour = colourOf(index),
+                        .marker = series.colour.value_or(index),
+                        .line = series.line.value_or(index == 0 ? 0 : (index - 1) % 3 + 1)};
+        // Two series of one colour then differ where their points are too close for dashes.
+        const auto isEarlierTwin = [&](const Series& other) {
+            return other.style != Series::Style::WorstCase && other.colour == look.marker && other.line &&
+                   other.line < look.line;
+        };
+        if (std::ranges::count_if(plot_.series, isEarlierTwin) % 2 == 1)
+            look.hollow = theme_.background;
+        return look;
     }
 
     std::vector<CurvePoint> pointsOf(size_t index) const {
@@ -187,7 +211,8 @@ private:
     }
 
     QColor bandColour(size_t index) const {
-        return faded(colourOf(index), index == 0 && !isWorstCase(0) ? 0.22F : 0.1F);
+        const bool standsOut = index == 0 && !isWorstCase(0) && plot_.series.size() <= 2;
+        return faded(colourOf(index), standsOut ? 0.22F : 0.1F);
     }
 
     /// Paints the band, and the trials of the first series.
@@ -196,26 +221,48 @@ private:
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(faded(colourOf(index), 0.4F));
         for (const CurvePoint& point : pointsOf(index)) {
-            band.append(layout_.pointOf(point.x, point.band.high));
-            band.prepend(layout_.pointOf(point.x, point.band.low));
+            if (std::isfinite(point.band.low) && std::isfinite(point.band.high)) {
+                band.append(layout_.pointOf(point.x, point.band.high));
+                band.prepend(layout_.pointOf(point.x, point.band.low));
+            }
             for (size_t trial = 0; trial < point.trials.size() && index == 0; ++trial)
-                painter_.drawEllipse(layout_.pointOf(point.x, point.trials[trial]), 1.6, 1.6);
+                if (const QPointF dot = layout_.pointOf(point.x, point.trials[trial]); isInside(dot))
+                    painter_.drawEllipse(dot, 1.6, 1.6);
         }
         painter_.setBrush(bandColour(index));
-        painter_.drawPolygon(band);
+        painter_.drawPolygon(inside().contains(band.boundingRect()) ? band : band.intersected(inside()));
     }
 
     void curve(size_t index) {
+        const SeriesLook look = lookOf(index);
         QPolygonF line;
         for (const CurvePoint& point : pointsOf(index))
             line << layout_.pointOf(point.x, point.value);
-        painter_.setPen(Qt::NoPen);
-        painter_.setBrush(penOf(index).color());
-        const double radius = line.size() > 24 ? 1.2 : 2.4;
-        for (const QPointF& point : line)
-            painter_.drawEllipse(point, radius, radius);
-        painter_.setPen(penOf(index));
-        painter_.drawPolyline(line);
+        painter_.setPen(look.pen());
+        for (const QPolygonF& piece : piecesInside(line, inside()))
+            painter_.drawPolyline(piece);
+        if (look.isBroad && line.size() > 1)
+            return;
+        // Markers that touch would hide the line, so some of them are left out where points are dense.
+        const double leastGap = (line.size() > 24 ? 3 : 0.6) * line_;
+        std::optional<QPointF> last;
+        for (const QPointF& point : line) {
+            if (!isInside(point) || (last && QLineF(*last, point).length() < leastGap))
+                continue;
+            look.paintMarker(painter_, point);
+            last = point;
+        }
+    }
+
+    void endMark(size_t index) {
+        const Series& series = plot_.series[index];
+        if (!series.endMark || !isInView(*series.endMark))
+            return;
+        QPointF place(footOf(*series.endMark).x(), area_.top());
+        if (const std::vector<CurvePoint> points = pointsOf(index);
+            !points.empty() && !std::isnan(points.back().value))
+            place.setY(std::clamp(layout_.pointOf(0, points.back().value).y(), area_.top(), area_.bottom()));
+        paintCross(painter_, place, colourOf(index));
     }
 
     QString describePoint(const CurvePoint& point) const {
@@ -232,14 +279,22 @@ private:
                    .arg(isNamed ? note->name + ": " : "", number(point.band.low), number(point.band.high));
     }
 
+    QRectF symbolBox(const QRectF& row) const {
+        return {row.left(), row.center().y() - 0.35 * line_, (PlotLayout::symbolWidth - 0.3) * line_,
+                0.7 * line_};
+    }
+
     void seriesSymbol(const QRectF& row, size_t index) {
-        painter_.setPen(penOf(index));
-        painter_.drawLine(QPointF(row.left() + 2, row.center().y()),
-                          QPointF(row.left() + 1.4 * line_, row.center().y()));
+        const SeriesLook look = lookOf(index);
+        const QRectF box = symbolBox(row);
+        painter_.setPen(look.pen());
+        painter_.drawLine(QPointF(box.left(), box.center().y()), QPointF(box.right(), box.center().y()));
+        if (!look.isBroad)
+            look.paintMarker(painter_, box.center());
     }
 
     void noteSymbol(const QRectF& row, MarkNote::Mark mark) {
-        const QRectF box(row.left(), row.center().y() - 0.35 * line_, 1.4 * line_, 0.7 * line_);
+        const QRectF box = symbolBox(row);
         switch (mark) {
         case MarkNote::Mark::Band:
             painter_.fillRect(box, bandColour(0));
@@ -253,6 +308,9 @@ private:
         case MarkNote::Mark::Flags:
             painter_.setPen(theme_.bad());
             painter_.drawText(box, Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, "−n");
+            break;
+        case MarkNote::Mark::End:
+            paintCross(painter_, box.center(), theme_.muted());
             break;
         case MarkNote::Mark::Cursor:
             paintCursor(painter_, box.adjusted(0, 3, 0, 1), box.right() - 4, theme_);

@@ -14,7 +14,7 @@ namespace jostle {
 
 struct Series {
     enum class Style {
-        Measured, ///< Solid if it is the first, else dashed.
+        Measured,
         Rival,    ///< Another class or head of the first series.
         WorstCase ///< It runs along other lines, so it is a broad pale stroke beneath them.
     };
@@ -23,11 +23,17 @@ struct Series {
     Curve curve;
     Style style = Style::Measured;
     QString guesses; ///< A pin rests on these guesses of its own.
+    /// This index for `Theme::series` also chooses the marker. Without it, the series' position does.
+    std::optional<size_t> colour;
+    /// Line 0 is solid, and the others have dashes of their own. Without it, only the first series is solid.
+    std::optional<size_t> line;
+    /// A cross marks that the run diverged or failed at this x.
+    std::optional<double> endMark;
 };
 
 /// Explains a mark that is not a series.
 struct MarkNote {
-    enum class Mark { Band, Trials, Flags, Cursor };
+    enum class Mark { Band, Trials, Flags, Cursor, End };
 
     Mark mark = Mark::Band;
     QString name;    ///< The legend on screen has room for these few words.
@@ -42,7 +48,7 @@ struct Plot {
     Axis axis;
     double favouriteTick = 0;
     std::vector<Series> series;
-    double top = 0;                                ///< If the values are no shares: where the axis ends.
+    double top = 0; ///< If the values are no shares, the axis ends here and cuts them off.
     std::vector<std::pair<double, QString>> flags; ///< Short labels at places along the axis.
     QString yTitle;
     std::vector<MarkNote> notes;

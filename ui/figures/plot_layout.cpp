@@ -58,16 +58,28 @@ Axis verticalAxis(const Plot& plot, const PlotMarks& marks, double length, doubl
     return axis;
 }
 
+std::vector<MarkNote> notesInUse(const Plot& plot, const PlotMarks& marks) {
+    std::vector<MarkNote> notes = plot.notes;
+    std::erase_if(notes, [&](const MarkNote& note) {
+        return note.mark == MarkNote::Mark::Cursor && !marks.isOnScreen;
+    });
+    const auto hasEnded = [&](const Series& series) {
+        return series.endMark && !marks.hidden.contains(series.name);
+    };
+    if (std::ranges::any_of(plot.series, hasEnded))
+        notes.push_back({MarkNote::Mark::End, "diverged or failed", "The run diverged or failed here"});
+    return notes;
+}
+
 /// The entries have their sizes, but no places yet.
-std::vector<LegendEntry> legendEntries(const Plot& plot, bool isOnScreen, const QFontMetricsF& metrics) {
+std::vector<LegendEntry> legendEntries(const Plot& plot, const std::vector<MarkNote>& notes, bool isOnScreen,
+                                       const QFontMetricsF& metrics) {
     std::vector<LegendEntry> entries;
     for (size_t index = 0; index < plot.series.size() && plot.series.size() > 1; ++index)
         entries.push_back({LegendEntry::Kind::Series, index, plot.series[index].name});
-    for (size_t index = 0; index < plot.notes.size(); ++index) {
-        const MarkNote& note = plot.notes[index];
-        if (isOnScreen || note.mark != MarkNote::Mark::Cursor)
-            entries.push_back({LegendEntry::Kind::Note, index, isOnScreen ? note.name : note.meaning});
-    }
+    for (size_t index = 0; index < notes.size(); ++index)
+        entries.push_back(
+            {LegendEntry::Kind::Note, index, isOnScreen ? notes[index].name : notes[index].meaning});
     const double line = metrics.height();
     for (LegendEntry& entry : entries)
         entry.place.setSize(
@@ -107,13 +119,13 @@ void stackLegend(std::vector<LegendEntry>& entries, size_t series, const QRectF&
 } // namespace
 
 PlotLayout::PlotLayout(const Plot& plot, const QRectF& frame, const QFont& font, const PlotMarks& marks)
-    : visible(marks.visible) {
+    : visible(marks.visible), notes(notesInUse(plot, marks)) {
     const QFontMetricsF metrics(scaledFont(font, labelSize));
     const double line = metrics.height();
     const QRectF room = frame.adjusted(0.8 * line, titleLines * line, -0.5 * line, -0.3 * line);
     area = frame.adjusted(0, (titleLines + 0.6) * line, 0, -2.7 * line);
 
-    legend = legendEntries(plot, marks.isOnScreen, metrics);
+    legend = legendEntries(plot, notes, marks.isOnScreen, metrics);
     flowLegend(legend, room, line);
     // On screen, rows of the legend take at most a third of the height that the data has beyond five lines.
     const double lowest = room.top() + (area.height() - 5 * line) / 3;
@@ -139,7 +151,9 @@ PlotLayout::PlotLayout(const Plot& plot, const QRectF& frame, const QFont& font,
 }
 
 QPointF PlotLayout::pointOf(double xValue, double yValue) const {
-    const double height = y.positionOf(std::min(yValue, y.largest));
+    // From this far outside the frame, a line comes in upright, and its arithmetic stays finite.
+    constexpr double farAway = 1e4;
+    const double height = std::clamp(y.positionOf(yValue), -farAway, farAway);
     return {area.left() + (x.positionOf(xValue) - visible.left()) / visible.width() * area.width(),
             area.bottom() - (height - visible.top()) / visible.height() * area.height()};
 }

@@ -12,7 +12,7 @@ struct LegendEntry {
     };
 
     Kind kind = Kind::Series;
-    size_t index = 0; ///< This is its place among the plot's series or notes.
+    size_t index = 0; ///< This is its place among the plot's series or the layout's notes.
     QString text;
     QRectF place;
 };
@@ -21,7 +21,7 @@ struct LegendEntry {
 struct PlotLayout {
     /// The size of labels, relative to the font, and the room for a legend entry's symbol, in their lines.
     static constexpr double labelSize = 0.9;
-    static constexpr double symbolWidth = 1.8;
+    static constexpr double symbolWidth = 2.4;
 
     PlotLayout() = default;
     PlotLayout(const Plot& plot, const QRectF& frame, const QFont& font, const PlotMarks& marks = {});
@@ -35,6 +35,7 @@ struct PlotLayout {
     Axis y;
     QRectF visible{0, 0, 1, 1};
     QRectF area;
+    std::vector<MarkNote> notes; ///< These are the notes on the marks that are drawn.
     std::vector<LegendEntry> legend;
 };
 

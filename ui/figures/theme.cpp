@@ -11,10 +11,12 @@ Theme Theme::of(const QPalette& palette) {
 }
 
 QColor Theme::series(size_t index) const {
-    constexpr QRgb onLight[] = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9};
-    constexpr QRgb onDark[] = {0x56b4e9, 0xf0832e, 0x2bc497, 0xdd92bc, 0xf0e442, 0x3f8fd0};
+    constexpr QRgb onLight[seriesCount] = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00,
+                                           0x56b4e9, 0x5b3a9b, 0x8a8a1c, 0x882255, 0x555b61};
+    constexpr QRgb onDark[seriesCount] = {0x56b4e9, 0xf0832e, 0x2bc497, 0xdd92bc, 0xf0e442,
+                                          0x3f8fd0, 0xa88bf0, 0xa3b545, 0xf0607a, 0xc2c7cc};
     // Under UBSan, GCC 12 leaves the index of `(a ? b : c)[i % n]` unset.
-    const size_t place = index % std::size(onLight);
+    const size_t place = index % seriesCount;
     return QColor::fromRgb(isDark() ? onDark[place] : onLight[place]);
 }
 

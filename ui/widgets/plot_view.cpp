@@ -195,8 +195,15 @@ QPointF PlotView::zoomCentre() const {
     };
     const CurvePoint& nearest = *std::ranges::min_element(plot_.series.front().curve.points, {}, gap);
     const QPointF position = layout_.positionAt(layout_.pointOf(nearest.x, nearest.value));
-    return marks_.visible.adjusted(-1e-6, -1e-6, 1e-6, 1e-6).contains(position) ? position
-                                                                                : marks_.visible.center();
+    return std::isfinite(nearest.value) &&
+                   marks_.visible.adjusted(-1e-6, -1e-6, 1e-6, 1e-6).contains(position)
+               ? position
+               : marks_.visible.center();
+}
+
+void PlotView::setHidden(const QSet<QString>& names) {
+    marks_.hidden = names;
+    layOut();
 }
 
 void PlotView::toggleSeries(const QString& name) {
@@ -217,6 +224,16 @@ void PlotView::showMenu(QPoint globalPlace) {
         setVisiblePart(wholePlot);
     });
     menu->addSeparator();
+    if (plot_.series.size() > 2) {
+        menu->addAction("Show &all series", this, [this] { setHidden({}); })
+            ->setEnabled(!marks_.hidden.isEmpty());
+        menu->addAction("Hid&e all series", this, [this] {
+            QSet<QString> names;
+            for (const Series& series : plot_.series)
+                names << series.name;
+            setHidden(names);
+        });
+    }
     for (const Series& series : plot_.series) {
         QAction* action = menu->addAction(QString(series.name).replace('&', "&&"), this,
                                           [this, name = series.name] { toggleSeries(name); });

@@ -60,6 +60,7 @@ private:
     void zoomBy(double factor, QPointF fixed);
     QPointF zoomCentre() const;
     void setVisiblePart(QRectF part);
+    void setHidden(const QSet<QString>& names);
     void toggleSeries(const QString& name);
     void showMenu(QPoint globalPlace);
 
