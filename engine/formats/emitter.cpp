@@ -34,14 +34,26 @@ std::string Emitter::integers(const Shape& values) {
 }
 
 std::string Emitter::op(const std::string& type, std::vector<std::string> inputs, Attributes attributes) {
+    onnxformat::SourceNode node;
+    node.op = type;
+    node.inputs = std::move(inputs);
+    node.attributes = std::move(attributes);
+    return op(std::move(node));
+}
+
+std::string Emitter::op(onnxformat::SourceNode node) {
+    const std::string type = node.op;
     if (nodes_.size() > limits::graphNodes)
         refuse("It has more than {} ops.", limits::graphNodes);
     const std::string output = claim(fmt::format("{}/{}.{}", scope_, type, nodes_.size()));
-    const bool depends = type != "Shape" && type != "Size" &&
-                         std::ranges::any_of(inputs, [&](const std::string& name) { return varies(name); });
+    const bool depends =
+        type != "Shape" && type != "Size" &&
+        std::ranges::any_of(node.inputs, [&](const std::string& name) { return varies(name); });
     if (depends && !onnxformat::translations().contains(type))
         refuse("{} has no gradient, or is not supported on values that depend on the input.", type);
-    nodes_.push_back({{type, std::move(inputs), output, std::move(attributes)}, {output}});
+    node.output = output;
+    node.outputs = {output};
+    nodes_.push_back(std::move(node));
     importer_.declare(nodes_.back());
     if (depends) {
         importer_.import(nodes_.back());

@@ -28,6 +28,8 @@ public:
     std::string scalar(double value) { return constant({{}, {value}}); }
     std::string op(const std::string& type, std::vector<std::string> inputs, Attributes attributes = {});
 
+    /// The same for a node whose attributes include lists of texts or of real numbers. This names its output.
+    std::string op(onnxformat::SourceNode node);
     std::string reshape(const std::string& value, const Shape& shape) {
         return op("Reshape", {value, integers(shape)});
     }

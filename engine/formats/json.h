@@ -24,7 +24,11 @@ struct CheckedSerializer<Type> : nlohmann::adl_serializer<Type> {
             if (real < static_cast<double>(Limits::min()) || real >= std::ldexp(1.0, Limits::digits))
                 refuse("It has {} where a whole number belongs, and that is out of range.", real);
         }
-        nlohmann::from_json(json, result);
+        // Python takes any number for a flag, and so Keras may have stored one.
+        if (std::is_same_v<Type, bool> && json.is_number())
+            result = json != 0;
+        else
+            nlohmann::from_json(json, result);
     }
 };
 

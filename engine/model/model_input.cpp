@@ -61,8 +61,8 @@ struct Normalisation {
 
     /// Takes in a node that gets the value `data`. Returns false if the node is no part of a normalisation.
     bool follow(const Node& node, const std::string& data, const ModelFile& file) {
-        static const std::set<std::string> movers{"Transpose", "Reshape", "Identity",
-                                                  "Gather",    "Slice",   "Clip"};
+        static const std::set<std::string> movers{"Transpose", "Reshape", "Identity", "Gather",
+                                                  "Slice",     "Clip",    "Resize"};
         if (movers.contains(node.op))
             return true;
         if (node.inputs.size() != 2)

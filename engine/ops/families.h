@@ -12,8 +12,10 @@ void addMatMulOps(OpTable& table);
 void addNormalisationOps(OpTable& table);
 void addPointwiseOps(OpTable& table);
 void addPoolingOps(OpTable& table);
+void addRecurrentOps(OpTable& table);
 void addReductionOps(OpTable& table);
 void addRegionOps(OpTable& table);
+void addResizeOps(OpTable& table);
 void addSoftmaxOps(OpTable& table);
 void addViewOps(OpTable& table);
 

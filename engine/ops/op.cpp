@@ -11,9 +11,10 @@ namespace jostle {
 const OpTable& allOps() {
     static const OpTable ops = [] {
         OpTable table;
-        for (const auto add : {addActivationOps, addArithmeticOps, addConvolutionOps, addGatherOps,
-                               addMatMulOps, addNormalisationOps, addPointwiseOps, addPoolingOps,
-                               addReductionOps, addRegionOps, addSoftmaxOps, addViewOps})
+        for (const auto add :
+             {addActivationOps, addArithmeticOps, addConvolutionOps, addGatherOps, addMatMulOps,
+              addNormalisationOps, addPointwiseOps, addPoolingOps, addRecurrentOps, addReductionOps,
+              addRegionOps, addResizeOps, addSoftmaxOps, addViewOps})
             add(table);
         return table;
     }();

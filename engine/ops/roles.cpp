@@ -2,6 +2,7 @@
 
 #include "ops/op.h"
 
+#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <set>
@@ -21,31 +22,38 @@ std::optional<size_t> lastPositionOf(const Node& node, const std::string& value)
 } // namespace
 
 void assignRoles(Graph& graph) {
-    // For each value that is computed from weights alone, this holds the weight that it mainly stands for.
-    std::map<std::string, WeightInfo*> origins;
+    // For each value that is computed from weights alone, this holds the weight that it mainly stands for. A
+    // value that joins weights stands for the others too, which follow that one.
+    using Origins = std::vector<WeightInfo*>;
+    std::map<std::string, Origins> origins;
     for (WeightInfo& weight : graph.weights)
-        origins[weight.name] = &weight;
+        origins[weight.name] = {&weight};
     std::set<std::string> layerOutputs;
     const auto prominence = [](const WeightInfo& weight) {
         return std::pair(elementCount(weight.shape), weight.role != Role::Statistic);
     };
 
     for (const Node& node : graph.nodes) {
-        WeightInfo* largest = nullptr;
+        Origins largest;
         bool varies = false;
         bool afterFirstLayer = layerOf(node) != nullptr;
         for (const std::string& input : node.inputs) {
             const auto origin = origins.find(input);
             if (origin == origins.end())
                 varies = true;
-            else if (largest == nullptr || prominence(*origin->second) > prominence(*largest))
+            else if (largest.empty() || prominence(*origin->second.front()) > prominence(*largest.front()))
                 largest = origin->second;
             afterFirstLayer = afterFirstLayer || layerOutputs.contains(input);
         }
         if (!varies) {
             // A weight under a square root is the variance of a batch norm that is written out as arithmetic.
-            if (node.op == "Sqrt" && largest != nullptr && !largest->shape.empty())
-                largest->role = Role::Statistic;
+            if (node.op == "Sqrt" && !largest.front()->shape.empty())
+                largest.front()->role = Role::Statistic;
+            if (node.op == "Concat")
+                for (const std::string& input : node.inputs)
+                    for (WeightInfo* weight : origins.at(input))
+                        if (std::ranges::count(largest, weight) == 0)
+                            largest.push_back(weight);
             origins[node.output] = largest;
             continue;
         }
@@ -55,10 +63,10 @@ void assignRoles(Graph& graph) {
             const auto origin = origins.find(node.inputs[position]);
             if (origin == origins.end())
                 continue;
-            WeightInfo& weight = *origin->second;
             // A scalar in a sum or product is a constant of some formula, not a learned value.
-            if (weight.role == Role::Other && !weight.shape.empty())
-                weight.role = opOf(node).roleOfInput(position, afterFirstLayer);
+            for (WeightInfo* weight : origin->second)
+                if (weight->role == Role::Other && !weight->shape.empty())
+                    weight->role = opOf(node).roleOfInput(position, afterFirstLayer);
         }
     }
 }
@@ -76,13 +84,15 @@ size_t filterAxisOf(const Graph& graph, size_t weight) {
             continue;
         if (const LayerOp* layer = layerOf(node))
             return storedAxes[layer->filterAxis(*position, storedAxes.size())];
+        value = node.output;
+        if (node.op == "Slice")
+            continue;
         if (node.op != "Transpose")
             return storedAxes.front();
         std::vector<size_t> moved;
         for (const int64_t axis : node.integers("perm"))
             moved.push_back(storedAxes[static_cast<size_t>(axis)]);
         storedAxes = moved;
-        value = node.output;
     }
     return 0;
 }

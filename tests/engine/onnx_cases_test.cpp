@@ -71,10 +71,18 @@ bool hasFiniteAnswer(const QString& folder) {
                                [](float value) { return std::isfinite(value); });
 }
 
-/// The kinds of attention that only language models use.
-bool mustBeRefused(const QString& folder) {
-    return folder.contains(
-        QRegularExpression("test_attention.*(causal|softcap|past|bool|gqa|padded_kv|qk_matmul)"));
+/// The op that a case must be refused for, if any. These are the kinds of attention that only language models
+/// use, peepholes, resizing that crops or that runtimes disagree on, and an Einsum that is no plain product.
+QString refusedOpOf(const QString& folder) {
+    static const std::map<QString, QString> patterns = {
+        {"Attention", "test_attention.*(causal|softcap|past|bool|gqa|padded_kv|qk_matmul)"},
+        {"LSTM", "test_lstm_with_peepholes"},
+        {"Resize", "test_resize.*(tf_crop|not_larger|not_smaller|downsample_scales.*align_corners)"},
+        {"Einsum", "test_einsum_(batch_diagonal|inner_prod|sum|transpose|scalar)"}};
+    for (const auto& [op, pattern] : patterns)
+        if (folder.contains(QRegularExpression(pattern)))
+            return op;
+    return {};
 }
 
 double toleranceFor(const QString& folder, const onnx::TensorProto& expected) {
@@ -143,8 +151,8 @@ private Q_SLOTS:
         const std::string path = scratch.write("case.onnx", proto.SerializeAsString());
         ModelFile model;
         const QString refusal = refusalOf([&] { model = onnxformat::read(path, {}); });
-        if (mustBeRefused(folder)) {
-            VERIFY_CONTAINS(refusal, "Attention");
+        if (const QString op = refusedOpOf(folder); !op.isEmpty()) {
+            VERIFY_CONTAINS(refusal, op);
             return;
         }
         QCOMPARE(refusal, "(not refused)");
@@ -164,13 +172,14 @@ private Q_SLOTS:
     }
 
     void everyOpHasACase() {
-        // The graph and formats tests have the quantised ones, and those that are newer than these cases.
-        covered_.insert({"Swish", "Gelu", "Mish", "Attention", "Round"});
+        // Other tests have the quantised ones, scikit-learn's, and those that are newer than these cases.
+        covered_.insert({"Swish", "Gelu", "Mish", "Attention", "Round", "GroupNormalization"});
         for (const std::string& op : onnxformat::supportedOps())
-            QVERIFY2(covered_.contains(op) ||
-                         QString(op.c_str())
-                             .contains(QRegularExpression("Quantize|Dequantize|Integer|QLinear|QGemm")),
-                     op.c_str());
+            QVERIFY2(
+                covered_.contains(op) ||
+                    QString(op.c_str())
+                        .contains(QRegularExpression("Quantize|Dequantize|Integer|QLinear|QGemm|ai.onnx.ml")),
+                op.c_str());
     }
 };
 

@@ -58,9 +58,9 @@ private Q_SLOTS:
 
     void everyUnknownOpIsNamed() {
         OnnxBuilder net({1, 4});
-        net.node("Floor", {net.node("Zeta", {net.node("Relu", {net.node("LSTM", {"x"})})})});
+        net.node("Floor", {net.node("Zeta", {net.node("Relu", {net.node("Loop", {"x"})})})});
         const QString message = refusalOf([&] { open(net); });
-        VERIFY_CONTAINS(message, "doesn't support: LSTM, Zeta.");
+        VERIFY_CONTAINS(message, "doesn't support: Loop, Zeta.");
         VERIFY_CONTAINS(message, "no gradient, because of these ops: Floor.");
     }
 

@@ -41,6 +41,29 @@ std::string instanceNorm(Importer& in, const SourceNode& node) {
     return in.apply("Add", {scaled, in.emitReshape(in.operand(node.input(2)), perChannel)});
 }
 
+std::string groupNorm(Importer& in, const SourceNode& node) {
+    std::string value = in.operand(node.input(0));
+    const Shape shape = in.shapeOf(value);
+    const int64_t groups = node.integer("num_groups");
+    if (shape.size() < 2 || groups < 1 || shape[1] % groups != 0)
+        refuse("Its channels can't be split into {} groups.", groups);
+    const auto inParts = [&](int64_t parts) {
+        return in.emitReshape(value, {shape[0], parts, elementCount(shape) / shape[0] / parts});
+    };
+    value = normalised(in, inParts(groups), 2, node.real("epsilon", 1e-5F));
+    for (const auto& [index, op] : {std::pair(size_t{1}, "Mul"), std::pair(size_t{2}, "Add")}) {
+        if (!node.hasInput(index))
+            continue;
+        // Opset 18 has a scale and a bias for each group, and opset 21 for each channel.
+        const std::string parameter = in.operand(node.input(index));
+        const int64_t count = elementCount(in.shapeOf(parameter));
+        if (count != groups && count != shape[1])
+            refuse("It needs a scale and a bias for each channel, or for each group.");
+        value = in.apply(op, {inParts(count), in.emitReshape(parameter, {count, 1})});
+    }
+    return in.emitReshape(value, shape);
+}
+
 std::string power(Importer& in, const SourceNode& node) {
     if (!in.varies(node.input(0)) && in.constant(node.input(1)).values.size() != 1) {
         const Constant& folded = in.constant(node.output);
@@ -149,6 +172,7 @@ std::string attention(Importer& in, const SourceNode& node) {
 void addComposites(Translations& ops) {
     ops.insert({{"LayerNormalization", layerNorm},
                 {"InstanceNormalization", instanceNorm},
+                {"GroupNormalization", groupNorm},
                 {"Pow", power},
                 {"Expand", repeat},
                 {"Tile", repeat},

@@ -81,6 +81,7 @@ void Importer::declare(const SourceNode& node) {
 }
 
 void Importer::import(const SourceNode& node) {
+
     if (!operands_.contains(node.output))
         translate(node);
 }
@@ -90,7 +91,8 @@ void Importer::translate(const SourceNode& node) {
         refuseWholeNumberArithmetic(node.op, typeOf(node.output));
         return translations().at(node.op)(*this, node);
     };
-    define(node.output, Visit(*this, node).run(emitOps));
+    if (const std::string value = Visit(*this, node).run(emitOps); !value.empty() && node.hasOutput(0))
+        define(node.output, value);
 }
 
 const SourceNode& Importer::producerOf(const std::string& name) const {
@@ -249,6 +251,28 @@ std::string Importer::emitReshape(const std::string& input, Shape shape) {
     if (!shape.empty())
         shape[0] = -1;
     return emit({"Reshape", {input}, {}, {{"shape", shape}}});
+}
+
+std::string Importer::emitTranspose(const std::string& input, const Shape& order) {
+    const Operand operand = shapes_.at(input);
+    Shape shape;
+    Shape longAxes;
+    for (const int64_t axis : order) {
+        shape.push_back(operand.shape.at(static_cast<size_t>(axis)));
+        if (shape.back() > 1)
+            longAxes.push_back(axis);
+    }
+    if (operand.varies && !order.empty() && order[0] != 0 && std::ranges::is_sorted(longAxes))
+        return emitReshape(input, shape);
+    return emit({"Transpose", {input}, {}, {{"perm", order}}});
+}
+
+std::string Importer::emitSlice(const std::string& input, int64_t axis, int64_t start, int64_t extent,
+                                int64_t step) {
+    if (start == 0 && step == 1 && extent == shapes_.at(input).shape.at(static_cast<size_t>(axis)))
+        return input;
+    return emit(
+        {"Slice", {input}, {}, {{"axis", axis}, {"start", start}, {"extent", extent}, {"step", step}}});
 }
 
 std::string Importer::emitWeight(const std::string& name, Tensor tensor) {

@@ -42,6 +42,10 @@ public:
     std::string apply(const std::string& op, std::vector<std::string> inputs) {
         return emit({op, std::move(inputs), {}, {}});
     }
+    /// If it only moves axes of extent 1, it becomes a reshape where that keeps the samples of a batch apart.
+    std::string emitTranspose(const std::string& input, const Shape& order);
+    std::string emitSlice(const std::string& input, int64_t axis, int64_t start, int64_t extent,
+                          int64_t step = 1);
     std::string emitScalar(float value);
     /// Adds a weight and returns its name. That is `name`, with a number added if it is taken.
     std::string emitWeight(const std::string& name, Tensor tensor);
@@ -74,12 +78,16 @@ private:
     std::vector<const SourceNode*> visiting_;
 };
 
-/// Emits a node's ops and returns the value of its first output.
+/// Emits a node's ops and returns the value of its first output, which is empty if that is not computed.
 using Translation = std::string (*)(Importer&, const SourceNode&);
 using Translations = std::map<std::string, Translation, std::less<>>;
 const Translations& translations();
 void addComposites(Translations& ops);
+void addEinsum(Translations& ops);
 void addQuantised(Translations& ops);
+void addRecurrent(Translations& ops);
+void addResizing(Translations& ops);
+void addScikitLearn(Translations& ops);
 
 /// Computes all of a node's outputs from constants.
 using Folding = std::vector<Constant> (*)(Importer&, const SourceNode&);

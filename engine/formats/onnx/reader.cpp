@@ -1,7 +1,9 @@
 #include "formats/onnx/reader.h"
 
 #include "formats/consumption.h"
+#include "formats/json.h"
 #include "formats/onnx/importer.h"
+#include "formats/onnx/scikit_learn.h"
 #include "io/text.h"
 
 #include <algorithm>
@@ -15,6 +17,15 @@ constexpr int64_t newestOpset = 26;
 
 using Names = std::set<std::string, std::less<>>;
 
+/// The probabilities that scikit-learn makes of a classifier's scores, or else those scores.
+std::string normalisedScores(const Source& source, std::string scores) {
+    for (const SourceNode& node : source.nodes)
+        if (formats::isListed(node.op, "ai.onnx.ml.Normalizer Identity Cast") &&
+            node.inputs == std::vector{scores})
+            scores = node.output;
+    return scores;
+}
+
 /// The scores behind an output that is a predicted class, or else the output itself.
 std::string scoresBehind(const Source& source, const std::string& output) {
     static const Names passesOn = {"Identity", "Cast", "Reshape", "Squeeze", "Flatten"};
@@ -24,6 +35,8 @@ std::string scoresBehind(const Source& source, const std::string& output) {
             continue;
         if (node.op == "ArgMax" || node.op == "ai.onnx.ml.ZipMap")
             return node.inputs.front();
+        if (node.op == linearClassifierOp)
+            return normalisedScores(source, node.outputs.back());
         if (node.op == "ai.onnx.ml.ArrayFeatureExtractor")
             value = node.inputs.back();
         else if (passesOn.contains(node.op))
@@ -46,6 +59,22 @@ std::vector<std::string> chooseOutputs(const Source& source, ModelFile& model) {
     if (values.empty())
         refuse("It has no outputs.");
     return values;
+}
+
+/// A LinearClassifier has the labels of its classes. Labels that only count from 0 say nothing.
+void noteClassLabels(const std::vector<const SourceNode*>& nodes, ModelFile& model) {
+    const auto isClassifier = [](const SourceNode* node) { return node->op == linearClassifierOp; };
+    if (std::ranges::count_if(nodes, isClassifier) != 1 || model.outputNames.size() != 1)
+        return;
+    const std::vector<std::string> labels = classLabelsOf(**std::ranges::find_if(nodes, isClassifier));
+    for (size_t index = 0; index < labels.size(); ++index) {
+        if (labels[index] != std::to_string(index)) {
+            model.metadata.emplace(
+                "jostle.classes",
+                formats::Json(labels).dump(-1, ' ', false, formats::Json::error_handler_t::replace));
+            return;
+        }
+    }
 }
 
 /// PyTorch guards attention against rows that are wholly masked, with Where(IsNaN(x), 0, x). A classifier has
@@ -245,14 +274,19 @@ ModelFile read(const std::string& path, ImageSize size) {
     model.weights = std::move(importer.weights);
     pruneUnused(model.graph, model.weights);
     append(model.warnings, importer.warnings);
+    noteClassLabels(nodes, model);
     // Jostle's own files share only the tensors that their source shared.
     if (producer != "jostle")
         warnOfSharedTensors(source, nodes, model);
+    warnOfRounding(model);
+    return model;
+}
+
+void warnOfRounding(ModelFile& model) {
     if (std::ranges::count(model.graph.nodes, "Round", &Node::op) > 0)
         model.warnings.push_back({"straight-through",
                                   "The model is quantised. Its rounding is kept, and gradients pass straight "
                                   "through it, so they are approximate."});
-    return model;
 }
 
 std::vector<std::string> supportedOps() {

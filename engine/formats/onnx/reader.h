@@ -12,6 +12,9 @@ bool probe(std::string_view start);
 /// The graph's input has the file's own shape, with a free batch taken as 1.
 ModelFile read(const std::string& path, ImageSize size);
 
+/// Adds the warning of a quantised model, if the graph rounds.
+void warnOfRounding(ModelFile& model);
+
 /// The ops that may depend on the input.
 std::vector<std::string> supportedOps();
 

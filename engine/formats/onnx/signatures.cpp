@@ -3,6 +3,8 @@
 #include "core/error.h"
 #include "formats/consumption.h"
 
+#include <algorithm>
+
 namespace jostle::onnxformat {
 namespace {
 
@@ -24,6 +26,22 @@ const std::vector<formats::Signature>& onnxSignatures() {
         {"BatchNormalization", 5, "epsilon momentum training_mode is_test", "spatial"},
         {"LayerNormalization", 3, "axis epsilon", "stash_type"},
         {"InstanceNormalization", 3, "epsilon"},
+        {"GroupNormalization", 3, "epsilon num_groups", "stash_type"},
+        {"RNN", 6, "activation_alpha activation_beta activations direction layout", "hidden_size"},
+        {"GRU", 6, "activation_alpha activation_beta activations direction layout linear_before_reset",
+         "hidden_size"},
+        {"LSTM", 8, "activation_alpha activation_beta activations direction input_forget layout",
+         "hidden_size"},
+        {"Resize", 4,
+         "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
+         "keep_aspect_ratio_policy mode nearest_mode",
+         "extrapolation_value"},
+        {"Upsample", 2, "mode scales"},
+        {"Einsum", 2, "equation"},
+        {"ai.onnx.ml.LinearClassifier", 1,
+         "classlabels_ints classlabels_strings coefficients intercepts post_transform", "multi_class"},
+        {"ai.onnx.ml.Scaler", 1, "offset scale"},
+        {"ai.onnx.ml.Normalizer", 1, "norm"},
         {"LRN", 1, "alpha beta bias size"},
         {"Dropout", 3, "ratio is_test", "seed"},
         {"MaxPool", 1, "auto_pad ceil_mode dilations kernel_shape pads strides", "storage_order"},
@@ -77,10 +95,23 @@ bool isNoteForTools(const std::string& attribute) {
 } // namespace
 
 void requireConsumed(const SourceNode& node) {
-    for (const std::string& name : node.unreadAttributes)
+    // Only these attributes are read as lists of real numbers or of texts.
+    const auto isReadAsList = [&](const std::string& name) {
+        return formats::isListed(name,
+                                 "activation* classlabels_strings coefficients intercepts offset scales") ||
+               (name == "scale" && node.op == "ai.onnx.ml.Scaler");
+    };
+    std::vector<std::string> attributes;
+    for (const auto& [name, values] : node.realLists)
+        attributes.push_back(name);
+    for (const auto& [name, values] : node.textLists)
+        attributes.push_back(name);
+    std::vector<std::string> unread = node.unreadAttributes;
+    std::ranges::remove_copy_if(attributes, std::back_inserter(unread), isReadAsList);
+    std::erase_if(attributes, isNoteForTools);
+    for (const std::string& name : unread)
         if (!isNoteForTools(name))
             refuse("Its attribute \"{}\" is of a type that is not supported.", name);
-    std::vector<std::string> attributes;
     for (const auto& [name, value] : node.attributes)
         if (!isNoteForTools(name))
             attributes.push_back(name);

@@ -130,6 +130,10 @@ SourceNode nodeOf(const onnx::NodeProto& proto) {
             node.attributes[attribute.name()] = attribute.s();
         else if (attribute.type() == onnx::AttributeProto::INTS)
             node.attributes[attribute.name()] = Shape(attribute.ints().begin(), attribute.ints().end());
+        else if (attribute.type() == onnx::AttributeProto::FLOATS)
+            node.realLists[attribute.name()].assign(attribute.floats().begin(), attribute.floats().end());
+        else if (attribute.type() == onnx::AttributeProto::STRINGS)
+            node.textLists[attribute.name()].assign(attribute.strings().begin(), attribute.strings().end());
         else
             node.unreadAttributes.push_back(attribute.name());
     }
@@ -178,6 +182,14 @@ const std::string& SourceNode::input(size_t index) const {
     if (!hasInput(index))
         refuse("Its input {} is missing.", index + 1);
     return inputs[index];
+}
+
+std::vector<float> SourceNode::reals(const std::string& name) const {
+    return realLists.contains(name) ? realLists.at(name) : std::vector<float>();
+}
+
+std::vector<std::string> SourceNode::texts(const std::string& name) const {
+    return textLists.contains(name) ? textLists.at(name) : std::vector<std::string>();
 }
 
 Source parseSource(const std::string& path) {

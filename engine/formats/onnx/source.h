@@ -23,12 +23,20 @@ using Stored = std::variant<TensorPtr, Constant>;
 /// `output` is the first of `outputs`. An op outside the default domain is spelled "domain.Op".
 struct SourceNode : Node {
     std::vector<std::string> outputs;
-    /// The attributes of a type that `attributes` can't hold, such as a tensor or a graph.
+    /// These hold the attributes that are lists of real numbers, and those that are lists of texts.
+    std::map<std::string, std::vector<float>> realLists;
+    std::map<std::string, std::vector<std::string>> textLists;
+    /// The attributes of any other type, such as a tensor or a graph.
     std::vector<std::string> unreadAttributes;
 
     /// An optional input is left out by an empty name.
     bool hasInput(size_t index) const { return index < inputs.size() && !inputs[index].empty(); }
     const std::string& input(size_t index) const;
+    bool hasOutput(size_t index) const { return index < outputs.size() && !outputs[index].empty(); }
+
+    /// These return an empty list if the node doesn't have the attribute.
+    std::vector<float> reals(const std::string& name) const;
+    std::vector<std::string> texts(const std::string& name) const;
 };
 
 struct SourceInput {

@@ -21,7 +21,8 @@ std::string direct(Importer& importer, const SourceNode& node) {
 }
 
 std::string cast(Importer& importer, const SourceNode& node) {
-    if (importer.isIntegral(node.output))
+    // PyTorch casts quantised levels to the type that they already have.
+    if (importer.isIntegral(node.output) && importer.typeOf(node.output) != importer.typeOf(node.input(0)))
         refuse("A cast to whole numbers has no gradient.");
     return first(importer, node);
 }
@@ -106,7 +107,7 @@ std::string reshape(Importer& importer, const SourceNode& node) {
 
 std::string transpose(Importer& importer, const SourceNode& node) {
     const Shape order = transposeOrder(node, importer.shapeOf(node.input(0)).size());
-    return importer.emit({"Transpose", {first(importer, node)}, {}, {{"perm", order}}});
+    return importer.emitTranspose(first(importer, node), order);
 }
 
 int64_t axisOf(Importer& importer, const SourceNode& node, int64_t otherwise) {
@@ -152,15 +153,7 @@ std::string globalPool(Importer& importer, const SourceNode& node) {
 }
 
 std::string emitRange(Importer& importer, const std::string& input, const Range& range) {
-    if (range.start == 0 && range.step == 1 && range.extent == importer.shapeOf(input)[range.axis])
-        return input;
-    return importer.emit({"Slice",
-                          {input},
-                          {},
-                          {{"axis", static_cast<int64_t>(range.axis)},
-                           {"start", range.start},
-                           {"extent", range.extent},
-                           {"step", range.step}}});
+    return importer.emitSlice(input, static_cast<int64_t>(range.axis), range.start, range.extent, range.step);
 }
 
 std::string emitPicks(Importer& importer, const std::string& input, size_t axis, const Shape& indices) {
@@ -240,7 +233,11 @@ const Translations& translations() {
     static const auto table = [] {
         Translations ops;
         addComposites(ops);
+        addEinsum(ops);
         addQuantised(ops);
+        addRecurrent(ops);
+        addResizing(ops);
+        addScikitLearn(ops);
         const auto add = [&](Translation translation, std::initializer_list<const char*> names) {
             for (const char* name : names)
                 ops[name] = translation;

@@ -1,6 +1,7 @@
 #include "formats/onnx/writer.h"
 
 #include "formats/onnx/reader.h"
+#include "io/text.h"
 #include "ops/op.h"
 #include "ops/window.h"
 
@@ -19,6 +20,10 @@ using Proto = onnx::TensorProto;
 bool dilatesAnAverage(const Node& node) {
     return node.op == "AveragePool" &&
            std::ranges::any_of(node.integers("dilations"), [](int64_t step) { return step != 1; });
+}
+
+bool needsOpset19(const Node& node) {
+    return dilatesAnAverage(node) || node.op == "Resize";
 }
 
 /// Runtimes disagree on what `ceil_mode` counts and where its last window lies, so it is written as padding.
@@ -76,14 +81,15 @@ void describeValue(onnx::ValueInfoProto& value, const std::string& name, const S
 
 class Writer {
 public:
-    Writer(onnx::GraphProto& graph, int64_t opset) : graph_(graph), opset_(opset) {}
+    Writer(onnx::GraphProto& graph, int64_t opset, const ShapeTable& shapes)
+        : graph_(graph), opset_(opset), shapes_(shapes) {}
 
     void addWeight(const std::string& name, const Tensor& tensor) {
         Proto& proto = addTensor(name, Proto::FLOAT, tensor.shape);
         proto.set_raw_data(tensor.values.data(), tensor.values.size() * sizeof(float));
     }
 
-    void add(const Node& node) {
+    onnx::NodeProto& add(const Node& node) {
         auto* proto = graph_.add_node();
         proto->set_op_type(node.op);
         proto->add_output(node.output);
@@ -105,16 +111,15 @@ public:
             else
                 attribute->mutable_ints()->Add(std::get<Shape>(value).begin(), std::get<Shape>(value).end());
         }
+        return *proto;
     }
 
     /// Turns the attributes that ONNX wants as inputs back into those.
     void translate(const Node& node) {
         Node own{node.op, node.inputs, node.output, {}};
         const auto integers = [&](const Shape& values) {
-            own.inputs.push_back(fmt::format("{} (input {})", node.output, own.inputs.size()));
-            addTensor(own.inputs.back(), Proto::INT64, {std::ssize(values)})
-                .mutable_int64_data()
-                ->Add(values.begin(), values.end());
+            own.inputs.push_back(
+                addIntegers(fmt::format("{} (input {})", node.output, own.inputs.size()), values));
         };
         const auto real = [&](std::string_view attribute) {
             own.inputs.push_back(node.has(attribute) ? fmt::format("{} ({})", node.output, attribute) : "");
@@ -149,6 +154,21 @@ public:
                 integers(node.integers("axes"));
             else
                 own.attributes["axes"] = node.integers("axes");
+        } else if (node.op == "Resize") {
+            own.attributes = node.attributes;
+            for (const char* name : {"axis", "extent", "scale"})
+                own.attributes.erase(name);
+            own.attributes["axes"] = Shape{node.integer("axis")};
+            // The input after the data is a region, which is left out. Then come the scales and the sizes.
+            own.inputs.resize(3);
+            if (node.has("scale")) {
+                own.inputs[2] = node.output + " (scale)";
+                addWeight(own.inputs[2], {{1}, {node.real("scale")}});
+            } else {
+                integers({node.integer("extent")});
+            }
+        } else if (node.op == "RNN" || node.op == "GRU" || node.op == "LSTM") {
+            own = {"Transpose", {addRecurrence(node)}, node.output, {{"perm", Shape{1, 0, 2}}}};
         } else if (node.op == "Gelu") {
             own = {"Mul", {node.inputs[0], addGeluGate(node)}, node.output, {}};
         } else if (node.op == "Swish") {
@@ -194,6 +214,68 @@ private:
         return step("Mul", {step("Add", {curve}, 1)}, 0.5);
     }
 
+    /// ONNX Runtime takes a recurrent op only with the steps ahead of the batch, so the result has them first
+    /// too.
+    std::string addRecurrence(const Node& node) {
+        const auto step = [&](const std::string& op, std::vector<std::string> inputs, const std::string& name,
+                              decltype(Node::attributes) attributes = {}) {
+            std::string output = fmt::format("{} ({})", node.output, name);
+            add({op, std::move(inputs), output, std::move(attributes)});
+            return output;
+        };
+        const auto axis = [&](const std::string& name, int64_t value) {
+            return addIntegers(fmt::format("{} (axis of {})", node.output, name), {value});
+        };
+        const bool givesCell = node.integer("last_cell") != 0;
+        const std::string result = node.output + " (result)";
+        Node own{node.op,
+                 {node.inputs.begin(), node.inputs.begin() + std::min<ptrdiff_t>(std::ssize(node.inputs), 4)},
+                 givesCell ? node.output + " (states)" : result,
+                 {{"hidden_size", shapes_.at(node.output).shape[2]}, {"direction", node.text("direction")}}};
+        own.inputs[0] = step("Transpose", {node.inputs[0]}, "steps first", {{"perm", Shape{1, 0, 2}}});
+        if (node.op == "GRU")
+            own.attributes["linear_before_reset"] = node.integer("linear_before_reset");
+        for (size_t position = 4; position < node.inputs.size(); ++position) {
+            // The lengths of the sequences, which are left out, come ahead of the initial states.
+            own.inputs.resize(position + 1);
+            const std::string name = fmt::format("state {}", position);
+            own.inputs.push_back(step("Unsqueeze", {node.inputs[position], axis(name, 0)}, name));
+        }
+        onnx::NodeProto& proto = add(own);
+        addActivations(node, proto);
+        if (!givesCell)
+            return step("Squeeze", {result, axis("direction", 1)}, "one direction");
+        proto.add_output(node.output + " (last state)");
+        proto.add_output(result);
+        return result;
+    }
+
+    static void addActivations(const Node& node, onnx::NodeProto& proto) {
+        const auto addList = [&](const char* name, onnx::AttributeProto::AttributeType type) {
+            onnx::AttributeProto* attribute = proto.add_attribute();
+            attribute->set_name(name);
+            attribute->set_type(type);
+            return attribute;
+        };
+        const std::vector<std::string> names = jostle::split(node.text("activations"), ' ');
+        addList("activations", onnx::AttributeProto::STRINGS)
+            ->mutable_strings()
+            ->Add(names.begin(), names.end());
+        if (const auto count = static_cast<int>(std::ranges::count(names, "HardSigmoid")); count > 0) {
+            addList("activation_alpha", onnx::AttributeProto::FLOATS)
+                ->mutable_floats()
+                ->Resize(count, node.real("alpha"));
+            addList("activation_beta", onnx::AttributeProto::FLOATS)->mutable_floats()->Resize(count, 0.5F);
+        }
+    }
+
+    std::string addIntegers(const std::string& name, const Shape& values) {
+        addTensor(name, Proto::INT64, {std::ssize(values)})
+            .mutable_int64_data()
+            ->Add(values.begin(), values.end());
+        return name;
+    }
+
     Proto& addTensor(const std::string& name, int type, const Shape& shape) {
         Proto& proto = *graph_.add_initializer();
         proto.set_name(name);
@@ -204,6 +286,7 @@ private:
 
     onnx::GraphProto& graph_;
     int64_t opset_;
+    const ShapeTable& shapes_;
 };
 
 } // namespace
@@ -223,7 +306,7 @@ std::string encode(const ModelFile& model) {
     }
 
     // The file uses the oldest opset that has every op, so that older runtimes take the file.
-    const int64_t opset = std::ranges::any_of(graph.nodes, dilatesAnAverage) ? 19 : 14;
+    const int64_t opset = std::ranges::any_of(graph.nodes, needsOpset19) ? 19 : 14;
     onnx::ModelProto proto;
     proto.set_ir_version(opset == 19 ? 9 : 7);
     proto.set_producer_name("jostle");
@@ -239,7 +322,7 @@ std::string encode(const ModelFile& model) {
 
     onnx::GraphProto& written = *proto.mutable_graph();
     written.set_name("model");
-    Writer writer(written, opset);
+    Writer writer(written, opset, shapes);
     describeValue(*written.add_input(), graph.input, shapes.at(graph.input).shape, inputTypeOf(model),
                   freeBatch);
     if (model.takesBytes) {
