@@ -18,6 +18,7 @@ dependencies:
   - libonnx
   - onnx # Only for its operator cases, which the tests read.
   - libprotobuf
+  - flatbuffers
   - fmt
   - nlohmann_json
   - cli11

@@ -15,6 +15,9 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_package(nlohmann_json REQUIRED)
+# The name of FlatBuffers's CMake package differs between its versions, and only its headers are needed.
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_program(FLATC flatc REQUIRED)
 # Only wxBase is linked, which decodes text and has no windows.
 find_package(wxWidgets 3.2 REQUIRED COMPONENTS base)
 
@@ -78,7 +81,16 @@ set_target_properties(jostle_tensorflow_proto PROPERTIES UNITY_BUILD OFF)
 target_include_directories(jostle_tensorflow_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(jostle_tensorflow_proto PUBLIC protobuf::libprotobuf)
 
-jostle_layer(formats USES ops LIBRARIES onnx_proto jostle_tensorflow_proto HDF5::HDF5 nlohmann_json::nlohmann_json)
+set(tflite_schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/tflite/tflite_subset.fbs)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tflite_schema})
+if(${tflite_schema} IS_NEWER_THAN ${generated}/tflite_subset_generated.h)
+    execute_process(COMMAND ${FLATC} --cpp --scoped-enums --gen-object-api -o ${generated} ${tflite_schema}
+                    COMMAND_ERROR_IS_FATAL ANY)
+endif()
+add_library(jostle_tflite_schema INTERFACE)
+target_include_directories(jostle_tflite_schema SYSTEM INTERFACE ${generated} ${FLATBUFFERS_INCLUDE_DIR})
+
+jostle_layer(formats USES ops LIBRARIES onnx_proto jostle_tflite_schema jostle_tensorflow_proto HDF5::HDF5 nlohmann_json::nlohmann_json)
 jostle_layer(data USES io kernels LIBRARIES opencv_core opencv_imgcodecs GIF::GIF TIFF::TIFF ZLIB::ZLIB)
 jostle_layer(hub USES io LIBRARIES CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)

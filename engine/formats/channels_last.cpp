@@ -140,6 +140,31 @@ std::string ChannelsLast::pool(const std::string& op, const std::string& value, 
     return toLast(emit_.op(op, {toFirst(value)}, attributes));
 }
 
+std::string ChannelsLast::resize(const std::string& value, ImageSize size,
+                                 const TensorFlowResizing& resizing) {
+    static const std::map<std::string, std::string> modes = {
+        {"nearest", "nearest"}, {"bilinear", "linear"}, {"bicubic", "cubic"}};
+    if (!modes.contains(resizing.filter))
+        refuse("The interpolation \"{}\" is not supported.", resizing.filter);
+    if (emit_.shape(value).size() != 4 || (resizing.alignsCorners && resizing.halfPixelCentres))
+        refuse("It needs a batch of images, and one rule for where their pixels lie.");
+    std::string coordinates = "asymmetric";
+    if (resizing.alignsCorners)
+        coordinates = "align_corners";
+    else if (resizing.halfPixelCentres)
+        coordinates = "half_pixel";
+    const bool antialias = resizing.antialias && resizing.filter != "nearest";
+    const bool isNewerCubic = resizing.filter == "bicubic" && resizing.halfPixelCentres;
+    return toLast(emit_.op("Resize", {toFirst(value), "", "", emit_.integers({size.height, size.width})},
+                           {{"axes", Shape{2, 3}},
+                            {"mode", modes.at(resizing.filter)},
+                            {"coordinate_transformation_mode", coordinates},
+                            {"nearest_mode", coordinates == "asymmetric" ? "floor" : "round_prefer_ceil"},
+                            {"cubic_coeff_a", isNewerCubic ? -0.5F : -0.75F},
+                            {"exclude_outside", int64_t{isNewerCubic || antialias}},
+                            {"antialias", int64_t{antialias}}}));
+}
+
 std::string ChannelsLast::batchNorm(const std::string& value, const std::vector<std::string>& parameters,
                                     float epsilon, float momentum) {
     std::vector inputs{toFirst(value)};

@@ -14,6 +14,14 @@ struct TensorFlowWindow {
     Shape pads; ///< It has all the starts and then all the ends, or is empty.
 };
 
+/// A way of resizing images, as TensorFlow describes it.
+struct TensorFlowResizing {
+    std::string filter; ///< It is "nearest", "bilinear" or "bicubic". Any other is refused.
+    bool halfPixelCentres = true;
+    bool alignsCorners = false;
+    bool antialias = false;
+};
+
 /// TensorFlow's layers, on values whose channels come last. The graph's ops want them first, so each result
 /// is remembered in both orders. Transposes between layers then fall away, and the layers can be merged.
 class ChannelsLast {
@@ -39,6 +47,8 @@ public:
                          const TensorFlowWindow& window);
     std::string pool(const std::string& op, const std::string& value, const Shape& size,
                      const TensorFlowWindow& window);
+    std::string resize(const std::string& value, ImageSize size, const TensorFlowResizing& resizing);
+
     /// `parameters` are the scale, the offset, the mean and the variance.
     std::string batchNorm(const std::string& value, const std::vector<std::string>& parameters, float epsilon,
                           float momentum);

@@ -7,20 +7,6 @@
 
 // Files that aren't models that Jostle reads, but that people will try.
 namespace jostle::formats {
-namespace {
-
-/// A SavedModel starts with its schema version of 1, which looks like an ONNX file's first field. But a
-/// message follows that, where ONNX has a name.
-bool isSavedModel(std::string_view start) {
-    if (!start.starts_with("\x08\x01\x12"))
-        return false;
-    size_t at = 3;
-    while (at < start.size() && (start[at] & 0x80) != 0)
-        ++at;
-    return at + 1 < start.size() && start[at + 1] == 0x0a;
-}
-
-} // namespace
 
 std::string explainForeign(const std::string& path, std::string_view start) {
     if (start.starts_with("version https://git-lfs"))
@@ -33,13 +19,7 @@ std::string explainForeign(const std::string& path, std::string_view start) {
         return "It is a PyTorch file or another pickle, which holds Python code, and Jostle never runs code "
                "from a file. In PyTorch, "
                "torch.onnx.export(model.eval(), (example,), \"model.onnx\") converts it.";
-    if (start.size() > 8 && start.substr(4, 4) == "TFL3")
-        return fmt::format("It is a TensorFlow Lite model. This converts it: python -m tf2onnx.convert "
-                           "--tflite {} --output model.onnx",
-                           fileName(path));
-    if (isSavedModel(start))
-        return "It is a TensorFlow SavedModel. This converts it: python -m tf2onnx.convert --saved-model "
-               "FOLDER --output model.onnx";
+
     if (start.starts_with("PK") && entries.empty())
         return "It is a zip file that is damaged, or cut short.";
     return {};

@@ -141,6 +141,7 @@ ModelFile readFormat(const std::string& path, std::string_view start, const Read
 
 const std::vector<ModelFormat>& modelFormats() {
     static const std::vector<ModelFormat> all = {
+        formats::tensorFlowLiteFormat(),
         formats::kerasFormat(),
         formats::safetensorsFormat(),
         formats::tensorFlowJsFormat(),
@@ -161,7 +162,7 @@ bool looksLikeModel(const std::string& path) {
         if (std::ranges::any_of(
                 modelFormats(),
                 [&](const ModelFormat& format) { return std::ranges::any_of(format.patterns, isNamed); }) ||
-            std::ranges::any_of(std::array{"*.pt", "*.pth", "*.tflite"}, isNamed))
+            std::ranges::any_of(std::array{"*.pt", "*.pth"}, isNamed))
             return true;
         const std::string file = fileFor(path);
         const std::string start = readFile(file, 0, probeBytes);

@@ -8,6 +8,7 @@ ModelFormat kerasFormat();
 ModelFormat safetensorsFormat();
 ModelFormat tensorFlowFormat();
 ModelFormat tensorFlowJsFormat();
+ModelFormat tensorFlowLiteFormat();
 
 /// Says what kind of file this is and how to convert it, for known kinds that no reader takes. For any other
 /// file the result is empty.

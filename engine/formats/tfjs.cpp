@@ -94,10 +94,10 @@ ModelFile fromGraph(const Json& whole, const Manifest& weights, const ReadOption
     if (member(signature, "inputs").size() > 1 && options.input.empty())
         refuse("It takes {}; Jostle works on models with one.",
                counted(signature.at("inputs").size(), "input"));
-    std::vector<std::string> outputs;
+    std::vector<tensorflow::StatedOutput> outputs;
     for (const Json& output : member(signature, "outputs"))
         if (textOf(output, "dtype", "DT_FLOAT") == "DT_FLOAT")
-            outputs.push_back(output.at("name"));
+            outputs.push_back({output.at("name"), output.at("name")});
     const std::map byName(weights.begin(), weights.end());
     return tensorflow::lower(
         graph,

@@ -49,6 +49,9 @@ void assignRoles(Graph& graph) {
             // A weight under a square root is the variance of a batch norm that is written out as arithmetic.
             if (node.op == "Sqrt" && !largest.front()->shape.empty())
                 largest.front()->role = Role::Statistic;
+            // An unrolled recurrent layer first multiplies its kernel by a fixed state.
+            if (layerOf(node) != nullptr && largest.front()->role == Role::Other)
+                largest.front()->role = Role::Kernel;
             if (node.op == "Concat")
                 for (const std::string& input : node.inputs)
                     for (WeightInfo* weight : origins.at(input))

@@ -227,6 +227,48 @@ private Q_SLOTS:
         VERIFY_REFUSED(stepOf(""), "no .meta file");
     }
 
+    void aSavedModelIsReadByItsSignature() {
+        const ModelFile model = readModel(fixture("models/savedmodel-lstm"), {});
+        QCOMPARE(model.outputNames, std::vector<std::string>{"output_0"});
+        QCOMPARE(model.assumptions.size(), 0);
+        // The loop's first state is no weight, and its kernel serves every round.
+        std::map<std::string, Role> roles;
+        for (const WeightInfo& weight : model.graph.weights)
+            if (weight.role != Role::Other)
+                roles[weight.name] = weight.role;
+        QCOMPARE(roles.size(), 5);
+        QCOMPARE(roles.at("lstm/lstm_cell/recurrent_kernel"), Role::Kernel);
+        QCOMPARE(roles.at("lstm/lstm_cell/bias"), Role::Bias);
+
+        const std::string graph = readFile(fixture("models/savedmodel-lstm/saved_model.pb"));
+        VERIFY_REFUSED(readModel(scratch_.write("bare/saved_model.pb", graph), {}),
+                       "no variables/variables.index");
+        VERIFY_REFUSED(
+            readModel(scratch_.write("bare/saved_model.pb", graph.substr(0, graph.size() / 2)), {}),
+            "cut short");
+    }
+
+    void anArchitectureOpensWithTheWeightsBesideIt() {
+        const std::string whole = fixture("models/keras3-transfer-keras/model.keras");
+        const std::string architecture = scratch_.write("pair/net.json", Archive(whole).read("config.json"));
+        VERIFY_REFUSED(readModel(architecture, {}), "architecture only");
+        const std::string bytes = Archive(whole).read("model.weights.h5");
+        const std::string weights = scratch_.write("pair/epoch-1.weights.h5", bytes);
+        for (const std::string& path : {architecture, weights, scratch_.path("pair")}) {
+            const ModelFile model = readModel(path, {});
+            QVERIFY(sameWeights(model.weights, readModel(whole, {}).weights));
+            QCOMPARE(model.dataFiles.size(), 2);
+        }
+        scratch_.write("pair/epoch-2.weights.h5", bytes);
+        VERIFY_REFUSED(readModel(architecture, {}), "epoch-1.weights.h5, epoch-2.weights.h5");
+
+        auto shorter = nlohmann::json::parse(readFile(architecture));
+        nlohmann::json& layers = shorter["config"]["layers"];
+        layers.erase(layers.size() - 1);
+        writeFile(architecture, shorter.dump());
+        VERIFY_REFUSED(readModel(weights, {}), "which no layer of the architecture has");
+    }
+
     void quantisedShardsAreUnpacked() {
         const std::string dense =
             R"({"class_name": "Dense", "config": {"name": "d", "batch_input_shape": [null, 1]}})";
@@ -246,10 +288,11 @@ private Q_SLOTS:
                        "never runs code");
         VERIFY_REFUSED(
             readModel(
-                layersModel(R"({"class_name": "LSTM", "config": {}}, {"class_name": "GRU", "config": {}})",
-                            "", ""),
+                layersModel(
+                    R"({"class_name": "Masking", "config": {}}, {"class_name": "Embedding", "config": {}})",
+                    "", ""),
                 {}),
-            "GRU, LSTM");
+            "Embedding, Masking");
         scratch_.write(
             "js/model.json",
             R"({"modelTopology": {}, "weightsManifest": [{"paths": ["../secret"], "weights": []}]})");
@@ -321,8 +364,8 @@ private Q_SLOTS:
         };
         VERIFY_CONTAINS(refusal("\x80\x02\x8a\nl\xfc\x9c"), "torch.onnx.export");
         VERIFY_CONTAINS(refusal(readFile(fixture("weights.pt"))), "torch.onnx.export");
-        VERIFY_CONTAINS(refusal(std::string_view("\x1c\0\0\0TFL3\x14\0", 10)), "--tflite");
-        VERIFY_CONTAINS(refusal("\x08\x01\x12\xf0\x05\x0a\x10"), "--saved-model");
+        VERIFY_CONTAINS(refusal(std::string_view("\x1c\0\0\0TFL3\x14\0", 10)), "not a whole TFLite file");
+        VERIFY_CONTAINS(refusal("\x08\x01\x12\xf0\x05\x0a\x10"), "not a whole TensorFlow graph");
         VERIFY_CONTAINS(
             refusal(Archive(fixture("models/keras3-transfer-keras/model.keras")).read("model.weights.h5")),
             "weights only");
@@ -348,3 +391,5 @@ private Q_SLOTS:
 
 JOSTLE_SUITE(formats, FormatsTest)
 #include "formats_test.moc"
+
+#include <nlohmann/json.hpp>

@@ -40,8 +40,13 @@ void collectArguments(const Json& value, std::vector<Argument>& found) {
     } else if (std::optional<formats::Constant> constant = constantOf(value)) {
         found.emplace_back(std::move(*constant));
     } else if (value.is_structured()) {
+        // The keys come in alphabetical order, but attention takes its key after its query and its value.
+        const Json& key = formats::member(value, "key");
         for (const Json& part : value)
-            collectArguments(part, found);
+            if (&part != &key)
+                collectArguments(part, found);
+        if (!key.is_null())
+            collectArguments(key, found);
     }
 }
 
@@ -65,12 +70,12 @@ bool isNone(const Json& value) {
 
 bool isConsumed(const std::string& keyword, const Json& value) {
     // These become the layer's inputs, and the layer refuses those that it doesn't read.
-    constexpr std::string_view operands = "inputs x y x1 x2 xs bias";
+    constexpr std::string_view operands = "inputs x y x1 x2 xs bias query value key slice_spec";
     if (isNone(value) || keyword == "name" || formats::isListed(keyword, operands))
         return true;
     if (keyword == "training")
         return value.is_boolean();
-    if (keyword == "approximate")
+    if (formats::isListed(keyword, "approximate return_attention_scores use_causal_mask"))
         return value == false;
     return keyword == "data_format" && value.is_string() && value.get<std::string>().ends_with('C');
 }

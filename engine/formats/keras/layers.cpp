@@ -1,6 +1,8 @@
 #include "formats/keras/layers.h"
 
 #include "formats/consumption.h"
+#include "formats/keras/region_layers.h"
+#include "formats/keras/sequence_layers.h"
 #include "io/text.h"
 
 #include <algorithm>
@@ -193,6 +195,18 @@ std::string layerNormalization(Call& call) {
                         {{"axis", axes[0]}, {"epsilon", call.config.valueOr("epsilon", 1e-3F)}});
 }
 
+std::string groupNormalization(Call& call) {
+    const Shape shape = call.emit.shape(call.input());
+    if (axesOf(call) != Shape{std::ssize(shape) - 1})
+        refuse("Only the last axis can hold its channels.");
+    const auto groups = call.config.at("groups").get<int64_t>();
+    const std::string gamma = call.config.valueOr("scale", true) ? call.weight("gamma") : "";
+    const std::string beta = call.config.valueOr("center", true) ? call.weight("beta") : "";
+    return call.last.toLast(call.emit.op("GroupNormalization", {call.last.toFirst(call.input()), gamma, beta},
+                                         {{"num_groups", groups == -1 ? shape.back() : groups},
+                                          {"epsilon", call.config.valueOr("epsilon", 1e-3F)}}));
+}
+
 std::string rescaling(Call& call) {
     std::string value = call.input();
     for (const auto& [op, key] : {std::pair("Mul", "scale"), std::pair("Add", "offset")}) {
@@ -295,19 +309,13 @@ std::string operatorLayer(Call& call) {
     return activated(plain, call.input());
 }
 
-std::string resizing(Call& call) {
-    const Shape shape = call.emit.shape(call.input());
-    if (shape.size() != 4 || call.config.at("height") != shape[1] || call.config.at("width") != shape[2])
-        refuse("It can only be passed over, which needs an input of its size. If the model leaves that open, "
-               "give --input-size {}x{}.",
-               call.config.at("height").dump(), call.config.at("width").dump());
-    // These two filters blur an image even at its own size.
-    if (const std::string filter = call.config.text("interpolation");
-        filter == "gaussian" || filter == "mitchellcubic")
-        refuse("The interpolation \"{}\" is not supported.", filter);
-    if (call.config.text("data_format") == "channels_first")
-        refuse("It is supported only with the channels last.");
-    return call.input();
+std::string stacking(Call& call) {
+    // Keras 3's op has the axis as a setting.
+    const auto axis = call.config.valueOr<int64_t>("axis", 0);
+    std::vector<std::string> parts = call.allInputs();
+    for (std::string& part : parts)
+        part = call.emit.op("Unsqueeze", {part, call.emit.integers({axis})});
+    return call.emit.op("Concat", parts, {{"axis", axis}});
 }
 
 std::string dropout(Call& call) {
@@ -362,8 +370,19 @@ const LayerKind* kindOfLayer(const std::string& type) {
         add({"LayerNormalization"}, layerNormalization);
         add({"Rescaling"}, rescaling);
         add({"Normalization"}, normalization);
-        add({"Resizing", "CenterCrop", "RandomCrop"}, resizing,
-            "antialias bounding_box_format crop_to_aspect_ratio pad_to_aspect_ratio fill_mode fill_value");
+        add({"GroupNormalization"}, groupNormalization);
+        add({"Resizing"}, resizingLayer, "bounding_box_format fill_mode fill_value");
+        add({"UpSampling2D"}, upSamplingLayer);
+        add({"CenterCrop", "RandomCrop"}, centreCropLayer, "bounding_box_format");
+        add({"GetItem", "SlicingOpLambda"}, indexingLayer);
+        add({"Stack"}, stacking);
+        add({"SimpleRNN", "GRU", "LSTM"}, recurrentLayer,
+            "units implementation unit_forget_bias unroll use_cudnn zero_output_for_mask");
+        add({"Bidirectional"}, bidirectionalLayer);
+        add({"TimeDistributed"}, timeDistributedLayer);
+        add({"MultiHeadAttention"}, attentionLayer,
+            "num_heads key_dim value_dim output_shape query_shape key_shape value_shape flash_attention "
+            "softmax_robust_masking");
         add({"ReLU", "LeakyReLU"}, rectifier);
         add({"Flatten", "Reshape", "Permute"}, reshaping);
         add({"Add", "Average", "Subtract", "Multiply", "Maximum", "Minimum", "TrueDivide", "Divide"},

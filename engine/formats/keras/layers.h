@@ -19,6 +19,8 @@ struct Call {
     std::function<std::string(const std::string& part)> weight;
     /// The call passes training=False, which holds even while the model trains.
     bool staysInInference = false;
+    /// The call's entry in "inbound_nodes". A layer of a Sequential has none.
+    const Json* arguments = nullptr;
 
     size_t inputsRead = 0;
     /// The layer sets this if it does something in training that Jostle leaves out.

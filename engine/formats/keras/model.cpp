@@ -1,5 +1,6 @@
 #include "formats/keras/model.h"
 
+#include "formats/consumption.h"
 #include "formats/keras/arguments.h"
 #include "formats/keras/layers.h"
 #include "formats/keras/losses.h"
@@ -202,7 +203,7 @@ private:
                                                 ? resultsOf(*reference, false).at(reference->output).second
                                                 : emit_.constant(std::get<formats::Constant>(argument)));
                     }
-                    made.push_back(runLayer(layers[index], paths[index], arguments, modeOfCall));
+                    made.push_back(runLayer(layers[index], paths[index], arguments, modeOfCall, &node));
                     progressed = true;
                 }
             }
@@ -256,14 +257,25 @@ private:
         return emit_.weight(isUnique ? plain : join(path.names, "/") + '/' + part, tensor);
     }
 
-    Named runLayer(const Json& layer, const LayerPath& path, const Values& inputs, Mode mode) {
+    std::vector<Variable> variablesOf(LayerPath path, const Json& config) const {
+        std::vector<Variable> stored = description_.weights(path);
+        const Json& wrapped = formats::member(config, "layer");
+        if (!stored.empty() || wrapped.is_null())
+            return stored;
+        // Keras 3 names a wrapper's variables after the layer within it.
+        path.names.push_back(nameOfLayer(wrapped));
+        return description_.weights(path);
+    }
+
+    Named runLayer(const Json& layer, const LayerPath& path, const Values& inputs, Mode mode,
+                   const Json* arguments = nullptr) {
         if (isModel(layer))
             return runModel(layer, path, inputs, mode);
         const std::string& name = path.names.back();
         const std::string type = typeOf(layer);
         const std::string plainType = type.substr(type.rfind('>') + 1);
         const Json& config = layer.at("config");
-        const std::vector<Variable> stored = description_.weights(path);
+        const std::vector<Variable> stored = variablesOf(path, config);
         if (!keepsSpareVariables(plainType))
             storedByLayer_[name].insert(storedByLayer_[name].end(), stored.begin(), stored.end());
         Values& made = weights_[&layer];
@@ -272,8 +284,8 @@ private:
             if (next == made.size()) {
                 made.push_back(claimWeight(stored, next, part, path));
                 StatedTraining::TensorTerms terms = termsOfWeight(plainType, config, part);
-                terms.frozen = mode.frozen || !formats::valueOr(config, "trainable", true) ||
-                               (mode.staysInInference && part.starts_with("moving_"));
+                terms.frozen =
+                    terms.frozen || mode.frozen || (mode.staysInInference && part.starts_with("moving_"));
                 training.tensors[made.back()] = terms;
             }
             return made[next++];
@@ -289,7 +301,8 @@ private:
                   description_.versionThree,
                   warnings,
                   weight,
-                  mode.staysInInference};
+                  mode.staysInInference,
+                  arguments};
         if (const std::string module = formats::textOf(layer, "module", "keras");
             module.find("keras") == std::string::npos ||
             (layer.contains("module") && layer.at("module").is_null()))
@@ -316,6 +329,53 @@ private:
     std::set<TensorPtr> claimed_;
     std::map<std::string, std::vector<Variable>> storedByLayer_;
 };
+
+/// The variables of the one scope that is named after the layer.
+std::vector<Variable> variablesInScopeOf(const LayerPath& path, const std::vector<Variable>& named) {
+    // The longest match is tried first, since nested models can reuse a name. TensorFlow may have numbered
+    // the scope.
+    std::vector<std::string> patterns;
+    for (auto first = path.names.begin(); first != path.names.end(); ++first)
+        patterns.push_back('/' + join({first, path.names.end()}, "/"));
+    for (const bool numbered : {false, true}) {
+        for (const std::string& pattern : patterns) {
+            std::map<std::string, std::vector<Variable>> byScope;
+            for (const Variable& variable : named) {
+                const size_t slash = variable.part.rfind('/');
+                const std::string scope = '/' + variable.part.substr(0, slash);
+                const std::string part = variable.part.substr(slash + 1);
+                const size_t tail = scope.find_last_not_of("0123456789");
+                if (numbered ? scope[tail] == '_' && scope.substr(0, tail).ends_with(pattern)
+                             : scope.ends_with(pattern))
+                    byScope[scope].push_back({part.substr(0, part.find(':')), variable.tensor});
+            }
+            if (byScope.contains(pattern) || byScope.size() == 1)
+                return byScope.contains(pattern) ? byScope[pattern] : byScope.begin()->second;
+        }
+    }
+    return {};
+}
+
+/// Takes the scopes of a layer's own parts out of a variable's path, so that it lies in the scope of that
+/// layer. Those that tell its variables apart stay in its name, as in "forward|kernel".
+std::string withoutInnerScopes(const std::string& path) {
+    std::vector<std::string> scopes = split(path, '/');
+    if (scopes.empty())
+        return path;
+    std::string part = scopes.back();
+    scopes.pop_back();
+    for (; scopes.size() > 1; scopes.pop_back()) {
+        const std::string& scope = scopes.back();
+        if (formats::isListed(scope, "forward_* backward_*"))
+            part = fmt::format("{}|{}", scope.substr(0, scope.find('_')), part);
+        else if (formats::isListed(scope, "query key value attention_output"))
+            part = fmt::format("{}|{}", scope, part);
+        else if (!formats::isListed(scope, "lstm_cell* gru_cell* simple_rnn_cell*"))
+            break;
+    }
+    scopes.push_back(part);
+    return join(scopes, "/");
+}
 
 } // namespace
 
@@ -345,28 +405,16 @@ ModelFile lower(const Description& description, const ReadOptions& options) {
 }
 
 std::vector<Variable> variablesNamedAfter(const LayerPath& path, const std::vector<Variable>& named) {
-    // The longest match is tried first, since nested models can reuse a name. TensorFlow may have numbered
-    // the scope.
-    std::vector<std::string> patterns;
-    for (auto first = path.names.begin(); first != path.names.end(); ++first)
-        patterns.push_back('/' + join({first, path.names.end()}, "/"));
-    for (const bool numbered : {false, true}) {
-        for (const std::string& pattern : patterns) {
-            std::map<std::string, std::vector<Variable>> byScope;
-            for (const Variable& variable : named) {
-                const size_t slash = variable.part.rfind('/');
-                const std::string scope = '/' + variable.part.substr(0, slash);
-                const std::string part = variable.part.substr(slash + 1);
-                const size_t tail = scope.find_last_not_of("0123456789");
-                if (numbered ? scope[tail] == '_' && scope.substr(0, tail).ends_with(pattern)
-                             : scope.ends_with(pattern))
-                    byScope[scope].push_back({part.substr(0, part.find(':')), variable.tensor});
-            }
-            if (byScope.contains(pattern) || byScope.size() == 1)
-                return byScope.contains(pattern) ? byScope[pattern] : byScope.begin()->second;
-        }
-    }
-    return {};
+    std::vector<Variable> variables = variablesInScopeOf(path, named);
+    if (!variables.empty())
+        return variables;
+    std::vector<Variable> lifted = named;
+    for (Variable& variable : lifted)
+        variable.part = withoutInnerScopes(variable.part);
+    variables = variablesInScopeOf(path, lifted);
+    for (Variable& variable : variables)
+        std::ranges::replace(variable.part, '|', '/');
+    return variables;
 }
 
 } // namespace jostle::keras

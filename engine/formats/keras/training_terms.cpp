@@ -28,10 +28,27 @@ StatedTraining::TensorTerms termsOfRegulariser(const Json& stated) {
     return {.l1 = factorIn(config, "l1"), .l2 = factorIn(config, "l2")};
 }
 
+/// Returns a JSON null if the layer wraps no other.
+const Json& wrappedLayerOf(const Json& config, bool backward) {
+    const Json& backwardLayer = formats::member(config, "backward_layer");
+    return backward && !backwardLayer.is_null() ? backwardLayer : formats::member(config, "layer");
+}
+
 } // namespace
 
 StatedTraining::TensorTerms termsOfWeight(const std::string& type, const Json& config,
                                           const std::string& part) {
+    // A wrapper's weights are those of the layer within it. That of attention has no settings of its own.
+    const size_t slash = part.find('/');
+    const Json& wrapped = wrappedLayerOf(config, part.starts_with("backward/"));
+    if (slash != std::string::npos || !wrapped.is_null()) {
+        const std::string own = part.substr(slash + 1);
+        StatedTraining::TensorTerms terms = wrapped.is_null()
+                                                ? termsOfWeight(type, config, own)
+                                                : termsOfWeight(classOf(wrapped), wrapped.at("config"), own);
+        terms.frozen = terms.frozen || !formats::valueOr(config, "trainable", true);
+        return terms;
+    }
     // The settings of "pointwise_kernel" start with "pointwise". Keras 3 calls a depthwise kernel just
     // "kernel".
     std::string prefix = part;
@@ -42,10 +59,15 @@ StatedTraining::TensorTerms termsOfWeight(const std::string& type, const Json& c
     StatedTraining::TensorTerms terms = termsOfRegulariser(formats::member(config, prefix + "_regularizer"));
     if (const Json& constraint = formats::member(config, prefix + "_constraint"); !constraint.is_null())
         terms.obstacle = "the constraint " + classOf(constraint);
+    terms.frozen = !formats::valueOr(config, "trainable", true);
     return terms;
 }
 
 bool penalisesActivity(const std::string& type, const Json& config) {
+    for (const bool backward : {false, true})
+        if (const Json& wrapped = wrappedLayerOf(config, backward);
+            !wrapped.is_null() && penalisesActivity(classOf(wrapped), wrapped.at("config")))
+            return true;
     if (type == "ActivityRegularization")
         return factorIn(config, "l1") != 0 || factorIn(config, "l2") != 0;
     const StatedTraining::TensorTerms terms =

@@ -167,13 +167,16 @@ Results range(Importer& importer, const SourceNode& node) {
     return {result};
 }
 
-Results reduceProduct(Importer& importer, const SourceNode& node) {
+Results productOrSum(Importer& importer, const SourceNode& node) {
+    const bool sums = node.op == "ReduceSum";
     const Constant& source = input(importer, node);
     const Shape axes = reducedAxes(importer, node);
-    Constant result = blank(reducedShape({}, source.shape, axes), source.integral, 1);
+    Constant result = blank(reducedShape({}, source.shape, axes), source.integral, sums ? 0 : 1);
     const Value target = viewOf(result).broadcastTo(source.shape);
-    for (size_t i = 0; i < source.values.size(); ++i)
-        result.values[locate(target, i)] *= source.values[i];
+    for (size_t i = 0; i < source.values.size(); ++i) {
+        double& total = result.values[locate(target, i)];
+        total = sums ? total + source.values[i] : total * source.values[i];
+    }
     result.shape = reducedShape(node, source.shape, axes);
     return {result};
 }
@@ -251,7 +254,8 @@ const std::map<std::string, Folding, std::less<>>& foldings() {
                                                            {"Expand", expand},
                                                            {"Range", range},
                                                            {"Transpose", transpose},
-                                                           {"ReduceProd", reduceProduct},
+                                                           {"ReduceProd", productOrSum},
+                                                           {"ReduceSum", productOrSum},
                                                            {"ConstantOfShape", constantOfShape}};
         for (const auto& [name, formula] : formulas())
             ops[name] = elementwise;

@@ -1,10 +1,14 @@
+#include "core/limits.h"
+#include "formats/consumption.h"
 #include "formats/tensorflow/ends.h"
 #include "formats/tensorflow/operations.h"
 #include "formats/tensorflow/signatures.h"
 #include "formats/tensorflow/switches.h"
+#include "formats/tensorflow/tensor_lists.h"
 #include "io/text.h"
 
 #include <algorithm>
+#include <regex>
 #include <utility>
 
 namespace jostle::tensorflow {
@@ -19,6 +23,10 @@ struct Outcome {
     std::string failure;
     std::set<std::string> unknownOps;
     std::optional<size_t> liveOutput; ///< A Switch passes its input to this output alone.
+
+    /// Each output of a call or a loop has an outcome of its own, since the scores may need only some of
+    /// them.
+    std::vector<Outcome> results;
 
     bool failed() const { return !failure.empty() || !unknownOps.empty(); }
 };
@@ -98,6 +106,9 @@ private:
         const Port port(input);
         if (!outcomes_.contains(port.node))
             return {.failure = fmt::format("It has a loop at \"{}\".", port.node)};
+        if (const std::vector<Outcome>& results = outcomes_.at(port.node).results;
+            port.index < results.size())
+            return results[port.index];
         Outcome outcome = outcomes_.at(port.node);
         const std::optional<size_t> live = outcome.liveOutput;
         outcome.liveOutput.reset();
@@ -122,6 +133,11 @@ private:
                     node.name())};
         if (op != "Const" && op != "Variable" && op != "VariableV2" && op != "VarHandleOp")
             return std::nullopt;
+        // All rounds of a loop share the constants of its body.
+        static const std::regex laterRound("/body [1-9][0-9]*/");
+        if (const std::string first = std::regex_replace(node.name(), laterRound, "/body 0/");
+            outcomes_.contains(first) && !loops_.empty())
+            return outcomes_.at(first);
         std::optional<Stored> stored = finder_ ? finder_(node.name()) : std::nullopt;
         if (!stored && op != "Const")
             refuse("{}", finder_ ? "The checkpoint has no value for it."
@@ -134,7 +150,7 @@ private:
     }
 
     bool isTrue(const Outcome& condition) {
-        if (condition.failed() || condition.isRandom)
+        if (condition.values.empty())
             refuse("Its condition isn't fixed. {}", condition.failure);
         return emit_.fixed(condition.values.front()).values.at(0) != 0;
     }
@@ -152,8 +168,9 @@ private:
         const NodeDef* node = nodes_.find(Port(scaled).node);
         if (node == nullptr || (node->op() != "RealDiv" && node->op() != "Div" && node->op() != "Mul") ||
             node->input_size() < 2)
-            return {.failure =
-                        fmt::format("\"{}\" is mixed with random values, and that is no dropout.", scaled)};
+            return {.failure = fmt::format("\"{}\" is mixed with random values, and that is no dropout. Save "
+                                           "the model without its random layers.",
+                                           scaled)};
         Outcome kept = outcomeAt(node->input(0));
         if (const Outcome factor = outcomeAt(node->input(1));
             !kept.values.empty() && !factor.values.empty()) {
@@ -172,21 +189,47 @@ private:
         if (!calls_.contains(node.name())) {
             const bool branches = node.op().ends_with("If");
             std::string which = "f";
+            if (branches && inputs.at(0).failed())
+                return inputs[0];
             if (branches)
                 which = isTrue(inputs.at(0)) ? "then_branch" : "else_branch";
             calls_[node.name()] = nodes_.expand(node.name(), attribute(node, which).func().name(),
                                                 {names.begin() + (branches ? 1 : 0), names.end()});
             return std::nullopt;
         }
-        // The further results are mostly for the backward pass.
+        return resultsOf(calls_.at(node.name()));
+    }
+
+    Outcome resultsOf(const std::vector<std::string>& outputs) const {
         Outcome all;
-        for (const std::string& result : calls_.at(node.name())) {
-            Outcome one = outcomeAt(result);
-            if (one.values.empty() && all.values.empty())
-                return one;
-            all.values.push_back(one.values.empty() ? "" : one.values.front());
-        }
+        for (const std::string& output : outputs)
+            all.results.push_back(outcomeAt(output));
         return all;
+    }
+
+    /// Unrolls a loop, whose condition must be fixed. Like `call`, it returns nothing while it has added
+    /// nodes that have still to be evaluated. Those are the condition and the body in turn.
+    std::optional<Outcome> unroll(const NodeDef& node, const std::vector<std::string>& names) {
+        Loop& loop = loops_.try_emplace(node.name(), Loop{.variables = names}).first->second;
+        std::vector<std::string>& awaited = calls_[node.name()];
+        if (loop.awaitsCondition) {
+            Outcome condition = outcomeAt(awaited.at(0));
+            if (condition.failed())
+                return condition;
+            if (!isTrue(condition))
+                return resultsOf(loop.variables);
+        }
+        if (++loopTurns_ > limits::graphNodes)
+            refuse("It repeats without end.");
+        const std::string function = loop.awaitsCondition ? "body" : "cond";
+        awaited = nodes_.expand(fmt::format("{}/{} {}", node.name(), function, loop.round),
+                                attribute(node, function).func().name(), loop.variables);
+        if (loop.awaitsCondition) {
+            loop.variables = awaited;
+            ++loop.round;
+        }
+        loop.awaitsCondition = !loop.awaitsCondition;
+        return std::nullopt;
     }
 
     std::optional<Outcome> outcomeOf(const NodeDef& node) {
@@ -212,6 +255,8 @@ private:
             return inputs.at(0);
         if (op == "If" || op == "StatelessIf" || op.ends_with("PartitionedCall"))
             return call(node, names, inputs);
+        if (op == "While" || op == "StatelessWhile")
+            return unroll(node, names);
         if (op == "Switch" || op == "RefSwitch") {
             Outcome passed = inputs.at(0);
             passed.liveOutput = isTrue(inputs.at(1)) ? 1 : 0;
@@ -240,14 +285,36 @@ private:
             operation.inputs.push_back(input.values.empty() ? "" : input.values.front());
         }
         const Translation translation = translationOf(op);
-        if (translation == nullptr)
+        if (translation == nullptr && !TensorLists::handles(op))
             outcome.unknownOps.insert(op);
         if (outcome.failed())
             return outcome;
         requireConsumed(node);
-        outcome.values = translation(operation);
+        if (formats::isListed(op, "Add AddV2 Sub Mul"))
+            replaceFills(operation.inputs);
+        outcome.values =
+            translation != nullptr ? translation(operation) : std::vector{lists_.apply(operation)};
+        if (formats::isListed(op, "Fill ZerosLike OnesLike"))
+            fills_.insert(outcome.values.front());
         return outcome;
     }
+
+    /// A recurrent layer's first state and its idle dropout masks are filled with one number. As tensors they
+    /// would be taken for weights, so that number stands in for them where it broadcasts to the same result.
+    void replaceFills(std::vector<std::string>& operands) {
+        for (size_t side = 0; side < 2; ++side) {
+            const std::string& other = operands.at(1 - side);
+            if (fills_.contains(operands.at(side)) && emit_.varies(other) &&
+                emit_.shape(operands[side]) == emit_.shape(other))
+                operands[side] = emit_.scalar(emit_.fixed(operands[side]).values.at(0));
+        }
+    }
+
+    struct Loop {
+        std::vector<std::string> variables;
+        size_t round = 0;
+        bool awaitsCondition = false;
+    };
 
     NodeTable& nodes_;
     const ValueFinder& finder_;
@@ -257,6 +324,10 @@ private:
     std::map<std::string, Outcome> outcomes_;
 
     std::map<std::string, std::vector<std::string>> calls_; ///< The results of expanded functions.
+    std::map<std::string, Loop> loops_;
+    size_t loopTurns_ = 0;
+    TensorLists lists_;
+    std::set<std::string> fills_;
 };
 
 bool onlyPassesOn(const NodeDef& node) {
@@ -289,7 +360,7 @@ Assumption guessedOutputs(const std::vector<std::string>& outputs, std::vector<s
 }
 
 ModelFile lowerWith(Switches& switches, const GraphDef& graph, const ValueFinder& values,
-                    const ReadOptions& options, const std::vector<std::string>& stated) {
+                    const ReadOptions& options, const std::vector<StatedOutput>& stated) {
     NodeTable nodes(graph);
     const std::string input = options.input.empty() ? guessInput(nodes) : withoutPortZero(options.input);
     if (nodes.find(Port(input).node) == nullptr)
@@ -304,8 +375,11 @@ ModelFile lowerWith(Switches& switches, const GraphDef& graph, const ValueFinder
     Evaluator evaluator(nodes, values, emitter, switches, input, input);
 
     std::vector<std::pair<std::string, std::string>> outputs;
-    for (const std::string& name : options.outputs.empty() ? stated : options.outputs)
+    for (const std::string& name : options.outputs)
         outputs.emplace_back(withoutPortZero(name), evaluator.valueOf(name));
+    if (options.outputs.empty())
+        for (const auto& [name, node] : stated)
+            outputs.emplace_back(withoutPortZero(name), evaluator.valueOf(node));
     const bool guessed = outputs.empty();
     std::vector<std::string> candidates;
     for (const std::vector<Tower>& towers :
@@ -355,7 +429,7 @@ ModelFile lowerWith(Switches& switches, const GraphDef& graph, const ValueFinder
 } // namespace
 
 ModelFile lower(const GraphDef& graph, const ValueFinder& values, const ReadOptions& options,
-                const std::vector<std::string>& stated) {
+                const std::vector<StatedOutput>& stated) {
     Switches byDefault(Switches::Unclear::KeepsItsDefault);
     try {
         return lowerWith(byDefault, graph, values, options, stated);

@@ -87,14 +87,31 @@ Outputs product(Operation& op) {
         op, op.emit.op("MatMul", {factor(0, "transpose_a", "adj_x"), factor(1, "transpose_b", "adj_y")}))};
 }
 
+bool usesItsBatch(const Operation& op) {
+    return op.node.attr().count("is_training") == 0 || attribute(op.node, "is_training").b();
+}
+
+/// Keras 2 spells layer norm as a batch norm in training, with no scale or offset, of 1 × rows × features
+/// × 1.
+bool isLayerNormInDisguise(Operation& op) {
+    const Shape shape = op.emit.shape(op.input());
+    const auto isAll = [&](size_t index, double number) {
+        return std::ranges::all_of(op.emit.fixed(op.input(index)).values,
+                                   [&](double value) { return value == number; });
+    };
+    return usesItsBatch(op) && hasChannelsFirst(op) && shape.size() == 4 && shape[0] == 1 && shape[3] == 1 &&
+           isAll(1, 1) && isAll(2, 0);
+}
+
 Outputs fusedBatchNorm(Operation& op) {
-    if (op.node.attr().count("is_training") == 0 || attribute(op.node, "is_training").b())
+    const float epsilon = op.node.attr().count("epsilon") > 0 ? attribute(op.node, "epsilon").f() : 1e-4F;
+    if (isLayerNormInDisguise(op))
+        return {op.emit.op("LayerNormalization", {op.input()}, {{"axis", int64_t{2}}, {"epsilon", epsilon}})};
+    if (usesItsBatch(op))
         refuse("It always uses the statistics of its batch. Save the graph with is_training false, or fed by "
                "a placeholder.");
     return inItsFormat(op, [&](const std::string& input) {
-        return op.last.batchNorm(
-            input, {op.input(1), op.input(2), op.input(3), op.input(4)},
-            op.node.attr().count("epsilon") > 0 ? attribute(op.node, "epsilon").f() : 1e-4F, 0.99F);
+        return op.last.batchNorm(input, {op.input(1), op.input(2), op.input(3), op.input(4)}, epsilon, 0.99F);
     });
 }
 
@@ -270,7 +287,9 @@ Outputs splitting(Operation& op) {
     Outputs parts;
     int64_t start = 0;
     for (const int64_t size : sizes) {
-        parts.push_back(op.emit.slice(value, static_cast<int64_t>(axis), start, start + size));
+        // An empty part is not computed.
+        parts.push_back(size == 0 ? ""
+                                  : op.emit.slice(value, static_cast<int64_t>(axis), start, start + size));
         if (unpacks)
             parts.back() =
                 op.emit.op("Squeeze", {parts.back(), op.emit.integers({static_cast<int64_t>(axis)})});
@@ -291,6 +310,72 @@ Outputs joining(Operation& op) {
         parts.erase(parts.begin() + static_cast<ptrdiff_t>(place));
     }
     return {op.last.concat(parts, axis)};
+}
+
+Outputs resizingImages(Operation& op) {
+    static const std::map<std::string, std::string> filters = {
+        {"ResizeBilinear", "bilinear"}, {"ResizeBicubic", "bicubic"}, {"ResizeNearestNeighbor", "nearest"}};
+    const Shape size = op.integers(1);
+    return {op.last.resize(op.input(), {size.at(0), size.at(1)},
+                           {.filter = filters.at(op.node.op()),
+                            .halfPixelCentres = attribute(op.node, "half_pixel_centers").b(),
+                            .alignsCorners = attribute(op.node, "align_corners").b()})};
+}
+
+/// A dilated convolution may be spelled as a plain one between SpaceToBatchND and BatchToSpaceND. The first
+/// deals the positions out to the batch in blocks, and the second collects them again.
+Outputs movingBlocks(Operation& op) {
+    const bool deals = op.node.op() == "SpaceToBatchND";
+    const Shape blocks = op.integers(1);
+    const Shape margins = op.integers(2);
+    const size_t count = blocks.size();
+    const int64_t positions = elementCount(blocks);
+    if (op.emit.shape(op.input()).size() != count + 2 || margins.size() != 2 * count || positions == 0)
+        refuse("It needs a block size and two margins for each axis between the batch and the channels.");
+    Shape pads(2 * (count + 2), 0);
+    for (size_t index = 0; index < margins.size(); ++index)
+        pads[index % 2 * (count + 2) + index / 2 + 1] = deals ? margins[index] : -margins[index];
+    std::string value = deals ? op.last.pad(op.input(), pads) : op.input();
+
+    // `apart` has each axis split into its blocks and the places within one. `order` moves those places to
+    // the front.
+    const Shape input = op.emit.shape(value);
+    const int64_t batch = deals ? input[0] : input[0] / positions;
+    Shape apart{batch};
+    Shape output{deals ? batch * positions : batch};
+    Shape order(2 * count + 2, static_cast<int64_t>(2 * count + 1));
+    for (size_t axis = 0; axis < count; ++axis) {
+        const int64_t rows = deals ? input[axis + 1] / blocks[axis] : input[axis + 1];
+        apart.insert(apart.end(), {rows, blocks[axis]});
+        output.push_back(deals ? rows : rows * blocks[axis]);
+        order[axis] = static_cast<int64_t>(2 * axis + 2);
+        order[count + 1 + axis] = static_cast<int64_t>(2 * axis + 1);
+    }
+    order[count] = 0;
+    // A batch of one may stand anywhere, and in front it lets the model run on several samples at once.
+    if (batch == 1)
+        std::rotate(order.begin(), order.begin() + std::ssize(blocks),
+                    order.begin() + std::ssize(blocks) + 1);
+    apart.push_back(input.back());
+    output.push_back(input.back());
+    if (deals)
+        return {op.emit.reshape(op.emit.transpose(op.emit.reshape(value, apart), order), output)};
+
+    Shape dealt;
+    Shape back(order.size());
+    for (const int64_t axis : order) {
+        back[static_cast<size_t>(axis)] = std::ssize(dealt);
+        dealt.push_back(apart[static_cast<size_t>(axis)]);
+    }
+    value = op.emit.reshape(op.emit.transpose(op.emit.reshape(value, dealt), back), output);
+    return {op.last.pad(value, pads)};
+}
+
+Outputs reversing(Operation& op) {
+    std::string value = op.input();
+    for (const int64_t axis : op.integers(1))
+        value = op.emit.slice(value, axis, -1, INT32_MIN, -1);
+    return {value};
 }
 
 Outputs casting(Operation& op) {
@@ -372,6 +457,32 @@ Translation translationOf(const std::string& name) {
         add({"Split", "SplitV", "Unpack"}, splitting);
         add({"Concat", "ConcatV2", "Pack"}, joining);
         add({"Cast"}, casting);
+        add({"ResizeBilinear", "ResizeBicubic", "ResizeNearestNeighbor"}, resizingImages);
+        add({"ReverseV2"}, reversing);
+        add({"SpaceToBatchND", "BatchToSpaceND"}, movingBlocks);
+        add({"GreaterEqual", "LessEqual"}, [](Operation& op) {
+            return Outputs{
+                op.emit.op("Not", {op.emit.op(op.node.op() == "LessEqual" ? "Greater" : "Less", op.inputs)})};
+        });
+        add({"Einsum"}, [](Operation& op) {
+            return Outputs{
+                op.emit.op("Einsum", op.inputs, {{"equation", attribute(op.node, "equation").s()}})};
+        });
+        add({"ZerosLike", "OnesLike"}, [](Operation& op) {
+            const std::string fill = op.emit.scalar(op.node.op() == "OnesLike" ? 1 : 0);
+            return Outputs{op.emit.op("ConstantOfShape", {op.emit.op("Shape", op.inputs), fill})};
+        });
+        add({"DivNoNan"}, [](Operation& op) {
+            if (std::ranges::count(op.emit.fixed(op.input(1)).values, 0) > 0)
+                refuse("A division by zero is not supported.");
+            return Outputs{op.last.binary("Div", op.input(), op.input(1))};
+        });
+        // Booleans are 0 and 1 here.
+        add({"LogicalAnd"}, [](Operation& op) { return Outputs{op.emit.op("Min", op.inputs)}; });
+        add({"All"}, [](Operation& op) {
+            return Outputs{op.last.reduce("ReduceProd", op.input(), op.integers(1),
+                                          attribute(op.node, "keep_dims").b())};
+        });
         add({"Transpose"},
             [](Operation& op) { return Outputs{op.emit.transpose(op.input(), op.integers(1))}; });
         add({"ExpandDims"}, [](Operation& op) { return Outputs{op.emit.op("Unsqueeze", op.inputs)}; });

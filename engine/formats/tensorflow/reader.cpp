@@ -1,5 +1,6 @@
 #include "formats/readers.h"
-#include "formats/tensorflow/bundle.h"
+#include "formats/tensorflow/saved_model.h"
+#include "formats/tensorflow/variables.h"
 #include "io/files.h"
 #include "io/text.h"
 
@@ -8,7 +9,7 @@
 #include <algorithm>
 #include <filesystem>
 
-// Frozen graphs, and the checkpoints of TensorFlow 1.
+// Frozen graphs and the checkpoints of TensorFlow 1, and telling them from a SavedModel.
 namespace jostle::tensorflow {
 namespace {
 
@@ -65,49 +66,6 @@ std::string stemOf(const std::string& path) {
     return named.substr(named.find_last_of("/\\") + 1);
 }
 
-/// The checkpoint's key for each variable, as the saver that wrote it has them. A graph may have other
-/// savers.
-std::map<std::string, std::string> restoredKeys(const MetaGraphDef& meta) {
-    const NodeTable nodes(meta.graph_def());
-    std::map<std::string, std::string> keys;
-    std::set<std::string> seen;
-    for (std::vector<std::string> waiting{meta.saver_def().restore_op_name()}; !waiting.empty();) {
-        const NodeDef* found = nodes.find(Port(waiting.back()).node);
-        waiting.pop_back();
-        if (found == nullptr || !seen.insert(found->name()).second)
-            continue;
-        const NodeDef& node = *found;
-        if (node.op() == "NoOp")
-            waiting.insert(waiting.end(), node.input().begin(), node.input().end());
-        if ((node.op() != "Assign" && node.op() != "AssignVariableOp") || node.input_size() < 2)
-            continue;
-        Port port(node.input(1));
-        if (const NodeDef* between = nodes.find(port.node);
-            between != nullptr && between->op() == "Identity" && between->input_size() > 0)
-            port = Port(between->input(0));
-        const NodeDef* restore = nodes.find(port.node);
-        const NodeDef* names = restore != nullptr && restore->op() == "RestoreV2" && restore->input_size() > 1
-                                   ? nodes.find(Port(restore->input(1)).node)
-                                   : nullptr;
-        if (names != nullptr &&
-            port.index < static_cast<size_t>(attribute(*names, "value").tensor().string_val_size()))
-            keys.emplace(Port(node.input(0)).node,
-                         attribute(*names, "value").tensor().string_val(static_cast<int>(port.index)));
-    }
-    return keys;
-}
-
-template <class Message>
-Message parsed(const std::string& path) {
-    Message message;
-#if __has_include(<google/protobuf/stubs/logging.h>) // Until protobuf 22.
-    const google::protobuf::LogSilencer quiet;
-#endif
-    if (!message.ParseFromString(readFile(path)))
-        refuse("{} is not a whole TensorFlow graph: it may be damaged, or cut short.", fileName(path));
-    return message;
-}
-
 /// Fills in the steps, and returns the stems of the values and of the graph.
 std::pair<std::string, std::string> chooseStems(const std::string& path, const ReadOptions& options,
                                                 ModelFile& choice) {
@@ -159,30 +117,18 @@ ModelFile readCheckpoint(const std::string& path, const ReadOptions& options) {
     ModelFile choice;
     const auto [stem, graphStem] = chooseStems(path, options, choice);
     const auto meta = parsed<MetaGraphDef>(graphStem + ".meta");
-    const Bundle bundle(stem);
-    const std::map<std::string, std::string> keys = restoredKeys(meta);
-    const auto keyOf = [&](const std::string& node) { return keys.contains(node) ? keys.at(node) : node; };
-    ModelFile model = lower(
-        meta.graph_def(),
-        [&](const std::string& node) {
-            return bundle.entries().contains(keyOf(node)) ? std::optional(bundle.read(keyOf(node)))
-                                                          : std::nullopt;
-        },
-        options);
+    ModelFile model = lowerWithVariables(meta, Bundle(stem), options);
     model.steps = choice.steps;
     model.step = choice.step;
-    model.dataFiles = bundle.files();
+
     model.dataFiles.push_back(graphStem + ".meta");
-    std::set<std::string> used;
-    for (const WeightInfo& weight : model.graph.weights)
-        used.insert(keyOf(weight.name));
-    for (const auto& [key, entry] : bundle.entries())
-        if (!used.contains(key))
-            model.ignored.push_back(key);
+
     return model;
 }
 
 ModelFile readAny(const std::string& path, const ReadOptions& options) {
+    if (isSavedModel(readFile(path, 0, 16)))
+        return readSavedModel(path, options);
     const bool isFrozen = !isDataFile(path) && fileExtension(path) != ".meta" && !isIndexFile(path) &&
                           innerTag(readFile(path, 0, 16)) == '\x0a';
     return isFrozen ? lower(parsed<GraphDef>(path), {}, options) : readCheckpoint(path, options);
@@ -200,7 +146,7 @@ ModelFormat tensorFlowFormat() {
                 using namespace tensorflow;
                 // Text that starts with empty lines has no such bytes.
                 const bool binary = start.find('\x12') != std::string_view::npos;
-                return isDataFile(path) || isStateFile(start) || isIndexFile(path) ||
+                return isSavedModel(start) || isDataFile(path) || isStateFile(start) || isIndexFile(path) ||
                        (binary && (innerTag(start) == '\x0a' || innerTag(start) == '\x12'));
             },
             tensorflow::readAny};

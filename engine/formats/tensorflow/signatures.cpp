@@ -33,10 +33,14 @@ const std::vector<formats::Signature>& tensorFlowSignatures() {
         {"Add AddV2 Sub Mul RealDiv Div FloorDiv FloorMod Maximum Minimum Pow Prelu Less Greater "
          "SquaredDifference Reshape Tile BroadcastTo Transpose ExpandDims Fill Pad",
          2},
+        {"DivNoNan ReverseV2 LogicalAnd GreaterEqual LessEqual", 2},
+        {"Einsum", 2, "equation"},
+        {"ResizeBilinear ResizeBicubic ResizeNearestNeighbor", 2, "align_corners half_pixel_centers"},
+        {"TensorList*", 3, "", "element_dtype num_elements resize_if_index_out_of_bounds shape_type"},
         {"Equal", 2, "", "incompatible_shape_error"},
         {"AddN Concat ConcatV2", anyNumber},
-        {"Range ClipByValue PadV2 Slice", 3},
-        {"Mean Sum Max Min Prod", 2, "keep_dims"},
+        {"Range ClipByValue PadV2 Slice SpaceToBatchND BatchToSpaceND", 3},
+        {"Mean Sum Max Min Prod All", 2, "keep_dims"},
         {"MirrorPad", 2, "mode"},
         {"StridedSlice", 4, "begin_mask ellipsis_mask end_mask new_axis_mask shrink_axis_mask"},
         {"Split", 2, "num_split"},
@@ -52,7 +56,8 @@ const std::vector<formats::Signature>& tensorFlowSignatures() {
 
 /// These state the types and the number of the inputs. A leading underscore marks a note of the runtime's.
 constexpr std::string_view typeAttributes =
-    "_* N T U Index TArgs Taxis Tdim Tidx Tindices Tlen Tmultiples Tpaddings Tparams Tperm Tshape index_type "
+    "_* N T U Index TArgs Taxis Tblock_shape Tcrops Tdim Tidx Tindices Tlen Tmultiples Tpaddings Tparams "
+    "Tperm Tshape index_type "
     "out_type";
 
 void requireOneOf(const NodeDef& node, const std::string& name, std::string_view known) {
