@@ -4,6 +4,7 @@
 #include "federated/strategy.h"
 #include "io/text.h"
 #include "noise/noise_model.h"
+#include "settings/figure_settings.h"
 
 #include <CLI/CLI.hpp>
 
@@ -20,6 +21,17 @@ std::string settingsHelp(const std::vector<Described>& all, std::string_view gro
             text += fmt::format("  {:<26}  {}: {} Default {}{}.\n", fmt::format("{}.{}", group, setting.name),
                                 each.name, setting.help, setting.describe(setting.defaultValue),
                                 setting.choices.empty() ? "" : ", of " + join(setting.choices));
+    return text;
+}
+
+std::string figureSettingsHelp() {
+    std::string text =
+        "Settings of the figure that --plot writes. SERIES is a name in the legend, or a place from 1:\n";
+    for (const FigureSetting& setting : allFigureSettings())
+        text += fmt::format(
+            "  {:<26}  {}{}\n",
+            "figure." + setting.name + (setting.group == FigureSetting::Group::Series ? ".SERIES" : ""),
+            setting.help, setting.choices.empty() ? "" : " One of " + join(setting.choices) + '.');
     return text;
 }
 
@@ -71,7 +83,8 @@ void addSyntax(CLI::App& app, const Syntax& syntax, TypedLine& line) {
         if (field.parse && added.insert(field.flag).second)
             addFlag(app, field, line.arguments);
     if (added.contains("set"))
-        app.footer(allSettingsHelp() + "\nNumbers may be fractions (8/255) or percentages (5%).");
+        app.footer(allSettingsHelp() + (added.contains("plot") ? '\n' + figureSettingsHelp() : "") +
+                   "\nNumbers may be fractions (8/255) or percentages (5%).");
 }
 
 Warnings repeatedFlags(const CLI::App& app) {

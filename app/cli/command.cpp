@@ -30,8 +30,7 @@ Report StudyCommand::run(Invocation& call) {
     readOwnFlags(call.arguments(), &study);
     Report report = runOn(study, call);
     append(report.warnings, unusedSettings_);
-    if (report.figure)
-        report.figure = withGuesses(*report.figure, report.assumptions);
+
     return report;
 }
 

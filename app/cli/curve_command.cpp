@@ -41,7 +41,7 @@ void describeAttacks(Report& report, const Study& study, const std::vector<Run<C
     describe(report, summary);
     report.json = curveJson(plot.series.front().curve, CurveAxis::Eps);
     report.table = summary.tableWithPins;
-    report.figure = figureOf(plot);
+    report.figure = plot;
 
     Table& shown = report.shownTable;
     shown[0][1] = "worst case";

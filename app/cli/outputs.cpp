@@ -39,6 +39,71 @@ void checkTarget(const Field& field, const std::string& path) {
         requireWritable(path);
 }
 
+/// Each chart gets its stored settings, except where the line has its own.
+std::vector<std::pair<Chart, FigureSettings>> chartsToDraw(const Report& report,
+                                                           const FigureSettings& typed) {
+    std::vector<std::pair<Chart, FigureSettings>> charts = report.partFigures;
+    if (report.figure)
+        charts.emplace_back(*report.figure, FigureSettings());
+    for (auto& [chart, settings] : charts)
+        settings = settings.overriddenBy(typed);
+    return charts;
+}
+
+Warnings figureWarnings(const Report& report, const OutputOptions& output) {
+    if (output.plot.empty()) {
+        if (output.figure.values().empty())
+            return {};
+        return {{"unused-setting", "There is no --plot, so the figure's settings are not used."}};
+    }
+    const auto charts = chartsToDraw(report, {});
+    if (charts.empty())
+        return {
+            {"nothing-saved", fmt::format("The result has no figure, so {} was not written.", output.plot)}};
+    // A setting is unused only if none of the charts follows it.
+    Warnings warnings = unusedSettings(charts.front().first, output.figure);
+    for (const auto& [chart, stored] : charts) {
+        const Warnings own = unusedSettings(chart, output.figure);
+        std::erase_if(warnings,
+                      [&](const Warning& warning) { return std::ranges::count(own, warning) == 0; });
+    }
+    for (const auto& [chart, stored] : charts) {
+        if (!stored.text("font") || output.figure.text("font"))
+            continue;
+        // A file may come from a machine with other fonts, which is no reason to lose its figure.
+        try {
+            withFonts(std::bind_front(checkFont, stored));
+        } catch (const InputError& error) {
+            append(warnings, {{"font-missing", error.what()}});
+        }
+    }
+    return warnings;
+}
+
+void writeFigure(const Report& report, const OutputOptions& output) {
+    std::vector<Figure> figures;
+    for (const auto& [chart, settings] : chartsToDraw(report, output.figure))
+        figures.push_back(figureOf(chart, settings));
+    if (figures.empty())
+        return;
+    Figure figure = figures.size() == 1 ? figures.front() : stacked(figures);
+    // A height on the line is that of the whole, which the parts share.
+    if (const std::optional<double> height = output.figure.number("height"))
+        figure.size.setHeight(*height * Paper::unitsPerInch / figure.paper.scale);
+    saveFigure(withGuesses(figure, report.assumptions), output.plot);
+}
+
+void checkFigure(const OutputOptions& output) {
+    checkFigurePath(output.plot);
+    if (output.figure.values().empty())
+        return;
+    withFonts([&] {
+        checkFont(output.figure);
+        if (fileExtension(output.plot) == ".png")
+            pixelsOf(figureOf(Plot(), output.figure));
+    });
+}
+
 void printOrWarn(const Report& report, const OutputOptions& output, double seconds) {
     try {
         print(report, output, seconds);
@@ -60,11 +125,19 @@ std::vector<std::string> outputPathsOf(const Fields& fields, const Arguments& ar
     return paths;
 }
 
+void removeFigureSettings(Arguments& arguments, Command& command) {
+    Words words = arguments.words("set");
+    std::erase_if(words, isFigureAssignment);
+    if (!words.empty() && std::ranges::count(command.fields(), "set", &Field::flag) == 0)
+        refuse("{} takes only --set figure.NAME=VALUE, not \"{}\".", command.name, words.front());
+    arguments.set("set", words);
+}
+
 void checkOutputs(const Command& command, const Fields& fields, const Invocation& call) {
     if (!call.output.plot.empty() && !command.hasFigure())
         refuse("{} has no figure, so it takes no --plot.", command.name);
     if (!call.output.plot.empty())
-        checkFigurePath(call.output.plot);
+        checkFigure(call.output);
     const std::string mask = call.arguments().text("mask");
     std::vector<std::filesystem::path> seen;
     for (const Field& field : fields) {
@@ -97,14 +170,12 @@ bool tryOutput(Invocation& call, const std::function<void()>& write) {
 
 void deliver(Report report, Invocation& call, double seconds) {
     const OutputOptions& output = call.output;
-    if (!output.plot.empty() && !report.figure)
-        report.warnings.push_back(
-            {"nothing-saved", fmt::format("The result has no figure, so {} was not written.", output.plot)});
+    append(report.warnings, figureWarnings(report, output));
     tryOutput(call, [&] { printOrWarn(report, output, seconds); });
     if (!output.csv.empty())
         tryOutput(call, [&] { writeFile(output.csv, toCsv(report.table)); });
-    if (!output.plot.empty() && report.figure)
-        tryOutput(call, [&] { withFonts([&] { saveFigure(*report.figure, output.plot); }); });
+    if (!output.plot.empty())
+        tryOutput(call, [&] { withFonts([&] { writeFigure(report, output); }); });
 
     std::vector<std::string> messages;
     if (!report.failure.empty())

@@ -11,6 +11,9 @@ namespace jostle {
 /// The paths that the line gives to the flags that name outputs.
 std::vector<std::string> outputPathsOf(const Fields& fields, const Arguments& arguments);
 
+/// Leaves the command the values of --set that are not about the figure, and refuses them if it takes none.
+void removeFigureSettings(Arguments& arguments, Command& command);
+
 /// Finds out before a long run that one of its results would have nowhere to go.
 void checkOutputs(const Command& command, const Fields& fields, const Invocation& call);
 

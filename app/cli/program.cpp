@@ -16,11 +16,12 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 
-ExitStatus runLine(Command& command, const TypedLine& line, Ranks& ranks) {
+ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks) {
     const Stopwatch watch;
     ranks.agree(std::string(jostleVersion()), "version");
     OutputOptions output;
     parseFields(fieldsOf(output), line.arguments, nullptr);
+    removeFigureSettings(line.arguments, command);
     command.readFlags(line.arguments);
 
     if (!command.isShared() && !ranks.leads())

@@ -108,7 +108,7 @@ void withFonts(const std::function<void()>& draw) {
 }
 
 Fields fieldsOf(OutputOptions& options) {
-    return underHeading(
+    const Fields own = underHeading(
         "Output",
         {field(options.json, {.flag = "json", .help = "Print one JSON object in place of the table."}),
          field(options.strict, {.flag = "strict", .help = "Refuse to give a result that rests on a guess."}),
@@ -118,6 +118,7 @@ Fields fieldsOf(OutputOptions& options) {
                               .help = "Write the figure, as PNG, SVG or PDF.",
                               .placeholder = "FILE",
                               .namesOutput = true})});
+    return joined({own, fieldsOf(options.figure)});
 }
 
 Report reportOn(const Study& study, const std::string& command) {
@@ -174,7 +175,7 @@ void describe(Report& report, const Study& study, const Experiment& experiment) 
     describe(report, summaryOf(scene, experiment));
     report.json.update(experiment.json(study));
     report.table = experiment.table(study);
-    report.figure = figureOf(chartsOf(scene, experiment).front());
+    report.figure = chartsOf(scene, experiment).front();
     report.failure = experiment.failure();
     append(report.warnings, experiment.warnings());
 }

@@ -10,6 +10,7 @@ struct OutputOptions {
     bool strict = false;
     std::string csv;
     std::string plot;
+    FigureSettings figure;
 };
 
 Fields fieldsOf(OutputOptions& options);
@@ -21,7 +22,9 @@ struct Report {
     std::vector<std::string> summary; ///< These lines stand above the table.
     Table table;
     Table shownTable; ///< This is rounded for reading. If it is empty, `table` is shown.
-    std::optional<Figure> figure;
+    std::optional<Chart> figure;
+    /// A report of several parts has their charts in place of `figure`, each with its stored settings.
+    std::vector<std::pair<Chart, FigureSettings>> partFigures;
     Warnings warnings;
     Assumptions assumptions;
     bool interrupted = false;

@@ -11,7 +11,6 @@
 #include "project/validation.h"
 #include "study/assumptions.h"
 
-#include <QPainter>
 #include <QTemporaryDir>
 
 #include <filesystem>
@@ -26,6 +25,7 @@ constexpr double sameNumbers = 1e-5;
 struct RunOptions {
     std::string report;
     std::string save;
+    std::string figure;
     bool keep = false;
     MovedFiles moved;
     StudyRequest machine;
@@ -48,20 +48,6 @@ void appendTable(Table& all, const std::string& name, const Table& table) {
     }
     for (auto& row : all)
         row.resize(all[0].size());
-}
-
-Figure stacked(const std::vector<Figure>& figures) {
-    QSize size(1, 0);
-    for (const Figure& figure : figures)
-        size = {std::max(size.width(), figure.size.width()), size.height() + figure.size.height()};
-    return {size, [figures](QPainter& painter) {
-                for (const Figure& figure : figures) {
-                    painter.save();
-                    figure.paint(painter);
-                    painter.restore();
-                    painter.translate(0, figure.size.height());
-                }
-            }};
 }
 
 /// Nobody watches a sketch here, and without one the journal is that of the kind's own command.
@@ -115,6 +101,12 @@ public:
         if (project_.experiments.empty())
             refuse("{} has no parts to run. Open it in the window with some images, and save it.",
                    fileName(path_));
+        const auto mayHaveFigure = [&](const Experiment& each) {
+            return options.figure.starts_with(each.command());
+        };
+        if (!options.figure.empty() && std::ranges::none_of(project_.experiments, mayHaveFigure))
+            refuse("{} has no figure \"{}\". A figure is named after its part's command, such as {}.",
+                   fileName(path_), options.figure, project_.experiments.front().command());
         findFiles(project_, options.moved);
         project_.useMachineOf(options.machine);
     }
@@ -148,8 +140,7 @@ public:
         runAll();
         if (!call_.leads())
             return {};
-        if (!figures_.empty())
-            whole_.figure = withGuesses(stacked(figures_), whole_.assumptions);
+        addFigures();
         tryOutput(call_, [&] { attempt(options_.save, [&] { save(); }); });
         tryOutput(call_, [&] { attempt(options_.report, [&] { writeReport(main); }); });
         if (wasUnfinished && options_.save.empty() && !whole_.interrupted)
@@ -301,13 +292,39 @@ private:
 
         append(whole_.warnings, report.warnings);
         appendTable(whole_.table, name, report.table);
-        if (report.figure)
-            figures_.push_back(*report.figure);
+
         whole_.interrupted = report.interrupted;
         whole_.resumedUnits += report.resumedUnits;
         if (!report.failure.empty())
             whole_.failure = report.failure;
         whole_.parts.push_back(std::move(report));
+    }
+
+    /// Takes each part's main chart, or else the one chart that was asked for, with its pins as in the
+    /// window.
+    void addFigures() {
+        std::vector<Experiment> pins;
+        if (!options_.figure.empty())
+            std::ranges::copy_if(project_.experiments, std::back_inserter(pins),
+                                 [](const Experiment& each) { return !each.pin.empty(); });
+        std::vector<std::string> others;
+        for (size_t index = 0; index < whole_.parts.size() && !call_.output.plot.empty(); ++index) {
+            const Experiment& experiment = project_.experiments[index];
+            if (studies_[index] == nullptr || (!options_.figure.empty() && !experiment.pin.empty()))
+                continue;
+            for (const Chart& chart :
+                 chartsOf({*studies_[index], pins, project_.view.explanation}, experiment)) {
+                const std::string name = named(experiment, chart).name;
+                if (options_.figure.empty() || (name == options_.figure && whole_.partFigures.empty())) {
+                    whole_.partFigures.emplace_back(chart, figureSettingsOf(project_.view, name));
+                    break;
+                }
+                others.push_back(name);
+            }
+        }
+        if (whole_.partFigures.empty() && !others.empty())
+            whole_.failure += fmt::format("{}There is no figure \"{}\". The experiment has {}.",
+                                          whole_.failure.empty() ? "" : " ", options_.figure, join(others));
     }
 
     /// The results are worth printing even if the disk is full, so a failure to write `path` is only noted.
@@ -359,7 +376,6 @@ private:
     std::list<Opened> opened_;
     std::vector<const Study*> studies_; ///< This has what `prepare` returned for each experiment.
     Report whole_;
-    std::vector<Figure> figures_;
 };
 
 class RunCommand final : public Command {
@@ -377,6 +393,9 @@ public:
                                   .help = "Write the experiment with its results, as .jostle.",
                                   .placeholder = "FILE",
                                   .namesOutput = true}),
+            field(options_.figure, {.flag = "figure",
+                                    .help = "Let --plot write this one figure, such as curve, with its pins.",
+                                    .placeholder = "NAME"}),
             field(options_.keep,
                   {.flag = "keep", .help = "Compute only the parts that have no finished result."})};
         return joined({underHeading("Results", results), fieldsOf(options_.moved),

@@ -46,6 +46,12 @@ CommandLine CommandLine::of(const Experiment& experiment, const Study& study, Is
     return line;
 }
 
+CommandLine& CommandLine::addFigure(const std::string& name, const FigureSettings& settings) {
+    if (!settings.values().empty())
+        addFlag({.flag = "plot"}, name + ".pdf");
+    return add(settings);
+}
+
 void CommandLine::addFields(const Fields& fields, const Fields& defaults) {
     forEachPath(fields, [this](std::string& path) {
         if (!namesAFile(path))

@@ -24,6 +24,9 @@ public:
         return *this;
     }
 
+    /// Adds a figure's settings, with a --plot for them to apply to. Without settings, it adds nothing.
+    CommandLine& addFigure(const std::string& name, const FigureSettings& settings);
+
     const std::string& text() const { return text_; }
 
 private:

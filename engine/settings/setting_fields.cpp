@@ -35,7 +35,9 @@ Assignment Assignment::parse(const std::string& text) {
     const std::string group = text.substr(0, dot);
     const bool isKnownGroup = group == "attack" || group == "noise" || group == "strategy";
     if (equals == std::string::npos || dot > equals || !isKnownGroup)
-        refuse("--set takes attack.NAME=VALUE, noise.NAME=VALUE or strategy.NAME=VALUE, not \"{}\".", text);
+        refuse("--set takes attack.NAME=VALUE, noise.NAME=VALUE or strategy.NAME=VALUE, not \"{}\". With "
+               "--plot, it also takes figure.NAME=VALUE.",
+               text);
     return {group, text.substr(dot + 1, equals - dot - 1), text.substr(equals + 1)};
 }
 
@@ -64,7 +66,7 @@ Field storedSettings(const std::string& key, SettingValues& values, const KnownS
 
 Field setFlag(const std::function<void(const Words&, const Study*)>& parse) {
     return {.flag = "set",
-            .help = "A further setting of the attack, the noise or the strategy; see below.",
+            .help = "A further setting of the attack, the noise, the strategy or the figure; see below.",
             .placeholder = "GROUP.NAME=VALUE",
             .heading = "Running",
             .form = Field::Form::Repeated,

@@ -207,6 +207,8 @@ private Q_SLOTS:
             {"Save table…", "accuracy-vs-noise", "plot.csv", "level,accuracy"}};
         for (const auto& [entry, menu, name, start] : exports) {
             ui.trigger(entry, menu);
+            if (QString(name).startsWith("panes") || QString(entry) == "Save figure…")
+                ui.click("figureSave");
             ui.answerDialog(scratch_.path(name));
             QVERIFY(ui.waitForMessage(QString("Saved ") + name));
             QVERIFY(readFile(scratch_.path(name)).starts_with(start));

@@ -112,8 +112,9 @@ Plot LiveTraining::plot(size_t head, const std::string& value) const {
     return trainingPlot(*shownJob(), shownRun(), head, value, otherPins());
 }
 
-Figure LiveTraining::figure() const {
-    return figureOf(chartsOf({job_->study(), otherPins()}, experimentOfRun()).front());
+NamedChart LiveTraining::chart() const {
+    const Experiment experiment = experimentOfRun();
+    return named(experiment, chartsOf({job_->study(), otherPins()}, experiment).front());
 }
 
 Table LiveTraining::table() const {

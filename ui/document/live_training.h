@@ -34,7 +34,7 @@ public:
     /// The plot has the pinned runs that have a head of that name.
     Plot plot(size_t head, const std::string& value) const;
 
-    Figure figure() const;
+    NamedChart chart() const;
     Table table() const;
     void pin();
     void clearPins();

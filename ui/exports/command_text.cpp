@@ -18,16 +18,22 @@ void requireShown(const Document& document, bool isShown) {
     refuse("This view has nothing to show yet.");
 }
 
+QString withFigure(CommandLine line, const Document& document, const std::string& figure) {
+    return qt(line.addFigure(figure, figureSettingsOf(document.view(), figure)).text());
+}
+
 QString trainingCommand(const Document& document, const std::shared_ptr<const TrainingJob>& job) {
     const Experiment experiment{job->study().request, Run<TrainingKind>{TrainingRunRequest::of(job)}};
-    return qt(CommandLine::of(experiment, job->study(), isTemporaryIn(document)).text());
+    return withFigure(CommandLine::of(experiment, job->study(), isTemporaryIn(document)), document,
+                      std::string(experiment.command()));
 }
 
 } // namespace
 
 QString commandOf(const Document& document, const LiveExperiment& live) {
     requireShown(document, live.hasRequest());
-    return qt(CommandLine::of(live.shown(), *live.study(), isTemporaryIn(document)).text());
+    return withFigure(CommandLine::of(live.shown(), *live.study(), isTemporaryIn(document)), document,
+                      named(live.shown(), live.charts().front()).name);
 }
 
 QString commandOf(const Document& document, const LiveComparison& live) {
@@ -37,7 +43,7 @@ QString commandOf(const Document& document, const LiveComparison& live) {
     CommandLine line = CommandLine::of(experiment, *shown.study, isTemporaryIn(document));
     if (shown.explained.method != ExplanationRequest::Method::None)
         line.add(shown.explained);
-    return qt(line.text());
+    return withFigure(line, document, "attack");
 }
 
 QString commandOf(const Document& document, const LiveWeights& live) {
@@ -45,7 +51,7 @@ QString commandOf(const Document& document, const LiveWeights& live) {
         refuse("No tensor is shown yet.");
     const Study& study = *document.study();
     CommandLine line("tensor", study, study.request, isTemporaryIn(document));
-    return qt(line.add(live.result()->request).text());
+    return withFigure(line.add(live.result()->request), document, "tensor");
 }
 
 QStringList trainingCommands(const Workspace& work) {

@@ -1,5 +1,6 @@
 #include "exports/exporter.h"
 
+#include "exports/figure_dialog.h"
 #include "exports/file_dialogs.h"
 #include "exports/saved_model.h"
 #include "exports/saved_set.h"
@@ -8,6 +9,7 @@
 #include "io/text.h"
 #include "widgets/controls.h"
 #include "widgets/messages.h"
+#include "widgets/plot_view.h"
 
 #include <QActionGroup>
 #include <QClipboard>
@@ -89,10 +91,11 @@ void Exporter::addImageEntries() {
     };
     add("&Adversarial image…", QKeySequence("Ctrl+E"), [this] { askForAdversarial(); });
     add("&Perturbation…", {}, [this] { askForPerturbation(); });
-    add("&Three panes…", QKeySequence("Ctrl+Shift+E"), [this] {
-        askForFigure(fileNameFor(*work_.comparison.result(), "attack"),
-                     figureOf(work_.comparison.result()->triptych));
-    });
+    const Source panes{
+        .chart = [this] { return NamedChart{"attack", figureOf(work_.comparison.result()->triptych)}; }};
+    add("&Three panes…", QKeySequence("Ctrl+Shift+E"),
+        [this, panes] { askForFigure(fileNameFor(*work_.comparison.result(), "attack"), panes); });
+    add("&Copy three panes", QKeySequence("Ctrl+Shift+C"), [this, panes] { copyFigure(panes); });
     add("&Copy three panes", QKeySequence("Ctrl+Shift+C"),
         [this] { copyFigure(figureOf(work_.comparison.result()->triptych)); });
     connect(&document_, &Document::opened, this, [this, first = menu_->actions().front()] {
@@ -167,28 +170,28 @@ void Exporter::addModelEntries() {
 }
 
 QMenu* Exporter::addExperiment(LiveExperiment& live, const QString& title, const QString& fileName,
-                               const std::function<Figure()>& figure) {
+                               const std::function<NamedChart()>& chart) {
     if (QMenu* earlier = submenu(fileName))
         return earlier;
-    return addResult(live, title, fileName,
+    return addSource(live, title, fileName,
                      {.exists = [&live] { return live.hasResult(); },
-                      .figure = figure,
+                      .chart = chart,
                       .table = [&live] { return live.table(); }});
 }
 
 QMenu* Exporter::addTensor() {
     const LiveWeights& weights = work_.weights;
-    return addResult(work_.weights, "T&ensor", "tensor",
+    return addSource(work_.weights, "T&ensor", "tensor",
                      {.exists = [&weights] { return weights.result() != nullptr; },
-                      .figure = [&weights] { return figureOf(weights.result()->panel); },
+                      .chart = [&weights] { return NamedChart{"tensor", figureOf(weights.result()->panel)}; },
                       .table = [&weights] { return valuesTable(weights.result()->panel); }});
 }
 
 QMenu* Exporter::addTraining() {
     const LiveTraining& training = work_.training;
-    return addResult(work_.training, "Trainin&g curves", "training",
+    return addSource(work_.training, "Trainin&g curves", "training",
                      {.exists = [&training] { return training.shownRun().stages.size() > 1; },
-                      .figure = [&training] { return training.figure(); },
+                      .chart = [&training] { return training.chart(); },
                       .table = [&training] { return training.table(); }});
 }
 
@@ -223,27 +226,25 @@ void Exporter::askForModel() {
               });
 }
 
-template <class Source>
-QMenu* Exporter::addResult(Source& source, const QString& title, const QString& fileName,
-                           const Result& result) {
+QMenu* Exporter::addMenu(const QString& title, const QString& fileName, const Source& source) {
     QMenu* menu = menu_->addMenu(title);
     menu->setObjectName(fileName);
-    menu->addAction("Save &figure…", this, [=, this] { askForFigure(fileName, result.figure()); });
+    menu->addAction("Save &figure…", this, [=, this] { askForFigure(fileName, source); });
     menu->addAction("Save &table…", this, [=, this] {
         askToSave(window_, "Export the table", fileName, {"CSV table (*.csv)"},
-                  [this, text = toCsv(result.table())](const std::string& path) {
+                  [this, text = toCsv(source.table())](const std::string& path) {
                       write(path, [=] { writeFile(path, text); });
                   });
     });
-    menu->addAction("&Copy figure", this, [=, this] { copyFigure(result.figure()); });
-    const auto enable = [=] {
-        setExcuse(menu->menuAction(),
-                  result.exists() ? "" : "This has no result yet. It is measured while its page is in view.");
-        menu->setEnabled(result.exists());
-    };
-    connect(&source, &Source::changed, menu, enable);
-    enable();
+    menu->addAction("&Copy figure", this, [=, this] { copyFigure(source); });
+    enable(*menu, source);
     return menu;
+}
+
+void Exporter::enable(QMenu& menu, const Source& source) {
+    setExcuse(menu.menuAction(),
+              source.exists() ? "" : "This has no result yet. It is measured while its page is in view.");
+    menu.setEnabled(source.exists());
 }
 
 void Exporter::saveSet(const std::string& folder, const std::string& extension) {
@@ -300,22 +301,60 @@ void Exporter::write(const std::string& path, const std::function<void()>& work)
     worker_.submit(job, Worker::Order::Queue);
 }
 
-void Exporter::askForFigure(const QString& name, const Figure& figure) {
-    askToSave(window_, "Export the figure", name,
-              {"PNG image (*.png)", "SVG drawing (*.svg)", "PDF document (*.pdf)"},
-              [this, noted = withGuesses(figure, document_.study()->assumptions)](const std::string& path) {
-                  write(path, [=] { saveFigure(noted, path); });
-              });
+/// Returns the stored settings, with the zoom, the scales and the hidden series that the plot has on screen.
+FigureSettings Exporter::settingsOf(const NamedChart& shown) const {
+    FigureSettings settings = figureSettingsOf(document_.view(), shown.name);
+    QList<PlotView*> views = window_->findChildren<PlotView*>();
+    std::ranges::stable_partition(views, &QWidget::isVisible);
+    for (const PlotView* view : views)
+        for (const Plot& plot : plotsOf(shown.chart))
+            if (std::tie(plot.subtitle, plot.xTitle, plot.yTitle) ==
+                std::tie(view->plot().subtitle, view->plot().xTitle, view->plot().yTitle))
+                return view->asFigure(shown.chart, settings);
+    return settings;
+}
+
+Assumptions Exporter::assumptionsOf(const Source& source) const {
+    return source.assumptions ? source.assumptions() : document_.study()->assumptions;
+}
+
+void Exporter::askForFigure(const QString& fileName, const Source& source) {
+    const NamedChart shown = source.chart();
+    auto* dialog = new FigureDialog(window_, shown.chart, settingsOf(shown), assumptionsOf(source));
+    connect(dialog, &QDialog::accepted, this, [this, dialog, name = shown.name] {
+        document_.changeView([&](View& view) {
+            view.figures[name] = dialog->settings();
+            if (dialog->settings().values().empty())
+                view.figures.erase(name);
+        });
+    });
+    connect(dialog, &FigureDialog::copyWanted, this, [this, dialog] {
+        copyFigure(dialog->figure());
+        dialog->accept();
+    });
+    connect(dialog, &FigureDialog::saveWanted, this, [this, dialog, fileName] {
+        askToSave(dialog, "Export the figure", fileName,
+                  {"PNG image (*.png)", "SVG drawing (*.svg)", "PDF document (*.pdf)"},
+                  [this, dialog](const std::string& path) {
+                      write(path, [path, figure = dialog->figure()] { saveFigure(figure, path); });
+                      dialog->accept();
+                  });
+    });
+    dialog->open();
+}
+
+void Exporter::copyFigure(const Source& source) {
+    const NamedChart shown = source.chart();
+    copyFigure(withGuesses(figureOf(shown.chart, settingsOf(shown)), assumptionsOf(source)));
 }
 
 void Exporter::copyFigure(const Figure& figure) {
-    const auto job =
-        [this, noted = withGuesses(figure, document_.study()->assumptions)](const JobContext& context) {
-            context.deliver([this, picture = render(noted)] {
-                QGuiApplication::clipboard()->setImage(picture);
-                messages_.post(topic, {Notice::Level::Info, "Copied the figure."});
-            });
-        };
+    const auto job = [this, figure](const JobContext& context) {
+        context.deliver([this, picture = render(figure)] {
+            QGuiApplication::clipboard()->setImage(picture);
+            messages_.post(topic, {Notice::Level::Info, "Copied the figure."});
+        });
+    };
     worker_.submit(job, Worker::Order::Queue);
 }
 

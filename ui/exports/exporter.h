@@ -20,15 +20,34 @@ public:
     /// Finds a menu by the name that its files get.
     QMenu* submenu(const QString& fileName) const;
 
+    /// What an export menu saves. Each function is called when its answer is needed.
+    struct Source {
+        std::function<bool()> exists;
+        std::function<NamedChart()> chart;
+        std::function<Table()> table;
+        /// The figure's footnote names the guesses among these. Without the function, they are the open
+        /// study's.
+        std::function<Assumptions()> assumptions;
+    };
+
+    /// Adds a menu with Save figure, Save table and Copy figure. It asks whether there is a result whenever
+    /// `sender` emits `changed`. The figure starts from any `PlotView` that shows its plot.
+    template <class Sender>
+    QMenu* addSource(Sender& sender, const QString& title, const QString& fileName, const Source& source) {
+        QMenu* menu = addMenu(title, fileName, source);
+        connect(&sender, &Sender::changed, this, [menu, source] { enable(*menu, source); });
+        return menu;
+    }
+
     /// Adds the menu that saves and copies the experiment's chart of this shape, unless it is there already.
     template <class Shape>
     QMenu* addChart(LiveExperiment& live, const QString& title, const QString& fileName) {
-        const auto figure = [&live] {
+        const auto chart = [&live] {
             const Charts charts = live.charts();
             const std::optional<Shape> own = findChart<Shape>(charts);
-            return own ? figureOf(*own) : figureOf(charts.front());
+            return named(live.shown(), own ? Chart(*own) : charts.front());
         };
-        return addExperiment(live, title, fileName, figure);
+        return addExperiment(live, title, fileName, chart);
     }
 
     QMenu* addTensor();
@@ -42,26 +61,23 @@ public:
 private:
     using Shown = std::shared_ptr<const LiveComparison::Result>;
 
-    struct Result {
-        std::function<bool()> exists;
-        std::function<Figure()> figure;
-        std::function<Table()> table;
-    };
-
     void addImageEntries();
     QString whyNoImage() const;
     void addSetEntries();
     void addStoringOptions();
     void addModelEntries();
-    template <class Source>
-    QMenu* addResult(Source& source, const QString& title, const QString& fileName, const Result& result);
+    QMenu* addMenu(const QString& title, const QString& fileName, const Source& source);
+    static void enable(QMenu& menu, const Source& source);
     QMenu* addExperiment(LiveExperiment& live, const QString& title, const QString& fileName,
-                         const std::function<Figure()>& figure);
+                         const std::function<NamedChart()>& chart);
 
     void askForAdversarial();
     void askForPerturbation();
     void saveSet(const std::string& folder, const std::string& extension);
-    void askForFigure(const QString& name, const Figure& figure);
+    FigureSettings settingsOf(const NamedChart& shown) const;
+    Assumptions assumptionsOf(const Source& source) const;
+    void askForFigure(const QString& fileName, const Source& source);
+    void copyFigure(const Source& source);
     void copyFigure(const Figure& figure);
     void write(const std::string& path, const std::function<void()>& work);
 

@@ -132,13 +132,10 @@ void paintLossBar(QPainter& painter, const QRectF& row, const QString& name, dou
 }
 
 Figure figureOf(const QString& title, const std::vector<Bar>& bars) {
-    const QSize size(420, 56 + 20 * static_cast<int>(bars.size()));
-    return {size, [=](QPainter& painter) {
-                paintBars(painter, QRectF(16, 40, size.width() - 32, size.height()), bars, Theme());
-                painter.setFont(boldFont(painter.font()));
-                painter.setPen(Theme().text);
-                painter.drawText(QRectF(16, 8, size.width() - 32, 26), Qt::AlignVCenter, title);
-            }};
+    const auto paint = [bars](QPainter& painter, const QRectF& frame) {
+        paintBars(painter, frame.adjusted(7, 8, -7, 0), bars, Theme());
+    };
+    return {.size = QSize(420, 56 + 20 * static_cast<int>(bars.size())), .paint = paint, .title = title};
 }
 
 } // namespace jostle

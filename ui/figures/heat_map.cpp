@@ -8,7 +8,8 @@
 namespace jostle {
 namespace {
 
-constexpr double labelSize = 0.88;
+constexpr double labelSize = 0.9;
+constexpr double mapTitleLines = 3.5;
 constexpr double slant = 40;
 
 double widest(const QStringList& labels, const QFontMetricsF& metrics) {
@@ -138,7 +139,7 @@ QRectF cellArea(const HeatMap& map, const QRectF& frame, const QFont& font) {
                               (map.scale == HeatMap::Scale::Tint ? 0.22 : 0.36) * frame.width());
     const double right = 2 * line + std::max(line, widest({map.lowLabel, map.highLabel}, metrics));
     const bool slanted = isSlanted(map, frame.width() - left - right, metrics);
-    return frame.adjusted(left, 3.5 * line, -right, -(slanted ? 5.2 : 2.9) * line);
+    return frame.adjusted(left, mapTitleLines * line, -right, -(slanted ? 5.2 : 2.9) * line);
 }
 
 QRectF cellRect(const HeatMap& map, const QRectF& area, QPoint cell) {
@@ -170,11 +171,12 @@ void paintHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map, co
     painter.restore();
 }
 
-Figure figureOf(const HeatMap& map) {
-    const QSize size(720, std::clamp(140 + 20 * static_cast<int>(map.rows.size()), 480, 4000));
-    return withFootnote(
-        {size, [=](QPainter& painter) { paintHeatMap(painter, QRectF(QPointF(), size), map, Theme()); }},
-        map.scaleNote);
+void paintUntitledHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map) {
+    HeatMap untitled = map;
+    untitled.title.clear();
+    untitled.subtitle.clear();
+    const double line = QFontMetricsF(scaledFont(painter.font(), labelSize)).height();
+    paintHeatMap(painter, frame.adjusted(0, (0.6 - mapTitleLines) * line, 0, 0), untitled, Theme());
 }
 
 } // namespace jostle

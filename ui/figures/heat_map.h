@@ -51,6 +51,7 @@ QRectF cellRect(const HeatMap& map, const QRectF& area, QPoint cell);
 /// `titleMargin` is room to leave at the right of the title.
 void paintHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map, const Theme& theme,
                   double titleMargin = 0);
-Figure figureOf(const HeatMap& map);
+/// A figure paints its titles itself, above this frame.
+void paintUntitledHeatMap(QPainter& painter, const QRectF& frame, const HeatMap& map);
 
 } // namespace jostle

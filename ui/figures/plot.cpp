@@ -26,11 +26,18 @@ public:
           line_(metrics_.height()) {}
 
     void titles() {
-        paintTitles(painter_, frame_, plot_.title, plot_.subtitle, theme_, marks_.titleMargin);
+        if (marks_.isOnScreen)
+            paintTitles(painter_, frame_, plot_.title, plot_.subtitle, theme_, marks_.titleMargin);
+        else
+            paintWrappedTitles(painter_, frame_, plot_.title, plot_.subtitle);
         painter_.setFont(small_);
-        painter_.setPen(theme_.muted());
-        painter_.drawText(QRectF(area_.left(), area_.bottom() + 1.35 * line_, area_.width(), line_),
-                          Qt::AlignCenter, metrics_.elidedText(plot_.xTitle, Qt::ElideRight, area_.width()));
+        painter_.setPen(axisInk());
+        // A title that is wider than the data moves left, into the room of the vertical axis.
+        const QString xTitle =
+            metrics_.elidedText(plot_.xTitle, Qt::ElideRight, area_.right() - frame_.left());
+        QRectF place(0, area_.bottom() + 1.35 * line_, metrics_.horizontalAdvance(xTitle), line_);
+        place.moveRight(std::min(area_.center().x() + place.width() / 2, area_.right() + 0.6 * line_));
+        painter_.drawText(place, Qt::AlignCenter | Qt::TextDontClip, xTitle);
         paintUpright(
             painter_,
             {frame_.left() + 0.5 * line_, area_.top() - 0.6 * line_, line_, area_.height() + 1.2 * line_},
@@ -40,11 +47,11 @@ public:
     void verticalTicks() {
         const auto heightOf = [&](const QString&) { return 0.55 * line_; };
         for (const double tick :
-             layout_.y.labelledTicks(area_.height() / marks_.visible.height(), heightOf)) {
+             layout_.y.labelledTicks(area_.height() / layout_.visible.height(), heightOf)) {
             const double y = layout_.pointOf(0, tick).y();
             painter_.setPen(theme_.grid());
             painter_.drawLine(QPointF(area_.left(), y), QPointF(area_.right(), y));
-            painter_.setPen(theme_.muted());
+            painter_.setPen(axisInk());
             painter_.drawText(
                 QRectF(frame_.left(), y - line_, area_.left() - frame_.left() - 0.4 * line_, 2 * line_),
                 Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, layout_.y.format(tick));
@@ -52,14 +59,16 @@ public:
     }
 
     void horizontalTicks() {
-        painter_.setPen(theme_.neutral());
+        painter_.setPen(marks_.isOnScreen ? theme_.neutral() : theme_.muted());
         painter_.drawLine(area_.bottomLeft(), area_.bottomRight());
+        if (!marks_.isOnScreen)
+            painter_.drawLine(area_.bottomLeft(), area_.topLeft());
         for (const double tick : layout_.x.ticks)
             painter_.drawLine(footOf(tick), footOf(tick) + QPointF(0, 3));
-        painter_.setPen(theme_.muted());
+        painter_.setPen(axisInk());
         const auto widthOf = [&](const QString& text) { return metrics_.horizontalAdvance(text); };
         for (const double tick :
-             layout_.x.labelledTicks(area_.width() / marks_.visible.width(), widthOf, plot_.favouriteTick)) {
+             layout_.x.labelledTicks(area_.width() / layout_.visible.width(), widthOf, plot_.favouriteTick)) {
             const QString text = layout_.x.format(tick);
             const QRectF place(footOf(tick) + QPointF(-widthOf(text) / 2, 0.3 * line_),
                                QSizeF(widthOf(text), line_));
@@ -79,7 +88,8 @@ public:
         constexpr int mostBands = 6;
         const auto measured = std::ranges::count_if(shown, [&](size_t index) { return !isWorstCase(index); });
         for (const size_t index : shown)
-            if (index == 0 || (measured <= mostBands && !isWorstCase(0) && !isWorstCase(index)))
+            if (marks_.hasBands &&
+                (index == 0 || (measured <= mostBands && !isWorstCase(0) && !isWorstCase(index))))
                 spread(index);
         for (const size_t index : shown)
             curve(index);
@@ -90,7 +100,7 @@ public:
     void flags() {
         double freeFrom = -1e9;
         for (const auto& [value, text] : plot_.flags) {
-            if (isHidden(0) || !isInView(value))
+            if (plot_.series.empty() || isHidden(0) || !isInView(value))
                 continue;
             const QPointF foot = footOf(value);
             painter_.setPen(QPen(theme_.bad(), 1.5));
@@ -105,6 +115,11 @@ public:
     }
 
     void legend() {
+        if (const QRectF box = boundsOf(layout_.legend); box.intersects(area_)) {
+            painter_.setPen(theme_.grid());
+            painter_.setBrush(faded(theme_.background, 0.85F));
+            painter_.drawRect(box.adjusted(-3, -2, 1, 2));
+        }
         for (const LegendEntry& entry : layout_.legend) {
             const bool isSeries = entry.kind == LegendEntry::Kind::Series;
             const bool isOff = isSeries && isHidden(entry.index);
@@ -114,7 +129,12 @@ public:
             else if (entry.kind == LegendEntry::Kind::Note)
                 noteSymbol(entry.place, layout_.notes[entry.index].mark);
             painter_.setPen(isSeries ? theme_.text : theme_.muted());
-            label(entry.place, entry.text);
+            if (marks_.isOnScreen)
+                label(entry.place, entry.text);
+            else
+                painter_.drawText(entry.place.adjusted(LegendEntry::symbolWidth * line_, 0, 0, 0),
+                                  static_cast<int>(Qt::AlignVCenter) | Qt::TextWordWrap | Qt::TextDontClip,
+                                  entry.text);
         }
         painter_.setOpacity(1);
     }
@@ -153,7 +173,7 @@ public:
         const double roomLeft = anchor - frame_.left() - 12;
         const double roomRight = frame_.right() - anchor - 12;
         QRectF box(0, 0,
-                   std::min(widest + (PlotLayout::symbolWidth + 1) * line_, std::max(roomLeft, roomRight)),
+                   std::min(widest + (LegendEntry::symbolWidth + 1) * line_, std::max(roomLeft, roomRight)),
                    (static_cast<double>(rows.size()) + 1.5) * line_);
         box.moveLeft(roomLeft > roomRight ? anchor - box.width() - 10 : anchor + 10);
         box.moveTop(
@@ -177,37 +197,38 @@ private:
     bool isHidden(size_t index) const { return marks_.hidden.contains(plot_.series[index].name); }
     bool isWorstCase(size_t index) const { return plot_.series[index].style == Series::Style::WorstCase; }
     bool isInView(double x) const {
-        return layout_.x.liesBetween(x, marks_.visible.left(), marks_.visible.right());
+        return layout_.x.liesBetween(x, layout_.visible.left(), layout_.visible.right());
     }
     QPointF footOf(double x) const { return {layout_.pointOf(x, 0).x(), area_.bottom()}; }
+    /// Grey text is calmer on screen, but prints badly.
+    QColor axisInk() const { return marks_.isOnScreen ? theme_.muted() : theme_.text; }
     QRectF inside() const { return area_.adjusted(-0.5, -0.5, 0.5, 0.5); }
     bool isInside(QPointF point) const { return !std::isnan(point.y()) && inside().contains(point); }
 
     QColor colourOf(size_t index) const {
-        return isWorstCase(index) ? theme_.text : theme_.series(plot_.series[index].colour.value_or(index));
+        const Series& series = plot_.series[index];
+        return series.ownColour.value_or(isWorstCase(index) ? theme_.text
+                                                            : theme_.series(series.colour.value_or(index)));
     }
 
     SeriesLook lookOf(size_t index) const {
         const Series& series = plot_.series[index];
         if (isWorstCase(index))
-            return {.colour = theme_.worstCase(), .line = series.line.value_or(0), .isBroad = true};
+            return {.colour = series.ownColour.value_or(theme_.worstCase()),
+                    .line = lineOf(series, index),
+                    .isBroad = true};
+        const size_t shape = series.marker.value_or(series.colour.value_or(index) % Theme::seriesCount);
         SeriesLook look{.colour = colourOf(index),
-                        .marker = series.colour.value_or(index),
-                        .line = series.line.value_or(index == 0 ? 0 : (index - 1) % 3 + 1)};
+                        .marker = marks_.hasMarkers ? shape : SeriesLook::noMarker,
+                        .line = lineOf(series, index)};
         // Two series of one colour then differ where their points are too close for dashes.
         const auto isEarlierTwin = [&](const Series& other) {
-            return other.style != Series::Style::WorstCase && other.colour == look.marker && other.line &&
-                   other.line < look.line;
+            return other.style != Series::Style::WorstCase && series.colour &&
+                   other.colour == series.colour && other.line && other.line < look.line;
         };
         if (std::ranges::count_if(plot_.series, isEarlierTwin) % 2 == 1)
             look.hollow = theme_.background;
         return look;
-    }
-
-    std::vector<CurvePoint> pointsOf(size_t index) const {
-        std::vector<CurvePoint> points = plot_.series[index].curve.points;
-        std::ranges::sort(points, {}, [&](const CurvePoint& point) { return layout_.x.positionOf(point.x); });
-        return points;
     }
 
     QColor bandColour(size_t index) const {
@@ -220,7 +241,7 @@ private:
         QPolygonF band;
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(faded(colourOf(index), 0.4F));
-        for (const CurvePoint& point : pointsOf(index)) {
+        for (const CurvePoint& point : layout_.pointsOf(plot_.series[index])) {
             if (std::isfinite(point.band.low) && std::isfinite(point.band.high)) {
                 band.append(layout_.pointOf(point.x, point.band.high));
                 band.prepend(layout_.pointOf(point.x, point.band.low));
@@ -235,9 +256,7 @@ private:
 
     void curve(size_t index) {
         const SeriesLook look = lookOf(index);
-        QPolygonF line;
-        for (const CurvePoint& point : pointsOf(index))
-            line << layout_.pointOf(point.x, point.value);
+        const QPolygonF line = layout_.lineThrough(plot_.series[index]);
         painter_.setPen(look.pen());
         for (const QPolygonF& piece : piecesInside(line, inside()))
             painter_.drawPolyline(piece);
@@ -259,7 +278,7 @@ private:
         if (!series.endMark || !isInView(*series.endMark))
             return;
         QPointF place(footOf(*series.endMark).x(), area_.top());
-        if (const std::vector<CurvePoint> points = pointsOf(index);
+        if (const std::vector<CurvePoint> points = layout_.pointsOf(series);
             !points.empty() && !std::isnan(points.back().value))
             place.setY(std::clamp(layout_.pointOf(0, points.back().value).y(), area_.top(), area_.bottom()));
         paintCross(painter_, place, colourOf(index));
@@ -280,7 +299,7 @@ private:
     }
 
     QRectF symbolBox(const QRectF& row) const {
-        return {row.left(), row.center().y() - 0.35 * line_, (PlotLayout::symbolWidth - 0.3) * line_,
+        return {row.left(), row.center().y() - 0.35 * line_, (LegendEntry::symbolWidth - 0.3) * line_,
                 0.7 * line_};
     }
 
@@ -320,7 +339,7 @@ private:
 
     /// Writes the text after the row's symbol.
     void label(QRectF row, const QString& text, Qt::TextElideMode elision = Qt::ElideMiddle) {
-        row.setLeft(row.left() + PlotLayout::symbolWidth * line_);
+        row.setLeft(row.left() + LegendEntry::symbolWidth * line_);
         painter_.drawText(row, Qt::AlignVCenter | Qt::TextDontClip,
                           metrics_.elidedText(text, elision, row.width()));
     }
@@ -338,6 +357,11 @@ private:
 };
 
 } // namespace
+
+size_t lineOf(const Series& series, size_t position) {
+    const bool isSolid = position == 0 || series.style == Series::Style::WorstCase;
+    return series.line.value_or(isSolid ? 0 : (position - 1) % 3 + 1);
+}
 
 QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const Theme& theme,
                  const PlotMarks& marks) {
@@ -372,14 +396,6 @@ QStringList pinGuessesOf(const Plot& plot) {
         if (!series.guesses.isEmpty())
             guesses << QString("“%1” – %2").arg(series.name, series.guesses);
     return guesses;
-}
-
-Figure figureOf(const Plot& plot) {
-    // A long legend takes about a row for each series, which the data should not lose.
-    const QSize size(640, 400 + 14 * std::max(static_cast<int>(plot.series.size()) - 5, 0));
-    return {.size = size,
-            .paint = [=](QPainter& painter) { paintPlot(painter, QRectF(QPointF(), size), plot, Theme()); },
-            .pinGuesses = pinGuessesOf(plot)};
 }
 
 } // namespace jostle

@@ -3,7 +3,9 @@
 #include "experiments/common/curve.h"
 #include "figures/axis.h"
 #include "figures/figure.h"
+#include "figures/legend_layout.h"
 #include "figures/theme.h"
+#include "settings/figure_settings.h"
 
 #include <QRectF>
 #include <QSet>
@@ -29,7 +31,13 @@ struct Series {
     std::optional<size_t> line;
     /// A cross marks that the run diverged or failed at this x.
     std::optional<double> endMark;
+    // A figure's settings can put these in place of what `colour` chooses.
+    std::optional<QColor> ownColour;
+    std::optional<size_t> marker;
 };
+
+/// Returns the line that the series has at this position in its plot.
+size_t lineOf(const Series& series, size_t position);
 
 /// Explains a mark that is not a series.
 struct MarkNote {
@@ -65,6 +73,14 @@ struct PlotMarks {
     /// This is the part in view, in positions along the axes, so its y grows upwards.
     QRectF visible{0, 0, 1, 1};
     QSet<QString> hidden; ///< The series of these names are not drawn.
+
+    // These two take the place of `visible`, and may reach beyond the plot's own axes.
+    std::optional<AxisRange> xRange;
+    std::optional<AxisRange> yRange;
+    /// Without a place, the legend is at the top, and doesn't name a lone series.
+    std::optional<LegendPlace> legend;
+    bool hasMarkers = true;
+    bool hasBands = true;
 };
 
 /// Returns where it put the read-out, if anywhere.
@@ -76,7 +92,5 @@ void paintCursor(QPainter& painter, const QRectF& area, double x, const Theme& t
 
 /// Returns "Pin 1: … – its guesses" for each series that has guesses of its own.
 QStringList pinGuessesOf(const Plot& plot);
-
-Figure figureOf(const Plot& plot);
 
 } // namespace jostle

@@ -1,7 +1,5 @@
 #include "figures/plot_layout.h"
 
-#include <QFontMetricsF>
-
 #include <algorithm>
 #include <cmath>
 
@@ -10,8 +8,7 @@ namespace {
 
 // These are in lines of the labels' font.
 constexpr double titleLines = 3.1;
-constexpr double legendPitch = 1.1;
-constexpr double legendGap = 0.9;
+constexpr double leastDataLines = 5;
 
 /// Returns the smallest value above 0 that a member of the plot's points has, or `otherwise` if it is less.
 double leastPositive(const Plot& plot, double CurvePoint::* member, double otherwise) {
@@ -22,132 +19,179 @@ double leastPositive(const Plot& plot, double CurvePoint::* member, double other
     return otherwise;
 }
 
-Axis horizontalAxis(const Plot& plot, const PlotMarks& marks, double length, double line) {
-    Axis axis = plot.axis;
-    const bool isRescaled = axis.canChangeScale() && marks.logX && *marks.logX != axis.isLogarithmic();
-    if (isRescaled)
-        axis.smallest = *marks.logX ? leastPositive(plot, &CurvePoint::x, axis.largest / 2) : 0;
-    const double from = marks.visible.left();
-    const double to = marks.visible.right();
-    const size_t all = axis.ticks.size();
-    std::erase_if(axis.ticks, [&](double tick) { return !axis.liesBetween(tick, from, to); });
-    if (isRescaled || axis.ticks.size() < std::min<size_t>(all, 4))
-        axis.ticks =
-            axis.roundTicks(from, to, length / (4 * line), plot.favouriteTick > 0 ? plot.favouriteTick : 1);
-    return axis;
-}
-
-Axis verticalAxis(const Plot& plot, const PlotMarks& marks, double length, double line) {
-    Axis axis{.largest = plot.top > 0 ? plot.top : 1};
-    axis.format = [isShare = plot.top == 0](double value) {
-        return isShare ? QString::number(100 * value, 'g', 4) + '%' : QString::number(value, 'g', 4);
-    };
-    if (marks.logY) {
-        constexpr double widestRange = 1e6;
-        const double least = leastPositive(plot, &CurvePoint::value, axis.largest / 2);
-        axis.smallest = std::pow(10, std::floor(std::log10(std::max(least, axis.largest / widestRange))));
-    }
-    if (marks.logY || marks.visible.height() < 1) {
-        axis.ticks = axis.roundTicks(marks.visible.top(), marks.visible.bottom(),
-                                     std::min(length / (1.6 * line), 12.0));
-    } else {
-        const int rows = length > 7 * line ? 4 : 2;
-        for (int row = 0; row <= rows; ++row)
-            axis.ticks.push_back(axis.largest * row / rows);
-    }
-    return axis;
+/// Widens the axis to hold the range, and returns the positions of the range's ends.
+std::pair<double, double> holdRange(Axis& axis, const AxisRange& range) {
+    axis.largest = std::max(axis.largest, range.high);
+    if (!axis.isLogarithmic())
+        axis.lowest = std::min(axis.lowest, range.low);
+    else if (range.low > 0)
+        axis.smallest = std::min(axis.smallest, range.low);
+    if (!axis.descending)
+        return {axis.positionOf(range.low), axis.positionOf(range.high)};
+    // Such an axis has its 0 at the left, so a range from 0 shows all of it.
+    if (range.low <= 0)
+        return {0, 1};
+    return {axis.positionOf(range.high), axis.positionOf(range.low)};
 }
 
 std::vector<MarkNote> notesInUse(const Plot& plot, const PlotMarks& marks) {
+    using Mark = MarkNote::Mark;
     std::vector<MarkNote> notes = plot.notes;
     std::erase_if(notes, [&](const MarkNote& note) {
-        return note.mark == MarkNote::Mark::Cursor && !marks.isOnScreen;
+        if (note.mark == Mark::Band || note.mark == Mark::Trials)
+            return !marks.hasBands || plot.series.empty();
+        return note.mark == Mark::Cursor && !marks.isOnScreen;
     });
     const auto hasEnded = [&](const Series& series) {
         return series.endMark && !marks.hidden.contains(series.name);
     };
     if (std::ranges::any_of(plot.series, hasEnded))
-        notes.push_back({MarkNote::Mark::End, "diverged or failed", "The run diverged or failed here"});
+        notes.push_back({Mark::End, "diverged or failed", "The run diverged or failed here"});
     return notes;
 }
 
-/// The entries have their sizes, but no places yet.
-std::vector<LegendEntry> legendEntries(const Plot& plot, const std::vector<MarkNote>& notes, bool isOnScreen,
-                                       const QFontMetricsF& metrics) {
-    std::vector<LegendEntry> entries;
-    for (size_t index = 0; index < plot.series.size() && plot.series.size() > 1; ++index)
-        entries.push_back({LegendEntry::Kind::Series, index, plot.series[index].name});
+/// The entries have no places yet.
+Legend legendEntries(const Plot& plot, const std::vector<MarkNote>& notes, const PlotMarks& marks,
+                     double width) {
+    Legend legend;
+    if (marks.legend == LegendPlace::None)
+        return legend;
+    const bool namesSeries = plot.series.size() > 1 || marks.legend;
+    for (size_t index = 0; index < plot.series.size() && namesSeries; ++index)
+        if (marks.isOnScreen || !plot.series[index].name.isEmpty())
+            legend.push_back({LegendEntry::Kind::Series, index, plot.series[index].name});
+    // A whole sentence needs a wide row of its own.
+    constexpr double wideEnough = 480;
+    const bool isBrief = marks.isOnScreen || marks.legend >= LegendPlace::Right || width < wideEnough;
     for (size_t index = 0; index < notes.size(); ++index)
-        entries.push_back(
-            {LegendEntry::Kind::Note, index, isOnScreen ? notes[index].name : notes[index].meaning});
-    const double line = metrics.height();
-    for (LegendEntry& entry : entries)
-        entry.place.setSize(
-            {PlotLayout::symbolWidth * line + metrics.horizontalAdvance(entry.text) + 2, legendPitch * line});
-    return entries;
-}
-
-/// Lays the entries out like words in a paragraph.
-void flowLegend(std::vector<LegendEntry>& entries, const QRectF& room, double line) {
-    QPointF next = room.topLeft();
-    for (LegendEntry& entry : entries) {
-        entry.place.setWidth(std::min(entry.place.width(), room.width()));
-        if (next.x() > room.left() && next.x() + entry.place.width() > room.right())
-            next = {room.left(), next.y() + legendPitch * line};
-        entry.place.moveTopLeft(next);
-        next.rx() += entry.place.width() + legendGap * line;
-    }
-}
-
-/// Lays the entries out in one column at the right of `room`.
-void stackLegend(std::vector<LegendEntry>& entries, size_t series, const QRectF& room, double line) {
-    const auto rows = static_cast<size_t>(std::max(room.height() / line, 2.0));
-    entries.resize(std::min(entries.size(), rows));
-    if (series > rows)
-        entries.back() = {LegendEntry::Kind::More, 0, QString("%1 more…").arg(series - rows + 1)};
-    double width = 6 * line;
-    for (const LegendEntry& entry : entries)
-        width = std::max(width, entry.place.width());
-    width = std::min(width, 0.36 * room.width());
-    const double pitch = std::min(legendPitch * line, room.height() / static_cast<double>(entries.size()));
-    for (double top = room.top(); LegendEntry & entry : entries) {
-        entry.place = {room.right() - width, top, width, pitch};
-        top += pitch;
-    }
+        legend.push_back(
+            {LegendEntry::Kind::Note, index, isBrief ? notes[index].name : notes[index].meaning});
+    return legend;
 }
 
 } // namespace
 
 PlotLayout::PlotLayout(const Plot& plot, const QRectF& frame, const QFont& font, const PlotMarks& marks)
-    : visible(marks.visible), notes(notesInUse(plot, marks)) {
+    : visible(marks.visible), notes(notesInUse(plot, marks)),
+      legend(legendEntries(plot, notes, marks, frame.width())) {
     const QFontMetricsF metrics(scaledFont(font, labelSize));
     const double line = metrics.height();
-    const QRectF room = frame.adjusted(0.8 * line, titleLines * line, -0.5 * line, -0.3 * line);
-    area = frame.adjusted(0, (titleLines + 0.6) * line, 0, -2.7 * line);
+    const LegendPlace place = marks.legend.value_or(LegendPlace::Top);
+    const bool isInside = place >= LegendPlace::Inside;
+    const double titles = marks.isOnScreen
+                              ? titleLines * line
+                              : wrappedTitlesHeight(font, frame.width(), plot.title, plot.subtitle);
+    const bool hasXTitle = marks.isOnScreen || !plot.xTitle.isEmpty();
+    area = frame.adjusted(0, titles + 0.6 * line, 0, -(hasXTitle ? 2.7 : 1.5) * line);
+    if (marks.isOnScreen)
+        placeLegendOnScreen(plot, frame, metrics);
+    else if (!isInside && !legend.empty())
+        placeLegendOutside(place, frame, metrics);
 
-    legend = legendEntries(plot, notes, marks.isOnScreen, metrics);
-    flowLegend(legend, room, line);
-    // On screen, rows of the legend take at most a third of the height that the data has beyond five lines.
-    const double lowest = room.top() + (area.height() - 5 * line) / 3;
-    const auto isTooLow = [&](const LegendEntry& entry) {
-        return marks.isOnScreen && entry.place.bottom() > lowest;
-    };
+    layOutVertically(plot, marks, line);
+    double widest = metrics.horizontalAdvance("100%");
+    for (const double tick : y.ticks)
+        widest = std::max(widest, metrics.horizontalAdvance(y.format(tick)));
+    const double lastLabel =
+        metrics.horizontalAdvance(plot.axis.format(marks.xRange ? marks.xRange->high : plot.axis.largest));
+    const bool hasYTitle = marks.isOnScreen || !plot.yTitle.isEmpty();
+    area.adjust(widest + (hasYTitle ? 2.1 : 0.7) * line, 0, -std::max(line, lastLabel / 2 + 0.5 * line), 0);
+    layOutHorizontally(plot, marks, line);
+
+    if (isInside && !legend.empty()) {
+        const QRectF room = area.adjusted(0.4 * line, 0.4 * line, -0.3 * line, -0.4 * line);
+        tabulateLegend(legend, room.size(), 1, metrics);
+        std::vector<QPolygonF> lines;
+        lines.reserve(plot.series.size());
+        for (const Series& series : plot.series)
+            lines.push_back(lineThrough(series));
+        placeInside(legend, place, room, lines);
+    }
+}
+
+void PlotLayout::placeLegendOnScreen(const Plot& plot, const QRectF& frame, const QFontMetricsF& metrics) {
+    const double line = metrics.height();
+    const QRectF room = frame.adjusted(0.8 * line, titleLines * line, -0.5 * line, -0.3 * line);
+    flowLegend(legend, room, metrics);
+    // Rows of the legend take at most a third of the height that the data can spare.
+    const double lowest = room.top() + (area.height() - leastDataLines * line) / 3;
+    const auto isTooLow = [&](const LegendEntry& entry) { return entry.place.bottom() > lowest; };
     if (plot.series.size() > 1 && isTooLow(legend[plot.series.size() - 1])) {
-        stackLegend(legend, plot.series.size(), room, line);
+        stackLegend(legend, room, metrics);
         area.setRight(legend.front().place.left());
     } else {
         std::erase_if(legend, isTooLow);
         if (!legend.empty())
             area.setTop(legend.back().place.bottom() + 0.6 * line);
     }
+}
 
-    y = verticalAxis(plot, marks, area.height(), line);
-    double widest = metrics.horizontalAdvance("100%");
-    for (const double tick : y.ticks)
-        widest = std::max(widest, metrics.horizontalAdvance(y.format(tick)));
-    const double lastLabel = metrics.horizontalAdvance(plot.axis.format(plot.axis.largest));
-    area.adjust(widest + 2.1 * line, 0, -std::max(line, lastLabel / 2 + 0.5 * line), 0);
-    x = horizontalAxis(plot, marks, area.width(), line);
+void PlotLayout::placeLegendOutside(LegendPlace place, const QRectF& frame, const QFontMetricsF& metrics) {
+    const double line = metrics.height();
+    if (place == LegendPlace::Right) {
+        tabulateLegend(legend, {0.42 * frame.width(), frame.bottom() - area.top()}, 1, metrics);
+        area.setRight(frame.right() - 0.3 * line - boundsOf(legend).width());
+        moveLegend(legend, area.topRight() - QPointF(0, 0.5 * line));
+        return;
+    }
+    const double left = frame.left() + 0.5 * line;
+    tabulateLegend(legend, {frame.width() - line, area.height() - (leastDataLines + 0.5) * line},
+                   legend.size(), metrics);
+    const double height = boundsOf(legend).height() + 0.4 * line;
+    if (place == LegendPlace::Top) {
+        moveLegend(legend, {left, area.top() - 0.4 * line});
+        area.setTop(area.top() + height);
+    } else {
+        moveLegend(legend, {left, frame.bottom() - height + 0.1 * line});
+        area.setBottom(area.bottom() - height);
+    }
+}
+
+void PlotLayout::layOutVertically(const Plot& plot, const PlotMarks& marks, double line) {
+    y = {.largest = plot.top > 0 ? plot.top : 1};
+    y.format = [isShare = plot.top == 0](double value) {
+        return isShare ? QString::number(100 * value, 'g', 4) + '%' : QString::number(value, 'g', 4);
+    };
+    if (marks.logY) {
+        constexpr double widestRange = 1e6;
+        const double least = leastPositive(plot, &CurvePoint::value, y.largest / 2);
+        y.smallest = std::pow(10, std::floor(std::log10(std::max(least, y.largest / widestRange))));
+    }
+    if (marks.yRange) {
+        const auto [from, to] = holdRange(y, *marks.yRange);
+        visible.setTop(from);
+        visible.setBottom(to);
+    }
+    if (marks.logY || marks.yRange || visible.height() < 1) {
+        y.ticks = y.roundTicks(visible.top(), visible.bottom(), std::min(area.height() / (1.6 * line), 12.0));
+    } else {
+        const int rows = area.height() > 7 * line ? 4 : 2;
+        for (int row = 0; row <= rows; ++row)
+            y.ticks.push_back(y.largest * row / rows);
+    }
+}
+
+void PlotLayout::layOutHorizontally(const Plot& plot, const PlotMarks& marks, double line) {
+    x = plot.axis;
+    const bool isRescaled = x.canChangeScale() && marks.logX && *marks.logX != x.isLogarithmic();
+    if (isRescaled)
+        x.smallest = *marks.logX ? leastPositive(plot, &CurvePoint::x, x.largest / 2) : 0;
+    if (marks.xRange) {
+        const auto [from, to] = holdRange(x, *marks.xRange);
+        visible.setLeft(from);
+        visible.setRight(to);
+    }
+    const size_t all = x.ticks.size();
+    std::erase_if(x.ticks,
+                  [&](double tick) { return !x.liesBetween(tick, visible.left(), visible.right()); });
+    const bool isWidened = x.largest > plot.axis.largest || x.lowest < plot.axis.lowest;
+    if (isRescaled || isWidened || x.ticks.size() < std::min<size_t>(all, 4)) {
+        // Multiples of a favourite such as 1/255 are round only while they are small.
+        const bool countsFavourites =
+            plot.favouriteTick > 0 && plot.axis.format(plot.axis.largest).contains('/');
+        x.ticks = x.roundTicks(visible.left(), visible.right(), area.width() / (3 * line),
+                               countsFavourites ? plot.favouriteTick : 1);
+    }
 }
 
 QPointF PlotLayout::pointOf(double xValue, double yValue) const {
@@ -161,6 +205,19 @@ QPointF PlotLayout::pointOf(double xValue, double yValue) const {
 QPointF PlotLayout::positionAt(QPointF point) const {
     return {visible.left() + (point.x() - area.left()) / area.width() * visible.width(),
             visible.top() + (area.bottom() - point.y()) / area.height() * visible.height()};
+}
+
+std::vector<CurvePoint> PlotLayout::pointsOf(const Series& series) const {
+    std::vector<CurvePoint> points = series.curve.points;
+    std::ranges::sort(points, {}, [&](const CurvePoint& point) { return x.positionOf(point.x); });
+    return points;
+}
+
+QPolygonF PlotLayout::lineThrough(const Series& series) const {
+    QPolygonF line;
+    for (const CurvePoint& point : pointsOf(series))
+        line << pointOf(point.x, point.value);
+    return line;
 }
 
 } // namespace jostle

@@ -17,10 +17,10 @@ struct MarkerShape {
 };
 
 QPolygonF markerOutline(size_t marker) {
-    constexpr MarkerShape shapes[] = {{20, 0, 3.1},  {4, 45, 4},       {3, 0, 4.5},   {4, 0, 4.2},
-                                      {3, 180, 4.5}, {10, 0, 5, 0.48}, {3, 270, 4.5}, {8, 0, 5, 0.42},
-                                      {3, 90, 4.5},  {5, 0, 3.7}};
-    const MarkerShape& shape = shapes[marker % std::size(shapes)];
+    constexpr MarkerShape shapes[SeriesLook::noMarker] = {
+        {20, 0, 3.1},     {4, 45, 4},    {3, 0, 4.5},     {4, 0, 4.2},  {3, 180, 4.5},
+        {10, 0, 5, 0.48}, {3, 270, 4.5}, {8, 0, 5, 0.42}, {3, 90, 4.5}, {5, 0, 3.7}};
+    const MarkerShape& shape = shapes[marker];
     QPolygonF outline;
     for (int corner = 0; corner < shape.corners; ++corner) {
         const double angle = (shape.degrees + 360.0 * corner / shape.corners) * std::numbers::pi / 180;
@@ -70,6 +70,8 @@ QPen SeriesLook::pen() const {
 }
 
 void SeriesLook::paintMarker(QPainter& painter, QPointF centre) const {
+    if (marker == noMarker)
+        return;
     painter.setPen(hollow ? QPen(colour, 1.2, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin) : Qt::NoPen);
     painter.setBrush(hollow.value_or(colour));
     painter.drawPolygon(markerOutline(marker).translated(centre));

@@ -12,6 +12,9 @@ namespace jostle {
 
 /// How one series is drawn. Its marker and its dashes tell it from the others where colour can't.
 struct SeriesLook {
+    /// The marker after the last shape is none.
+    static constexpr size_t noMarker = 10;
+
     QColor colour;
     size_t marker = 0;
     size_t line = 0; ///< Line 0 is solid.

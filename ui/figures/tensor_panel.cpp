@@ -226,9 +226,15 @@ void paintTensorPanel(QPainter& painter, const QRectF& frame, const TensorPanel&
 }
 
 Figure figureOf(const TensorPanel& panel) {
-    const QSize size(840, 520);
-    return {size,
-            [=](QPainter& painter) { paintTensorPanel(painter, QRectF(QPointF(), size), panel, Theme()); }};
+    TensorPanel untitled = panel;
+    untitled.title.clear();
+    untitled.subtitle.clear();
+    const auto paint = [untitled](QPainter& painter, const QRectF& frame) {
+        // The figure has painted the titles, so the panel's own room for them lies above the frame.
+        const double titles = 2.6 * QFontMetricsF(painter.font()).height();
+        paintTensorPanel(painter, frame.adjusted(0, -titles, 0, 0), untitled, Theme());
+    };
+    return {.size = {840, 520}, .paint = paint, .title = panel.title, .subtitle = panel.subtitle};
 }
 
 Table valuesTable(const TensorPanel& panel) {

@@ -359,9 +359,9 @@ Figure figureOf(const Triptych& triptych) {
     if (triptych.showsFeatures())
         paneHeight = 20 * static_cast<int>(std::clamp<size_t>(triptych.features[0].values.size(), 4, 20));
     const QSize size(960, paneHeight + 216);
-    return {size, [=](QPainter& painter) {
+    return {size, [=](QPainter& painter, const QRectF& whole) {
                 const Theme theme;
-                const QRectF frame(24, 10, size.width() - 48, size.height() - 72);
+                const QRectF frame = whole.adjusted(24, 10, -24, -62);
                 paintTriptych(painter, layOut(triptych, frame, painter.font()), triptych, theme);
                 QRectF row(frame.left(), frame.bottom() + 8, frame.width(), 22);
                 for (const QString* text : {&triptych.verdictSentence, &triptych.caption}) {

@@ -25,18 +25,20 @@ HeatMap layerMap(const Study& study, const LayerRequest& request, const Accuracy
 Figure layerBarsFigure(const HeatMap& layers, const AccuracyMap& map, size_t column) {
     constexpr int pitch = 20;
     const QSize size(640, 64 + pitch * static_cast<int>(layers.rows.size()));
-    return {size, [=](QPainter& painter) {
-                paintTitles(painter, QRectF(QPointF(), size),
-                            layers.title + " at " + layers.columns[static_cast<qsizetype>(column)],
-                            layers.subtitle, Theme());
-                QRectF place(12, 52, size.width() - 24, pitch - 2);
-                for (const size_t row : rankRows(map, column)) {
-                    const auto& cell = map.at(row, column);
-                    paintLossBar(painter, place, layers.rows[static_cast<qsizetype>(row)],
-                                 cell ? map.clean : 0, cell ? cell->mean : 0, describeCell(cell), Theme());
-                    place.translate(0, pitch);
-                }
-            }};
+    const auto paint = [=](QPainter& painter, const QRectF& frame) {
+        const double step = (frame.height() - 16) / static_cast<double>(layers.rows.size());
+        QRectF place(frame.left() + 7, frame.top() + 8, frame.width() - 14, step - 2);
+        for (const size_t row : rankRows(map, column)) {
+            const auto& cell = map.at(row, column);
+            paintLossBar(painter, place, layers.rows[static_cast<qsizetype>(row)], cell ? map.clean : 0,
+                         cell ? cell->mean : 0, describeCell(cell), Theme());
+            place.translate(0, step);
+        }
+    };
+    return {.size = size,
+            .paint = paint,
+            .title = layers.title + " at " + layers.columns[static_cast<qsizetype>(column)],
+            .subtitle = layers.subtitle};
 }
 
 } // namespace

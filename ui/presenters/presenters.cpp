@@ -17,12 +17,17 @@ Table exportedTable(const Scene& scene, const Experiment& experiment) {
     return withPins.empty() ? experiment.table(scene.study) : withPins;
 }
 
-Figure figureOf(const Chart& chart) {
-    if (const auto* plot = std::get_if<Plot>(&chart))
-        return figureOf(*plot);
-    if (const auto* map = std::get_if<HeatMap>(&chart))
-        return figureOf(*map);
-    return std::get<Figure>(chart);
+NamedChart named(const Experiment& experiment, Chart chart) {
+    std::string name(experiment.command());
+    if (const auto* curve = experiment.as<CurveKind>(); curve != nullptr && curve->request.subject)
+        name += "-one";
+    if (std::holds_alternative<HeatMap>(chart))
+        name += "-map";
+    return {name, std::move(chart)};
+}
+
+FigureSettings figureSettingsOf(const View& view, const std::string& name) {
+    return view.figures.contains(name) ? view.figures.at(name) : FigureSettings();
 }
 
 QString guessesOf(const TrainingJob& job) {
@@ -38,13 +43,17 @@ QString guessesOfPin(const Experiment& pin) {
     return qt(listGuesses(pin.assumptions));
 }
 
-Figure withGuesses(const Figure& figure, const Assumptions& assumptions) {
+QString footnoteOf(const Figure& figure, const Assumptions& assumptions) {
     QStringList sentences;
     if (const QString own = figure.ownGuesses.value_or(qt(listGuesses(assumptions))); !own.isEmpty())
         sentences << "Guessed, not confirmed – " + own;
     for (const QString& ofPin : figure.pinGuesses)
         sentences << "Guessed for " + ofPin;
-    return withFootnote(figure, sentences.join(". "));
+    return sentences.join(". ");
+}
+
+Figure withGuesses(const Figure& figure, const Assumptions& assumptions) {
+    return withFootnote(figure, footnoteOf(figure, assumptions));
 }
 
 std::string percent(double share) {

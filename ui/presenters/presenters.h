@@ -1,8 +1,7 @@
 #pragma once
 
 #include "experiments/experiment.h"
-#include "figures/heat_map.h"
-#include "figures/plot.h"
+#include "figures/chart.h"
 
 #include <span>
 
@@ -18,9 +17,6 @@ struct Scene {
     /// An attack on one image is also shown with this explanation.
     ExplanationRequest explanation;
 };
-
-/// The window makes plots and heat maps interactive. Any other drawing is a figure.
-using Chart = std::variant<Plot, HeatMap, Figure>;
 
 /// The first is the main chart, which --plot writes.
 using Charts = std::vector<Chart>;
@@ -71,15 +67,27 @@ std::optional<Shape> findChart(const Charts& charts) {
     return std::nullopt;
 }
 
-Figure figureOf(const Chart& chart);
+/// A chart with the name that its figure's settings are stored under.
+struct NamedChart {
+    std::string name;
+    Chart chart;
+};
+
+/// The name is that of the experiment's command, with "-one" for the curve of one sample, and "-map" for a
+/// map.
+NamedChart named(const Experiment& experiment, Chart chart);
+
+/// Returns the settings that the view has for this figure.
+FigureSettings figureSettingsOf(const View& view, const std::string& name);
 
 /// Lists the guesses that a training rests on, with those about its test data.
 QString guessesOf(const TrainingJob& job);
 /// Lists the guesses that a pin was made with. One that comes from a file doesn't know them.
 QString guessesOfPin(const Experiment& pin);
 
-/// Names the guesses that the figure rests on under it, so that they go wherever it goes.
-/// `assumptions` are those of the open study.
+/// Names the guesses that the figure rests on. `assumptions` are those of the open study.
+QString footnoteOf(const Figure& figure, const Assumptions& assumptions);
+/// Puts that footnote under the figure, so that the guesses go wherever it goes.
 Figure withGuesses(const Figure& figure, const Assumptions& assumptions);
 
 /// Returns a share such as "81.2%".

@@ -3,8 +3,6 @@
 #include "io/text.h"
 #include "presenters/accuracy_maps.h"
 
-#include <QPainter>
-
 #include <numeric>
 
 namespace jostle {
@@ -60,7 +58,7 @@ void addRun(Plot& plot, const Series& series) {
 }
 
 /// The figure has a row for each head, with its default metric and its loss.
-Figure trainingFigure(const TrainingJob& job, const TrainingRun& run, std::span<const Experiment> pins) {
+Panels trainingPanels(const TrainingJob& job, const TrainingRun& run, std::span<const Experiment> pins) {
     std::vector<Plot> plots;
     for (size_t head = 0; head < job.context.tasks.size(); ++head) {
         if (run.stages.front().heads[head].samples == 0)
@@ -68,21 +66,7 @@ Figure trainingFigure(const TrainingJob& job, const TrainingRun& run, std::span<
         plots.push_back(trainingPlot(job, run, head, plottedValues(job.context.tasks[head]).front(), pins));
         plots.push_back(trainingPlot(job, run, head, "loss", pins));
     }
-    const QSize each(520, 340);
-    const auto paint = [=](QPainter& painter) {
-        for (int index = 0; index < std::ssize(plots); ++index) {
-            const QPoint corner(index % 2 * each.width(), index / 2 * each.height());
-            paintPlot(painter, QRect(corner, each), plots[static_cast<size_t>(index)], Theme());
-        }
-    };
-    QStringList pinGuesses;
-    for (const Plot& plot : plots)
-        pinGuesses << pinGuessesOf(plot);
-    pinGuesses.removeDuplicates();
-    return {.size = {2 * each.width(), each.height() * static_cast<int>(plots.size() / 2)},
-            .paint = paint,
-            .ownGuesses = guessesOf(job),
-            .pinGuesses = pinGuesses};
+    return {plots, guessesOf(job)};
 }
 
 /// The first two columns hold the stage and the head, which stay as they are.
@@ -227,7 +211,7 @@ Charts chartsOf(const Scene& scene, const Run<TrainingKind>& run) {
     Charts charts;
     // A federation of no rounds is a way to look at the split alone.
     if (job.length() > 0)
-        charts.emplace_back(trainingFigure(job, *run.result, scene.pins));
+        charts.emplace_back(trainingPanels(job, *run.result, scene.pins));
     if (job.request.federated)
         charts.emplace_back(labelMixMap(job, job.study().headIndex));
     return charts;

@@ -78,6 +78,33 @@ void PlotView::showPlot(Plot plot, const QString& note) {
     layOut();
 }
 
+FigureSettings PlotView::asFigure(const Chart& chart, FigureSettings stored) const {
+    const auto take = [&](const std::string& name, const std::string& value) {
+        if (takesSetting(chart, figureSettingNamed(name)))
+            stored.set(name, value);
+    };
+    const auto takeRange = [&](const std::string& name, const Axis& axis, double from, double to) {
+        // On an axis that falls, the 0 at its left stands for more than the largest value.
+        const double first = axis.descending && axis.valueAt(from) == 0 ? axis.largest : axis.valueAt(from);
+        const auto [low, high] = std::minmax({first, axis.valueAt(to)});
+        if (high - low > 2e-3 * std::max(std::abs(low), std::abs(high)))
+            take(name, fmt::format("{:.4g},{:.4g}", low, high));
+    };
+    if (marks_.logX)
+        take("x-scale", *marks_.logX ? "log" : "linear");
+    if (marks_.logY)
+        take("y-scale", "log");
+    if (isZoomed()) {
+        takeRange("x-range", layout_.x, marks_.visible.left(), marks_.visible.right());
+        takeRange("y-range", layout_.y, marks_.visible.top(), marks_.visible.bottom());
+    }
+    const std::vector<Series> all = seriesOf(chart);
+    for (size_t index = 0; index < all.size(); ++index)
+        if (marks_.hidden.contains(all[index].name))
+            take(seriesSettingName(stored, "show", all, index), "off");
+    return stored;
+}
+
 void PlotView::setCursorAt(std::optional<double> value) {
     if (std::exchange(cursor_, value) != value)
         update();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "figures/chart.h"
 #include "figures/plot_layout.h"
 
 #include <QWidget>
@@ -26,6 +27,9 @@ public:
 
     const Plot& plot() const { return plot_; }
     const PlotMarks& marks() const { return marks_; }
+    /// Returns the zoom, the scales and the hidden series as the settings of a figure of `chart`, which start
+    /// from `stored`.
+    FigureSettings asFigure(const Chart& chart, FigureSettings stored) const;
     const PlotLayout& plotLayout() const { return layout_; }
     std::optional<double> cursorValue() const { return cursor_; }
     QSize minimumSizeHint() const override;

@@ -2,7 +2,7 @@
 
 #include "experiments/common/explanation.h"
 #include "experiments/common/scales.h"
-#include "settings/field.h"
+#include "settings/figure_settings.h"
 
 namespace jostle {
 
@@ -15,6 +15,7 @@ struct View {
     ExplanationRequest explanation;
     size_t mapTrials = 3; ///< A map costs as much as many curves, so it has fewer trials.
     size_t tensor = 0;    ///< The Weights page shows this one.
+    Figures figures;
 
     bool operator==(const View&) const = default;
 };
