@@ -38,29 +38,31 @@ public:
     }
 
 private:
+    /// Runtimes divide in single precision, in which 3 / 0.6 is exactly 5. That decides which element is
+    /// nearest.
+    double unscaled(double length) const { return static_cast<float>(length / scale_); }
+
     /// Where an element of the output lies in the input.
     double placeOf(double index) const {
         const std::string rule = node_.text("coordinate_transformation_mode");
         if (rule == "asymmetric")
-            return index / scale_;
+            return unscaled(index);
         if (rule == "align_corners")
             return after_ == 1 ? 0 : index * (before_ - 1) / (after_ - 1);
         if (rule == "pytorch_half_pixel" && after_ == 1)
             return 0;
         const double offset = rule == "half_pixel_symmetric" ? (before_ - after_ / scale_) / 2 : 0;
-        return offset + (index + 0.5) / scale_ - 0.5;
+        return offset + unscaled(index + 0.5) - 0.5;
     }
 
     double nearestTo(double place) const {
-        // A place that is exactly whole, or exactly between two elements, must not be moved by a rounding
-        // error.
-        constexpr double slack = 1e-9;
+
         const std::string rule = node_.text("nearest_mode");
         if (rule == "floor")
-            return std::floor(place + slack);
+            return std::floor(place);
         if (rule == "ceil")
-            return std::ceil(place - slack);
-        return rule == "round_prefer_ceil" ? std::floor(place + 0.5 + slack) : std::ceil(place - 0.5 - slack);
+            return std::ceil(place);
+        return rule == "round_prefer_ceil" ? std::floor(place + 0.5) : std::ceil(place - 0.5);
     }
 
     int64_t withinInput(double index) const {

@@ -222,6 +222,13 @@ private Q_SLOTS:
         VERIFY_REFUSED(resized(R"("crop_to_aspect_ratio": true)"), "crop_to_aspect_ratio");
     }
 
+    void aScaleIsAppliedInSinglePrecision() {
+        OnnxBuilder net({1, 1, 8});
+        net.node("Resize", {"x", "", net.weight("scales", {{3}, {1, 1, 0.6F}})},
+                 {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
+        QCOMPARE(runGraph(read(net), {0, 1, 2, 3, 4, 5, 6, 7})[0], (Floats{0, 1, 3, 5}));
+    }
+
     void groupNormScalesEachGroupOrEachChannel() {
         const Floats input{1, 3, 10, 6};
         for (const Tensor& scale : {Tensor{{2}, {2, 3}}, Tensor{{4}, {2, 2, 3, 3}}}) {

@@ -1,4 +1,4 @@
-"""Compares Jostle with Keras, TensorFlow, LiteRT and scikit-learn on sequence models and on converted files."""
+"""Compares Jostle with Keras, TensorFlow, LiteRT and scikit-learn on sequence models and conversions."""
 
 import contextlib
 import io
@@ -123,9 +123,9 @@ def exported(library, make, folder, **options):
     return path, *reference
 
 
-def saved_by_keras_two(make, folder):
-    model, reference = built(tf_keras, make)
-    model.save(str(folder), save_format="tf")
+def saved_by_tensorflow(library, make, folder):
+    model, reference = built(library, make)
+    tf.saved_model.save(model, str(folder))
     return folder, *reference
 
 
@@ -238,9 +238,10 @@ def main():
             cases[f"{name}, SavedModel"] = partial(exported, library, make)
             cases[f"{name}, JSON"] = partial(json_and_weights, library, make, "net.weights.h5")
         cases[f"Keras {version} custom, SavedModel"] = partial(exported, library, custom)
+        cases[f"Keras {version}, tf.saved_model.save"] = partial(saved_by_tensorflow, library, convolutional)
     del cases["Keras 2 caffe, .keras"]  # Keras 2 can't write an ellipsis in this format.
     cases["Keras 2 nested, JSON and .h5"] = partial(json_and_weights, tf_keras, nested, "weights.h5")
-    cases["Keras 2 recurrent, SavedModel by save()"] = partial(saved_by_keras_two, recurrent)
+
     cases["small-savedmodel-lstm"] = partial(exported, keras, lone_lstm)
     cases["TensorFlow 1, SavedModel"] = saved_by_session
     for make in (convolutional, attention, resizing):

@@ -246,7 +246,10 @@ private:
                             const LayerPath& path) {
         const auto named = std::ranges::find(stored, part, &Variable::part);
         if (named == stored.end() && place >= stored.size())
-            refuse("The file has no {} for it.", part);
+            refuse("The file has no {} for it.{}", part,
+                   path.names.size() > 1
+                       ? " If nested models share a layer, write the model with model.save(\"model.h5\")."
+                       : "");
         const TensorPtr& tensor = named != stored.end() ? named->tensor : stored[place].tensor;
         const bool isUnclaimed = claimed_.insert(tensor).second;
         if (!isUnclaimed)

@@ -7,6 +7,7 @@
 #include "io/text.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -159,6 +160,20 @@ ModelFile fromArchitecture(const Json& architecture, const Hdf5Contents& content
     return model;
 }
 
+/// Whether the file is one of the three that a .keras archive holds, and the others lie beside it.
+bool isPartOfUnpackedArchive(const std::string& path) {
+    constexpr std::array parts{"config.json", "metadata.json", "model.weights.h5"};
+    const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+    return std::ranges::count(parts, fileName(path)) > 0 && std::ranges::all_of(parts, [&](const char* name) {
+               return std::filesystem::exists(folder / name);
+           });
+}
+
+ModelFile readUnpackedArchive(const std::string& path, const ReadOptions& options) {
+    const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+    return fromParts([&](const std::string& name) { return readFile(folder / name); }, options);
+}
+
 ModelFile readArchitecture(const std::string& path, const ReadOptions& options) {
     const std::vector<std::string> partners = partnersOf(path, isHdf5File);
     if (partners.empty())
@@ -172,10 +187,6 @@ ModelFile readArchitecture(const std::string& path, const ReadOptions& options) 
 }
 
 ModelFile readWeightsOnly(const std::string& path, const Hdf5Contents& contents, const ReadOptions& options) {
-    const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-    if (fileName(path) == "model.weights.h5" && std::filesystem::exists(folder / "config.json") &&
-        std::filesystem::exists(folder / "metadata.json"))
-        return fromParts([&](const std::string& name) { return readFile(folder / name); }, options);
     const std::vector<std::string> partners = partnersOf(path, isArchitectureFile);
     if (partners.empty())
         refuse("It holds weights only, with no architecture. In Keras, build the model, call "
@@ -226,6 +237,8 @@ ModelFormat kerasFormat() {
             [](const std::string& path, const ReadOptions& options) {
                 if (readFile(path, 0, 2) == "PK")
                     return keras::readArchive(path, options);
+                if (keras::isPartOfUnpackedArchive(path))
+                    return keras::readUnpackedArchive(path, options);
                 if (readFile(path, 0, 4) == "\x89HDF")
                     return keras::readH5(path, options);
                 return keras::readArchitecture(path, options);

@@ -5,6 +5,18 @@
 namespace jostle::tensorflow {
 namespace {
 
+/// When tf.saved_model.save is given a model of Keras 3, it restores a copy of each variable, and the model
+/// reads the original that this copy is initialised from.
+void addOriginalsOfCopies(const NodeTable& nodes, std::map<std::string, std::string>& keys) {
+    for (const NodeDef& node : nodes.graph().node()) {
+        if (node.op() != "AssignVariableOp" || node.input_size() < 2 || !keys.contains(node.input(0)))
+            continue;
+        const NodeDef* read = nodes.find(node.input(1));
+        if (read != nullptr && read->op() == "ReadVariableOp" && read->input_size() > 0)
+            keys.emplace(read->input(0), keys.at(node.input(0)));
+    }
+}
+
 /// The checkpoint's key for each variable, as the saver that wrote it has them. A graph may have other
 /// savers.
 std::map<std::string, std::string> restoredKeys(const MetaGraphDef& meta) {
@@ -41,6 +53,8 @@ std::map<std::string, std::string> restoredKeys(const MetaGraphDef& meta) {
             keys.emplace(Port(node.input(0)).node,
                          attribute(*names, "value").tensor().string_val(static_cast<int>(port.index)));
     }
+    if (!nodes.expanded().empty())
+        addOriginalsOfCopies(nodes, keys);
     return keys;
 }
 

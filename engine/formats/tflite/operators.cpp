@@ -4,6 +4,8 @@
 #include "formats/tensorflow/operations.h"
 #include "formats/tensorflow/signatures.h"
 
+#include <algorithm>
+
 namespace jostle::tflite {
 namespace {
 
@@ -47,7 +49,7 @@ Results convolutionOperator(OperatorCall& call) {
                      {{"strides", Shape{options.stride_h, options.stride_w}},
                       {"dilations", Shape{options.dilation_h, options.dilation_w}},
                       {"auto_pad", options.padding == schema::Padding::SAME ? "SAME_UPPER" : "VALID"},
-                      {"group", input[3] / call.emit.shape(kernel)[1]}});
+                      {"group", input[3] / std::max<int64_t>(call.emit.shape(kernel)[1], 1)}});
     return {withActivation(call, withBias(call, call.last.toLast(sums)), options.activation)};
 }
 
