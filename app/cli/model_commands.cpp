@@ -41,7 +41,7 @@ private:
         const InputSpec& input = study.classifier.input();
         Report report = startReport(study, call);
         report.json["input"] = {{"shape", input.shape}, {"kind", input.isImage ? "image" : "features"}};
-        report.summary = {fmt::format("Model  {}, {}", modelTitle(study.request.model),
+        report.summary = {fmt::format("Model  {}, {}", modelTitle(study.request),
                                       counted(study.network().parameterCount(), "weight")),
                           fmt::format("Input  {}, preprocessing {}", describe(input.shape),
                                       study.classifier.preprocessing.name)};
@@ -168,8 +168,7 @@ private:
         std::ranges::stable_partition(report.table,
                                       [](const auto& row) { return row[2] != "balanced_accuracy"; });
         report.figure = figureOf(
-            qt(modelTitle(study.request.model) + " on " + counted(evaluation.samples, study.samples.noun())),
-            bars);
+            qt(modelTitle(study.request) + " on " + counted(evaluation.samples, study.samples.noun())), bars);
         return report;
     }
 
@@ -198,7 +197,7 @@ private:
         const Precision precision = options_.precision;
         const Timings timings = measureSpeed(study, precision, seconds_, call.control);
         report.settings["onednn"] = steps::oneDnnVersion();
-        report.summary = {fmt::format("{}, {}, oneDNN {}", modelTitle(study.request.model),
+        report.summary = {fmt::format("{}, {}, oneDNN {}", modelTitle(study.request),
                                       counted(static_cast<size_t>(study.threads), "thread"),
                                       steps::oneDnnVersion())};
         report.table = {{"ms", "work"}};

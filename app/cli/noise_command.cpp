@@ -16,12 +16,13 @@ public:
 
 private:
     Fields ownFields() override {
-        return joined({ExperimentCommand::ownFields(),
-                       {field(save_, {.flag = "save",
-                                      .help = "Write the first trial of the last level as .onnx.",
-                                      .placeholder = "FILE",
-                                      .heading = "Saving",
-                                      .namesOutput = true})}});
+        return joined(
+            {ExperimentCommand::ownFields(),
+             {field(save_, {.flag = "save",
+                            .help = "Write the first trial of the last level as .onnx or .safetensors.",
+                            .placeholder = "FILE",
+                            .heading = "Saving",
+                            .namesOutput = true})}});
     }
 
     Report runExperiment(const Study& study, Invocation& call) override {

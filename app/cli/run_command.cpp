@@ -169,7 +169,7 @@ private:
     const Study* prepare(Experiment& experiment) {
         const std::string missing = missingPathOf(experiment);
         if (experiment.pin.empty() && !missing.empty())
-            experiment.pin = "As saved: " + modelTitle(experiment.study.model);
+            experiment.pin = "As saved: " + modelTitle(experiment.study);
         const bool isPin = !experiment.pin.empty();
         if (isPin)
             experiment.validatePin();

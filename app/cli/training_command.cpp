@@ -60,7 +60,7 @@ private:
     Fields ownFields() override {
         const Fields saving{
             field(save_, {.flag = "save",
-                          .help = "Write the trained model as .onnx.",
+                          .help = "Write the trained model as .onnx or .safetensors.",
                           .placeholder = "FILE",
                           .namesOutput = true}),
             field(resuming_.checkpoint, {.flag = "checkpoint",

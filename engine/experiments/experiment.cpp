@@ -201,7 +201,7 @@ std::string Experiment::pinTitle() const {
                 return std::string(Kind::title);
         },
         run);
-    return fmt::format("{} · {}", subject, modelTitle(study.model));
+    return fmt::format("{} · {}", subject, modelTitle(study));
 }
 
 Table Experiment::pinTable() const {

@@ -19,6 +19,7 @@ std::string Emitter::claim(const std::string& wanted) {
 std::string Emitter::weight(const std::string& name, TensorPtr tensor) {
     std::string own = claim(name);
     source_.tensors[own] = std::move(tensor);
+    weightNames_.insert(own);
     return own;
 }
 
@@ -109,6 +110,9 @@ void Emitter::finish(const std::vector<std::pair<std::string, std::string>>& nam
     model.graph = std::move(importer_.graph);
     model.weights = std::move(importer_.weights);
     pruneUnused(model.graph, model.weights);
+    for (const WeightInfo& weight : model.graph.weights)
+        if (weightNames_.contains(weight.name))
+            model.tensorNames.insert(weight.name);
 }
 
 } // namespace jostle::formats

@@ -60,6 +60,7 @@ private:
     std::deque<onnxformat::SourceNode> nodes_;
     onnxformat::Importer importer_;
     std::set<std::string> names_;
+    std::set<std::string> weightNames_;
     std::set<std::string> varying_;
     std::string scope_;
 };

@@ -1,6 +1,8 @@
 #include "formats/readers.h"
+#include "formats/state_dict.h"
 #include "io/archive.h"
 #include "io/files.h"
+#include "io/pickle.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -13,13 +15,11 @@ std::string explainForeign(const std::string& path, std::string_view start) {
         return "It is a Git LFS pointer, not the model; fetch the model with \"git lfs pull\".";
     const std::vector<std::string> entries =
         start.starts_with("PK") ? Archive(path).names() : std::vector<std::string>();
-    if (std::ranges::any_of(entries, [](const std::string& name) { return name.ends_with("data.pkl"); }) ||
-        (start.size() > 2 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5 && start.find('{') != 8 &&
-         fileName(path).find(".data-") == std::string::npos))
-        return "It is a PyTorch file or another pickle, which holds Python code, and Jostle never runs code "
-               "from a file. In PyTorch, "
-               "torch.onnx.export(model.eval(), (example,), \"model.onnx\") converts it.";
-
+    if (pickle::probe(start) && start.find('{') != 8 && fileName(path).find(".data-") == std::string::npos &&
+        !pyTorchFormat().probe(path, start))
+        return fmt::format(
+            "It is a pickle that torch.save didn't write, and Jostle never runs code from a file. {}",
+            exportAdvice);
     if (start.starts_with("PK") && entries.empty())
         return "It is a zip file that is damaged, or cut short.";
     return {};

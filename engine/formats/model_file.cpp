@@ -4,6 +4,7 @@
 #include "formats/onnx/reader.h"
 #include "formats/readers.h"
 #include "formats/sidecars.h"
+#include "formats/state_dict.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "ops/op.h"
@@ -14,8 +15,6 @@
 
 namespace jostle {
 namespace {
-
-constexpr uint64_t probeBytes = 256;
 
 bool runsOnOneSample(const Graph& graph) {
     if (graph.inputShape.size() < 2)
@@ -58,32 +57,12 @@ std::vector<std::string> filesMatching(const std::string& folder, const std::vec
 
 /// The file that stands for a folder which is laid out as one model; empty if it isn't.
 std::string mainFileOf(const std::string& folder) {
-    for (const char* pattern : {"model.safetensors", "model.safetensors.index.json", "model.json",
-                                "model.weights.h5", "checkpoint", "*.meta", "saved_model.pb"})
+    for (const char* pattern : {"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin",
+                                "model.json", "model.weights.h5", "checkpoint", "*.meta", "saved_model.pb"})
         if (const std::vector<std::string> files = filesMatching(folder, {pattern});
             !files.empty() && !std::filesystem::is_directory(files.back()))
             return files.back();
     return {};
-}
-
-/// Takes a folder, or the stem that a checkpoint's files share, to one of its files.
-std::string fileFor(const std::string& path) {
-    std::error_code ignored;
-    if (!std::filesystem::is_directory(path, ignored))
-        return !std::filesystem::exists(path, ignored) && std::filesystem::exists(path + ".index", ignored)
-                   ? path + ".index"
-                   : path;
-    if (std::string main = mainFileOf(path); !main.empty())
-        return main;
-    std::vector<std::string> files =
-        filesMatching(path, {"*.onnx", "*.keras", "*.h5", "*.hdf5", "*.pb", "*.safetensors", "*.index"});
-    if (files.empty())
-        files = filesMatching(path, {"*.pt", "*.pth", "pytorch_model.bin", "*.tflite"});
-    if (files.size() == 1)
-        return files.front();
-    std::ranges::transform(files, files.begin(), fileName);
-    refuse("The folder {} holds {}", path,
-           files.empty() ? "no model." : "several models. Open one of them: " + joinSome(files, 6) + ".");
 }
 
 ModelFile readOnnx(const std::string& path, const ReadOptions& options) {
@@ -144,6 +123,7 @@ const std::vector<ModelFormat>& modelFormats() {
         formats::tensorFlowLiteFormat(),
         formats::kerasFormat(),
         formats::safetensorsFormat(),
+        formats::pyTorchFormat(),
         formats::tensorFlowJsFormat(),
         formats::tensorFlowFormat(),
         {"ONNX",
@@ -153,18 +133,36 @@ const std::vector<ModelFormat>& modelFormats() {
     return all;
 }
 
+std::string modelFileFor(const std::string& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(path, ignored))
+        return !std::filesystem::exists(path, ignored) && std::filesystem::exists(path + ".index", ignored)
+                   ? path + ".index"
+                   : path;
+    if (std::string main = mainFileOf(path); !main.empty())
+        return main;
+    std::vector<std::string> files = filesMatching(
+        path, {"*.onnx", "*.keras", "*.h5", "*.hdf5", "*.pb", "*.safetensors", "*.pt2", "*.index"});
+    if (files.empty())
+        files = filesMatching(path, {"*.pt", "*.pth", "*.ckpt", "*.tflite"});
+    if (files.size() == 1)
+        return files.front();
+    std::ranges::transform(files, files.begin(), fileName);
+    refuse("The folder {} holds {}", path,
+           files.empty() ? "no model." : "several models. Open one of them: " + joinSome(files, 6) + ".");
+}
+
 bool looksLikeModel(const std::string& path) {
     try {
         if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
             return !mainFileOf(path).empty();
         const std::string name = lowerCase(fileName(path));
         const auto isNamed = [&](const std::string& pattern) { return matchesGlob(pattern, name); };
-        if (std::ranges::any_of(
-                modelFormats(),
-                [&](const ModelFormat& format) { return std::ranges::any_of(format.patterns, isNamed); }) ||
-            std::ranges::any_of(std::array{"*.pt", "*.pth"}, isNamed))
+        if (std::ranges::any_of(modelFormats(), [&](const ModelFormat& format) {
+                return std::ranges::any_of(format.patterns, isNamed);
+            }))
             return true;
-        const std::string file = fileFor(path);
+        const std::string file = modelFileFor(path);
         const std::string start = readFile(file, 0, probeBytes);
         return std::ranges::any_of(modelFormats(),
                                    [&](const ModelFormat& format) { return format.probe(file, start); });
@@ -174,7 +172,7 @@ bool looksLikeModel(const std::string& path) {
 }
 
 ModelFile readModel(const std::string& path, const ReadOptions& options) {
-    const std::string file = fileFor(path);
+    const std::string file = modelFileFor(path);
     const std::string start = readFile(file, 0, probeBytes);
     try {
         ModelFile model = readFormat(file, start, options);
@@ -189,6 +187,8 @@ ModelFile readModel(const std::string& path, const ReadOptions& options) {
         model.dataFiles.push_back(file);
         assignRoles(model.graph);
         return model;
+    } catch (const WeightsOnly& error) {
+        throw WeightsOnly(fmt::format("Can't open {}. {}", fileName(path), error.what()));
     } catch (const InputError& error) {
         refuse("Can't open {}. {}", fileName(path), error.what());
     }

@@ -6,6 +6,7 @@
 #include "graph/graph.h"
 
 #include <optional>
+#include <set>
 
 namespace jostle {
 
@@ -24,6 +25,9 @@ struct ReadOptions {
     std::string input;
     std::vector<std::string> outputs;
     std::optional<int64_t> step;
+    // These settle what a file of weights alone leaves open.
+    std::string architecture;
+    std::string weightsKey;
 };
 
 /// What a reader makes of a file. Nothing in it depends on the format.
@@ -32,6 +36,11 @@ struct ModelFile {
     WeightSet weights;
     std::vector<std::string> outputNames; ///< The file's names for `graph.outputs`.
     std::map<std::string, std::string> metadata;
+    /// The weights that the file has under these names. The others are constants of some formula.
+    std::set<std::string> tensorNames;
+    /// A file of weights may have a tensor under one of these keys, in place of its name.
+    std::map<std::string, std::string> tensorAliases;
+    std::vector<std::string> ignored; ///< Stored variables that the scores don't depend on.
 
     bool freeSize = false;         ///< The file leaves the height or the width open.
     bool takesBytes = false;       ///< Its input is an 8-bit integer.
@@ -50,8 +59,10 @@ struct ModelFile {
     bool hasChoosableEnds = false;
     std::vector<int64_t> steps; ///< The steps that a checkpoint was saved at, ascending.
     int64_t step = 0;
-    std::vector<std::string> ignored; ///< Stored variables that the scores don't depend on.
 };
+
+/// A file's format is told from this many of its first bytes.
+inline constexpr uint64_t probeBytes = 256;
 
 struct ModelFormat {
     std::string name;
@@ -70,6 +81,9 @@ std::string whyNotBuildable(const std::string& configPath);
 
 /// Whether the file's name or its first bytes suggest a model.
 bool looksLikeModel(const std::string& path);
+
+/// Takes a folder, or the stem that a checkpoint's files share, to one of its files.
+std::string modelFileFor(const std::string& path);
 
 /// Reads a file or a folder in any format. The graph takes one sample, on a leading axis of extent 1.
 ModelFile readModel(const std::string& path, const ReadOptions& options);

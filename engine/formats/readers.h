@@ -5,6 +5,7 @@
 namespace jostle::formats {
 
 ModelFormat kerasFormat();
+ModelFormat pyTorchFormat();
 ModelFormat safetensorsFormat();
 ModelFormat tensorFlowFormat();
 ModelFormat tensorFlowJsFormat();

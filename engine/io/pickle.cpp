@@ -195,7 +195,9 @@ private:
     void call() {
         constexpr size_t mostArguments = 16;
         const Value& arguments = pop();
-        const Value& function = pop();
+        const Value& named = pop();
+        // PyTorch's older format wraps a class in a persistent key, together with its source code.
+        const Value& function = named.kind == Kind::Persistent ? named.item(0).item(1) : named;
         if (function.kind != Kind::Name || arguments.kind != Kind::List ||
             arguments.items.size() > mostArguments)
             refuseDamagedPickle();

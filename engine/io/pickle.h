@@ -69,6 +69,8 @@ public:
     Pickle& operator=(const Pickle&) = delete;
 
     const Value& root() const { return *root_; }
+    /// Every value, in the order in which they were made.
+    const std::deque<Value>& values() const { return values_; }
     /// The bytes that follow the pickle.
     std::string_view rest() const { return rest_; }
 

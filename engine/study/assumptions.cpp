@@ -81,6 +81,8 @@ void noteUnusedReadings(Study& study) {
                                                           {"comma", reading.comma},
                                                           {"data-layout", reading.layout},
                                                           {"input-layout", request.inputLayout},
+                                                          {"architecture", request.architecture},
+                                                          {"weights-key", request.weightsKey},
                                                           {"class-names", request.classNames},
                                                           {"channels", request.channels},
                                                           {"background", reading.background},

@@ -116,7 +116,7 @@ Warnings changesSince(const Fingerprint& stored, const Fingerprint& now, const S
         if (!(stored.*part).empty() && stored.*part != now.*part)
             warnings.push_back({code, subject + " has changed since the experiment was saved."});
     };
-    compare(&Fingerprint::model, "model-changed", "The model " + modelTitle(request.model));
+    compare(&Fingerprint::model, "model-changed", "The model " + modelTitle(request));
     compare(&Fingerprint::classes, "classes-changed", "The class list " + fileName(request.classesFile));
     compare(&Fingerprint::data, "data-changed",
             request.data.size() == 1 ? "The data in " + fileName(request.data.front()) : "The data");

@@ -24,7 +24,7 @@ std::string firstMatching(const hub::Repository& repository, std::initializer_li
 
 /// Looks at the config before any large file is fetched.
 std::string chooseFile(hub::Repository& repository) {
-    std::string obstacle = "It holds no safetensors with a config.json, no ONNX and no Keras model.";
+    std::string obstacle = "It holds no weights with a config.json, no ONNX and no Keras model.";
     std::string tensors = firstMatching(repository, {"model.safetensors", "model.safetensors.index.json"});
     if (!tensors.empty() && repository.has("config.json"))
         obstacle = whyNotBuildable(repository.fetch("config.json"));
@@ -33,10 +33,12 @@ std::string chooseFile(hub::Repository& repository) {
     std::string other = firstMatching(repository, {"model.onnx", "onnx/model.onnx", "*/model.onnx",
                                                    "*fp32.onnx", "*fp16.onnx", "*quantized.onnx",
                                                    "*int8.onnx", "*.onnx", "*.keras", "model.weights.h5"});
-    if (other.empty() && tensors.empty() && repository.has("pytorch_model.bin"))
-        refuse("Its weights are a pickle, which holds Python code, and Jostle never runs code from a file. "
-               "In Python, "
-               "model.save_pretrained(\"folder\") writes them as safetensors.");
+    if (other.empty() && tensors.empty() && repository.has("pytorch_model.bin") &&
+        repository.has("config.json")) {
+        obstacle = whyNotBuildable(repository.fetch("config.json"));
+        if (obstacle.empty())
+            return "pytorch_model.bin";
+    }
     if (other.empty())
         throw InputError(obstacle);
     return other;

@@ -6,6 +6,7 @@
 #include "data/npy.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "model/given_weights.h"
 #include "model/metadata.h"
 #include "study/assumptions.h"
 #include "study/calibration.h"
@@ -116,6 +117,8 @@ std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSiz
                                            const Control& control) {
     if (previous != nullptr && previous->request.model == request.model &&
         previous->request.inputSize == request.inputSize && previous->request.step == request.step &&
+        previous->request.weights == request.weights && previous->request.weightsKey == request.weightsKey &&
+        previous->request.architecture == request.architecture &&
         previous->request.inputNode == request.inputNode &&
         previous->request.inputLayout == request.inputLayout &&
         previous->request.outputNodes == request.outputNodes && !previous->network().file().freeSize)
@@ -129,8 +132,15 @@ std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSiz
         path = fetchHubModel(path, control);
         control.report("Opening " + modelTitle(request.model), 0);
     }
-    ModelFile file = readModel(
-        path, {size, request.inputSize.has_value(), request.inputNode, request.outputNodes, request.step});
+    ModelFile file = readModel(path, {.size = size,
+                                      .sizeIsChosen = request.inputSize.has_value(),
+                                      .input = request.inputNode,
+                                      .outputs = request.outputNodes,
+                                      .step = request.step,
+                                      .architecture = request.architecture,
+                                      .weightsKey = request.weights.empty() ? request.weightsKey : ""});
+    if (!request.weights.empty())
+        putWeights(request.weights, request.weightsKey, file);
     try {
         return std::make_shared<const Network>(std::move(file),
                                                InputChoice{request.inputSize, request.inputLayout});
@@ -357,7 +367,15 @@ std::string modelTitle(const std::string& model) {
     // Such names say nothing, and their folders' do.
     const std::string name = fileName(model);
     const std::string folder = fileName(std::filesystem::absolute(model).parent_path());
-    return name == "model.json" || name == "model.safetensors" || name == "checkpoint" ? folder : name;
+    return name == "model.json" || name == "model.safetensors" || name == "pytorch_model.bin" ||
+                   name == "checkpoint"
+               ? folder
+               : name;
+}
+
+std::string modelTitle(const StudyRequest& request) {
+    const std::string title = modelTitle(request.model);
+    return request.weights.empty() ? title : title + " + " + modelTitle(request.weights);
 }
 
 } // namespace jostle

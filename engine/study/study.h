@@ -63,5 +63,7 @@ bool isSampleName(const std::string& name);
 bool namesAModel(const std::string& path);
 /// Returns a sample's title, such as "Fashion CNN", or else the file's name.
 std::string modelTitle(const std::string& model);
+/// The same with the file of weights that is put into it, as in "net.pt2 + epoch-3.pth".
+std::string modelTitle(const StudyRequest& request);
 
 } // namespace jostle

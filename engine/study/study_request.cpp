@@ -21,7 +21,7 @@ std::string modelHelp() {
     std::vector<std::string> names;
     for (const SampleModel& sample : sampleModels())
         names.push_back(sample.name);
-    return fmt::format("A file or folder (ONNX, Keras, TensorFlow, TensorFlow.js, safetensors),\n"
+    return fmt::format("A file or folder (ONNX, PyTorch, Keras, TensorFlow, TensorFlow.js, safetensors),\n"
                        "hub:OWNER/NAME, or one of: {}.",
                        join(names));
 }
@@ -242,6 +242,24 @@ Fields modelReadingFields(StudyRequest& request) {
              .choices = {"chw", "hwc"}})};
 }
 
+Fields weightsFields(StudyRequest& request) {
+    return {
+        field(request.weights,
+              {.key = "weights",
+               .title = "Weights",
+               .help = "A file of weights to put into the model, by name and shape.",
+               .placeholder = "FILE",
+               .namesInput = true,
+               .appliesTo = [](const Study& study) { return !study.request.weights.empty(); }}),
+        field(request.weightsKey, {.key = "weights_key",
+                                   .help = "The weights to take from a PyTorch checkpoint that has several.",
+                                   .placeholder = "KEY"}),
+        field(request.architecture,
+              {.key = "architecture",
+               .help = "The forward pass of a file of weights alone, when the guess is wrong.",
+               .placeholder = "NAME"})};
+}
+
 /// These settle what would otherwise be guessed about the data.
 Fields dataReadingFields(StudyRequest& request) {
     DataReading& reading = request.reading;
@@ -320,7 +338,8 @@ Fields sinceVersion(int version, Fields fields) {
 
 Fields fieldsOf(StudyRequest& request) {
     return joined(
-        {underHeading("Model", joined({modelFields(request), sinceVersion(2, modelReadingFields(request))})),
+        {underHeading("Model", joined({modelFields(request), sinceVersion(2, modelReadingFields(request)),
+                                       sinceVersion(3, weightsFields(request))})),
          underHeading("Data", joined({dataFields(request), sinceVersion(2, dataReadingFields(request))})),
          machineFieldsOf(request)});
 }

@@ -52,6 +52,10 @@ struct StudyRequest {
     std::optional<size_t> sample;
     std::optional<uint64_t> sampleSeed;
 
+    std::string weights;
+    std::string weightsKey;
+    std::string architecture;
+
     int threads = 0; ///< With 0, all cores are used.
     size_t cacheBytes = size_t{512} << 20;
 

@@ -362,14 +362,14 @@ private Q_SLOTS:
         const auto refusal = [&](std::string_view bytes) {
             return refusalOf([&] { readModel(scratch_.write("file.bin", bytes), {}); });
         };
-        VERIFY_CONTAINS(refusal("\x80\x02\x8a\nl\xfc\x9c"), "torch.onnx.export");
-        VERIFY_CONTAINS(refusal(readFile(fixture("weights.pt"))), "torch.onnx.export");
+        VERIFY_CONTAINS(refusal("\x80\x02\x8a\nl\xfc\x9c"), "torch.export.save");
+        VERIFY_CONTAINS(refusal(readFile(fixture("weights.pt"))), "torch.export.save");
         VERIFY_CONTAINS(refusal(std::string_view("\x1c\0\0\0TFL3\x14\0", 10)), "not a whole TFLite file");
         VERIFY_CONTAINS(refusal("\x08\x01\x12\xf0\x05\x0a\x10"), "not a whole TensorFlow graph");
         VERIFY_CONTAINS(
             refusal(Archive(fixture("models/keras3-transfer-keras/model.keras")).read("model.weights.h5")),
             "weights only");
-        VERIFY_CONTAINS(refusal(readFile(fixture("models/timm-resnet/model.safetensors"))), "weights only");
+
         QVERIFY(!looksLikeModel(scratch_.write("rows.csv", "\n\n\n1,2\n")) &&
                 !looksLikeModel(scratch_.path("set")));
     }

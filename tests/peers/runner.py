@@ -23,13 +23,17 @@ def jostle(*arguments, program="bin/jostle-cli"):
 
 
 def differences(model, sample, outputs, gradient):
-    """`gradient` is that of the first output's cross-entropy against its own answer."""
+    """`gradient` is that of the first output's cross-entropy against its own answer.
+
+    `model` is a path, or a list of the path and the flags that it needs.
+    """
+    model = model if isinstance(model, list) else [model]
     with tempfile.TemporaryDirectory() as scratch:
         source, result = Path(scratch) / "in.npy", Path(scratch) / "out.npy"
         numpy.save(source, sample)
         # An unbounded L2 step of FGSM is the gradient's direction.
         flags = ["--preprocess", "none", "--norm", "l2", "--eps", 100]
-        report = jostle("attack", "--model", model, "--input", source, "--out", result, *flags)
+        report = jostle("attack", "--model", *model, "--input", source, "--out", result, *flags)
         direction = (numpy.load(result).ravel() - sample.ravel()) / 100
     pairs = zip(report["clean"]["heads"], outputs, strict=True)
     output_error = max(

@@ -2,10 +2,7 @@
 
 #include "data/npy.h"
 #include "experiments/evaluation/evaluation.h"
-
-#include <zip.h>
-
-#include <list>
+#include "support/torch_files.h"
 
 namespace jostle::testing {
 
@@ -46,15 +43,10 @@ std::string labelledFolder(const Scratch& scratch, const std::string& name, cons
 
 std::string writeArchive(const Scratch& scratch, const std::string& name,
                          const std::map<std::string, Tensor>& arrays) {
-    std::string path = scratch.path(name);
-    zip_t* zip = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    std::list<std::string> contents;
-    for (const auto& [array, tensor] : arrays) {
-        const std::string& bytes = contents.emplace_back(encodeNpy(tensor));
-        zip_file_add(zip, (array + ".npy").c_str(), zip_source_buffer(zip, bytes.data(), bytes.size(), 0), 0);
-    }
-    zip_close(zip);
-    return path;
+    std::map<std::string, std::string> entries;
+    for (const auto& [array, tensor] : arrays)
+        entries[array + ".npy"] = encodeNpy(tensor);
+    return writeZip(scratch, name, entries);
 }
 
 QString assumed(const Study& study, std::string_view name) {

@@ -1,6 +1,7 @@
 #include "document/document.h"
 
 #include "document/confirmed_choices.h"
+#include "formats/state_dict.h"
 #include "project/project_file.h"
 #include "project/reopening.h"
 #include "study/assumptions.h"
@@ -23,6 +24,9 @@ struct Document::Load {
     QImage picture;                 ///< This is first written to the request's data path.
     std::shared_ptr<Project> project;
     bool isConfirmed = false; ///< The choices about the model are remembered once it has opened with them.
+    /// This is opened instead if the new model turns out to be weights alone. It puts them into the open
+    /// model.
+    std::optional<StudyRequest> asWeights;
 };
 
 struct Document::Loaded {
@@ -52,6 +56,12 @@ StudyRequest withModel(const StudyRequest& current, const std::string& model) {
         request.sample = current.data.empty() ? std::nullopt : current.sample;
         request.sampleSeed = current.sampleSeed;
     }
+    return request;
+}
+
+StudyRequest withWeights(StudyRequest request, const std::string& weights) {
+    request.weights = weights;
+    request.weightsKey.clear();
     return request;
 }
 
@@ -156,11 +166,20 @@ void Document::openPaths(const QStringList& paths) {
               .imagesAreOptional = images.empty()};
     if (!images.empty())
         setData(load.request, images);
+    else if (study_ && !models.empty())
+        load.asWeights = withWeights(wanted_, models.front());
     start(std::move(load));
 }
 
 void Document::openModel(const QString& path) {
-    start({.request = withModel(wanted_, path.toStdString()), .imagesAreOptional = true});
+    Load load{.request = withModel(wanted_, path.toStdString()), .imagesAreOptional = true};
+    if (study_)
+        load.asWeights = withWeights(wanted_, path.toStdString());
+    start(std::move(load));
+}
+
+void Document::openWeights(const QString& path) {
+    start({.request = withWeights(wanted_, path.toStdString())});
 }
 
 std::string Document::temporaryFolder() const {
@@ -191,8 +210,9 @@ void Document::changeStudy(const std::function<void(StudyRequest&)>& change) {
     if (request != wanted_)
         start({.request = request,
                .lender = study_,
-               .sameFiles =
-                   study_ && request.model == study_->request.model && request.data == study_->request.data});
+               .sameFiles = study_ && request.model == study_->request.model &&
+                            request.weights == study_->request.weights &&
+                            request.data == study_->request.data});
 }
 
 void Document::confirm(const Assumptions& assumptions, const std::optional<std::string>& value) {
@@ -229,6 +249,15 @@ Document::Loaded Document::run(Load load, const Control& control) {
     Study study;
     try {
         study = open();
+    } catch (const WeightsOnly& asModel) {
+        if (!load.asWeights)
+            throw;
+        load.request = *load.asWeights;
+        try {
+            study = open();
+        } catch (const InputError& asWeights) {
+            refuse("{} {}", asModel.what(), asWeights.what());
+        }
     } catch (const InputError& error) {
         if (!load.imagesAreOptional || load.request.data.empty())
             throw;

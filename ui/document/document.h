@@ -22,6 +22,8 @@ public:
     void open(const StudyRequest& request, const Setup& setup = {});
     void openPaths(const QStringList& paths);
     void openModel(const QString& path);
+    /// Puts a file of weights into the open model.
+    void openWeights(const QString& path);
     void openPicture(const QImage& picture);
     void openProject(const Project& project);
 

@@ -253,6 +253,9 @@ void LiveTraining::handOver() {
     request.inputNode.clear();
     request.outputNodes.clear();
     request.step.reset();
+    request.weights.clear();
+    request.weightsKey.clear();
+    request.architecture.clear();
     setup_.passOver(request);
     saver_.submit([this, request, job = job_, weights = run_.weights](const JobContext& context) {
         saveTrained(*job, weights, request.model);

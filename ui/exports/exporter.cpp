@@ -19,6 +19,10 @@
 namespace jostle {
 namespace {
 
+QStringList modelFilters() {
+    return {"ONNX model (*.onnx)", "Weights under their own names (*.safetensors)"};
+}
+
 const QString topic = "export";
 const QString setTopic = "export-set";
 const QString savingSet = "An adversarial set is still being saved.";
@@ -199,7 +203,7 @@ void Exporter::askForTrainedModel() {
     const LiveTraining& training = work_.training;
     const QString name =
         QFileInfo(qt(training.job()->study().request.model).remove("sample:")).completeBaseName();
-    askToSave(window_, "Save the trained model", name + "-trained", {"ONNX model (*.onnx)"},
+    askToSave(window_, "Save the trained model", name + "-trained", modelFilters(),
               [this, job = training.job(), weights = training.run().weights](const std::string& path) {
                   write(path, [=] { saveTrained(*job, weights, path); });
               });
@@ -208,7 +212,7 @@ void Exporter::askForTrainedModel() {
 void Exporter::askForModel() {
     const ComparisonRequest view = document_.view().comparison;
     const QString name = QFileInfo(qt(document_.study()->request.model).remove("sample:")).completeBaseName();
-    askToSave(window_, "Save the perturbed model", name + "-perturbed", {"ONNX model (*.onnx)"},
+    askToSave(window_, "Save the perturbed model", name + "-perturbed", modelFilters(),
               [this, view, study = document_.study()](const std::string& path) {
                   messages_.dismiss(topic);
                   const auto job = [=, this](const JobContext& context) {

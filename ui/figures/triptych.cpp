@@ -79,7 +79,7 @@ std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Co
 std::string captionOf(const Study& study, const Comparison& comparison) {
     const ComparisonRequest& request = comparison.request;
     std::vector<std::string> parts{
-        modelTitle(study.request.model), study.samples.name(request.sample),
+        modelTitle(study.request), study.samples.name(request.sample),
         fmt::format("{}, ε = {}", request.attack.title(), request.attack.norm->format(request.eps))};
     if (request.mask)
         parts.emplace_back("within a mask");

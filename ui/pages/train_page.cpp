@@ -174,7 +174,8 @@ void TrainPage::addTools() {
     QToolButton* clear = makeTool("unpinRuns", "Unpin", "Remove the pinned runs");
     QToolButton* pin = makeIconTool("pinRun", "pin", "Pin this run's curves, to compare it with the next");
     QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
-    QPushButton* save = makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX");
+    QPushButton* save =
+        makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX or safetensors");
 
     connect(clear, &QToolButton::clicked, &training_, &LiveTraining::clearPins);
     connect(pin, &QToolButton::clicked, &training_, &LiveTraining::pin);

@@ -175,7 +175,7 @@ void TrainingForm::addData() {
     QLabel* start = makeLabel();
     start->setObjectName("trainingStart");
     whenChanged([this, start] {
-        start->setText(setup_.start() ? qt("Trains " + modelTitle(setup_.start()->request.model)) : "");
+        start->setText(setup_.start() ? qt("Trains " + modelTitle(setup_.start()->request)) : "");
     });
     addRow({}, start);
     addDataButton("trainingData", "Training data", false);

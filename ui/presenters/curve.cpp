@@ -25,7 +25,7 @@ Plot attackPlot(const Study& study, const AttackCurveRequest& request, const Cur
               .xTitle = qt("ε: " + norm->meaning(study.samples.areFeatures ? "feature" : "pixel")),
               .axis = epsAxis(request.eps, norm),
               .favouriteTick = norm->boundsEachValue() ? 1.0 / 255 : 0,
-              .series = {{qt(attack + " · " + modelTitle(study.request.model)), curve}},
+              .series = {{qt(attack + " · " + modelTitle(study.request)), curve}},
               .yTitle = axisTitle(measureOf(study, request.subject))};
     if (measureOf(study, request.subject) != Curve::Measure::Probability)
         plot.notes.push_back(

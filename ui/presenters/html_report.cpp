@@ -125,7 +125,7 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Study& study, con
                         head.classCount() > 0 ? ", " + counted(head.classCount(), "class") : "",
                         study.classifier.heads.size() > 1 && &head == &study.head() ? " (studied)" : ""));
     std::vector<std::pair<std::string, std::string>> facts{
-        {"Model", modelTitle(study.request.model) + hash(hashes.model)},
+        {"Model", modelTitle(study.request) + hash(hashes.model)},
         {"Input", describe(study.classifier.input().shape)},
         {"Weights", counted(study.network().parameterCount(), "weight")},
         {"Heads", join(heads, "; ")},

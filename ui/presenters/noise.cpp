@@ -20,7 +20,7 @@ Plot noisePlot(const Scene& scene, const Run<NoiseKind>& run) {
                                          describeSamples(study, request.subject, curve))),
               .xTitle = qt(unit.symbol + ": " + unit.meaning),
               .axis = noiseAxis(request.levels, unit),
-              .series = {{qt(noise + " · " + modelTitle(study.request.model)), curve}},
+              .series = {{qt(noise + " · " + modelTitle(study.request)), curve}},
               .yTitle = axisTitle(measure)};
     plot.notes.push_back(
         {MarkNote::Mark::Flags, "points lost",

@@ -40,7 +40,7 @@ ReportSection sectionOf(const Project& project, Experiment experiment, const Stu
 
 ReportSection sectionOfPin(const Experiment& pin) {
     ReportSection section{.title = qt(pin.pin),
-                          .lines = {qt("A pinned result of " + modelTitle(pin.study.model) + '.')},
+                          .lines = {qt("A pinned result of " + modelTitle(pin.study) + '.')},
                           .table = pin.pinTable()};
     return withSettingsAndWarnings(std::move(section), pin);
 }

@@ -222,7 +222,7 @@ Summary summaryOf(const Scene& scene, const Run<TrainingKind>& run) {
     const TrainingResult& result = *run.result;
     Summary summary{.title = qt(TrainingKind::pinTitle(run.request)),
                     .subtitle =
-                        qt(fmt::format("{} on {}: {}", modelTitle(job.study().request.model),
+                        qt(fmt::format("{} on {}: {}", modelTitle(job.study().request),
                                        counted(job.samples.size(), job.study().samples.noun()), job.title())),
                     .roundedTable = roundedTable(TrainingKind::table(scene.study, run.request, result))};
     if (result.resumedAfter > 0)

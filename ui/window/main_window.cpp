@@ -361,7 +361,7 @@ void MainWindow::addViewMenu() {
 }
 
 void MainWindow::showTitle() {
-    QStringList parts{qt(modelTitle(document_.study()->request.model)), "Jostle"};
+    QStringList parts{qt(modelTitle(document_.study()->request)), "Jostle"};
     if (!experiments_->path().isEmpty())
         parts.prepend(QFileInfo(experiments_->path()).fileName() +
                       (experiments_->hasUnsavedWork() ? "*" : ""));

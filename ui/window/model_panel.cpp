@@ -258,7 +258,7 @@ void ModelPanel::refresh() {
     refreshPreprocessing(*study);
 
     size_->setText(QString("%1×%2").arg(input.height).arg(input.width));
-    form_->setRowVisible(size_, study->network().file().freeSize);
+    form_->setRowVisible(size_, std::ranges::count(study->assumptions, "input-size", &Assumption::flag) > 0);
     head_->clear();
     for (const Head& each : study->classifier.heads)
         head_->addItem(qt(each.name), qt(each.name));

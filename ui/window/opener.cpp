@@ -34,6 +34,10 @@ Opener::Opener(Document& document, QWidget* window)
     menu_->addAction(iconNamed("model"), "Open &model…", QKeySequence::Open, this, &Opener::askForModel);
     menu_->addAction(iconNamed("download"), "&Get a model…", QKeySequence("Ctrl+G"), this,
                      &Opener::askForHubModel);
+    QAction* weights =
+        menu_->addAction("Open &weights…", QKeySequence("Ctrl+Shift+W"), this, &Opener::askForWeights);
+    weights->setEnabled(false);
+    connect(&document, &Document::opened, weights, [weights] { weights->setEnabled(true); });
     addDataActions();
     connect(&document, &Document::opened, this, [this](bool sameFiles) {
         if (!sameFiles && document_.stored() == nullptr)
@@ -79,6 +83,12 @@ void Opener::askForModel() {
     filters.prepend("Models (" + all.join(' ') + ")");
     askToOpen(window_, "Open a model", QFileDialog::ExistingFile, filters,
               [this](const QStringList& paths) { document_.openModel(paths.front()); });
+}
+
+void Opener::askForWeights() {
+    askToOpen(window_, "Put weights into the open model", QFileDialog::ExistingFile,
+              {"Weights (*.pt *.pth *.pth.tar *.pt2 *.bin *.ckpt *.safetensors *.h5 *.keras *.npz *.onnx)"},
+              [this](const QStringList& paths) { document_.openWeights(paths.front()); });
 }
 
 void Opener::askForHubModel() {

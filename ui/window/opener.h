@@ -31,6 +31,7 @@ private:
     void addDataActions();
     void askForModel();
     void askForHubModel();
+    void askForWeights();
     void askForImageFiles();
     void rememberOpened();
     void fillRecent(QMenu* menu);

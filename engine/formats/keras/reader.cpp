@@ -2,6 +2,7 @@
 #include "formats/keras/hdf5.h"
 #include "formats/keras/model.h"
 #include "formats/readers.h"
+#include "formats/state_dict.h"
 #include "io/archive.h"
 #include "io/files.h"
 #include "io/text.h"
@@ -79,6 +80,17 @@ WeightFinder weightsByName(const Hdf5Contents& contents, const std::string& root
     };
 }
 
+/// Notes where Keras keeps each tensor below `root`, since a file of weights has it in the same place.
+ModelFile withStoredPaths(ModelFile model, const Hdf5Contents& contents, std::string_view root = {}) {
+    std::map<TensorPtr, std::string> paths;
+    for (const auto& [path, tensor] : contents.tensors)
+        paths[tensor] = path.substr(path.starts_with(root) ? root.size() : 0);
+    for (size_t index = 0; index < model.weights.size(); ++index)
+        if (const auto found = paths.find(model.weights[index]); found != paths.end())
+            model.tensorAliases[found->second] = model.graph.weights[index].name;
+    return model;
+}
+
 /// `read` gives one of the files that a .keras archive holds.
 ModelFile fromParts(const std::function<std::string(const std::string&)>& read, const ReadOptions& options) {
     Description description{formats::parseJson(read("config.json"), "config.json")};
@@ -87,8 +99,9 @@ ModelFile fromParts(const std::function<std::string(const std::string&)>& read, 
         formats::textOf(formats::parseJson(read("metadata.json"), "metadata.json"), "keras_version"));
     std::set<Json> shared;
     refuseSharedLayers(description.model, shared);
-    description.weights = weightsByClass(parseHdf5(read("model.weights.h5")));
-    return lower(description, options);
+    const Hdf5Contents contents = parseHdf5(read("model.weights.h5"));
+    description.weights = weightsByClass(contents);
+    return withStoredPaths(lower(description, options), contents);
 }
 
 /// Whether the JSON is what model.to_json() writes.
@@ -152,7 +165,7 @@ ModelFile fromArchitecture(const Json& architecture, const Hdf5Contents& content
             found.insert(variable.tensor);
         return variables;
     };
-    ModelFile model = lower(description, options);
+    ModelFile model = withStoredPaths(lower(description, options), contents, root);
     // Nothing ties the two files together, so the weights may be those of a larger model.
     for (const auto& [name, tensor] : contents.tensors)
         if (!found.contains(tensor) && !formats::isListed(name, "*metrics* *seed_generator* optimizer*"))
@@ -189,9 +202,10 @@ ModelFile readArchitecture(const std::string& path, const ReadOptions& options) 
 ModelFile readWeightsOnly(const std::string& path, const Hdf5Contents& contents, const ReadOptions& options) {
     const std::vector<std::string> partners = partnersOf(path, isArchitectureFile);
     if (partners.empty())
-        refuse("It holds weights only, with no architecture. In Keras, build the model, call "
-               "model.load_weights(\"{}\"), and then model.save(\"model.keras\").",
-               fileName(path));
+        throw WeightsOnly(
+            fmt::format("It holds weights only, with no architecture. In Keras, build the model, call "
+                        "model.load_weights(\"{}\"), and then model.save(\"model.keras\").",
+                        fileName(path)));
     if (partners.size() > 1)
         refuse("It holds weights only, and several architectures lie beside it: {}. Give the right one this "
                "file's name.",
@@ -218,7 +232,7 @@ ModelFile readH5(const std::string& path, const ReadOptions& options) {
                                 : formats::parseJson(text("training_config"), "training_config"),
                             isVersionThree(text("keras_version"))};
     description.weights = weightsByName(contents, "model_weights/");
-    return lower(description, options);
+    return withStoredPaths(lower(description, options), contents, "model_weights/");
 }
 
 } // namespace

@@ -195,6 +195,19 @@ Shape fixedShape(const SourceInput& input, ImageSize size, ModelFile& model) {
     return shape;
 }
 
+/// PyTorch stores equal tensors once, and names the others through Identity.
+std::set<std::string> storedNamesAmong(const Source& source, const std::vector<WeightInfo>& weights) {
+    std::set<std::string> stored = source.initializers;
+    for (const SourceNode& node : source.nodes)
+        if (node.op == "Identity" && node.hasInput(0) && stored.contains(node.inputs[0]))
+            stored.insert(node.output);
+    std::set<std::string> names;
+    for (const WeightInfo& weight : weights)
+        if (stored.contains(weight.name))
+            names.insert(weight.name);
+    return names;
+}
+
 /// Exporters store equal tensors once, and fresh layers have many. A file doesn't tell that from true
 /// sharing.
 void warnOfSharedTensors(const Source& source, const std::vector<const SourceNode*>& nodes,
@@ -273,6 +286,7 @@ ModelFile read(const std::string& path, ImageSize size) {
     model.graph = std::move(importer.graph);
     model.weights = std::move(importer.weights);
     pruneUnused(model.graph, model.weights);
+    model.tensorNames = storedNamesAmong(source, model.graph.weights);
     append(model.warnings, importer.warnings);
     noteClassLabels(nodes, model);
     // Jostle's own files share only the tensors that their source shared.

@@ -219,6 +219,7 @@ Source parseSource(const std::string& path) {
     for (Proto& tensor : *model.mutable_graph()->mutable_initializer()) {
         noteDataFile(tensor);
         source.tensors[tensor.name()] = storedOf(tensor, tensor.name(), path);
+        source.initializers.insert(tensor.name());
         Proto().Swap(&tensor); // Freeing each tensor now keeps the peak at one copy of the weights.
     }
     for (const auto& input : model.graph().input())

@@ -53,6 +53,7 @@ struct Source {
     std::vector<std::string> outputs;
     std::vector<SourceNode> nodes;
     std::map<std::string, Stored> tensors;
+    std::set<std::string> initializers; ///< The names of the tensors that are not Constant nodes.
     std::map<std::string, std::string> metadata;
     std::set<std::string> dataFiles;
 };

@@ -1,10 +1,10 @@
-#include "formats/safetensors/config_keys.h"
+#include "formats/architectures/config_keys.h"
 
 #include "formats/consumption.h"
 #include "formats/readers.h"
 #include "formats/tracked_json.h"
 
-namespace jostle::safetensors {
+namespace jostle::architectures {
 namespace {
 
 /// The keys that `noteHubConfig` reads for either library.
@@ -21,6 +21,11 @@ std::string_view keysOfArchitecture(const std::string& modelType) {
     if (modelType == "resnet")
         return "downsample_in_bottleneck downsample_in_first_stage hidden_act "
                "depths embedding_size hidden_sizes layer_type out_features out_indices stage_names";
+    if (modelType == "convnext")
+        return "hidden_act layer_norm_eps "
+               "depths drop_path_rate hidden_sizes layer_scale_init_value num_stages out_features "
+               "out_indices "
+               "patch_size stage_names";
     if (modelType == "vit")
         return "hidden_act hidden_dropout_prob layer_norm_eps num_attention_heads "
                "encoder_stride hidden_size intermediate_size num_hidden_layers patch_size pooler_* qkv_bias";
@@ -65,4 +70,4 @@ void consumeConfig(const formats::Json& config, ModelFile& model) {
     formats::warnOfUnreadKeys(keys.leftOver(known), "config.json", model);
 }
 
-} // namespace jostle::safetensors
+} // namespace jostle::architectures

@@ -1,0 +1,304 @@
+#include "exports/saved_model.h"
+#include "formats/json.h"
+#include "io/files.h"
+#include "io/pickle.h"
+#include "study/assumptions.h"
+#include "support/suite.h"
+#include "support/torch_files.h"
+#include "support/toy_files.h"
+
+using namespace jostle;
+using namespace jostle::testing;
+
+namespace {
+
+StateDict stateOfFile(const std::string& path, const std::string& key = {}) {
+    ModelFile notes;
+    return readStateDict(path, key, notes);
+}
+
+StateDict denseState(const std::vector<float>& kernel, const std::vector<float>& bias) {
+    return {{"0.weight", std::make_shared<const Tensor>(Tensor{{2, std::ssize(kernel) / 2}, kernel})},
+            {"0.bias", std::make_shared<const Tensor>(Tensor{{2}, bias})}};
+}
+
+std::vector<float> scoresOf(const Study& study, const std::vector<float>& input) {
+    return Session(study.classifier, {}).predict(input).front();
+}
+
+std::vector<float> scoresOnNoise(const StudyRequest& request) {
+    const Study study = openStudy(request);
+    return scoresOf(study, randomTensor(study.classifier.input().shape, 1).values);
+}
+
+} // namespace
+
+/// Writes the program of a model that has one input "x" of three values, and one parameter "w" of 2×3.
+class ProgramWriter {
+public:
+    using Json = formats::Json;
+
+    static Json tensor(const std::string& name) { return {{"as_tensor", {{"name", name}}}}; }
+
+    ProgramWriter& node(const std::string& target, const std::string& output,
+                        const std::vector<std::pair<std::string, Json>>& arguments) {
+        Json inputs = Json::array();
+        for (const auto& [name, value] : arguments)
+            inputs.push_back({{"name", name}, {"arg", value}});
+        nodes_.push_back({{"target", "torch.ops.aten." + target},
+                          {"inputs", inputs},
+                          {"outputs", Json::array({tensor(output)})}});
+        return *this;
+    }
+
+    /// Ends the program with a dense layer on `value`.
+    std::string save(const Scratch& scratch, const std::string& value) {
+        node("linear.default", "y", {{"input", tensor(value)}, {"weight", tensor("p")}});
+        Json program = Json::parse(R"({"schema_version": {"major": 8}, "graph_module": {
+            "graph": {"tensor_values": {"x": {"dtype": 7, "sizes": [{"as_expr": {"hint": {"as_int": 4}}}, {"as_int": 3}]}}},
+            "signature": {"input_specs": [{"parameter": {"arg": {"name": "p"}, "parameter_name": "w"}},
+                                          {"user_input": {"arg": {"as_tensor": {"name": "x"}}}}],
+                          "output_specs": [{"user_output": {"arg": {"as_tensor": {"name": "y"}}}}]}}})");
+        program["graph_module"]["graph"]["nodes"] = nodes_;
+        const std::string weights =
+            R"({"config": {"w": {"path_name": "weight_0", "use_pickle": false, "tensor_meta": {
+            "dtype": 7, "storage_offset": {"as_int": 0}, "sizes": [{"as_int": 2}, {"as_int": 3}],
+            "strides": [{"as_int": 3}, {"as_int": 1}]}}}})";
+        return writeZip(scratch, "model.pt2",
+                        {{"m/archive_format", "pt2"},
+                         {"m/models/model.json", program.dump()},
+                         {"m/data/weights/model_weights_config.json", weights},
+                         {"m/data/weights/weight_0", bytesOf({1, 2, 3, 4, 5, 6})},
+                         {"m/data/constants/model_constants_config.json", R"({"config": {}})"}});
+    }
+
+private:
+    Json nodes_ = Json::array();
+};
+
+class PyTorchTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+    const std::string resNet_ = fixture("models/timm-resnet");
+
+    /// A dense layer from three values to two, and then the layer `last`.
+    std::string sequential(const std::string& last = TorchWriter::module("linear\nIdentity", {})) {
+        TorchWriter torch;
+        const std::string dense =
+            TorchWriter::module("linear\nLinear", {{"in_features", TorchWriter::integer(3)}},
+                                {{"weight", torch.tensor({{2, 3}, {1, 2, 3, -4, -5, -6}})},
+                                 {"bias", torch.tensor({{2}, {10, 20}})}});
+        return torch.saveZip(
+            scratch_, "sequential.pt",
+            TorchWriter::module("container\nSequential", {}, {}, {{"0", dense}, {"1", last}}));
+    }
+
+    std::string saveState(const std::string& name, const StateDict& state, const std::string& prefix = {}) {
+        TorchWriter torch;
+        return torch.saveZip(scratch_, name, torch.stateDict(state, prefix));
+    }
+
+private Q_SLOTS:
+    void aPickleIsReadAsData() {
+        using namespace std::string_literals;
+        // Python's protocol 2 for {"a": [-2, 0.5], "b": b"\xe9", "c": the same list}.
+        const std::string bytes =
+            "\x80\x02}(U\1a]q\1(J\xfe\xff\xff\xffG?\xe0\0\0\0\0\0\0eU\1bc_codecs\nencode\n"
+            "X\2\0\0\0\xc3\xa9X\6\0\0\0latin1\x86RU\1ch\1u.rest"s;
+        const pickle::Pickle read(bytes, {"_codecs.encode"});
+        QCOMPARE(read.root().find("a")->item(0).asInteger(), -2);
+        QCOMPARE(read.root().find("a")->item(1).asReal(), 0.5);
+        QCOMPARE(read.root().find("b")->asBytes(), "\xe9");
+        QCOMPARE(read.root().find("c"), read.root().find("a"));
+        QCOMPARE(read.rest(), "rest");
+        VERIFY_REFUSED(pickle::Pickle(bytes, {}), "_codecs.encode");
+        for (size_t size = 0; size < bytes.size() - read.rest().size(); ++size)
+            VERIFY_REFUSED(pickle::Pickle(std::string_view(bytes).substr(0, size), {"*"}), "cut short");
+    }
+
+    void anyOtherFunctionIsRefusedByItsName() {
+        const TorchWriter torch;
+        const std::string call = "cmy_package.nets\nNet\n)R";
+        VERIFY_REFUSED(readModel(torch.saveZip(scratch_, "a.pt", call), {}), "my_package.nets.Net");
+        VERIFY_REFUSED(readModel(torch.saveLegacy(scratch_, "a.pt", call), {}), "torch.export.save");
+        const std::string byStack = TorchWriter::text("builtins") + TorchWriter::text("print") + "\x93";
+        VERIFY_REFUSED(readModel(torch.saveZip(scratch_, "a.pt", byStack), {}), "builtins.print");
+        VERIFY_REFUSED(
+            readModel(writeZip(scratch_, "a.pt", {{"a/data.pkl", ""}, {"a/constants.pkl", ""}}), {}),
+            "TorchScript");
+    }
+
+    void tensorsAreViewsOfTheirStorage() {
+        const auto read = [&](int64_t offset, const Shape& shape, const Shape& strides) {
+            TorchWriter torch;
+            const std::string view = torch.view({0, 1, 2, 3, 4, 5, 6}, offset, shape, strides);
+            return stateOfFile(torch.saveLegacy(scratch_, "view.pt", TorchWriter::dict({{"w", view}})))
+                .at("w")
+                ->values;
+        };
+        QCOMPARE(read(1, {3, 2}, {1, 3}), (std::vector<float>{1, 4, 2, 5, 3, 6}));
+        QCOMPARE(read(6, {}, {}), std::vector<float>{6});
+        VERIFY_REFUSED(read(2, {3, 2}, {1, 3}), "doesn't fit the file");
+        VERIFY_REFUSED(read(3, {2}, {-1}), "doesn't fit the file");
+        VERIFY_REFUSED(read(0, {1 << 30}, {0}), "doesn't fit the file");
+    }
+
+    void weightsAloneAreRecognisedInEachForm() {
+        const StateDict state = stateOfFile(resNet_);
+        const std::vector<float> expected = scoresOnNoise({.model = resNet_, .preprocess = "none"});
+        TorchWriter torch;
+        const std::string checkpoint =
+            TorchWriter::dict({{"epoch", TorchWriter::integer(3)},
+                               {"optimizer", torch.stateDict(denseState({1, 2}, {3, 4}))},
+                               {"net", torch.stateDict(state, "module.model.")}});
+        for (const std::string& path :
+             {saveState("plain.pth", state), torch.saveZip(scratch_, "zip.ckpt", checkpoint),
+              torch.saveLegacy(scratch_, "legacy.bin", checkpoint),
+              scratch_.write("bare.safetensors", encodeSafetensors(state))}) {
+            QVERIFY(looksLikeModel(path));
+            QCOMPARE(scoresOnNoise({.model = path, .inputSize = ImageSize{40, 40}, .preprocess = "none"}),
+                     expected);
+            const Study study = openStudy({.model = path});
+            QCOMPARE(assumed(study, "architecture"), "resnet (evidence)");
+            QCOMPARE(assumed(study, "input-size"), "224x224 (convention)");
+            QCOMPARE(assumed(study, "weights-key"), "none");
+        }
+    }
+
+    void whatTheShapesHideCanBeStated() {
+        const std::string vit = fixture("models/transformers-vit");
+        StudyRequest request{.model = saveState("vit.pth", stateOfFile(vit)), .preprocess = "none"};
+        const std::vector<float> expected = scoresOnNoise({.model = vit, .preprocess = "none"});
+        QVERIFY(scoresOnNoise(request) != expected);
+        const Study guessed = openStudy(request);
+        VERIFY_REFUSED(refuseGuesses(guessed.assumptions), "--architecture, or choose from: vit-heads-2,");
+        request.architecture = "vit-heads-2";
+        QCOMPARE(scoresOnNoise(request), expected);
+        QCOMPARE(assumed(openStudy(request, {}, &guessed), "architecture"), "vit-heads-2 (user)");
+        request.architecture = "resnet";
+        VERIFY_REFUSED(openStudy(request), "They fit: vit-heads-1");
+    }
+
+    void anUnknownForwardPassIsNeverGuessed() {
+        QVERIFY_THROWS_EXCEPTION(WeightsOnly,
+                                 readModel(saveState("mlp.pth", denseState({1, 2}, {3, 4})), {}));
+        StateDict state = stateOfFile(resNet_);
+        state["layer1.0.se.fc1.weight"] = state.at("fc.weight");
+        VERIFY_REFUSED(readModel(saveState("variant.pth", state), {}),
+                       "no place for the tensors layer1.0.se.fc1.weight");
+    }
+
+    void aSequentialOpensAsItIs() {
+        const Study study =
+            openStudy({.model = sequential(TorchWriter::module(
+                           "activation\nLeakyReLU", {{"negative_slope", TorchWriter::integer(2)}}))});
+        QCOMPARE(scoresOf(study, {1, 2, 3}), (std::vector<float>{24, -24}));
+        VERIFY_REFUSED(readModel(sequential(TorchWriter::module("rnn\nLSTM", {})), {}), "the layer LSTM");
+        VERIFY_REFUSED(readModel(sequential(TorchWriter::module("activation\nReLU", {{"gain", "\x88"}})), {}),
+                       "\"gain\"");
+        const std::string hooks = TorchWriter::dict({{"first", "N"}});
+        VERIFY_REFUSED(
+            readModel(sequential(TorchWriter::module("activation\nReLU", {{"_forward_hooks", hooks}})), {}),
+            "has a hook");
+    }
+
+    void anExportedProgramRuns() {
+        const auto tensor = ProgramWriter::tensor;
+        ProgramWriter program;
+        program.node("mul.Tensor", "a", {{"self", tensor("x")}, {"other", {{"as_int", 2}}}})
+            .node("alias.default", "b", {{"self", tensor("a")}})
+            .node("relu_.default", "c", {{"self", tensor("b")}});
+        const Study study = openStudy({.model = ProgramWriter(program).save(scratch_, "c")});
+        QCOMPARE(scoresOf(study, {1, -2, 3}), (std::vector<float>{20, 44}));
+        // The ReLU has changed "a" too, which the graph doesn't say.
+        VERIFY_REFUSED(readModel(program.save(scratch_, "a"), {}), "changing it in place");
+
+        const auto refusal = [&](const std::string& target, const std::string& name,
+                                 const formats::Json& value) {
+            ProgramWriter other;
+            other.node(target, "a", {{"self", tensor("x")}, {"p", {{"as_float", 0.5}}}, {name, value}});
+            return refusalOf([&] { readModel(other.save(scratch_, "a"), {}); });
+        };
+        VERIFY_CONTAINS(refusal("cumsum.default", "dim", {{"as_int", 1}}), "doesn't support: cumsum");
+        VERIFY_CONTAINS(refusal("dropout.default", "train", {{"as_bool", true}}), "model.eval()");
+        VERIFY_CONTAINS(refusal("dropout.default", "novel", {{"as_int", 1}}), "\"novel\"");
+    }
+
+    void anyFileOfWeightsGoesIntoAModel() {
+        const std::string model = sequential();
+        const Study original = openStudy({.model = model});
+        const StateDict other = denseState({1, 0, 0, 0, 0, 1}, {0.5, 0});
+        const std::string archive = writeArchive(
+            scratch_, "other.npz", {{"0.weight", *other.at("0.weight")}, {"0.bias", *other.at("0.bias")}});
+        const Study filled = openStudy({.model = model, .weights = archive});
+        saveModel(filled, filled.network().weights(), scratch_.path("other.onnx"));
+        for (const std::string& path :
+             {saveState("other.pth", other, "module."), archive, scratch_.path("other.onnx"),
+              scratch_.write("other.safetensors", encodeSafetensors(other))}) {
+            const Study study = openStudy({.model = model, .weights = path}, {}, &original);
+            QCOMPARE(scoresOf(study, {1, 2, 3}), (std::vector<float>{1.5, 3}));
+            QVERIFY(study.modelHash != original.modelHash);
+            VERIFY_REFUSED(checkModelPath(study, path), "one of the files being studied");
+        }
+    }
+
+    void everyMismatchIsNamed() {
+        StateDict state = denseState({1, 2, 3, 4}, {0, 0});
+        state["1.bias"] = state.extract("0.bias").mapped();
+        const QString refusal =
+            refusalOf([&] { openStudy({.model = sequential(), .weights = saveState("bad.pth", state)}); });
+        VERIFY_CONTAINS(refusal, "0.weight is 2×2 in the file and 2×3 in the model");
+        VERIFY_CONTAINS(refusal, "The file lacks: 0.bias.");
+        VERIFY_CONTAINS(refusal, "no place for: 1.bias.");
+    }
+
+    void oneOfSeveralSetsOfWeightsIsAnAssumption() {
+        TorchWriter torch;
+        const std::vector<float> zeros(6);
+        const std::string sets = TorchWriter::dict({{"model", torch.stateDict(denseState(zeros, {1, 2}))},
+                                                    {"ema", torch.stateDict(denseState(zeros, {3, 4}))}});
+        StudyRequest request{.model = sequential(), .weights = torch.saveZip(scratch_, "two.pth", sets)};
+        QCOMPARE(assumed(openStudy(request), "weights-key"), "model (convention)");
+        QCOMPARE(scoresOnNoise(request), (std::vector<float>{1, 2}));
+        request.weightsKey = "ema";
+        QCOMPARE(scoresOnNoise(request), (std::vector<float>{3, 4}));
+        request.weightsKey = "best";
+        VERIFY_REFUSED(openStudy(request), "under: model, ema");
+    }
+
+    void safetensorsKeepTheNamesAndLayouts() {
+        const StateDict state = stateOfFile(resNet_);
+        const Study study = openStudy({.model = saveState("wrapped.pth", state, "module.")});
+        WeightSet weights = study.network().weights();
+        const auto& listed = study.network().graph().weights;
+        const TensorPtr changed =
+            std::make_shared<const Tensor>(randomTensor(state.at("fc.weight")->shape, 2));
+        weights.at(static_cast<size_t>(std::ranges::find(listed, "module.fc.weight", &WeightInfo::name) -
+                                       listed.begin())) = changed;
+        saveModel(study, weights, scratch_.path("saved.safetensors"));
+        const StateDict saved = stateOfFile(scratch_.path("saved.safetensors"));
+        QCOMPARE(saved.size(), state.size());
+        for (const auto& [name, tensor] : state) {
+            QCOMPARE(saved.at("module." + name)->shape, tensor->shape);
+            QCOMPARE(saved.at("module." + name)->values, (name == "fc.weight" ? changed : tensor)->values);
+        }
+    }
+
+    void filesThatAreCutShortAreRefused() {
+        TorchWriter torch;
+        const std::string state = torch.stateDict(stateOfFile(resNet_));
+        for (const std::string& path :
+             {torch.saveZip(scratch_, "whole.pt", state), torch.saveLegacy(scratch_, "whole.pth", state),
+              ProgramWriter().save(scratch_, "x")}) {
+            const std::string bytes = readFile(path);
+            for (const size_t percent : {1, 30, 70, 99})
+                VERIFY_REFUSED(
+                    readModel(scratch_.write("cut.pt", bytes.substr(0, bytes.size() * percent / 100)), {}),
+                    "cut short");
+        }
+    }
+};
+
+JOSTLE_SUITE(pytorch, PyTorchTest)
+#include "pytorch_test.moc"
