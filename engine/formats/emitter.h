@@ -48,7 +48,8 @@ public:
     bool areSame(const std::string& first, const std::string& second) {
         return importer_.operand(first) == importer_.operand(second);
     }
-    bool varies(const std::string& value) const { return varying_.contains(value); }
+    bool isIntegral(const std::string& value) const { return importer_.isIntegral(value); }
+bool varies(const std::string& value) const { return varying_.contains(value); }
 
     /// Fills in the graph, the weights and the outputs' names.
     void finish(const std::vector<std::pair<std::string, std::string>>& namesAndValues, ModelFile& model);

@@ -10,8 +10,7 @@
 namespace jostle {
 namespace {
 
-/// Enough to show a pattern in the names, and few enough to read.
-constexpr size_t mostMismatchesNamed = 40;
+
 
 StateDict arraysAsWeights(const std::string& path) {
     StateDict state;
@@ -66,19 +65,18 @@ struct Mismatches {
     std::vector<std::string> spare;
     std::vector<std::string> misshapen;
 
-    void refuseAny() const {
+    void refuseAny(const Graph& graph) const {
         std::vector<std::string> sentences;
         const auto say = [&](std::string_view start, const std::vector<std::string>& names) {
             if (!names.empty())
-                sentences.push_back(fmt::format("{}: {}.", start, joinSome(names, mostMismatchesNamed)));
+                sentences.push_back(fmt::format("{}: {}.", start, join(names)));
         };
         say("The shapes differ", misshapen);
         say("The file lacks", missing);
         say("The model has no place for", spare);
-        if (std::ranges::any_of(spare,
-                                [](const std::string& name) { return name.ends_with(".running_var"); }))
-            sentences.push_back(
-                fmt::format("An export to ONNX merges batch norm into the convolutions. {}", exportAdvice));
+        const auto isVariance = [](const std::string& name) { return name.ends_with(".running_var"); };
+        if (std::ranges::any_of(spare, isVariance) && std::ranges::count(graph.nodes, "BatchNormalization", &Node::op) == 0)
+            sentences.push_back(fmt::format("The model has no batch norm, which an export to ONNX merges into the convolutions. {}", exportAdvice));
         if (!sentences.empty())
             throw InputError(join(sentences, " "));
     }
@@ -104,12 +102,12 @@ void replaceTensors(StateDict given, const std::string& file, ModelFile& model) 
     for (const std::string& name : model.ignored)
         given.erase(name);
     mismatches.spare = namesOf(given);
-    mismatches.refuseAny();
+    mismatches.refuseAny(model.graph);
     // These belong to no layer, and may be constants that only the exporter has stored.
     if (!kept.empty())
         model.warnings.push_back(
             {"weights-kept", fmt::format("{} lacks these tensors, which keep the model's own values: {}.",
-                                         file, joinSome(kept, mostMismatchesNamed))});
+                                         file, join(kept))});
 }
 
 } // namespace

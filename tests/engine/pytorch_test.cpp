@@ -6,6 +6,7 @@
 #include "support/suite.h"
 #include "support/torch_files.h"
 #include "support/toy_files.h"
+#include "io/archive.h"
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -243,7 +244,16 @@ private Q_SLOTS:
         }
     }
 
-    void everyMismatchIsNamed() {
+    void kerasWeightsGoIntoTheirModel() {
+        const std::string model = fixture("models/keras3-transfer-keras/model.keras");
+        const std::string weights = scratch_.write("own.weights.h5", Archive(model).read("model.weights.h5"));
+        const Study study = openStudy({.model = model, .weights = weights});
+        QVERIFY(!hasWarning(study.warnings, "weights-kept"));
+        QCOMPARE(scoresOnNoise(study.request), scoresOnNoise({.model = model}));
+        VERIFY_REFUSED(openStudy({.model = sequential(), .weights = weights}), "no place for: layers/");
+    }
+
+void everyMismatchIsNamed() {
         StateDict state = denseState({1, 2, 3, 4}, {0, 0});
         state["1.bias"] = state.extract("0.bias").mapped();
         const QString refusal =

@@ -11,6 +11,8 @@
 #include "project/validation.h"
 #include "work/journal.h"
 
+#include <zip.h>
+
 #include <filesystem>
 #include <fstream>
 
@@ -30,6 +32,15 @@ void openModel(const std::string& path) {
     if (values < 100000 && network.multiplyAdds() < 1e6 && Digest().add(readFile(path)).value() % 8 == 0)
         Session({{std::shared_ptr<void>(), &network}, {}, network.heads()}, {})
             .predict(std::vector<float>(network.input().count(), 0.5F));
+}
+
+/// A zip file's checksums would let no change past, so the input is put into the .pt2 beside it as its graph.
+void openProgram(const std::string& path) {
+    const std::string archive = std::filesystem::path(path).replace_filename("program.pt2");
+    zip_t* zip = zip_open(archive.c_str(), 0, nullptr);
+    zip_file_add(zip, "model/models/model.json", zip_source_file(zip, path.c_str(), 0, 0), ZIP_FL_OVERWRITE);
+    zip_close(zip);
+    openModel(archive);
 }
 
 void openImage(const std::string& path) {
@@ -106,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const std::map<std::string, std::function<void(const std::string&)>> readers = {
         {"model", openModel},        {"image", openImage},      {"set", openSet},
         {"labels", openLabels},      {"table", openFeatureSet}, {"arrays", openArrays},
-        {"experiment", openProject}, {"state", openState}};
+        {"experiment", openProject}, {"state", openState}, {"program", openProgram}};
     static const auto& read = readers.at(variable("JOSTLE_FUZZ_READER"));
     static const std::string path = variable("JOSTLE_FUZZ_FILE");
     std::ofstream(path, std::ios::binary)

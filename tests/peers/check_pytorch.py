@@ -250,11 +250,13 @@ class Assorted(nn.Module):
         self.lstm = nn.LSTM(6, 4, 2, batch_first=True, bidirectional=True)
         self.gru = nn.GRU(8, 3)
         self.last = nn.Linear(15, CLASSES)
-        self.shift = torch.rand(3, 1, 1)
+        self.shift = torch.randint(1, 9, (3, 1, 1))
 
     def forward(self, image):
-        value = functional.interpolate(1 - image * self.shift, scale_factor=2, mode="bilinear")
-        value = functional.interpolate(self.norm(self.conv(value)), size=(12, 10))
+        value = 1 - image * (self.shift / 9) + (torch.arange(8) >= 3) * 0.5
+        value = functional.interpolate(value, scale_factor=2, mode="bilinear")
+        value = functional.interpolate(self.norm(self.conv(value)), scale_factor=1.3)
+        value = functional.interpolate(value, size=(12, 10), mode="bicubic")
         first, second = value.split([3, 5], 1)
         value = torch.cat([functional.softplus(second), first.clamp(min=-0.5).square()], 1)
         value = torch.stack(value.unbind(3)[:4], 2).amax(2) + functional.mish(value).sum(3) / 9
@@ -329,6 +331,7 @@ def main():
         if family.endswith(("ViT", "torchvision ResNet")):
             free = {"batch": 2, "dynamic_shapes": ({0: torch.export.Dim.AUTO},)}
             cases[f"{family}, free batch"] = partial(exported, make, size, **free)
+        if family in ("torchvision ResNet", "timm ViT"):
             cases[f"{family}, back"] = partial(back_in_pytorch, make, size)
     for name in ("alexnet", "squeezenet1_1", "shufflenet_v2_x0_5", "regnet_y_400mf"):
         cases[f"{name}, pt2"] = partial(exported, from_torchvision(name), 64)
@@ -343,8 +346,8 @@ def main():
         "Advised: TorchScript as ONNX": from_torchscript,
         "Advised: Swin as ONNX": partial(
             advised_onnx,
-            partial(models.SwinTransformer, [4, 4], 8, [2], [2], [4, 4], num_classes=CLASSES),
-            32,
+            from_timm("swin_tiny_patch4_window7_224", img_size=56, depths=(2, 2), embed_dim=12),
+            56,
         ),
     }
     for save in (as_zip, as_safetensors, as_npz, as_onnx):

@@ -1,3 +1,4 @@
+#include "formats/state_dict.h"
 #include "support/local_hub.h"
 #include "support/suite.h"
 #include "support/support.h"
@@ -46,7 +47,30 @@ private Q_SLOTS:
         QCOMPARE(ui.window.document().study()->samples.name(0), "cat.jpg");
     }
 
-    void aCheckpointsStepAndEndsCanBeChanged() {
+    void weightsAloneGoIntoTheOpenModelAndComeOutAgain() {
+        Driver ui({.limit = 4});
+        const std::shared_ptr<const Study> original = ui.window.document().study();
+        const std::string path = scratch_.path("noisy.safetensors");
+        ui.trigger("Weights");
+        ui.drag("noiseSlider", 0.05, 0.6, 2);
+        ui.click("saveModel");
+        ui.answerDialog(path);
+        QVERIFY(ui.waitForMessage("Saved noisy.safetensors"));
+
+        ui.drop({path});
+        QVERIFY(ui.settle());
+        VERIFY_CONTAINS(ui.window.windowTitle(), "Fashion CNN + noisy.safetensors");
+        const Study& study = *ui.window.document().study();
+        QCOMPARE(study.samples.size(), 4U);
+        QVERIFY(study.network().weights().front()->values != original->network().weights().front()->values);
+
+        ui.trigger("Open weights…");
+        ui.answerDialog(scratch_.write("other.safetensors", encodeSafetensors({{"stray", study.network().weights().front()}})));
+        QVERIFY(ui.waitForMessage("The model has no place for: stray."));
+        QCOMPARE(ui.window.document().study()->request.weights, path);
+    }
+
+void aCheckpointsStepAndEndsCanBeChanged() {
         Driver ui({.limit = 4});
         QVERIFY(!ui.find("step")->isVisible() && !ui.find("outputNodes")->isVisible());
         ui.drop({fixture("models/checkpoint-if")});

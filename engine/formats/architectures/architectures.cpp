@@ -5,6 +5,7 @@
 #include "formats/image_processor.h"
 #include "formats/readers.h"
 #include "io/text.h"
+#include "formats/consumption.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -83,7 +84,7 @@ ImageSize chooseSize(const Match& match, const Variant& variant, const ReadOptio
 std::string timmName(const Json& config, const std::string& pooling) {
     // Other arguments can change what no tensor shows, such as the strides.
     for (const auto& [key, value] : formats::member(config, "model_args").items())
-        if (key != "in_chans" && key != "num_classes" && !key.starts_with("drop_") &&
+        if (!formats::isListed(key, "depth depths dims drop_* img_size in_chans num_classes") &&
             (key != "global_pool" || value != pooling))
             return {};
     if (formats::textOf(config, "global_pool", pooling) != pooling)

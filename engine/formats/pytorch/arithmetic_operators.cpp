@@ -81,12 +81,21 @@ Values emitBinary(Call& call) {
     static const std::map<std::string, std::string> ops = {
         {"add", "Add"}, {"sub", "Sub"},     {"rsub", "Sub"},   {"mul", "Mul"},
         {"div", "Div"}, {"maximum", "Max"}, {"minimum", "Min"}};
-    Values operands{call.self(), call.tensor("other")};
+    Values operands{call.floats("self"), call.floats("other")};
     if (call.op == "rsub")
         std::swap(operands[0], operands[1]);
     if (const float factor = call.real("alpha", 1); factor != 1)
         operands[1] = call.emit.op("Mul", {operands[1], call.emit.scalar(factor)});
     return {call.emit.op(ops.at(call.op), operands)};
+}
+
+/// A comparison has no gradient, so it is only for fixed values, such as the positions that a mask is made from.
+Values emitComparison(Call& call) {
+    const bool isLess = call.op == "lt" || call.op == "ge";
+    const std::string strict = call.emit.op(isLess ? "Less" : "Greater", {call.self(), call.tensor("other")});
+    if (!call.op.ends_with('e'))
+        return {strict};
+    return {call.emit.op("Not", {strict})};
 }
 
 Values emitPower(Call& call) {
@@ -131,7 +140,8 @@ void addArithmeticOperators(Operators& table) {
     addOperator(table, "hardtanh clamp clip clamp_min clamp_max", {emitClamp});
     addOperator(table, "softmax _softmax log_softmax _log_softmax", {emitSoftmax});
     addOperator(table, "add sub rsub mul div maximum minimum", {emitBinary});
-    addOperator(table, "pow square rsqrt", {emitPower});
+    addOperator(table, "lt le gt ge", {emitComparison});
+addOperator(table, "pow square rsqrt", {emitPower});
     addOperator(table, "mean sum amax max amin min", {emitReduction});
     addOperator(table, "linalg_vector_norm", {emitVectorNorm});
 }

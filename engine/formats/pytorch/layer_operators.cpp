@@ -139,10 +139,12 @@ Values emitAttention(Call& call) {
     formats::Attributes attributes{{"is_causal", call.integer("is_causal", 0)}};
     if (call.has("scale"))
         attributes["scale"] = call.real("scale", 1);
-    return {call.emit.op(
-        "Attention",
-        {call.tensor("query"), call.tensor("key"), call.tensor("value"), call.optionalTensor("attn_mask")},
-        attributes)};
+    std::string mask = call.optionalTensor("attn_mask");
+    // Transformers gives its ViT a mask that hides nothing.
+    if (!mask.empty() && call.emit.isIntegral(mask) &&
+        std::ranges::all_of(call.emit.fixed(mask).values, [](double value) { return value == 1; }))
+        mask.clear();
+    return {call.emit.op("Attention", {call.tensor("query"), call.tensor("key"), call.tensor("value"), mask}, attributes)};
 }
 
 Values emitDropout(Call& call) {

@@ -23,7 +23,7 @@ void requireFloats(Call& call) {
 Values emitCast(Call& call) {
     requireFloats(call);
     call.ignore("copy");
-    return {call.self()};
+    return {call.floats("self")};
 }
 
 Values emitZeros(Call& call) {
@@ -34,6 +34,11 @@ Values emitZeros(Call& call) {
     if (elementCount(shape) > mostZeros)
         refuse("It makes more than {} zeros.", mostZeros);
     return {call.emit.constant({shape, std::vector<double>(static_cast<size_t>(elementCount(shape)))})};
+}
+
+Values emitArange(Call& call) {
+    formats::Emitter& emit = call.emit;
+    return {emit.op("Range", {emit.scalar(call.real("start", 0)), call.tensor("end"), emit.scalar(call.real("step", 1))})};
 }
 
 Values emitView(Call& call) {
@@ -196,7 +201,8 @@ void addLayoutOperators(Operators& table) {
     addOperator(table, "clone lift_fresh_copy", {emitSame});
     addOperator(table, "_to_copy", {emitCast});
     addOperator(table, "zeros new_zeros", {emitZeros});
-    addOperator(table, "repeat", {emitRepeat});
+    addOperator(table, "arange", {emitArange});
+addOperator(table, "repeat", {emitRepeat});
     addOperator(table, "cat concat stack", {emitJoin});
     addOperator(table, "pad constant_pad_nd", {emitPad});
 }

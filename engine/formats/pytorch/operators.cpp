@@ -35,6 +35,12 @@ std::string Call::tensor(const std::string& name) {
     return optionalTensor(name);
 }
 
+std::string Call::floats(const std::string& name) {
+    constexpr int64_t onnxFloat = 1;
+    std::string value = tensor(name);
+    return emit.isIntegral(value) ? emit.op("Cast", {value}, {{"to", onnxFloat}}) : value;
+}
+
 Values Call::tensors(const std::string& name) {
     Values values;
     for (const Json& each : arguments.at(name))

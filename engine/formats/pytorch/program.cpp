@@ -11,6 +11,7 @@ namespace jostle::pytorch {
 namespace {
 
 constexpr int64_t programSchema = 8;
+constexpr int64_t booleanType = 12;
 constexpr std::string_view atenPrefix = "torch.ops.aten.";
 
 /// Each of the schema's unions is an object with one key, which names its case.
@@ -33,7 +34,7 @@ NumberType numberTypeOf(const Json& meta, const std::string& name) {
                                                         {3, NumberType::Int16},   {4, NumberType::Int32},
                                                         {5, NumberType::Int64},   {6, NumberType::Float16},
                                                         {7, NumberType::Float32}, {8, NumberType::Float64},
-                                                        {12, NumberType::UInt8},  {13, NumberType::BFloat16}};
+                                                        {booleanType, NumberType::UInt8},  {13, NumberType::BFloat16}};
     const auto found = types.find(meta.at("dtype"));
     if (found == types.end())
         refuse("Its tensor \"{}\" is of a type that is not supported.", name);
@@ -110,7 +111,7 @@ public:
             return;
         const size_t memory =
             tensors_.at(node.at("inputs").at(0).at("arg").at("as_tensor").at("name")).memory;
-        // Cutting off the gradient, and dropout at inference, leave the values as they are.
+        // An operator such as detach_ leaves the values as they are.
         if (target.worksInPlace && results.at(0) != arguments.at("self").at("tensor"))
             ++writes_[memory];
         for (size_t index = 0; index < std::min(names.size(), results.size()); ++index)
@@ -123,9 +124,7 @@ public:
         if (found == tensors_.end())
             refuse("It uses \"{}\", an extra result of an operator that Jostle doesn't compute.", name);
         if (found->second.writes != writes_[found->second.memory])
-            refuse("It reads \"{}\" after changing it in place through another view. In PyTorch, "
-                   "torch.onnx.export(model.eval(), (example,), \"model.onnx\") spells that without views.",
-                   name);
+            refuse("It reads \"{}\" after changing it in place through another view. Write that step of the model so that it makes a new tensor.", name);
         return found->second.value;
     }
 
@@ -224,8 +223,9 @@ public:
         if (isInStateDict && !holdsWholeNumbers(view.type))
             return emit.weight(name, std::make_shared<const Tensor>(
                                          Tensor{view.shape, valuesIn<float>(storage, view, name)}));
-        return emit.constant(
-            {view.shape, valuesIn<double>(storage, view, name), holdsWholeNumbers(view.type)});
+        emit.enter(name);
+        // Whole numbers count as floats, since PyTorch doesn't truncate their quotients. A mask of booleans doesn't.
+        return emit.constant({view.shape, valuesIn<double>(storage, view, name), meta.at("dtype") == booleanType});
     }
 
 private:
