@@ -49,7 +49,7 @@ public:
         return importer_.operand(first) == importer_.operand(second);
     }
     bool isIntegral(const std::string& value) const { return importer_.isIntegral(value); }
-bool varies(const std::string& value) const { return varying_.contains(value); }
+    bool varies(const std::string& value) const { return varying_.contains(value); }
 
     /// Fills in the graph, the weights and the outputs' names.
     void finish(const std::vector<std::pair<std::string, std::string>>& namesAndValues, ModelFile& model);

@@ -10,8 +10,6 @@
 namespace jostle {
 namespace {
 
-
-
 StateDict arraysAsWeights(const std::string& path) {
     StateDict state;
     for (auto& [name, array] : readNpz(path)) {
@@ -60,29 +58,54 @@ StateDict underNamesOf(const ModelFile& model, const StateDict& given) {
         {renamed("", ""), renamed(givenPrefix, ""), renamed(givenPrefix, commonPrefix(layers))}, {}, matches);
 }
 
+/// Writes "layer4.*" for the names of a module of which the other side has nothing, so that a long list stays
+/// both whole and readable.
+std::vector<std::string> byModule(const std::vector<std::string>& names,
+                                  const std::vector<std::string>& otherSide) {
+    const auto countIn = [](const std::vector<std::string>& list, const std::string& module) {
+        return std::ranges::count_if(list, [&](const std::string& name) { return name.starts_with(module); });
+    };
+    std::vector<std::string> entries;
+    for (const std::string& name : names) {
+        size_t end = name.find_first_of("./");
+        while (end != std::string::npos && countIn(otherSide, name.substr(0, end + 1)) > 0)
+            end = name.find_first_of("./", end + 1);
+        const std::string module = name.substr(0, end + 1);
+        const std::string entry = !module.empty() && countIn(names, module) > 1 ? module + '*' : name;
+        if (std::ranges::count(entries, entry) == 0)
+            entries.push_back(entry);
+    }
+    return entries;
+}
+
 struct Mismatches {
     std::vector<std::string> missing;
     std::vector<std::string> spare;
     std::vector<std::string> misshapen;
 
-    void refuseAny(const Graph& graph) const {
+    void refuseAny(const ModelFile& model, const std::vector<std::string>& givenNames) const {
         std::vector<std::string> sentences;
         const auto say = [&](std::string_view start, const std::vector<std::string>& names) {
             if (!names.empty())
                 sentences.push_back(fmt::format("{}: {}.", start, join(names)));
         };
         say("The shapes differ", misshapen);
-        say("The file lacks", missing);
-        say("The model has no place for", spare);
+        say("The file lacks", byModule(missing, givenNames));
+        say("The model has no place for",
+            byModule(spare, {model.tensorNames.begin(), model.tensorNames.end()}));
         const auto isVariance = [](const std::string& name) { return name.ends_with(".running_var"); };
-        if (std::ranges::any_of(spare, isVariance) && std::ranges::count(graph.nodes, "BatchNormalization", &Node::op) == 0)
-            sentences.push_back(fmt::format("The model has no batch norm, which an export to ONNX merges into the convolutions. {}", exportAdvice));
+        if (std::ranges::any_of(spare, isVariance) &&
+            std::ranges::count(model.graph.nodes, "BatchNormalization", &Node::op) == 0)
+            sentences.push_back(fmt::format(
+                "The model has no batch norm, which an export to ONNX merges into the convolutions. {}",
+                exportAdvice));
         if (!sentences.empty())
             throw InputError(join(sentences, " "));
     }
 };
 
 void replaceTensors(StateDict given, const std::string& file, ModelFile& model) {
+    const std::vector<std::string> givenNames = namesOf(given);
     Mismatches mismatches;
     std::vector<std::string> kept;
     for (size_t index = 0; index < model.weights.size(); ++index) {
@@ -102,7 +125,7 @@ void replaceTensors(StateDict given, const std::string& file, ModelFile& model) 
     for (const std::string& name : model.ignored)
         given.erase(name);
     mismatches.spare = namesOf(given);
-    mismatches.refuseAny(model.graph);
+    mismatches.refuseAny(model, givenNames);
     // These belong to no layer, and may be constants that only the exporter has stored.
     if (!kept.empty())
         model.warnings.push_back(

@@ -1,12 +1,12 @@
 #include "exports/saved_model.h"
 #include "formats/json.h"
+#include "io/archive.h"
 #include "io/files.h"
 #include "io/pickle.h"
 #include "study/assumptions.h"
 #include "support/suite.h"
 #include "support/torch_files.h"
 #include "support/toy_files.h"
-#include "io/archive.h"
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -253,14 +253,15 @@ private Q_SLOTS:
         VERIFY_REFUSED(openStudy({.model = sequential(), .weights = weights}), "no place for: layers/");
     }
 
-void everyMismatchIsNamed() {
+    void everyMismatchIsNamed() {
         StateDict state = denseState({1, 2, 3, 4}, {0, 0});
         state["1.bias"] = state.extract("0.bias").mapped();
+        state["2.conv.weight"] = state["2.conv.bias"] = state["1.bias"];
         const QString refusal =
             refusalOf([&] { openStudy({.model = sequential(), .weights = saveState("bad.pth", state)}); });
         VERIFY_CONTAINS(refusal, "0.weight is 2×2 in the file and 2×3 in the model");
         VERIFY_CONTAINS(refusal, "The file lacks: 0.bias.");
-        VERIFY_CONTAINS(refusal, "no place for: 1.bias.");
+        VERIFY_CONTAINS(refusal, "no place for: 1.bias, 2.*.");
     }
 
     void oneOfSeveralSetsOfWeightsIsAnAssumption() {

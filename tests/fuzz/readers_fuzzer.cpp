@@ -117,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const std::map<std::string, std::function<void(const std::string&)>> readers = {
         {"model", openModel},        {"image", openImage},      {"set", openSet},
         {"labels", openLabels},      {"table", openFeatureSet}, {"arrays", openArrays},
-        {"experiment", openProject}, {"state", openState}, {"program", openProgram}};
+        {"experiment", openProject}, {"state", openState},      {"program", openProgram}};
     static const auto& read = readers.at(variable("JOSTLE_FUZZ_READER"));
     static const std::string path = variable("JOSTLE_FUZZ_FILE");
     std::ofstream(path, std::ios::binary)

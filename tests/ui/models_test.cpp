@@ -65,12 +65,13 @@ private Q_SLOTS:
         QVERIFY(study.network().weights().front()->values != original->network().weights().front()->values);
 
         ui.trigger("Open weights…");
-        ui.answerDialog(scratch_.write("other.safetensors", encodeSafetensors({{"stray", study.network().weights().front()}})));
+        ui.answerDialog(scratch_.write("other.safetensors",
+                                       encodeSafetensors({{"stray", study.network().weights().front()}})));
         QVERIFY(ui.waitForMessage("The model has no place for: stray."));
         QCOMPARE(ui.window.document().study()->request.weights, path);
     }
 
-void aCheckpointsStepAndEndsCanBeChanged() {
+    void aCheckpointsStepAndEndsCanBeChanged() {
         Driver ui({.limit = 4});
         QVERIFY(!ui.find("step")->isVisible() && !ui.find("outputNodes")->isVisible());
         ui.drop({fixture("models/checkpoint-if")});

@@ -2,10 +2,10 @@
 
 #include "formats/architectures/config_keys.h"
 #include "formats/architectures/families.h"
+#include "formats/consumption.h"
 #include "formats/image_processor.h"
 #include "formats/readers.h"
 #include "io/text.h"
-#include "formats/consumption.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -27,12 +27,29 @@ Build buildOf(const Json& config) {
         exportAdvice));
 }
 
+[[noreturn]] void refuseAsWeightsOnly(std::string_view cause) {
+    throw WeightsOnly(
+        fmt::format("It holds weights only. {} {} --weights puts other checkpoints into that model.", cause,
+                    exportAdvice));
+}
+
+/// A network of another family may share a few names with this one, and then lack a layer or an axis.
+Match tryFamily(Match (*match)(const Tensors&), const Tensors& tensors) {
+    try {
+        return match(tensors);
+    } catch (const InputError&) {
+        return {};
+    } catch (const std::out_of_range&) {
+        return {};
+    }
+}
+
 Match matchOf(const Tensors& tensors) {
     for (const auto match :
          {matchPreActResNet, matchResNet, matchMobileNet, matchVgg, matchDenseNet, matchConvNext, matchVit})
-        if (Match found = match(tensors); !found.variants.empty())
+        if (Match found = tryFamily(match, tensors); !found.variants.empty())
             return found;
-    refuse("Their names and shapes are not those of an architecture that Jostle knows.");
+    refuseAsWeightsOnly("Their names and shapes are not those of an architecture that Jostle knows.");
 }
 
 void assemble(const Tensors& tensors, const Build& build, const Shape& input, ModelFile& model) {
@@ -71,12 +88,6 @@ ImageSize chooseSize(const Match& match, const Variant& variant, const ReadOptio
              .alternatives = {"32x32", "64x64", "128x128", "224x224", "256x256", "288x288", "384x384"}},
             options.sizeIsChosen ? text : ""));
     return size;
-}
-
-[[noreturn]] void refuseAsWeightsOnly(const InputError& cause) {
-    throw WeightsOnly(
-        fmt::format("It holds weights only. {} {} --weights puts other checkpoints into that model.",
-                    cause.what(), exportAdvice));
 }
 
 } // namespace
@@ -118,19 +129,14 @@ bool buildFromConfig(const StateDict& state, const std::string& path, const Read
 
 void buildFromNames(const StateDict& state, const ReadOptions& options, ModelFile& model) {
     const Tensors tensors(state);
-    Match match;
-    try {
-        match = matchOf(tensors);
-    } catch (const InputError& error) {
-        refuseAsWeightsOnly(error);
-    }
+    const Match match = matchOf(tensors);
     const Variant& variant = chooseVariant(match, options.architecture, model);
     const ImageSize size = chooseSize(match, variant, options, model);
     try {
         const int64_t channels = tensors.kernel(match.firstLayer).at(1);
         assemble(tensors, variant.build, {1, channels, size.height, size.width}, model);
     } catch (const InputError& error) {
-        refuseAsWeightsOnly(InputError(fmt::format("They resemble {}. {}", match.family, error.what())));
+        refuseAsWeightsOnly(fmt::format("They resemble {}. {}", match.family, error.what()));
     }
 }
 

@@ -247,6 +247,9 @@ Match matchMobileNet(const Tensors& tensors) {
     // In timm, these two have blocks and strides of their own.
     if (name.empty() || (isTimms && (name == "mobilenetv1" || name == "efficientnetv2")))
         return {};
+    // This marks timm's first attempt at the third version, whose gates have other activations.
+    if (layout.hidden == "conv_head" && !tensors.contains("conv_head.bias"))
+        return {};
     Match match{.family = "a MobileNet or an EfficientNet",
                 .hidden = "its strides, its padding and its activation",
                 .firstLayer = layout.stem.conv,

@@ -89,7 +89,8 @@ Values emitBinary(Call& call) {
     return {call.emit.op(ops.at(call.op), operands)};
 }
 
-/// A comparison has no gradient, so it is only for fixed values, such as the positions that a mask is made from.
+/// A comparison has no gradient, so it is only for fixed values, such as the positions that a mask is made
+/// from.
 Values emitComparison(Call& call) {
     const bool isLess = call.op == "lt" || call.op == "ge";
     const std::string strict = call.emit.op(isLess ? "Less" : "Greater", {call.self(), call.tensor("other")});
@@ -141,7 +142,7 @@ void addArithmeticOperators(Operators& table) {
     addOperator(table, "softmax _softmax log_softmax _log_softmax", {emitSoftmax});
     addOperator(table, "add sub rsub mul div maximum minimum", {emitBinary});
     addOperator(table, "lt le gt ge", {emitComparison});
-addOperator(table, "pow square rsqrt", {emitPower});
+    addOperator(table, "pow square rsqrt", {emitPower});
     addOperator(table, "mean sum amax max amin min", {emitReduction});
     addOperator(table, "linalg_vector_norm", {emitVectorNorm});
 }

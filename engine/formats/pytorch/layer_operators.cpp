@@ -144,7 +144,8 @@ Values emitAttention(Call& call) {
     if (!mask.empty() && call.emit.isIntegral(mask) &&
         std::ranges::all_of(call.emit.fixed(mask).values, [](double value) { return value == 1; }))
         mask.clear();
-    return {call.emit.op("Attention", {call.tensor("query"), call.tensor("key"), call.tensor("value"), mask}, attributes)};
+    return {call.emit.op("Attention", {call.tensor("query"), call.tensor("key"), call.tensor("value"), mask},
+                         attributes)};
 }
 
 Values emitDropout(Call& call) {

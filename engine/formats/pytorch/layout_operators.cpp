@@ -38,7 +38,8 @@ Values emitZeros(Call& call) {
 
 Values emitArange(Call& call) {
     formats::Emitter& emit = call.emit;
-    return {emit.op("Range", {emit.scalar(call.real("start", 0)), call.tensor("end"), emit.scalar(call.real("step", 1))})};
+    return {emit.op("Range", {emit.scalar(call.real("start", 0)), call.tensor("end"),
+                              emit.scalar(call.real("step", 1))})};
 }
 
 Values emitView(Call& call) {
@@ -202,7 +203,7 @@ void addLayoutOperators(Operators& table) {
     addOperator(table, "_to_copy", {emitCast});
     addOperator(table, "zeros new_zeros", {emitZeros});
     addOperator(table, "arange", {emitArange});
-addOperator(table, "repeat", {emitRepeat});
+    addOperator(table, "repeat", {emitRepeat});
     addOperator(table, "cat concat stack", {emitJoin});
     addOperator(table, "pad constant_pad_nd", {emitPad});
 }

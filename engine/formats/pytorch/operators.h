@@ -27,7 +27,7 @@ struct Call {
     std::string self() { return tensor("self"); }
     /// Turns a mask of booleans into zeros and ones. All other tensors are floats already.
     std::string floats(const std::string& name);
-Shape shape() { return emit.shape(self()); }
+    Shape shape() { return emit.shape(self()); }
 
     int64_t integer(const std::string& name, int64_t otherwise);
     float real(const std::string& name, float otherwise) { return arguments.valueOr(name, otherwise); }

@@ -30,11 +30,11 @@ Shape extentsIn(const Json& sizes) {
 }
 
 NumberType numberTypeOf(const Json& meta, const std::string& name) {
-    static const std::map<int64_t, NumberType> types = {{1, NumberType::UInt8},   {2, NumberType::Int8},
-                                                        {3, NumberType::Int16},   {4, NumberType::Int32},
-                                                        {5, NumberType::Int64},   {6, NumberType::Float16},
-                                                        {7, NumberType::Float32}, {8, NumberType::Float64},
-                                                        {booleanType, NumberType::UInt8},  {13, NumberType::BFloat16}};
+    static const std::map<int64_t, NumberType> types = {
+        {1, NumberType::UInt8},    {2, NumberType::Int8},    {3, NumberType::Int16},
+        {4, NumberType::Int32},    {5, NumberType::Int64},   {6, NumberType::Float16},
+        {7, NumberType::Float32},  {8, NumberType::Float64}, {booleanType, NumberType::UInt8},
+        {13, NumberType::BFloat16}};
     const auto found = types.find(meta.at("dtype"));
     if (found == types.end())
         refuse("Its tensor \"{}\" is of a type that is not supported.", name);
@@ -124,7 +124,9 @@ public:
         if (found == tensors_.end())
             refuse("It uses \"{}\", an extra result of an operator that Jostle doesn't compute.", name);
         if (found->second.writes != writes_[found->second.memory])
-            refuse("It reads \"{}\" after changing it in place through another view. Write that step of the model so that it makes a new tensor.", name);
+            refuse("It reads \"{}\" after changing it in place through another view. Write that step of the "
+                   "model so that it makes a new tensor.",
+                   name);
         return found->second.value;
     }
 
@@ -224,8 +226,10 @@ public:
             return emit.weight(name, std::make_shared<const Tensor>(
                                          Tensor{view.shape, valuesIn<float>(storage, view, name)}));
         emit.enter(name);
-        // Whole numbers count as floats, since PyTorch doesn't truncate their quotients. A mask of booleans doesn't.
-        return emit.constant({view.shape, valuesIn<double>(storage, view, name), meta.at("dtype") == booleanType});
+        // Whole numbers count as floats, since PyTorch doesn't truncate their quotients. A mask of booleans
+        // doesn't.
+        return emit.constant(
+            {view.shape, valuesIn<double>(storage, view, name), meta.at("dtype") == booleanType});
     }
 
 private:
