@@ -30,5 +30,8 @@ dependencies:
   - libcurl
   - openssl
   - giflib
+  - libarchive
+  - libheif
+  - pugixml
   - libtiff >=4.5
   - openmpi

@@ -8,6 +8,9 @@ include(find_opencv.cmake)
 find_package(ZLIB REQUIRED GLOBAL) # The tests pack files of their own with this and with libtiff.
 find_package(GIF 5 REQUIRED)
 find_package(TIFF 4.5 REQUIRED GLOBAL)
+find_package(LibArchive REQUIRED GLOBAL)
+find_package(pugixml REQUIRED)
+find_library(HEIF_LIBRARY heif REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
@@ -50,7 +53,8 @@ endfunction()
 
 jostle_layer(core LIBRARIES OpenMP::OpenMP_CXX)
 target_link_libraries(jostle_core PUBLIC fmt::fmt Threads::Threads)
-jostle_layer(io USES core LIBRARIES ${wxWidgets_LIBRARIES} ZLIB::ZLIB ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
+jostle_layer(io USES core LIBRARIES ${wxWidgets_LIBRARIES} ZLIB::ZLIB ${XXHASH_LIBRARY} ${ZIP_LIBRARY}
+             LibArchive::LibArchive)
 target_include_directories(jostle_io SYSTEM PRIVATE ${wxWidgets_INCLUDE_DIRS})
 # The macros of wxWidgets stay in the one file that uses it.
 set_source_files_properties(io/decode_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
@@ -91,7 +95,8 @@ add_library(jostle_tflite_schema INTERFACE)
 target_include_directories(jostle_tflite_schema SYSTEM INTERFACE ${generated} ${FLATBUFFERS_INCLUDE_DIR})
 
 jostle_layer(formats USES ops LIBRARIES onnx_proto jostle_tflite_schema jostle_tensorflow_proto HDF5::HDF5 nlohmann_json::nlohmann_json)
-jostle_layer(data USES io kernels LIBRARIES opencv_core opencv_imgcodecs GIF::GIF TIFF::TIFF ZLIB::ZLIB)
+jostle_layer(data USES io kernels LIBRARIES opencv_core opencv_imgcodecs GIF::GIF TIFF::TIFF ZLIB::ZLIB
+             ${HEIF_LIBRARY} pugixml::pugixml)
 jostle_layer(hub USES io LIBRARIES CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)
 jostle_layer(attacks USES model settings)

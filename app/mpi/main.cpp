@@ -1,3 +1,4 @@
+#include "io/unpacked_archive.h"
 #include "mpi/mpi_ranks.h"
 
 #include <csignal>
@@ -19,5 +20,6 @@ int main(int count, char** arguments) {
     if (!ending.message.empty())
         std::fprintf(stderr, "jostle-mpi: %s\n", ending.message.c_str());
     std::fflush(nullptr);
+    UnpackedArchive::dropKeptCopy();
     std::_Exit(ending.status);
 }

@@ -1,5 +1,6 @@
 #include "arguments.h"
 #include "core/memory.h"
+#include "data/labels_beside.h"
 #include "experiments/common/validation.h"
 #include "options.h"
 #include "project/project_file.h"
@@ -44,6 +45,7 @@ StudyRequest requestFrom(const StudyOptions& options, const std::vector<std::str
     }
     if (!images.empty())
         request.data = images;
+    takeLabelsFile(request.data, request.reading);
     return request;
 }
 

@@ -1,11 +1,16 @@
 #include "data/dataset.h"
 
+#include "data/archived_set.h"
+#include "data/cifar.h"
 #include "data/idx.h"
 #include "data/image_files.h"
 #include "data/label_columns.h"
 #include "data/labels_file.h"
+#include "data/unread_formats.h"
+#include "data/workbook.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "io/unpacked_archive.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -16,17 +21,12 @@ namespace jostle {
 namespace fs = std::filesystem;
 namespace {
 
-bool isNote(const std::string& name) {
-    static const std::set<std::string> kinds{".txt", ".md", ".json", ".yaml", ".yml", ".pdf", ".html"};
-    const std::string lower = lowerCase(name);
-    const bool isOnTop = name.find('/') == std::string::npos;
-    return isOnTop &&
-           (kinds.contains(fileExtension(name)) || lower.starts_with("readme") || lower.starts_with("licen"));
-}
-
 /// Labels each image with its top folder, where most have one.
 Dataset fromFolder(const std::string& folder) {
     auto [names, others] = listFolder(folder);
+    // The files of one set are of one kind, so any of them can say which.
+    if (const auto other = std::ranges::find_if_not(others, isNote); names.empty() && other != others.end())
+        refuseUnreadFile(fs::path(folder) / *other);
     if (names.empty() && !others.empty())
         refuse("The folder {} holds no images that can be read, labels.csv or IDX files. It has: {}.", folder,
                joinSome(others));
@@ -62,21 +62,22 @@ Dataset fromFolder(const std::string& folder) {
     return dataset;
 }
 
-Dataset openPart(const std::string& folder, const std::map<std::string, std::string>& parts,
+/// `parts` has the files or the folder of each part.
+Dataset openPart(const std::string& folder, const std::map<std::string, std::vector<std::string>>& parts,
                  DataReading reading) {
     std::vector<std::string> names;
     names.reserve(parts.size());
-    for (const auto& [name, path] : parts)
+    for (const auto& [name, paths] : parts)
         names.push_back(name);
     const Assumption chosen = choosePart(names, std::exchange(reading.split, {}));
-    const std::string& path = parts.at(chosen.value);
-    Dataset dataset = openDataset({path}, reading);
+    const std::vector<std::string>& paths = parts.at(chosen.value);
+    Dataset dataset = openDataset(paths, reading);
     dataset.assumptions.push_back(chosen);
     if (chosen.isGuess())
         dataset.warnings.push_back(
             {"set-chosen",
              fmt::format("{} holds several parts of a set; {} is used. Choose another with --split.",
-                         fileName(folder), fileName(path))});
+                         fileName(folder), fileName(paths.front()))});
     return dataset;
 }
 
@@ -89,6 +90,11 @@ LabelColumn topFoldersOf(const SampleSource& source) {
 }
 
 Dataset openFolder(const std::string& folder, const DataReading& reading) {
+    std::map<std::string, std::vector<std::string>> parts = cifarBatchesIn(folder);
+    if (parts.size() == 1)
+        return openDataset(parts.begin()->second, reading);
+    if (!parts.empty())
+        return openPart(folder, parts, reading);
     std::vector<std::string> idxFiles;
     std::string labelsFile;
     std::error_code error;
@@ -109,23 +115,25 @@ Dataset openFolder(const std::string& folder, const DataReading& reading) {
             dataset.columns.push_back(topFoldersOf(*dataset.source));
         return dataset;
     }
-    if (const auto parts = partsOf(folder); !parts.empty())
+    for (const auto& [part, path] : partsOf(folder))
+        parts[part] = {path};
+    if (!parts.empty())
         return openPart(folder, parts, reading);
     return idxFiles.empty() ? fromFolder(folder) : openDataset(idxFiles, reading);
 }
 
 } // namespace
 
-bool isTextTable(const std::string& path) {
+bool isTableFile(const std::string& path) {
     static const std::set<std::string> usual{".csv", ".tsv", ".txt"};
     const bool isPacked = fileExtension(path) == ".gz";
     const std::string extension = fileExtension(isPacked ? path.substr(0, path.size() - 3) : path);
     std::error_code ignored;
     if (fs::is_directory(path, ignored) || std::ranges::count(imageExtensions(), extension) > 0)
         return false;
-    if (usual.contains(extension))
+    if (usual.contains(extension) || isWorkbookName(path))
         return true;
-    if (!fs::is_regular_file(path, ignored) || isIdxFile(path))
+    if (!fs::is_regular_file(path, ignored) || isIdxFile(path) || isCifarBatch(path))
         return false;
     if (isPacked)
         return extension != ".tar";
@@ -142,8 +150,14 @@ Dataset openDataset(const std::vector<std::string>& paths, const DataReading& re
         if (!fs::exists(path, error))
             refuse("Can't read {}: there is no such file or folder.", path);
     const std::string& first = paths.front();
-    if (std::ranges::all_of(paths, isIdxFile)) {
-        Dataset dataset = openIdx(paths);
+    if (paths.size() == 1 && isArchiveName(first))
+        return openArchivedSet(first, reading);
+    if (std::ranges::any_of(paths, isArchiveName))
+        refuse("Open one archive at a time.");
+    refuseUnreadFile(first);
+    if (const bool isCifar = std::ranges::all_of(paths, isCifarBatch);
+        isCifar || std::ranges::all_of(paths, isIdxFile)) {
+        Dataset dataset = isCifar ? openCifar(paths) : openIdx(paths);
         if (!reading.labelsFile.empty())
             dataset.columns = readLabelsInOrder(reading, dataset.source->size());
         return dataset;
@@ -154,7 +168,7 @@ Dataset openDataset(const std::vector<std::string>& paths, const DataReading& re
         refuse(
             "--labels goes with a folder of images, a table of numbers or an array, and {} is none of those.",
             fileName(first));
-    if (paths.size() == 1 && isTextTable(first))
+    if (paths.size() == 1 && isTableFile(first))
         return openLabelsFile(first, fs::absolute(first).parent_path().string(), reading);
     if (std::ranges::any_of(paths, [&](const std::string& path) { return fs::is_directory(path, error); }))
         refuse("Open one folder at a time, or the folder that holds them all.");

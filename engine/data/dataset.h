@@ -49,7 +49,8 @@ struct Dataset {
 };
 
 /// Opens a list of image files, or one of these: class folders, a folder with labels.csv (or that file), a
-/// plain folder of images, IDX files or their folder.
+/// plain folder of images, IDX files, CIFAR's batches, the folder of either, or an archive of any such
+/// folder.
 Dataset openDataset(const std::vector<std::string>& paths, const DataReading& reading = {});
 
 /// Opens a folder that has one labelled set for each client, as one set with the column "client".
@@ -70,8 +71,8 @@ std::map<std::string, std::string> partsOf(const std::string& folder);
 /// Takes the part that the user has `stated`, or else the one best suited to testing.
 Assumption choosePart(const std::vector<std::string>& parts, const std::string& stated);
 
-/// Whether a file is text that may hold a table, packed with gzip or not.
-bool isTextTable(const std::string& path);
+/// Whether a file is a workbook, or text that may hold a table, packed with gzip or not.
+bool isTableFile(const std::string& path);
 
 /// The two parts of a folder that holds train/ and test/, or IDX files for both.
 std::optional<DataSplit> splitOf(const std::string& folder);

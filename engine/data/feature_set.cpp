@@ -1,13 +1,18 @@
 #include "data/feature_set.h"
 
+#include "data/archived_set.h"
+#include "data/cifar.h"
 #include "data/csv.h"
 #include "data/feature_columns.h"
 #include "data/label_columns.h"
+#include "data/labels_beside.h"
 #include "data/npy.h"
 #include "data/row_layout.h"
+#include "data/workbook.h"
 #include "io/archive.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "io/unpacked_archive.h"
 
 #include <algorithm>
 #include <cmath>
@@ -215,19 +220,41 @@ FeatureSet fromArchive(std::map<std::string, NpyArray> arrays, const TableNeeds&
     return set;
 }
 
+/// Returns the text of the sheet that the user named, or else that of the first.
+std::string chooseSheet(const std::string& path, const std::string& named, FeatureSet& notes) {
+    std::vector<Sheet> sheets = readSheets(path);
+    std::vector<std::string> names;
+    std::ranges::transform(sheets, std::back_inserter(names), &Sheet::name);
+    const auto chosen = named.empty() ? sheets.begin() : std::ranges::find(sheets, named, &Sheet::name);
+    if (chosen == sheets.end())
+        refuse("{} has no sheet \"{}\" with values. It has: {}.", fileName(path), named, join(names));
+    if (sheets.size() > 1 || !named.empty())
+        notes.assumptions.push_back(settled({.name = "sheet",
+                                             .value = chosen->name,
+                                             .evidence = "It is the first sheet that has values.",
+                                             .alternatives = names,
+                                             .flag = "array"},
+                                            named));
+    if (sheets.size() > 1 && named.empty())
+        notes.warnings.push_back(
+            {"set-chosen", fmt::format("Of the sheets {}, {} is used. Choose another with --array.",
+                                       join(names), chosen->name)});
+    return std::move(chosen->text);
+}
+
 } // namespace
 
 bool isFeatureFile(const std::string& path, const InputSpec& input) {
     const std::string extension = fileExtension(path);
     if (extension == ".npy" || extension == ".npz")
         return true;
-    if (!isTextTable(path))
+    if (!isTableFile(path))
         return false;
     if (!input.isImage)
         return true;
     // A table that names images has a few columns; one of pixels has one for each.
     constexpr size_t mostLabelColumns = 48;
-    const std::string text = readTextFile(path);
+    const std::string text = isWorkbookName(path) ? readSheets(path).front().text : readTextFile(path);
     const size_t end = text.find_last_not_of(" \n,;\t");
     const size_t start = text.rfind('\n', end) + 1;
     const std::vector<CsvRow> last = text.find('"', start) == std::string::npos
@@ -248,7 +275,12 @@ FeatureSet readFeatureSet(const std::string& path, const TableNeeds& needs) {
     const std::string extension = fileExtension(path);
     NpyArray array = extension == ".npy" ? readNpy(path) : NpyArray();
     auto arrays = extension == ".npz" ? readNpz(path) : std::map<std::string, NpyArray>();
-    const std::string text = extension.starts_with(".np") ? "" : readTextFile(path);
+    FeatureSet notes;
+    std::string text;
+    if (isWorkbookName(path))
+        text = chooseSheet(path, needs.reading.array, notes);
+    else if (!extension.starts_with(".np"))
+        text = readTableText(path);
     FeatureSet set;
     try {
         if (extension == ".npy") {
@@ -265,12 +297,20 @@ FeatureSet readFeatureSet(const std::string& path, const TableNeeds& needs) {
     }
     if (!needs.reading.labelsFile.empty())
         set.labels = readLabelsInOrder(needs.reading, static_cast<size_t>(set.rows.shape[0]));
+    else if (set.labels.empty() && set.rows.shape[0] > 1)
+        append(set.warnings, noteLabelsBeside(path));
+    append(set.warnings, notes.warnings);
+    std::ranges::copy(notes.assumptions, std::back_inserter(set.assumptions));
     return set;
 }
 
 bool holdsTrainingAndTest(const std::string& path) {
+    if (isArchiveName(path)) {
+        const std::string folder = unpackedFolderOf(path);
+        return splitOf(folder) || holdsTrainingAndTest(folder);
+    }
     if (fileExtension(path) != ".npz")
-        return false;
+        return cifarBatchesIn(path).size() > 1;
     const Archive archive(path);
     std::set<Part> parts;
     for (const std::string& name : archive.isOpen() ? archive.names() : std::vector<std::string>())

@@ -31,10 +31,10 @@ struct FeatureSet {
 /// Whether `path` holds samples as numbers, and is not a table that names images.
 bool isFeatureFile(const std::string& path, const InputSpec& input);
 
-/// Reads a CSV, .npy or .npz file. An id column is left out, and a label column is found.
+/// Reads a CSV, .xlsx, .npy or .npz file. An id column is left out, and a label column is found.
 FeatureSet readFeatureSet(const std::string& path, const TableNeeds& needs);
 
-/// Whether an .npz archive has arrays named for training and others named for testing.
+/// Whether an archive, or a folder of CIFAR's batches, has a part for training and another for testing.
 bool holdsTrainingAndTest(const std::string& path);
 
 /// With `eightBit`, the rows are levels from 0 to 255. If there is only one row, its sample has the path

@@ -4,8 +4,10 @@
 #include "core/limits.h"
 #include "core/memory.h"
 #include "data/gif.h"
+#include "data/heif.h"
 #include "data/image_headers.h"
 #include "data/tiff.h"
+#include "data/unread_formats.h"
 #include "io/files.h"
 
 #include <algorithm>
@@ -99,6 +101,9 @@ Image readImage(const std::string& path) {
 }
 
 Image decodeImage(const std::string& file, const std::string& name) {
+    if (isHeif(file))
+        return decodeHeif(file, name);
+    refuseUnreadFormat(file, name);
     const bool hasSize = checkSize(file, name);
     const bool isGif = file.starts_with("GIF8");
     if (std::optional<Image> frame = isGif ? decodeGif(file) : std::nullopt)
@@ -113,7 +118,9 @@ Image decodeImage(const std::string& file, const std::string& name) {
         decoded = decode(file.starts_with("\x89PNG") ? barePng(file) : file);
     }
     if (decoded.empty())
-        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP, GIF or PNM image.", name);
+        refuse("Can't read {}: it is damaged, or not a PNG, JPEG, WebP, TIFF, BMP, GIF, HEIC, AVIF or PNM "
+               "image.",
+               name);
 
     turnUpright(decoded, orientation);
 
@@ -146,9 +153,9 @@ std::string encodeJpeg(const Image& image, int quality) {
 }
 
 const std::vector<std::string>& imageExtensions() {
-    static const std::vector<std::string> extensions = {".png", ".jpg",  ".jpeg", ".jfif", ".webp",
-                                                        ".tif", ".tiff", ".bmp",  ".ppm",  ".pgm",
-                                                        ".pbm", ".pnm",  ".gif"};
+    static const std::vector<std::string> extensions = {".png",  ".jpg",  ".jpeg", ".jfif", ".webp", ".tif",
+                                                        ".tiff", ".bmp",  ".ppm",  ".pgm",  ".pbm",  ".pnm",
+                                                        ".gif",  ".heic", ".heif", ".avif"};
     return extensions;
 }
 

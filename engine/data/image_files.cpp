@@ -29,12 +29,20 @@ private:
     std::vector<std::string> names_;
 };
 
+} // namespace
+
 bool isClutter(const std::string& name) {
     static const std::set<std::string> known{"__macosx", "thumbs.db", "desktop.ini"};
     return name.starts_with('.') || known.contains(lowerCase(name));
 }
 
-} // namespace
+bool isNote(const std::string& name) {
+    static const std::set<std::string> kinds{".txt", ".md", ".json", ".yaml", ".yml", ".pdf", ".html"};
+    const std::string lower = lowerCase(name);
+    const bool isOnTop = name.find('/') == std::string::npos;
+    return isOnTop &&
+           (kinds.contains(fileExtension(name)) || lower.starts_with("readme") || lower.starts_with("licen"));
+}
 
 FolderListing listFolder(const std::string& folder) {
     FolderListing listing;

@@ -11,6 +11,12 @@ struct FolderListing {
     std::vector<std::string> others;
 };
 
+/// Whether a file or a folder of this name is hidden, or the system's own.
+bool isClutter(const std::string& name);
+
+/// Whether a file lies on top of a set and describes it, as a README does.
+bool isNote(const std::string& name);
+
 /// Follows links, but visits each folder once. Hidden files and the system's own are passed over.
 FolderListing listFolder(const std::string& folder);
 

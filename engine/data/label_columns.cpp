@@ -1,6 +1,7 @@
 #include "data/label_columns.h"
 
 #include "data/csv.h"
+#include "data/workbook.h"
 #include "io/files.h"
 #include "io/text.h"
 
@@ -140,7 +141,7 @@ std::vector<LabelColumn> readLabelsInOrder(const DataReading& reading, size_t ro
     const std::string& path = reading.labelsFile;
     const bool isArray = fileExtension(path) == ".npy";
     const NpyArray array = isArray ? readNpy(path, true) : NpyArray();
-    const std::string text = isArray ? "" : readTextFile(path);
+    const std::string text = isArray ? "" : readTableText(path);
     try {
         if (!isArray)
             return columnsOfText(text, rows, reading.header);

@@ -3,6 +3,7 @@
 #include "data/csv.h"
 #include "data/image_files.h"
 #include "data/label_columns.h"
+#include "data/workbook.h"
 #include "io/files.h"
 #include "io/text.h"
 
@@ -207,7 +208,7 @@ Dataset readTable(const std::string& folder, const std::string& text, const Data
 } // namespace
 
 Dataset openLabelsFile(const std::string& path, const std::string& folder, const DataReading& reading) {
-    const std::string text = readTextFile(path);
+    const std::string text = readTableText(path);
     try {
         return readTable(fs::absolute(folder).string(), text, reading);
     } catch (const InputError& error) {

@@ -1,6 +1,7 @@
 #include "study/features.h"
 
 #include "data/feature_set.h"
+#include "data/signal_shape.h"
 #include "io/files.h"
 #include "io/text.h"
 
@@ -105,8 +106,8 @@ Dataset openFeatures(Study& study) {
     settleBounds(study, set.rows);
     // A row of 64 or 100 features is square by chance.
     const bool flat = std::ranges::max(input.shape) == elementCount(input.shape);
-    study.samples.areFeatures =
-        !input.isImage || (flat && set.fromText && !study.classifier.preprocessing.bounded);
+    const bool isNoPicture = (flat && set.fromText) || signalShapeOf(input.shape);
+    study.samples.areFeatures = !input.isImage || (isNoPicture && !study.classifier.preprocessing.bounded);
     study.samples.featureNames = std::move(set.featureNames);
     study.samples.allColumns = std::move(set.columnNames);
     return {.source = rowsAsSamples(std::move(set.rows), input, eightBit, path),
@@ -118,6 +119,12 @@ Dataset openFeatures(Study& study) {
 
 std::string featureName(const Study& study, size_t index) {
     const std::vector<std::string>& names = study.samples.featureNames;
+    const std::optional<SignalShape> signal = signalShapeOf(study.classifier.input().shape);
+    if (names.empty() && signal && signal->channels > 1) {
+        const size_t step = signal->channelsFirst ? index % signal->steps : index / signal->channels;
+        const size_t channel = signal->channelsFirst ? index / signal->steps : index % signal->channels;
+        return fmt::format("step {}, channel {}", step + 1, channel + 1);
+    }
     return index < names.size() ? names[index] : fmt::format("feature {}", index + 1);
 }
 

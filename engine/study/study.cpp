@@ -1,6 +1,7 @@
 #include "study/study.h"
 
 #include "core/threads.h"
+#include "data/cifar.h"
 #include "data/derived_sources.h"
 #include "data/feature_set.h"
 #include "data/npy.h"
@@ -173,8 +174,9 @@ void checkInputSize(Study& study) {
 
 void requireImageInput(const Study& study) {
     if (!study.classifier.input().isImage)
-        refuse("The model takes values of shape {}, not images. Give it a table as .csv, .npy or .npz.",
-               describe(study.classifier.input().shape));
+        refuse(
+            "The model takes values of shape {}, not images. Give it a table as .csv, .xlsx, .npy or .npz.",
+            describe(study.classifier.input().shape));
 }
 
 /// `size` is that of the first image, if the samples have sizes of their own.
@@ -354,7 +356,7 @@ bool isSampleName(const std::string& name) {
 
 bool namesAModel(const std::string& path) {
     return (isSampleName(path) && path != samplePhotos && path != sampleTrainingData) || isHubName(path) ||
-           looksLikeModel(path);
+           (looksLikeModel(path) && !isCifarBatch(path));
 }
 
 std::string modelTitle(const std::string& model) {

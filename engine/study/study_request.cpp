@@ -73,8 +73,8 @@ Field resizeField(std::optional<Resize>& resize) {
 Field dataField(std::vector<std::string>& paths) {
     Field data =
         field(paths, {.key = "data",
-                      .help = "Class folders, a folder with labels.csv, IDX files, plain images, or a "
-                              "table as .csv, .npy or .npz.",
+                      .help = "Class folders, a folder with labels.csv, IDX files, CIFAR's batches, plain "
+                              "images, a zip or tar of those, or a table as .csv, .xlsx, .npy or .npz.",
                       .placeholder = "PATH",
                       .namesInput = true});
     data.form = Field::Form::Text;
@@ -271,9 +271,10 @@ Fields dataReadingFields(StudyRequest& request) {
         wordField(reading.split, {.key = "split",
                                   .help = "The part to use, of a set that has several.",
                                   .choices = {"train", "validation", "test", "all"}}),
-        field(reading.array, {.key = "array",
-                              .help = "The array of an .npz file that has the samples.",
-                              .placeholder = "NAME"}),
+        field(reading.array,
+              {.key = "array",
+               .help = "The array of an .npz file, or the sheet of an .xlsx file, that has the samples.",
+               .placeholder = "NAME"}),
         field(reading.labelsFile,
               {.key = "labels",
                .title = "Labels file",

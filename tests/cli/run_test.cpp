@@ -169,7 +169,7 @@ private Q_SLOTS:
         const auto part = [&](const QString& kind, const QString& settings) {
             return start + QString("'parts': [{'kind': '%1', 'settings': {%2}}]}").arg(kind, settings);
         };
-        QTest::newRow("newer") << "{'format': 'jostle-experiment', 'version': 3, 'parts': 7}"
+        QTest::newRow("newer") << "{'format': 'jostle-experiment', 'version': 99, 'parts': 7}"
                                << "newer version";
         QTest::newRow("foreign") << "{'version': 1}" << "not a Jostle experiment";
         QTest::newRow("cut") << start << "cut short";

@@ -58,7 +58,7 @@ private Q_SLOTS:
     void filesThatAreLeftOutAreNamedAndFoldersAreVisitedOnce() {
         writeClassFolders("odd", {1, 1, 1});
         scratch_.write("odd/0/a/b/c/d/e/f/g/deep.png", imageWithBright({0}));
-        for (const char* name : {"odd/1/b.heic", "odd/2/IMG_1", "odd/README.md", "odd/2/Thumbs.db"})
+        for (const char* name : {"odd/1/b.psd", "odd/2/IMG_1", "odd/README.md", "odd/2/Thumbs.db"})
             scratch_.write(name, "something");
         std::filesystem::create_directory_symlink("..", scratch_.path("odd/1/up"));
         std::filesystem::create_directory_symlink("../2", scratch_.path("odd/0/beside"));
@@ -66,7 +66,7 @@ private Q_SLOTS:
         QCOMPARE(study.samples.size(), 4U);
         QCOMPARE(accuracyOf(study), 1.0);
         VERIFY_CONTAINS(warningText(study.warnings, "files-left-out"), "Left out 2 files");
-        VERIFY_CONTAINS(warningText(study.warnings, "files-left-out"), ": 1/b.heic, 2/IMG_1.");
+        VERIFY_CONTAINS(warningText(study.warnings, "files-left-out"), ": 1/b.psd, 2/IMG_1.");
     }
 
     void imagesWithNoRowOrWithTwoAreNamed() {

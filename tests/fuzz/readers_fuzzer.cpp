@@ -1,5 +1,6 @@
 #include "core/environment.h"
 #include "data/feature_set.h"
+#include "data/heif.h"
 #include "data/image_headers.h"
 #include "data/npy.h"
 #include "experiments/training/checkpoint_format.h"
@@ -46,7 +47,8 @@ void openProgram(const std::string& path) {
 void openImage(const std::string& path) {
     // An image within the limits may rightly take more memory and time than the fuzzer allows.
     const ClaimedSize size = claimedSize(readFile(path));
-    if (size.width * size.height + size.tilePixels < 4e6)
+    // A HEIC or AVIF file is parsed wholly by its library.
+    if (size.width * size.height + size.tilePixels < 4e6 && !isHeif(readFile(path)))
         readImage(path);
 }
 
@@ -77,6 +79,19 @@ void openArrays(const std::string& path) {
     const std::string archive = path + ".npz";
     std::filesystem::copy_file(path, archive, std::filesystem::copy_options::overwrite_existing);
     openFeatureSet(readFile(path, 0, 2) == "PK" ? archive : path);
+}
+
+/// A changed zip file fails its checksum, so the sheet is changed instead, and packed with the other parts.
+void openSheet(const std::string& path) {
+    const std::filesystem::path parts = path.substr(0, path.rfind("/xl/"));
+    const std::string workbook = parts.string() + ".xlsx";
+    zip_t* zip = zip_open(workbook.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(parts / "xl"))
+        if (entry.is_regular_file())
+            zip_file_add(zip, entry.path().lexically_relative(parts).c_str(),
+                         zip_source_file(zip, entry.path().c_str(), 0, 0), 0);
+    zip_close(zip);
+    openFeatureSet(workbook);
 }
 
 void openProject(const std::string& path) {
@@ -117,7 +132,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const std::map<std::string, std::function<void(const std::string&)>> readers = {
         {"model", openModel},        {"image", openImage},      {"set", openSet},
         {"labels", openLabels},      {"table", openFeatureSet}, {"arrays", openArrays},
-        {"experiment", openProject}, {"state", openState},      {"program", openProgram}};
+        {"experiment", openProject}, {"state", openState},      {"program", openProgram},
+        {"sheet", openSheet}};
     static const auto& read = readers.at(variable("JOSTLE_FUZZ_READER"));
     static const std::string path = variable("JOSTLE_FUZZ_FILE");
     std::ofstream(path, std::ios::binary)

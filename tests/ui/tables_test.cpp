@@ -1,3 +1,4 @@
+#include "data/npy.h"
 #include "presenters/gallery_pictures.h"
 #include "support/suite.h"
 #include "support/toy_files.h"
@@ -30,6 +31,22 @@ class TablesTest : public QObject {
 
 private Q_SLOTS:
     void initTestCase() { Driver::prepare(scratch_.path("settings")); }
+
+    void aDroppedSignalWithItsLabelsShowsAsLines() {
+        OnnxBuilder net({-1, 20, 3});
+        net.node("MatMul", {net.node("Flatten", {"x"}), net.weight("w", randomTensor({60, 2}, 1))});
+        const Tensor signals = randomTensor({2, 20, 3}, 2);
+        Driver ui({.model = net.save(scratch_.path("signal.onnx"))});
+        ui.drop({scratch_.write("y.csv", "0\n1\n"), scratch_.write("x.npy", encodeNpy(signals))});
+        QTRY_COMPARE(ui.find<QLabel>("imageCount")->text(), "2 rows, labelled");
+        QVERIFY(ui.settle());
+        const auto& lines = ui.window.work().comparison.result()->triptych.signal.value();
+        const size_t at = lines[0].shape.indexOf(4, 2);
+        QCOMPARE(lines[0].values[at], signals.values[14]);
+        QCOMPARE(lines[2].values, ui.shown().adversarial->pixels);
+        QCOMPARE(lines[1].values[at], lines[2].values[at] - lines[0].values[at]);
+        QCOMPARE(lines[2].ranges, lines[0].ranges);
+    }
 
     void sortingKeepsTheSelectionOnItsSample() {
         Driver ui(small_);

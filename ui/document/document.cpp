@@ -1,5 +1,6 @@
 #include "document/document.h"
 
+#include "data/labels_beside.h"
 #include "document/confirmed_choices.h"
 #include "formats/state_dict.h"
 #include "project/project_file.h"
@@ -78,6 +79,7 @@ void setData(StudyRequest& request, std::vector<std::string> paths) {
     request.sample.reset();
     request.folderOrder.clear();
     request.reading = {};
+    takeLabelsFile(request.data, request.reading);
 }
 
 /// Takes in a typed value past the end, unless that would squeeze the useful range into a corner.

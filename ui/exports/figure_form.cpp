@@ -9,6 +9,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QShortcut>
 
 namespace jostle {
 namespace {
@@ -82,6 +83,10 @@ FigureForm::FigureForm(const Chart& chart, const FigureSettings& settings)
     }
     if (!series_.empty())
         addPage("Series", {Group::Series});
+    // A combo box would keep these keys from the tabs.
+    for (const auto& [keys, step] : {std::pair("Ctrl+Tab", 1), std::pair("Ctrl+Shift+Tab", count() - 1)})
+        new QShortcut(QKeySequence(keys), this,
+                      [this, by = step] { setCurrentIndex((currentIndex() + by) % count()); });
     refresh();
 }
 

@@ -224,8 +224,10 @@ void drawMap(Figure& figure, HeatMap map, const FigureSettings& settings) {
 void drawFigure(Figure& figure, const Figure& original, const FigureSettings& settings) {
     const Figure blank = std::exchange(figure, original);
     figure.paper = blank.paper;
-    figure.size = {blank.size.width(),
-                   findsOwnHeight(settings) ? original.size.height() : blank.size.height()};
+    figure.size = blank.size;
+    if (findsOwnHeight(settings))
+        figure.size.setHeight(original.size.height() +
+                              original.heightPerWidth * (blank.size.width() - original.size.width()));
 }
 
 } // namespace

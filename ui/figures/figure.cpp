@@ -1,6 +1,5 @@
 #include "figures/figure.h"
 
-#include "cmath"
 #include "core/error.h"
 #include "io/files.h"
 
@@ -8,6 +7,8 @@
 #include <QPainter>
 #include <QPdfWriter>
 #include <QSvgGenerator>
+
+#include <cmath>
 
 namespace jostle {
 namespace {

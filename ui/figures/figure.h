@@ -43,6 +43,8 @@ struct Figure {
     std::optional<QString> ownGuesses;
     QStringList pinGuesses;
     Paper paper;
+    /// The height that the figure needs changes by this share of a change in its width.
+    double heightPerWidth = 0;
 
     QSizeF inches() const { return size * paper.scale / Paper::unitsPerInch; }
 };

@@ -51,15 +51,24 @@ QSizeF fillColumns(std::span<LegendEntry> entries, size_t rows, double widest, c
     return all.size();
 }
 
+/// Uses as few rows as fit the width, and returns their height.
+double fillTable(std::span<LegendEntry> entries, double width, size_t mostColumns,
+                 const QFontMetricsF& metrics) {
+    size_t rows = std::max<size_t>((entries.size() + mostColumns - 1) / mostColumns, 1);
+    QSizeF size = fillColumns(entries, rows, width, metrics);
+    while (size.width() > width && rows < entries.size())
+        size = fillColumns(entries, ++rows, width, metrics);
+    return size.height();
+}
+
 void tabulateAll(Legend& legend, double width, size_t mostColumns, const QFontMetricsF& metrics) {
-    const auto notes =
-        static_cast<size_t>(std::ranges::count(legend, LegendEntry::Kind::Note, &LegendEntry::kind));
-    const std::span series = std::span(legend).first(legend.size() - notes);
-    size_t rows = std::max<size_t>((series.size() + mostColumns - 1) / mostColumns, 1);
-    QSizeF size = fillColumns(series, rows, width, metrics);
-    while (size.width() > width && rows < series.size())
-        size = fillColumns(series, ++rows, width, metrics);
-    fillColumn(std::span(legend).last(notes), {0, size.height()}, width, metrics);
+    const std::span notes(std::ranges::find(legend, LegendEntry::Kind::Note, &LegendEntry::kind),
+                          legend.end());
+    const double top =
+        fillTable(std::span(legend).first(legend.size() - notes.size()), width, mostColumns, metrics);
+    fillTable(notes, width, mostColumns, metrics);
+    for (LegendEntry& note : notes)
+        note.place.translate(0, top);
 }
 
 double lengthInside(const std::vector<QPolygonF>& lines, const QRectF& box) {

@@ -139,6 +139,12 @@ void showExplanation(Triptych& triptych, const Study& study, const Explanation& 
 
 void showFeatures(Triptych& triptych, const Study& study, const std::vector<float>& before,
                   const std::vector<float>& after) {
+    triptych.pictures = {};
+    triptych.titles[1] = "Change";
+    if (const std::optional<SignalShape> shape = signalShapeOf(study.classifier.input().shape)) {
+        triptych.signal = compareSignals(*shape, before, after);
+        return;
+    }
     std::vector<float> change = after;
     std::ranges::transform(change, before, change.begin(), std::minus());
     QStringList names;
@@ -151,13 +157,13 @@ void showFeatures(Triptych& triptych, const Study& study, const std::vector<floa
     triptych.features = {{{names, before, least, most, false, order},
                           {names, change, -reach, reach, true, order},
                           {names, after, least, most, false, order}}};
-    triptych.pictures = {};
-    triptych.titles[1] = "Change";
 }
 
 /// Returns the size of each pane's picture or list of features.
 QSize paneSizeIn(const QSizeF& room, const Triptych& triptych, const QFont& font) {
     const double line = QFontMetricsF(font).height();
+    if (triptych.signal)
+        return room.boundedTo({room.width(), room.width()}).expandedTo({1, line}).toSize();
     if (!triptych.showsFeatures()) {
         const QSizeF shape =
             triptych.pictures[0].isNull() ? QSizeF(1, 1) : QSizeF(triptych.pictures[0].size());
@@ -228,7 +234,7 @@ TriptychLayout layOutWithBarsBelow(const Triptych& triptych, const QRectF& frame
     const double titleHeight = std::ceil(1.8 * line);
     // A row has no PSNR, so its measures take a line less.
     const size_t rows =
-        std::max(triptych.showsFeatures() ? topCount - 1 : topCount, triptych.cleanBars.size());
+        std::max(triptych.showsPictures() ? topCount : topCount - 1, triptych.cleanBars.size());
     const double detailsHeight = barsHeight(font, rows) + std::ceil(0.5 * line);
     const double smallestGap = 2.2 * line;
     const QSizeF room((frame.width() - 2 * smallestGap) / 3,
@@ -318,6 +324,9 @@ TriptychLayout layOut(const Triptych& triptych, const QRectF& frame, const QFont
     // Features need the width for their names, and many heads need the height for their bars.
     const bool fitsBeside =
         !triptych.showsFeatures() && beside.details[0].height() <= beside.pictures[0].height();
+    // A signal's channels need the height.
+    if (triptych.signal)
+        return fitsBeside && beside.pictures[0].height() > 1.3 * below.pictures[0].height() ? beside : below;
     return fitsBeside && beside.pictures[0].width() > below.pictures[0].width() ? beside : below;
 }
 
@@ -334,7 +343,9 @@ void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Tripty
             QFontMetricsF(painter.font()).elidedText(triptych.titles[i], Qt::ElideRight, title.width()));
         painter.fillRect(layout.pictures[i].adjusted(-1, -1, 1, 1), theme.mixed(theme.text, 0.2));
         painter.setFont(font);
-        if (triptych.showsFeatures())
+        if (triptych.signal)
+            paintSignalLines(painter, layout.pictures[i], (*triptych.signal)[i], theme);
+        else if (triptych.showsFeatures())
             paintFeatureBars(painter, layout.pictures[i], triptych.features[i], theme, skippedFeatures);
         else
             paintPicture(painter, layout.pictures[i], triptych.pictures[i], visible);
@@ -358,20 +369,25 @@ Figure figureOf(const Triptych& triptych) {
     int paneHeight = triptych.pictures[0].size().scaled(280, 280, Qt::KeepAspectRatio).height();
     if (triptych.showsFeatures())
         paneHeight = 20 * static_cast<int>(std::clamp<size_t>(triptych.features[0].values.size(), 4, 20));
+    else if (triptych.signal)
+        paneHeight = 120 + 10 * static_cast<int>(triptych.signal->front().shape.channels);
     const QSize size(960, paneHeight + 216);
-    return {size, [=](QPainter& painter, const QRectF& whole) {
-                const Theme theme;
-                const QRectF frame = whole.adjusted(24, 10, -24, -62);
-                paintTriptych(painter, layOut(triptych, frame, painter.font()), triptych, theme);
-                QRectF row(frame.left(), frame.bottom() + 8, frame.width(), 22);
-                for (const QString* text : {&triptych.verdictSentence, &triptych.caption}) {
-                    painter.setPen(text == &triptych.caption ? theme.muted() : theme.text);
-                    painter.drawText(
-                        row, Qt::AlignCenter,
-                        QFontMetricsF(painter.font()).elidedText(*text, Qt::ElideMiddle, row.width()));
-                    row.translate(0, row.height());
-                }
-            }};
+    const auto paint = [=](QPainter& painter, const QRectF& whole) {
+        const Theme theme;
+        const QRectF frame = whole.adjusted(24, 10, -24, -62);
+        paintTriptych(painter, layOut(triptych, frame, painter.font()), triptych, theme);
+        QRectF row(frame.left(), frame.bottom() + 8, frame.width(), 22);
+        for (const QString* text : {&triptych.verdictSentence, &triptych.caption}) {
+            painter.setPen(text == &triptych.caption ? theme.muted() : theme.text);
+            painter.drawText(row, Qt::AlignCenter,
+                             QFontMetricsF(painter.font()).elidedText(*text, Qt::ElideMiddle, row.width()));
+            row.translate(0, row.height());
+        }
+    };
+    // Pictures keep their shape, and each has a third of the width.
+    return {.size = size,
+            .paint = paint,
+            .heightPerWidth = triptych.showsPictures() ? paneHeight / (3.0 * 280) : 0};
 }
 
 } // namespace jostle

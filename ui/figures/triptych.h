@@ -3,6 +3,7 @@
 #include "experiments/common/explanation.h"
 #include "figures/bars.h"
 #include "figures/feature_bars.h"
+#include "figures/signal_lines.h"
 
 #include <QImage>
 
@@ -16,6 +17,8 @@ struct Triptych {
     std::array<QImage, 3> pictures;
 
     std::array<FeatureBars, 3> features; ///< In place of the pictures, if the sample is a row of a table.
+    /// In place of the features, if the row is a signal.
+    std::optional<std::array<SignalLines, 3>> signal;
     std::vector<Bar> cleanBars;
     std::vector<Bar> attackedBars;
     std::vector<std::pair<QString, QString>> measures;
@@ -24,6 +27,7 @@ struct Triptych {
     QString verdictSentence;
     QString caption;
 
+    bool showsPictures() const { return !showsFeatures() && !signal; }
     bool showsFeatures() const { return !features[0].values.empty(); }
 };
 

@@ -33,7 +33,8 @@ QString whyNothingIsShown(const Document& document) {
     if (study == nullptr)
         return "Opening…";
     if (!study->classifier.input().isImage && study->samples.size() == 0)
-        return QString("This model takes %1 features.\nOpen or drop a table of them, as CSV, .npy or .npz.")
+        return QString("This model takes %1 features.\nOpen or drop a table of them, as CSV, .xlsx, .npy or "
+                       ".npz.")
             .arg(study->classifier.input().count());
     if (study->head().classCount() == 0)
         return "This head gives one raw number, not classes.\nIf that is a yes-or-no logit, check the box in "

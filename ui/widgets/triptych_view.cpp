@@ -29,8 +29,8 @@ void TriptychView::showTriptych(const Triptych& triptych) {
         triptych_->features[0].values != triptych.features[0].values)
         resetZoom();
     triptych_ = triptych;
-    setAccessibleName(triptych.showsFeatures() ? "Original row, change and adversarial row"
-                                               : "Original, perturbation and adversarial image");
+    setAccessibleName(!triptych.showsPictures() ? "Original row, change and adversarial row"
+                                                : "Original, perturbation and adversarial image");
     progress_.reset();
     setAccessibleDescription(triptych.verdictSentence);
     update();
@@ -174,7 +174,7 @@ void TriptychView::stroke(QPointF from, QPointF to, bool erase) {
 }
 
 void TriptychView::zoomBy(double factor, QPointF anchor) {
-    if (!triptych_ || triptych_->showsFeatures())
+    if (!triptych_ || !triptych_->showsPictures())
         return;
     constexpr double fewestPixels = 6;
     const QSize picture = triptych_->pictures[0].size();
@@ -244,7 +244,7 @@ void TriptychView::mousePressEvent(QMouseEvent* event) {
 
 void TriptychView::mouseMoveEvent(QMouseEvent* event) {
     updateCursor(event->position());
-    if (!triptych_ || triptych_->showsFeatures() || event->buttons() == Qt::NoButton ||
+    if (!triptych_ || !triptych_->showsPictures() || event->buttons() == Qt::NoButton ||
         dragPane_ >= triptych_->pictures.size())
         return;
     const QPointF moved = std::exchange(dragFrom_, event->position()) - event->position();
@@ -269,7 +269,7 @@ void TriptychView::keyPressEvent(QKeyEvent* event) {
         return;
     if (arrows.contains(event->key()))
         setVisiblePart(visible_.translated(arrows[event->key()] * visible_.width() / 8));
-    else if (painting_ && triptych_ && !triptych_->showsFeatures() &&
+    else if (painting_ && triptych_ && triptych_->showsPictures() &&
              (event->key() == Qt::Key_Space || event->key() == Qt::Key_Delete))
         changeMask([this](QPointF share) { return visible_.contains(share); },
                    event->key() == Qt::Key_Delete);

@@ -102,8 +102,9 @@ void Opener::askForImageFiles() {
     for (const std::string& extension : imageExtensions())
         patterns << '*' + qt(extension);
     const bool takesImages = !document_.study() || document_.study()->classifier.input().isImage;
-    const QString tables = "*.csv *.tsv *.npy *.npz";
-    const QString filter = takesImages ? "Images and sets (" + patterns.join(' ') + " *ubyte* " + tables + ')'
+    const QString tables = "*.csv *.tsv *.xlsx *.xlsm *.npy *.npz";
+    const QString sets = " *ubyte* *_batch* train test *.bin *.zip *.tar *.tar.gz *.tgz *.tar.bz2 *.tar.xz ";
+    const QString filter = takesImages ? "Images and sets (" + patterns.join(' ') + sets + tables + ')'
                                        : "Tables and arrays (" + tables + " *.txt *.data *.gz)";
     askToOpen(window_, takesImages ? "Open images" : "Open data", QFileDialog::ExistingFiles, {filter},
               [this](const QStringList& paths) { document_.openPaths(paths); });
