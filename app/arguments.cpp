@@ -87,12 +87,23 @@ void addSyntax(CLI::App& app, const Syntax& syntax, TypedLine& line) {
                    "\nNumbers may be fractions (8/255) or percentages (5%).");
 }
 
-Warnings repeatedFlags(const CLI::App& app) {
+bool isTakenForEachModel(const CLI::Option& option, const Syntax& syntax) {
+    return std::ranges::count(syntax.flagsOfAModel, option.get_single_name()) > 0;
+}
+
+void noteFlagsOfModels(const CLI::App& app, const Syntax& syntax, TypedLine& line) {
+    std::map<const CLI::Option*, size_t> taken;
+    for (const CLI::Option* option : app.parse_order())
+        if (isTakenForEachModel(*option, syntax))
+            line.flagsOfModels.emplace_back(option->get_single_name(), option->results().at(taken[option]++));
+}
+
+Warnings repeatedFlags(const CLI::App& app, const Syntax& syntax) {
     Warnings warnings;
     for (const CLI::Option* option : app.get_options()) {
         const bool takesOneValue = option->get_items_expected_max() == 1 && option->nonpositional() &&
                                    option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeLast;
-        if (takesOneValue && option->count() > 1)
+        if (takesOneValue && option->count() > 1 && !isTakenForEachModel(*option, syntax))
             warnings.push_back({"repeated-flag",
                                 fmt::format("{} is given {} times. Only the last value, {}, is used.",
                                             option->get_name(), option->count(), option->results().back())});
@@ -133,13 +144,16 @@ std::optional<TypedLine> readLine(const std::string& program, const std::vector<
                chosen.empty() ? program : program + " " + chosen.front()->get_name());
     }
     if (names.empty()) {
-        line.warnings = repeatedFlags(app);
+        line.warnings = repeatedFlags(app, commands.front());
         return line;
     }
     if (app.get_subcommands().empty())
         refuse("Name a command: {}. See {} --help.", join(names), program);
-    line.command = app.get_subcommands().front()->get_name();
-    line.warnings = repeatedFlags(*app.get_subcommands().front());
+    const CLI::App& chosen = *app.get_subcommands().front();
+    line.command = chosen.get_name();
+    const Syntax& syntax = *std::ranges::find(commands, line.command, &Syntax::name);
+    line.warnings = repeatedFlags(chosen, syntax);
+    noteFlagsOfModels(chosen, syntax, line);
     return line;
 }
 

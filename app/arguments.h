@@ -14,12 +14,16 @@ struct Syntax {
     std::string pathsName;
     std::string pathsHelp;
     bool needsOnePath = false;
+    /// These flags may be given once for each model, so a second one is no mistake.
+    std::vector<std::string> flagsOfAModel;
 };
 
 struct TypedLine {
     std::string command;
     Arguments arguments;
     std::vector<std::string> paths;
+    /// This has the flags that the syntax takes for each model, with their words, in the order of the line.
+    std::vector<std::pair<std::string, std::string>> flagsOfModels;
     Warnings warnings; ///< These name the flags that take one value and were given several.
 };
 

@@ -16,7 +16,7 @@ target_compile_definitions(jostle_jobs PUBLIC QT_NO_KEYWORDS)
 
 file(GLOB window_sources CONFIGURE_DEPENDS
      document/*.cpp document/*.h widgets/*.cpp widgets/*.h exports/*.cpp exports/*.h
-    pages/*.cpp pages/*.h window/*.cpp window/*.h)
+    pages/*.cpp pages/*.h runs/*.cpp runs/*.h window/*.cpp window/*.h)
 add_library(jostle_window STATIC ${window_sources})
 set_target_properties(jostle_window PROPERTIES AUTOMOC ON)
 target_link_libraries(jostle_window PUBLIC jostle_figures jostle_jobs Qt6::Widgets PRIVATE Qt6::Svg)

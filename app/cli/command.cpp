@@ -14,15 +14,18 @@ void StudyCommand::readFlags(const Arguments& arguments) {
     parseFields(fieldsOf(options_), arguments, nullptr);
     readOwnFlags(arguments, nullptr);
 
-    // Each group of --set belongs to the flag of the same name.
-    const Fields own = ownFields();
-    for (const std::string& word : options_.assignments) {
-        const std::string group = Assignment::parse(word).group;
-        if (std::ranges::count(own, group, &Field::flag) == 0)
-            unusedSettings_.push_back(
-                {"unused-setting",
-                 fmt::format("\"{}\" has no {}, so --set {} is not used.", name, group, word)});
-    }
+    Words flags;
+    std::ranges::transform(ownFields(), std::back_inserter(flags), &Field::flag);
+    unusedSettings_ = unusedAssignments(name, options_.assignments, flags);
+}
+
+Warnings unusedAssignments(const std::string& command, const Words& assignments, const Words& flags) {
+    Warnings warnings;
+    for (const std::string& word : assignments)
+        if (const std::string group = Assignment::parse(word).group; std::ranges::count(flags, group) == 0)
+            warnings.push_back({"unused-setting", fmt::format("\"{}\" has no {}, so --set {} is not used.",
+                                                              command, group, word)});
+    return warnings;
 }
 
 Report StudyCommand::run(Invocation& call) {

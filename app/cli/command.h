@@ -55,7 +55,7 @@ public:
 
     Fields fields() final { return joined({ownFields(), fieldsOf(options_)}); }
     void readFlags(const Arguments& arguments) override;
-    Report run(Invocation& call) final;
+    Report run(Invocation& call) override;
 
 protected:
     virtual Fields ownFields() { return {}; }
@@ -75,6 +75,9 @@ protected:
 private:
     Warnings unusedSettings_;
 };
+
+/// Warns of each value of --set whose group is not the name of one of the `flags` in use.
+Warnings unusedAssignments(const std::string& command, const Words& assignments, const Words& flags);
 
 /// Opens the study on every rank, and refuses to write over its files. The leader downloads a model first, so
 /// that the others find it in the cache.

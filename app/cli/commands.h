@@ -17,6 +17,9 @@ void addCommandsOf(CurveKind kind, Commands& commands);
 void addCommandsOf(NoiseKind kind, Commands& commands);
 void addCommandsOf(GalleryKind kind, Commands& commands);
 void addCommandsOf(TrainingKind kind, Commands& commands);
+void addCommandsOf(CheckKind kind, Commands& commands);
+/// A transfer is a part of "compare".
+void addCommandsOf(TransferKind kind, Commands& commands);
 
 // These compute nothing that an experiment file keeps.
 std::unique_ptr<Command> inspectCommand();

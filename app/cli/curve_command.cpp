@@ -1,38 +1,13 @@
 #include "cli/commands.h"
 #include "cli/experiment_command.h"
-#include "io/text.h"
+
+#include "cli/choice_lists.h"
 #include "presenters/curves.h"
-#include "settings/setting_fields.h"
 
 #include <algorithm>
 
 namespace jostle {
 namespace {
-
-/// Returns the first attack's usual norm, or that of a later attack which can't work in it.
-const Norm* sharedNorm(const std::vector<const Attack*>& attacks) {
-    const Norm* shared = attacks.front()->norms.front();
-    for (const Attack* attack : attacks)
-        if (!attack->takes(shared))
-            shared = attack->norms.front();
-    return shared;
-}
-
-/// Returns the line as it would be typed for one attack of the list. A setting goes to the attacks that have
-/// it.
-Arguments argumentsFor(const Attack& attack, const std::vector<const Attack*>& attacks, Arguments arguments) {
-    arguments.set("attack", {attack.name});
-    if (!arguments.has("norm"))
-        arguments.set("norm", {sharedNorm(attacks)->name()});
-    Words assignments = arguments.words("set");
-    std::erase_if(assignments, [&](const std::string& word) {
-        const Assignment assignment = Assignment::parse(word);
-        const auto has = [&](const Attack* each) { return each->hasSetting(assignment.name); };
-        return assignment.group == "attack" && !has(&attack) && std::ranges::any_of(attacks, has);
-    });
-    arguments.set("set", assignments);
-    return arguments;
-}
 
 /// The worst case stands where a single attack's curve would.
 void describeAttacks(Report& report, const Study& study, const std::vector<Run<CurveKind>>& runs) {
@@ -72,15 +47,12 @@ private:
     }
 
     void readOwnFlags(const Arguments& arguments, const Study* study) override {
-        std::vector<const Attack*> attacks;
-        for (const std::string& word :
-             split(arguments.has("attack") ? arguments.text("attack") : AttackChoice().name, ','))
-            attacks.push_back(&attackNamed(trim(word)));
-        ExperimentCommand::readOwnFlags(argumentsFor(*attacks.front(), attacks, arguments), study);
+        const std::vector<Arguments> lines = linesByAttack(arguments);
+        ExperimentCommand::readOwnFlags(lines.front(), study);
         attacks_.clear();
-        for (const Attack* attack : attacks) {
+        for (const Arguments& line : lines) {
             AttackChoice& choice = attacks_.emplace_back();
-            parseFields(fieldsOf(choice), argumentsFor(*attack, attacks, arguments), study);
+            parseFields(fieldsOf(choice), line, study);
             choice.validate();
         }
         if (attacks_.size() > 1 && request<CurveKind>().subject)

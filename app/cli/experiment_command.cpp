@@ -33,9 +33,10 @@ Report ExperimentCommand::runExperiment(const Study& study, Invocation& call) {
     return report;
 }
 
-void ExperimentCommand::completeRequest(const Study& study, const Invocation& call) {
+void ExperimentCommand::completeRequest(const Study& study, const Invocation& call, const Words& stated) {
     for (const Field& field : experiment_.fields()) {
-        if (field.suggest && !call.arguments().has(field.flag)) {
+        if (field.suggest && !call.arguments().has(field.flag) &&
+            std::ranges::count(stated, field.flag) == 0) {
             field.suggest(study, call.control);
             suggestedFlags_.push_back("--" + field.flag);
         }

@@ -21,8 +21,9 @@ protected:
     /// Does the command's work once the flags are read. The steps below are for those that do more.
     virtual Report runExperiment(const Study& study, Invocation& call);
 
-    /// Chooses the values that were left out, and refuses a request that doesn't fit the study.
-    void completeRequest(const Study& study, const Invocation& call);
+    /// Chooses the values that were left out, and refuses a request that doesn't fit the study. The flags in
+    /// `stated` have their values from elsewhere.
+    void completeRequest(const Study& study, const Invocation& call, const Words& stated = {});
     /// Begins the report with the settings of the study and of the request.
     Report reportSettings(const Study& study, const Invocation& call);
     /// Runs the command's experiment, or a variant of it, and returns that with its result.

@@ -1,6 +1,7 @@
 #include "cli/following.h"
 
 #include "cli/progress_line.h"
+#include "presenters/gallery_pictures.h"
 #include "project/project_format.h"
 
 namespace jostle {
@@ -80,6 +81,7 @@ Experiment follow(const Experiment& experiment, const Study& study, Invocation& 
         observer = [&](const Experiment& partial) { follower.see(partial); };
     const RunContext context{.control = call.control.withScheduler(sharing),
                              .picture = picture,
+                             .examplePicture = examplePicture,
                              .checkpointing = checkpointingOf(resuming)};
 
     Experiment result;

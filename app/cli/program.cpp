@@ -47,6 +47,7 @@ ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks) {
         report.warnings.push_back({"ranks-unused", "This work isn't shared, so rank 0 did it alone."});
     append(report.warnings, line.warnings);
     const bool isPartial = report.interrupted;
+    const bool failsCheck = report.failsCheck;
     deliver(std::move(report), call, watch.seconds());
     if (isPartial || interrupted)
         return Interrupted;
@@ -56,7 +57,7 @@ ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks) {
     if (watch.seconds() < quickSeconds)
         for (const std::string& journal : call.freshJournals)
             std::remove(journal.c_str());
-    return Done;
+    return failsCheck ? CheckFailed : Done;
 }
 
 ExitStatus runWords(const std::string& program, int count, const char* const* words, Ranks& ranks) {

@@ -4,7 +4,7 @@
 
 namespace jostle {
 
-enum ExitStatus { Done = 0, Failed = 1, BadInput = 2, Interrupted = 130 };
+enum ExitStatus { Done = 0, Failed = 1, BadInput = 2, CheckFailed = 3, Interrupted = 130 };
 
 struct Ending {
     ExitStatus status = Done;

@@ -28,6 +28,7 @@ struct Report {
     Warnings warnings;
     Assumptions assumptions;
     bool interrupted = false;
+    bool failsCheck = false;
     std::string failure; ///< This says why the command failed, though it has results to show.
     size_t resumedUnits = 0;
     std::vector<Report> parts; ///< These are shown in place of the table.

@@ -6,6 +6,7 @@
 #include "io/text.h"
 #include "presenters/gallery_pictures.h"
 #include "presenters/html_report.h"
+#include "presenters/results.h"
 #include "project/project_file.h"
 #include "project/project_format.h"
 #include "project/validation.h"
@@ -31,24 +32,6 @@ struct RunOptions {
     StudyRequest machine;
     ResumeOptions resuming;
 };
-
-/// Joins tables into one with the columns of all, after a column that names the part.
-void appendTable(Table& all, const std::string& name, const Table& table) {
-    for (size_t row = 1; row < table.size(); ++row) {
-        std::vector<std::string> cells{name};
-        for (size_t column = 0; column < table[0].size(); ++column) {
-            const auto place =
-                static_cast<size_t>(std::ranges::find(all[0], table[0][column]) - all[0].begin());
-            if (place == all[0].size())
-                all[0].push_back(table[0][column]);
-            cells.resize(all[0].size());
-            cells[place] = table[row][column];
-        }
-        all.push_back(std::move(cells));
-    }
-    for (auto& row : all)
-        row.resize(all[0].size());
-}
 
 /// Nobody watches a sketch here, and without one the journal is that of the kind's own command.
 Experiment withoutSketch(Experiment experiment) {
@@ -102,7 +85,8 @@ public:
             refuse("{} has no parts to run. Open it in the window with some images, and save it.",
                    fileName(path_));
         const auto mayHaveFigure = [&](const Experiment& each) {
-            return options.figure.starts_with(each.command());
+            return options.figure.starts_with(each.command()) ||
+                   (options.figure.starts_with("compare") && !each.pin.empty());
         };
         if (!options.figure.empty() && std::ranges::none_of(project_.experiments, mayHaveFigure))
             refuse("{} has no figure \"{}\". A figure is named after its part's command, such as {}.",
@@ -171,6 +155,8 @@ private:
         if (experiment.pin.empty() && !missing.empty())
             experiment.pin = "As saved: " + modelTitle(experiment.study);
         const bool isPin = !experiment.pin.empty();
+        if (!missing.empty() && !experiment.hasResult())
+            refuse("Can't run \"{}\", since {} is not there.", experiment.pin, missing);
         if (isPin)
             experiment.validatePin();
         if (!missing.empty()) {
@@ -196,7 +182,7 @@ private:
         const Fingerprint hashes = experiment.ownFingerprint(call_.control).value_or(opened.hashes);
         const Warnings changes = changesSince(experiment.hashes, hashes, experiment.study);
         append(whole_.warnings, changes);
-        if (!changes.empty() && isPin) {
+        if (!changes.empty() && isPin && experiment.hasResult()) {
             whole_.warnings.push_back(
                 {"pin-kept", fmt::format("\"{}\" is given as it was stored, from the files as they were.",
                                          experiment.pin)});
@@ -216,7 +202,9 @@ private:
 
     bool isKept(size_t index) const {
         const Experiment& experiment = project_.experiments[index];
-        const bool isSettled = experiment.done() >= 1 || !experiment.pin.empty();
+        // A run that was pinned unfinished is meant to stay so, unlike one that a queue has yet to finish.
+        const bool isPinned = !experiment.pin.empty() && experiment.listing.value_or(Listing()).look.isPinned;
+        const bool isSettled = experiment.done() >= 1 || (isPinned && experiment.hasResult());
         return studies_[index] == nullptr || (options_.keep && isSettled);
     }
 
@@ -291,7 +279,7 @@ private:
         whole_.json["parts"].push_back(entry);
 
         append(whole_.warnings, report.warnings);
-        appendTable(whole_.table, name, report.table);
+        appendTable(whole_.table, {name}, report.table);
 
         whole_.interrupted = report.interrupted;
         whole_.resumedUnits += report.resumedUnits;
@@ -319,6 +307,15 @@ private:
                     whole_.partFigures.emplace_back(chart, figureSettingsOf(project_.view, name));
                     break;
                 }
+                others.push_back(name);
+            }
+        }
+        for (const Runs& group : groupsOf(pins)) {
+            for (const auto& [name, chart] : resultCharts(group, usualPointOf(group))) {
+                if (name == options_.figure && whole_.partFigures.empty())
+                    whole_.partFigures.emplace_back(name == "compare-training" ? mainChartOf(group).chart
+                                                                               : chart,
+                                                    figureSettingsOf(project_.view, name));
                 others.push_back(name);
             }
         }
@@ -351,11 +348,10 @@ private:
         std::vector<ReportSection> sections;
         for (size_t index = 0; index < studies_.size(); ++index) {
             const Experiment& experiment = project_.experiments[index];
-            if (!experiment.pin.empty())
-                sections.push_back(sectionOfPin(experiment));
-            else if (experiment.hasResult())
+            if (experiment.pin.empty() && experiment.hasResult())
                 sections.push_back(sectionOf(project_, experiment, *studies_[index]));
         }
+        std::ranges::move(sectionsOfKeptRuns(project_), std::back_inserter(sections));
         // The other warnings stand in their own sections.
         Warnings general = whole_.warnings;
         std::erase_if(general, [](const Warning& warning) {
@@ -363,9 +359,8 @@ private:
                    warning.code != "pin-kept";
         });
         const std::string title = std::filesystem::path(path_).stem();
-        withFonts([&] {
-            writeFile(options_.report, htmlReport(title, main.study, main.hashes, general, sections));
-        });
+        withFonts(
+            [&] { writeFile(options_.report, htmlReport(title, project_, main.study, general, sections)); });
     }
 
     const RunOptions& options_;

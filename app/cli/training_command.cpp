@@ -1,4 +1,6 @@
+#include "cli/choice_lists.h"
 #include "cli/commands.h"
+#include "cli/compared_runs.h"
 #include "cli/experiment_command.h"
 #include "cli/outputs.h"
 #include "exports/saved_model.h"
@@ -69,7 +71,39 @@ private:
                                          .namesOutput = true}),
             field(resuming_.resume,
                   {.flag = "resume", .help = "Go on from the checkpoint of the same run."})};
-        return joined({experiment_.fields(), underHeading("Saving", saving)});
+        Fields fields = joined({experiment_.fields(), underHeading("Saving", saving)});
+        if (const auto strategy = std::ranges::find(fields, "strategy", &Field::flag);
+            strategy != fields.end())
+            strategy->placeholder = "LIST";
+        return fields;
+    }
+
+    void readOwnFlags(const Arguments& arguments, const Study* study) override {
+        const std::vector<Arguments> lines = linesByStrategy(arguments);
+        const bool federated = request<TrainingKind>().settings.federated;
+        ExperimentCommand::readOwnFlags(federated ? lines.front() : arguments, study);
+        strategies_.clear();
+        for (const Arguments& line : lines.size() > 1 ? lines : std::vector<Arguments>()) {
+            strategies_.push_back({.federated = true});
+            parseFields(fieldsOf(strategies_.back()), line, study);
+        }
+        if (!strategies_.empty() && (!save_.empty() || !resuming_.checkpoint.empty()))
+            refuse("--save and --checkpoint are for one run, and this is a list of strategies.");
+    }
+
+    /// Every strategy starts from the same weights, with the same clients and the same draws.
+    void compareStrategies(const Study& study, Invocation& call, Report& report) {
+        report.settings["strategy"] = call.arguments().text("strategy");
+        report.settings.erase("strategy_settings");
+        const auto runsFor = [this](const Study&) {
+            std::vector<AnyRun> runs;
+            for (const TrainingRequest& settings : strategies_)
+                runs.emplace_back(Run<TrainingKind>{{testData_, settings}});
+            return runs;
+        };
+        StudyCache studies([&study](const StudyRequest&, const Control&) { return study; });
+        compareRuns({.models = {{.study = study.request}}, .runsFor = runsFor}, studies, call, resuming_,
+                    report);
     }
 
     StudyRequest studyRequest(const Arguments& arguments) override {
@@ -100,6 +134,10 @@ private:
         // The result has those of the study's warnings that matter to the training.
         report.warnings.clear();
         noteJob(report.settings, job);
+        if (!strategies_.empty()) {
+            compareStrategies(study, call, report);
+            return report;
+        }
         const Experiment result = compute(experiment_, study, call, report);
         if (!call.leads())
             return report;
@@ -133,6 +171,7 @@ private:
         }
     }
 
+    std::vector<TrainingRequest> strategies_; ///< This is empty unless --strategy lists several.
     std::string testData_;
     std::string save_;
 };

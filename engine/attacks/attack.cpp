@@ -55,6 +55,14 @@ SettingValues AttackChoice::allSettings() const {
     return completeSettings(attack.settings, settings, attack.title);
 }
 
+std::string AttackChoice::description() const {
+    std::string text = title();
+    for (const Setting& setting : attackNamed(name).settings)
+        if (const double value = valueOf(setting, settings); value != setting.defaultValue)
+            text += fmt::format(", {} {:g}", lowerCase(setting.title), value);
+    return text;
+}
+
 std::string AttackChoice::title() const {
     std::string text = attackNamed(name).title + ' ' + norm->title();
     if (precision == Precision::Bf16)

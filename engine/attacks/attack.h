@@ -56,6 +56,8 @@ struct AttackChoice {
     SettingValues allSettings() const;
     /// Returns a title such as "PGD L∞".
     std::string title() const;
+    /// Adds the settings that are not at their defaults to the title.
+    std::string description() const;
     bool operator==(const AttackChoice&) const = default;
 };
 

@@ -80,6 +80,11 @@ bool Experiment::hasSameRequest(const Experiment& other) const {
     return std::visit(compare, run);
 }
 
+bool Experiment::isSameRunAs(const Experiment& other) const {
+    return study == other.study && hashes.model == other.hashes.model && isStale == other.isStale &&
+           hasSameRequest(other) && done() == other.done() && samples() == other.samples();
+}
+
 bool Experiment::sharesPlaceWith(const Experiment& other) const {
     const auto compare = [&]<class Kind>(const Run<Kind>& own) {
         const Run<Kind>* theirs = other.as<Kind>();
@@ -97,6 +102,10 @@ double Experiment::done() const {
         []<class Kind>(const Run<Kind>& own) { return own.result ? Kind::progress(*own.result) : 0.0; }, run);
 }
 
+size_t Experiment::samples() const {
+    return std::visit([]<class Kind>(const Run<Kind>& own) { return Kind::samples(own.resultSoFar()); }, run);
+}
+
 Warnings Experiment::warnings() const {
     return std::visit([](const auto& own) { return own.resultSoFar().warnings; }, run);
 }
@@ -108,7 +117,13 @@ std::string Experiment::failure() const {
 Experiment Experiment::withoutResult() const {
     AnyRun bare =
         std::visit([]<class Kind>(const Run<Kind>& own) { return AnyRun(Run<Kind>{own.request}); }, run);
-    return {.study = study, .run = std::move(bare), .pin = pin, .hashes = hashes, .studySerial = studySerial};
+    return {.study = study,
+            .run = std::move(bare),
+            .pin = pin,
+            .hashes = hashes,
+            .studySerial = studySerial,
+            .listing = listing,
+            .assumptions = assumptions};
 }
 
 void Experiment::load(const Study& opened, const Control& control) {
@@ -118,6 +133,12 @@ void Experiment::load(const Study& opened, const Control& control) {
 std::optional<Fingerprint> Experiment::ownFingerprint(const Control& control) const {
     return std::visit(
         [&]<class Kind>(const Run<Kind>& own) { return Kind::fingerprint(own.request, control); }, run);
+}
+
+void Experiment::prepare(const Study& opened, const Control& control) {
+    load(opened, control);
+    const std::optional<Fingerprint> own = ownFingerprint(control);
+    hashes = own ? *own : fingerprintOf(opened, control);
 }
 
 void Experiment::validate(const Study& opened) const {
@@ -177,19 +198,49 @@ double Experiment::differenceFrom(const Experiment& other) const {
     return std::max(largest, largestDifference(own.details, theirs.details));
 }
 
+bool Experiment::sharesTaskWith(const StudyRequest& other) const {
+    return study.model == other.model || dataPathsOf(study) == dataPathsOf(other);
+}
+
+bool Experiment::hasSameSamples(const Experiment& other) const {
+    const auto* training = as<TrainingKind>();
+    const auto* otherTraining = other.as<TrainingKind>();
+    if (training != nullptr && otherTraining != nullptr &&
+        training->request.testData != otherTraining->request.testData)
+        return false;
+    const bool areHashed = !hashes.data.empty() && !other.hashes.data.empty();
+    if (areHashed && hashes.data == other.hashes.data && hashes.test == other.hashes.test)
+        return true;
+    // The hashes also cover the columns of labels, which two models may read differently from one set.
+    const bool setHasChanged = areHashed && study == other.study;
+    return listing && other.listing && !listing->sampleNames.empty() && !setHasChanged &&
+           listing->sampleNames == other.listing->sampleNames && isStale == other.isStale &&
+           study.reading.split == other.study.reading.split &&
+           study.reading.array == other.study.reading.array && dataPathsOf(study) == dataPathsOf(other.study);
+}
+
 bool Experiment::canBePinned() const {
     return hasResult() && std::visit([]<class Kind>(const Run<Kind>&) { return CanBePinned<Kind>; }, run);
 }
 
-void Experiment::validatePin() const {
-    if (!canBePinned())
-        refuse("Its pin \"{}\" has no curve.", pin);
+Experiment Experiment::lightened() const {
+    Experiment light = *this;
     std::visit(
-        []<class Kind>(const Run<Kind>& own) {
-            if constexpr (CanBePinned<Kind>)
-                Kind::validatePin(*own.result);
-        },
-        run);
+        []<class Kind>(Run<Kind>& own) { Kind::lighten(own.request, own.result ? &*own.result : nullptr); },
+        light.run);
+    return light;
+}
+
+void Experiment::validatePin() const {
+    const auto check = [this]<class Kind>(const Run<Kind>& own) {
+        if constexpr (!CanBePinned<Kind>)
+            refuse("Its pin \"{}\" has no curve.", pin);
+        else if (own.result)
+            Kind::validatePin(*own.result);
+        if constexpr (requires { Kind::validateShape(own.request, own.result); })
+            Kind::validateShape(own.request, own.result);
+    };
+    std::visit(check, run);
 }
 
 std::string Experiment::pinTitle() const {
@@ -208,7 +259,7 @@ Table Experiment::pinTable() const {
     return std::visit(
         []<class Kind>(const Run<Kind>& own) {
             if constexpr (CanBePinned<Kind>)
-                return Kind::pinTable(own.request, own.result.value());
+                return own.result ? Kind::pinTable(own.request, *own.result) : Table();
             else
                 return Table();
         },

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/kinds.h"
+#include "experiments/listing.h"
 
 namespace jostle {
 
@@ -9,15 +10,19 @@ namespace jostle {
 struct Experiment {
     StudyRequest study;
     AnyRun run;
-    std::string pin; ///< This is the experiment's name if it is pinned, and is empty otherwise.
+    /// A run that is kept among the results has a name here. Every other experiment has none.
+    std::string pin;
     Fingerprint hashes;
 
-    // Files don't keep the next three.
+    // Files don't keep the next two.
     /// The serial of its study identifies the hashes while a worker is still finding them.
     uint64_t studySerial = 0;
     /// The result was computed from files that have changed since.
     bool isStale = false;
-    /// A pin keeps those of its study, which may be closed by the time that it is shown.
+
+    // A kept run has these two, unless it comes from a file of version 1 or 2.
+    std::optional<Listing> listing;
+    /// These are its study's, which may be closed by the time that the run is shown.
     Assumptions assumptions;
 
     /// Returns null if the experiment is of another kind.
@@ -41,12 +46,16 @@ struct Experiment {
     /// Returns the fields of its request.
     Fields fields();
     bool hasSameRequest(const Experiment& other) const;
+    /// Whether both are one request on the same files, and have come equally far.
+    bool isSameRunAs(const Experiment& other) const;
     /// Whether the window shows both in the same place.
     bool sharesPlaceWith(const Experiment& other) const;
 
     bool hasResult() const;
     /// Returns the share of the work that the result has.
     double done() const;
+    /// Returns how many samples every number of the result rests on, or 0 if it doesn't say.
+    size_t samples() const;
     Warnings warnings() const;
     /// Says why it failed though it has a result to show, or returns an empty text.
     std::string failure() const;
@@ -56,6 +65,8 @@ struct Experiment {
     void load(const Study& opened, const Control& control);
     /// Returns the hashes of the files in use, if there are more than the study's.
     std::optional<Fingerprint> ownFingerprint(const Control& control) const;
+    /// Loads it, and gives it the hashes of the files as they are now.
+    void prepare(const Study& opened, const Control& control);
     /// Refuses a request that names what the study lacks, and a result of another shape than its request.
     void validate(const Study& opened) const;
     /// Returns the experiment with a new result. The observer gets it with the result so far.
@@ -71,9 +82,16 @@ struct Experiment {
     /// line up.
     double differenceFrom(const Experiment& other) const;
 
-    // A pin is shown without its study.
+    /// Whether the numbers of both can stand on one plot, because they are of one model or of one set.
+    bool sharesTaskWith(const StudyRequest& other) const;
+    /// Whether each sample of one is known to be the same sample in the other.
+    bool hasSameSamples(const Experiment& other) const;
+
+    // A kept run is shown without its study.
     bool canBePinned() const;
-    /// Refuses a pin that has nothing to show.
+    /// Returns it without the samples, the models and the weights that it may hold on to.
+    Experiment lightened() const;
+    /// Refuses a kept run that can't be shown. One without a result is still waiting for its turn.
     void validatePin() const;
     /// Returns a name for it as a pin, such as "PGD L∞ · model.onnx".
     std::string pinTitle() const;

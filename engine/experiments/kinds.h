@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/attack/attack_kind.h"
+#include "experiments/check/check.h"
 #include "experiments/curve/attack_curve.h"
 #include "experiments/gallery/gallery.h"
 #include "experiments/grid/attack_noise_grid.h"
@@ -8,6 +9,7 @@
 #include "experiments/layers/layer_sensitivity.h"
 #include "experiments/noise/noise_curve.h"
 #include "experiments/training/training_kind.h"
+#include "experiments/transfer/transfer.h"
 
 #include <variant>
 
@@ -30,8 +32,9 @@ struct Run {
 
 /// This is the one list of the kinds of experiment. Commands, the file format and the window's jobs are all
 /// made from it.
-using AnyRun = std::variant<Run<AttackKind>, Run<CurveKind>, Run<NoiseKind>, Run<GalleryKind>,
-                            Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<TrainingKind>>;
+using AnyRun =
+    std::variant<Run<AttackKind>, Run<CurveKind>, Run<NoiseKind>, Run<GalleryKind>, Run<LayersKind>,
+                 Run<GridKind>, Run<LandscapeKind>, Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
 
 /// Calls `visit` with an object of each kind, in the order of the list.
 template <size_t First = 0, class Visit>

@@ -74,6 +74,8 @@ std::string counted(size_t count, std::string_view noun) {
         digits.insert(static_cast<size_t>(at), ",");
     if (count == 1)
         return fmt::format("{} {}", digits, noun);
+    if (noun.ends_with("gy"))
+        return fmt::format("{} {}ies", digits, noun.substr(0, noun.size() - 1));
     return fmt::format("{} {}{}", digits, noun, noun.ends_with('s') ? "es" : "s");
 }
 

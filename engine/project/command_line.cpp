@@ -22,33 +22,44 @@ std::string quotedForShell(const std::string& word) {
     return quoted + "'";
 }
 
+/// The window is always ready to set labels aside, but the flag is needed only where it has done so.
+StudyRequest asOpened(StudyRequest request, const Study& study) {
+    request.dropUnfitLabels = std::ranges::count(study.warnings, "labels-ignored", &Warning::code) > 0;
+    return request;
+}
+
 } // namespace
 
 CommandLine::CommandLine(std::string_view command, const Study& study, StudyRequest request,
                          IsTemporary isTemporary)
-    : study_(study), isTemporary_(std::move(isTemporary)), text_(fmt::format("jostle-cli {}", command)) {
-    if (request.data.size() > 1)
-        refuse("The command line takes one file or folder of images. Put them into a folder, and open it.");
-    // The window is always ready to set labels aside, but the flag is needed only where it has done so.
-    request.dropUnfitLabels = std::ranges::count(study.warnings, "labels-ignored", &Warning::code) > 0;
-    add(std::move(request));
+    : study_(&study), isTemporary_(std::move(isTemporary)), text_(fmt::format("jostle-cli {}", command)) {
+
+    add(asOpened(std::move(request), study));
 }
 
+CommandLine::CommandLine(std::string_view command, IsTemporary isTemporary)
+    : isTemporary_(std::move(isTemporary)), text_(fmt::format("jostle-cli {}", command)) {}
+
 CommandLine CommandLine::of(const Experiment& experiment, const Study& study, IsTemporary isTemporary) {
-    StudyRequest request = experiment.study;
+    CommandLine line(experiment.command(), std::move(isTemporary));
+    line.study_ = &study;
+    line.addRun(experiment, asOpened(experiment.study, study));
+    return line;
+}
+
+void CommandLine::addRun(const Experiment& experiment, StudyRequest study) {
     if (experiment.as<TrainingKind>() != nullptr) {
         // In training, --partition says who the clients are.
-        request.clientColumn.clear();
-        request.clientFolders = false;
+        study.clientColumn.clear();
+        study.clientFolders = false;
     }
-    CommandLine line(experiment.command(), study, request, std::move(isTemporary));
-    std::visit([&](const auto& run) { line.add(run.request); }, experiment.run);
-    return line;
+    add(std::move(study));
+    std::visit([this](const auto& run) { add(run.request); }, experiment.run);
 }
 
 CommandLine& CommandLine::addFigure(const std::string& name, const FigureSettings& settings) {
     if (!settings.values().empty())
-        addFlag({.flag = "plot"}, name + ".pdf");
+        addFlag("plot", name + ".pdf");
     return add(settings);
 }
 
@@ -63,15 +74,28 @@ void CommandLine::addFields(const Fields& fields, const Fields& defaults) {
     for (const Field& field : fields) {
         if (!field.spell)
             continue;
-        const Words words = field.spell(&study_);
+        if (field.flag == "data" && field.paths.size() > 1)
+            refuse(
+                "The command line takes one file or folder of images. Put them into a folder, and open it.");
+        const Words words = field.spell(study_);
         const auto usual = std::ranges::find(defaults, field.flag, &Field::flag);
-        const bool isDefault = usual != defaults.end() && usual->spell && usual->spell(&study_) == words;
+        const bool isDefault = usual != defaults.end() && usual->spell && usual->spell(study_) == words;
         // A value that the command would choose for itself has no fixed default.
         if (isDefault && !field.isAlwaysCopied && !field.suggest)
             continue;
         for (const std::string& word : words)
             addFlag(field, word);
     }
+}
+
+CommandLine& CommandLine::addFlag(const std::string& flag, const std::string& word) {
+    addFlag(Field{.flag = flag}, word);
+    return *this;
+}
+
+CommandLine& CommandLine::addSwitch(const std::string& flag) {
+    addFlag(Field{.flag = flag, .form = Field::Form::Switch}, {});
+    return *this;
 }
 
 void CommandLine::addFlag(const Field& field, const std::string& word) {

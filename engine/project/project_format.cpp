@@ -85,6 +85,16 @@ void storedKeys(Io& io, TrainingChoices& choices) {
 }
 
 template <class Io>
+void storedKeys(Io& io, Assumption& assumption) {
+    io("name", assumption.name);
+    io("value", assumption.value);
+    io("source", Named<Assumption::Source>{assumption.source, {"user", "file", "evidence", "convention"}});
+    io("evidence", assumption.evidence);
+    io("alternatives", assumption.alternatives);
+    io("flag", assumption.flag);
+}
+
+template <class Io>
 void storedKeys(Io& io, StoredPart& part) {
     std::vector<std::string_view> names;
     forEachKind([&]<class Kind>(Kind) { names.push_back(Kind::name); });
@@ -98,6 +108,10 @@ void storedKeys(Io& io, StoredPart& part) {
         });
 
     io("pin", part.experiment.pin);
+    if (Io::reads || part.experiment.listing) {
+        io("listing", part.experiment.listing);
+        io("assumptions", part.experiment.assumptions);
+    }
     io("study", part.study);
     io("hashes", part.hashes);
     std::visit(
@@ -173,12 +187,24 @@ int versionNeededBy(Project& project) {
     std::vector<Fields> lists{fieldsOf(project.study), fieldsOf(project.view)};
     for (Experiment& experiment : project.experiments)
         lists.insert(lists.end(), {fieldsOf(experiment.study), experiment.fields()});
-    int version = 1;
+    const auto isListed = [](const Experiment& each) { return each.listing.has_value(); };
+    int version = std::ranges::any_of(project.experiments, isListed) ? 3 : 1;
     for (const Fields& fields : lists)
         for (const Field& field : fields)
             if (field.sinceVersion > version && isStored(field))
                 version = field.sinceVersion;
     return version;
+}
+
+/// Only kept runs are paired, so the others do without what that takes.
+void forgetScoresOf(Experiment& experiment) {
+    std::visit(
+        [](auto& run) {
+            if constexpr (requires { run.result->forgetScores(); })
+                if (run.result)
+                    run.result->forgetScores();
+        },
+        experiment.run);
 }
 
 /// Requests are equal only if they have the very same mask, so those with the view's pixels get the view's.
@@ -232,6 +258,8 @@ std::string encodeProject(const Project& project, const Attachments& attachments
             part.study = experiment.study;
         if (experiment.hashes != project.hashes)
             part.hashes = experiment.hashes;
+        if (!experiment.listing)
+            forgetScoresOf(experiment);
         part.experiment = std::move(experiment);
     }
     for (const auto& [name, bytes] : attachments)

@@ -26,8 +26,12 @@ Warnings prepareToShow(Project& project, const Study& study, const Control& cont
         const bool isDisplaced = experiment.isStale || isSecond || !isOwn;
         if (experiment.pin.empty() && isDisplaced && !trains && experiment.canBePinned())
             experiment.pin = (experiment.isStale ? "As saved: " : "") + experiment.pinTitle();
+        // No page but Results can show a transfer.
+        if (experiment.pin.empty() && experiment.as<TransferKind>() != nullptr)
+            experiment.pin = experiment.pinTitle();
         // Otherwise the curve would count towards the worst case of today's samples.
-        if (auto* curve = experiment.as<CurveKind>(); curve != nullptr && curve->result && experiment.isStale)
+        auto* curve = experiment.as<CurveKind>();
+        if (curve != nullptr && curve->result && experiment.isStale && !experiment.listing)
             curve->result->breaking.clear();
 
         if (!experiment.pin.empty())

@@ -28,6 +28,10 @@ Interval wilsonInterval(size_t successes, size_t count) {
     return {successes == 0 ? 0 : centre - reach, successes == count ? 1 : centre + reach};
 }
 
+double reachOfMean(double deviation, size_t count) {
+    return count < 2 ? 0 : studentQuantile(count - 1) * deviation / std::sqrt(static_cast<double>(count));
+}
+
 Spread spreadOf(std::span<const double> values) {
     const auto n = static_cast<double>(values.size());
     double excess = 0;
@@ -40,8 +44,26 @@ Spread spreadOf(std::span<const double> values) {
     for (const double value : values)
         squares += (value - mean) * (value - mean);
     const double deviation = std::sqrt(squares / (n - 1));
-    const double reach = studentQuantile(values.size() - 1) * deviation / std::sqrt(n);
+    const double reach = reachOfMean(deviation, values.size());
     return {mean, deviation, {mean - reach, mean + reach}};
+}
+
+Interval pairedInterval(std::span<const double> differences) {
+    const auto n = static_cast<double>(differences.size() + 2);
+    double sum = 0;
+    double squares = 2;
+    for (const double difference : differences) {
+        sum += difference;
+        squares += difference * difference;
+    }
+    const double mean = sum / n;
+    const double reach = z * std::sqrt((squares / n - mean * mean) / n);
+    return {std::max(mean - reach, -1.0), std::min(mean + reach, 1.0)};
+}
+
+Interval widened(const Interval& interval, double value, double reach) {
+    return {value - std::hypot(value - interval.low, reach),
+            value + std::hypot(interval.high - value, reach)};
 }
 
 double medianOf(std::vector<double> values) {

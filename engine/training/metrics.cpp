@@ -161,6 +161,14 @@ void HeadOutcomes::addClassMetrics(std::span<const size_t> places, HeadResult& r
     add(Metric::Auc, [&](size_t index) { return areaUnderCurve({places.begin(), places.end()}, index); });
 }
 
+std::vector<float> HeadOutcomes::rightness() const {
+    std::vector<float> right(outcomes_.size(), NAN);
+    for (size_t place = 0; place < right.size(); ++place)
+        if (outcomes_[place].recorded)
+            right[place] = outcomes_[place].predicted == outcomes_[place].label ? 1 : 0;
+    return right;
+}
+
 HeadResult HeadOutcomes::result(size_t begin, size_t end) const {
     std::vector<size_t> places;
     double loss = 0;

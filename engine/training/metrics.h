@@ -28,6 +28,8 @@ public:
     void record(size_t place, std::span<const float> logits, float label);
     /// Computes the metrics over the places from `begin` to `end`.
     HeadResult result(size_t begin, size_t end) const;
+    /// Returns 1 for each place whose class was predicted, 0 for the others, and NaN where none was recorded.
+    std::vector<float> rightness() const;
 
 private:
     struct Outcome {

@@ -84,7 +84,7 @@ std::string UnitScheduler::recalled(const Units& units) {
     Packer known;
     if (!options_.resume || !journal)
         return known.release();
-    if (const auto results = journal->earlier().find(prefixFor(planned_) + units.name);
+    if (const auto results = journal->earlier().find(prefixFor(planned_) + section_ + units.name);
         results != journal->earlier().end())
         for (const size_t unit : units.list)
             if (const auto result = results->second.find(unit); result != results->second.end())
@@ -97,7 +97,7 @@ void UnitScheduler::record(const Units& units, size_t unit, std::string_view res
     constexpr double worthKeeping = 1;
     if (!journal_ || (units.bulky && seconds < worthKeeping))
         return;
-    const std::string name = prefixFor(planned_) + units.name;
+    const std::string name = prefixFor(planned_) + section_ + units.name;
     try {
         if (!units.bulky) {
             journal_->add(name, unit, result);

@@ -28,6 +28,8 @@ public:
     size_t plannedWorkers() const { return planned_; }
     size_t planned(const std::string& name, size_t value);
     void share(const Units& units, const Control& control);
+    /// An experiment that is made of others gives each a section, which keeps their units' names apart.
+    void enterSection(const std::string& name) { section_ = name + '/'; }
 
     /// Call this when the experiment is done. It returns the journal's path if it is in the cache and held
     /// nothing before.
@@ -47,6 +49,7 @@ private:
     Ranks& ranks_;
     Journalling options_;
     std::string scope_;
+    std::string section_;
     size_t workers_ = 1;
     size_t planned_ = 1;
     size_t resumed_ = 0;

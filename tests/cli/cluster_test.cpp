@@ -29,7 +29,7 @@ class ClusterTest : public QObject, Terminal {
     static QJsonObject numbersOf(const Result& result) {
         QJsonObject json = result.json.toObject();
         for (const char* key :
-             {"seconds", "samples_per_second", "settings", "resumed_units", "resumed_after"})
+             {"seconds", "samples_per_second", "settings", "resumed_units", "resumed_after", "models"})
             json.remove(key);
         return json;
     }
@@ -59,6 +59,10 @@ private Q_SLOTS:
         qputenv("OMPI_MCA_btl", "self,vader");
     }
 
+    void aFailedCheckIsTheJobsExitStatus() {
+        QCOMPARE(run("check --limit 20 --require fgsm@0.3>=0.9", ranks(2)).status, 3);
+    }
+
     void anyNumberOfRanksGivesTheNumbersOfOneThread_data() {
         QTest::addColumn<QString>("line");
         for (const char* line :
@@ -66,6 +70,9 @@ private Q_SLOTS:
               "noise --limit 150 --trials 3", "layers --limit 40 --trials 2", "gallery --limit 40",
               "grid --limit 20 --trials 2 --eps 0,0.02 --level 0,0.3 --attacker noisy --attack pgd",
               "landscape --limit 20 --points 5",
+              "check --limit 40 --trials 2 --require fgsm@0.01>=0 --require class:noise:gaussian@50%>=0",
+              "compare --model sample:fashion --model sample:fashion-robust --limit 20 --noise gaussian "
+              "--trials 2 --transfer",
               ("federate --model sample:fashion-two-heads --limit 400 --clients 7 --rounds 2 "
                "--partition dirichlet:0.5")})
             QTest::addRow("%s", line) << QString(line) + " --threads 1 --json";

@@ -50,6 +50,7 @@ class FieldsTest : public QObject {
                                                              {"map-label", {"a=Bag", "b="}},
                                                              {"mean", {"0.1,0.2,0.3"}},
                                                              {"std", {"0.5"}},
+                                                             {"require", {"clean>=0.5"}},
                                                              {"threads", {}},
                                                              {"cache-mb", {}}};
         if (field.flag == "set")

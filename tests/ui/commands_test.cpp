@@ -169,6 +169,34 @@ private Q_SLOTS:
         QCOMPARE(differenceOf(afterEdit[0], work.training.experiments().at(0), work.training.job()->study()),
                  "");
 
+        work.document.changeView(
+            [](View& view) { view.requirements = {"clean>=0%", "class:noise:gaussian@30%>=0"}; });
+        ui.click("check");
+        ui.click("runCheck");
+        QVERIFY(ui.settle(true));
+        ui.click("copyCheck");
+        QCOMPARE(differenceOf(QApplication::clipboard()->text(), work.live<CheckKind>()), "");
+
+        ui.trigger("Results");
+        const std::shared_ptr<const Study> study = work.document.study();
+        StudyRequest rescaled = study->request;
+        rescaled.preprocess = "symmetric";
+        const auto pgd = [](const Study&) {
+            return std::vector<AnyRun>{Run<CurveKind>{{{"pgd"}, {0, 0.1}, 9}}};
+        };
+        work.queue.add({{{.study = study->request}, {.study = rescaled}}, pgd, true});
+        QTRY_COMPARE(work.runs.all().size(), 4U);
+        QVERIFY(ui.settle(true));
+        const Json compared = run(copied(ui).front());
+        QCOMPARE(firstDifference(work.runs.all()[1].json(*study), compared["runs"][1]), "");
+        // The command gives the transfer from each model in turn.
+        work.runs.remove({work.runs.idAt(0), work.runs.idAt(1)});
+        Json transfers = work.runs.all()[0].json(*study);
+        for (const Json second = work.runs.all()[1].json(*study); const Json& cell : second["transfer"])
+            transfers["transfer"].push_back(cell);
+        QCOMPARE(firstDifference(transfers, run(copied(ui).front())), "");
+        comparedKinds_.insert(TransferKind::name);
+
         QCOMPARE(comparedKinds_.size(), std::variant_size_v<AnyRun>);
     }
 

@@ -332,7 +332,7 @@ private Q_SLOTS:
         QCOMPARE(plot.series.size(), 4U);
         QCOMPARE(plot.series[1].name, "PGD L∞");
         QCOMPARE(plot.series[2].name, "MI-FGSM L∞");
-        QCOMPARE(plot.series[3].name, "Worst case");
+        QCOMPARE(plot.series[3].name, "Worst case · Fashion CNN");
         QCOMPARE(valuesOf(plot.series[3]), (std::vector{1.0, 0.75, 0.5}));
         QCOMPARE(exportedTable(scene, own).size(), 1U + 4 * 3);
     }

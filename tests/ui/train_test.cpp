@@ -187,7 +187,7 @@ private Q_SLOTS:
         QVERIFY(ui.settle());
         ui.type("momentum", "0.5");
         QVERIFY(train(ui));
-        VERIFY_CONTAINS(plot(ui, 0).series.back().name, "Pin 1: FedAvg,");
+        VERIFY_CONTAINS(plot(ui, 0).series.back().name, "FedAvg,");
         QVERIFY(!sameWeights(training(ui).run().weights, direct.weights));
 
         ui.click("saveTrained");
@@ -198,7 +198,11 @@ private Q_SLOTS:
         ui.trigger("Save table…", "training");
         ui.answerDialog(scratch_.path("rounds.csv"));
         QVERIFY(ui.waitForMessage("Saved rounds.csv"));
-        QVERIFY(readFile(scratch_.path("rounds.csv")).starts_with("round,head,training_loss,loss,accuracy"));
+        for (const Series& series : plot(ui, 0).series)
+            if (series.name.startsWith("FedAvg"))
+                VERIFY_CONTAINS(qt(readFile(scratch_.path("rounds.csv"))), series.name);
+        QVERIFY(readFile(scratch_.path("rounds.csv"))
+                    .starts_with("run,state,round,head,training_loss,loss,accuracy"));
 
         ui.click("useModel");
         QVERIFY(QTest::qWaitFor([&] { return ui.window.windowTitle().contains("round-8"); }, 60000) &&

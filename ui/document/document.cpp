@@ -160,7 +160,7 @@ void Document::openPaths(const QStringList& paths) {
             images.push_back(path);
     }
     if (models.size() > 1) {
-        Q_EMIT openFailed("Open one model at a time. To compare models, pin a curve and then open the next.");
+        Q_EMIT openFailed("Open one model at a time. To compare models, queue them on the Results page.");
         return;
     }
     Load load{.request = models.empty() ? wanted_ : withModel(wanted_, models.front()),

@@ -2,7 +2,8 @@
 
 namespace jostle {
 
-History::History(Document& document, TrainingSetup& training) : document_(document), training_(training) {
+History::History(Document& document, TrainingSetup& training, RunList& runs)
+    : document_(document), training_(training), runs_(runs) {
     connect(&document, &Document::opened, this, [this](bool sameFiles) {
         if (sameFiles)
             return;
@@ -17,6 +18,7 @@ History::History(Document& document, TrainingSetup& training) : document_(docume
     });
     connect(&document, &Document::viewChanged, this, &History::changed);
     connect(&training, &TrainingSetup::changed, this, &History::changed);
+    connect(&runs, &RunList::changed, this, &History::changed);
 }
 
 void History::endStep() {
@@ -47,6 +49,7 @@ void History::goTo(size_t step) {
         return;
     at_ = step;
     const State state = steps_[step];
+    runs_.restore(state.rows);
     training_.restore(state.training);
     document_.restore(state.study, state.view);
     reloading_ = document_.isLoading();

@@ -46,11 +46,11 @@ private:
 
 } // namespace
 
-LevelJobs::LevelJobs(std::list<LiveExperiment>& all, Document& document, Pins& pins,
+LevelJobs::LevelJobs(std::list<LiveExperiment>& all, Document& document, RunList& runs,
                      const LiveExperiment& layerMap, const LiveExperiment& gridMap)
-    : layers(all.emplace_back(document, pins, Run<LayersKind>(), wishBeside<LayersKind>(layerMap))),
-      grid(all.emplace_back(document, pins, Run<GridKind>(), wishBeside<GridKind>(gridMap))),
-      kernels(all.emplace_back(document, pins, Run<LayersKind>(), KernelsWish())) {
+    : layers(all.emplace_back(document, runs, Run<LayersKind>(), wishBeside<LayersKind>(layerMap))),
+      grid(all.emplace_back(document, runs, Run<GridKind>(), wishBeside<GridKind>(gridMap))),
+      kernels(all.emplace_back(document, runs, Run<LayersKind>(), KernelsWish())) {
     layers.setFiling(LiveExperiment::Filing::SameRequest);
     grid.setFiling(LiveExperiment::Filing::SameRequest);
     // In a file without the map of layers, this result would be taken for that map.

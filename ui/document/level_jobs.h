@@ -10,8 +10,8 @@ namespace jostle {
 /// that moving the slider leaves those columns alone.
 struct LevelJobs {
     /// The jobs are added to `all`, which owns them.
-    LevelJobs(std::list<LiveExperiment>& all, Document& document, Pins& pins, const LiveExperiment& layerMap,
-              const LiveExperiment& gridMap);
+    LevelJobs(std::list<LiveExperiment>& all, Document& document, RunList& runs,
+              const LiveExperiment& layerMap, const LiveExperiment& gridMap);
 
     // These two have the request of their map with that one level, and none if the map has a column for it.
     LiveExperiment& layers;

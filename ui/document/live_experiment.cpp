@@ -3,30 +3,17 @@
 #include "io/text.h"
 #include "jobs/mailbox.h"
 #include "presenters/gallery_pictures.h"
+#include "results/run_names.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace jostle {
 
-namespace {
-
-/// Returns how many samples every number of the result has been measured on, or 0 if it doesn't say.
-size_t samplesScored(const Experiment& experiment) {
-    const auto samplesOf = [](const auto& run) -> size_t {
-        if constexpr (requires { run.result->samples; })
-            return run.result ? run.result->samples : 0;
-        return 0;
-    };
-    return std::visit(samplesOf, experiment.run);
-}
-
-} // namespace
-
-LiveExperiment::LiveExperiment(Document& document, Pins& pins, AnyRun blank, Wish wish)
-    : LiveJob(document, false), pins_(pins), blank_(std::move(blank)), wish_(std::move(wish)),
+LiveExperiment::LiveExperiment(Document& document, RunList& runs, AnyRun blank, Wish wish)
+    : LiveJob(document, false), runs_(runs), blank_(std::move(blank)), wish_(std::move(wish)),
       shown_{.run = blank_} {
-    connect(&pins, &Pins::changed, this, &LiveJob::changed);
+    connect(&runs, &RunList::changed, this, &LiveJob::changed);
 }
 
 void LiveExperiment::reopened(bool sameFiles) {
@@ -108,12 +95,13 @@ void LiveExperiment::restart() {
     shown_ = shown_.withoutResult();
     start([this, study = study_, wanted = shown_](const JobContext& context) {
         Mailbox<Experiment> mailbox(context, [this](Experiment newest) {
-            const bool hasMoreSamples = samplesScored(newest) > samplesScored(shown_);
+            const bool hasMoreSamples = newest.samples() > shown_.samples();
             shown_ = std::move(newest);
             pauseIfSampled(hasMoreSamples);
             Q_EMIT changed();
         });
-        const RunContext lent{.control = context.control, .picture = shownPicture};
+        const RunContext lent{
+            .control = context.control, .picture = shownPicture, .examplePicture = examplePicture};
         mailbox.post(
             wanted.computed(*study, lent, [&](const Experiment& partial) { mailbox.post(partial); }));
     });
@@ -131,7 +119,7 @@ void LiveExperiment::finished() {
 Charts LiveExperiment::charts() const {
     if (!hasRequest())
         return {};
-    Charts charts = chartsOf({*study_, pins_.all()}, shown_);
+    Charts charts = chartsOf({*study_, runs_.all()}, shown_);
     if (state() != State::Stopped && state() != State::Sampled)
         return charts;
     const QString mark = state() == State::Stopped ? "Stopped early · " : "A first sample · ";
@@ -145,13 +133,13 @@ Charts LiveExperiment::charts() const {
 }
 
 Table LiveExperiment::table() const {
-    return exportedTable({*study_, pins_.all()}, shown_);
+    return exportedTable({*study_, runs_.all()}, shown_);
 }
 
 QString LiveExperiment::progressText() const {
     const SampleSet& samples = study_->samples;
-    if (state() == State::Sampled && samplesScored(shown_) < samples.size())
-        return qt(fmt::format("{}: {} of {}", shown_.title(), samplesScored(shown_),
+    if (state() == State::Sampled && shown_.samples() < samples.size())
+        return qt(fmt::format("{}: {} of {}", shown_.title(), shown_.samples(),
                               counted(samples.size(), samples.noun())));
     if (!shown_.goesSampleBySample())
         return qt(fmt::format("{}: {}%", shown_.title(), static_cast<int>(100 * done())));
@@ -175,12 +163,8 @@ std::vector<Experiment> LiveExperiment::experiments() const {
 }
 
 bool LiveExperiment::canPin() const {
-    const auto isThisOne = [this](const Experiment& pin) {
-        return !pin.isStale && pin.study == shown_.study && pin.hashes.model == shown_.hashes.model &&
-               pin.hasSameRequest(shown_);
-    };
     const bool hasEnded = state() == State::Done || state() == State::Stopped || state() == State::Sampled;
-    return hasEnded && shown_.canBePinned() && std::ranges::none_of(pins_.all(), isThisOne);
+    return hasEnded && shown_.canBePinned() && !runs_.isPinned(shown_);
 }
 
 void LiveExperiment::pin() {
@@ -188,8 +172,8 @@ void LiveExperiment::pin() {
     std::string description = alone.series.front().name.toStdString();
     // Among its rivals, the curve is named after its class or its head alone.
     if (alone.series.size() > 1)
-        description += ", " + shown_.pinTitle();
-    pins_.addNumbered(shown_, description);
+        description += fmt::format(", {} · {}", runTitle(shown_), shortModelName(shown_.study));
+    runs_.pin(shown_, *study_, description);
 }
 
 } // namespace jostle

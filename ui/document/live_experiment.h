@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/live_job.h"
-#include "document/pins.h"
+#include "document/run_list.h"
 #include "presenters/presenters.h"
 
 #include <deque>
@@ -18,7 +18,7 @@ public:
     using Wish = std::function<std::optional<AnyRun>(const Study&, const View&, const Ranges&)>;
 
     /// `blank` is what is shown while there is no request, and gives the kind.
-    LiveExperiment(Document& document, Pins& pins, AnyRun blank, Wish wish);
+    LiveExperiment(Document& document, RunList& runs, AnyRun blank, Wish wish);
 
     /// Says which of an experiment file's results is this job's.
     enum class Filing {
@@ -51,9 +51,9 @@ public:
     Table table() const;
 
     bool canPin() const;
-    bool hasPins() const { return pins_.countBeside(shown_) > 0; }
+    bool hasPins() const { return hasRequest() && runs_.hasPinsBeside(shown_); }
     void pin();
-    void clearPins() { pins_.removeBeside(shown_); }
+    void unpin() { runs_.unpinBeside(shown_); }
 
     double done() const override { return shown_.done(); }
     QString progressText() const override;
@@ -70,7 +70,7 @@ private:
     void show(Experiment experiment);
     void clear();
 
-    Pins& pins_;
+    RunList& runs_;
     const AnyRun blank_;
     const Wish wish_;
     Filing filing_ = Filing::FirstInItsPlace;

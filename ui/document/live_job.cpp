@@ -40,10 +40,10 @@ void LiveJob::setHeld(bool held) {
     worker_.setHeld(held);
 }
 
-void LiveJob::start(Worker::Job job) {
+void LiveJob::start(Worker::Job job, bool goesOn) {
+    seconds_ = goesOn ? secondsTaken() : 0;
     state_ = State::Running;
     running_.restart();
-    seconds_ = 0;
     wantsAll_ = false;
     worker_.submit(std::move(job));
     Q_EMIT changed();

@@ -64,7 +64,8 @@ protected:
     /// The work has come to its end without being stopped.
     virtual void finished() {}
 
-    void start(Worker::Job job);
+    /// A job that `goesOn` from the last one adds to its time.
+    void start(Worker::Job job, bool goesOn = false);
     /// Drops the running job, if there is one.
     void settle(State state);
     /// Call this with each new partial result. It `isEven` if all its numbers are of the same samples.

@@ -2,29 +2,14 @@
 
 #include "exports/saved_model.h"
 #include "jobs/mailbox.h"
+#include "presenters/kept_runs.h"
 
 #include <QFileInfo>
 
 namespace jostle {
-namespace {
-
-/// A pin only shows its curves, so it lets go of the weights and the samples.
-Experiment lightened(Experiment experiment) {
-    Run<TrainingKind>& run = *experiment.as<TrainingKind>();
-    run.request.job.reset();
-    run.result->weights.clear();
-    return experiment;
-}
-
-Experiment anyTraining() {
-    return {.run = Run<TrainingKind>()};
-}
-
-} // namespace
-
-LiveTraining::LiveTraining(Document& document, TrainingSetup& setup, Pins& pins)
-    : LiveJob(document, true), setup_(setup), pins_(pins) {
-    connect(&pins, &Pins::changed, this, &LiveJob::changed);
+LiveTraining::LiveTraining(Document& document, TrainingSetup& setup, RunList& runs)
+    : LiveJob(document, true), setup_(setup), runs_(runs) {
+    connect(&runs, &RunList::changed, this, &LiveJob::changed);
     connect(&setup, &TrainingSetup::changed, this, [this] {
         if (waitingToResume_ && !setup_.isBusy())
             begin(*waitingToResume_);
@@ -61,7 +46,6 @@ void LiveTraining::launch(std::shared_ptr<const TrainingJob> job, bool resume) {
     job_ = std::move(job);
     restoring_.reset();
     run_ = {};
-    isPinned_ = false;
     *paused_ = false;
     start([this, resume, job = job_, paused = paused_](const JobContext& context) {
         const Control control([&] {
@@ -97,28 +81,17 @@ const TrainingRun& LiveTraining::shownRun() const {
     return shownJob() == job_.get() ? run_ : none;
 }
 
-/// Returns the pins without that of the run on screen, which would only hide behind it.
-std::vector<Experiment> LiveTraining::otherPins() const {
-    std::vector<Experiment> others;
-    for (const Experiment& pin : pins_.all())
-        if (pin.as<TrainingKind>() != nullptr)
-            others.push_back(pin);
-    if (isPinned_ && shownJob() == job_.get() && !others.empty())
-        others.pop_back();
-    return others;
-}
-
 Plot LiveTraining::plot(size_t head, const std::string& value) const {
-    return trainingPlot(*shownJob(), shownRun(), head, value, otherPins());
+    return trainingPlot(*shownJob(), shownRun(), head, value, runs_.all());
 }
 
 NamedChart LiveTraining::chart() const {
     const Experiment experiment = experimentOfRun();
-    return named(experiment, chartsOf({job_->study(), otherPins()}, experiment).front());
+    return named(experiment, chartsOf({job_->study(), runs_.all()}, experiment).front());
 }
 
 Table LiveTraining::table() const {
-    return exportedTable({job_->study(), otherPins()}, experimentOfRun());
+    return exportedTable({job_->study(), runs_.all()}, experimentOfRun());
 }
 
 Experiment LiveTraining::experimentOfRun() const {
@@ -159,13 +132,12 @@ void LiveTraining::reopened(bool sameFiles) {
     job_.reset();
     run_ = {};
     restoring_.reset();
-    isPinned_ = false;
     *paused_ = false;
     for (const Experiment& experiment : document_.stored()->experiments) {
         if (experiment.as<TrainingKind>() == nullptr || !experiment.hasResult() || !experiment.pin.empty())
             continue;
         if (restoring_)
-            pins_.add(lightened(experiment), "Another run");
+            keepStoredRun(experiment, "Another run");
         else
             restoring_ = experiment;
     }
@@ -198,7 +170,7 @@ void LiveTraining::restore() {
         } catch (const InputError& error) {
             context.deliver([this, stored] {
                 restoring_.reset();
-                pins_.add(lightened(stored), "As saved");
+                keepStoredRun(stored, "As saved");
             });
             refuse("The stored training run is shown as a pin. {}", error.what());
         }
@@ -214,22 +186,28 @@ void LiveTraining::restart() {
         launch(job_, true);
 }
 
+void LiveTraining::keepStoredRun(Experiment run, const std::string& name) {
+    run.pin = name;
+    runs_.add(std::move(run));
+}
+
 bool LiveTraining::canPin() const {
-    return hasTrained() && !isPinned_ && state() != State::Running;
+    return hasTrained() && state() != State::Running && !runs_.isPinned(shownExperiment(*job_, run_));
 }
 
 void LiveTraining::pin() {
-    isPinned_ = true;
-    pins_.addNumbered(lightened(experimentOfRun()), job_->title());
+    Experiment run = experimentOfRun();
+    run.assumptions = job_->study().assumptions;
+    std::ranges::copy(job_->data->testGuesses, std::back_inserter(run.assumptions));
+    runs_.pin(run, job_->study(), job_->title());
 }
 
 bool LiveTraining::hasPins() const {
-    return pins_.countBeside(anyTraining()) > 0;
+    return shownJob() != nullptr && runs_.hasPinsBeside(shownExperiment(*shownJob(), {}));
 }
 
-void LiveTraining::clearPins() {
-    isPinned_ = false;
-    pins_.removeBeside(anyTraining());
+void LiveTraining::unpin() {
+    runs_.unpinBeside(shownExperiment(*shownJob(), {}));
 }
 
 void LiveTraining::handOver() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/live_job.h"
-#include "document/pins.h"
+#include "document/run_list.h"
 #include "document/training_setup.h"
 #include "presenters/training.h"
 
@@ -11,7 +11,7 @@ namespace jostle {
 class LiveTraining : public LiveJob {
     Q_OBJECT
 public:
-    LiveTraining(Document& document, TrainingSetup& setup, Pins& pins);
+    LiveTraining(Document& document, TrainingSetup& setup, RunList& runs);
 
     bool canBegin() const;
     /// Whether the setup's checkpoint holds anything that isn't on screen, or can go further.
@@ -37,7 +37,7 @@ public:
     NamedChart chart() const;
     Table table() const;
     void pin();
-    void clearPins();
+    void unpin();
     bool hasPins() const;
     bool canPin() const;
 
@@ -59,14 +59,14 @@ private:
     void reopened(bool sameFiles) override;
     void restore();
     Experiment experimentOfRun() const;
-    std::vector<Experiment> otherPins() const;
+    void keepStoredRun(Experiment run, const std::string& name);
     void launch(std::shared_ptr<const TrainingJob> job, bool resume);
 
     TrainingSetup& setup_;
-    Pins& pins_;
+    RunList& runs_;
     std::shared_ptr<const TrainingJob> job_;
     TrainingRun run_;
-    bool isPinned_ = false;
+
     bool isHandingOver_ = false;
     std::optional<bool> waitingToResume_; ///< Start or Resume came while the setup was being checked.
     std::optional<Experiment> restoring_; ///< A stored run whose job is being made.

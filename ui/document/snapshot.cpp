@@ -35,7 +35,7 @@ Snapshot takeSnapshot(Workspace& work) {
     add(work.comparison.experiments());
     for (const LiveJob* job : work.jobs())
         add(job->experiments());
-    add(work.pins.all());
+    add(work.runs.all());
     if (const Project* stored = document.stored())
         add(unshownExperiments(*stored));
     return {std::move(project), document.study()};

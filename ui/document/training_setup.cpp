@@ -114,6 +114,10 @@ void TrainingSetup::follow(bool sameFiles) {
     prepare();
 }
 
+TrainingSources TrainingSetup::chosenSources() const {
+    return sourcesOf(*start_, choices_);
+}
+
 void TrainingSetup::change(const std::function<void(TrainingChoices&)>& edit) {
     const TrainingChoices before = choices_;
     edit(choices_);

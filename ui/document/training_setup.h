@@ -38,6 +38,8 @@ public:
     const std::shared_ptr<const TrainingJob>& job() const { return ready_.job; }
     const QString& problem() const { return ready_.problem; }
     const TrainingSources& sources() const { return ready_.sources; }
+    /// Returns the sources of the present choices, even while nobody watches. It may refuse them.
+    TrainingSources chosenSources() const;
     /// The training samples with their columns, even where those don't fit; null if they can't be opened.
     const std::shared_ptr<const Study>& opened() const { return ready_.opened; }
     /// The round or epoch of the job's checkpoint; 0 if it has none.

@@ -23,10 +23,10 @@ std::optional<AnyRun> wishOfImageCurve(const Study& study, const View& view, con
 Workspace::Workspace() {
     forEachKind([this]<class Kind>(Kind) {
         if constexpr (FollowsView<Kind>)
-            experiments_.emplace_back(document, pins, Run<Kind>(), wishOf<Kind>);
+            experiments_.emplace_back(document, runs, Run<Kind>(), wishOf<Kind>);
     });
-    atLevel_.emplace(experiments_, document, pins, live<LayersKind>(), live<GridKind>());
-    experiments_.emplace_back(document, pins, Run<CurveKind>{{.subject = CurveSubject()}}, wishOfImageCurve);
+    atLevel_.emplace(experiments_, document, runs, live<LayersKind>(), live<GridKind>());
+    experiments_.emplace_back(document, runs, Run<CurveKind>{{.subject = CurveSubject()}}, wishOfImageCurve);
 
     // Several pages use these two, so they run whichever page is in view.
     live<CurveKind>().setWatched(true);
@@ -40,9 +40,11 @@ Workspace::Workspace() {
 }
 
 void Workspace::setSampleSeconds(double seconds) {
-    // The gallery goes through the set in order, so its first images are no fair sample.
+    // The gallery goes through the set in order, so its first images are no fair sample. A check needs them
+    // all.
     for (LiveExperiment& experiment : experiments_)
-        if (&experiment != &live<GalleryKind>() && &experiment != &imageCurve())
+        if (&experiment != &live<GalleryKind>() && &experiment != &live<CheckKind>() &&
+            &experiment != &imageCurve())
             experiment.setSampleSeconds(seconds);
     for (LiveAnswer& answer : answers_)
         answer.setSampleSeconds(seconds);
@@ -54,7 +56,7 @@ std::vector<LiveJob*> Workspace::jobs() {
         all.push_back(&experiment);
     for (LiveAnswer& answer : answers_)
         all.push_back(&answer);
-    all.insert(all.end(), {&epsFinder, &training});
+    all.insert(all.end(), {&epsFinder, &training, &queue});
     return all;
 }
 

@@ -7,6 +7,7 @@
 #include "document/live_experiment.h"
 #include "document/live_training.h"
 #include "document/live_weights.h"
+#include "document/run_queue.h"
 
 #include <list>
 
@@ -36,12 +37,13 @@ public:
     void setSampleSeconds(double seconds);
 
     Document document;
-    Pins pins{document};
+    RunList runs{document};
+    RunQueue queue{document, runs};
     LiveComparison comparison{document};
     EpsFinder epsFinder{document};
     LiveWeights weights{document};
     TrainingSetup trainingSetup{document};
-    LiveTraining training{document, trainingSetup, pins};
+    LiveTraining training{document, trainingSetup, runs};
 
 private:
     std::optional<LevelJobs> atLevel_;

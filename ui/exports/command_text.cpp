@@ -1,6 +1,7 @@
 #include "exports/command_text.h"
 
 #include "project/command_line.h"
+#include "results/result_commands.h"
 
 namespace jostle {
 namespace {
@@ -52,6 +53,25 @@ QString commandOf(const Document& document, const LiveWeights& live) {
     const Study& study = *document.study();
     CommandLine line("tensor", study, study.request, isTemporaryIn(document));
     return withFigure(line.add(live.result()->request), document, "tensor");
+}
+
+QStringList commandsOf(const Document& document, const std::vector<const Experiment*>& runs,
+                       const std::string& figure) {
+    const std::vector<CommandLine> lines = commandsOfRuns(runs, *document.study(), isTemporaryIn(document));
+    // Only a line that draws all the runs can draw their figure.
+    if (lines.size() == 1)
+        return {withFigure(lines.front(), document, figure)};
+    QStringList texts;
+    for (const CommandLine& line : lines)
+        texts << qt(line.text());
+    return texts;
+}
+
+QString checkCommand(const Document& document) {
+    const Study& study = *document.study();
+    const CheckRequest request = CheckKind::requestFor(study, document.view(), {}).value();
+    return qt(
+        CommandLine::of({study.request, Run<CheckKind>{request}}, study, isTemporaryIn(document)).text());
 }
 
 QStringList trainingCommands(const Workspace& work) {

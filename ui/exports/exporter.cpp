@@ -19,7 +19,7 @@
 namespace jostle {
 namespace {
 
-QStringList modelFilters() {
+QStringList savedModelFilters() {
     return {"ONNX model (*.onnx)", "Weights under their own names (*.safetensors)"};
 }
 
@@ -100,8 +100,7 @@ void Exporter::addImageEntries() {
     add("&Three panes…", QKeySequence("Ctrl+Shift+E"),
         [this, panes] { askForFigure(fileNameFor(*work_.comparison.result(), "attack"), panes); });
     add("&Copy three panes", QKeySequence("Ctrl+Shift+C"), [this, panes] { copyFigure(panes); });
-    add("&Copy three panes", QKeySequence("Ctrl+Shift+C"),
-        [this] { copyFigure(figureOf(work_.comparison.result()->triptych)); });
+
     connect(&document_, &Document::opened, this, [this, first = menu_->actions().front()] {
         first->setText(document_.study()->samples.areFeatures ? "&Adversarial row…" : "&Adversarial image…");
     });
@@ -203,7 +202,7 @@ void Exporter::askForTrainedModel() {
     const LiveTraining& training = work_.training;
     const QString name =
         QFileInfo(qt(training.job()->study().request.model).remove("sample:")).completeBaseName();
-    askToSave(window_, "Save the trained model", name + "-trained", modelFilters(),
+    askToSave(window_, "Save the trained model", name + "-trained", savedModelFilters(),
               [this, job = training.job(), weights = training.run().weights](const std::string& path) {
                   write(path, [=] { saveTrained(*job, weights, path); });
               });
@@ -212,7 +211,7 @@ void Exporter::askForTrainedModel() {
 void Exporter::askForModel() {
     const ComparisonRequest view = document_.view().comparison;
     const QString name = QFileInfo(qt(document_.study()->request.model).remove("sample:")).completeBaseName();
-    askToSave(window_, "Save the perturbed model", name + "-perturbed", modelFilters(),
+    askToSave(window_, "Save the perturbed model", name + "-perturbed", savedModelFilters(),
               [this, view, study = document_.study()](const std::string& path) {
                   messages_.dismiss(topic);
                   const auto job = [=, this](const JobContext& context) {
@@ -234,12 +233,7 @@ QMenu* Exporter::addMenu(const QString& title, const QString& fileName, const So
     QMenu* menu = menu_->addMenu(title);
     menu->setObjectName(fileName);
     menu->addAction("Save &figure…", this, [=, this] { askForFigure(fileName, source); });
-    menu->addAction("Save &table…", this, [=, this] {
-        askToSave(window_, "Export the table", fileName, {"CSV table (*.csv)"},
-                  [this, text = toCsv(source.table())](const std::string& path) {
-                      write(path, [=] { writeFile(path, text); });
-                  });
-    });
+    menu->addAction("Save &table…", this, [=, this] { askForTable(fileName, source.table()); });
     menu->addAction("&Copy figure", this, [=, this] { copyFigure(source); });
     enable(*menu, source);
     return menu;
@@ -284,6 +278,13 @@ void Exporter::saveSet(const std::string& folder, const std::string& extension) 
                                       [=, this] { document_.openPaths({qt(folder)}); }});
         });
     });
+}
+
+void Exporter::askForTable(const QString& fileName, const Table& table) {
+    askToSave(window_, "Export the table", fileName, {"CSV table (*.csv)"},
+              [this, text = toCsv(table)](const std::string& path) {
+                  write(path, [=] { writeFile(path, text); });
+              });
 }
 
 void Exporter::askForMask() {

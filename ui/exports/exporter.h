@@ -53,6 +53,7 @@ public:
     QMenu* addTensor();
     QMenu* addTraining();
 
+    void askForTable(const QString& fileName, const Table& table);
     void askForMask();
     /// The model is saved with the noise as the sliders have it.
     void askForModel();

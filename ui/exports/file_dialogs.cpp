@@ -1,5 +1,8 @@
 #include "exports/file_dialogs.h"
 
+#include "figures/theme.h"
+#include "formats/model_file.h"
+
 #include <QSettings>
 
 namespace jostle {
@@ -32,6 +35,20 @@ void askToOpen(QWidget* parent, const QString& title, QFileDialog::FileMode mode
     if (!filters.isEmpty())
         dialog->setNameFilters(filters + QStringList{"All files (*)"});
     dialog->open();
+}
+
+QStringList modelFilters() {
+    QStringList filters;
+    QStringList all;
+    for (const ModelFormat& format : modelFormats()) {
+        QStringList patterns;
+        for (const std::string& pattern : format.patterns)
+            patterns << qt(pattern);
+        filters << QString("%1 models (%2)").arg(qt(format.name), patterns.join(' '));
+        all << patterns;
+    }
+    filters.prepend("Models (" + all.join(' ') + ")");
+    return filters;
 }
 
 void askToSave(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,

@@ -3,6 +3,7 @@
 #include "figures/plot_layout.h"
 #include "figures/series_look.h"
 
+#include <QMap>
 #include <QPainter>
 
 #include <algorithm>
@@ -392,9 +393,19 @@ void paintCursor(QPainter& painter, const QRectF& area, double x, const Theme& t
 
 QStringList pinGuessesOf(const Plot& plot) {
     QStringList guesses;
-    for (const Series& series : plot.series)
-        if (!series.guesses.isEmpty())
-            guesses << QString("“%1” – %2").arg(series.name, series.guesses);
+    QMap<QString, QStringList> namesByGuesses;
+    for (const Series& series : plot.series) {
+        if (series.guesses.isEmpty())
+            continue;
+        if (!namesByGuesses.contains(series.guesses))
+            guesses << series.guesses;
+        namesByGuesses[series.guesses] << "“" + series.name + "”";
+    }
+    for (QString& each : guesses) {
+        const QStringList& names = namesByGuesses[each];
+        const bool areAll = names.size() > 1 && names.size() == std::ssize(plot.series);
+        each.prepend((areAll ? "all curves" : names.join(", ")) + " – ");
+    }
     return guesses;
 }
 

@@ -90,7 +90,7 @@ QRectF paintPlot(QPainter& painter, const QRectF& frame, const Plot& plot, const
 /// Goes over a painted plot, so that moving it needn't paint the rest again.
 void paintCursor(QPainter& painter, const QRectF& area, double x, const Theme& theme);
 
-/// Returns "Pin 1: … – its guesses" for each series that has guesses of its own.
+/// Returns each list of guesses that some series have of their own, after the names of those series.
 QStringList pinGuessesOf(const Plot& plot);
 
 } // namespace jostle

@@ -62,15 +62,16 @@ QToolButton* Page::makeExportButton(const QString& objectName, QMenu* menu) {
 PlotView* Page::makePlot(const QString& name, LiveExperiment& curve, QMenu* exports) {
     auto* plot = new PlotView;
     plot->setObjectName(name);
-    QToolButton* clear = makeTool(name + "Unpin", "Unpin", "Remove the pinned curves");
-    QToolButton* pin = makeIconTool(name + "Pin", "pin", "Pin this curve, to compare attacks or models");
+    QToolButton* clear =
+        makeTool(name + "Unpin", "Unpin", "Take the pinned curves off this plot. Results keeps them.");
+    QToolButton* pin = makeIconTool(name + "Pin", "pin", "Pin this curve, and keep it in Results");
     // It keeps its room, so that the tools beside it don't move.
     QSizePolicy keepsItsRoom = clear->sizePolicy();
     keepsItsRoom.setRetainSizeWhenHidden(true);
     clear->setSizePolicy(keepsItsRoom);
     for (QToolButton* tool : {clear, pin, makeExportButton(name + "Export", exports)})
         plot->addTool(tool);
-    connect(clear, &QToolButton::clicked, &curve, &LiveExperiment::clearPins);
+    connect(clear, &QToolButton::clicked, &curve, &LiveExperiment::unpin);
     connect(pin, &QToolButton::clicked, &curve, &LiveExperiment::pin);
     const auto enable = [=, &curve] {
         clear->setVisible(curve.hasPins());

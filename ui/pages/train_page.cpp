@@ -171,13 +171,14 @@ QWidget* TrainPage::makeLabelMix() {
 }
 
 void TrainPage::addTools() {
-    QToolButton* clear = makeTool("unpinRuns", "Unpin", "Remove the pinned runs");
-    QToolButton* pin = makeIconTool("pinRun", "pin", "Pin this run's curves, to compare it with the next");
+    QToolButton* clear =
+        makeTool("unpinRuns", "Unpin", "Take the pinned runs off these plots. Results keeps them.");
+    QToolButton* pin = makeIconTool("pinRun", "pin", "Pin this run's curves, and keep it in Results");
     QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
     QPushButton* save =
         makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX or safetensors");
 
-    connect(clear, &QToolButton::clicked, &training_, &LiveTraining::clearPins);
+    connect(clear, &QToolButton::clicked, &training_, &LiveTraining::unpin);
     connect(pin, &QToolButton::clicked, &training_, &LiveTraining::pin);
     connect(use, &QPushButton::clicked, this, [this] {
         training_.handOver();

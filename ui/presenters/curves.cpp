@@ -1,5 +1,6 @@
 #include "presenters/curves.h"
 
+#include "figures/sweep_axes.h"
 #include "io/text.h"
 
 namespace jostle {
@@ -8,6 +9,8 @@ QString measureTitle(Curve::Measure measure) {
     switch (measure) {
     case Curve::Measure::Probability:
         return "Probability of its class";
+    case Curve::Measure::Success:
+        return "Success";
     case Curve::Measure::Agreement:
         return "Agreement";
     case Curve::Measure::Accuracy:
@@ -18,6 +21,39 @@ QString measureTitle(Curve::Measure measure) {
 
 QString axisTitle(Curve::Measure measure) {
     return measure == Curve::Measure::Probability ? "Probability" : measureTitle(measure);
+}
+
+Plot epsPlot(Curve::Measure measure, const Norm* norm, const std::vector<double>& eps, bool areFeatures) {
+    Plot plot{.title = measureTitle(measure) + " vs ε",
+              .xTitle = qt("ε: " + norm->meaning(areFeatures ? "feature" : "pixel")),
+              .axis = epsAxis(eps, norm),
+              .favouriteTick = norm->boundsEachValue() ? 1.0 / 255 : 0,
+              .yTitle = axisTitle(measure)};
+    if (measure == Curve::Measure::Success)
+        plot.title = "Share that reach the target vs ε";
+    if (measure != Curve::Measure::Probability)
+        plot.notes.push_back(
+            {MarkNote::Mark::Band, "95% interval", "Band: the 95% Wilson interval for this many samples"});
+    return plot;
+}
+
+Plot levelPlot(Curve::Measure measure, const NoiseCurveRequest& request) {
+    const LevelUnit& unit = request.noise.model().unit;
+    Plot plot{.title = measureTitle(measure) + " vs weight noise",
+              .xTitle = qt(unit.symbol + ": " + unit.meaning),
+              .axis = noiseAxis(request.levels, unit),
+              .yTitle = axisTitle(measure)};
+    if (request.noise.distinctTrials(request.trials) > 1) {
+        plot.notes.push_back(
+            {MarkNote::Mark::Band, "95% interval", "Band: the 95% interval of the mean over the trials"});
+        plot.notes.push_back({MarkNote::Mark::Trials, "trials",
+                              "Small dots: single trials, each with its own draw of the noise"});
+    }
+    return plot;
+}
+
+Experiment liveExperiment(const Scene& scene, AnyRun run) {
+    return {.study = scene.study.request, .run = std::move(run), .hashes = {.model = scene.study.modelHash}};
 }
 
 MarkNote sliderNote() {

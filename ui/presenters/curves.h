@@ -15,6 +15,13 @@ std::string describeSamples(const Study& study, const std::optional<CurveSubject
 /// Returns the name of the vertical axis, which is one word so that it fits a low plot.
 QString axisTitle(Curve::Measure measure);
 
+// These two make a plot with its titles and its axis, and without any series.
+Plot epsPlot(Curve::Measure measure, const Norm* norm, const std::vector<double>& eps, bool areFeatures);
+Plot levelPlot(Curve::Measure measure, const NoiseCurveRequest& request);
+
+/// Returns the run as an experiment on the scene's study, which is how kept runs are compared with it.
+Experiment liveExperiment(const Scene& scene, AnyRun run);
+
 /// Explains the cursor of a plot that moves a slider.
 MarkNote sliderNote();
 

@@ -26,6 +26,7 @@ struct PairFormat {
 
 constexpr PairFormat forScreen{"PPM", 192 << 20};
 constexpr PairFormat forFiles{"PNG", 32 << 20};
+constexpr PairFormat forExamples{"PNG", INFINITY};
 
 bool isForScreen(const std::string& picture) {
     return picture.starts_with("P6");
@@ -100,6 +101,10 @@ std::string shownPicture(const Study& study, const Comparison& comparison) {
 
 std::string storedPicture(const Study& study, const Comparison& comparison) {
     return pictureOf(study, comparison, forFiles);
+}
+
+std::string examplePicture(const Study& study, const Comparison& comparison) {
+    return pictureOf(study, comparison, forExamples);
 }
 
 void compressPictures(const Study& study, Gallery& gallery) {

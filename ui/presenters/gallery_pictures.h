@@ -15,6 +15,9 @@ std::string shownPicture(const Study& study, const Comparison& comparison);
 /// Makes a PNG for an experiment file.
 std::string storedPicture(const Study& study, const Comparison& comparison);
 
+/// Makes a PNG for one of a few examples, whose size doesn't depend on that of the set.
+std::string examplePicture(const Study& study, const Comparison& comparison);
+
 /// Turns those pictures of the gallery that were made for the screen into PNGs.
 void compressPictures(const Study& study, Gallery& gallery);
 

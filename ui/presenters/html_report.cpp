@@ -2,6 +2,8 @@
 
 #include "io/files.h"
 #include "io/text.h"
+#include "presenters/html.h"
+#include "presenters/report_opening.h"
 
 #include <QBuffer>
 #include <QImage>
@@ -18,53 +20,49 @@ constexpr auto pageStart = R"(<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #1d2329; background: #fff; max-width: 66em; margin: 2em auto; padding: 0 1.5em }
-h1 { margin-bottom: .3em }
+body { font: 14px/1.4 system-ui, sans-serif; color: #1d2329; background: #fff; max-width: 70em; margin: 1em auto; padding: 0 1.5em }
+h1 { font-size: 1.5em; margin: 0; overflow-wrap: anywhere }
 h2 { margin-top: 2em; padding-top: .6em; border-top: 1px solid #d8dde2; break-after: avoid }
+h3 { font-size: 1.05em; margin: .7em 0 .2em; break-after: avoid }
+ul { margin: 0; padding-left: 1.2em }
 a { color: #0060a0 }
+nav { margin-top: 2em }
 nav a { margin-right: 1.2em; white-space: nowrap }
 img { max-width: 100%; height: auto }
-table { border-collapse: collapse; margin: .5em 0 1em; font-variant-numeric: tabular-nums }
-th, td { text-align: left; vertical-align: top; padding: .15em 1.4em .15em 0; overflow-wrap: anywhere }
-th { color: #56606a; font-weight: 600; overflow-wrap: normal }
+tr, figure, .columns > div { break-inside: avoid }
+table { border-collapse: collapse; margin: .3em 0; font-variant-numeric: tabular-nums }
+th, td { text-align: left; vertical-align: top; padding: .12em 1.4em .12em 0; overflow-wrap: break-word }
+th { color: #56606a; font-weight: 600 }
 .numbers td { border-top: 1px solid #e8ebee }
+.wide { width: 100% }
 summary { cursor: pointer; color: #0060a0 }
+.note { color: #56606a; font-size: .92em; margin: .1em 0 }
+.pass { color: #0b6b3a }
+.fail { color: #b3261e }
+.open { color: #7a5600 }
+.outcome { font-weight: 600; white-space: nowrap }
+.verdict { border: 2px solid; border-left-width: 10px; border-radius: 4px; padding: .3em .8em; margin: .6em 0 }
+.verdict b { font-size: 1.7em; margin-right: .5em; vertical-align: -.1em }
+.columns { display: flex; flex-wrap: wrap; gap: 0 2.5em }
+.columns > div { flex: 1 1 18em }
+.columns > div + div { flex: 2 1 36em }
 .warning { border-left: 4px solid #d08a00; background: #fdf4e0; padding: .4em .8em }
-.pair { display: inline-block; width: 160px; margin: 0 10px 10px 0; font-size: 13px; vertical-align: top }
-.pair img { width: 160px; image-rendering: pixelated }
+.doubt b { color: #7a5600 }
+.pair { display: inline-block; width: 144px; margin: .3em 6px 4px 0; font-size: 13px; vertical-align: top }
+.pair img { height: 72px; max-width: 144px; object-fit: contain; image-rendering: pixelated }
+@page { margin: 16mm }
+@media print {
+  body { font-size: 10pt; margin: 0; padding: 0 }
+  nav, details:not([open]) { display: none }
+  nav + h2 { break-before: page; border: none; margin-top: 0 }
+}
 </style>
 )";
-
-std::string escaped(const QString& text) {
-    return text.toHtmlEscaped().toStdString();
-}
-
-std::string escaped(const std::string& text) {
-    return escaped(qt(text));
-}
-
-std::string pngAddress(const QByteArray& png) {
-    return "data:image/png;base64," + png.toBase64().toStdString();
-}
 
 std::string factsHtml(const std::vector<std::pair<std::string, std::string>>& facts) {
     std::string html = "<table>\n";
     for (const auto& [name, value] : facts)
         html += fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", escaped(name), escaped(value));
-    return html + "</table>\n";
-}
-
-std::string numbersHtml(const Table& table) {
-    std::string html = "<table class=\"numbers\">\n";
-    for (const auto& row : table) {
-        html += "<tr>";
-        for (const std::string& cell : row) {
-            const auto number = cell.find('.') == std::string::npos ? std::nullopt : parseDecimal(cell);
-            html += fmt::format("<{0}>{1}</{0}>", &row == table.data() ? "th" : "td",
-                                number ? fmt::format("{:.4g}", *number) : escaped(cell));
-        }
-        html += "</tr>\n";
-    }
     return html + "</table>\n";
 }
 
@@ -81,9 +79,7 @@ std::string assumptionsHtml(const Assumptions& assumptions) {
         table.push_back({each.name, each.value,
                          fmt::format("{}{}", each.isGuess() ? "guessed from " : "", nameOf(each.source)),
                          each.evidence, joinSome(each.alternatives, 8)});
-    const bool hasGuess = std::ranges::any_of(assumptions, &Assumption::isGuess);
-    return fmt::format("<details{}><summary>Assumptions</summary>\n{}</details>\n", hasGuess ? " open" : "",
-                       numbersHtml(table));
+    return "<h3>Assumptions</h3>\n" + numbersHtml(table);
 }
 
 std::string sectionHtml(const ReportSection& section, const Warnings& said) {
@@ -100,15 +96,33 @@ std::string sectionHtml(const ReportSection& section, const Warnings& said) {
                             figure.size.width(), pngAddress(png.data()));
     }
     for (const auto& [png, caption] : section.pictures)
-        html += fmt::format("<figure class=\"pair\"><img alt=\"Original and adversarial\" src=\"{}\">"
-                            "<figcaption>{}</figcaption></figure>\n",
-                            pngAddress(QByteArray::fromStdString(png)), escaped(caption));
+        html += pairHtml(png, caption);
     if (!section.table.empty())
         html += "<details><summary>Numbers</summary>\n" + numbersHtml(section.table) + "</details>\n";
-    auto settings = section.settings;
-    for (auto& [name, value] : settings)
-        value = name == "test_data" ? fileName(value) : value;
-    return html + "<details><summary>Settings</summary>\n" + factsHtml(settings) + "</details>\n";
+    return html;
+}
+
+std::string settingsHtml(const std::vector<ReportSection>& sections) {
+    std::string html;
+    for (const ReportSection& section : sections) {
+        for (auto [title, settings] : section.settings) {
+            for (auto& [name, value] : settings)
+                value = name == "test_data" ? fileName(value) : value;
+            html += fmt::format("<h3>{}</h3>\n", escaped(title)) + factsHtml(settings);
+        }
+    }
+    return html;
+}
+
+/// Returns a line such as "model.onnx on 200 images of photos".
+std::string subjectOf(const Study& study) {
+    std::vector<std::string> names;
+    std::ranges::transform(study.request.data, std::back_inserter(names), fileName);
+    if (!study.samples.store)
+        return modelTitle(study.request);
+    return fmt::format("{} on {} of {}", modelTitle(study.request),
+                       counted(study.samples.size(), study.samples.noun()),
+                       names.empty() ? "the bundled set" : joinSome(names));
 }
 
 std::vector<std::pair<std::string, std::string>> factsOf(const Study& study, const Fingerprint& hashes) {
@@ -155,20 +169,26 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Study& study, con
 
 } // namespace
 
-std::string htmlReport(const std::string& title, const Study& study, const Fingerprint& hashes,
+std::string htmlReport(const std::string& title, const Project& project, const Study& study,
                        const Warnings& warnings, const std::vector<ReportSection>& sections) {
-    std::string html =
-        pageStart +
-        fmt::format("<title>{0} – Jostle</title>\n</head>\n<body>\n<h1>{0}</h1>\n<nav>\n", escaped(title));
-    for (size_t index = 0; index < sections.size(); ++index)
-        html += fmt::format("<a href=\"#part{}\">{}</a>\n", index + 1, escaped(sections[index].title));
     Warnings general = warnings;
     append(general, study.warnings);
-    html += "</nav>\n" + factsHtml(factsOf(study, hashes)) + warningsHtml(general) +
-            assumptionsHtml(study.assumptions);
-    for (size_t index = 0; index < sections.size(); ++index)
-        html += fmt::format("<h2 id=\"part{}\">{}</h2>\n", index + 1, escaped(sections[index].title)) +
-                sectionHtml(sections[index], general);
+    std::string html = pageStart + fmt::format("<title>{0} – Jostle</title>\n</head>\n<body>\n<h1>{0}</h1>\n"
+                                               "<p class=\"note\">{1}</p>\n",
+                                               escaped(title), escaped(subjectOf(study)));
+    html += openingHtml(study, project.experiments, general) + "<nav>\n";
+    std::string parts;
+    for (size_t index = 0; index < sections.size(); ++index) {
+        const ReportSection& section = sections[index];
+        if (section.title.isEmpty())
+            continue;
+        html += fmt::format("<a href=\"#part{}\">{}</a>\n", index + 1, escaped(section.title));
+        parts += fmt::format("<h2 id=\"part{}\">{}</h2>\n", index + 1, escaped(section.title)) +
+                 sectionHtml(section, general);
+    }
+    html += "<a href=\"#settings\">Settings</a>\n</nav>\n" + parts + "<h2 id=\"settings\">Settings</h2>\n" +
+            factsHtml(factsOf(study, project.hashes)) + assumptionsHtml(study.assumptions) +
+            settingsHtml(sections);
     return html + "</body>\n</html>\n";
 }
 

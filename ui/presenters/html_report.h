@@ -5,8 +5,8 @@
 namespace jostle {
 
 /// One page that needs no other file and runs no script. It names files, but not the folders that they lie
-/// in.
-std::string htmlReport(const std::string& title, const Study& study, const Fingerprint& hashes,
+/// in. `study` is the project's.
+std::string htmlReport(const std::string& title, const Project& project, const Study& study,
                        const Warnings& warnings, const std::vector<ReportSection>& sections);
 
 /// Refuses a name that doesn't end in .html or .htm.

@@ -1,5 +1,7 @@
 #include "figures/sweep_axes.h"
 #include "presenters/curves.h"
+#include "presenters/kept_runs.h"
+#include "results/run_names.h"
 
 namespace jostle {
 namespace {
@@ -15,34 +17,26 @@ Plot noisePlot(const Scene& scene, const Run<NoiseKind>& run) {
         trials = std::min(trials, point.trials.size());
 
     const std::string noise = request.noise.title();
-    Plot plot{.title = measureTitle(measure) + " vs weight noise",
-              .subtitle = qt(fmt::format("{}, {} · ε = 0 · {}", noise, describeTrials(request.noise, trials),
-                                         describeSamples(study, request.subject, curve))),
-              .xTitle = qt(unit.symbol + ": " + unit.meaning),
-              .axis = noiseAxis(request.levels, unit),
-              .series = {{qt(noise + " · " + modelTitle(study.request)), curve}},
-              .yTitle = axisTitle(measure)};
-    plot.notes.push_back(
-        {MarkNote::Mark::Flags, "points lost",
-         "Marks along the bottom: the levels at which 1, 5 and 10 percentage points are lost"});
-    if (request.noise.distinctTrials(request.trials) > 1) {
-        plot.notes.push_back(
-            {MarkNote::Mark::Band, "95% interval", "Band: the 95% interval of the mean over the trials"});
-        plot.notes.push_back({MarkNote::Mark::Trials, "trials",
-                              "Small dots: single trials, each with its own draw of the noise"});
-    }
+    Plot plot = levelPlot(measure, request);
+    plot.subtitle = qt(fmt::format("{}, {} · ε = 0 · {}", noise, describeTrials(request.noise, trials),
+                                   describeSamples(study, request.subject, curve)));
+    plot.series = {{qt(noise + " · " + shortModelName(study.request)), curve}};
+    plot.notes.insert(plot.notes.begin(),
+                      {MarkNote::Mark::Flags, "points lost",
+                       "Marks along the bottom: the levels at which 1, 5 and 10 percentage points are lost"});
     plot.notes.push_back(sliderNote());
     for (const int points : reportedLosses)
         if (const auto loss = levelOfLoss(curve, unit, points / 100.0); loss && !loss->isUpperBound)
             plot.flags.emplace_back(loss->level, QString("−%1").arg(points));
+    const Experiment live = liveExperiment(scene, run);
+    Runs pins = pinsBeside(live, scene.pins);
+    const Experiment* ownPin = takeOwnPin(live, pins);
+    nameLiveSeries(plot, live, ownPin, pins);
     addRivals(plot, study, qt(study.head().name));
-
-    for (const Experiment& pin : scene.pins) {
-        const Run<NoiseKind>* pinned = pin.as<NoiseKind>();
-        if (pinned != nullptr && pinned->request.noise.model().unit.kind == unit.kind &&
-            pinned->result->measure == measure)
-            addSeries(plot, {.name = qt(pin.pin), .curve = *pinned->result, .guesses = guessesOfPin(pin)});
-    }
+    for (const Experiment* pin : pins)
+        if (const Curve& pinned = *pin->as<NoiseKind>()->result; pinned.measure == measure)
+            addSeries(plot, keptSeries(*pin, pinned, curve.samples));
+    colourTheRest(plot, pins);
     return plot;
 }
 

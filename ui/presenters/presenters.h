@@ -51,6 +51,10 @@ Charts chartsOf(const Scene& scene, const Run<LandscapeKind>& run);
 Summary summaryOf(const Scene& scene, const Run<LandscapeKind>& run);
 Charts chartsOf(const Scene& scene, const Run<TrainingKind>& run);
 Summary summaryOf(const Scene& scene, const Run<TrainingKind>& run);
+Charts chartsOf(const Scene& scene, const Run<TransferKind>& run);
+Summary summaryOf(const Scene& scene, const Run<TransferKind>& run);
+Charts chartsOf(const Scene& scene, const Run<CheckKind>& run);
+Summary summaryOf(const Scene& scene, const Run<CheckKind>& run);
 
 Charts chartsOf(const Scene& scene, const Experiment& experiment);
 Summary summaryOf(const Scene& scene, const Experiment& experiment);
@@ -82,7 +86,7 @@ FigureSettings figureSettingsOf(const View& view, const std::string& name);
 
 /// Lists the guesses that a training rests on, with those about its test data.
 QString guessesOf(const TrainingJob& job);
-/// Lists the guesses that a pin was made with. One that comes from a file doesn't know them.
+/// Lists the guesses that a pin was made with. One from a file of version 1 or 2 doesn't know them.
 QString guessesOfPin(const Experiment& pin);
 
 /// Names the guesses that the figure rests on. `assumptions` are those of the open study.

@@ -2,6 +2,7 @@
 
 #include "io/text.h"
 #include "presenters/accuracy_maps.h"
+#include "presenters/results.h"
 
 #include <numeric>
 
@@ -49,11 +50,63 @@ Curve trainingCurve(const std::vector<Stage>& stages, size_t head, const std::st
 
 void addRun(Plot& plot, const Series& series) {
     plot.series.push_back(series);
-    for (const CurvePoint& point : series.curve.points) {
-        if (point.x > plot.axis.largest)
-            plot.axis = stageAxis(point.x);
-        if (plot.top > 0)
-            plot.top = std::max(plot.top, roundedTop(point.value));
+    const double last = series.curve.isEmpty() ? 0 : series.curve.points.back().x;
+    if (const double end = series.endMark.value_or(last); end > plot.axis.largest)
+        plot.axis = stageAxis(end);
+}
+
+Plot stagePlot(const std::string& head, const std::string& value, bool federated, size_t length) {
+    Plot plot{.title = qt(head) + ": " + titleOfValue(value),
+              .xTitle = federated ? "Round" : "Epoch",
+              .axis = stageAxis(static_cast<double>(length)),
+              .yTitle = titleOfValue(value)};
+    if (federated)
+        plot.notes.push_back({MarkNote::Mark::Band, "clients",
+                              "Band: from the worst client to the best, each on its own samples"});
+    return plot;
+}
+
+/// Values that are no shares have an axis that grows with the curves, but not with one that runs away.
+void fitTop(Plot& plot, const std::string& value) {
+    if (value != "loss" && value != "mae")
+        return;
+    constexpr double usualCeiling = 20;
+    double ceiling = usualCeiling;
+    for (const Series& series : plot.series)
+        if (!series.curve.isEmpty() && series.curve.points.front().x == 0)
+            ceiling = std::max(ceiling, 10 * series.curve.points.front().value);
+    std::optional<double> largest;
+    bool isCut = false;
+    for (const Series& series : plot.series) {
+        for (const CurvePoint& point : series.curve.points) {
+            if (point.value > ceiling)
+                isCut = true;
+            else
+                largest = std::max(largest.value_or(0), point.value);
+        }
+    }
+    plot.top = roundedTop(largest.value_or(1));
+    if (isCut)
+        plot.subtitle += QString(" · cut off at %1").arg(plot.top);
+}
+
+/// Returns where the cross of a run that diverged stands.
+std::optional<double> endMarkOf(const TrainingRun& run) {
+    return run.divergence.empty() ? std::nullopt : std::optional(static_cast<double>(run.stages.size()));
+}
+
+/// Adds each of the kept runs that has a head of that name.
+void addKeptRuns(Plot& plot, const Runs& runs, const std::string& head, const std::string& value,
+                 size_t usualSamples) {
+    for (const Experiment* run : runs) {
+        const TrainingResult& result = *run->as<TrainingKind>()->result;
+        const auto same = std::ranges::find(result.heads, head);
+        if (same == result.heads.end())
+            continue;
+        const auto place = static_cast<size_t>(same - result.heads.begin());
+        Series series = keptSeries(*run, trainingCurve(result.stages, place, value), usualSamples);
+        series.endMark = endMarkOf(result);
+        addRun(plot, series);
     }
 }
 
@@ -80,6 +133,15 @@ Table roundedTable(Table table) {
 
 } // namespace
 
+Experiment shownExperiment(const TrainingJob& job, const TrainingRun& run) {
+    Experiment shown{.study = job.study().request,
+                     .run = Run<TrainingKind>{{job.data->testPath, job.request}},
+                     .hashes = {.model = job.study().modelHash}};
+    if (!run.isEmpty())
+        shown.as<TrainingKind>()->result = resultOf(job, run);
+    return shown.lightened();
+}
+
 QString titleOfValue(std::string_view value) {
     for (int metric = 0; metric <= static_cast<int>(Metric::LabelAccuracy); ++metric)
         if (nameOf(static_cast<Metric>(metric)) == value)
@@ -94,44 +156,75 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
     const std::string scored =
         counted(job.scoredSet().samples.size(),
                 fmt::format("{} {}", job.data->test ? "test" : "training", job.study().samples.noun()));
-    Plot plot{.title = qt(job.context.tasks[head].head.name) + ": " + titleOfValue(value),
-              .subtitle = qt(scored),
-              .xTitle = federated ? "Round" : "Epoch",
-              .axis = stageAxis(static_cast<double>(job.length())),
-              .yTitle = titleOfValue(value)};
-    if (federated)
-        plot.notes.push_back({MarkNote::Mark::Band, "clients",
-                              "Band: from the worst client to the best, each on its own samples"});
+    const std::string& headName = job.context.tasks[head].head.name;
+    Plot plot = stagePlot(headName, value, federated, job.length());
+    plot.subtitle = qt(scored);
     plot.notes.push_back(
         {MarkNote::Mark::Cursor, "cursor",
          qt(fmt::format("Upright line: the last {}, or the one that you picked", job.stageNoun()))});
-    // Values that are no shares have an axis that grows with the curves.
-    if (value == "loss" || value == "mae")
-        plot.top = stages.empty() ? 1 : 1e-9;
-    addRun(plot, {qt(job.title()), trainingCurve(stages, head, value)});
+    const Experiment live = shownExperiment(job, run);
+    Runs others = pinsBeside(live, pins);
+    const Experiment* ownPin = takeOwnPin(live, others);
+    addRun(plot,
+           {.name = qt(job.title()), .curve = trainingCurve(stages, head, value), .endMark = endMarkOf(run)});
+    nameLiveSeries(plot, live, ownPin, others);
+    if (ownPin == nullptr && !run.divergence.empty())
+        plot.series.front().name += " (diverged)";
     if (federated && job.federation.baseline)
         addRun(plot, {"Centralised", curveThrough(stages.size(), [&](size_t stage) {
                           return stages[stage].baseline.empty() ? NAN
                                                                 : stages[stage].baseline[head].value(value);
                       })});
-    if (value == "loss" && job.context.tasks[head].weight > 0)
-        addRun(plot, {"While training", curveThrough(stages.size(), [&](size_t stage) {
-                          return stages[stage].trainingLosses.empty() ? NAN
-                                                                      : stages[stage].trainingLosses[head];
-                      })});
-    for (const Experiment& pin : pins) {
-        const Run<TrainingKind>* pinned = pin.as<TrainingKind>();
-        if (pinned == nullptr)
-            continue;
-        const std::vector<std::string>& heads = pinned->result->heads;
-        const auto same = std::ranges::find(heads, job.context.tasks[head].head.name);
-        if (same != heads.end())
-            addRun(plot, {.name = qt(pin.pin),
-                          .curve = trainingCurve(pinned->result->stages,
-                                                 static_cast<size_t>(same - heads.begin()), value),
-                          .guesses = guessesOfPin(pin)});
+    // Only some panels have the training loss, so it is added once all the others have their colours.
+    const size_t ownSeries = plot.series.size();
+    addKeptRuns(plot, others, headName, value,
+                live.hasResult() ? live.samples() : job.scoredSet().samples.size());
+    colourTheRest(plot, others);
+    if (value == "loss" && job.context.tasks[head].weight > 0) {
+        const auto lossAt = [&](size_t stage) {
+            return stages[stage].trainingLosses.empty() ? NAN : stages[stage].trainingLosses[head];
+        };
+        const Series& own = plot.series.front();
+        const Series whileTraining{.name = "While training",
+                                   .curve = curveThrough(stages.size(), lossAt),
+                                   .colour = own.colour,
+                                   .line = own.line.value_or(0) + 2};
+        plot.series.insert(plot.series.begin() + static_cast<ptrdiff_t>(ownSeries), whileTraining);
     }
+    fitTop(plot, value);
     return plot;
+}
+
+std::vector<Plot> keptTrainingPlots(const Runs& runs) {
+    std::vector<std::string> heads;
+    size_t samples = 0;
+    for (const Experiment* run : runs) {
+        const TrainingResult& result = *run->as<TrainingKind>()->result;
+        samples = std::max(samples, run->samples());
+        for (size_t head = 0; head < result.heads.size(); ++head)
+            if (result.stages.front().heads[head].samples > 0 &&
+                std::ranges::count(heads, result.heads[head]) == 0)
+                heads.push_back(result.heads[head]);
+    }
+    const auto isFederated = [](const Experiment* run) {
+        return run->as<TrainingKind>()->request.settings.federated;
+    };
+    const auto federations = std::ranges::count_if(runs, isFederated);
+    std::vector<Plot> plots;
+    for (const std::string& head : heads) {
+        for (const std::string value : {"accuracy", "loss"}) {
+            Plot plot = stagePlot(head, value, federations > 0, 1);
+            if (federations > 0 && federations < std::ssize(runs))
+                plot.xTitle = "Round or epoch";
+            addKeptRuns(plot, runs, head, value, samples);
+            colourTheRest(plot, runs);
+            fitTop(plot, value);
+            // A regression has no accuracy.
+            if (!plot.series.front().curve.isEmpty())
+                plots.push_back(std::move(plot));
+        }
+    }
+    return plots;
 }
 
 HeatMap labelMixMap(const TrainingJob& job, size_t head) {
@@ -225,6 +318,15 @@ Summary summaryOf(const Scene& scene, const Run<TrainingKind>& run) {
                         qt(fmt::format("{} on {}: {}", modelTitle(job.study().request),
                                        counted(job.samples.size(), job.study().samples.noun()), job.title())),
                     .roundedTable = roundedTable(TrainingKind::table(scene.study, run.request, result))};
+    Experiment live = shownExperiment(job, result);
+    Runs runs = pinsBeside(live, scene.pins);
+    takeOwnPin(live, runs);
+    if (!runs.empty()) {
+        // The table calls the run what the legend does, which tells it from the pins.
+        live.pin = trainingPlot(job, result, 0, "loss", scene.pins).series.front().name.toStdString();
+        runs.insert(runs.begin(), &live);
+        summary.tableWithPins = resultsTable(runs);
+    }
     if (result.resumedAfter > 0)
         summary.lines << qt(fmt::format("Resumed after {} {}.", job.stageNoun(), result.resumedAfter));
     if (result.samplesTrained > 0)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "presenters/presenters.h"
+#include "presenters/kept_runs.h"
 
 /// The Train page shows these charts one by one, and lets the user choose the value of each.
 namespace jostle {
@@ -12,6 +12,12 @@ QString titleOfValue(std::string_view value);
 /// loss follows where there is one, and then each pinned run that has a head of that name.
 Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, const std::string& value,
                   std::span<const Experiment> pins = {});
+
+/// Returns the run as an experiment without its weights, which is how kept runs are compared with it.
+Experiment shownExperiment(const TrainingJob& job, const TrainingRun& run);
+
+/// Plots kept runs among themselves: for each head, its accuracy and then its loss.
+std::vector<Plot> keptTrainingPlots(const Runs& runs);
 
 HeatMap labelMixMap(const TrainingJob& job, size_t head);
 

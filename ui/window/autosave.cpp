@@ -68,7 +68,7 @@ Snapshot Autosave::snapshot() const {
 Autosave::Stamp Autosave::stampOf(const Project& project) {
     Stamp stamp{project.study, project.view, project.training, {}, true};
     for (const Experiment& experiment : project.experiments)
-        if (experiment.hasResult() && experiment.as<AttackKind>() == nullptr)
+        if ((experiment.hasResult() || !experiment.pin.empty()) && experiment.as<AttackKind>() == nullptr)
             stamp.results.push_back({experiment.withoutResult(), experiment.done()});
     return stamp;
 }
@@ -93,7 +93,11 @@ bool Autosave::hasUnsavedWork() const {
 }
 
 void Autosave::markOpened() {
-    saved_ = stampOf(*work_.document.stored());
+    // The list has given the pins of an older file their looks.
+    Project opened = *work_.document.stored();
+    std::erase_if(opened.experiments, [](const Experiment& each) { return !each.pin.empty(); });
+    std::ranges::copy(work_.runs.all(), std::back_inserter(opened.experiments));
+    saved_ = stampOf(opened);
     saved_->view = work_.document.view();
     Q_EMIT changed();
 }

@@ -42,6 +42,7 @@ private:
         bool isPin() const { return !experiment.pin.empty(); }
         bool operator==(const Progress& other) const {
             return done == other.done && experiment.pin == other.experiment.pin &&
+                   experiment.listing == other.experiment.listing &&
                    experiment.hasSameRequest(other.experiment);
         }
     };

@@ -13,7 +13,7 @@ namespace jostle {
 EditMenu::EditMenu(Workspace& work, Messages& messages, std::function<QStringList()> commands,
                    QWidget* parent)
     : QMenu("&Edit", parent), work_(work), messages_(messages), commands_(std::move(commands)),
-      history_(work.document, work.trainingSetup) {
+      history_(work.document, work.trainingSetup, work.runs) {
     QAction* undo = addAction("&Undo", QKeySequence::Undo, &history_, &History::undo);
     QAction* redo = addAction("&Redo", &history_, &History::redo);
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
@@ -24,7 +24,7 @@ EditMenu::EditMenu(Workspace& work, Messages& messages, std::function<QStringLis
     connect(&history_, &History::changed, this, enable);
     enable();
     addSeparator();
-    addAction("Copy as &command", QKeySequence("Ctrl+K"), this, [this] { copyCommands(); });
+    addAction("Copy as &command", QKeySequence("Ctrl+K"), this, [this] { copy(commands_); });
     QApplication::instance()->installEventFilter(this);
 }
 
@@ -54,11 +54,11 @@ bool EditMenu::eventFilter(QObject* receiver, QEvent* event) {
     return false;
 }
 
-void EditMenu::copyCommands() {
+void EditMenu::copy(const std::function<QStringList()>& commands) {
     const QString topic = "export";
     QStringList lines;
     try {
-        lines = commands_();
+        lines = commands();
     } catch (const InputError& error) {
         messages_.post(topic, {Notice::Level::Info, "There is no command to copy. " + qt(error.what())});
         return;

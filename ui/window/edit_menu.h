@@ -16,9 +16,11 @@ public:
     /// `shown` says what is on screen.
     EditMenu(Workspace& work, Messages& messages, std::function<QStringList()> commands, QWidget* parent);
 
+    /// Copies the lines, or says why there are none.
+    void copy(const std::function<QStringList()>& commands);
+
 private:
     bool eventFilter(QObject* receiver, QEvent* event) override;
-    void copyCommands();
 
     Workspace& work_;
     Messages& messages_;

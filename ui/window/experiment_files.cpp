@@ -38,15 +38,16 @@ void writeReport(const std::string& path, const std::string& title, const Projec
             study = training->request.job ? &training->request.job->study() : nullptr;
 
         if (!experiment.pin.empty())
-            sections.push_back(sectionOfPin(experiment));
-        else if (experiment.hasResult() && study != nullptr)
+            continue;
+        if (experiment.hasResult() && study != nullptr)
             sections.push_back(sectionOf(project, experiment, *study));
         else
             warnings.push_back(
                 {"unfinished",
                  fmt::format("The part \"{}\" has no result yet, and is left out.", experiment.command())});
     }
-    writeFile(path, htmlReport(title, *snapshot.study, project.hashes, warnings, sections));
+    std::ranges::move(sectionsOfKeptRuns(project), std::back_inserter(sections));
+    writeFile(path, htmlReport(title, project, *snapshot.study, warnings, sections));
 }
 
 } // namespace
@@ -247,7 +248,7 @@ bool ExperimentFiles::isWorthKeeping(bool losesAll) {
 
     return !path_.isEmpty() || work_.document.stored() != nullptr ||
            std::ranges::any_of(work_.jobs(), tookLong) ||
-           (losesAll && (work_.training.hasTrained() || !work_.pins.all().empty()));
+           (losesAll && (work_.training.hasTrained() || !work_.runs.all().empty()));
 }
 
 void ExperimentFiles::close() {

@@ -28,6 +28,8 @@ public:
     void offerRecovery();
     void close();
 
+    void askForReport();
+
 Q_SIGNALS:
     void changed();
     /// A file was opened or saved.
@@ -48,7 +50,7 @@ private:
     void fillDrafts(QMenu* menu);
     void save(const QString& path);
     void askToSaveAs();
-    void askForReport();
+
     QString suggestedName() const;
     bool isWorthKeeping(bool losesAll);
 

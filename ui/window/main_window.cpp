@@ -1,5 +1,6 @@
 #include "window/main_window.h"
 
+#include "exports/command_text.h"
 #include "exports/exporter.h"
 #include "io/files.h"
 #include "pages/explore_page.h"
@@ -7,6 +8,8 @@
 #include "pages/options_dialog.h"
 #include "pages/train_page.h"
 #include "pages/weights_page.h"
+#include "runs/check_dialog.h"
+#include "runs/results_page.h"
 #include "study/assumptions.h"
 #include "study/hub_models.h"
 #include "widgets/controls.h"
@@ -53,7 +56,7 @@ const QString geometryKey = "geometry";
 const QRegularExpression dividerName("Divider$");
 const QString sidebarKey = "sidebarShown";
 
-enum PagePlace { ExplorePlace, GalleryPlace, WeightsPlace, TrainPlace };
+enum PagePlace { ExplorePlace, GalleryPlace, WeightsPlace, TrainPlace, ResultsPlace };
 
 void showAbout(QWidget* parent) {
     auto* box = new QMessageBox(
@@ -73,7 +76,8 @@ MainWindow::MainWindow()
     : opener_(new Opener(document_, this)), studyMessages_(new StudyMessages(document_, messages_, this)),
       exporter_(std::make_unique<Exporter>(work_, messages_, this)),
       experiments_(std::make_unique<ExperimentFiles>(work_, messages_, *this)),
-      assumptions_(new AssumptionsDialog(document_, this)), menus_(new QMenuBar), tabs_(new QTabBar),
+      assumptions_(new AssumptionsDialog(document_, this)), check_(new CheckDialog(work_, this)),
+      menus_(new QMenuBar), tabs_(new QTabBar),
       showSidebar_(new QAction(iconNamed("sidebar"), "Side&bar", this)), status_(new StatusBar(work_)) {
     setWindowTitle("Jostle");
     setWindowIcon(QIcon(qt(resourcePath("jostle.svg"))));
@@ -108,6 +112,7 @@ MainWindow::MainWindow()
 MainWindow::~MainWindow() {
     // The widgets refer to the document, which as a member would go before them.
     delete assumptions_;
+    delete check_;
     delete takeCentralWidget();
     delete status_;
     delete findChild<QObject*>("excuses");
@@ -164,7 +169,8 @@ QLayout* MainWindow::makeHeader() {
     open->setMenu(opener_->menu());
     QPushButton* exports = makeButton("export", "Export", "Save or copy what is on screen.", "export");
     exports->setMenu(exporter_->menu());
-    fileButtons_ = {open, exports};
+    QPushButton* check = makeCheckButton();
+    fileButtons_ = {open, exports, check};
 
     auto* row = new QHBoxLayout;
     row->setContentsMargins(6, 2, 8, 0);
@@ -178,10 +184,26 @@ QLayout* MainWindow::makeHeader() {
     row->addWidget(makeAssumptionsButton());
     row->addWidget(open);
     row->addWidget(exports);
+    row->addWidget(check);
     return row;
 }
 
-/// Where the text is large for the window, Open and Export keep their icons alone.
+QPushButton* MainWindow::makeCheckButton() {
+    QPushButton* button =
+        makeButton("check", "Check", "Pass or fail the model by your requirements (F6).", "verdict");
+    connect(button, &QPushButton::clicked, check_, [this] {
+        check_->show();
+        check_->activateWindow();
+    });
+    connect(check_, &CheckDialog::reportWanted, experiments_.get(), &ExperimentFiles::askForReport);
+    connect(check_, &CheckDialog::commandWanted, this,
+            [this] { editMenu_->copy([this] { return QStringList(checkCommand(document_)); }); });
+    setExcuse(button, "No model is open yet.");
+    connect(&document_, &Document::opened, button, [button] { setExcuse(button, {}); });
+    return button;
+}
+
+/// Where the text is large for the window, Open, Export and Check keep their icons alone.
 void MainWindow::fitHeader() {
     constexpr int linesForWords = 64;
     const bool hasRoom = width() >= linesForWords * fontMetrics().height();
@@ -201,6 +223,10 @@ QWidget* MainWindow::makePages() {
     auto* gallery = new GalleryPage(context);
     auto* weights = new WeightsPage(context);
     auto* train = new TrainPage(context);
+    auto* results = new ResultsPage(context);
+    connect(results, &ResultsPage::reopened, this, [this](const Experiment& run) {
+        tabs_->setCurrentIndex(run.as<TrainingKind>() != nullptr ? TrainPlace : ExplorePlace);
+    });
     connect(gallery, &GalleryPage::imageChosen, this, [this] { tabs_->setCurrentIndex(ExplorePlace); });
     connect(train, &TrainPage::modelHandedOver, this, [this] { tabs_->setCurrentIndex(ExplorePlace); });
 
@@ -214,7 +240,8 @@ QWidget* MainWindow::makePages() {
     const std::vector<Tab> all{{explore_, "Explore", "image", {Attack, Noise, Both}},
                                {gallery, "Gallery", "gallery", {Attack}},
                                {weights, "Weights", "layers", {Noise}},
-                               {train, "Train", "train", {}}};
+                               {train, "Train", "train", {}},
+                               {results, "Results", "results", {}}};
 
     auto* headline = new Headline(work_);
     auto* pages = new QStackedWidget;
@@ -247,7 +274,7 @@ QWidget* MainWindow::makePages() {
             const QSizePolicy::Policy policy = isShown ? QSizePolicy::Preferred : QSizePolicy::Ignored;
             page->setSizePolicy(policy, policy);
         }
-        options->setVisible(index != TrainPlace);
+        options->setVisible(index < TrainPlace);
         headline->showAnswers(all[static_cast<size_t>(index)].answers);
         status_->setTellsVerdict(index == ExplorePlace);
     };
@@ -347,6 +374,7 @@ void MainWindow::addViewMenu() {
                         QKeySequence(QString("Ctrl+%1").arg(page + 1)), this,
                         [this, page] { tabs_->setCurrentIndex(page); });
     view->addSeparator();
+    view->addAction("&Check…", QKeySequence("F6"), findChild<QPushButton*>("check"), &QPushButton::click);
     view->addAction("&Assumptions…", QKeySequence("F7"), findChild<QPushButton*>("assumptionsButton"),
                     &QPushButton::click);
     view->addAction("&Warnings and notes", QKeySequence("F8"), findChild<QPushButton*>("messages"),

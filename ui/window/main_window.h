@@ -13,6 +13,7 @@ class QTabBar;
 namespace jostle {
 
 class AssumptionsDialog;
+class CheckDialog;
 class EditMenu;
 class ExperimentFiles;
 class ExplorePage;
@@ -49,6 +50,7 @@ private:
     QWidget* makePages();
     QWidget* makeOptionsButton();
     QWidget* makeAssumptionsButton();
+    QPushButton* makeCheckButton();
     void addMenus();
     void addViewMenu();
     void restoreLayout();
@@ -67,6 +69,7 @@ private:
     std::unique_ptr<EditMenu> editMenu_;
     std::unique_ptr<ExperimentFiles> experiments_;
     AssumptionsDialog* assumptions_;
+    CheckDialog* check_;
     QMenuBar* menus_;
     QTabBar* tabs_;
     QAction* showSidebar_;

@@ -3,6 +3,7 @@
 #include "figures/theme.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "results/run_plan.h"
 #include "widgets/controls.h"
 #include "widgets/elided_label.h"
 #include "widgets/field_rows.h"
@@ -167,11 +168,7 @@ void ModelPanel::choosePreprocessing(const QString& name) {
         applyCustom();
         return;
     }
-    document_.changeStudy([&](StudyRequest& request) {
-        request.preprocess = name.toStdString();
-        request.mean.clear();
-        request.deviation.clear();
-    });
+    document_.changeStudy([&](StudyRequest& request) { choosePreset(request, name.toStdString()); });
 }
 
 void ModelPanel::applyCustom() {

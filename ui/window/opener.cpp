@@ -71,17 +71,7 @@ void Opener::addDataActions() {
 }
 
 void Opener::askForModel() {
-    QStringList filters;
-    QStringList all;
-    for (const ModelFormat& format : modelFormats()) {
-        QStringList patterns;
-        for (const std::string& pattern : format.patterns)
-            patterns << qt(pattern);
-        filters << QString("%1 models (%2)").arg(qt(format.name), patterns.join(' '));
-        all << patterns;
-    }
-    filters.prepend("Models (" + all.join(' ') + ")");
-    askToOpen(window_, "Open a model", QFileDialog::ExistingFile, filters,
+    askToOpen(window_, "Open a model", QFileDialog::ExistingFile, modelFilters(),
               [this](const QStringList& paths) { document_.openModel(paths.front()); });
 }
 

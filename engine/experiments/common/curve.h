@@ -1,5 +1,6 @@
 #pragma once
 
+#include "experiments/common/sample_scores.h"
 #include "experiments/common/stored_types.h"
 #include "noise/noise.h"
 
@@ -19,6 +20,9 @@ struct CurvePoint {
     std::vector<double> trials;
     std::map<std::string, double> heads; ///< This has the mean accuracy of every labelled head.
     WeightChange change;                 ///< This is the change in the first trial.
+
+    /// A finished curve has these wherever its `breaking` doesn't imply them.
+    SampleScores scores;
 };
 
 /// Another class of one image, with its probability at each point of the image's curve.
@@ -34,7 +38,9 @@ struct Curve {
         /// Samples without labels are scored against their clean predictions.
         Agreement,
         /// The curve of one image gives the probability of its class.
-        Probability
+        Probability,
+        /// A targeted attack on a set gives the share of the samples that reach the target.
+        Success
     };
 
     Measure measure = Measure::Accuracy;
@@ -54,6 +60,10 @@ struct Curve {
     double clean = 0; ///< For a curve under weight noise, this is the value with the noise off.
 
     bool isEmpty() const { return points.empty(); }
+    void forgetScores() {
+        for (CurvePoint& point : points)
+            point.scores.reset();
+    }
 };
 
 /// The one image that a curve follows, in place of the whole set.
@@ -67,7 +77,7 @@ struct CurveSubject {
 };
 
 inline std::string_view nameOf(Curve::Measure measure) {
-    constexpr std::string_view names[] = {"accuracy", "agreement", "probability"};
+    constexpr std::string_view names[] = {"accuracy", "agreement", "probability", "success"};
     return names[static_cast<size_t>(measure)];
 }
 
@@ -82,6 +92,7 @@ void storedKeys(Io& io, CurvePoint& point) {
     io("tensors_changed", point.change.tensors);
     io("weights_changed", point.change.weights);
     io("relative_change", point.change.relative);
+    storeScores(io, "sample_scores", point.scores);
 }
 
 template <class Io>
@@ -93,7 +104,7 @@ void storedKeys(Io& io, Rival& rival) {
 template <class Io>
 void storedKeys(Io& io, Curve& curve) {
     storeProgress(io, curve);
-    io("measure", Named<Curve::Measure>{curve.measure, {"accuracy", "agreement", "probability"}});
+    io("measure", Named<Curve::Measure>{curve.measure, {"accuracy", "agreement", "probability", "success"}});
     io("samples", curve.samples);
     io("clean", curve.clean);
     io("label", curve.label);

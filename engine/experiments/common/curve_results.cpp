@@ -11,7 +11,7 @@ namespace {
 
 /// Scripts find "accuracy" also where it is measured against the clean predictions.
 std::string valueKeyOf(const Curve& curve) {
-    return curve.measure == Curve::Measure::Probability ? "probability" : "accuracy";
+    return curve.measure == Curve::Measure::Agreement ? "accuracy" : std::string(nameOf(curve.measure));
 }
 
 std::vector<std::string> rowOf(const Curve& curve, const CurvePoint& point, CurveAxis axis) {
@@ -31,7 +31,38 @@ NamedCurve rivalAlong(const Curve& own, const std::string& name, const std::vect
     return rival;
 }
 
+SampleScores scoresFromBreaking(const Curve& curve, double eps) {
+    std::vector<float> scores(curve.breaking.size(), NAN);
+    for (size_t sample = 0; sample < scores.size(); ++sample) {
+        const bool holds = curve.breaking[sample] > eps;
+        if (!std::isnan(curve.breaking[sample]))
+            scores[sample] = holds != (curve.measure == Curve::Measure::Success) ? 1 : 0;
+    }
+    return sharedScores(std::move(scores));
+}
+
 } // namespace
+
+CurvePoint shareAt(double x, size_t count, size_t total) {
+    return {x, static_cast<double>(count) / static_cast<double>(total), wilsonInterval(count, total)};
+}
+
+SampleScores scoresAt(const Curve& curve, const CurvePoint& point) {
+    const SampleScores scores = point.scores ? point.scores : scoresFromBreaking(curve, point.x);
+    double sum = 0;
+    size_t count = 0;
+    for (const float score : *scores) {
+        if (std::isnan(score))
+            continue;
+        if (score < 0 || score > 1)
+            return nullptr;
+        sum += score;
+        ++count;
+    }
+    // The scores are floats, and each may be off by its rounding.
+    const bool giveTheValue = count > 0 && std::abs(sum / static_cast<double>(count) - point.value) < 1e-7;
+    return giveTheValue ? scores : nullptr;
+}
 
 std::string nameOf(CurveAxis axis) {
     return axis == CurveAxis::Eps ? "eps" : "level";

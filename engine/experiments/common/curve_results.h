@@ -20,6 +20,13 @@ struct NamedCurve {
 
 Curve::Measure measureOf(const Study& study, const std::optional<CurveSubject>& subject);
 
+/// Makes the point for `count` of `total` samples, with its Wilson interval.
+CurvePoint shareAt(double x, size_t count, size_t total);
+
+/// Returns the scores of the samples at one point. They are null unless they give that point's value, as in a
+/// stopped or an older curve they may not.
+SampleScores scoresAt(const Curve& curve, const CurvePoint& point);
+
 /// Returns the curves of the other classes of one image, or those of the other heads under noise.
 std::vector<NamedCurve> rivalsOf(const Study& study, const Curve& curve);
 

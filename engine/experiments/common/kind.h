@@ -28,6 +28,8 @@ struct RunContext {
 
     Control control;
     PictureMaker picture = nullptr;
+    /// This makes one of a few pictures, which can be larger than those of a whole set.
+    PictureMaker examplePicture = nullptr;
     Checkpointing checkpointing;
 };
 
@@ -52,11 +54,20 @@ struct KindDefaults {
     /// Whether the window shows the results of both requests in the same place.
     static bool sharePlace(const auto& /*first*/, const auto& /*second*/) { return true; }
     static double progress(const auto& result) { return result.done; }
+    /// Returns how many samples every number of the result rests on, or 0 if it doesn't say.
+    static size_t samples(const auto& result) {
+        if constexpr (requires { result.samples; })
+            return result.samples;
+        else
+            return 0;
+    }
     /// Says why the experiment failed though it has a result to show, or returns an empty text.
     static std::string failure(const auto& /*result*/) { return {}; }
 
     /// Reads whatever the request needs besides the study.
     static void load(const Study&, auto& /*request*/, const Control&) {}
+    /// Lets go of what `load` read, and of whatever else a kept run doesn't show. The result may be null.
+    static void lighten(auto& /*request*/, auto* /*result*/) {}
     /// Returns the hashes of the files in use, if there are more than the study's.
     static std::optional<Fingerprint> fingerprint(const auto& /*request*/, const Control&) { return {}; }
     /// Works out again those parts of a stored result that files leave out.
@@ -91,7 +102,7 @@ concept FollowsView = requires(const Study& study, const View& view, const Range
     { Kind::requestFor(study, view, ranges) } -> std::same_as<std::optional<typename Kind::Request>>;
 };
 
-/// A result of such a kind can be pinned, and is then shown without its study.
+/// A run of such a kind can be kept among the results, and is then shown without its study.
 template <class Kind>
 concept CanBePinned = requires(const typename Kind::Request& request, const typename Kind::Result& result) {
     Kind::validatePin(result);

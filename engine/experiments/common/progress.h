@@ -36,7 +36,9 @@ public:
 
 private:
     void report() {
-        if (const Result result = observer_ ? snapshot_() : Result(); !result.isEmpty()) {
+        if (!observer_)
+            return;
+        if (const Result result = snapshot_(); !result.isEmpty()) {
             observer_(result);
             reported_ = true;
         }

@@ -1,5 +1,6 @@
 #include "experiments/common/result_json.h"
 
+#include "experiments/common/attacker.h"
 #include "noise/tensor_statistics.h"
 
 namespace jostle {
@@ -10,6 +11,12 @@ std::string measureName(const Study& study) {
 
 std::string className(const Study& study, int index) {
     return index < 0 ? "(not finite)" : study.head().classes[static_cast<size_t>(index)];
+}
+
+std::string describeTarget(const Study& study, std::optional<int> target) {
+    if (!target)
+        return {};
+    return " towards " + (target == leastLikelyClass ? "the least likely class" : className(study, *target));
 }
 
 Json headsJson(const Study& study, const Prediction& prediction) {

@@ -18,6 +18,9 @@ std::string measureName(const Study& study);
 /// Returns the name of a class of the chosen head. An index of −1 stands for an output that is not finite.
 std::string className(const Study& study, int index);
 
+/// Returns a text such as " towards Bag", or an empty one without a target.
+std::string describeTarget(const Study& study, std::optional<int> target);
+
 /// Returns every head's likeliest classes and its output.
 Json headsJson(const Study& study, const Prediction& prediction);
 

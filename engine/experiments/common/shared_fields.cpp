@@ -56,7 +56,7 @@ double onlyValue(const std::vector<double>& values, std::string_view flag) {
 Field attackNameField(AttackChoice& attack) {
     const auto parse = [&attack](const Words& words, const Study*) {
         if (words.back().find(',') != std::string::npos)
-            refuse("Only \"curve\" takes a list of attacks.");
+            refuse("Only \"curve\" and \"compare\" take a list of attacks.");
         const Attack& named = attackNamed(trim(words.back()));
         attack.name = named.name;
         attack.norm = named.norms.front();
@@ -120,6 +120,8 @@ Field classField(std::optional<int>& index, Field description) {
         index = findClass(study->head().classes, words.back());
     };
     description.spell = [&index](const Study* study) {
+        if (index && study == nullptr)
+            refuse("A run that names a class has a command only while its model is open. Reopen it first.");
         return index ? Words{spellingOfClass(study->head().classes, *index)} : Words();
     };
     Field bound = field(index, std::move(description));
@@ -130,21 +132,6 @@ Field classField(std::optional<int>& index, Field description) {
 Field labelField(std::optional<int>& label) {
     return classField(label, {.key = "label",
                               .help = "The image's true class. Default: its label, or else its prediction."});
-}
-
-Field targetField(std::optional<int>& target) {
-    static const std::string leastLikely = "least-likely";
-    Field byName = classField(target, {.key = "target", .help = "The class to reach, or least-likely."});
-    byName.parse = [&target, parseClass = byName.parse](const Words& words, const Study* study) {
-        if (study != nullptr && words.back() == leastLikely && !study->head().classes.find(leastLikely))
-            target = leastLikelyClass;
-        else
-            parseClass(words, study);
-    };
-    byName.spell = [&target, spellClass = byName.spell](const Study* study) {
-        return target == leastLikelyClass ? Words{leastLikely} : spellClass(study);
-    };
-    return byName;
 }
 
 Field maskField(std::shared_ptr<const Image>& mask) {
@@ -264,6 +251,21 @@ Fields fieldsOf(ExplanationRequest& request) {
                                .help = "The layer that Grad-CAM looks at. Default: the last block's output.",
                                .placeholder = "NAME",
                                .sinceVersion = 2})});
+}
+
+Field targetField(std::optional<int>& target) {
+    static const std::string leastLikely = "least-likely";
+    Field byName = classField(target, {.key = "target", .help = "The class to reach, or least-likely."});
+    byName.parse = [&target, parseClass = byName.parse](const Words& words, const Study* study) {
+        if (study != nullptr && words.back() == leastLikely && !study->head().classes.find(leastLikely))
+            target = leastLikelyClass;
+        else
+            parseClass(words, study);
+    };
+    byName.spell = [&target, spellClass = byName.spell](const Study* study) {
+        return target == leastLikelyClass ? Words{leastLikely} : spellClass(study);
+    };
+    return byName;
 }
 
 Fields attackFields(AttackChoice& attack) {

@@ -39,6 +39,7 @@ Field trialsField(size_t& trials);
 Field attackerField(bool& seesNoise);
 
 Field seedField(uint64_t& seed);
+Field targetField(std::optional<int>& target);
 
 /// Stores the subject under the key "image". `flags` names those of its flags that the experiment can use.
 Fields subjectFields(std::optional<CurveSubject>& subject, const std::vector<std::string>& flags);

@@ -18,7 +18,8 @@ Fields fieldsOf(View& view) {
                .help = "How many draws of the noise layer sensitivity and the ε × noise map take.",
                .minimum = 1,
                .maximum = View::mostTrials}),
-        storedField(view.tensor, {.key = "tensor"}), storedFigures(view.figures)};
+        storedField(view.tensor, {.key = "tensor"}), storedFigures(view.figures),
+        storedField(view.requirements, {.key = "requirements", .sinceVersion = 3})};
     return joined({fieldsOf(view.comparison), underHeading(noiseHeading, own), fieldsOf(view.explanation)});
 }
 

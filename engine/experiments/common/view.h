@@ -16,6 +16,7 @@ struct View {
     size_t mapTrials = 3; ///< A map costs as much as many curves, so it has fewer trials.
     size_t tensor = 0;    ///< The Weights page shows this one.
     Figures figures;
+    std::vector<std::string> requirements; ///< Check tests these.
 
     bool operator==(const View&) const = default;
 };

@@ -19,7 +19,37 @@ WeightSweep::WeightSweep(const Study& study, size_t sets, std::optional<CurveSub
                          const Control& control)
     : study_(study), control_(control), subject_(std::move(subject)), runner_(study, control),
       clean_(study.classifier.heads.size()), tallies_(sets, clean_), changes_(sets),
-      references_(study.samples.size()) {}
+      references_(study.samples.size()), cleanScores_(study.samples.size(), NAN) {}
+
+void WeightSweep::countBySample(size_t groups) {
+    rightCounts_.assign(groups, std::vector<uint32_t>(study_.samples.size()));
+}
+
+SampleScores WeightSweep::scoresOfGroup(size_t group) const {
+    if (rightCounts_.empty())
+        return nullptr;
+    const size_t sets = tallies_.size() / rightCounts_.size();
+    std::vector<float> scores = cleanScores_;
+    for (size_t sample = 0; sample < scores.size(); ++sample)
+        if (!std::isnan(scores[sample]))
+            scores[sample] = static_cast<float>(rightCounts_[group][sample]) / static_cast<float>(sets);
+    return sharedScores(std::move(scores));
+}
+
+/// A unit ends with the first of its samples and a bit for each from there on, unless an older release wrote
+/// it.
+void WeightSweep::takeBySample(size_t set, Unpacker& result) {
+    if (result.atEnd())
+        rightCounts_.clear();
+    if (rightCounts_.empty())
+        return;
+    std::vector<uint32_t>& counts = rightCounts_[set % rightCounts_.size()];
+    const auto first = result.take<size_t>();
+    const std::vector<uint8_t> bits = result.takeList<uint8_t>();
+    for (size_t place = 0; place < 8 * bits.size(); ++place)
+        if ((bits[place / 8] >> place % 8 & 1) != 0)
+            ++counts.at(first + place);
+}
 
 void WeightSweep::run(const WeightMaker& make, bool quickStart, const std::function<void()>& onProgress) {
     const std::vector<size_t> order = subject_ ? std::vector{subject_->sample} : study_.samples.spreadOrder();
@@ -78,6 +108,7 @@ std::vector<size_t> WeightSweep::scoreClean(std::span<const size_t> samples) {
         if (reference) {
             references_[sample] = *reference;
             scored.push_back(sample);
+            cleanScores_[sample] = study_.head().predictedClass(logits) == *reference ? 1 : 0;
             score(clean_, sample, session, row);
         }
     });
@@ -99,16 +130,22 @@ void WeightSweep::sweep(const std::string& name, std::span<const size_t> samples
         const WeightChange change = measureChange(study_.network().weights(), weights);
         runner_.session(worker).setWeights(weights, change.mayOverflow());
         Tally tally(clean_.sums.size());
-        runner_.runOn(worker, samplesOf(unit),
-                      [&](size_t sample, const Session& session, size_t row, size_t) {
-                          score(tally, sample, session, row);
-                      });
+        const std::span<const size_t> own = samplesOf(unit);
+        std::vector<uint8_t> rightBits((own.back() - own.front()) / 8 + 1);
+        runner_.runOn(worker, own, [&](size_t sample, const Session& session, size_t row, size_t) {
+            const double before = tally.sums[study_.headIndex];
+            score(tally, sample, session, row);
+            if (const size_t place = sample - own.front(); tally.sums[study_.headIndex] > before)
+                rightBits[place / 8] |= static_cast<uint8_t>(1U << place % 8);
+        });
         return Packer()
             .add(tally.sums)
             .add(tally.counts)
             .add(tally.loss)
             .add(tally.notFinite)
             .add(change)
+            .add(own.front())
+            .add(rightBits)
             .release();
     };
     const auto take = [&](size_t unit, const std::string& bytes) {
@@ -120,6 +157,7 @@ void WeightSweep::sweep(const std::string& name, std::span<const size_t> samples
         tally.notFinite = result.take<size_t>();
         tallies_[unit / parts].add(tally);
         changes_[unit / parts] = result.take<WeightChange>();
+        takeBySample(unit / parts, result);
         finished_ += samplesOf(unit).size();
         onProgress();
     };

@@ -38,7 +38,13 @@ public:
     double done() const { return static_cast<double>(finished_) / work_; }
     /// Returns how many samples have been scored by every set that has started.
     size_t samples() const;
-    /// This is meant for the end of the run.
+    /// Makes the run count for each sample how many sets of each group get it right. The group of a set is
+    /// its number modulo `groups`.
+    void countBySample(size_t groups);
+    /// These are meant for the end of the run. The scores are null if a journal of an older release lacked
+    /// them.
+    SampleScores cleanScores() const { return sharedScores(cleanScores_); }
+    SampleScores scoresOfGroup(size_t group) const;
     Warnings warnings() const;
 
 private:
@@ -48,6 +54,7 @@ private:
     };
 
     void score(Tally& tally, size_t sample, const Session& session, size_t row) const;
+    void takeBySample(size_t set, Unpacker& result);
     std::vector<size_t> scoreClean(std::span<const size_t> samples);
     void sweep(const std::string& name, std::span<const size_t> samples, const WeightMaker& make,
                const std::function<void()>& onProgress);
@@ -61,6 +68,8 @@ private:
     std::optional<Scores> finishedChunks_;
     std::vector<WeightChange> changes_;
     std::vector<int> references_;
+    std::vector<float> cleanScores_;
+    std::vector<std::vector<uint32_t>> rightCounts_; ///< They go by group, and then by sample.
     size_t finished_ = 0;
     double work_ = 1;
 };

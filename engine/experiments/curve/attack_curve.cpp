@@ -8,8 +8,13 @@
 namespace jostle {
 namespace {
 
-CurvePoint shareAt(double eps, size_t count, size_t total) {
-    return {eps, static_cast<double>(count) / static_cast<double>(total), wilsonInterval(count, total)};
+/// Turns the share of the samples that hold into the share that reach the target.
+void turnToSuccess(Curve& curve) {
+    curve.measure = Curve::Measure::Success;
+    for (CurvePoint& point : curve.points) {
+        const double holding = std::round(point.value * static_cast<double>(curve.samples));
+        point = shareAt(point.x, curve.samples - static_cast<size_t>(holding), curve.samples);
+    }
 }
 
 Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
@@ -27,6 +32,11 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
     size_t scored = 0;
     std::vector<double> breaking(order.size(), NAN);
     MaskingEvidence evidence;
+    // A one-step attack can break a sample at one ε and not at the next, so `breaking` doesn't say it all.
+    const bool isOneStep = attackNamed(request.attack.name).kind == Attack::Kind::OneStep;
+    std::map<double, std::vector<float>> scores;
+    for (const double eps : isOneStep ? ascending : std::vector<double>())
+        scores[eps].assign(order.size(), NAN);
     const auto snapshot = [&] {
         Curve curve{.measure = measureOf(study, request.subject),
                     .samples = scored,
@@ -35,29 +45,30 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
             curve.points.push_back(shareAt(request.eps[i], holding.at(request.eps[i]), scored));
         curve.breaking = breaking;
         curve.warnings = overstatementWarnings(study, request.attack, curve, evidence);
+        if (request.target)
+            turnToSuccess(curve);
         return curve;
     };
 
-    SetRunner runner(study, control, attackNamed(request.attack.name).kind != Attack::Kind::OneStep);
+    SetRunner runner(study, control, !isOneStep);
     Reporter<Curve> reporter(observer, snapshot);
     std::vector<std::unique_ptr<EpsSweep>> sweeps(runner.workers());
     const auto attack = [&](size_t sample, const Session& session, size_t row, size_t worker,
                             Packer& result) {
         const std::span<const float> logits = session.logits(study.headIndex, row);
         const std::optional<int> label = runner.referenceClass(sample, logits);
-        if (!label)
+        if (!label || label == request.target)
             return;
-        const bool right = study.head().predictedClass(logits) == *label;
-        if (right && !sweeps[worker])
+        const Goal goal =
+            goalFor(study, sample, session.prediction(row), request.attack.allHeads, {}, request.target);
+        const bool holdsWhenClean = !goal.aims.front().isMetBy(study.head().predictedClass(logits));
+        if (holdsWhenClean && !sweeps[worker])
             sweeps[worker] =
                 std::make_unique<EpsSweep>(study, request.attack, ascending, request.seed, control);
         const EpsSweep::Outcome outcome =
-            right ? sweeps[worker]->run(
-                        sample, goalFor(study, sample, session.prediction(row), request.attack.allHeads),
-                        probed[sample])
-                  : EpsSweep::Outcome();
+            holdsWhenClean ? sweeps[worker]->run(sample, goal, probed[sample]) : EpsSweep::Outcome();
         // Whether it holds when clean, and then at each ε.
-        std::vector<uint8_t> holds{right};
+        std::vector<uint8_t> holds{holdsWhenClean};
         holds.insert(holds.end(), outcome.holds.begin(), outcome.holds.end());
         result.add(sample).add(holds).add(outcome.breaking).add(outcome.evidence);
     };
@@ -73,14 +84,25 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
         for (size_t i = 0; i < holds.size(); ++i)
             holding[i == 0 ? 0 : ascending.at(i - 1)] += holds[i];
         breaking.at(sample) = result.take<double>();
+        size_t place = 1;
+        for (auto& [eps, atEps] : scores) {
+            const bool held = place < holds.size() && holds[place] != 0;
+            atEps[sample] = held != request.target.has_value() ? 1 : 0;
+            ++place;
+        }
         evidence.add(result.take<MaskingEvidence>());
         ++scored;
         reporter.progress();
     };
     reporter.during([&] { runner.shareBatches({"attacks"}, order, measure, take); });
 
+    if (request.target && scored == 0)
+        refuse("No labelled sample is of another class than the target, so there is nothing to attack.");
     Curve curve = snapshot();
     curve.done = 1;
+    for (CurvePoint& point : curve.points)
+        if (scores.contains(point.x))
+            point.scores = sharedScores(scores.at(point.x));
     append(curve.warnings, runner.finish(holding[0], scored));
     return curve;
 }
@@ -94,6 +116,10 @@ Curve attackCurve(const Study& study, const AttackCurveRequest& request, const C
                                   : accuracyCurve(study, request, control, observer);
     append(curve.warnings, adaptationWarnings(study, request.attack));
     return curve;
+}
+
+Curve::Measure measureOf(const Study& study, const AttackCurveRequest& request) {
+    return request.target ? Curve::Measure::Success : measureOf(study, request.subject);
 }
 
 std::optional<double> medianBreakingEps(const Curve& curve) {
@@ -123,6 +149,8 @@ Curve worstCase(const std::vector<Curve>& curves) {
         const auto holding = std::ranges::count_if(worst.breaking, [&](double eps) { return eps > at; });
         worst.points.push_back(shareAt(at, static_cast<size_t>(holding), worst.samples));
     }
+    if (worst.measure == Curve::Measure::Success)
+        turnToSuccess(worst);
     return worst;
 }
 

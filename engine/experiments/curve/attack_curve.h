@@ -9,6 +9,8 @@ struct AttackCurveRequest {
     std::vector<double> eps;
     uint64_t seed = 0;
     std::optional<CurveSubject> subject;
+    /// The attack drives the whole set towards this class. One image has the target of its subject.
+    std::optional<int> target;
 
     bool operator==(const AttackCurveRequest&) const = default;
 };
@@ -16,6 +18,7 @@ struct AttackCurveRequest {
 Fields fieldsOf(AttackCurveRequest& request);
 
 /// Measures the share of all samples that are right when clean and still right after an untargeted attack.
+/// With a target, it measures the share that reach it, among the samples of the other classes.
 /// With a subject, it measures the probability of that image's class.
 Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control = {},
                   const Observer<Curve>& observer = {});
@@ -30,8 +33,10 @@ std::optional<double> medianBreakingEps(const Curve& curve);
 /// Returns that median for a minimum-norm attack, for which it is the distance to a wrong answer.
 std::optional<double> medianDistance(const AttackChoice& attack, const Curve& curve);
 
-/// Combines attacks on one set in one norm, at the first curve's points. A sample holds only if it holds
-/// under all of them.
+Curve::Measure measureOf(const Study& study, const AttackCurveRequest& request);
+
+/// Combines attacks with one goal on one set in one norm, at the first curve's points. A sample holds only if
+/// it holds under all of them.
 Curve worstCase(const std::vector<Curve>& curves);
 
 struct CurveKind : KindDefaults {

@@ -20,6 +20,23 @@ std::vector<double> refined(const std::vector<double>& grid) {
     return values;
 }
 
+/// One flag serves both: it gives the target of the one image if there is one, and else that of the set.
+Field setOrImageTargetField(AttackCurveRequest& request) {
+    const auto ofEither = [&request] {
+        return targetField(request.subject ? request.subject->target : request.target);
+    };
+    Field target = targetField(request.target);
+    target.sinceVersion = 3;
+    target.heading = attackHeading;
+    target.parse = [ofEither](const Words& words, const Study* study) { ofEither().parse(words, study); };
+    target.spell = [ofEither](const Study* study) { return ofEither().spell(study); };
+    target.echo = [&request](Json& settings) {
+        if (request.target)
+            settings["target"] = *request.target;
+    };
+    return target;
+}
+
 } // namespace
 
 Fields fieldsOf(AttackCurveRequest& request) {
@@ -28,7 +45,8 @@ Fields fieldsOf(AttackCurveRequest& request) {
     };
     return joined({attackFields(request.attack),
                    {epsListField(request.eps, suggestEps), seedField(request.seed)},
-                   subjectFields(request.subject, {"index", "label", "target", "mask"})});
+                   subjectFields(request.subject, {"index", "label", "mask"}),
+                   {setOrImageTargetField(request)}});
 }
 
 std::optional<AttackCurveRequest> CurveKind::requestFor(const Study& study, const View& view,
@@ -49,6 +67,8 @@ AttackCurveRequest CurveKind::requestForImage(const View& view, const Ranges& ra
 
 void CurveKind::validate(const Study& study, const Request& request) {
     validateAttack(study, request.attack, request.eps);
+    requireFit(!request.target || !request.subject, "target");
+    validateSubject(study, 0, {}, request.target, nullptr);
     if (const std::optional<CurveSubject>& subject = request.subject)
         validateSubject(study, subject->sample, subject->label, subject->target, subject->mask.get());
 }

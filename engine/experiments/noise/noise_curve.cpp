@@ -28,11 +28,16 @@ public:
         Reporter<Curve> reporter(observer, [this] { return snapshot(); });
         // An ascent costs too much to repeat for a quicker sketch.
         const bool quickStart = request_.quickStart && request_.noise.model().draw != nullptr;
+        if (!request_.subject)
+            sweep_.countBySample(levels_.size());
         reporter.during([&] { sweep_.run(make, quickStart, [&] { reporter.progress(); }); });
 
         Curve curve = snapshot();
         curve.done = 1;
         curve.warnings = sweep_.warnings();
+        for (CurvePoint& point : curve.points)
+            if (!request_.subject)
+                point.scores = point.x == 0 ? sweep_.cleanScores() : sweep_.scoresOfGroup(columnOf(point.x));
         return curve;
     }
 
@@ -46,8 +51,12 @@ private:
         return levels;
     }
 
+    size_t columnOf(double level) const {
+        return static_cast<size_t>(std::ranges::find(levels_, level) - levels_.begin());
+    }
+
     std::optional<CurvePoint> pointAt(double level) const {
-        const auto column = static_cast<size_t>(std::ranges::find(levels_, level) - levels_.begin());
+        const size_t column = columnOf(level);
         CurvePoint point{.x = level, .change = level == 0 ? WeightChange() : sweep_.change(column)};
         for (size_t head = 0; head < study_.classifier.heads.size(); ++head) {
             std::vector<double> trials;

@@ -89,6 +89,30 @@ TrainingRun runOf(const TrainingJob& job, const TrainingResult& result) {
     return run;
 }
 
+Table stagesTable(const TrainingResult& result, bool federated, const std::vector<std::string>& values,
+                  bool withBaseline) {
+    const std::vector<std::string> baselineValues = withBaseline ? values : std::vector<std::string>();
+    Table table{{federated ? "round" : "epoch", "head", "training_loss"}};
+    table[0].insert(table[0].end(), values.begin(), values.end());
+    for (const std::string& value : baselineValues)
+        table[0].push_back("baseline_" + value);
+    for (size_t number = 0; number < result.stages.size(); ++number) {
+        const Stage& stage = result.stages[number];
+        for (size_t head = 0; head < stage.heads.size(); ++head) {
+            if (stage.heads[head].samples == 0)
+                continue;
+            table.push_back({std::to_string(number), result.heads[head],
+                             stage.trainingLosses.empty() ? "" : numberCell(stage.trainingLosses[head])});
+            for (const std::string& value : values)
+                table.back().push_back(numberCell(stage.heads[head].value(value)));
+            for (const std::string& value : baselineValues)
+                table.back().push_back(
+                    stage.baseline.empty() ? "" : numberCell(stage.baseline[head].value(value)));
+        }
+    }
+    return table;
+}
+
 std::vector<std::string> plottedValues(const HeadTask& task) {
     std::vector<std::string> values;
     if (task.head.classCount() > 0 && !task.has(Metric::Accuracy))
@@ -103,6 +127,17 @@ std::vector<std::string> plottedValues(const HeadTask& task) {
 void TrainingKind::load(const Study& study, Request& request, const Control& control) {
     request.job = std::make_shared<const TrainingJob>(loadTrainingData(study, request.testData, control),
                                                       request.settings);
+}
+
+size_t TrainingKind::samples(const Result& result) {
+    return result.isEmpty() ? 0
+                            : std::ranges::max(result.stages.back().heads, {}, &HeadResult::samples).samples;
+}
+
+void TrainingKind::lighten(Request& request, Result* result) {
+    request.job.reset();
+    if (result != nullptr)
+        result->weights.clear();
 }
 
 std::optional<Fingerprint> TrainingKind::fingerprint(const Request& request, const Control& control) {
@@ -135,26 +170,8 @@ Table TrainingKind::table(const Study& /*study*/, const Request& request, const 
         for (const std::string& value : plottedValues(task))
             if (std::ranges::count(values, value) == 0)
                 values.push_back(value);
-    const bool baseline = job.request.federated && job.federation.baseline;
-    Table table{{std::string(job.stageNoun()), "head", "training_loss"}};
-    table[0].insert(table[0].end(), values.begin(), values.end());
-    for (const std::string& value : baseline ? values : std::vector<std::string>())
-        table[0].push_back("baseline_" + value);
-    for (size_t number = 0; number < result.stages.size(); ++number) {
-        const Stage& stage = result.stages[number];
-        for (size_t head = 0; head < stage.heads.size(); ++head) {
-            if (stage.heads[head].samples == 0)
-                continue;
-            table.push_back({std::to_string(number), job.context.tasks[head].head.name,
-                             stage.trainingLosses.empty() ? "" : numberCell(stage.trainingLosses[head])});
-            for (const std::string& value : values)
-                table.back().push_back(numberCell(stage.heads[head].value(value)));
-            for (const std::string& value : baseline ? values : std::vector<std::string>())
-                table.back().push_back(
-                    stage.baseline.empty() ? "" : numberCell(stage.baseline[head].value(value)));
-        }
-    }
-    return table;
+    return stagesTable(result, job.request.federated, values,
+                       job.request.federated && job.federation.baseline);
 }
 
 Table TrainingKind::pinTable(const Request& /*request*/, const Result& result) {

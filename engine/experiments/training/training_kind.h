@@ -34,6 +34,10 @@ TrainingResult resultOf(const TrainingJob& job, TrainingRun run);
 /// Returns the run with all of its weights. Refuses a result that doesn't fit the job.
 TrainingRun runOf(const TrainingJob& job, const TrainingResult& result);
 
+/// Has a row for each stage and head, and needs no job. A value that a head lacks is left empty.
+Table stagesTable(const TrainingResult& result, bool federated, const std::vector<std::string>& values,
+                  bool withBaseline);
+
 /// Returns the names of the values that can be plotted for a head, with its default first and "loss" last.
 std::vector<std::string> plottedValues(const HeadTask& task);
 
@@ -60,6 +64,10 @@ void storedKeys(Io& io, TrainingResult& result) {
     io("divergence", result.divergence);
     io("stages", result.stages);
     io("weights", result.weights);
+    if (Io::reads)
+        result.scores.resize(result.heads.size());
+    for (size_t head = 0; head < result.scores.size(); ++head)
+        storeScores(io, fmt::format("sample_scores_{}", head), result.scores[head]);
     if constexpr (Io::reads) {
         const auto fits = [&](const Stage& stage) { return stage.fitsHeads(result.heads.size()); };
         io.require(!result.isEmpty() && std::ranges::all_of(result.stages, fits),
@@ -98,6 +106,9 @@ struct TrainingKind : KindDefaults {
     static void load(const Study& study, Request& request, const Control& control);
     static std::optional<Fingerprint> fingerprint(const Request& request, const Control& control);
     static bool isShared(const Request& request) { return request.settings.federated; }
+    static size_t samples(const Result& result);
+    /// Lets go of the samples and the weights, which a kept run doesn't show.
+    static void lighten(Request& request, Result* result);
     static std::string failure(const Result& result) { return result.divergence; }
     /// A run that diverged has gone as far as it can.
     static double progress(const Result& result) { return result.divergence.empty() ? result.done : 1; }

@@ -45,10 +45,18 @@ public:
         });
         if (server_)
             server_->dismiss();
+        // A run that resumed at its end has scored nothing yet.
+        if (run_.scores.empty())
+            run_.scores = scoreEach(run_.weights).bySample;
         return snapshot();
     }
 
 private:
+    struct Scored {
+        std::vector<HeadResult> heads;
+        std::vector<SampleScores> bySample;
+    };
+
     void begin() {
         const Parameters& parameters = job_.context.parameters;
         if (auto stored = checkpoints_.load()) {
@@ -101,7 +109,8 @@ private:
             stage.trainingLosses.push_back(sum.samples == 0 ? NAN
                                                             : sum.loss / static_cast<double>(sum.samples));
         const WeightSet weights = job_.context.parameters.weightsWith(next.values);
-        stage.heads = score(weights);
+        Scored scored = scoreEach(weights);
+        stage.heads = std::move(scored.heads);
         for (size_t head = 0; head < stage.heads.size(); ++head)
             if (job_.context.tasks[head].weight > 0 && !std::isfinite(stage.heads[head].value("loss")))
                 throw Diverged("the loss on the test data is not finite" +
@@ -115,6 +124,7 @@ private:
         next.stages.push_back(std::move(stage));
         state_ = std::move(next);
         run_.weights = weights;
+        run_.scores = std::move(scored.bySample);
         stepped_ = 0;
         checkpoints_.store(state_);
         announce();
@@ -128,6 +138,16 @@ private:
             state.baseline.clear();
             return {};
         }
+    }
+
+    Scored scoreEach(const WeightSet& weights) {
+        const LabelledSet& set = job_.scoredSet();
+        Scored scored;
+        for (const HeadOutcomes& outcomes : scorer_.run(weights, set.examples, set.samples, control_)) {
+            scored.heads.push_back(outcomes.result(0, set.samples.size()));
+            scored.bySample.push_back(sharedScores(outcomes.rightness()));
+        }
+        return scored;
     }
 
     std::vector<HeadResult> score(const WeightSet& weights) {

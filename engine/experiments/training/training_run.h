@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/common/kind.h"
+#include "experiments/common/sample_scores.h"
 #include "experiments/training/training_job.h"
 #include "study/statistics.h"
 #include "training/metrics.h"
@@ -34,8 +35,11 @@ struct TrainingRun {
     size_t samplesTrained = 0;
     double seconds = 0;
     Warnings warnings;
+    /// For each head, these say which test samples the last stage got right.
+    std::vector<SampleScores> scores;
 
     bool isEmpty() const { return stages.empty(); }
+    void forgetScores() { scores.clear(); }
     double samplesPerSecond() const { return static_cast<double>(samplesTrained) / std::max(seconds, 1e-9); }
 };
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/following.h"
+#include "results/run_plan.h"
+
+namespace jostle {
+
+/// Runs a plan's experiments one after another on all ranks, and puts them into the report side by side, with
+/// their paired differences. If it is interrupted, the report has what was finished.
+void compareRuns(const RunPlan& plan, StudyCache& studies, Invocation& call, const ResumeOptions& resuming,
+                 Report& report);
+
+} // namespace jostle

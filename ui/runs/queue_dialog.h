@@ -1,0 +1,52 @@
+#pragma once
+
+#include "document/workspace.h"
+
+#include <QDialog>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QListWidget;
+class QTabWidget;
+
+namespace jostle {
+
+class ModelChoice;
+
+/// Asks which models to run under which attacks, noises or strategies, and adds those runs to the queue.
+class QueueDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    QueueDialog(Workspace& work, QWidget* parent);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    enum Tab { Attacks, Noises, Strategies };
+
+    QWidget* makeAttacksTab();
+    QLayout* makeModels();
+    void refresh();
+    void submit();
+    std::vector<std::string> tickedNames() const;
+    RunPlan attacksPlan() const;
+    RunPlan noisesPlan() const;
+    RunPlan strategiesPlan() const;
+
+    Workspace& work_;
+    ModelChoice* models_;
+    QTabWidget* tabs_;
+    std::vector<QListWidget*> lists_; ///< There is one for each tab.
+    QComboBox* norm_ = nullptr;
+    QLineEdit* eps_ = nullptr;
+    QLineEdit* target_ = nullptr;
+    QCheckBox* transfer_ = nullptr;
+    QLabel* summary_;
+    QPushButton* start_;
+};
+
+} // namespace jostle

@@ -1,0 +1,91 @@
+#include "runs/reopening.h"
+
+#include "project/validation.h"
+
+namespace jostle {
+namespace {
+
+void takeSubject(ComparisonRequest& view, const std::optional<CurveSubject>& subject) {
+    if (!subject)
+        return;
+    view.sample = subject->sample;
+    view.label = subject->label;
+    view.target = subject->target;
+    view.mask = subject->mask;
+}
+
+View viewOf(View view, const Experiment& run) {
+    ComparisonRequest& shown = view.comparison;
+    if (const auto* curve = run.as<CurveKind>()) {
+        shown.attack = curve->request.attack;
+        shown.seed = curve->request.seed;
+        shown.target = curve->request.target;
+        takeSubject(shown, curve->request.subject);
+    } else if (const auto* transfer = run.as<TransferKind>()) {
+        shown.attack = transfer->request.attack;
+        shown.seed = transfer->request.seed;
+    } else if (const auto* noise = run.as<NoiseKind>()) {
+        if (noise->request.noise.name != shown.noise.name)
+            shown.level = 0;
+        shown.noise = noise->request.noise;
+        shown.seed = noise->request.seed;
+        view.trials = noise->request.trials;
+        takeSubject(shown, noise->request.subject);
+    }
+    return view;
+}
+
+bool trainsOnItsSamples(const TrainingSetup& setup, const Experiment& run) {
+    try {
+        return setup.chosenSources() == TrainingSources{run.study, run.as<TrainingKind>()->request.testData};
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+void reopenTraining(Workspace& work, const Experiment& run) {
+    const TrainingRunRequest request = run.as<TrainingKind>()->request;
+    TrainingSetup& setup = work.trainingSetup;
+    if (trainsOnItsSamples(setup, run)) {
+        setup.change([&](TrainingChoices& choices) { choices.request = request.settings; });
+        return;
+    }
+    // Opening a model resets the choices, so they are set once it has opened. If it fails to, they are not.
+    work.document.open(run.study);
+    auto* waiting = new QObject(&setup);
+    QObject::connect(&work.document, &Document::opened, waiting, [&setup, request] {
+        setup.restore({.request = request.settings, .testData = request.testData});
+    });
+    QObject::connect(&work.document, &Document::loadingChanged, waiting, [waiting, &work] {
+        if (!work.document.isLoading())
+            waiting->deleteLater();
+    });
+}
+
+} // namespace
+
+void reopenRun(Workspace& work, const Experiment& run) {
+    if (run.as<TrainingKind>() != nullptr) {
+        reopenTraining(work, run);
+        return;
+    }
+    Document& document = work.document;
+    const View before = document.view();
+    View wanted = viewOf(before, run);
+    const bool keepsNorm = wanted.comparison.attack.norm == before.comparison.attack.norm;
+    if (document.study()->request == run.study) {
+        if (!keepsNorm)
+            wanted.comparison.eps = document.ranges().eps.of(wanted.comparison.attack.norm).start;
+        document.restore(run.study, fitted(*document.study(), wanted));
+        return;
+    }
+    const bool keepsEps = keepsNorm && run.sharesTaskWith(document.study()->request);
+    document.open(run.study, [wanted, keepsEps](const Study& study, const EpsScales& scales) {
+        View view = wanted;
+        if (!keepsEps)
+            view.comparison.eps = scales.of(view.comparison.attack.norm).start;
+        return fitted(study, view);
+    });
+}
+
+} // namespace jostle
