@@ -124,6 +124,7 @@ private:
             transfer.run =
                 Run<TransferKind>{{request.attack, request.eps, request.seed, models, index / variants_}};
             runs_.push_back(std::move(transfer));
+            transferred_.push_back(index);
         }
         if (runs_.size() == alone)
             refuse("A transfer needs an attack.");
@@ -141,7 +142,8 @@ private:
             std::string name;
             if (const auto* transfer = run.as<TransferKind>()) {
                 const size_t source = transfer->request.source;
-                name = fmt::format("{} from {}", runTitle(run), plan_.models[source].name);
+                name = fmt::format("{} transfer from {}", titles_[transferred_[index - titles_.size()]],
+                                   plan_.models[source].name);
                 look.colour = colours[source % runColours];
             } else {
                 const size_t model = index / variants_;
@@ -159,6 +161,7 @@ private:
     std::span<const Experiment> kept_;
     std::vector<Experiment> runs_;
     std::vector<std::string> titles_; ///< There is one for each run but the transfers.
+    std::vector<size_t> transferred_; ///< This has, for each transfer, the run whose attack it makes.
     std::vector<InputSpec> inputs_;
     size_t variants_ = 0; ///< Each model has this many runs.
     std::map<OpenField, Lists> suggested_;

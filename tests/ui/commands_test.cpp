@@ -184,7 +184,7 @@ private Q_SLOTS:
         const auto pgd = [](const Study&) {
             return std::vector<AnyRun>{Run<CurveKind>{{{"pgd"}, {0, 0.1}, 9}}};
         };
-        work.queue.add({{{.study = study->request}, {.study = rescaled}}, pgd, true});
+        work.queue.add({{{.study = study->request}, {.study = rescaled}}, pgd, true}, true);
         QTRY_COMPARE(work.runs.all().size(), 4U);
         QVERIFY(ui.settle(true));
         const Json compared = run(copied(ui).front());

@@ -209,6 +209,24 @@ private Q_SLOTS:
         QVERIFY(runs(ui).all().empty());
     }
 
+    void aGuessAboutAnotherModelIsShownBeforeItsRunsAndOnTheirPlot() {
+        const std::string other = scratch_.write("other.onnx", readFile(twoHeadLearner(scratch_)));
+        Driver ui({.model = twoHeadLearner(scratch_),
+                   .preprocess = "unit",
+                   .data = {learnablePictures(scratch_, "guess", 6)}});
+        openQueue(ui);
+        ui.click("addQueueModels");
+        ui.answerDialog(other);
+        ui.click("startQueue");
+        QTRY_VERIFY(ui.find<QLabel>("queueSummary")
+                        ->text()
+                        .contains("For other.onnx, Jostle has to guess – preprocessing"));
+        QVERIFY(runs(ui).all().empty());
+        QVERIFY(startQueue(ui));
+        QVERIFY(ui.settle(true));
+        VERIFY_CONTAINS(ui.find<QLabel>("runDoubts")->text(), "Guessed for other.onnx – preprocessing");
+    }
+
     void aRunWhoseModelHasChangedKeepsItsOldResult() {
         const std::string model = scratch_.write("changing.onnx", readFile(samplePath("sample:fashion")));
         Driver ui({.model = model, .data = {"sample:fashion"}, .limit = 24});

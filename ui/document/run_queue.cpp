@@ -5,6 +5,7 @@
 #include "jobs/mailbox.h"
 #include "presenters/kept_runs.h"
 #include "project/project_format.h"
+#include "study/assumptions.h"
 #include "study/hub_models.h"
 
 #include <algorithm>
@@ -37,6 +38,18 @@ StudyRequest asInTheWindow(const StudyRequest& request, const StudyRequest& open
     } catch (const InputError& error) {
         refuse("{}: {}", modelTitle(request), error.what());
     }
+}
+
+/// The user has seen what was guessed about the open model, but not about the others. A wrong guess about one
+/// of them can reverse a comparison.
+QString guessesBeside(const StudyRequest& open, const std::vector<Experiment>& runs) {
+    QStringList lines;
+    for (const Experiment& run : runs)
+        if (const std::string guesses = listGuesses(run.assumptions);
+            !guesses.empty() && modelTitle(run.study) != modelTitle(open))
+            lines << qt(fmt::format("For {}, Jostle has to guess – {}.", modelTitle(run.study), guesses));
+    lines.removeDuplicates();
+    return lines.join(' ');
 }
 
 /// Computes the run as its own command would, with the same journal.
@@ -90,15 +103,21 @@ void RunQueue::takeStoredRuns() {
     settle(turns_.empty() ? State::Empty : State::Stopped);
 }
 
-void RunQueue::add(const RunPlan& plan) {
+void RunQueue::add(const RunPlan& plan, bool acceptsGuesses) {
     std::vector<Experiment> kept;
     std::ranges::transform(runs_.all(), std::back_inserter(kept), &Experiment::withoutResult);
-    const auto job = [this, plan, kept, open = document_.study()->request](const JobContext& context) {
+    const auto job = [this, plan, acceptsGuesses, kept,
+                      open = document_.study()->request](const JobContext& context) {
         StudyCache studies(openForQueue);
         RunPlan confirmed = plan;
         for (NamedModel& model : confirmed.models)
             model.study = asInTheWindow(model.study, open, studies, context.control);
-        context.deliver([this, runs = plannedRuns(confirmed, studies, kept, context.control)] {
+        const std::vector<Experiment> runs = plannedRuns(confirmed, studies, kept, context.control);
+        if (const QString guesses = guessesBeside(open, runs); !acceptsGuesses && !guesses.isEmpty()) {
+            context.deliver([this, guesses] { Q_EMIT heldBack(guesses); });
+            return;
+        }
+        context.deliver([this, runs] {
             const size_t firstRow = runs_.all().size();
             for (const Experiment& run : runs)
                 enqueue({runs_.add(run), false});

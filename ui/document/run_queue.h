@@ -18,8 +18,9 @@ public:
 
     RunQueue(Document& document, RunList& runs);
 
-    /// Opens and checks the plan's models on a worker, and then adds its runs.
-    void add(const RunPlan& plan);
+    /// Opens and checks the plan's models on a worker, and then adds its runs. Unless it `acceptsGuesses`, a
+    /// guess about any model but the open one holds the runs back.
+    void add(const RunPlan& plan, bool acceptsGuesses);
     void stopPlanning() { planner_.discard(); }
     /// A finished result stays in its row until the new one is finished too.
     void runAgain(const std::vector<Id>& ids);
@@ -42,6 +43,8 @@ Q_SIGNALS:
     /// The runs of a plan have been added, and this is the first of them.
     void planned(jostle::RunList::Id first);
     void refused(const QString& message);
+    /// The runs were not added, because they would rest on these guesses.
+    void heldBack(const QString& guesses);
 
 private:
     struct Turn {

@@ -27,6 +27,7 @@ Plot transferPlot(const Runs& transfers) {
     const bool areRows = first.listing && first.listing->noun == "row";
     Plot plot = epsPlot(measureOfTransfers(transfers), request.attack.norm, request.eps, areRows);
     plot.title = "Transfer: made on → scored on";
+    plot.xTitle.insert(1, qt(" in " + request.attack.norm->title()));
     plot.subtitle = qt(request.attack.description());
     const size_t samples = std::ranges::max(transfers, {}, &Experiment::samples)->samples();
     for (const Experiment* run : transfers) {
@@ -63,7 +64,9 @@ HeatMap transferMap(const Runs& transfers, double eps) {
         if (!own.result)
             continue;
         const QString source = qt(request.models[own.request.source].name);
-        map.rows << (run->done() < 1 ? QString("%1 (%2)").arg(source, qt(describeSamples(*run))) : source);
+        map.rows << source;
+        if (run->done() < 1)
+            map.subtitle += QString(" · %1 is unfinished, at %2").arg(source, qt(describeSamples(*run)));
         for (qsizetype column = 0; const Curve& curve : own.result->curves) {
             HeatMap::Cell& cell = map.cells.emplace_back();
             if (const auto point = std::ranges::find(curve.points, eps, &CurvePoint::x);

@@ -55,15 +55,15 @@ void ModelChoice::offer(const StudyRequest& request, bool isTicked) {
     requests_.push_back(request);
     auto* item = new QTreeWidgetItem(this, {qt(modelTitle(request))});
     item->setCheckState(0, isTicked ? Qt::Checked : Qt::Unchecked);
-    QComboBox* presets =
-        makeCombo(QString("queuePreprocess%1").arg(row), "Preprocessing", [](const QString&) {});
+    QComboBox* presets = makeCombo(QString("queuePreprocess%1").arg(row), "Preprocessing",
+                                   [this](const QString&) { Q_EMIT changed(); });
     const bool isStated = !request.preprocess.empty() || !request.mean.empty();
     presets->addItem(row == 0 || isStated ? "As opened" : "Automatic");
     for (const PreprocessingPreset& preset : preprocessingPresets())
         presets->addItem(qt(preset.values.name), qt(preset.values.name));
     presets->setToolTip(
         "Automatic takes what the model's file says, or what you have confirmed for it, or else a "
-        "guess, which the run's row then names.");
+        "guess, which you are shown first.");
     setItemWidget(item, 1, presets);
 }
 

@@ -109,6 +109,14 @@ QueueDialog::QueueDialog(Workspace& work, QWidget* parent)
         refresh();
         summary_->setText(message);
     });
+    connect(&work.queue, &RunQueue::heldBack, this, [this](const QString& guesses) {
+        refresh();
+        hasShownGuesses_ = true;
+        start_->setText("&Run anyway");
+        summary_->setText(guesses +
+                          " A wrong guess can reverse the comparison. Choose the preprocessing above, or "
+                          "open that model and confirm its assumptions.");
+    });
 }
 
 QLayout* QueueDialog::makeModels() {
@@ -163,6 +171,8 @@ std::vector<std::string> QueueDialog::tickedNames() const {
 
 void QueueDialog::refresh() {
     constexpr const char* nouns[] = {"attack", "noise", "strategy"};
+    hasShownGuesses_ = false;
+    start_->setText("&Run");
     const int tab = tabs_->currentIndex();
     const size_t models = models_->tickedCount();
     const size_t variants = tickedNames().size();
@@ -242,7 +252,7 @@ void QueueDialog::submit() {
                                   &QueueDialog::strategiesPlan};
     try {
         const MakePlan makePlan = plans[tabs_->currentIndex()];
-        work_.queue.add((this->*makePlan)());
+        work_.queue.add((this->*makePlan)(), hasShownGuesses_);
         summary_->setText("Opening and checking the models…");
         setExcuse(start_, "The models are being opened.");
     } catch (const InputError& error) {

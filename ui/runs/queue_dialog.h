@@ -47,6 +47,7 @@ private:
     QCheckBox* transfer_ = nullptr;
     QLabel* summary_;
     QPushButton* start_;
+    bool hasShownGuesses_ = false; ///< They were shown for the choices as they are now.
 };
 
 } // namespace jostle

@@ -6,6 +6,7 @@
 #include "runs/queue_dialog.h"
 #include "runs/reopening.h"
 #include "runs/run_view.h"
+#include "study/assumptions.h"
 #include "widgets/controls.h"
 #include "widgets/heat_map_view.h"
 #include "widgets/plot_view.h"
@@ -228,8 +229,14 @@ void ResultsPage::showCharts() {
 }
 
 void ResultsPage::showDoubts() {
-    const QString doubts = runs_->currentIndex().data(RunTable::doubtsRole).toString();
-    doubts_->setText(QString(doubts).replace('\n', ' '));
+    // A guess about any run on the plot bears on the comparison, whichever row is current.
+    QStringList doubts;
+    for (const Experiment* run : shownGroup())
+        if (const std::string guesses = listGuesses(run->assumptions); !guesses.empty())
+            doubts << qt(fmt::format("Guessed for {} – {}.", modelTitle(run->study), guesses));
+    doubts.removeDuplicates();
+    doubts << runs_->currentIndex().data(RunTable::warningsRole).toStringList();
+    doubts_->setText(doubts.isEmpty() ? QString() : "⚠ " + doubts.join(' '));
 }
 
 void ResultsPage::pickPoint(double x) {

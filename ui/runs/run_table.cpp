@@ -17,11 +17,17 @@ QPixmap swatchOf(const Look& look, const QWidget& widget) {
     QPixmap swatch(size * widget.devicePixelRatioF());
     swatch.setDevicePixelRatio(widget.devicePixelRatioF());
     swatch.fill(Qt::transparent);
-    const SeriesLook drawn{.colour = Theme::of(widget.palette()).series(look.colour),
-                           .marker = look.colour % Theme::seriesCount,
-                           .line = look.line};
+    const Theme theme = Theme::of(widget.palette());
+    SeriesLook drawn{
+        .colour = theme.series(look.colour), .marker = look.colour % Theme::seriesCount, .line = look.line};
+    if (look.line > 0)
+        drawn.hollow = theme.background;
     QPainter painter(&swatch);
     painter.setRenderHint(QPainter::Antialiasing);
+    // Without a ground of its own, a blue line would vanish in a selected row.
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme.background);
+    painter.drawRoundedRect(QRectF(QPointF(), size), 3, 3);
     painter.setPen(drawn.pen());
     painter.drawLine(QLineF(1, height / 2.0, size.width() - 1, height / 2.0));
     drawn.paintMarker(painter, QRectF(QPointF(), size).center());
@@ -85,13 +91,19 @@ QString RunTable::textOf(const Experiment& run, const QModelIndex& index) const 
     }
 }
 
-QString RunTable::doubtsOf(const Experiment& run, RunList::Id id) const {
-    QStringList doubts{queue_.failureOf(id), qt(run.failure())};
+QStringList RunTable::warningsOf(const Experiment& run, RunList::Id id) const {
+    QStringList warnings{queue_.failureOf(id), qt(run.failure())};
     for (const Warning& warning : run.warnings())
-        doubts << qt(warning.message);
+        warnings << qt(warning.message);
+    warnings.removeAll(QString());
+    return warnings;
+}
+
+QString RunTable::doubtsOf(const Experiment& run, RunList::Id id) const {
+    QStringList doubts = warningsOf(run, id);
     if (const std::string guesses = listGuesses(run.assumptions); !guesses.empty())
         doubts << "Guessed, not confirmed – " + qt(guesses) + '.';
-    doubts.removeAll(QString());
+
     return doubts.join('\n');
 }
 
@@ -114,8 +126,8 @@ QVariant RunTable::data(const QModelIndex& index, int role) const {
         return iconNamed("warning");
     if (role == Qt::DecorationRole && column == Numbers && look.isPinned)
         return iconNamed("pin");
-    if (role == doubtsRole)
-        return doubtsOf(*run, id);
+    if (role == warningsRole)
+        return warningsOf(*run, id);
     if (role == Qt::ToolTipRole) {
         QString tip = column == Model ? qt(run->study.model) : textOf(*run, index);
         if (column == State)

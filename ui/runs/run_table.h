@@ -14,8 +14,8 @@ class RunTable : public QAbstractTableModel {
 public:
     enum Column { Name, State, Numbers, Samples, Model, FirstSetting };
 
-    /// Any cell of a row has the run's failure, warnings and guesses under this role.
-    static constexpr int doubtsRole = Qt::UserRole;
+    /// Any cell of a row has the list of the run's failure and warnings under this role.
+    static constexpr int warningsRole = Qt::UserRole;
 
     RunTable(RunList& runs, const RunQueue& queue, QWidget* view);
 
@@ -35,6 +35,7 @@ private:
     void followRows();
     void announce(Column first, Column last);
     QString textOf(const Experiment& run, const QModelIndex& index) const;
+    QStringList warningsOf(const Experiment& run, RunList::Id id) const;
     QString doubtsOf(const Experiment& run, RunList::Id id) const;
 
     RunList& runs_;

@@ -25,6 +25,7 @@ RunView::RunView(RunList& runs, RunQueue& queue)
     setRootIsDecorated(false);
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
+    setTextElideMode(Qt::ElideMiddle);
     setSelectionMode(ExtendedSelection);
     setEditTriggers(DoubleClicked);
     header()->setSectionsMovable(false);
@@ -72,7 +73,7 @@ void RunView::fitColumns() {
     const int line = fontMetrics().height();
     for (int column = 0; column < table_->columnCount(); ++column) {
         const int content = std::max(sizeHintForColumn(column), header()->sectionSizeHint(column));
-        setColumnWidth(column, std::min(content + line / 2, 24 * line));
+        setColumnWidth(column, std::min(content + line / 2, (column < RunTable::Model ? 24 : 10) * line));
     }
     const auto widen = [&](RunTable::Column column, const QString& longest) {
         setColumnWidth(column,

@@ -3,6 +3,7 @@
 #include "experiments/common/attacker.h"
 #include "experiments/common/eps_sweep.h"
 #include "io/text.h"
+#include "study/assumptions.h"
 #include "study/set_runner.h"
 
 #include <algorithm>
@@ -112,6 +113,16 @@ Warnings resizingWarnings(const Study& study, const TransferRequest& request) {
                          request.models[request.source].name, join(names, " and "))}};
 }
 
+Warnings guessWarnings(const TransferRequest& request) {
+    Warnings warnings;
+    for (size_t model = 0; model < request.models.size(); ++model)
+        if (const std::string guesses = listGuesses((*request.opened)[model].assumptions);
+            !guesses.empty() && model != request.source)
+            warnings.push_back({"transfer-guessed", fmt::format("The scores of {} rest on a guess – {}.",
+                                                                request.models[model].name, guesses)});
+    return warnings;
+}
+
 } // namespace
 
 Transfer transferAttack(const Study& study, const TransferRequest& request, const Control& control,
@@ -174,6 +185,7 @@ Transfer transferAttack(const Study& study, const TransferRequest& request, cons
     if (withoutGradient > 0)
         transfer.warnings.push_back(zeroGradientWarning(counted(withoutGradient, study.samples.noun())));
     append(transfer.warnings, resizingWarnings(study, request));
+    append(transfer.warnings, guessWarnings(request));
     append(transfer.warnings, adaptationWarnings(study, request.attack));
     return transfer;
 }
