@@ -4,8 +4,8 @@
 #include "io/files.h"
 #include "presenters/check.h"
 
-#include "presenters/html_report.h"
 #include "project/project_file.h"
+#include "report/html_report.h"
 
 #include <QTemporaryDir>
 

@@ -5,11 +5,11 @@
 #include "io/files.h"
 #include "io/text.h"
 #include "presenters/gallery_pictures.h"
-#include "presenters/html_report.h"
 #include "presenters/results.h"
 #include "project/project_file.h"
 #include "project/project_format.h"
 #include "project/validation.h"
+#include "report/html_report.h"
 #include "study/assumptions.h"
 
 #include <QTemporaryDir>

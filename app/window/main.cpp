@@ -2,10 +2,10 @@
 #include "core/memory.h"
 #include "data/labels_beside.h"
 #include "experiments/common/validation.h"
+#include "files/experiment_files.h"
 #include "options.h"
 #include "project/project_file.h"
-#include "window/appearance.h"
-#include "window/experiment_files.h"
+#include "style/appearance.h"
 #include "window/main_window.h"
 #include "window/screen_fit.h"
 

@@ -37,6 +37,23 @@ class RunTest : public QObject, Terminal {
     }
 
 private Q_SLOTS:
+    void aVersionThreeFileOpensWholeAndIsReproduced() {
+        fs::copy(fixture("experiment-3"), scratch_.path("three"));
+        const Result result =
+            run("run three/study.jostle --json --figure compare --plot three.svg --report three.html");
+        QVERIFY2(result.status == 0, qPrintable(result.error));
+        for (const char* kind : {"transfer", "check"})
+            VERIFY_CONTAINS(each(result, "kind"), kind);
+        QVERIFY2(!each(result, "reproduced").contains("false"),
+                 qPrintable(each(result, "largest_difference")));
+        QVERIFY(!warningsOf(result).contains("changed"));
+        VERIFY_CONTAINS(text("three.svg"), "width=\"82.55mm\"");
+        VERIFY_CONTAINS(text("three.svg"), "PGD · Fashion CNN, PGD-trained");
+        QCOMPARE(run("check three/study.jostle").status, 3);
+
+        QCOMPARE(run("run three/study.jostle --keep --save three/again.jostle").status, 0);
+        QCOMPARE(text("three/again.jostle"), text("three/study.jostle"));
+    }
     void aVersionOneFileOpensWholeAndIsReproduced() {
         copyFixture("one");
         const Result result = run("run one/study.jostle --json --csv all.csv --plot all.svg");

@@ -1,7 +1,7 @@
+#include "files/autosave.h"
 #include "support/suite.h"
 #include "support/support.h"
 #include "ui/driver.h"
-#include "window/autosave.h"
 
 #include <QApplication>
 #include <QDir>

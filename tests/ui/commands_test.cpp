@@ -1,10 +1,10 @@
+#include "files/experiment_files.h"
 #include "io/files.h"
 #include "support/suite.h"
 #include "support/support.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
 #include "widgets/plot_view.h"
-#include "window/experiment_files.h"
 
 #include <QApplication>
 #include <QClipboard>

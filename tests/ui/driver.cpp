@@ -1,6 +1,6 @@
 #include "ui/driver.h"
 
-#include "window/appearance.h"
+#include "style/appearance.h"
 
 #include <QAbstractItemView>
 #include <QAction>

@@ -1,12 +1,12 @@
 #include "exports/saved_model.h"
+#include "files/experiment_files.h"
 #include "io/files.h"
 #include "project/project_file.h"
+#include "style/appearance.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
-#include "window/appearance.h"
-#include "window/experiment_files.h"
 
 #include <QAbstractButton>
 #include <QApplication>

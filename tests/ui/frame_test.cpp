@@ -1,7 +1,7 @@
+#include "style/appearance.h"
 #include "support/suite.h"
 #include "support/support.h"
 #include "ui/driver.h"
-#include "window/appearance.h"
 #include "window/manual_window.h"
 #include "window/screen_fit.h"
 

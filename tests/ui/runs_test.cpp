@@ -1,3 +1,4 @@
+#include "files/experiment_files.h"
 #include "io/files.h"
 #include "presenters/results.h"
 #include "presenters/training.h"
@@ -8,7 +9,6 @@
 #include "ui/driver.h"
 #include "widgets/heat_map_view.h"
 #include "widgets/plot_view.h"
-#include "window/experiment_files.h"
 
 #include <QApplication>
 #include <QClipboard>

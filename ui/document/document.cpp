@@ -1,10 +1,8 @@
 #include "document/document.h"
 
-#include "data/labels_beside.h"
 #include "document/confirmed_choices.h"
-#include "formats/state_dict.h"
+#include "document/loading.h"
 #include "project/project_file.h"
-#include "project/reopening.h"
 #include "study/assumptions.h"
 #include "study/hub_models.h"
 
@@ -16,71 +14,7 @@
 
 namespace jostle {
 
-struct Document::Load {
-    StudyRequest request;
-    Setup setup;
-    std::shared_ptr<const Study> lender; ///< It lends its network.
-    bool sameFiles = false;
-    bool imagesAreOptional = false; ///< They were open before, and may not suit the new model.
-    QImage picture;                 ///< This is first written to the request's data path.
-    std::shared_ptr<Project> project;
-    bool isConfirmed = false; ///< The choices about the model are remembered once it has opened with them.
-    /// This is opened instead if the new model turns out to be weights alone. It puts them into the open
-    /// model.
-    std::optional<StudyRequest> asWeights;
-};
-
-struct Document::Loaded {
-    bool asRemembered = false;
-    std::shared_ptr<const Study> study;
-    EpsScales epsScales;
-    Scale noiseScale;
-    std::optional<View> view;
-    std::shared_ptr<Project> project;
-    bool changedSinceStored = false;
-};
-
 namespace {
-
-/// The sliders have this range while there is nothing to estimate one from.
-const Scale placeholderScale{{0, 0.01, 0.1, 1}};
-
-StudyRequest withModel(const StudyRequest& current, const std::string& model) {
-    StudyRequest request{.model = model, .threads = current.threads, .cacheBytes = current.cacheBytes};
-    if (!isSampleName(model)) {
-        request.data = current.data;
-        request.offset = current.data.empty() ? 0 : current.offset;
-        request.limit = current.data.empty() ? std::nullopt : current.limit;
-        request.clientColumn = current.clientColumn;
-        request.clientFolders = current.clientFolders;
-        request.reading = current.reading;
-        request.sample = current.data.empty() ? std::nullopt : current.sample;
-        request.sampleSeed = current.sampleSeed;
-    }
-    return request;
-}
-
-StudyRequest withWeights(StudyRequest request, const std::string& weights) {
-    request.weights = weights;
-    request.weightsKey.clear();
-    return request;
-}
-
-void setData(StudyRequest& request, std::vector<std::string> paths) {
-    request.data = std::move(paths);
-    request.labelColumns.clear();
-    request.labelOffset.reset();
-    request.labelClasses.clear();
-    request.bounds.clear();
-    request.clientColumn.clear();
-    request.clientFolders = false;
-    request.offset = 0;
-    request.limit.reset();
-    request.sample.reset();
-    request.folderOrder.clear();
-    request.reading = {};
-    takeLabelsFile(request.data, request.reading);
-}
 
 /// Takes in a typed value past the end, unless that would squeeze the useful range into a corner.
 void widen(Scale& scale, double value) {
@@ -91,9 +25,9 @@ void widen(Scale& scale, double value) {
 } // namespace
 
 Document::Document() {
-    noiseScale_ = placeholderScale;
+    noiseScale_ = placeholderScale();
     for (const Norm* norm : allNorms())
-        epsScales_.byNorm[norm] = placeholderScale;
+        epsScales_.byNorm[norm] = placeholderScale();
     connect(&loader_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         wanted_ = study_ ? study_->request : StudyRequest();
         Q_EMIT loadingChanged();
@@ -244,72 +178,6 @@ void Document::forgetConfirmed() {
     start({.request = request, .lender = study_, .sameFiles = true});
 }
 
-Document::Loaded Document::run(Load load, const Control& control) {
-    if (!load.picture.isNull() && !load.picture.save(QString::fromStdString(load.request.data.front())))
-        refuse("Can't keep the pasted image: the temporary folder is full or read-only.");
-    const auto open = [&] { return openStudy(load.request, control, load.lender.get()); };
-    Study study;
-    try {
-        study = open();
-    } catch (const WeightsOnly& asModel) {
-        if (!load.asWeights)
-            throw;
-        load.request = *load.asWeights;
-        try {
-            study = open();
-        } catch (const InputError& asWeights) {
-            refuse("{} {}", asModel.what(), asWeights.what());
-        }
-    } catch (const InputError& error) {
-        if (!load.imagesAreOptional || load.request.data.empty())
-            throw;
-        setData(load.request, {});
-        study = open();
-        study.warnings.push_back({"images-closed", fmt::format("The images were closed. {}", error.what())});
-    }
-
-    Loaded loaded{.project = load.project};
-    if (load.isConfirmed)
-        rememberChoices(study);
-    // An experiment states all that it needs, and a model that stays open keeps the settings that it has.
-    if (!load.project && !load.lender && isRemembered(study)) {
-        try {
-            if (const StudyRequest remembered = withRememberedChoices(study); remembered != study.request) {
-                Study reopened = openStudy(remembered, control, &study);
-                std::ranges::copy_if(study.warnings, std::back_inserter(reopened.warnings),
-                                     [](const Warning& warning) { return warning.code == "images-closed"; });
-                study = std::move(reopened);
-                loaded.asRemembered = true;
-            }
-        } catch (const InputError& error) {
-            study.warnings.push_back(
-                {"choices-unused",
-                 fmt::format("What you confirmed for this model before is not used. {}", error.what())});
-        }
-    }
-    if (load.project) {
-        for (Warning change : prepareToShow(*load.project, study, control)) {
-            change.message += " The results are computed again; the stored curves are pinned beside them.";
-            study.warnings.push_back(change);
-            loaded.changedSinceStored = true;
-        }
-        loaded.view = load.project->view;
-    }
-    if (load.project && load.project->ranges) {
-        loaded.epsScales = load.project->ranges->eps;
-        loaded.noiseScale = load.project->ranges->gaussian;
-    } else {
-        loaded.epsScales = suggestEpsScales(study, control);
-        const auto& weights = study.network().graph().weights;
-        const bool hasKernels = std::ranges::count(weights, Role::Kernel, &WeightInfo::role) > 0;
-        loaded.noiseScale = hasKernels ? suggestNoiseScale(study, {}, control) : placeholderScale;
-    }
-    if (load.setup)
-        loaded.view = load.setup(study, loaded.epsScales);
-    loaded.study = std::make_shared<const Study>(std::move(study));
-    return loaded;
-}
-
 void Document::start(Load load) {
     load.request.dropUnfitLabels = true;
     // Otherwise a copied command would draw the sample with the seed of the attack.
@@ -343,7 +211,7 @@ void Document::start(Load load) {
 
 void Document::startLoading(Load load) {
     loader_.submit([this, load = std::move(load)](const JobContext& job) {
-        job.deliver([this, loaded = run(load, job.control), sameFiles = load.sameFiles] {
+        job.deliver([this, loaded = openFiles(load, job.control), sameFiles = load.sameFiles] {
             adopt(loaded, sameFiles);
         });
     });

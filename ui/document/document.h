@@ -8,6 +8,9 @@ class QTemporaryDir;
 
 namespace jostle {
 
+struct Load;
+struct Loaded;
+
 /// What is open and how it is being looked at. Everything on screen follows from this.
 class Document : public QObject {
     Q_OBJECT
@@ -90,10 +93,6 @@ Q_SIGNALS:
     void experimentWanted(const QString& path);
 
 private:
-    struct Load;
-    struct Loaded;
-
-    static Loaded run(Load load, const Control& control);
     void start(Load load);
     void startLoading(Load load);
     void adopt(const Loaded& loaded, bool sameFiles);

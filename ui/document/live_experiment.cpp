@@ -123,11 +123,16 @@ Charts LiveExperiment::charts() const {
     if (state() != State::Stopped && state() != State::Sampled)
         return charts;
     const QString mark = state() == State::Stopped ? "Stopped early · " : "A first sample · ";
+    // A map's caption has the samples of the cells that have come furthest.
+    const auto isMap = []<class Kind>(const Run<Kind>&) {
+        return std::is_same_v<typename Kind::Result, AccuracyMap>;
+    };
+    const QString uneven = std::visit(isMap, shown_.run) ? "Some cells have fewer samples · " : "";
     for (Chart& chart : charts) {
         if (auto* plot = std::get_if<Plot>(&chart))
             plot->subtitle.prepend(mark);
         else if (auto* map = std::get_if<HeatMap>(&chart))
-            map->subtitle.prepend(mark);
+            map->subtitle.prepend(mark + uneven);
     }
     return charts;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace jostle {
 namespace {
@@ -86,7 +87,7 @@ PlotLayout::PlotLayout(const Plot& plot, const QRectF& frame, const QFont& font,
     if (marks.isOnScreen)
         placeLegendOnScreen(plot, frame, metrics);
     else if (!isInside && !legend.empty())
-        placeLegendOutside(place, frame, metrics);
+        placeLegendOutside(plot, place, frame, metrics);
 
     layOutVertically(plot, marks, line);
     double widest = metrics.horizontalAdvance("100%");
@@ -126,7 +127,8 @@ void PlotLayout::placeLegendOnScreen(const Plot& plot, const QRectF& frame, cons
     }
 }
 
-void PlotLayout::placeLegendOutside(LegendPlace place, const QRectF& frame, const QFontMetricsF& metrics) {
+void PlotLayout::placeLegendOutside(const Plot& plot, LegendPlace place, const QRectF& frame,
+                                    const QFontMetricsF& metrics) {
     const double line = metrics.height();
     if (place == LegendPlace::Right) {
         tabulateLegend(legend, {0.42 * frame.width(), frame.bottom() - area.top()}, 1, metrics);
@@ -135,8 +137,13 @@ void PlotLayout::placeLegendOutside(LegendPlace place, const QRectF& frame, cons
         return;
     }
     const double left = frame.left() + 0.5 * line;
+    // Where the lines stand for models, each model gets a column.
+    std::set<std::optional<size_t>> lines;
+    for (const Series& series : plot.series)
+        lines.insert(series.line);
+    const bool hasModels = lines.size() > 1 && !lines.contains(std::nullopt);
     tabulateLegend(legend, {frame.width() - line, area.height() - (leastDataLines + 0.5) * line},
-                   legend.size(), metrics);
+                   hasModels ? lines.size() : legend.size(), metrics);
     const double height = boundsOf(legend).height() + 0.4 * line;
     if (place == LegendPlace::Top) {
         moveLegend(legend, {left, area.top() - 0.4 * line});

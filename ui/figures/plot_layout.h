@@ -29,7 +29,8 @@ struct PlotLayout {
 
 private:
     void placeLegendOnScreen(const Plot& plot, const QRectF& frame, const QFontMetricsF& metrics);
-    void placeLegendOutside(LegendPlace place, const QRectF& frame, const QFontMetricsF& metrics);
+    void placeLegendOutside(const Plot& plot, LegendPlace place, const QRectF& frame,
+                            const QFontMetricsF& metrics);
     void layOutVertically(const Plot& plot, const PlotMarks& marks, double line);
     void layOutHorizontally(const Plot& plot, const PlotMarks& marks, double line);
 };

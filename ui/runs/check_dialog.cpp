@@ -257,7 +257,7 @@ void CheckDialog::refresh() {
         excuse = "Add a requirement, or start from the standard set.";
     const bool isRunning = check_.state() == LiveJob::State::Running;
     run_->setText(isRunning ? "S&top" : "&Run check");
-    run_->setIcon(iconNamed(isRunning ? "stop" : "play"));
+    run_->setIcon(iconNamed(isRunning ? "stop" : "play", Qt::white));
     setExcuse(run_, isRunning ? "" : excuse);
     setExcuse(copy_, excuse);
     setExcuse(report_, check_.hasResult() && !isRunning ? "" : "Run the check first.");

@@ -1,9 +1,9 @@
 #include "window/study_messages.h"
 
 #include "figures/theme.h"
+#include "sidebar/label_dialog.h"
 #include "study/assumptions.h"
 #include "widgets/messages.h"
-#include "window/label_dialog.h"
 
 #include <algorithm>
 

@@ -2,9 +2,9 @@
 
 #include "document/document.h"
 #include "figures/theme.h"
+#include "style/appearance.h"
 #include "widgets/controls.h"
 #include "widgets/triptych_view.h"
-#include "window/appearance.h"
 
 #include <QActionGroup>
 #include <QMenu>

@@ -1,10 +1,10 @@
-#include "presenters/report_opening.h"
+#include "report/report_opening.h"
 
 #include "experiments/common/result_json.h"
 #include "io/text.h"
 #include "presenters/check.h"
 #include "presenters/gallery_pictures.h"
-#include "presenters/html.h"
+#include "report/html.h"
 #include "study/assumptions.h"
 
 #include <QBuffer>

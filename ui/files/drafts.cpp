@@ -1,4 +1,4 @@
-#include "window/drafts.h"
+#include "files/drafts.h"
 
 #include <QDir>
 #include <QStandardPaths>

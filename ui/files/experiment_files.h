@@ -1,6 +1,6 @@
 #pragma once
 
-#include "window/autosave.h"
+#include "files/autosave.h"
 
 class QMenu;
 

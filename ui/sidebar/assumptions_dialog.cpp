@@ -1,4 +1,4 @@
-#include "window/assumptions_dialog.h"
+#include "sidebar/assumptions_dialog.h"
 
 #include "document/confirmed_choices.h"
 #include "figures/pictures.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/snapshot.h"
-#include "window/drafts.h"
+#include "files/drafts.h"
 
 #include <QTimer>
 

@@ -1,4 +1,4 @@
-#include "window/label_dialog.h"
+#include "sidebar/label_dialog.h"
 
 #include "figures/theme.h"
 #include "widgets/controls.h"

@@ -1,9 +1,9 @@
-#include "presenters/html_report.h"
+#include "report/html_report.h"
 
 #include "io/files.h"
 #include "io/text.h"
-#include "presenters/html.h"
-#include "presenters/report_opening.h"
+#include "report/html.h"
+#include "report/report_opening.h"
 
 #include <QBuffer>
 #include <QImage>

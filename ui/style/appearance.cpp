@@ -1,7 +1,7 @@
-#include "window/appearance.h"
+#include "style/appearance.h"
 
 #include "figures/theme.h"
-#include "window/flat_style.h"
+#include "style/flat_style.h"
 
 #include <QApplication>
 #include <QPalette>

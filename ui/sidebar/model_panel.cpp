@@ -1,13 +1,13 @@
-#include "window/model_panel.h"
+#include "sidebar/model_panel.h"
 
 #include "figures/theme.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "results/run_plan.h"
+#include "sidebar/sidebar_heading.h"
 #include "widgets/controls.h"
 #include "widgets/elided_label.h"
 #include "widgets/field_rows.h"
-#include "window/sidebar_heading.h"
 
 #include <QComboBox>
 #include <QFormLayout>

@@ -1,4 +1,4 @@
-#include "window/row_table.h"
+#include "sidebar/row_table.h"
 
 #include "widgets/controls.h"
 

@@ -1,10 +1,10 @@
-#include "window/opener.h"
+#include "files/opener.h"
 
 #include "exports/file_dialogs.h"
 #include "figures/theme.h"
+#include "files/hub_dialog.h"
 #include "study/hub_models.h"
 #include "widgets/icons.h"
-#include "window/hub_dialog.h"
 
 #include <QAction>
 #include <QMenu>

@@ -1,14 +1,14 @@
-#include "window/experiment_files.h"
+#include "files/experiment_files.h"
 
 #include "project/project_file.h"
 
 #include "exports/file_dialogs.h"
+#include "files/arrangement.h"
 #include "io/files.h"
-#include "presenters/html_report.h"
+#include "report/html_report.h"
 #include "study/source_files.h"
 #include "widgets/controls.h"
 #include "widgets/messages.h"
-#include "window/arrangement.h"
 
 #include <QMenu>
 #include <QSettings>

@@ -1,4 +1,4 @@
-#include "window/sidebar_heading.h"
+#include "sidebar/sidebar_heading.h"
 
 #include "figures/theme.h"
 

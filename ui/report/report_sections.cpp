@@ -1,4 +1,4 @@
-#include "presenters/report_sections.h"
+#include "report/report_sections.h"
 
 #include "presenters/results.h"
 #include "project/project_format.h"

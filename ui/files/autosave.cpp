@@ -1,8 +1,8 @@
-#include "window/autosave.h"
+#include "files/autosave.h"
 
+#include "files/arrangement.h"
 #include "project/project_file.h"
 #include "study/source_files.h"
-#include "window/arrangement.h"
 
 #include <QFile>
 #include <QGuiApplication>

@@ -1,4 +1,4 @@
-#include "window/hub_dialog.h"
+#include "files/hub_dialog.h"
 
 #include "figures/theme.h"
 #include "study/hub_models.h"

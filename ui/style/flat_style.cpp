@@ -1,4 +1,4 @@
-#include "window/flat_style.h"
+#include "style/flat_style.h"
 
 #include "figures/theme.h"
 #include "widgets/icons.h"

@@ -1,4 +1,4 @@
-#include "window/arrangement.h"
+#include "files/arrangement.h"
 
 #include <QComboBox>
 #include <QRegularExpression>

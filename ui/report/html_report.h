@@ -1,6 +1,6 @@
 #pragma once
 
-#include "presenters/report_sections.h"
+#include "report/report_sections.h"
 
 namespace jostle {
 

@@ -1,13 +1,13 @@
-#include "window/image_panel.h"
+#include "sidebar/image_panel.h"
 
 #include "figures/theme.h"
 #include "io/files.h"
 #include "io/text.h"
+#include "sidebar/label_dialog.h"
+#include "sidebar/row_table.h"
+#include "sidebar/sidebar_heading.h"
 #include "widgets/controls.h"
 #include "widgets/elided_label.h"
-#include "window/label_dialog.h"
-#include "window/row_table.h"
-#include "window/sidebar_heading.h"
 
 #include <QComboBox>
 #include <QFormLayout>

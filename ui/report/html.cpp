@@ -1,4 +1,4 @@
-#include "presenters/html.h"
+#include "report/html.h"
 
 #include "figures/theme.h"
 #include "io/text.h"
