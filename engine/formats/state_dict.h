@@ -15,9 +15,8 @@ public:
 
 /// Ends a refusal of a PyTorch model.
 inline constexpr std::string_view exportAdvice =
-    "In PyTorch, torch.export.save(torch.export.export(model.eval(), (example,)), \"model.pt2\") writes a "
-    "file "
-    "that Jostle opens.";
+    "In PyTorch, torch.export.save(torch.export.export(model.eval(), (example,)), \"model.pt2\") writes it "
+    "with its forward pass, which Jostle opens if it knows all of its operators.";
 
 /// Returns the parts that all the names start with, such as "module.model.".
 std::string commonPrefix(const std::vector<std::string>& names);

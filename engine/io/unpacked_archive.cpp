@@ -71,6 +71,14 @@ std::shared_ptr<const std::string> makeTemporaryFolder() {
            trim(cause == nullptr ? "no cause is given" : cause));
 }
 
+/// libarchive accepts a tar file that ends between two of its files, without the zeros that close a whole
+/// one.
+void requireEndMark(archive* reader) {
+    const bool isTar = (archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    if (isTar && archive_filter_bytes(reader, 0) == archive_read_header_position(reader))
+        refuse("It is cut short: it lacks the mark that ends a tar file.");
+}
+
 std::filesystem::path nameInside(archive_entry* entry) {
     const char* stored = archive_entry_pathname(entry);
     if (stored == nullptr)
@@ -169,8 +177,10 @@ void UnpackedArchive::unpack(const std::string& path) {
     archive_entry* entry = nullptr;
     for (size_t count = 1;; ++count) {
         const int status = archive_read_next_header(reader, &entry);
-        if (status == ARCHIVE_EOF)
+        if (status == ARCHIVE_EOF) {
+            requireEndMark(reader);
             return;
+        }
         if (status < ARCHIVE_WARN)
             refuseDamage(reader);
         if (count > mostArchiveFiles)

@@ -110,6 +110,10 @@ private Q_SLOTS:
                 pack(name, {{"0/a.png", png(0)}, {"1/b.png", encodePng(randomImage(32, 32, 3, 1))}}));
             VERIFY_REFUSED(openDataset({scratch_.write("cut-" + name, bytes.substr(0, 2000))}), "cut short");
         }
+        // The first file has one block for its header and one for its bytes.
+        const std::string tar = readFile(pack("whole.tar", {{"0/a.png", png(0)}, {"1/b.png", png(1)}}));
+        VERIFY_REFUSED(openDataset({scratch_.write("between.tar", tar.substr(0, 1024))}),
+                       "the mark that ends");
         VERIFY_REFUSED(openDataset({pack("twice.tar", {{"a.png", png(0)}, {"./a.png", png(1)}})}), "twice");
         VERIFY_REFUSED(openDataset({pack("none.zip", {{"a.bin", "b"}})}),
                        "The folder none.zip holds no images");
@@ -146,6 +150,19 @@ private Q_SLOTS:
         QCOMPARE(hundred.source->read(0).pixels, image.pixels);
         QCOMPARE(cellsOf(hundred, "label"), "99");
         QCOMPARE(cellsOf(hundred, "coarse_label"), "19");
+    }
+
+    void cifar100sPicklesHaveBothLabels() {
+        const std::string archive = fixture("data/cifar-100-pickled.tar.gz");
+        const Dataset test = openDataset({archive});
+        QCOMPARE(cellsOf(test, "label"), "99 7");
+        QCOMPARE(cellsOf(test, "label_name"), "fine99 fine7");
+        QCOMPARE(cellsOf(test, "coarse_label"), "19 2");
+        QCOMPARE(cellsOf(test, "coarse_label_name"), "coarse19 coarse2");
+        QCOMPARE(
+            test.source->read(0).pixels,
+            openDataset({scratch_.write("binary/test.bin", cifarRecord("\x13\x63"))}).source->read(0).pixels);
+        QCOMPARE(cellsOf(openDataset({archive}, {.split = "train"}), "label"), "40 41");
     }
 
     void aBrokenBatchIsRefused() {

@@ -5,6 +5,7 @@
 #include "support/local_hub.h"
 #include "support/suite.h"
 #include "support/support.h"
+#include "support/torch_files.h"
 
 #include <QCryptographicHash>
 
@@ -207,6 +208,25 @@ private Q_SLOTS:
         QCOMPARE(openStudy({.model = name_}).head().classes[1], "y");
         hub.isDown = true;
         QCOMPARE(openStudy({.model = name_}).head().classes[1], "y");
+    }
+
+    void pyTorchsWeightsServeWhereThereAreNoSafetensors() {
+        const Scratch scratch;
+        LocalHub hub(source_, scratch.path());
+        ModelFile notes;
+        TorchWriter torch;
+        const std::string state = torch.stateDict(readStateDict(source_, {}, notes));
+        hub.files.remove("model.safetensors");
+        hub.files["pytorch_model.bin"] =
+            QByteArray::fromStdString(readFile(torch.saveZip(scratch, "weights.bin", state)));
+        const Study study = openStudy({.model = name_});
+        const Study expected = openStudy({.model = source_});
+        QVERIFY(!hasWarning(study.warnings, "architecture-guessed"));
+        const std::vector<float> input = randomTensor(expected.classifier.input().shape, 1).values;
+        QCOMPARE(Session(study.classifier, {}).predict(input),
+                 Session(expected.classifier, {}).predict(input));
+        hub.isDown = true;
+        QCOMPARE(openStudy({.model = name_}).modelHash, study.modelHash);
     }
 
     void wrongNamesAreExplained() {

@@ -229,6 +229,24 @@ private Q_SLOTS:
         QCOMPARE(runGraph(read(net), {0, 1, 2, 3, 4, 5, 6, 7})[0], (Floats{0, 1, 3, 5}));
     }
 
+    void aMaskMayBeFilledBlockByBlock() {
+        const auto masked = [&](const Shape& rows) {
+            OnnxBuilder net({1, 3, 2});
+            const auto table = [&](const Shape& values, const Shape& shape) {
+                return net.node("Reshape", {net.integers(values), net.integers(shape)});
+            };
+            const std::string mask =
+                net.node("ScatterND", {table({1, 2, 3, 4, 5, 6}, {3, 2}), table(rows, {2, 1}),
+                                       table({10, 20, 30, 40}, {2, 2})});
+            net.node("Flatten",
+                     {net.node("Add", {"x", net.node("Cast", {mask},
+                                                     {{"to", int64_t{onnx::TensorProto::FLOAT}}})})});
+            return readModel(net.save(scratch_.path("mask.onnx")), {});
+        };
+        QCOMPARE(runGraph(masked({-1, 0}), Floats(6))[0], (Floats{30, 40, 3, 4, 10, 20}));
+        VERIFY_REFUSED(masked({3, 0}), "outside an axis of 3");
+    }
+
     void groupNormScalesEachGroupOrEachChannel() {
         const Floats input{1, 3, 10, 6};
         for (const Tensor& scale : {Tensor{{2}, {2, 3}}, Tensor{{4}, {2, 2, 3, 3}}}) {

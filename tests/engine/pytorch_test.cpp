@@ -3,10 +3,13 @@
 #include "io/archive.h"
 #include "io/files.h"
 #include "io/pickle.h"
+#include "project/command_line.h"
 #include "study/assumptions.h"
 #include "support/suite.h"
 #include "support/torch_files.h"
 #include "support/toy_files.h"
+
+#include <filesystem>
 
 using namespace jostle;
 using namespace jostle::testing;
@@ -167,6 +170,24 @@ private Q_SLOTS:
         }
     }
 
+    void whatOnlyTrainingNeedsIsSetAside() {
+        StateDict state;
+        for (const auto& [name, tensor] : stateOfFile(resNet_))
+            state["model." + name] = tensor;
+        state["n_averaged"] = std::make_shared<const Tensor>(Tensor{{}, {5}});
+        state["criterion.weight"] = state.at("model.fc.bias");
+        TorchWriter torch;
+        const std::string version =
+            "ctorch.torch_version\nTorchVersion\n" + TorchWriter::text("2.9.0") + "\x85\x81";
+        const std::string path =
+            torch.saveZip(scratch_, "run.ckpt",
+                          TorchWriter::dict({{"version", version}, {"state_dict", torch.stateDict(state)}}));
+        QCOMPARE(openStudy({.model = path}).network().file().ignored,
+                 (std::vector<std::string>{"criterion.weight", "n_averaged"}));
+        state["criterion.weight"] = state.at("model.fc.weight");
+        VERIFY_REFUSED(readModel(saveState("head.pth", state), {}), "weights only");
+    }
+
     void whatTheShapesHideCanBeStated() {
         const std::string vit = fixture("models/transformers-vit");
         StudyRequest request{.model = saveState("vit.pth", stateOfFile(vit)), .preprocess = "none"};
@@ -179,6 +200,24 @@ private Q_SLOTS:
         QCOMPARE(assumed(openStudy(request, {}, &guessed), "architecture"), "vit-heads-2 (user)");
         request.architecture = "resnet";
         VERIFY_REFUSED(openStudy(request), "They fit: vit-heads-1");
+    }
+
+    void aVariantWithTheSameTensorsIsWarnedOfOrRefused() {
+        const StateDict state = stateOfFile(resNet_);
+        StudyRequest request{.model = saveState("blurred.pth", state), .inputSize = ImageSize{40, 40}};
+        const Study guessed = openStudy(request);
+        VERIFY_CONTAINS(warningText(guessed.warnings, "architecture-guessed"), "layers without weights");
+        VERIFY_REFUSED(refuseGuesses(guessed.assumptions), "The architecture \"resnet\" is unconfirmed");
+        request.architecture = "resnet";
+        QVERIFY(!hasWarning(openStudy(request).warnings, "architecture-guessed"));
+
+        for (const std::string name : {"resnetblur18", "resnetaa50d", "efficientnet_blur_b0"}) {
+            scratch_.write("variant/config.json", formats::Json{{"architecture", name}}.dump());
+            for (const std::string& path :
+                 {scratch_.write("variant/model.safetensors", encodeSafetensors(state)),
+                  saveState("variant/pytorch_model.bin", state)})
+                VERIFY_REFUSED(readModel(path, {}), (name + ", is not one that Jostle builds").c_str());
+        }
     }
 
     void anUnknownForwardPassIsNeverGuessed() {
@@ -224,6 +263,27 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusal("cumsum.default", "dim", {{"as_int", 1}}), "doesn't support: cumsum");
         VERIFY_CONTAINS(refusal("dropout.default", "train", {{"as_bool", true}}), "model.eval()");
         VERIFY_CONTAINS(refusal("dropout.default", "novel", {{"as_int", 1}}), "\"novel\"");
+    }
+
+    void aScaleThatPyTorchAppliesOtherwiseIsRefused() {
+        const auto resized = [&](const std::string& target, double scale) {
+            const auto tensor = ProgramWriter::tensor;
+            ProgramWriter program;
+            program.node("unsqueeze.default", "a", {{"self", tensor("x")}, {"dim", {{"as_int", 1}}}})
+                .node(target, "b",
+                      {{"input", tensor("a")}, {"scale_factors", {{"as_floats", std::vector{scale}}}}})
+                .node("slice.Tensor", "c",
+                      {{"self", tensor("b")}, {"dim", {{"as_int", 2}}}, {"end", {{"as_int", 3}}}})
+                .node("flatten.using_ints", "d", {{"self", tensor("c")}, {"start_dim", {{"as_int", 1}}}});
+            return openStudy({.model = program.save(scratch_, "d")});
+        };
+        // Both start with 1, 1, 2.
+        for (const double scale : {1.5, 2.0})
+            QCOMPARE(scoresOf(resized("upsample_nearest1d.vec", scale), {1, 2, 3}),
+                     (std::vector<float>{9, 21}));
+        VERIFY_REFUSED(resized("upsample_nearest1d.vec", 2.1), "Export it with a size");
+        VERIFY_REFUSED(resized("upsample_linear1d.vec", 1.1), "Export it with a size");
+        VERIFY_REFUSED(resized("upsample_linear1d.vec", 1.99999999), "Export it with a size");
     }
 
     void anyFileOfWeightsGoesIntoAModel() {
@@ -276,6 +336,20 @@ private Q_SLOTS:
         QCOMPARE(scoresOnNoise(request), (std::vector<float>{3, 4}));
         request.weightsKey = "best";
         VERIFY_REFUSED(openStudy(request), "under: model, ema");
+    }
+
+    void aCopiedCommandNamesTheWeights() {
+        TorchWriter torch;
+        const std::string state = torch.stateDict(stateOfFile(resNet_));
+        const std::string weights =
+            torch.saveZip(scratch_, "epoch 3.pth", TorchWriter::dict({{"model", state}, {"ema", state}}));
+        const Study study = openStudy({.model = saveState("net.pth", stateOfFile(resNet_)),
+                                       .weights = std::filesystem::relative(weights),
+                                       .weightsKey = "ema",
+                                       .architecture = "resnet-cifar"});
+        const QString line = QString::fromStdString(CommandLine("predict", study, study.request).text());
+        VERIFY_CONTAINS(
+            line, ("--weights '" + weights + "' --weights-key ema --architecture resnet-cifar").c_str());
     }
 
     void safetensorsKeepTheNamesAndLayouts() {

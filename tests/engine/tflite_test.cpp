@@ -1,8 +1,10 @@
 #include "formats/model_file.h"
 #include "io/files.h"
+#include "study/study.h"
 #include "support/graph_checks.h"
 #include "support/suite.h"
 #include "support/support.h"
+#include "support/toy_files.h"
 
 #include <tflite_subset_generated.h>
 
@@ -164,6 +166,27 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusal([](auto& kernel) { kernel.quantization->details_type = 2; }), "in blocks");
         VERIFY_CONTAINS(refusal([](auto& kernel) { kernel.shape = {40000, 40000}; }), "but the file holds 4");
         VERIFY_CONTAINS(refusal([](auto& kernel) { kernel.buffer = 99; }), "a part that it doesn't have");
+    }
+
+    void theMetadataGivesTheNormalisationAndTheLabels() {
+        // TensorFlow Lite's support library wrote this file's metadata.
+        const std::string bytes = readFile(fixture("data/described.tflite"));
+        const Study study = openStudy({.model = scratch_.write("described.tflite", bytes)});
+        QCOMPARE(study.head().classes[1], "big dog");
+        VERIFY_NEAR(study.classifier.preprocessing.mean[2], 153.0 / 255, 1e-6);
+        VERIFY_NEAR(study.classifier.preprocessing.deviation[0], 51.0 / 255, 1e-6);
+        QVERIFY(!hasWarning(study.warnings, "preprocessing-guessed"));
+        QVERIFY(!hasWarning(study.warnings, "metadata-unused"));
+
+        VERIFY_CONTAINS(warningText(read(bytes.substr(0, bytes.size() - 30)).warnings, "metadata-unused"),
+                        "labels are missing");
+        std::string damaged = bytes;
+        damaged[damaged.find("M001")] = 'X';
+        VERIFY_CONTAINS(warningText(read(damaged).warnings, "metadata-unused"), "damaged");
+        const ModelFile integer = read(readFile(fixture("data/described-uint8.tflite")));
+        VERIFY_CONTAINS(warningText(integer.warnings, "metadata-unused"),
+                        "--mean 0.2,0.4,0.6 --std 0.2,0.4,0.8");
+        QVERIFY(!integer.metadata.contains("jostle.mean"));
     }
 
     void aFileThatIsCutShortIsRefused() {

@@ -5,6 +5,7 @@ import io
 import os
 from functools import partial
 
+import h5py
 import numpy
 import onnx
 import onnxruntime
@@ -211,6 +212,23 @@ def upgraded(folder):
     return folder / "model.onnx", sample, [logits], slopes @ kernel.T
 
 
+def from_keras_1(folder):
+    """Today's Keras can't load a model of Keras 1, but it loads its weights, as the refusal advises."""
+    source = keras.Input((4,))
+    model = keras.Model(source, keras.layers.Dense(3, "softmax")(source))
+    reference = keras_reference(model)
+    with h5py.File(folder / "old.h5", "w") as file:
+        file.attrs["keras_version"] = "1.2.2"
+        file.create_group("model_weights").attrs["layer_names"] = [b"dense_1"]
+        layer = file.create_group("model_weights/dense_1")
+        layer.attrs["weight_names"] = [b"dense_1_W", b"dense_1_b"]
+        layer["dense_1_W"], layer["dense_1_b"] = model.get_weights()
+    again = keras.models.clone_model(model)
+    again.load_weights(folder / "old.h5")
+    again.save(folder / "model.keras")
+    return folder / "model.keras", *reference
+
+
 def saved_again(case, folder):
     """Jostle saves the model as ONNX, and ONNX Runtime must give the library's outputs for that file."""
     model, sample, outputs, gradient, *tolerances = case(folder)
@@ -256,6 +274,7 @@ def main():
     for norm in ("l1", "l2", "max"):
         cases[f"scikit-learn, {norm}"] = partial(linear, 3, [preprocessing.Normalizer(norm)])
     cases["Opset 6, upgraded"] = upgraded
+    cases["Keras 1, built again"] = from_keras_1
     for name in (
         "Keras 3 recurrent, .keras",
         "Keras 3 attention, .keras",

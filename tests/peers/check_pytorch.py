@@ -344,6 +344,9 @@ def main():
         "Assorted operators": partial(exported, Assorted, 8),
         "Checkpoint into a program": partial(onto_another, as_legacy_checkpoint, export),
         "Advised: TorchScript as ONNX": from_torchscript,
+        "Advised: torchvision's Swin as ONNX": partial(
+            advised_onnx, partial(models.SwinTransformer, [2, 2], 8, [2, 2], [2, 2], [4, 4]), 32
+        ),
         "Advised: Swin as ONNX": partial(
             advised_onnx,
             from_timm("swin_tiny_patch4_window7_224", img_size=56, depths=(2, 2), embed_dim=12),

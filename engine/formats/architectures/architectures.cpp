@@ -73,6 +73,14 @@ const Variant& chooseVariant(const Match& match, const std::string& stated, Mode
                                  match.family, match.hidden),
          .alternatives = names},
         stated));
+    if (stated.empty())
+        model.warnings.push_back(
+            {"architecture-guessed",
+             fmt::format("The file holds only weights, and is run as \"{}\". A variant that differs only in "
+                         "layers without weights, such as one with blur pooling or dilation, has the same "
+                         "tensors and would give wrong results. Confirm the architecture (--architecture), "
+                         "or export the model as .pt2.",
+                         chosen->name)});
     return *chosen;
 }
 

@@ -17,7 +17,9 @@ namespace {
 
 bool isVersionThree(const std::string& version) {
     if (version.starts_with("1.") || version.starts_with("0."))
-        refuse("It is from Keras {}. Load it in Keras 2, and save it again.", version);
+        refuse("It is from Keras {}. In today's Keras, build the same model, give this file to "
+               "model.load_weights, and then call model.save(\"model.keras\").",
+               version);
     return !version.starts_with("2.") && !version.empty();
 }
 

@@ -145,6 +145,40 @@ Results concat(Importer& importer, const SourceNode& node) {
     return {result};
 }
 
+/// Each row of the indices names a block of the data, which the next block of the updates replaces.
+Results scatterBlocks(Importer& importer, const SourceNode& node) {
+    if (node.text("reduction", "none") != "none")
+        refuse("Its reduction is supported only as \"none\".");
+    Constant result = input(importer, node);
+    const Constant& indices = input(importer, node, 1);
+    const Constant& updates = input(importer, node, 2);
+    const int64_t depth = indices.shape.empty() ? 0 : indices.shape.back();
+    if (depth < 1 || depth > std::ssize(result.shape))
+        refuse("Its indices don't fit its data.");
+    Shape expected(indices.shape.begin(), indices.shape.end() - 1);
+    expected.insert(expected.end(), result.shape.begin() + depth, result.shape.end());
+    if (updates.shape != expected)
+        refuse("Its updates must have the shape {}.", describe(expected));
+
+    const Shape strides = rowMajorStrides(result.shape);
+    const Shape places = indices.integers();
+    const auto axes = static_cast<size_t>(depth);
+    const int64_t block = elementCount({result.shape.begin() + depth, result.shape.end()});
+    for (size_t row = 0; row < places.size() / axes; ++row) {
+        int64_t start = 0;
+        for (size_t axis = 0; axis < axes; ++axis) {
+            const int64_t place = places[row * axes + axis];
+            const int64_t extent = result.shape[axis];
+            if (place < -extent || place >= extent)
+                refuse("Its index {} is outside an axis of {}.", place, extent);
+            start += (place + extent) % extent * strides[axis];
+        }
+        std::copy_n(updates.values.begin() + static_cast<int64_t>(row) * block, block,
+                    result.values.begin() + start);
+    }
+    return {result};
+}
+
 Results constantOfShape(Importer& importer, const SourceNode& node) {
     const bool given = node.hasInput(1);
     return {blank(input(importer, node).integers(), given && input(importer, node, 1).integral,
@@ -251,6 +285,7 @@ const std::map<std::string, Folding, std::less<>>& foldings() {
                                                            {"Split", split},
                                                            {"Gather", gather},
                                                            {"Concat", concat},
+                                                           {"ScatterND", scatterBlocks},
                                                            {"Expand", expand},
                                                            {"Range", range},
                                                            {"Transpose", transpose},

@@ -57,6 +57,7 @@ const std::vector<formats::Signature>& onnxSignatures() {
         {"Sum Mean Max Min", anyNumber},
         {"Mod", 2, "fmod"},
         {"Where", 3},
+        {"ScatterND", 3, "reduction"},
         {"Range", 3, "", "stash_type"},
         {"Cast", 1, "to", "round_mode saturate"},
         {"CastLike", 2, "", "round_mode saturate"},

@@ -25,8 +25,8 @@ const std::vector<std::string_view>& allowedNames() {
         "collections.OrderedDict", "collections.defaultdict", "collections.Counter", "argparse.Namespace",
         "__builtin__.set", "__builtin__.dict", "__builtin__.list", "builtins.set", "builtins.dict",
         "builtins.list", "_codecs.encode", "pathlib.*Path", "torch.Size", "torch.device", "torch.float16",
-        "torch.bfloat16", "torch.float32", "numpy.dtype", "numpy.ndarray", "numpy.*core.multiarray.scalar",
-        "numpy.*core.multiarray._reconstruct", "*lightning*.AttributeDict"};
+        "torch.bfloat16", "torch.float32", "torch.torch_version.TorchVersion", "numpy.dtype", "numpy.ndarray",
+        "numpy.*core.multiarray.scalar", "numpy.*core.multiarray._reconstruct", "*lightning*.AttributeDict"};
     return names;
 }
 
@@ -60,6 +60,14 @@ std::vector<std::pair<const Pickled*, const Pickled*>> entriesOf(const Pickled& 
         for (const Pickled* pair : dict.item(0).items)
             entries.emplace_back(&pair->item(0), &pair->item(1));
     return entries;
+}
+
+/// Averaging keeps a count beside the weights, and Lightning the class weights of a loss. A loss that has a
+/// matrix may be the classifier itself.
+bool servesOnlyTraining(const std::string& name, const Tensor& tensor) {
+    return tensor.shape.size() < 2 &&
+           formats::isListed(name, "n_averaged criterion.weight criterion.pos_weight loss.weight "
+                                   "loss.pos_weight loss_fn.weight loss_fn.pos_weight");
 }
 
 /// A dict of tensors, with the keys that lead to it.
@@ -217,9 +225,16 @@ TensorPtr Checkpoint::tensor(const Pickled& value, const std::string& name) {
 
 StateDict Checkpoint::stateDict(const std::string& key, ModelFile& model) {
     StateDict state;
-    for (const auto& [stored, value] : entriesOf(chooseWeights(root(), key, model)))
-        if (const std::string name(stored->text); !name.ends_with("num_batches_tracked"))
-            state[name] = tensor(*value, name);
+    for (const auto& [stored, value] : entriesOf(chooseWeights(root(), key, model))) {
+        const std::string name(stored->text);
+        if (name.ends_with("num_batches_tracked"))
+            continue;
+        TensorPtr values = tensor(*value, name);
+        if (servesOnlyTraining(name, *values))
+            model.ignored.push_back(name);
+        else
+            state[name] = std::move(values);
+    }
     return state;
 }
 

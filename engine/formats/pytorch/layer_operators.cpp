@@ -1,6 +1,7 @@
 #include "formats/pytorch/operators.h"
 
 #include <algorithm>
+#include <cmath>
 
 // Convolutions, dense layers, normalisation, pooling, resizing and attention.
 namespace jostle::pytorch {
@@ -112,11 +113,24 @@ Values emitAdaptivePool(Call& call) {
     return {adaptivePool(call.emit, call.self(), extents, call.op.find("max") != std::string::npos)};
 }
 
+/// Where a scale leads to the same size, or to twice the size for the nearest element, PyTorch computes as if
+/// it were 1 or 2, though not in every gradient. It also rounds the size down in double precision, and ONNX
+/// in single.
+void requirePlainScale(int64_t extent, double scale, bool takesNearest) {
+    const auto before = static_cast<double>(extent);
+    const double after = std::floor(before * scale);
+    const bool takesShortcut = after == before || (takesNearest && after == 2 * before);
+    if ((takesShortcut && after != before * scale) ||
+        after != std::floor(static_cast<float>(extent) * static_cast<float>(scale)))
+        refuse("Runtimes disagree on a scale of {} for an axis of {}. Export it with a size.", scale, extent);
+}
+
 Values emitUpsample(Call& call) {
     const size_t rank = spatialRank(call);
+    const bool takesNearest = call.op.find("nearest") != std::string::npos;
     formats::Attributes attributes{{"coordinate_transformation_mode", "asymmetric"},
                                    {"nearest_mode", "floor"}};
-    if (call.op.find("nearest") == std::string::npos)
+    if (!takesNearest)
         attributes = {
             {"mode", call.op.find("cubic") == std::string::npos ? "linear" : "cubic"},
             {"coordinate_transformation_mode", call.flag("align_corners") ? "align_corners" : "half_pixel"}};
@@ -126,6 +140,8 @@ Values emitUpsample(Call& call) {
         return {call.emit.op("Resize", {call.self(), "", "", call.emit.integers(sizes)}, attributes)};
     }
     auto scales = call.arguments.at("scale_factors").get<std::vector<double>>();
+    for (size_t axis = 0; axis < rank; ++axis)
+        requirePlainScale(call.shape()[axis + 2], scales.at(axis), takesNearest);
     scales.insert(scales.begin(), {1, 1});
     return {call.emit.op("Resize", {call.self(), "", call.emit.constant({{std::ssize(scales)}, scales})},
                          attributes)};

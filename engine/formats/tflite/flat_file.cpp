@@ -99,8 +99,8 @@ std::string FlatFile::nameOfOp(const schema::Operator& op) const {
     return name.empty() ? fmt::format("number {}", static_cast<int>(code)) : name;
 }
 
-std::string_view FlatFile::bytesOf(const schema::Tensor& tensor) const {
-    const schema::Buffer& buffer = tableAt(model().buffers(), tensor.buffer());
+std::string_view FlatFile::bytesOf(int64_t bufferIndex) const {
+    const schema::Buffer& buffer = tableAt(model().buffers(), bufferIndex);
     if (buffer.offset() > 1)
         return std::string_view(bytes_).substr(std::min<size_t>(buffer.offset(), bytes_.size()),
                                                buffer.size());
@@ -116,7 +116,7 @@ onnxformat::Stored FlatFile::read(int64_t index) const {
             refuse("It is sparse, or keeps a state between calls, which is not supported.");
         const Shape shape = integersIn(stored.shape());
         const NumberType packing = packingOfTensor(stored);
-        const std::string_view bytes = bytesOf(stored);
+        const std::string_view bytes = bytesOf(stored.buffer());
         const auto count = static_cast<size_t>(elementCount(shape));
         if (bytes.size() != count * byteWidth(packing))
             refuse("Its shape {} needs {}, but the file holds {}.", describe(shape),

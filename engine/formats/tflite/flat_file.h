@@ -58,9 +58,9 @@ public:
     /// The values of a stored tensor. Those of a quantised one are the numbers that its levels stand for.
     onnxformat::Stored read(int64_t index) const;
 
-private:
-    std::string_view bytesOf(const schema::Tensor& tensor) const;
+    std::string_view bytesOf(int64_t bufferIndex) const;
 
+private:
     std::string bytes_;
 };
 

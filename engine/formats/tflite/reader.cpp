@@ -2,6 +2,7 @@
 #include "core/limits.h"
 #include "formats/consumption.h"
 #include "formats/readers.h"
+#include "formats/tflite/metadata.h"
 #include "formats/tflite/operators.h"
 #include "io/text.h"
 
@@ -185,6 +186,7 @@ ModelFile readFlatFile(const std::string& path, const ReadOptions& options) {
     for (const ScoreTensor& output : outputs)
         namesAndValues.emplace_back(output.name, interpreter.valueOf(output.index));
     emitter.finish(namesAndValues, model);
+    noteMetadata(file, path, model);
     onnxformat::warnOfRounding(model);
     if (interpreter.hasDynamicRange)
         model.warnings.push_back(
