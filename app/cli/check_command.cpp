@@ -6,11 +6,45 @@
 
 #include "project/project_file.h"
 #include "report/html_report.h"
+#include "results/run_plan.h"
 
 #include <QTemporaryDir>
 
 namespace jostle {
 namespace {
+
+/// Joins the view's requirements with those of every part, since a file that was written by hand may have
+/// them in either.
+CheckRequest storedRequest(const Project& project, const std::string& name) {
+    CheckRequest all{project.view.requirements, project.view.trials, project.view.comparison.seed};
+    for (const Experiment& part : project.experiments) {
+        const auto* check = part.as<CheckKind>();
+        if (check == nullptr)
+            continue;
+        if (all.requirements.empty())
+            all = check->request;
+        if (part.study != project.study || check->request.trials != all.trials ||
+            check->request.seed != all.seed)
+            refuse("{} has checks with different models, data, trials or seeds, and one command gives one "
+                   "verdict. Give each "
+                   "its own file.",
+                   name);
+        for (const std::string& text : check->request.requirements)
+            if (std::ranges::count(all.requirements, text) == 0)
+                all.requirements.push_back(text);
+    }
+    return all;
+}
+
+void forgetWhatFlagsReplace(StudyRequest& stored, const Arguments& arguments) {
+    // The old model's weights must never go into the new one.
+    if (arguments.has("model") || arguments.has("weights")) {
+        stored.weights.clear();
+        stored.weightsKey.clear();
+    }
+    if (arguments.has("preprocess") || arguments.has("mean") || arguments.has("std"))
+        choosePreset(stored, {});
+}
 
 /// It can also take the model, the data and the requirements from an experiment file.
 class CheckCommand final : public ExperimentCommand {
@@ -57,11 +91,7 @@ private:
             if (isSameFile(output, path))
                 refuse("{} is the experiment. Choose another name.", output);
         const Project project = readProject(path, unpacked_.emplace().path().toStdString());
-        CheckRequest stored{project.view.requirements, project.view.trials, project.view.comparison.seed};
-        // A file that was written by hand may have them in a part alone.
-        for (const Experiment& part : project.experiments)
-            if (part.as<CheckKind>() != nullptr && stored.requirements.empty())
-                stored = part.as<CheckKind>()->request;
+        const CheckRequest stored = storedRequest(project, fileName(path));
         if (stored.requirements.empty() && !call.arguments().has("require"))
             refuse("{} has no requirements. Set some under Check in the window, or give --require.",
                    fileName(path));
@@ -71,6 +101,7 @@ private:
         request<CheckKind>() = stored;
         options_.study = project.study;
         options_.seed = stored.seed;
+        forgetWhatFlagsReplace(options_.study, call.arguments());
         parseFields(fieldsOf(options_), call.arguments(), nullptr);
     }
 

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/compared_runs.h"
 #include "results/run_names.h"
+#include "study/assumptions.h"
 
 #include <algorithm>
 
@@ -34,7 +35,11 @@ public:
             field(transfers_, {.flag = "transfer",
                                .help = "Also score the images that are made on each model on every other.",
                                .heading = "Attack"})};
-        Fields all = joined({fieldsOf(attackFlags_), fieldsOf(noiseFlags_), own, journalFields(resuming_),
+        Fields all = joined({fieldsOf(attackFlags_),
+                             fieldsOf(noiseFlags_),
+                             own,
+                             {figureField()},
+                             journalFields(resuming_),
                              fieldsOf(options_)});
         std::erase_if(all,
                       [](const Field& each) { return std::ranges::count(oneImageFlags, each.flag) > 0; });
@@ -63,6 +68,7 @@ public:
     void readFlags(const Arguments& arguments) override {
         parseFields(journalFields(resuming_), arguments, nullptr);
         transfers_ = arguments.has("transfer");
+        parseFields({figureField()}, arguments, nullptr);
         runsOf(arguments, nullptr);
     }
 
@@ -70,11 +76,15 @@ public:
 
     Report run(Invocation& call) override {
         const Arguments& arguments = call.arguments();
+        checkFigureChoice(call);
         Report report;
         RunPlan plan{.models = modelsOf(call.line, report.warnings),
                      .runsFor = [&](const Study& study) { return runsOf(arguments, &study); },
                      .transfers = transfers_};
         nameModels(plan.models);
+        for (const NamedModel& model : plan.models)
+            if (std::ranges::count(plan.models, model.name, &NamedModel::name) > 1)
+                refuse("Two models are called \"{}\". Give each its own --name.", model.name);
         Json models = Json::array();
         std::vector<StudyRequest> noted;
         StudyCache studies([&](const StudyRequest& request, const Control&) {
@@ -85,7 +95,7 @@ public:
             noted.push_back(request);
             return study;
         });
-        compareRuns(plan, studies, call, resuming_, report);
+        compareRuns(plan, studies, call, resuming_, report, figure_);
 
         report.json["models"] = models;
         report.settings = {{"command", name}, {"seed", options_.seed}, {"transfer", transfers_}};
@@ -95,6 +105,27 @@ public:
     }
 
 private:
+    Field figureField() {
+        return wordField(figure_,
+                         {.flag = "figure",
+                          .help = "The one figure that --plot writes. Without it, all are stacked.",
+                          .choices = {"compare", "compare-noise", "compare-transfer", "compare-transfer-map"},
+                          .heading = "Output"});
+    }
+
+    void checkFigureChoice(const Invocation& call) const {
+        const Arguments& arguments = call.arguments();
+        const bool hasSeveral = transfers_ || (hasAttacks(arguments) && hasNoise(arguments));
+        if (figure_.empty() && hasSeveral && !call.output.plot.empty() && call.output.figure.number("height"))
+            refuse(
+                "These runs have several figures, which one height would crush. Choose one with --figure.");
+        const bool isMissing = (figure_ == "compare" && !hasAttacks(arguments)) ||
+                               (figure_ == "compare-noise" && !hasNoise(arguments)) ||
+                               (figure_.starts_with("compare-transfer") && !transfers_);
+        if (isMissing)
+            refuse("These runs have no figure \"{}\".", figure_);
+    }
+
     static bool hasNoise(const Arguments& arguments) {
         return arguments.has("noise") || arguments.has("level");
     }
@@ -181,6 +212,9 @@ private:
         for (const Warning& warning : own.warnings)
             report.warnings.push_back({warning.code, model.name + ": " + warning.message});
 
+        if (const std::string guesses = listGuesses(own.assumptions); !guesses.empty())
+            report.guesses = fmt::format("{}for {}, {}", report.guesses ? *report.guesses + ". And " : "",
+                                         model.name, guesses);
         for (const Assumption& each : own.assumptions)
             if (std::ranges::count(report.assumptions, each) == 0)
                 report.assumptions.push_back(each);
@@ -192,6 +226,7 @@ private:
     StudyOptions options_;
     ResumeOptions resuming_;
     std::string modelName_;
+    std::string figure_;
     bool transfers_ = false;
 };
 

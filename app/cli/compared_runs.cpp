@@ -45,7 +45,7 @@ Json differencesJson(const Experiment& run, const std::vector<PairedDifference>&
     for (const PairedDifference& each : differences) {
         Json entry;
         if (run.as<TrainingKind>() != nullptr)
-            entry["head"] = each.head;
+            entry = {{"head", each.head}, {"stages", {std::lround(each.x), std::lround(each.secondStage)}}};
         else
             entry[run.as<CurveKind>() != nullptr ? "eps" : "level"] = plainLevel(each.x);
         entry.update({{"difference", each.difference()},
@@ -87,7 +87,8 @@ Report addDifferences(Report& report, const std::vector<Experiment>& runs, const
     return part;
 }
 
-void describeRuns(Report& report, const std::vector<Experiment>& runs, bool hasOneModel) {
+void describeRuns(Report& report, const std::vector<Experiment>& runs, bool hasOneModel,
+                  const std::string& figure) {
     Runs all;
     for (const Runs& group : groupsOf(runs)) {
         all.insert(all.end(), group.begin(), group.end());
@@ -99,10 +100,12 @@ void describeRuns(Report& report, const std::vector<Experiment>& runs, bool hasO
             report.parts.back().summary = {"Strategies: " + plot.subtitle.toStdString()};
         if (Report part = addDifferences(report, runs, group, hasOneModel); !part.table.empty())
             report.parts.push_back(std::move(part));
-        report.partFigures.emplace_back(main.chart, FigureSettings());
+        std::vector<NamedChart> charts{main};
         if (group.front()->as<TransferKind>() != nullptr)
-            report.partFigures.emplace_back(resultCharts(group, usualPointOf(group)).back().chart,
-                                            FigureSettings());
+            charts = resultCharts(group, usualPointOf(group));
+        for (const NamedChart& each : charts)
+            if (figure.empty() || figure == each.name)
+                report.partFigures.emplace_back(each.chart, FigureSettings());
     }
     report.table = resultsTable(all);
 }
@@ -110,7 +113,7 @@ void describeRuns(Report& report, const std::vector<Experiment>& runs, bool hasO
 } // namespace
 
 void compareRuns(const RunPlan& plan, StudyCache& studies, Invocation& call, const ResumeOptions& resuming,
-                 Report& report) {
+                 Report& report, const std::string& figure) {
     const std::vector<Experiment> planned = plannedRuns(plan, studies, {}, call.control);
     report.json["runs"] = Json::array();
     report.json["differences"] = Json::array();
@@ -143,7 +146,7 @@ void compareRuns(const RunPlan& plan, StudyCache& studies, Invocation& call, con
                                    "command with --resume goes on from here."});
     }
     if (call.leads())
-        describeRuns(report, runs, plan.models.size() == 1);
+        describeRuns(report, runs, plan.models.size() == 1, figure);
 }
 
 } // namespace jostle

@@ -90,6 +90,8 @@ void writeFigure(const Report& report, const OutputOptions& output) {
     // A height on the line is that of the whole, which the parts share.
     if (const std::optional<double> height = output.figure.number("height"))
         figure.size.setHeight(*height * Paper::unitsPerInch / figure.paper.scale);
+    if (report.guesses)
+        figure.ownGuesses = qt(*report.guesses);
     saveFigure(withGuesses(figure, report.assumptions), output.plot);
 }
 

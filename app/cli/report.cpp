@@ -198,7 +198,8 @@ void print(const Report& report, const OutputOptions& output, double seconds) {
         return;
     for (const Warning& warning : report.warnings)
         fmt::print(stderr, "warning: {}\n", printable(warning.message));
-    if (const std::string guesses = listGuesses(report.assumptions); !guesses.empty())
+    if (const std::string guesses = report.guesses.value_or(listGuesses(report.assumptions));
+        !guesses.empty())
         fmt::print(stderr, "Guessed: {}.\n", printable(guesses));
 }
 

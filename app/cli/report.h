@@ -27,6 +27,8 @@ struct Report {
     std::vector<std::pair<Chart, FigureSettings>> partFigures;
     Warnings warnings;
     Assumptions assumptions;
+    /// A report on several models says here whose each guess is.
+    std::optional<std::string> guesses;
     bool interrupted = false;
     bool failsCheck = false;
     std::string failure; ///< This says why the command failed, though it has results to show.

@@ -45,7 +45,7 @@ std::string commonPrefix(const std::vector<std::string>& names) {
 std::vector<std::string> namesOf(const StateDict& state) {
     std::vector<std::string> names;
     names.reserve(state.size());
-for (const auto& [name, tensor] : state)
+    for (const auto& [name, tensor] : state)
         names.push_back(name);
     return names;
 }

@@ -113,6 +113,7 @@ std::vector<PairedDifference> pairTrainings(const TrainingResult& first, const T
         const CurvePoint other = lastAccuracy(second, static_cast<size_t>(same - second.heads.begin()));
         if (auto paired = pairPoints(own, own.scores, other, other.scores)) {
             paired->head = first.heads[head];
+            paired->secondStage = other.x;
             differences.push_back(*paired);
         }
     }

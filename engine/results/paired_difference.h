@@ -6,8 +6,9 @@ namespace jostle {
 
 /// How far one run lies above another, at one point that both have measured on the same samples.
 struct PairedDifference {
-    double x = 0;     ///< This is the ε, the level or, in training, the first run's last stage.
-    std::string head; ///< Training is compared head by head.
+    double x = 0;           ///< This is the ε, the level or, in training, the first run's last stage.
+    std::string head;       ///< Training is compared head by head.
+    double secondStage = 0; ///< A training that diverged or was stopped has fewer stages than the other.
     double first = 0;
     double second = 0;
     Interval interval; ///< This is the 95% interval of `first` − `second`.

@@ -56,7 +56,7 @@ std::string readable(std::string key) {
 }
 
 /// A setting of the study that is not stated counts as a value of its own.
-SettingTexts studySettings(StudyRequest request) {
+SettingTexts studySettings(StudyRequest request, const Assumptions& assumptions) {
     request.data = dataPathsOf(request);
     SettingTexts texts;
     for (const Field& field : fieldsOf(request)) {
@@ -66,6 +66,9 @@ SettingTexts studySettings(StudyRequest request) {
         Words words = field.spell(nullptr);
         if (field.namesInput)
             std::ranges::transform(words, words.begin(), fileName);
+        const auto assumed = std::ranges::find(assumptions, field.flag, &Assumption::flag);
+        if (field.flag == "preprocess" && words.empty() && assumed != assumptions.end())
+            words = {assumed->value};
         const std::string name = field.key == "sample" ? "sample size" : readable(field.key);
         texts.emplace_back(name, words.empty() ? "default" : join(words));
     }
@@ -77,7 +80,7 @@ SettingTexts settingsToCompare(const Experiment& run) {
     for (const auto& [key, value] : listSettings(run))
         if (key != "eps" && key != "levels" && key != "models" && key != "source")
             texts.emplace_back(readable(key), key == "test_data" ? fileName(value) : value);
-    std::ranges::copy(studySettings(run.study), std::back_inserter(texts));
+    std::ranges::copy(studySettings(run.study, run.assumptions), std::back_inserter(texts));
     return texts;
 }
 

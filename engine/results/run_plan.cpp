@@ -2,6 +2,7 @@
 
 #include "experiments/common/result_json.h"
 #include "experiments/common/scales.h"
+#include "io/text.h"
 #include "results/paired_difference.h"
 #include "results/run_names.h"
 
@@ -22,7 +23,7 @@ std::vector<double> spanning(const Lists& lists) {
         all.insert(all.end(), list.begin(), list.end());
     std::ranges::sort(all);
     all.erase(std::ranges::unique(all).begin(), all.end());
-    constexpr size_t mostPoints = 14;
+    constexpr size_t mostPoints = 24;
     return thinned(all, mostPoints);
 }
 
@@ -81,9 +82,30 @@ private:
             }
             run.load(study, control);
             run.validate(study);
+            requireOneTarget(study, run, variant);
             titles_.push_back(titleAmongOthers(study, run));
             runs_.push_back(run.lightened());
         }
+    }
+
+    /// A class's number may stand for other samples in another model, as in one with a class for the
+    /// background.
+    void requireOneTarget(const Study& study, const Experiment& run, size_t variant) {
+        const auto* curve = run.as<CurveKind>();
+        if (curve == nullptr || curve->request.target.value_or(leastLikelyClass) == leastLikelyClass)
+            return;
+        const int target = *curve->request.target;
+        std::string meaning;
+        for (size_t sample = 0; sample < study.samples.size(); ++sample)
+            if (study.samples.label(study.headIndex, sample) == target)
+                meaning += fmt::format("{} ", sample);
+        // Where no sample is of that class, its name has to tell.
+        if (const std::string name = className(study, target); meaning.empty())
+            meaning = parseDecimal(name) ? fmt::format("{} of {}", name, study.head().classCount()) : name;
+        if (targets_.try_emplace(variant, meaning).first->second != meaning)
+            refuse("The target is another class here than in {}. Give the models class names, and the target "
+                   "by its name.",
+                   plan_.models.front().name);
     }
 
     /// The attacks of one plot share their norm, which its axis names.
@@ -165,6 +187,7 @@ private:
     std::vector<InputSpec> inputs_;
     size_t variants_ = 0; ///< Each model has this many runs.
     std::map<OpenField, Lists> suggested_;
+    std::map<size_t, std::string> targets_; ///< This says what each run's target means to the first model.
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 #include "io/files.h"
+#include "study/study.h"
 #include "support/suite.h"
 
 #include <QXmlStreamReader>
@@ -88,6 +89,7 @@ private Q_SLOTS:
 
     void aComparisonIsRefusedBeforeAnyWork() {
         VERIFY_CONTAINS(run("compare --model sample:fashion --model sample:fashion").error, "twice");
+        VERIFY_CONTAINS(run("compare --transfer --plot a.pdf --set figure.height=2in").error, "--figure");
         VERIFY_CONTAINS(run("compare --transfer").error, "two or more models");
         const Result missing =
             run("compare --attack autoattack --model sample:fashion --model gone.onnx --journal j");
@@ -127,6 +129,25 @@ private Q_SLOTS:
         QCOMPARE(robust.status, 0);
         QCOMPARE(robust.json["requirements"].toArray().size(), 2);
         QCOMPARE(robust.json["requirements"][0]["samples"], 60);
+    }
+
+    void checkLosesNoRequirementOfAFileAndNoWeightsOfANewModel() {
+        const std::string start = R"({"format": "jostle-experiment", "version": 3, "study": {"limit": 60)";
+        scratch_.write("two.jostle", start + R"(}, "view": {"requirements": ["clean>=0"]}, "parts": [
+            {"kind": "check", "settings": {"requirements": ["clean>=1%"]}},
+            {"kind": "check", "settings": {"requirements": ["fgsm@0.3>=90%"]}}]})");
+        const Result both = run("check two.jostle --json");
+        QCOMPARE(both.status, 3);
+        QCOMPARE(both.json["requirements"].toArray().size(), 3);
+        QCOMPARE(run("run two.jostle --report two.html").status, 0);
+        VERIFY_CONTAINS(text("two.html"), "<b>Failed</b>");
+
+        scratch_.write("robust.onnx", readFile(samplePath("sample:fashion-robust")));
+        scratch_.write("filled.jostle",
+                       start +
+                           R"(, "weights": "robust.onnx"}, "view": {"requirements": ["pgd@0.08>=40%"]}})");
+        QCOMPARE(run("check filled.jostle").status, 0);
+        QCOMPARE(run("check filled.jostle --model sample:fashion").status, 3);
     }
 
     void requirementsOfOneKindDoNotShareTheirJournal() {

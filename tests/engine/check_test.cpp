@@ -1,5 +1,7 @@
 #include "experiments/evaluation/evaluation.h"
 #include "experiments/experiment.h"
+#include "io/files.h"
+#include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
 
@@ -130,6 +132,44 @@ private Q_SLOTS:
                 QVERIFY(!judgementsOf(request, *last).back().finding);
             }
         }
+    }
+
+    void samplesThatCannotBeReadCountAgainstTheModel() {
+        const Scratch scratch;
+        for (size_t sample = 0; sample < 10; ++sample) {
+            const std::string name =
+                fmt::format("set/{}/{}.png", study_.samples.label(0, sample).value(), sample);
+            const std::string whole = readFile(scratch.write(name, study_.samples.image(sample)));
+            if (sample >= 4)
+                scratch.write(name, whole.substr(0, whole.size() / 2));
+        }
+        const CheckRequest request{{"clean>=70%", "clean>=30%"}};
+        const Check check = runCheck(openStudy({.data = {scratch.path("set")}}), request, {});
+        QCOMPARE(check.samples, 4U);
+        QCOMPARE(check.findings[0].value, 1);
+        QCOMPARE(check.findings[0].assured, 0.4);
+        QVERIFY(judgementsOf(request, check)[0].isInDoubt());
+        QVERIFY(judgementsOf(request, check)[1].passed());
+    }
+
+    void anAttackWithoutAGradientProvesNothing() {
+        const Scratch scratch;
+        // Every hidden unit is dead, so the model always answers 0, and has no gradient.
+        OnnxBuilder net({-1, 1, 8, 8});
+        const std::string shifted =
+            net.node("Sub", {net.node("Flatten", {"x"}), net.weight("shift", {{}, {9}})});
+        const std::string dead =
+            net.node("MatMul", {net.node("Relu", {shifted}), net.weight("kernel", randomTensor({64, 3}, 1))});
+        net.node("Add", {dead, net.weight("bias", {{3}, {1, 0, 0}})}, {}, "scores");
+        scratch.write("set/a.png", randomImage(8, 8, 1, 1));
+        scratch.write("set/labels.csv", "file,label\na.png,0\n");
+        const Study study = openStudy({.model = net.save(scratch.path("dead.onnx"), {"scores"}),
+                                       .preprocess = "unit",
+                                       .data = {scratch.path("set")}});
+        const CheckRequest request{{"pgd@0.1>=80%", "square:steps=20@0.1>=80%"}};
+        const std::vector<Judgement> judgements = judgementsOf(request, runCheck(study, request, {}));
+        QVERIFY(judgements[0].isInDoubt());
+        QVERIFY(judgements[1].passed());
     }
 
     void samplesWithoutLabelsNeverPass() {

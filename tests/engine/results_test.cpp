@@ -155,6 +155,13 @@ private Q_SLOTS:
         QCOMPARE(curve.points[1].value, static_cast<double>(reaching) / static_cast<double>(others));
     }
 
+    void aTargetThatMeansAnotherClassToAnotherModelIsRefused() {
+        StudyRequest swapped = plain_;
+        swapped.labelClasses = {{"8", "Sneaker"}, {"7", "Bag"}};
+        const std::vector<AnyRun> towardsBag{Run<CurveKind>{{.eps = {0.1}, .target = 8}}};
+        VERIFY_REFUSED(planned({plain_, swapped}, towardsBag), "another class");
+    }
+
     void aTransferScoresTheImagesThatTheSourceShows() {
         const std::vector<Experiment> runs =
             computed(planned({plain_, robust_}, {Run<CurveKind>{{{"pgd"}, {0, 0.1}}}}, true));

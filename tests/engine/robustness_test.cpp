@@ -132,6 +132,15 @@ private Q_SLOTS:
         QCOMPARE(worst.points[1].value, 0.25);
     }
 
+    void theWorstCaseHasOnlyThePointsThatEveryAttackMeasured() {
+        const Curve fine{.points = {{0}, {0.19}, {0.2}}, .breaking = {INFINITY, INFINITY}};
+        const Curve coarse{.points = {{0}, {0.2}}, .breaking = {0.2, INFINITY}};
+        const Curve worst = worstCase({fine, coarse});
+        QCOMPARE(worst.points.size(), 2U);
+        QCOMPARE(worst.points[1].x, 0.2);
+        QCOMPARE(worst.points[1].value, 0.5);
+    }
+
     void maskedGradientsAreWarnedOf() {
         const Scratch scratch;
         const Study misleading = staircaseStudy(scratch, 0.01F);

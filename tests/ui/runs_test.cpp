@@ -4,7 +4,9 @@
 #include "presenters/training.h"
 #include "project/project_file.h"
 #include "runs/run_view.h"
+#include "study/assumptions.h"
 #include "support/suite.h"
+#include "support/toy_studies.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
 #include "widgets/heat_map_view.h"
@@ -151,7 +153,7 @@ private Q_SLOTS:
         ui.answerDialog(scratch_.path("rows.jostle"));
         QVERIFY(ui.waitForMessage("Saved rows.jostle"));
         for (int step = 0; step < 3; ++step)
-            QTest::keyClick(&ui.window, Qt::Key_Z, Qt::ControlModifier);
+            ui.trigger("Undo");
         QVERIFY(runs(ui).rows() == before);
         QCOMPARE(namesIn(plot(ui)).size(), 4);
         QVERIFY(ui.window.experiments().hasUnsavedWork());
@@ -210,10 +212,10 @@ private Q_SLOTS:
     }
 
     void aGuessAboutAnotherModelIsShownBeforeItsRunsAndOnTheirPlot() {
-        const std::string other = scratch_.write("other.onnx", readFile(twoHeadLearner(scratch_)));
-        Driver ui({.model = twoHeadLearner(scratch_),
-                   .preprocess = "unit",
-                   .data = {learnablePictures(scratch_, "guess", 6)}});
+        StudyRequest stated = twoHeadRequest(scratch_, 6);
+        stated.preprocess = "unit";
+        const std::string other = scratch_.write("other.onnx", readFile(stated.model));
+        Driver ui(stated);
         openQueue(ui);
         ui.click("addQueueModels");
         ui.answerDialog(other);
@@ -225,6 +227,13 @@ private Q_SLOTS:
         QVERIFY(startQueue(ui));
         QVERIFY(ui.settle(true));
         VERIFY_CONTAINS(ui.find<QLabel>("runDoubts")->text(), "Guessed for other.onnx – preprocessing");
+
+        selectRow(ui, 1);
+        ui.click("reopenRunButton");
+        QVERIFY(ui.settle());
+        ui.window.document().confirm(guessesAmong(ui.window.document().study()->assumptions));
+        QVERIFY(ui.settle());
+        QCOMPARE(listGuesses(runs(ui).all()[1].assumptions), "");
     }
 
     void aRunWhoseModelHasChangedKeepsItsOldResult() {
@@ -340,7 +349,7 @@ private Q_SLOTS:
                 continue;
             selectRow(ui, row);
             QCOMPARE(cell(ui, row, RunTable::Name), qt(pin.pin));
-            QVERIFY(namesIn(plot(ui)).contains(qt(pin.pin)));
+            QCOMPARE(namesIn(plot(ui)), QStringList(qt(pin.pin)));
             QCOMPARE(runs(ui).all()[static_cast<size_t>(row++)].differenceFrom(pin), 0);
         }
         QCOMPARE(row, static_cast<int>(runs(ui).all().size()));

@@ -7,11 +7,31 @@
 #include <algorithm>
 
 namespace jostle {
+namespace {
+
+/// Turns those guesses into facts that are stated, with the same value, among `others`.
+bool confirmGuesses(Assumptions& assumptions, const Assumptions& others) {
+    bool hasChanged = false;
+    for (Assumption& own : assumptions) {
+        for (const Assumption& other : others) {
+            if (own.isGuess() && other.source == Assumption::Source::User && other.name == own.name &&
+                other.value == own.value) {
+                own = other;
+                hasChanged = true;
+            }
+        }
+    }
+    return hasChanged;
+}
+
+} // namespace
 
 RunList::RunList(Document& document) {
     connect(&document, &Document::opened, this, [this, &document](bool sameFiles) {
-        if (sameFiles)
+        if (sameFiles) {
+            takeConfirmations(*document.study());
             return;
+        }
         removed_.clear();
         if (document.stored() == nullptr)
             return;
@@ -24,6 +44,19 @@ RunList::RunList(Document& document) {
         QMetaObject::invokeMethod(this, &RunList::changed, Qt::QueuedConnection);
         Q_EMIT replaced();
     });
+}
+
+void RunList::takeConfirmations(const Study& study) {
+    bool hasChanged = false;
+    for (Experiment& run : runs_) {
+        const bool hasItsFiles =
+            run.hashes.model == study.modelHash && dataPathsOf(run.study) == dataPathsOf(study.request);
+        if (hasItsFiles && confirmGuesses(run.assumptions, study.assumptions))
+            hasChanged = true;
+    }
+    // The jobs that draw the pins have yet to take the new study in.
+    if (hasChanged)
+        QMetaObject::invokeMethod(this, &RunList::changed, Qt::QueuedConnection);
 }
 
 std::optional<size_t> RunList::rowOf(Id id) const {
@@ -112,6 +145,7 @@ void RunList::update(Id id, Experiment run, bool isFinal) {
         return;
     Experiment& own = runs_[*row];
     run.pin = own.pin;
+    confirmGuesses(run.assumptions, own.assumptions);
     run.listing.value().look = own.listing.value().look;
     own = run.lightened();
     if (isFinal)

@@ -60,6 +60,7 @@ Q_SIGNALS:
 
 private:
     void append(Experiment run);
+    void takeConfirmations(const Study& study);
 
     std::vector<Experiment> runs_;
     std::vector<Id> ids_;

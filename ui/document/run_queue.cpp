@@ -14,6 +14,11 @@
 namespace jostle {
 namespace {
 
+/// A curve that was pinned unfinished is meant to stay so.
+bool hasWorkLeft(const Experiment& run) {
+    return !run.hasResult() || (run.done() < 1 && !run.listing.value().look.isPinned);
+}
+
 Study openForQueue(const StudyRequest& request, const Control& control) {
     if (isHubName(request.model))
         fetchHubModel(request.model, control);
@@ -94,12 +99,7 @@ void RunQueue::takeStoredRuns() {
     failures_.clear();
     finishedTurns_ = 0;
     doneOfTurn_ = 0;
-    for (size_t row = 0; row < runs_.all().size(); ++row) {
-        const Experiment& run = runs_.all()[row];
-        // A curve that was pinned unfinished is meant to stay so.
-        if (!run.hasResult() || (run.done() < 1 && !run.listing.value().look.isPinned))
-            turns_.push_back({runs_.idAt(row)});
-    }
+    enqueueUnfinished();
     settle(turns_.empty() ? State::Empty : State::Stopped);
 }
 
@@ -137,6 +137,9 @@ void RunQueue::enqueue(Turn turn) {
 }
 
 void RunQueue::runAgain(const std::vector<Id>& ids) {
+    // A queue that was stopped stays so. Resume finds its runs again by their rows.
+    if (state() != State::Running)
+        turns_.clear();
     for (const Id id : ids)
         enqueue({id, false});
     if (state() != State::Running)
@@ -145,14 +148,17 @@ void RunQueue::runAgain(const std::vector<Id>& ids) {
 }
 
 bool RunQueue::canResume() const {
-    return state() != State::Running &&
-           (!turns_.empty() || !std::ranges::all_of(runs_.all(), &Experiment::hasResult));
+    return state() != State::Running && (!turns_.empty() || std::ranges::any_of(runs_.all(), hasWorkLeft));
+}
+
+void RunQueue::enqueueUnfinished() {
+    for (size_t row = 0; row < runs_.all().size(); ++row)
+        if (hasWorkLeft(runs_.all()[row]))
+            enqueue({runs_.idAt(row)});
 }
 
 void RunQueue::restart() {
-    for (size_t row = 0; row < runs_.all().size(); ++row)
-        if (!runs_.all()[row].hasResult())
-            enqueue({runs_.idAt(row)});
+    enqueueUnfinished();
     startNext();
 }
 
@@ -179,8 +185,10 @@ void RunQueue::startNext() {
         return;
     }
     // The files may have changed while the queue stood still.
-    if (!studies_ || state() == State::Stopped)
+    if (!studies_ || state() == State::Stopped) {
         studies_ = std::make_shared<StudyCache>(openForQueue);
+        finishedTurns_ = 0;
+    }
     const Turn turn = turns_.front();
     turns_.front().resumes = true;
     const auto job = [this, turn, run = runs_.find(turn.id)->withoutResult(),
@@ -198,7 +206,7 @@ void RunQueue::startNext() {
         }
     };
     // The queue's clock runs through all of its turns.
-    start(job, finishedTurns_ > 0 && state() != State::Stopped);
+    start(job, finishedTurns_ > 0);
 }
 
 void RunQueue::see(Id id, const Experiment& run, bool isFinal) {

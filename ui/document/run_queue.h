@@ -58,6 +58,7 @@ private:
 
     void takeStoredRuns();
     void enqueue(Turn turn);
+    void enqueueUnfinished();
     void startNext();
     void dropRemovedRuns();
     void see(Id id, const Experiment& run, bool isFinal);

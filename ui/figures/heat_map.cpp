@@ -25,7 +25,8 @@ double columnPitch(const HeatMap& map, double width) {
 
 /// Names that don't fit side by side are slanted, where numbers would be thinned out.
 bool isSlanted(const HeatMap& map, double width, const QFontMetricsF& metrics) {
-    return map.scale == HeatMap::Scale::Tint && widest(map.columns, metrics) + 5 > columnPitch(map, width);
+    return (map.hasNamedColumns || map.scale == HeatMap::Scale::Tint) &&
+           widest(map.columns, metrics) + 5 > columnPitch(map, width);
 }
 
 /// The colour scale has a bar for the good cells and one for the others, if there are such cells.

@@ -36,6 +36,8 @@ struct HeatMap {
     QString scaleTitle;
     QString scaleNote; ///< This sentence explains the colours in the hover text and in exported figures.
     bool setsLastColumnApart = false;
+    /// No column may lose its label for want of room. A map of counts always has such columns.
+    bool hasNamedColumns = false;
 
     Cell& at(qsizetype row, qsizetype column) {
         return cells[static_cast<size_t>(row * columns.size() + column)];

@@ -239,11 +239,11 @@ void ExperimentFiles::fillDrafts(QMenu* menu) {
     menu->setEnabled(!menu->isEmpty());
 }
 
-/// A slider that was moved is not; a file's changes and a long wait are. Pins and a trained model are too,
-/// but they outlast a change of model or images.
+/// A slider that was moved is not; a file's changes and a long wait are. Kept runs and a trained model are
+/// too, but they outlast a change of model or images.
 bool ExperimentFiles::isWorthKeeping(bool losesAll) {
     const auto tookLong = [&](const LiveJob* job) {
-        return job != &work_.training && job->secondsTaken() > 30;
+        return job != &work_.training && job != &work_.queue && job->secondsTaken() > 30;
     };
 
     return !path_.isEmpty() || work_.document.stored() != nullptr ||

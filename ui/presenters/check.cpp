@@ -71,11 +71,14 @@ QString describeVerdict(const Run<CheckKind>& run) {
     const auto close = std::ranges::count_if(all, &Judgement::isClose);
     std::vector<std::string> sentences;
     if (verdictOf(run) == CheckVerdict::Passed)
-        sentences.push_back(all.size() == 1 ? "The requirement is met."
-                                            : fmt::format("All {} requirements are met.", all.size()));
+        sentences.emplace_back(all.size() == 1 ? "The requirement is met." : "Every requirement is met.");
     else if (failed > 0)
         sentences.push_back(fmt::format("{} of {} {} not met.", failed, counted(all.size(), "requirement"),
                                         failed == 1 ? "is" : "are"));
+    if (std::ranges::any_of(all, &Judgement::isInDoubt))
+        sentences.emplace_back("A result marked \"Not shown\" would pass only thanks to samples that "
+                               "couldn't be read, or on which "
+                               "the attack's gradients failed. Mend the files, or require autoattack.");
     if (run.resultSoFar().done < 1)
         sentences.emplace_back("The check was stopped, so it can't pass.");
     if (close > 0)
@@ -85,9 +88,17 @@ QString describeVerdict(const Run<CheckKind>& run) {
     return qt(join(sentences, " "));
 }
 
+std::string describeScored(const Study& study, const Check* check) {
+    const std::string all = counted(study.samples.size(), study.samples.noun());
+    const bool lacksSome = check != nullptr && check->samples > 0 && check->samples < study.samples.size();
+    return lacksSome ? fmt::format("{} of {}", check->samples, all) : all;
+}
+
 QString describeOutcome(const Judgement& judgement) {
     if (!judgement.finding)
         return "Not measured";
+    if (judgement.isInDoubt())
+        return "Not shown";
     return QString(judgement.passed() ? "Pass" : "Fail") + (judgement.isClose() ? ", close" : "");
 }
 
@@ -128,7 +139,8 @@ std::string junitXml(const Study& study, const Run<CheckKind>& run, double secon
             xml.writeAttribute("message", "The check was stopped before this was measured.");
         } else if (!each.passed()) {
             xml.writeEmptyElement("failure");
-            xml.writeAttribute("message", found);
+            xml.writeAttribute(
+                "message", each.isInDoubt() ? found + ", but not all samples were put to the test" : found);
         } else {
             xml.writeTextElement("system-out", found);
         }
@@ -167,10 +179,10 @@ Charts chartsOf(const Scene& scene, const Run<CheckKind>& run) {
 }
 
 Summary summaryOf(const Scene& scene, const Run<CheckKind>& run) {
-    const SampleSet& samples = scene.study.samples;
+
     Summary summary{.title = titleOf(verdictOf(run)),
                     .subtitle = qt(fmt::format("{} on {}", modelTitle(scene.study.request),
-                                               counted(samples.size(), samples.noun()))),
+                                               describeScored(scene.study, &run.resultSoFar()))),
                     .lines = {describeVerdict(run)},
                     .roundedTable = {{"outcome", "requirement", "measured (95% interval)"}}};
     for (const Judgement& each : judgementsOf(run.request, run.resultSoFar()))

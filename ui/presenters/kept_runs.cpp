@@ -147,6 +147,8 @@ std::vector<WorstCase> worstCases(const Runs& attacks, size_t usualSamples) {
         for (const Experiment* run : group)
             curves.push_back(*run->as<CurveKind>()->result);
         Curve worst = worstCase(curves);
+        if (std::ranges::all_of(worst.points, [](const CurvePoint& point) { return point.x == 0; }))
+            continue;
         const Listing listing = group.back()->listing.value_or(Listing());
         std::string name = "Worst case";
         if (groups.size() > 1)

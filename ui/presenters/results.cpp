@@ -43,7 +43,7 @@ bool standsApart(const WorstCase& worst) {
         return std::ranges::all_of(worst.attacks, [&](const Experiment* attack) {
             const std::vector<CurvePoint>& points = curvesOf(*attack).front().points;
             const auto own = std::ranges::find(points, point.x, &CurvePoint::x);
-            return own == points.end() || point.value < own->band.low || point.value > own->band.high;
+            return point.value < own->band.low || point.value > own->band.high;
         });
     };
     return std::ranges::any_of(worst.series.curve.points, isApart);
@@ -305,7 +305,11 @@ std::string describeDifference(const PairedDifference& difference) {
 }
 
 std::string placeOfDifference(const Experiment& run, const PairedDifference& difference) {
-    return run.as<TrainingKind>() != nullptr ? difference.head : formatPoint(run, difference.x);
+    if (run.as<TrainingKind>() == nullptr)
+        return formatPoint(run, difference.x);
+    if (difference.x == difference.secondStage)
+        return difference.head;
+    return fmt::format("{}, after {} and {}", difference.head, difference.x, difference.secondStage);
 }
 
 } // namespace jostle

@@ -57,6 +57,7 @@ HeatMap transferMap(const Runs& transfers, double eps) {
                 .scaleNote =
                     "Each cell is the share that the column's model gets right, both clean and as attacked "
                     "on the row's model."};
+    map.hasNamedColumns = true;
     for (const NamedModel& model : request.models)
         map.columns << qt(model.name);
     for (const Experiment* run : transfers) {

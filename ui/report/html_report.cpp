@@ -2,6 +2,7 @@
 
 #include "io/files.h"
 #include "io/text.h"
+#include "presenters/check.h"
 #include "report/html.h"
 #include "report/report_opening.h"
 
@@ -35,6 +36,7 @@ th, td { text-align: left; vertical-align: top; padding: .12em 1.4em .12em 0; ov
 th { color: #56606a; font-weight: 600 }
 .numbers td { border-top: 1px solid #e8ebee }
 .wide { width: 100% }
+.columns td { white-space: nowrap }
 summary { cursor: pointer; color: #0060a0 }
 .note { color: #56606a; font-size: .92em; margin: .1em 0 }
 .pass { color: #0b6b3a }
@@ -115,13 +117,16 @@ std::string settingsHtml(const std::vector<ReportSection>& sections) {
 }
 
 /// Returns a line such as "model.onnx on 200 images of photos".
-std::string subjectOf(const Study& study) {
+std::string subjectOf(const Study& study, const Project& project) {
+    const Check* check = nullptr;
+    for (const Experiment& each : project.experiments)
+        if (each.as<CheckKind>() != nullptr && each.study == project.study)
+            check = &each.as<CheckKind>()->resultSoFar();
     std::vector<std::string> names;
     std::ranges::transform(study.request.data, std::back_inserter(names), fileName);
     if (!study.samples.store)
         return modelTitle(study.request);
-    return fmt::format("{} on {} of {}", modelTitle(study.request),
-                       counted(study.samples.size(), study.samples.noun()),
+    return fmt::format("{} on {} of {}", modelTitle(study.request), describeScored(study, check),
                        names.empty() ? "the bundled set" : joinSome(names));
 }
 
@@ -175,7 +180,7 @@ std::string htmlReport(const std::string& title, const Project& project, const S
     append(general, study.warnings);
     std::string html = pageStart + fmt::format("<title>{0} – Jostle</title>\n</head>\n<body>\n<h1>{0}</h1>\n"
                                                "<p class=\"note\">{1}</p>\n",
-                                               escaped(title), escaped(subjectOf(study)));
+                                               escaped(title), escaped(subjectOf(study, project)));
     html += openingHtml(study, project.experiments, general) + "<nav>\n";
     std::string parts;
     for (size_t index = 0; index < sections.size(); ++index) {

@@ -24,7 +24,7 @@ struct Weaknesses {
 template <class Kind>
 const Run<Kind>* firstMeasured(const Study& study, std::span<const Experiment> experiments) {
     for (const Experiment& each : experiments)
-        if (each.as<Kind>() != nullptr && each.hasResult() && each.study.model == study.request.model)
+        if (each.as<Kind>() != nullptr && each.hasResult() && each.study == study.request)
             return each.as<Kind>();
     return nullptr;
 }
@@ -56,9 +56,6 @@ Weaknesses weaknessesOf(const Run<GalleryKind>& run) {
 }
 
 std::string verdictHtml(const Run<CheckKind>* check) {
-    if (check == nullptr)
-        return "<p class=\"verdict open\"><b>No verdict</b> The model has not been checked against any "
-               "requirement.</p>\n";
     constexpr const char* styles[] = {"pass", "fail", "open"};
     const CheckVerdict verdict = verdictOf(*check);
     std::string html =
@@ -66,7 +63,7 @@ std::string verdictHtml(const Run<CheckKind>* check) {
                     escaped(titleOf(verdict)), escaped(describeVerdict(*check)));
     html += "<table class=\"numbers wide\">\n<tr><th>Outcome</th><th>Required accuracy</th>"
             "<th>Measured (95% interval)</th></tr>\n";
-    for (const Judgement& each : judgementsOf(check->request, *check->result)) {
+    for (const Judgement& each : judgementsOf(check->request, check->resultSoFar())) {
         std::string_view style = "open\">–";
         if (each.finding)
             style = each.passed() ? "pass\">✓" : "fail\">✗";
@@ -75,6 +72,22 @@ std::string verdictHtml(const Run<CheckKind>* check) {
                             escaped(describeFinding(each)));
     }
     return html + "</table>\n";
+}
+
+/// A file that was written by hand may have several checks, and each has its verdict.
+std::string verdictsHtml(const Study& study, std::span<const Experiment> experiments) {
+    std::string html;
+    for (const Experiment& each : experiments) {
+        if (each.as<CheckKind>() == nullptr)
+            continue;
+        if (each.study != study.request)
+            html += fmt::format("<h3>{}, with settings of its own</h3>\n", escaped(modelTitle(each.study)));
+        html += verdictHtml(each.as<CheckKind>());
+    }
+    if (html.empty())
+        return "<p class=\"verdict open\"><b>No verdict</b> The model has not been checked against any "
+               "requirement.</p>\n";
+    return html;
 }
 
 std::string classesHtml(const Study& study, const Weaknesses& found) {
@@ -112,7 +125,9 @@ std::string examplesHtml(const Study& study, const Weaknesses& found) {
         html += pairHtml(png.data().toStdString(), qt(change));
     }
     return html + fmt::format("<p class=\"note\">The true class → the model's answer{}.</p>\n</div>\n",
-                              areAttacked ? " once attacked. A pair has the original on its left" : "");
+                              areAttacked && !study.samples.areFeatures
+                                  ? " once attacked. A pair has the original on its left"
+                                  : "");
 }
 
 std::string assumedHtml(const Study& study, const Warnings& warnings) {
@@ -128,7 +143,8 @@ std::string assumedHtml(const Study& study, const Warnings& warnings) {
             "one may "
             "find more.</li>\n";
     for (const Warning& warning : warnings)
-        html += fmt::format("<li class=\"doubt\"><b>Warning.</b> {}</li>\n", escaped(warning.message));
+        if (!warning.code.ends_with("-guessed") || guesses.empty())
+            html += fmt::format("<li class=\"doubt\"><b>Warning.</b> {}</li>\n", escaped(warning.message));
     return html + "</ul>\n";
 }
 
@@ -146,7 +162,7 @@ std::string openingHtml(const Study& study, std::span<const Experiment> experime
                gallery != nullptr && gallery->result->done >= 1) {
         found = weaknessesOf(*gallery);
     }
-    return verdictHtml(check) + "<div class=\"columns\">\n" + classesHtml(study, found) +
+    return verdictsHtml(study, experiments) + "<div class=\"columns\">\n" + classesHtml(study, found) +
            examplesHtml(study, found) + "</div>\n" + assumedHtml(study, all);
 }
 

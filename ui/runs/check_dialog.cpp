@@ -269,7 +269,7 @@ void CheckDialog::showVerdict(const QString& excuse) {
     const Study& study = *work_.document.study();
     QPalette colours = palette();
     QStringList details{qt(fmt::format("{} on {}.", modelTitle(study.request),
-                                       counted(study.samples.size(), study.samples.noun())))};
+                                       describeScored(study, &check_.run<CheckKind>().resultSoFar())))};
     if (check_.state() == LiveJob::State::Running) {
         verdict_->setText(QString("Checking… %1%").arg(static_cast<int>(100 * check_.done())));
     } else if (!check_.hasResult() || check_.state() == LiveJob::State::Failed) {

@@ -147,7 +147,11 @@ void StatusBar::refresh() {
     progress_->setValue(static_cast<int>(progressSteps * done));
     refreshRestButton();
     stop_->setVisible(!running.empty() || !jobsThatAre(LiveJob::State::Stopped).empty());
-    stop_->setText(running.empty() ? "Re&start" : "&Stop");
+    // A curve starts again from its first sample, while the queue goes on from its journal.
+    const std::vector<LiveJob*> stopped = jobsThatAre(LiveJob::State::Stopped);
+    const bool isQueueAlone = stopped.size() == 1 && qobject_cast<RunQueue*>(stopped.front()) != nullptr;
+    const QString again = isQueueAlone ? "Re&sume" : "Re&start";
+    stop_->setText(running.empty() ? again : "&Stop");
     const auto& result = comparison_.result();
     const bool isTimed = result && tellsVerdict_;
     timing_->setText(

@@ -21,6 +21,7 @@ public:
     Check run() {
         reporter_.during([this] {
             clean_ = measure(cleanGauge_);
+            check_.samples = clean_.samples;
             for (const Requirement& requirement : requirements_) {
                 const bool isClean = requirement.gauge.description == cleanGauge_.description;
                 const Measurement& found =
@@ -42,7 +43,17 @@ public:
 
 private:
     void addFinding(const Measurement& found) {
-        check_.findings.push_back({found.value, found.interval, found.samples, found.detail});
+        size_t labelled = 0;
+        for (size_t sample = 0; sample < study_.samples.size(); ++sample)
+            labelled += study_.samples.label(study_.headIndex, sample) ? 1 : 0;
+        const auto unreadable = static_cast<double>(labelled - clean_.samples);
+        const auto samples = static_cast<double>(found.samples);
+        double assured = found.value;
+        if (unreadable > 0 || found.untested > 0)
+            assured = std::max(found.value * samples - static_cast<double>(found.untested), 0.0) /
+                      (samples + unreadable);
+        check_.findings.push_back(
+            {found.value, found.interval, found.samples, found.detail, std::min(assured, found.value)});
     }
 
     Measurement measure(const Gauge& gauge) {
@@ -73,8 +84,13 @@ private:
         };
         for (size_t index = 0; index < measurements_.size(); ++index) {
             const Measurement& found = measurements_[index];
-            const bool isClean = found.example && found.example->eps == 0;
-            if (found.scores && !isClean && (!hardest || rank(index) < rank(*hardest)))
+
+            // A stress that breaks no sample has nothing to show.
+            const bool breaksSome = found.scores && !std::ranges::equal(*found.scores, *clean_.scores,
+                                                                        [](float stressed, float clean) {
+                                                                            return !(stressed < clean);
+                                                                        });
+            if (breaksSome && (!hardest || rank(index) < rank(*hardest)))
                 hardest = index;
         }
         return hardest;

@@ -21,6 +21,8 @@ struct Finding {
     Interval interval;
     size_t samples = 0;
     std::string detail;
+    /// This is the value if every sample that couldn't be read or tested is wrong.
+    double assured = 0;
 };
 
 struct WeakClass {
@@ -36,6 +38,7 @@ struct Check {
     std::optional<size_t> focus;
     std::vector<WeakClass> weakestClasses;
     std::vector<GalleryPair> examples; ///< The model gets these wrong.
+    size_t samples = 0;                ///< This many could be scored.
     double done = 0;
     Warnings warnings;
 
@@ -49,7 +52,9 @@ struct Judgement {
     Requirement requirement;
     std::optional<Finding> finding;
 
-    bool passed() const { return finding && requirement.isMetBy(finding->value); }
+    bool passed() const { return finding && requirement.isMetBy(finding->assured); }
+    /// Whether the value reaches the share only thanks to samples that were not put to the test.
+    bool isInDoubt() const { return finding && requirement.isMetBy(finding->value) && !passed(); }
     bool isClose() const { return finding && requirement.isCloseTo(finding->interval); }
 };
 
@@ -67,6 +72,7 @@ void storedKeys(Io& io, Finding& finding) {
     storedKeys(io, finding.interval);
     io("samples", finding.samples);
     io("detail", finding.detail);
+    io("assured", finding.assured);
 }
 
 template <class Io>
@@ -80,6 +86,7 @@ void storedKeys(Io& io, WeakClass& weak) {
 template <class Io>
 void storedKeys(Io& io, Check& check) {
     storeProgress(io, check);
+    io("samples", check.samples);
     io("findings", check.findings);
     io("focus", check.focus);
     io("weakest_classes", check.weakestClasses);

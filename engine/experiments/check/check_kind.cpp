@@ -57,7 +57,7 @@ void CheckKind::validateResult(const Study& study, const Request& request, const
     const size_t asked = request.requirements.size();
     requireFit(check.findings.size() <= asked && (!check.focus || *check.focus < asked), "check");
     for (const Finding& finding : check.findings)
-        requireFit(finding.value >= 0 && finding.value <= 1, "check");
+        requireFit(finding.assured >= 0 && finding.assured <= finding.value && finding.value <= 1, "check");
     for (const WeakClass& weak : check.weakestClasses)
         requireFit(isClassOf(study, weak.index), "check");
     if (!check.examples.empty())
@@ -94,7 +94,8 @@ Json CheckKind::json(const Study& study, const Request& request, const Check& ch
             entry.update({{"value", found->value},
                           {"low", found->interval.low},
                           {"high", found->interval.high},
-                          {"samples", found->samples}});
+                          {"samples", found->samples},
+                          {"assured", found->assured}});
             if (!found->detail.empty())
                 entry["weakest"] = found->detail;
         }

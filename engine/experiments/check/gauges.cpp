@@ -112,6 +112,20 @@ Measurement overTrials(double mean, double deviation, size_t trials, size_t samp
     return {mean, {std::max(both.low, 0.0), std::min(both.high, 1.0)}, samples};
 }
 
+/// Counts the samples that the attack may not have put to the test. One that also searches without gradients
+/// has tested them all.
+size_t untestedBy(const AttackChoice& attack, const Warnings& warnings, size_t withoutGradient,
+                  size_t samples) {
+    if (!attackNamed(attack.name).usesGradient || attack.name == autoAttack().name)
+        return 0;
+    const auto has = [&](std::string_view code) {
+        return std::ranges::count(warnings, code, &Warning::code) > 0;
+    };
+    if (has("gradient-masking") || has("robust-at-huge-eps"))
+        return samples;
+    return has("zero-gradient") ? withoutGradient : 0;
+}
+
 std::optional<Gauge> cleanGauge(const std::string& text) {
     if (lowerCase(text) != "clean")
         return std::nullopt;
@@ -140,8 +154,12 @@ std::optional<Gauge> cleanGauge(const std::string& text) {
         });
         const Warnings warnings = runner.finish(right, scored);
         const CurvePoint point = shareAt(0, right, scored);
-        return Measurement{point.value,          point.band,         scored, {}, warnings,
-                           sharedScores(scores), ComparisonRequest()};
+        return Measurement{.value = point.value,
+                           .interval = point.band,
+                           .samples = scored,
+                           .warnings = warnings,
+                           .scores = sharedScores(scores),
+                           .example = ComparisonRequest()};
     };
     return Gauge{"on clean samples", [](const Study&) {}, measure};
 }
@@ -155,13 +173,14 @@ std::optional<Gauge> attackGauge(const std::string& text) {
         const Curve curve = attackCurve(measuring.study, {at.attack, {at.eps}, measuring.seed},
                                         measuring.control, progressTo<Curve>(measuring));
         const CurvePoint& point = curve.points.front();
-        return Measurement{.value = point.value,
-                           .interval = point.band,
-                           .samples = curve.samples,
-                           .warnings = curve.warnings,
-                           .scores = scoresAt(curve, point),
-                           .example =
-                               ComparisonRequest{.attack = at.attack, .eps = at.eps, .seed = measuring.seed}};
+        return Measurement{
+            .value = point.value,
+            .interval = point.band,
+            .samples = curve.samples,
+            .warnings = curve.warnings,
+            .untested = untestedBy(at.attack, curve.warnings, curve.withoutGradient, curve.samples),
+            .scores = scoresAt(curve, point),
+            .example = ComparisonRequest{.attack = at.attack, .eps = at.eps, .seed = measuring.seed}};
     };
     return Gauge{"under " + at.description(),
                  [at](const Study& study) { validateAttack(study, at.attack, {at.eps}); }, measure};
@@ -203,6 +222,7 @@ std::optional<Gauge> gridGauge(const std::string& text) {
         const Spread cell = map.at(0, 0).value();
         Measurement measurement = overTrials(cell.mean, cell.deviation, measuring.trials, map.samples);
         measurement.warnings = map.warnings;
+        measurement.untested = untestedBy(request.attack, map.warnings, map.samples, map.samples);
         return measurement;
     };
     return Gauge{fmt::format("under {}, with weight noise: {}", attack.description(), noise.description()),
@@ -244,12 +264,19 @@ std::optional<Gauge> classGauge(const std::string& text) {
         Measurement measurement = whole(measuring);
         if (!measurement.scores)
             refuse("The journal lacks the scores of single samples. Run it again without --resume.");
-        const ClassShare weakest =
-            std::ranges::min(sharesByClass(measuring.study, *measurement.scores), {}, &ClassShare::share);
+        const std::vector<ClassShare> shares = sharesByClass(measuring.study, *measurement.scores);
+        const ClassShare weakest = std::ranges::min(shares, {}, &ClassShare::share);
+        if (const size_t classes = measuring.study.head().classCount(); shares.size() < classes)
+            measurement.warnings.push_back(
+                {"classes-unchecked",
+                 fmt::format("Only {} of the model's {} have samples, so \"every class\" covers only those.",
+                             shares.size(), counted(classes, "class"))});
         measurement.value = weakest.share;
         measurement.interval = weakest.interval;
         measurement.samples = weakest.samples;
         measurement.detail = className(measuring.study, weakest.index);
+        if (parseDecimal(measurement.detail))
+            measurement.detail.insert(0, "class ");
         return measurement;
     };
     return Gauge{"in every class, " + inner->description, inner->validate, measure};

@@ -23,6 +23,8 @@ struct Measurement {
     size_t samples = 0;
     std::string detail; ///< This names the class or the tensor that the value belongs to, if there is one.
     Warnings warnings;
+    /// The attack had nothing to go on for this many samples, so they may hold only by that.
+    size_t untested = 0;
     SampleScores scores; ///< They are null unless the experiment scores each sample.
     /// This shows a sample as the requirement sees it, if a picture can.
     std::optional<ComparisonRequest> example;

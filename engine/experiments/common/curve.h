@@ -53,6 +53,9 @@ struct Curve {
     /// that is wrong when clean, infinite for one that always held, and NaN until the sample is scored.
     std::vector<double> breaking;
 
+    /// The attack had no gradient on this many samples. Files don't keep it.
+    size_t withoutGradient = 0;
+
     // Only the curve of one image under attack has these two.
     int label = 0;
     std::vector<Rival> rivals;

@@ -44,6 +44,7 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
         for (size_t i = 0; i < request.eps.size() && scored > 0; ++i)
             curve.points.push_back(shareAt(request.eps[i], holding.at(request.eps[i]), scored));
         curve.breaking = breaking;
+        curve.withoutGradient = evidence.withoutGradient;
         curve.warnings = overstatementWarnings(study, request.attack, curve, evidence);
         if (request.target)
             turnToSuccess(curve);
@@ -146,6 +147,12 @@ Curve worstCase(const std::vector<Curve>& curves) {
         static_cast<size_t>(std::ranges::count_if(worst.breaking, [](double eps) { return eps >= 0; }));
     for (size_t i = 0; i < curves.front().points.size() && worst.samples > 0; ++i) {
         const double at = curves.front().points[i].x;
+        // Between its own points, an attack has yet to break the samples that it would.
+        const auto isMeasured = [at](const Curve& curve) {
+            return std::ranges::count(curve.points, at, &CurvePoint::x) > 0;
+        };
+        if (!std::ranges::all_of(curves, isMeasured))
+            continue;
         const auto holding = std::ranges::count_if(worst.breaking, [&](double eps) { return eps > at; });
         worst.points.push_back(shareAt(at, static_cast<size_t>(holding), worst.samples));
     }

@@ -35,7 +35,7 @@ std::optional<double> medianDistance(const AttackChoice& attack, const Curve& cu
 
 Curve::Measure measureOf(const Study& study, const AttackCurveRequest& request);
 
-/// Combines attacks with one goal on one set in one norm, at the first curve's points. A sample holds only if
+/// Combines attacks with one goal on one set in one norm, at the points that all have. A sample holds only if
 /// it holds under all of them.
 Curve worstCase(const std::vector<Curve>& curves);
 
