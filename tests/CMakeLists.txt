@@ -27,6 +27,8 @@ function(jostle_tests program folder)
     cmake_parse_arguments(tests "" "" "SUITES;LIBRARIES" ${ARGN})
     add_executable(${program})
     set_target_properties(${program} PROPERTIES AUTOMOC ON)
+    # The time of a test goes on the libraries, so optimising its own code would only slow the build.
+    target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O0>)
     target_link_libraries(${program} PRIVATE jostle_test_main ${tests_LIBRARIES})
     foreach(name ${tests_SUITES})
         target_sources(${program} PRIVATE ${folder}/${name}_test.cpp)
