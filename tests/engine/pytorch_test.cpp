@@ -170,6 +170,15 @@ private Q_SLOTS:
         }
     }
 
+    void aNumberAmongTheTensorsIsSetAside() {
+        TorchWriter torch;
+        TorchWriter::Entries entries{{"epoch", TorchWriter::integer(3)}};
+        for (const auto& [name, tensor] : stateOfFile(resNet_))
+            entries.emplace_back(name, torch.tensor(*tensor));
+        const std::string path = torch.saveZip(scratch_, "noted.pth", TorchWriter::dict(entries));
+        QCOMPARE(openStudy({.model = path}).network().file().ignored, std::vector<std::string>{"epoch"});
+    }
+
     void whatOnlyTrainingNeedsIsSetAside() {
         StateDict state;
         for (const auto& [name, tensor] : stateOfFile(resNet_))

@@ -53,6 +53,11 @@ bool isTensor(const Pickled& value) {
            value.isObject("torch._utils._rebuild_tensor");
 }
 
+/// Some scripts note a number or a text, such as the epoch, in the state dict itself.
+bool isPlain(const Pickled& value) {
+    return value.isString() || value.kind == Pickled::Kind::Integer || value.kind == Pickled::Kind::Real;
+}
+
 /// The earliest versions pickled an OrderedDict as a list of pairs.
 std::vector<std::pair<const Pickled*, const Pickled*>> entriesOf(const Pickled& dict) {
     auto entries = dict.entries;
@@ -87,7 +92,12 @@ std::vector<WeightsEntry> weightsEntriesIn(const Pickled& root) {
         const auto isWeight = [](const auto& entry) {
             return entry.first->isString() && isTensor(*entry.second);
         };
-        if (!entries.empty() && std::ranges::all_of(entries, isWeight))
+        const auto isNote = [](const auto& entry) {
+            return entry.first->isString() && isPlain(*entry.second);
+        };
+        const auto weights = std::ranges::count_if(entries, isWeight);
+        const auto notes = std::ranges::count_if(entries, isNote);
+        if (weights > notes && weights + notes == std::ssize(entries))
             found.push_back(outer);
         for (const auto& [name, inner] : entries) {
             const bool isDict = !inner->entries.empty() || inner->isObject("collections.OrderedDict");
@@ -229,6 +239,10 @@ StateDict Checkpoint::stateDict(const std::string& key, ModelFile& model) {
         const std::string name(stored->text);
         if (name.ends_with("num_batches_tracked"))
             continue;
+        if (isPlain(*value)) {
+            model.ignored.push_back(name);
+            continue;
+        }
         TensorPtr values = tensor(*value, name);
         if (servesOnlyTraining(name, *values))
             model.ignored.push_back(name);

@@ -112,7 +112,7 @@ public:
         const size_t memory =
             tensors_.at(node.at("inputs").at(0).at("arg").at("as_tensor").at("name")).memory;
         // An operator such as detach_ leaves the values as they are.
-        if (target.worksInPlace && results.at(0) != arguments.at("self").at("tensor"))
+        if (target.worksInPlace && results.at(0) != arguments.at("self").at("tensor").get<std::string>())
             ++writes_[memory];
         for (size_t index = 0; index < std::min(names.size(), results.size()); ++index)
             tensors_[names[index]] = {results[index], memory, writes_[memory]};
