@@ -126,7 +126,7 @@ public:
             return {};
         addFigures();
         tryOutput(call_, [&] { attempt(options_.save, [&] { save(); }); });
-        tryOutput(call_, [&] { attempt(options_.report, [&] { writeReport(main); }); });
+        tryOutput(call_, [&] { attempt(options_.report, [&] { withFonts([&] { writeReport(main); }); }); });
         if (wasUnfinished && options_.save.empty() && !whole_.interrupted)
             whole_.summary.emplace_back("The experiment file is unchanged. To open the new results in the "
                                         "window, run again with --resume --save FILE.jostle.");
@@ -344,6 +344,7 @@ private:
         writeProject(project_, options_.save, wasAttached);
     }
 
+    /// Figures with settings measure their text, so this needs the fonts from its start.
     void writeReport(const Opened& main) const {
         std::vector<ReportSection> sections;
         for (size_t index = 0; index < studies_.size(); ++index) {
@@ -359,8 +360,7 @@ private:
                    warning.code != "pin-kept";
         });
         const std::string title = std::filesystem::path(path_).stem();
-        withFonts(
-            [&] { writeFile(options_.report, htmlReport(title, project_, main.study, general, sections)); });
+        writeFile(options_.report, htmlReport(title, project_, main.study, general, sections));
     }
 
     const RunOptions& options_;

@@ -64,6 +64,13 @@ QString sharedFacts(const Runs& group) {
     return facts.join(" · ");
 }
 
+/// A plot has no legend for a lone series, so its subtitle names it.
+Plot namingALoneRun(Plot plot) {
+    if (plot.series.size() == 1)
+        plot.subtitle.prepend(plot.series.front().name + " – ");
+    return plot;
+}
+
 Plot curvesPlot(const Runs& group) {
     const Experiment& first = *group.front();
     const Runs measured = withResults(group);
@@ -89,7 +96,7 @@ Plot curvesPlot(const Runs& group) {
                 addSeries(plot, each.series);
     }
     colourTheRest(plot, measured);
-    return plot;
+    return namingALoneRun(std::move(plot));
 }
 
 std::optional<double> valueAt(const Curve& curve, double x) {
@@ -206,7 +213,7 @@ std::vector<NamedChart> resultCharts(const Runs& group, std::optional<double> po
         std::vector<NamedChart> charts;
         for (Plot& plot : keptTrainingPlots(withResults(group))) {
             plot.subtitle.prepend(sharedFacts(group));
-            charts.push_back({"compare-training", std::move(plot)});
+            charts.push_back({"compare-training", namingALoneRun(std::move(plot))});
         }
         return charts;
     }

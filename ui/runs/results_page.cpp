@@ -126,7 +126,8 @@ void ResultsPage::addExports() {
                                charts.size() - 1)];
     };
     Exporter& exporter = context_.exporter;
-    QMenu* plots = exporter.addSource(*this, "Res&ults", "results", {hasNumbers, plot, table, noneOfItsOwn});
+    QMenu* plots =
+        exporter.addSource(*this, "Res&ults plot", "results", {hasNumbers, plot, table, noneOfItsOwn});
     plot_->addTool(makeExportButton("resultsExport", plots));
 
     const auto hasMatrix = [=, this] {
