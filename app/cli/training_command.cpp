@@ -97,6 +97,7 @@ private:
         report.settings.erase("strategy_settings");
         const auto runsFor = [this](const Study&) {
             std::vector<AnyRun> runs;
+            runs.reserve(strategies_.size());
             for (const TrainingRequest& settings : strategies_)
                 runs.emplace_back(Run<TrainingKind>{{testData_, settings}});
             return runs;

@@ -45,9 +45,8 @@ double reachOfTrials(const std::vector<double>& first, const std::vector<double>
         return std::hypot(reachOfMean(spreadOf(first).deviation, first.size()),
                           reachOfMean(spreadOf(second).deviation, second.size()));
     // Trials of one number may share their draws, so they are paired too.
-    std::vector<double> differences;
-    for (size_t trial = 0; trial < first.size(); ++trial)
-        differences.push_back(first[trial] - second[trial]);
+    std::vector<double> differences(first.size());
+    std::ranges::transform(first, second, differences.begin(), std::minus());
     return reachOfMean(spreadOf(differences).deviation, differences.size());
 }
 

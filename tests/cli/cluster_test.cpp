@@ -71,8 +71,8 @@ private Q_SLOTS:
               "grid --limit 20 --trials 2 --eps 0,0.02 --level 0,0.3 --attacker noisy --attack pgd",
               "landscape --limit 20 --points 5",
               "check --limit 40 --trials 2 --require fgsm@0.01>=0 --require class:noise:gaussian@50%>=0",
-              "compare --model sample:fashion --model sample:fashion-robust --limit 20 --noise gaussian "
-              "--trials 2 --transfer",
+              ("compare --model sample:fashion --model sample:fashion-robust --limit 20 --noise gaussian "
+               "--trials 2 --transfer"),
               ("federate --model sample:fashion-two-heads --limit 400 --clients 7 --rounds 2 "
                "--partition dirichlet:0.5")})
             QTest::addRow("%s", line) << QString(line) + " --threads 1 --json";

@@ -28,6 +28,7 @@ public:
     const std::vector<Experiment>& all() const { return runs_; }
     Id idAt(size_t row) const { return ids_[row]; }
     std::optional<size_t> rowOf(Id id) const;
+    const Experiment& at(Id id) const { return runs_[rowOf(id).value()]; }
     /// Returns null for a run that was removed.
     const Experiment* find(Id id) const;
 

@@ -86,6 +86,11 @@ Experiment computeKept(Experiment run, StudyCache& studies, bool resumes, const 
 RunQueue::RunQueue(Document& document, RunList& runs) : LiveJob(document, true), runs_(runs) {
     connect(&runs, &RunList::replaced, this, &RunQueue::takeStoredRuns);
     connect(&runs, &RunList::changed, this, &RunQueue::dropRemovedRuns);
+    // A failure that is not the input's, such as a lack of memory, halts the queue at its run.
+    connect(this, &LiveJob::ended, this, [this] {
+        if (state() == State::Failed)
+            failures_[turns_.front().id] = failure();
+    });
     connect(&planner_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
             Q_EMIT refused(message);
@@ -191,7 +196,7 @@ void RunQueue::startNext() {
     }
     const Turn turn = turns_.front();
     turns_.front().resumes = true;
-    const auto job = [this, turn, run = runs_.find(turn.id)->withoutResult(),
+    const auto job = [this, turn, run = runs_.at(turn.id).withoutResult(),
                       studies = studies_](const JobContext& context) {
         Mailbox<Experiment> mailbox(
             context, [this, turn](const Experiment& partial) { see(turn.id, partial, false); });
@@ -233,7 +238,7 @@ QString RunQueue::stateOf(Id id) const {
         return "Failed";
     const bool isQueued = state() == State::Running && std::ranges::count(turns_, id, &Turn::id) > 0;
     if (!isQueued) {
-        const Experiment& run = *runs_.find(id);
+        const Experiment& run = runs_.at(id);
         return run.hasResult() ? describeState(run) : "Not run";
     }
     return turns_.front().id == id ? QString("Running, %1%").arg(static_cast<int>(100 * doneOfTurn_))

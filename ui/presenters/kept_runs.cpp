@@ -134,6 +134,7 @@ void colourTheRest(Plot& plot, const Runs& pins) {
 std::vector<WorstCase> worstCases(const Runs& attacks, size_t usualSamples) {
     std::vector<Runs> groups = attacksByModel(attacks);
     std::vector<StudyRequest> models;
+    models.reserve(groups.size());
     for (const Runs& group : groups)
         models.push_back(group.front()->study);
     const std::vector<std::string> names = modelNames(models);

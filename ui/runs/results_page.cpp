@@ -255,7 +255,7 @@ void ResultsPage::pickPoint(double x) {
 }
 
 void ResultsPage::reopen(RunList::Id id) {
-    const Experiment run = work_.runs.find(id)->withoutResult();
+    const Experiment run = work_.runs.at(id).withoutResult();
     reopenRun(work_, run);
     Q_EMIT reopened(run);
 }

@@ -59,7 +59,7 @@ void RunTable::announce(Column first, Column last) {
         Q_EMIT dataChanged(index(0, first), index(rowCount() - 1, last));
 }
 
-void RunTable::setPoints(std::map<RunList::Id, double> points) {
+void RunTable::setPoints(const std::map<RunList::Id, double>& points) {
     if (std::exchange(points_, points) != points)
         announce(Numbers, Numbers);
 }

@@ -20,7 +20,7 @@ public:
     RunTable(RunList& runs, const RunQueue& queue, QWidget* view);
 
     /// Sets the ε or the level at which each row's main numbers are read.
-    void setPoints(std::map<RunList::Id, double> points);
+    void setPoints(const std::map<RunList::Id, double>& points);
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;

@@ -113,13 +113,13 @@ void RunView::enableActions() {
 void RunView::toggle(bool Look::* flag) {
     const std::vector<RunList::Id> ids = selectedRuns();
     const bool allHaveIt =
-        std::ranges::all_of(ids, [&](RunList::Id id) { return runs_.find(id)->listing.value().look.*flag; });
+        std::ranges::all_of(ids, [&](RunList::Id id) { return runs_.at(id).listing.value().look.*flag; });
     runs_.restyle(ids, [&](Look& look) { look.*flag = !allHaveIt; });
 }
 
 void RunView::addLookMenu(QMenu& menu, const QString& title, size_t count, size_t Look::* part) {
     QMenu* choices = menu.addMenu(title);
-    Look shown = runs_.find(selectedRuns().front())->listing.value().look;
+    Look shown = runs_.at(selectedRuns().front()).listing.value().look;
     for (size_t choice = 0; choice < count; ++choice) {
         shown.*part = choice;
         choices->addAction(swatchOf(shown, *this), QString::number(choice + 1), this, [this, part, choice] {

@@ -66,8 +66,10 @@ struct ConvNext {
             return net.has(numbered(names.block, stage, index) + names.depthwise.conv);
         };
         for (int stage = 0; hasBlock(stage, 0); stage += names.stageStep) {
-            if (const std::string module = numbered(names.downsampling, stage); stage > 0)
-                value = net.patches(module + ".1", channelNorm(net, module + ".0", value));
+            const std::string norm = numbered(names.downsampling, stage) + ".0";
+            const std::string patches = numbered(names.downsampling, stage) + ".1";
+            if (stage > 0)
+                value = net.patches(patches, channelNorm(net, norm, value));
             for (int index = 0; hasBlock(stage, index); ++index)
                 value = block(net, names, numbered(names.block, stage, index), value);
         }

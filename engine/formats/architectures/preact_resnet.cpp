@@ -60,10 +60,12 @@ struct PreActResNet {
         std::string value = input;
         std::string shortcut = input;
         for (int index = 0; index < count; ++index) {
-            value = net.activate(activation, net.norm(name + numbered(names.norm, index), value));
+            const std::string norm = name + numbered(names.norm, index);
+            const std::string conv = name + numbered(names.conv, index);
+            value = net.activate(activation, net.norm(norm, value));
             if (index == 0 && net.has(name + names.shortcut))
                 shortcut = net.conv(name + names.shortcut, hasRawShortcut ? input : value, stride);
-            value = net.conv(name + numbered(names.conv, index), value, index == strided ? stride : 1);
+            value = net.conv(conv, value, index == strided ? stride : 1);
         }
         return net.add(value, shortcut);
     }

@@ -71,9 +71,12 @@ struct ResNet {
         const int count = net.has(name + numbered(names.conv, 2)) ? 3 : 2;
         const int strided = count == 2 || stridesEarly ? 0 : 1;
         std::string value = input;
-        for (int index = 0; index < count; ++index)
-            value = net.convNorm({name + numbered(names.conv, index), name + numbered(names.norm, index)},
-                                 index == 0 ? value : net.relu(value), index == strided ? stride : 1);
+        for (int index = 0; index < count; ++index) {
+            const std::string conv = name + numbered(names.conv, index);
+            const std::string norm = name + numbered(names.norm, index);
+            value = net.convNorm({conv, norm}, index == 0 ? value : net.relu(value),
+                                 index == strided ? stride : 1);
+        }
         std::string shortcut = input;
         // timm's "d" variants average ahead of the shortcut's convolution.
         if (net.has(name + ".downsample.2"))

@@ -103,12 +103,14 @@ struct Vit {
             const std::string block = numbered(names.block, index);
             const std::string attended =
                 attend(net, names, block, net.layerNorm(block + names.firstNorm, value));
-            value = net.add(branch(net, block + ".ls1.gamma", attended), value);
+            const std::string firstBranch = branch(net, block + ".ls1.gamma", attended);
+            value = net.add(firstBranch, value);
             const std::string expanded =
                 net.linear(block + names.expansion, net.layerNorm(block + names.secondNorm, value));
             const std::string mixed =
                 net.linear(block + names.projection, net.activate(activation, expanded));
-            value = net.add(branch(net, block + ".ls2.gamma", mixed), value);
+            const std::string secondBranch = branch(net, block + ".ls2.gamma", mixed);
+            value = net.add(secondBranch, value);
         }
         return net.linear(names.classifier,
                           net.layerNorm(names.lastNorm, net.flatten(net.emit.slice(value, 1, 0, 1))));

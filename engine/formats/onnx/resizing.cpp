@@ -53,7 +53,7 @@ Node resizingRules(const Importer& in, const SourceNode& node) {
 /// Gives `own` the extent that a scale leads to, and the scale too if that extent is rounded.
 void setScaledExtent(Node& own, int64_t before, float scale) {
     const float exact = scale * static_cast<float>(before);
-    if (!(exact >= 1 && exact < 0x1p31F))
+    if (std::isnan(exact) || exact < 1 || exact >= 0x1p31F)
         refuse("It can't scale an axis of {} by {}.", before, scale);
     own.attributes["extent"] = static_cast<int64_t>(exact);
     if (exact == std::floor(exact))

@@ -103,6 +103,7 @@ void requireConsumed(const SourceNode& node) {
                (name == "scale" && node.op == "ai.onnx.ml.Scaler");
     };
     std::vector<std::string> attributes;
+    attributes.reserve(node.realLists.size() + node.textLists.size());
     for (const auto& [name, values] : node.realLists)
         attributes.push_back(name);
     for (const auto& [name, values] : node.textLists)

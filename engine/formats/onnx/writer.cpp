@@ -227,7 +227,7 @@ private:
             return addIntegers(fmt::format("{} (axis of {})", node.output, name), {value});
         };
         const bool givesCell = node.integer("last_cell") != 0;
-        const std::string result = node.output + " (result)";
+        std::string result = node.output + " (result)";
         Node own{node.op,
                  {node.inputs.begin(), node.inputs.begin() + std::min<ptrdiff_t>(std::ssize(node.inputs), 4)},
                  givesCell ? node.output + " (states)" : result,

@@ -375,6 +375,7 @@ ModelFile lowerWith(Switches& switches, const GraphDef& graph, const ValueFinder
     Evaluator evaluator(nodes, values, emitter, switches, input, input);
 
     std::vector<std::pair<std::string, std::string>> outputs;
+    outputs.reserve(options.outputs.size());
     for (const std::string& name : options.outputs)
         outputs.emplace_back(withoutPortZero(name), evaluator.valueOf(name));
     if (options.outputs.empty())

@@ -36,8 +36,9 @@ std::string TensorLists::apply(Operation& operation) {
     const List& list = lists_.at(operation.input());
     if (op == "TensorListStack") {
         std::vector<std::string> rows;
-        for (int64_t index = 0; index < list.length; ++index)
-            rows.push_back(emit.op("Unsqueeze", {itemOf(emit, list, index), emit.integers({0})}));
+        // The length comes from the file, so no room is reserved by it.
+        while (std::ssize(rows) < list.length)
+            rows.push_back(emit.op("Unsqueeze", {itemOf(emit, list, std::ssize(rows)), emit.integers({0})}));
         return emit.op("Concat", rows, {{"axis", int64_t{0}}});
     }
     const int64_t index = operation.integers(1).at(0);

@@ -104,9 +104,10 @@ std::string_view FlatFile::bytesOf(int64_t bufferIndex) const {
     if (buffer.offset() > 1)
         return std::string_view(bytes_).substr(std::min<size_t>(buffer.offset(), bytes_.size()),
                                                buffer.size());
-    if (buffer.data() == nullptr)
+    const auto* data = buffer.data();
+    if (data == nullptr)
         return {};
-    return {reinterpret_cast<const char*>(buffer.data()->data()), buffer.data()->size()};
+    return {reinterpret_cast<const char*>(data->data()), data->size()};
 }
 
 onnxformat::Stored FlatFile::read(int64_t index) const {
