@@ -89,8 +89,8 @@ class RandomMovesTest : public QObject {
         } else if (kind < 16) {
             const QString entry = anyOf(entries);
             for (const auto& action : guarded<QAction>(ui.window))
-                if (action && action->text() == entry)
-                    action->trigger();
+                if (QAction* alive = action.data(); alive != nullptr && alive->text() == entry)
+                    alive->trigger();
         } else {
             workAControl(ui);
         }
