@@ -1,6 +1,6 @@
 #include "arguments.h"
 #include "core/memory.h"
-#include "data/labels_beside.h"
+#include "data/labels/labels_beside.h"
 #include "experiments/common/validation.h"
 #include "files/experiment_files.h"
 #include "options.h"

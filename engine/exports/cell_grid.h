@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/fit.h"
-#include "data/image.h"
+#include "data/images/fit.h"
+#include "data/images/image.h"
 
 #include <cstdint>
 #include <span>

@@ -2,8 +2,8 @@
 
 #include "core/limits.h"
 #include "core/memory.h"
-#include "data/image_headers.h"
-#include "data/npy.h"
+#include "data/images/image_headers.h"
+#include "data/tables/npy.h"
 #include "experiments/common/scales.h"
 #include "exports/cell_grid.h"
 #include "exports/image_rounding.h"

@@ -1,6 +1,6 @@
 #include "exports/saved_set.h"
 
-#include "data/csv.h"
+#include "data/tables/csv.h"
 #include "io/files.h"
 #include "io/text.h"
 #include "study/set_record.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/preprocessing.h"
+#include "data/images/preprocessing.h"
 #include "model/network.h"
 #include "runtime/executor.h"
 

@@ -1,6 +1,6 @@
 #include "model/given_weights.h"
 
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "formats/state_dict.h"
 #include "io/files.h"
 #include "io/text.h"

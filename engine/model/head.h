@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/class_names.h"
+#include "data/labels/class_names.h"
 #include "model/label_sets.h"
 
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/labels.h"
+#include "data/labels/labels.h"
 
 #include <map>
 #include <span>

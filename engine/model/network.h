@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/fit.h"
+#include "data/images/fit.h"
 #include "formats/model_file.h"
 #include "model/head.h"
 #include "model/model_input.h"

@@ -1,7 +1,7 @@
 #include "study/features.h"
 
-#include "data/feature_set.h"
-#include "data/signal_shape.h"
+#include "data/images/signal_shape.h"
+#include "data/tables/feature_set.h"
 #include "io/files.h"
 #include "io/text.h"
 

@@ -1,8 +1,8 @@
 #include "study/labelling.h"
 
-#include "data/derived_sources.h"
-#include "data/feature_columns.h"
-#include "data/label_columns.h"
+#include "data/labels/label_columns.h"
+#include "data/sets/derived_sources.h"
+#include "data/tables/feature_columns.h"
 #include "io/text.h"
 
 #include <algorithm>

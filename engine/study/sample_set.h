@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/image_store.h"
-#include "data/labels.h"
+#include "data/labels/labels.h"
+#include "data/sets/image_store.h"
 
 namespace jostle {
 

@@ -1,7 +1,7 @@
 #include "study/sampling.h"
 
 #include "core/random.h"
-#include "data/derived_sources.h"
+#include "data/sets/derived_sources.h"
 #include "io/text.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/data_reading.h"
-#include "data/fit.h"
+#include "data/images/fit.h"
 #include "formats/model_file.h"
 
 #include <map>

@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/curve/preprocessing_scores.h"
 #include "experiments/evaluation/evaluation.h"
 #include "io/files.h"

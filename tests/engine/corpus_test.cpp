@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/common/curve.h"
 #include "experiments/common/scales.h"
 #include "experiments/curve/attack_curve.h"

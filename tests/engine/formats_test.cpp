@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/common/perturber.h"
 #include "experiments/training/training_run.h"
 #include "exports/saved_model.h"

@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/common/attacker.h"
 #include "experiments/common/explanation.h"
 #include "experiments/curve/attack_curve.h"

@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/curve/attack_curve.h"
 #include "experiments/training/training_data.h"
 #include "support/suite.h"

@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/evaluation/evaluation.h"
 #include "exports/saved_image.h"
 #include "support/onnx_builder.h"

@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/common/curve.h"
 #include "experiments/common/explorer.h"
 #include "experiments/common/scales.h"

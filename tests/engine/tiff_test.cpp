@@ -1,4 +1,4 @@
-#include "data/image.h"
+#include "data/images/image.h"
 #include "io/files.h"
 #include "support/suite.h"
 #include "support/support.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/tensor.h"
-#include "data/image.h"
+#include "data/images/image.h"
 
 #include <QString>
 #include <QTemporaryDir>

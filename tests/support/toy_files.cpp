@@ -1,6 +1,6 @@
 #include "support/toy_files.h"
 
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "experiments/evaluation/evaluation.h"
 #include "support/torch_files.h"
 

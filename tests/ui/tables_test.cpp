@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tables/npy.h"
 #include "presenters/gallery_pictures.h"
 #include "support/suite.h"
 #include "support/toy_files.h"

@@ -1,6 +1,6 @@
 #include "document/loading.h"
 
-#include "data/labels_beside.h"
+#include "data/labels/labels_beside.h"
 #include "document/confirmed_choices.h"
 #include "formats/state_dict.h"
 #include "project/reopening.h"

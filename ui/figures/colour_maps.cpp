@@ -1,6 +1,6 @@
 #include "figures/colour_maps.h"
 
-#include "data/fit.h"
+#include "data/images/fit.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/signal_shape.h"
+#include "data/images/signal_shape.h"
 #include "figures/theme.h"
 
 #include <QRectF>

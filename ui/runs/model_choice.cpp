@@ -1,6 +1,6 @@
 #include "runs/model_choice.h"
 
-#include "data/preprocessing.h"
+#include "data/images/preprocessing.h"
 #include "widgets/controls.h"
 
 #include <QComboBox>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/tensor.h"
-#include "data/image.h"
+#include "data/images/image.h"
 #include "settings/stored_keys.h"
 #include "study/statistics.h"
 

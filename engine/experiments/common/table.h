@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/csv.h"
+#include "data/tables/csv.h"
 
 #include <string>
 #include <vector>

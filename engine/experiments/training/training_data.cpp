@@ -1,7 +1,7 @@
 #include "experiments/training/training_data.h"
 
 #include "core/threads.h"
-#include "data/feature_set.h"
+#include "data/tables/feature_set.h"
 #include "io/digest.h"
 #include "io/text.h"
 #include "study/source_files.h"
