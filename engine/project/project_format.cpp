@@ -22,7 +22,7 @@ struct StoredPart {
 };
 
 struct StoredProject {
-    static constexpr int newestVersion = 3;
+    static constexpr int newestVersion = 4;
     static constexpr const char* format = "jostle-experiment";
 
     Project project;
