@@ -1,3 +1,5 @@
+#include "core/threads.h"
+#include "corruptions/corruption.h"
 #include "data/tables/npy.h"
 #include "experiments/common/curve.h"
 #include "experiments/common/scales.h"
@@ -8,6 +10,7 @@
 #include "exports/saved_image.h"
 #include "io/files.h"
 #include "support/graph_checks.h"
+#include "support/image_distance.h"
 #include "support/suite.h"
 #include "support/support.h"
 
@@ -47,6 +50,15 @@ Study studyOf(const QString& model, size_t limit) {
                       .deviation = {0.3081},
                       .data = {corpus("sets/mnist")},
                       .limit = limit});
+}
+
+QJsonValue referenceOf(const QString& subject) {
+    return QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("reference.json"))))[subject];
+}
+
+bool isRightOn(Session& session, const Study& study, size_t sample, const Image& image) {
+    const int predicted = study.head().predictedClass(session.predict(image.pixels)[0]);
+    return predicted == static_cast<int>(*study.samples.label(0, sample));
 }
 
 TrainingRun federateFaces(const QString& model, const SettingValues& training, double rounds) {
@@ -129,6 +141,59 @@ private Q_SLOTS:
         const Curve curve = noiseCurve(census, {{"shift", {}, {"linear/kernel:0"}}, {0, 0.05, 50}});
         for (size_t point = 0; const double accuracy : {0.8815, 0.8704, 0.2408})
             VERIFY_NEAR(curve.points[point++].value, accuracy, 5e-5);
+    }
+
+    void corruptionsMatchImagecorruptions() {
+        const Study study = studyOf("imagenet_mobilenet_v1_025.onnx", 0);
+        const size_t count = study.samples.size();
+        const QJsonObject references = referenceOf("corruptions").toObject();
+        QCOMPARE(references.size(), 15);
+        std::vector<std::pair<QString, int>> cells;
+        for (const QString& name : references.keys())
+            if (name != "frost")
+                cells.insert(cells.end(), {{name, 1}, {name, 5}});
+        std::vector<double> right(cells.size());
+        std::vector<double> change(cells.size());
+        forEachUnit(cells.size(), availableCores(), [&](size_t cell, size_t) {
+            Session session(study.classifier, {.threads = 1});
+            const Corruption& corruption = corruptionNamed(cells[cell].first.toStdString());
+            for (size_t sample = 0; sample < count; ++sample) {
+                const Image clean = study.samples.image(sample);
+                const Image image = corrupt(clean, corruption, cells[cell].second, RandomKey(sample));
+                right[cell] += isRightOn(session, study, sample, image) ? 1 : 0;
+                change[cell] += levelsApart(clean, image) / static_cast<double>(count);
+            }
+        });
+        for (size_t cell = 0; const auto& [name, severity] : cells) {
+            const QJsonValue reference = references[name][QString::number(severity)];
+            const double theirs = reference["right"].toDouble();
+            // Two independent counts of rare events differ with a variance of their sum.
+            const double allowed =
+                references[name]["random"].toBool() ? 2 * std::sqrt(right[cell] + theirs) : 3;
+            QVERIFY2(std::abs(right[cell] - theirs) <= allowed, qPrintable(name));
+            QVERIFY2(std::abs(change[cell] / reference["mean_abs_change"].toDouble() - 1) <= 0.05,
+                     qPrintable(name));
+            ++cell;
+        }
+    }
+
+    void theWorstRotationMatchesPyTorch() {
+        const Corruption& rotate = corruptionNamed("rotate");
+        for (const QString model : {"mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"}) {
+            const Study study = studyOf(model, 100);
+            Session session(study.classifier, {.threads = 1});
+            int right = 0;
+            for (size_t sample = 0; sample < study.samples.size(); ++sample) {
+                const Image clean = study.samples.image(sample);
+                bool holds = true;
+                for (size_t point = 0; holds && point < rotate.gridPoints; ++point)
+                    holds = isRightOn(session, study, sample, corruptAt(clean, rotate, 30, point));
+                right += holds ? 1 : 0;
+            }
+            VERIFY_NEAR(right,
+                        referenceOf("attacks")["onnx/" + model]["right_at_every_rotation_to_30"].toDouble(),
+                        2);
+        }
     }
 
     void curvesMatchFoolbox_data() {
