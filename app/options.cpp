@@ -16,6 +16,8 @@ StudyRequest StudyOptions::request(bool wantsSet) const {
         request.data = {input};
     if (request.sample && !request.sampleSeed)
         request.sampleSeed = seed;
+    if (request.hardware.isRandom() && !request.hardware.seed)
+        request.hardware.seed = seed;
     return request;
 }
 

@@ -56,7 +56,7 @@ private:
         Perturber firstTrial(study, asked.noise, asked.seed, 0);
         const WeightSet weights = firstTrial.at(level, [&](double) { call.control.checkpoint(); });
         saveModel(study, weights, save_);
-        const WeightChange change = measureChange(study.network().weights(), weights);
+        const WeightChange change = measureChange(study.loadedNetwork()->weights(), weights);
         report.json["saved"] = {{"path", save_}, {"level", plainLevel(level)}};
         report.json["saved"].update(changeJson(change));
         report.summary.push_back(fmt::format("Wrote {}: the first trial at {}. {}", save_,

@@ -2,6 +2,7 @@
 
 #include "arguments.h"
 #include "study/assumptions.h"
+#include "study/on_hardware.h"
 
 #include <QGuiApplication>
 
@@ -135,6 +136,8 @@ Report reportOn(const Study& study, const std::string& command) {
                        {"std", channelValues(preprocessing.deviation, channels)},
 
                        {"threads", study.threads}};
+    if (Hardware hardware = study.request.hardware; hardware.isOn())
+        echoFields(fieldsOf(hardware), report.settings);
     if (const ModelFile& file = study.network().stored(); file.hasChoosableEnds) {
         report.settings["input_node"] = file.graph.input;
         report.settings["output_nodes"] = file.outputNames;
@@ -198,6 +201,9 @@ void print(const Report& report, const OutputOptions& output, double seconds) {
         return;
     for (const Warning& warning : report.warnings)
         fmt::print(stderr, "warning: {}\n", printable(warning.message));
+    for (const Assumption& each : report.assumptions)
+        if (each.name == hardwareAssumption)
+            fmt::print(stderr, "{}\n", printable(each.evidence));
     if (const std::string guesses = report.guesses.value_or(listGuesses(report.assumptions));
         !guesses.empty())
         fmt::print(stderr, "Guessed: {}.\n", printable(guesses));

@@ -29,7 +29,7 @@ private:
     Fields ownFields() override { return fieldsOf(request_); }
 
     Report runOn(const Study& study, Invocation& call) override {
-        const Network& network = study.network();
+        const Network& network = *study.loadedNetwork();
         const size_t index = shownTensor(network.graph(), request_);
         Perturber perturber(study, request_.noise, request_.seed, request_.trial);
         const WeightSet weights = perturber.at(request_.level, [&](double) { call.control.checkpoint(); });

@@ -47,7 +47,17 @@ void checkModelPath(const Study& study, const std::string& path) {
 
 void saveModel(const Study& study, const WeightSet& weights, const std::string& path) {
     checkModelPath(study, path);
-    writeFile(path, encodeModel(study.classifier, weights, study.preprocessingIsGuessed(), path));
+    const Hardware& hardware = study.request.hardware;
+    if (hardware.activationNoise > 0)
+        refuse("A saved model can't draw activation noise (--activation-noise). Turn that off to save it.");
+    const bool isStateDict = fileExtension(path) == ".safetensors";
+    if (hardware.activationBits && isStateDict)
+        refuse("A file of tensors can't round activations (--activation-bits). Save the model as .onnx.");
+    Classifier classifier = study.classifier;
+    // The tensors that the hardware has changed are told by comparing them with the loaded ones.
+    if (isStateDict)
+        classifier.network = study.loadedNetwork();
+    writeFile(path, encodeModel(classifier, weights, study.preprocessingIsGuessed(), path));
 }
 
 void saveTrained(const TrainingJob& job, const WeightSet& weights, const std::string& path) {

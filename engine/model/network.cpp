@@ -25,6 +25,20 @@ Network::Network(ModelFile file, const InputChoice& choice)
     measure();
 }
 
+Network::Network(std::shared_ptr<const Network> base, WeightSet weights, bool mayOverflow)
+    : stored_(base->stored_), file_(base->file_), input_(base->input_), heads_(base->heads_),
+      multiplyAdds_(base->multiplyAdds_), streamBatch_(base->streamBatch_), base_(std::move(base)),
+      mayOverflow_(mayOverflow) {
+    file_.weights = std::move(weights);
+}
+
+Network::Network(const Network& base, const std::function<void(Graph&)>& rewrite)
+    : stored_(base.stored_), file_(base.file_), input_(base.input_), heads_(base.heads_) {
+    rewrite(stored_.graph);
+    rewrite(file_.graph);
+    measure();
+}
+
 void Network::measure() {
     const ShapeTable shapes = inferShapes(graph(), 1);
     int64_t largest = 1;
@@ -62,7 +76,15 @@ Network::Compiled Network::compiled(const PlanOptions& options) const {
     tableLock.unlock();
 
     const std::scoped_lock lock(slot.mutex);
-    if (!slot.compiled.plan) {
+    if (slot.compiled.plan)
+        return slot.compiled;
+    if (base_) {
+        PlanOptions wanted = options;
+        if (mayOverflow_ && !options.inputGradient && !options.weightGradients)
+            wanted.catchesOverflow = true;
+        const Compiled shared = base_->compiled(wanted);
+        slot.compiled = {shared.plan, shared.plan->bind(weights(), shared.binding.get())};
+    } else {
         const auto plan = compile(graph(), options);
         slot.compiled = {plan, plan->bind(weights())};
     }

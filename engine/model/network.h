@@ -6,6 +6,7 @@
 #include "model/model_input.h"
 #include "ops/compile.h"
 
+#include <functional>
 #include <mutex>
 
 namespace jostle {
@@ -15,6 +16,11 @@ namespace jostle {
 class Network {
 public:
     explicit Network(ModelFile file, const InputChoice& choice = {});
+    /// Makes the same network with other weights, which shares the plans of `base` and packs only the tensors
+    /// that differ. If the weights `mayOverflow`, every plan without gradients catches that.
+    Network(std::shared_ptr<const Network> base, WeightSet weights, bool mayOverflow);
+    /// Makes the same network with further nodes, which `rewrite` puts into the graph and the stored graph.
+    Network(const Network& base, const std::function<void(Graph&)>& rewrite);
 
     const ModelFile& file() const { return file_; }
     /// The model as it was read, before its input and its heads were adapted.
@@ -39,7 +45,7 @@ public:
 
     struct Compiled {
         std::shared_ptr<const Plan> plan;
-        std::shared_ptr<const Binding> binding; ///< It binds the weights as they were loaded.
+        std::shared_ptr<const Binding> binding; ///< It binds the network's own weights.
     };
 
     /// Compiles the graph the first time that these options are asked for, and keeps the result.
@@ -59,6 +65,8 @@ private:
     std::vector<Head> heads_;
     double multiplyAdds_ = 0;
     int64_t streamBatch_ = 1;
+    std::shared_ptr<const Network> base_;
+    bool mayOverflow_ = false;
 
     mutable std::mutex mutex_;
     mutable std::map<PlanOptions, Slot> plans_;

@@ -42,7 +42,7 @@ NoiseModel gaussianNoise() {
             "Gaussian",
             "Adds normal noise, with σ as a share of each tensor's root mean square.",
             {Kind::Share, "σ", "a share of each tensor's RMS"},
-            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&) {
+            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&, const TensorPlace&) {
                 return along(tensor, normals(tensor, key), rootMeanSquare(tensor));
             }};
 }
@@ -52,7 +52,7 @@ NoiseModel absoluteGaussianNoise() {
             "Gaussian, absolute",
             "Adds normal noise with the same σ for every tensor.",
             {Kind::Amount, "σ", "in the weights' own units"},
-            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&) {
+            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&, const TensorPlace&) {
                 return along(tensor, normals(tensor, key), 1);
             }};
 }
@@ -62,7 +62,7 @@ NoiseModel multiplicativeNoise() {
             "Multiplicative",
             "Multiplies each weight by 1 plus normal noise.",
             {Kind::Share, "σ", "a share of each weight"},
-            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&) {
+            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&, const TensorPlace&) {
                 std::vector<float> direction = normals(tensor, key);
                 kernels::binary(kernels::Binary::Multiply, {direction.data(), 1}, {tensor->values.data(), 1},
                                 direction.data(), direction.size());
@@ -75,7 +75,7 @@ NoiseModel uniformNoise() {
             "Uniform",
             "Adds uniform noise, up to a share of each tensor's root mean square.",
             {Kind::Share, "±", "the largest change as a share of each tensor's RMS"},
-            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&) {
+            [](const TensorPtr& tensor, const RandomKey& key, const SettingValues&, const TensorPlace&) {
                 std::vector<float> direction(tensor->values.size());
                 key.fillSymmetric(direction);
                 return along(tensor, std::move(direction), rootMeanSquare(tensor));
@@ -91,7 +91,7 @@ NoiseModel shiftNoise() {
                      .meaning = "what is added to every weight",
                      .least = -1e9},
             .draw =
-                [](const TensorPtr& tensor, const RandomKey&, const SettingValues&) {
+                [](const TensorPtr& tensor, const RandomKey&, const SettingValues&, const TensorPlace&) {
                     return along(tensor, std::vector<float>(tensor->values.size(), 1), 1);
                 },
             .isRandom = false};

@@ -5,6 +5,8 @@
 #include "graph/selection.h"
 #include "io/text.h"
 #include "kernels/kernels.h"
+#include "noise/number_format.h"
+#include "ops/roles.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,6 +21,14 @@ std::string NoiseChoice::title() const {
             value != setting.defaultValue || setting.kind == Setting::Kind::Choice)
             text += fmt::format(", {} {}", lowerCase(setting.title), setting.describe(value));
     return tensors.empty() ? text : text + " on " + joinSome(tensors, 2);
+}
+
+int NoiseChoice::sinceVersion() const {
+    int version = formatIn(settings) == NumberFormat::Bf16 ? 4 : model().sinceVersion;
+    for (const Setting& setting : model().settings)
+        if (valueOf(setting, settings) != setting.defaultValue)
+            version = std::max(version, setting.sinceVersion);
+    return version;
 }
 
 SettingValues NoiseChoice::allSettings() const {
@@ -40,14 +50,24 @@ std::vector<size_t> NoiseChoice::select(const Graph& graph) const {
 
 NoiseTrial::NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, uint64_t seed,
                        uint64_t trial)
+    : NoiseTrial(graph, std::move(weights), choice, RandomKey(seed).with("noise").with(trial)) {}
+
+NoiseTrial::NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, const RandomKey& key)
     : weights_(std::move(weights)) {
     const SettingValues settings = choice.allSettings();
-    const RandomKey key = RandomKey(seed).with("noise").with(trial);
-    for (const size_t index : choice.select(graph))
+    std::vector<size_t> starts{0};
+    RandomKey sharedKey = key.with("shared");
+    for (const size_t index : choice.select(graph)) {
         draws_.emplace_back(index, nullptr);
-    forEachOnTeam(draws_.size(), [&](size_t place) {
-        auto& [index, draw] = draws_[draws_.size() - 1 - place];
-        draw = choice.model().draw(weights_[index], key.with(graph.weights[index].name), settings);
+        starts.push_back(starts.back() + weights_[index]->values.size());
+        sharedKey = sharedKey.with(graph.weights[index].name);
+    }
+    forEachOnTeam(draws_.size(), [&](size_t fromLast) {
+        const size_t place = draws_.size() - 1 - fromLast;
+        auto& [index, draw] = draws_[place];
+        draw = choice.model().draw(
+            weights_[index], key.with(graph.weights[index].name), settings,
+            {filterAxisOf(graph, index), starts[place], starts.back() - starts[place + 1], sharedKey});
     });
 }
 

@@ -18,6 +18,8 @@ struct NoiseChoice {
     SettingValues allSettings() const;
     /// Describes the choice, as in "Bit flips, stored as fp16 on conv1.*".
     std::string title() const;
+    /// Returns the oldest version of the experiment file that can hold it.
+    int sinceVersion() const;
     /// How many of the trials differ from each other. That is one if the noise is not random.
     size_t distinctTrials(size_t trials) const { return model().isRandom ? trials : 1; }
 
@@ -32,6 +34,8 @@ class NoiseTrial {
 public:
     NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, uint64_t seed,
                uint64_t trial);
+    /// Draws with a key of the caller's, to which it adds each tensor's name.
+    NoiseTrial(const Graph& graph, WeightSet weights, const NoiseChoice& choice, const RandomKey& key);
 
     /// The perturbed weights at `level`. Level 0 is Off, and gives the very tensors that were loaded.
     WeightSet at(double level) const;

@@ -14,7 +14,7 @@ constexpr std::pair<std::string_view, double> durations[] = {
 std::string_view exampleLevels(LevelUnit::Kind kind) {
     if (kind == LevelUnit::Kind::Seconds)
         return "3600, 1h, 7d or 1y";
-    if (kind == LevelUnit::Kind::Bits)
+    if (kind == LevelUnit::Kind::Bits || kind == LevelUnit::Kind::Count)
         return "8";
     return "0.05 or 5%";
 }
@@ -40,6 +40,8 @@ std::string LevelUnit::format(double level) const {
             if (level >= length || length == 1)
                 return fmt::format("{:.3g} {}", level / length, name);
         break;
+    case Kind::Count:
+        return fmt::format("{:.0f}", level);
     case Kind::Amount:
         break;
     }
@@ -76,6 +78,8 @@ void LevelUnit::check(double level) const {
         return;
     if (kind == Kind::Bits && (level < least || level > most || level != std::round(level)))
         refuse("The noise level is a whole number of bits from {} to {}, not {:g}.", least, most, level);
+    if (kind == Kind::Count && level != std::round(level))
+        refuse("The noise level is {}, so it is a whole number, not {:g}.", meaning, level);
     if (level < least)
         refuse("The noise level {:g} is {}.", level, least == 0 ? "negative" : "too large");
     if (level > most)
@@ -83,11 +87,10 @@ void LevelUnit::check(double level) const {
 }
 
 const std::vector<NoiseModel>& allNoiseModels() {
-    static const std::vector<NoiseModel> models = {gaussianNoise(),       absoluteGaussianNoise(),
-                                                   multiplicativeNoise(), uniformNoise(),
-                                                   shiftNoise(),          pruning(),
-                                                   quantisation(),        bitFlips(),
-                                                   phaseChangeMemory(),   worstCaseNoise()};
+    static const std::vector<NoiseModel> models = {
+        gaussianNoise(), absoluteGaussianNoise(), multiplicativeNoise(), uniformNoise(), shiftNoise(),
+        pruning(),       quantisation(),          channelQuantisation(), bitFlips(),     countedBitFlips(),
+        stuckCells(),    phaseChangeMemory(),     worstCaseNoise()};
     return models;
 }
 

@@ -14,7 +14,7 @@ constexpr double barelyOn = DBL_MIN;
 
 /// What a noise model's slider measures.
 struct LevelUnit {
-    enum class Kind { Share, Amount, Bits, Probability, Seconds };
+    enum class Kind { Share, Amount, Bits, Probability, Seconds, Count };
 
     Kind kind = Kind::Share;
     std::string symbol;
@@ -36,15 +36,26 @@ struct LevelUnit {
 /// One random draw for one tensor, which gives the perturbed tensor at any level.
 using TensorNoise = std::function<Tensor(double level)>;
 
+/// What a draw knows of a tensor besides its values.
+struct TensorPlace {
+    size_t filterAxis = 0; ///< This axis runs over the layer's output channels.
+    /// The chosen tensors ahead of this one and behind it have this many weights.
+    size_t weightsBefore = 0;
+    size_t weightsAfter = 0;
+    RandomKey sharedKey{0}; ///< All the chosen tensors get this same key.
+};
+
 struct NoiseModel {
     std::string name;
     std::string title;
     std::string help;
     LevelUnit unit;
     /// This is null for worst-case noise, which needs the model and its samples.
-    TensorNoise (*draw)(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings);
+    TensorNoise (*draw)(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings,
+                        const TensorPlace& place);
     bool isRandom = true;
     std::vector<Setting> settings;
+    int sinceVersion = 1; ///< This is the first version of the experiment file that could name it.
 };
 
 const std::vector<NoiseModel>& allNoiseModels();
@@ -57,7 +68,10 @@ NoiseModel uniformNoise();
 NoiseModel shiftNoise();
 NoiseModel pruning();
 NoiseModel quantisation();
+NoiseModel channelQuantisation();
 NoiseModel bitFlips();
+NoiseModel countedBitFlips();
+NoiseModel stuckCells();
 NoiseModel phaseChangeMemory();
 NoiseModel worstCaseNoise();
 

@@ -32,7 +32,8 @@ struct Device {
     }
 };
 
-TensorNoise draw(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings) {
+TensorNoise draw(const TensorPtr& tensor, const RandomKey& key, const SettingValues& settings,
+                 const TensorPlace&) {
     const auto [least, most] = std::ranges::minmax(tensor->values);
     const float unit = std::max(-least, most) / fullConductance;
     std::vector<Device> devices; // Each weight has a positive device and then a negative one.

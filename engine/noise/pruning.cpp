@@ -41,9 +41,8 @@ NoiseModel pruning() {
                      .meaning = "the share of each tensor that is set to zero",
                      .grid = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99},
                      .most = 1},
-            .draw = [](const TensorPtr& tensor, const RandomKey&, const SettingValues&) -> TensorNoise {
-                return [tensor](double level) { return pruned(*tensor, level); };
-            },
+            .draw = [](const TensorPtr& tensor, const RandomKey&, const SettingValues&, const TensorPlace&)
+                -> TensorNoise { return [tensor](double level) { return pruned(*tensor, level); }; },
             .isRandom = false};
 }
 

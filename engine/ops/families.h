@@ -8,6 +8,7 @@ void addActivationOps(OpTable& table);
 void addArithmeticOps(OpTable& table);
 void addConvolutionOps(OpTable& table);
 void addGatherOps(OpTable& table);
+void addHardwareOps(OpTable& table);
 void addMatMulOps(OpTable& table);
 void addNormalisationOps(OpTable& table);
 void addPointwiseOps(OpTable& table);

@@ -12,9 +12,9 @@ const OpTable& allOps() {
     static const OpTable ops = [] {
         OpTable table;
         for (const auto add :
-             {addActivationOps, addArithmeticOps, addConvolutionOps, addGatherOps, addMatMulOps,
-              addNormalisationOps, addPointwiseOps, addPoolingOps, addRecurrentOps, addReductionOps,
-              addRegionOps, addResizeOps, addSoftmaxOps, addViewOps})
+             {addActivationOps, addArithmeticOps, addConvolutionOps, addGatherOps, addHardwareOps,
+              addMatMulOps, addNormalisationOps, addPointwiseOps, addPoolingOps, addRecurrentOps,
+              addReductionOps, addRegionOps, addResizeOps, addSoftmaxOps, addViewOps})
             add(table);
         return table;
     }();

@@ -19,6 +19,41 @@ std::optional<size_t> lastPositionOf(const Node& node, const std::string& value)
     return last;
 }
 
+struct StoredAxes {
+    size_t filter = 0;
+    size_t input = 0;
+};
+
+StoredAxes storedAxesOf(const Graph& graph, size_t weight) {
+    // The weight may be transposed on its way to the layer, so this follows where each of its axes goes.
+    std::string value = graph.weights[weight].name;
+    std::vector<size_t> storedAxes(graph.weights[weight].shape.size());
+    if (storedAxes.size() < 2)
+        return {};
+    std::iota(storedAxes.begin(), storedAxes.end(), 0);
+    // In every layer's own order, the inputs' axis is next to the filters'.
+    const auto around = [&](size_t filter) {
+        return StoredAxes{storedAxes[filter], storedAxes[filter == 0 ? 1 : filter - 1]};
+    };
+    for (const Node& node : graph.nodes) {
+        const std::optional<size_t> position = lastPositionOf(node, value);
+        if (!position)
+            continue;
+        if (const LayerOp* layer = layerOf(node))
+            return around(layer->filterAxis(*position, storedAxes.size()));
+        value = node.output;
+        if (node.op == "Slice")
+            continue;
+        if (node.op != "Transpose")
+            return around(0);
+        std::vector<size_t> moved;
+        for (const int64_t axis : node.integers("perm"))
+            moved.push_back(storedAxes[static_cast<size_t>(axis)]);
+        storedAxes = moved;
+    }
+    return {0, 1};
+}
+
 } // namespace
 
 void assignRoles(Graph& graph) {
@@ -75,29 +110,11 @@ void assignRoles(Graph& graph) {
 }
 
 size_t filterAxisOf(const Graph& graph, size_t weight) {
-    // The weight may be transposed on its way to the layer, so this follows where each of its axes goes.
-    std::string value = graph.weights[weight].name;
-    std::vector<size_t> storedAxes(graph.weights[weight].shape.size());
-    if (storedAxes.empty())
-        return 0;
-    std::iota(storedAxes.begin(), storedAxes.end(), 0);
-    for (const Node& node : graph.nodes) {
-        const std::optional<size_t> position = lastPositionOf(node, value);
-        if (!position)
-            continue;
-        if (const LayerOp* layer = layerOf(node))
-            return storedAxes[layer->filterAxis(*position, storedAxes.size())];
-        value = node.output;
-        if (node.op == "Slice")
-            continue;
-        if (node.op != "Transpose")
-            return storedAxes.front();
-        std::vector<size_t> moved;
-        for (const int64_t axis : node.integers("perm"))
-            moved.push_back(storedAxes[static_cast<size_t>(axis)]);
-        storedAxes = moved;
-    }
-    return 0;
+    return storedAxesOf(graph, weight).filter;
+}
+
+size_t inputAxisOf(const Graph& graph, size_t weight) {
+    return storedAxesOf(graph, weight).input;
 }
 
 } // namespace jostle

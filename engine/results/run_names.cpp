@@ -87,8 +87,10 @@ SettingTexts settingsToCompare(const Experiment& run) {
 } // namespace
 
 std::string shortModelName(const StudyRequest& request) {
-    const std::string name = shortFileTitle(request.model);
-    return request.weights.empty() ? name : name + " + " + shortFileTitle(request.weights);
+    std::string name = shortFileTitle(request.model);
+    if (!request.weights.empty())
+        name += " + " + shortFileTitle(request.weights);
+    return request.hardware.isOn() ? name + " with " + request.hardware.summary() : name;
 }
 
 std::vector<std::string> modelNames(const std::vector<StudyRequest>& models) {

@@ -204,7 +204,8 @@ std::shared_ptr<const Study> StudyCache::open(const StudyRequest& request, const
 bool isOfAModel(const Field& field) {
     // These are about the data, but what they should be depends on the model.
     const Words fitting{"resize", "crop-fraction", "interpolation", "label-offset", "map-label"};
-    return field.heading == "Model" || std::ranges::count(fitting, field.flag) > 0;
+    return field.heading == "Model" || field.heading == "Hardware" ||
+           std::ranges::count(fitting, field.flag) > 0;
 }
 
 StudyRequest onSameSamples(StudyRequest request, StudyRequest other) {

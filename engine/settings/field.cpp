@@ -192,6 +192,10 @@ Field field(std::optional<uint64_t>& member, Field description) {
     return numberField<uint64_t>(member, std::move(description));
 }
 
+Field field(std::optional<double>& member, Field description) {
+    return numberField<double>(member, std::move(description));
+}
+
 Field field(std::string& member, Field description) {
     Field field = bound(member, std::move(description));
     if (field.placeholder.empty())

@@ -81,6 +81,7 @@ Field field(double& member, Field description);
 Field field(std::optional<int>& member, Field description);
 Field field(std::optional<int64_t>& member, Field description);
 Field field(std::optional<uint64_t>& member, Field description);
+Field field(std::optional<double>& member, Field description);
 Field field(std::string& member, Field description);
 /// The flag may be repeated.
 Field field(std::vector<std::string>& member, Field description);

@@ -21,6 +21,9 @@ struct Setting {
     double maximum = 1;
     std::vector<std::string> choices; ///< The value of a choice is its place here.
     std::string zeroWord;             ///< A number's 0 may have a name, such as "full".
+    /// A setting that came after version 1 of the experiment file is left out of files at its default, so
+    /// that older journals keep their names.
+    int sinceVersion = 1;
 
     /// Returns a choice by its name, and any other value as a number.
     std::string describe(double value) const;

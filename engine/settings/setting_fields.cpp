@@ -45,7 +45,9 @@ Field storedSettings(const std::string& key, SettingValues& values, const KnownS
     const auto store = [&values, known] {
         std::map<std::string, Json> byName;
         for (const Setting& setting : known())
-            byName[setting.name] = storedValue(setting, valueOf(setting, values));
+            if (const double value = valueOf(setting, values);
+                setting.sinceVersion == 1 || value != setting.defaultValue)
+                byName[setting.name] = storedValue(setting, value);
         return JsonWriter::jsonOf(byName);
     };
     const auto load = [&values, known, key](const Json& json, const std::string& place) {

@@ -141,7 +141,7 @@ void SetRunner::takeSkipped(Unpacker skipped) {
 
 std::optional<int> SetRunner::referenceClass(size_t sample, std::span<const float> cleanLogits) {
     if (!study_.isLabelled())
-        return std::max(study_.head().predictedClass(cleanLogits), 0);
+        return study_.ownAnswer(sample, study_.headIndex, cleanLogits);
     if (const auto label = study_.samples.label(study_.headIndex, sample))
         return static_cast<int>(*label);
     const std::scoped_lock guard(skipMutex_);
@@ -173,7 +173,8 @@ Warnings SetRunner::finish(size_t right, size_t scored) const {
 
     constexpr size_t enoughToJudge = 20;
     const size_t classes = study_.head().classCount();
-    if (study_.isLabelled() && classes > 0 && scored >= enoughToJudge &&
+    // Hardware that ruins the model says nothing about the labels.
+    if (study_.isLabelled() && !study_.request.hardware.isOn() && classes > 0 && scored >= enoughToJudge &&
         wilsonInterval(right, scored).low < 1.0 / static_cast<double>(classes) + 0.02) {
         std::string cause = fmt::format(
             "Unless the model has yet to learn, the labels or the preprocessing are probably wrong, or {}.",

@@ -16,6 +16,7 @@
 #include "study/heads.h"
 #include "study/hub_models.h"
 #include "study/labelling.h"
+#include "study/on_hardware.h"
 #include "study/preprocessing_choice.h"
 #include "study/sampling.h"
 
@@ -123,7 +124,7 @@ std::shared_ptr<const Network> openNetwork(const StudyRequest& request, ImageSiz
         previous->request.inputNode == request.inputNode &&
         previous->request.inputLayout == request.inputLayout &&
         previous->request.outputNodes == request.outputNodes && !previous->network().file().freeSize)
-        return previous->classifier.network;
+        return previous->loadedNetwork();
     std::string path = request.model;
     if (isSampleName(path)) {
         requireSample(path);
@@ -271,7 +272,7 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     control.checkpoint();
     static std::atomic<uint64_t> openings = 0;
     study.serial = ++openings;
-    study.modelHash = previous != nullptr && previous->classifier.network == network
+    study.modelHash = previous != nullptr && previous->loadedNetwork() == network
                           ? previous->modelHash
                           : hashOfModel(network->file(), control);
     study.classifier.heads = study.network().heads();
@@ -301,7 +302,8 @@ Study openStudy(const StudyRequest& request, const Control& control, const Study
     notePreprocessing(study);
     noteActivation(study);
     noteUnusedReadings(study);
-    return study;
+    // The preprocessing and the labels were settled on the loaded model, so a rule can't sway them.
+    return request.hardware.isOn() ? onHardware(std::move(study), request.hardware, control) : study;
 }
 
 Study openBeside(const Study& base, const std::string& data) {
@@ -376,8 +378,10 @@ std::string modelTitle(const std::string& model) {
 }
 
 std::string modelTitle(const StudyRequest& request) {
-    const std::string title = modelTitle(request.model);
-    return request.weights.empty() ? title : title + " + " + modelTitle(request.weights);
+    std::string title = modelTitle(request.model);
+    if (!request.weights.empty())
+        title += " + " + modelTitle(request.weights);
+    return request.hardware.isOn() ? title + " with " + request.hardware.summary() : title;
 }
 
 } // namespace jostle

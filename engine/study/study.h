@@ -8,6 +8,8 @@
 
 namespace jostle {
 
+struct HardwareStages;
+
 /// A classifier and its samples, ready for experiments. It never changes, so threads share it.
 struct Study {
     /// Where the preprocessing comes from. The last three are guesses.
@@ -27,8 +29,16 @@ struct Study {
     uint64_t serial = 0;                 ///< This tells one opening of the same files from another.
     bool preprocessingIsFromSet = false; ///< An exported set states it, in place of the model's files.
 
+    std::shared_ptr<const HardwareStages> stages; ///< These lead from the loaded network to the classifier's.
+
     const Head& head() const { return classifier.heads[headIndex]; }
+    /// This has the request's hardware in it, and is the one that experiments run.
     const Network& network() const { return *classifier.network; }
+    /// This is the network as its files have it.
+    const std::shared_ptr<const Network>& loadedNetwork() const;
+    /// Returns the class that stands in for a missing label, which is the loaded network's answer.
+    /// `cleanLogits` are those of `network`, and spare a pass if there is no hardware.
+    int ownAnswer(size_t sample, size_t head, std::span<const float> cleanLogits) const;
     bool isLabelled() const { return samples.isLabelled(headIndex); }
     bool preprocessingIsGuessed() const { return preprocessingOrigin >= Origin::Labels; }
 
@@ -63,7 +73,7 @@ bool isSampleName(const std::string& name);
 bool namesAModel(const std::string& path);
 /// Returns a sample's title, such as "Fashion CNN", or else the file's name.
 std::string modelTitle(const std::string& model);
-/// The same with the file of weights that is put into it, as in "net.pt2 + epoch-3.pth".
+/// The same with its file of weights and its hardware, as in "net.pt2 + epoch-3.pth with 2 rules".
 std::string modelTitle(const StudyRequest& request);
 
 } // namespace jostle

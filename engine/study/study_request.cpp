@@ -342,7 +342,7 @@ Fields fieldsOf(StudyRequest& request) {
         {underHeading("Model", joined({modelFields(request), sinceVersion(2, modelReadingFields(request)),
                                        sinceVersion(3, weightsFields(request))})),
          underHeading("Data", joined({dataFields(request), sinceVersion(2, dataReadingFields(request))})),
-         machineFieldsOf(request)});
+         underHeading("Hardware", sinceVersion(4, fieldsOf(request.hardware))), machineFieldsOf(request)});
 }
 
 Fields machineFieldsOf(StudyRequest& request) {

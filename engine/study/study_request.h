@@ -3,6 +3,7 @@
 #include "data/data_reading.h"
 #include "data/images/fit.h"
 #include "formats/model_file.h"
+#include "study/hardware.h"
 
 #include <map>
 #include <optional>
@@ -55,6 +56,8 @@ struct StudyRequest {
     std::string weights;
     std::string weightsKey;
     std::string architecture;
+
+    Hardware hardware;
 
     int threads = 0; ///< With 0, all cores are used.
     size_t cacheBytes = size_t{512} << 20;

@@ -131,6 +131,14 @@ private Q_SLOTS:
                               << "cells.eps cells.level cells.accuracy";
         QTest::newRow("landscape") << "landscape --limit 10 --points 5 --plot s.png"
                                    << "points.x points.y points.loss points.accuracy";
+        QTest::newRow("rules")
+            << "attack --limit 10 --rule conv*=quantize:4 --edit dense1.bias[0]=0 --activation-bits 4"
+            << "settings.rule settings.edit settings.activation_bits";
+        QTest::newRow("bit map") << "bit-map --limit 8 --trials 1 --tensors conv* --plot b.png"
+                                 << "format tensors.name tensors.bits.bit tensors.bits.accuracy";
+        QTest::newRow("fewest bits")
+            << "fewest-bits --limit 8 --by-channel --tensors conv*.weight --plot f.png"
+            << "tensors.bits rules bytes confirmed confirmation.loss";
         QTest::newRow("tensor") << "tensor --tensors conv1.weight --noise pcm --level 1d --plot t.png"
                                 << "before.std after.std histogram.after snr_db";
         QTest::newRow("bench") << "bench --seconds 0" << "forward_ms gradient_ms gradient_ms_per_image";

@@ -9,6 +9,7 @@
 #include "experiments/training/training_run.h"
 #include "exports/saved_image.h"
 #include "io/files.h"
+#include "study/on_hardware.h"
 #include "support/graph_checks.h"
 #include "support/image_distance.h"
 #include "support/suite.h"
@@ -80,6 +81,22 @@ class CorpusTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void rulesAndActivationBitsMatchPyTorch() {
+        const QJsonValue reference =
+            QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("reference.json"))))
+                .object()
+                .value("weights");
+        const Study study = studyOf("mnist_convsmall_standard.onnx", 2000);
+        const auto accuracyOn = [&](const Hardware& hardware) {
+            return evaluate(onHardware(study, hardware)).heads[0].metrics.at("accuracy");
+        };
+        VERIFY_NEAR(accuracyOn({{"0.0.weight=quantize:2", "4.0.weight=prune:0.9"}}),
+                    reference["rules"].toDouble(), 2.01 / 2000);
+        for (const int bits : {4, 3, 2, 1})
+            VERIFY_NEAR(accuracyOn({.activationBits = bits}),
+                        reference["activation_bits"][QString::number(bits)].toDouble(), 0.005);
+    }
+
     void outputsMatchTheirLibraries_data() {
         QTest::addColumn<QString>("model");
         for (const QString format : {"onnx/", "keras/", "tfjs/", "tensorflow/"})

@@ -30,8 +30,8 @@ class NoiseTest : public QObject {
     static constexpr int64_t many = 200000;
 
     static Tensor perturbed(const Tensor& tensor, const NoiseChoice& choice, double level) {
-        return choice.model().draw(std::make_shared<const Tensor>(tensor), RandomKey(3),
-                                   choice.allSettings())(level);
+        return choice.model().draw(std::make_shared<const Tensor>(tensor), RandomKey(3), choice.allSettings(),
+                                   {})(level);
     }
 
     static Tensor changeOf(const Tensor& tensor, const NoiseChoice& choice, double level) {

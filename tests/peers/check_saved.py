@@ -42,30 +42,18 @@ def outputs_agree(corpus, saved):
 def accuracies_agree(corpus, saved):
     pictures, classes = photos(corpus / "sets/photos", 200)
     handwritten, numbers = digits(corpus / "sets/mnist", 2000)
-    cases = [
+    mnist = ["--data", corpus / "sets/mnist", "--limit", 2000, "--mean", MNIST_MEAN, "--std", MNIST_STD]
+    normalised = (handwritten - MNIST_MEAN) / MNIST_STD
+    hardware = ["--rule", "0.0.weight=quantize:2", "--edit", "4.0.weight[3]=0", "--activation-bits", 2]
+cases = [
         (
             "imagenet_mobilenet_v1_025",
             ["--data", corpus / "sets/photos", "--preprocess", "symmetric", "--level", 0.01],
             2 * pictures - 1,
             classes,
         ),
-        (
-            "mnist_convsmall_standard",
-            [
-                "--data",
-                corpus / "sets/mnist",
-                "--limit",
-                2000,
-                "--mean",
-                MNIST_MEAN,
-                "--std",
-                MNIST_STD,
-                "--level",
-                1,
-            ],
-            (handwritten - MNIST_MEAN) / MNIST_STD,
-            numbers,
-        ),
+        ("mnist_convsmall_standard", [*mnist, "--level", 1], normalised, numbers),
+        ("mnist_convsmall_standard", [*mnist, "--level", "off", *hardware], normalised, numbers),
     ]
     for name, flags, values, labels in cases:
         report = jostle(

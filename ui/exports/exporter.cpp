@@ -221,8 +221,9 @@ void Exporter::askForModel() {
                                     study->network().threadsForOneSample(study->threads))
                               .at(view.level);
                       saveModel(*study, weights, path);
-                      const QString text = QString("Saved %1. ").arg(qt(fileName(path))) +
-                                           describeChange(measureChange(study->network().weights(), weights));
+                      const QString text =
+                          QString("Saved %1. ").arg(qt(fileName(path))) +
+                          describeChange(measureChange(study->loadedNetwork()->weights(), weights));
                       context.deliver([this, text] { messages_.post(topic, {Notice::Level::Info, text}); });
                   };
                   worker_.submit(job, Worker::Order::Queue);

@@ -20,6 +20,8 @@ Axis noiseAxis(const std::vector<double>& levels, const LevelUnit& unit) {
         axis.largest = unit.most;
         axis.descending = true;
         axis.hasWholeNumbers = true;
+    } else if (unit.kind == LevelUnit::Kind::Count) {
+        axis.hasWholeNumbers = true;
     } else if (unit.most == 1 && !unit.zeroIsOn()) {
         axis.smallest = 0;
     }

@@ -196,7 +196,9 @@ TensorPanel makeTensorPanel(const Network& network, size_t index, const TensorPt
             histogramOf(*before, *after, bins),
             {pictureOf(grid, shown[0], reach), pictureOf(grid, shown[1], changeReach),
              pictureOf(grid, shown[2], reach)},
-            {"Before" + range(reach), "Change" + range(changeReach), "After" + range(reach)}};
+            {"Before" + range(reach), "Change" + range(changeReach), "After" + range(reach)},
+            filterAxis,
+            inputAxisOf(network.graph(), index)};
 }
 
 void paintTensorPanel(QPainter& painter, const QRectF& frame, const TensorPanel& panel, const Theme& theme,

@@ -19,6 +19,8 @@ struct TensorPanel {
     /// Before, the change, and after: a grid of filters for a convolution, else a row for each output.
     std::array<QImage, 3> pictures;
     std::array<QString, 3> captions;
+    size_t filterAxis = 0;
+    size_t inputAxis = 0;
 };
 
 TensorPanel makeTensorPanel(const Network& network, size_t index, const TensorPtr& after);

@@ -20,6 +20,8 @@ namespace {
 double roundLevel(const LevelUnit& unit, double level) {
     if (unit.kind == LevelUnit::Kind::Bits)
         return std::round(level);
+    if (unit.kind == LevelUnit::Kind::Count)
+        return std::round(roundToDigits(level, 2));
     // A time is what its own short text says.
     return unit.kind == LevelUnit::Kind::Seconds ? unit.parse(unit.format(level)) : roundToDigits(level, 2);
 }

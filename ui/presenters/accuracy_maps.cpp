@@ -4,11 +4,10 @@
 
 namespace jostle {
 
-HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector<double>& levels,
-                 QStringList rows, const AccuracyMap& result) {
-    const LevelUnit& unit = noise.model().unit;
-    HeatMap map{.columnTitle = qt(unit.symbol + ": " + unit.meaning),
-                .rows = std::move(rows),
+HeatMap accuracyHeatMap(const Study& study, QStringList rows, QStringList columns, const QString& columnWord,
+                        const AccuracyMap& result) {
+    HeatMap map{.rows = std::move(rows),
+                .columns = std::move(columns),
                 .scale = HeatMap::Scale::Cold,
                 .lowLabel = "0%",
                 .scaleTitle = measureTitle(study),
@@ -16,16 +15,27 @@ HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector
                     "Each cell is the mean over the trials. The stronger its colour, the more is lost."};
     const double top = std::max(result.clean, 0.01);
     map.highLabel = formatShare(top);
-    for (const double level : levels)
-        map.columns << qt(unit.format(level));
+
     for (qsizetype place = 0; const std::optional<Spread>& cell : result.cells) {
-        const QString detail = QString("%1 at %2: %3")
-                                   .arg(map.rows[place / map.columns.size()],
-                                        map.columns[place % map.columns.size()], describeCell(cell));
+        const QString detail =
+            QString("%1 at %2: %3")
+                .arg(map.rows[place / map.columns.size()],
+                     columnWord + map.columns[place % map.columns.size()], describeCell(cell));
         map.cells.push_back({cell ? cell->mean / top : NAN,
                              cell ? QString::number(100 * cell->mean, 'f', 1) + '%' : "", detail});
         ++place;
     }
+    return map;
+}
+
+HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector<double>& levels,
+                 QStringList rows, const AccuracyMap& result) {
+    const LevelUnit& unit = noise.model().unit;
+    QStringList columns;
+    for (const double level : levels)
+        columns << qt(unit.format(level));
+    HeatMap map = accuracyHeatMap(study, std::move(rows), columns, {}, result);
+    map.columnTitle = qt(unit.symbol + ": " + unit.meaning);
     return map;
 }
 

@@ -5,7 +5,12 @@
 /// What the presenters of heat maps have in common.
 namespace jostle {
 
-/// Makes a map with a column for each level, and no titles yet. The result may still be empty.
+/// Makes a map without titles. The result may still be empty. `columnWord` stands before a column's label in
+/// the text under the pointer.
+HeatMap accuracyHeatMap(const Study& study, QStringList rows, QStringList columns, const QString& columnWord,
+                        const AccuracyMap& result);
+
+/// Makes such a map with a column for each level.
 HeatMap levelMap(const Study& study, const NoiseChoice& noise, const std::vector<double>& levels,
                  QStringList rows, const AccuracyMap& result);
 

@@ -11,7 +11,7 @@ namespace {
 HeatMap layerMap(const Study& study, const LayerRequest& request, const AccuracyMap& result) {
     QStringList rows;
     for (const std::string& name :
-         result.isEmpty() ? std::vector<std::string>() : tensorNames(study, request))
+         result.isEmpty() ? std::vector<std::string>() : tensorNames(study, request.noise))
         rows << qt(name);
     HeatMap map = levelMap(study, request.noise, request.levels, rows, result);
     map.title = measureTitle(study) + " with one tensor perturbed";

@@ -1,15 +1,36 @@
 #include "presenters/presenters.h"
 
 #include "study/assumptions.h"
+#include "study/on_hardware.h"
 
 namespace jostle {
 
+namespace {
+
+void sayHardware(QString& subtitle, const Hardware& hardware) {
+    const QString summary = qt(hardware.summary());
+    // It goes first, since a narrow plot cuts its subtitle short.
+    if (hardware.isOn() && !subtitle.contains(summary))
+        subtitle.prepend("With " + summary + (subtitle.isEmpty() ? "" : " · "));
+}
+
+} // namespace
+
 Charts chartsOf(const Scene& scene, const Experiment& experiment) {
-    return std::visit([&](const auto& run) { return chartsOf(scene, run); }, experiment.run);
+    Charts charts = std::visit([&](const auto& run) { return chartsOf(scene, run); }, experiment.run);
+    const auto caption = [&](auto& shape) {
+        if constexpr (requires { shape.subtitle; })
+            sayHardware(shape.subtitle, experiment.study.hardware);
+    };
+    for (Chart& chart : charts)
+        std::visit(caption, chart);
+    return charts;
 }
 
 Summary summaryOf(const Scene& scene, const Experiment& experiment) {
-    return std::visit([&](const auto& run) { return summaryOf(scene, run); }, experiment.run);
+    Summary summary = std::visit([&](const auto& run) { return summaryOf(scene, run); }, experiment.run);
+    sayHardware(summary.subtitle, experiment.study.hardware);
+    return summary;
 }
 
 Table exportedTable(const Scene& scene, const Experiment& experiment) {
@@ -45,6 +66,9 @@ QString guessesOfPin(const Experiment& pin) {
 
 QString footnoteOf(const Figure& figure, const Assumptions& assumptions) {
     QStringList sentences;
+    for (const Assumption& each : assumptions)
+        if (each.name == hardwareAssumption)
+            sentences << qt(each.evidence).chopped(1);
     if (const QString own = figure.ownGuesses.value_or(qt(listGuesses(assumptions))); !own.isEmpty())
         sentences << "Guessed, not confirmed – " + own;
     for (const QString& ofPin : figure.pinGuesses)

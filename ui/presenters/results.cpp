@@ -54,7 +54,8 @@ QString sharedFacts(const Runs& group) {
     const Experiment& first = *group.front();
     QStringList facts;
     const auto hasFirstModel = [&](const Experiment* run) {
-        return run->study.model == first.study.model && run->study.weights == first.study.weights;
+        return run->study.model == first.study.model && run->study.weights == first.study.weights &&
+               run->study.hardware == first.study.hardware;
     };
     if (std::ranges::all_of(group, hasFirstModel) && first.as<TransferKind>() == nullptr)
         facts << qt(shortModelName(first.study));

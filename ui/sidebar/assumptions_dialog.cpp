@@ -6,6 +6,7 @@
 #include "io/text.h"
 #include "presenters/presenters.h"
 #include "study/assumptions.h"
+#include "study/on_hardware.h"
 #include "widgets/controls.h"
 #include "widgets/field_rows.h"
 
@@ -255,7 +256,8 @@ void AssumptionsDialog::showRows(const Study& study) {
     grid->setHorizontalSpacing(12);
     grid->setColumnStretch(2, 1);
     for (const Assumption& assumption : study.assumptions)
-        addRow(grid, study, assumption);
+        if (assumption.name != hardwareAssumption)
+            addRow(grid, study, assumption);
     const QString focused = focusWidget() != nullptr ? focusWidget()->objectName() : QString();
     delete body_->widget()->layout()->replaceWidget(rows_, rows);
     // One of the old controls may be in the middle of its signal.

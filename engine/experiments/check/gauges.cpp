@@ -241,7 +241,7 @@ std::optional<Gauge> layerGauge(const std::string& text) {
         const size_t row = rankRows(map, 0).front();
         const Spread cell = map.at(row, 0).value();
         Measurement measurement = overTrials(cell.mean, cell.deviation, measuring.trials, map.samples);
-        measurement.detail = tensorNames(measuring.study, request)[row];
+        measurement.detail = tensorNames(measuring.study, request.noise)[row];
         measurement.warnings = map.warnings;
         return measurement;
     };

@@ -11,7 +11,7 @@ Goal goalFor(const Study& study, size_t sample, const Prediction& clean, bool al
     const std::vector<Head>& heads = study.classifier.heads;
     const auto labelOf = [&](size_t head) {
         const std::optional<float> stated = study.samples.label(head, sample);
-        return stated ? static_cast<int>(*stated) : std::max(heads[head].predictedClass(clean[head]), 0);
+        return stated ? static_cast<int>(*stated) : study.ownAnswer(sample, head, clean[head]);
     };
     Aim chosen{study.headIndex, label ? *label : labelOf(study.headIndex), target};
     if (target == leastLikelyClass) {

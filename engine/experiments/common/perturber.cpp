@@ -57,9 +57,9 @@ void Perturber::chooseSamples() {
             if (const auto label = study_.samples.label(study_.headIndex, sample))
                 samples_.emplace_back(sample, static_cast<int>(*label));
             else if (!study_.isLabelled())
-                samples_.emplace_back(
-                    sample,
-                    std::max(study_.head().predictedClass(clean.predict(image.pixels)[study_.headIndex]), 0));
+                samples_.emplace_back(sample,
+                                      study_.ownAnswer(sample, study_.headIndex,
+                                                       clean.predict(image.pixels)[study_.headIndex]));
         } catch (const InputError&) {
             continue; // The experiments report it.
         }

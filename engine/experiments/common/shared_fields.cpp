@@ -313,7 +313,9 @@ Field epsListField(std::vector<double>& eps, const ListSuggestion& suggestion) {
 }
 
 Fields noiseFields(NoiseChoice& noise) {
-    return nestedFields(noise, "noise");
+    Fields fields = nestedFields(noise, "noise");
+    fields.back().sinceVersion = noise.sinceVersion();
+    return fields;
 }
 
 Field tensorsField(std::vector<std::string>& tensors) {

@@ -18,8 +18,13 @@ Fields fieldsOf(View& view) {
                .help = "How many draws of the noise layer sensitivity and the ε × noise map take.",
                .minimum = 1,
                .maximum = View::mostTrials}),
-        storedField(view.tensor, {.key = "tensor"}), storedFigures(view.figures),
-        storedField(view.requirements, {.key = "requirements", .sinceVersion = 3})};
+        storedField(view.tensor, {.key = "tensor"}),
+        storedFigures(view.figures),
+        storedField(view.requirements, {.key = "requirements", .sinceVersion = 3}),
+        storedField(view.bitFormat, {.key = "bit_format", .sinceVersion = 4}),
+        storedField(view.bitRate, {.key = "bit_rate", .sinceVersion = 4}),
+        storedField(view.allowedLoss, {.key = "allowed_loss", .sinceVersion = 4}),
+        storedField(view.quantisesByChannel, {.key = "by_channel", .sinceVersion = 4})};
     return joined({fieldsOf(view.comparison), underHeading(noiseHeading, own), fieldsOf(view.explanation)});
 }
 

@@ -18,6 +18,12 @@ struct View {
     Figures figures;
     std::vector<std::string> requirements; ///< Check tests these.
 
+    // The Weights page's map of bit positions and its search for the fewest bits have defaults for these.
+    std::string bitFormat;
+    std::optional<double> bitRate;
+    std::optional<double> allowedLoss;
+    bool quantisesByChannel = false;
+
     bool operator==(const View&) const = default;
 };
 

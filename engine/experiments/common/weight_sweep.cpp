@@ -102,7 +102,7 @@ std::vector<size_t> WeightSweep::scoreClean(std::span<const size_t> samples) {
         if (!reference)
             reference = runner_.referenceClass(sample, logits);
         if (!reference && subject_)
-            reference = std::max(study_.head().predictedClass(logits), 0);
+            reference = study_.ownAnswer(sample, study_.headIndex, logits);
         const auto lock = runner_.lock();
         ++finished_;
         if (reference) {

@@ -21,12 +21,12 @@ struct Variant {
 
 class LayerSweep {
 public:
-    LayerSweep(const Study& study, const LayerRequest& request, const Control& control,
-               const Observer<AccuracyMap>& observer)
-        : study_(study), request_(request), control_(control),
-          tensors_(request.noise.select(study.network().graph())),
-          trials_(request.noise.distinctTrials(request.trials)), runner_(study, control),
-          counts_(tensors_.size(), request.levels.size(), trials_),
+    LayerSweep(const Study& study, const std::vector<MapColumn>& columns, size_t trials, uint64_t seed,
+               const Control& control, const Observer<AccuracyMap>& observer)
+        : study_(study), columns_(columns), seed_(seed), control_(control),
+          tensors_(columns.front().noise.select(study.network().graph())),
+          trials_(columns.front().noise.distinctTrials(trials)), runner_(study, control),
+          counts_(tensors_.size(), columns.size(), trials_),
           reporter_(observer, [this] { return snapshot(); }) {}
 
     AccuracyMap run() {
@@ -47,31 +47,32 @@ public:
 
 private:
     AccuracyMap snapshot() const {
-        return counts_.snapshot(
-            clean_.accuracy,
-            static_cast<double>(tensors_.size() * request_.levels.size() * trials_ * clean_.samples.size()));
+        return counts_.snapshot(clean_.accuracy, static_cast<double>(tensors_.size() * columns_.size() *
+                                                                     trials_ * clean_.samples.size()));
     }
 
     /// As many tensors as fit the budget, with a noisy and a packed copy at each level.
     size_t endOfGroup(size_t row) const {
         constexpr size_t budget = size_t{256} << 20;
         for (size_t bytes = 0; row < tensors_.size() && bytes < budget; ++row)
-            bytes += 2 * sizeof(float) * request_.levels.size() *
+            bytes += 2 * sizeof(float) * columns_.size() *
                      study_.network().weights()[tensors_[row]]->values.size();
         return row;
     }
 
     std::vector<Variant> variantsOf(size_t begin, size_t end, size_t trial) {
-        const size_t levels = request_.levels.size();
+        const size_t levels = columns_.size();
         std::vector<Variant> variants((end - begin) * levels);
         forEachUnit(end - begin, study_.threads, [&](size_t unit, size_t) {
-            NoiseChoice alone = request_.noise;
-            alone.tensors = {study_.network().graph().weights[tensors_[begin + unit]].name};
-            Perturber perturber(study_, alone, request_.seed, trial);
+            std::optional<Perturber> perturber;
             for (size_t column = 0; column < levels; ++column) {
                 control_.checkpoint();
+                NoiseChoice alone = columns_[column].noise;
+                alone.tensors = {study_.network().graph().weights[tensors_[begin + unit]].name};
+                if (!perturber || !perturber->isFor(alone, seed_, trial))
+                    perturber.emplace(study_, alone, seed_, trial);
                 const WeightSet weights =
-                    perturber.at(request_.levels[column], [&](double) { control_.checkpoint(); });
+                    perturber->at(columns_[column].level, [&](double) { control_.checkpoint(); });
                 variants[unit * levels + column] = {
                     begin + unit, column, weights,
                     measureChange(study_.network().weights(), weights).mayOverflow()};
@@ -93,7 +94,7 @@ private:
 
     /// One clean pass, which pauses at each variant's first step to run that variant from there.
     void sweep(size_t begin, size_t end, size_t trial) {
-        const size_t levels = request_.levels.size();
+        const size_t levels = columns_.size();
         std::vector<Variant> variants;
         const auto measure = [&](std::span<const size_t> samples, Session& session, size_t, Packer& result) {
             Executor& executor = session.executor();
@@ -136,7 +137,8 @@ private:
     }
 
     const Study& study_;
-    const LayerRequest& request_;
+    const std::vector<MapColumn>& columns_;
+    uint64_t seed_;
     const Control& control_;
     std::vector<size_t> tensors_;
     size_t trials_;
@@ -149,10 +151,19 @@ private:
 
 } // namespace
 
+AccuracyMap tensorMap(const Study& study, const std::vector<MapColumn>& columns, size_t trials, uint64_t seed,
+                      const Control& control, const Observer<AccuracyMap>& observer) {
+    return LayerSweep(study, columns, trials, seed, control, observer).run();
+}
+
 AccuracyMap layerSensitivity(const Study& study, const LayerRequest& request, const Control& control,
                              const Observer<AccuracyMap>& observer) {
     LayersKind::validate(study, request);
-    return LayerSweep(study, request, control, observer).run();
+    std::vector<MapColumn> columns;
+    columns.reserve(request.levels.size());
+    for (const double level : request.levels)
+        columns.push_back({request.noise, level});
+    return tensorMap(study, columns, request.trials, request.seed, control, observer);
 }
 
 } // namespace jostle

@@ -15,13 +15,23 @@ struct LayerRequest {
 
 Fields fieldsOf(LayerRequest& request);
 
-/// The map has a row for each chosen tensor, which is perturbed alone. The layers ahead of a tensor are not
-/// computed again for it.
+/// One way to perturb a tensor.
+struct MapColumn {
+    NoiseChoice noise;
+    double level = 0;
+};
+
+/// The map has a row for each tensor that the first column's noise chooses, which is perturbed alone. The
+/// layers ahead of a tensor are not computed again for it.
+AccuracyMap tensorMap(const Study& study, const std::vector<MapColumn>& columns, size_t trials, uint64_t seed,
+                      const Control& control, const Observer<AccuracyMap>& observer);
+
+/// Makes that map with a column for each level.
 AccuracyMap layerSensitivity(const Study& study, const LayerRequest& request, const Control& control = {},
                              const Observer<AccuracyMap>& observer = {});
 
 /// Returns the names of the map's rows.
-std::vector<std::string> tensorNames(const Study& study, const LayerRequest& request);
+std::vector<std::string> tensorNames(const Study& study, const NoiseChoice& noise);
 
 /// Orders the rows from the lowest accuracy in one column up. Those that are not yet measured go last.
 std::vector<size_t> rankRows(const AccuracyMap& map, size_t column);

@@ -34,10 +34,10 @@ Fields fieldsOf(LayerRequest& request) {
                     seedField(request.seed)}});
 }
 
-std::vector<std::string> tensorNames(const Study& study, const LayerRequest& request) {
+std::vector<std::string> tensorNames(const Study& study, const NoiseChoice& noise) {
     const Graph& graph = study.network().graph();
     std::vector<std::string> names;
-    for (const size_t index : request.noise.select(graph))
+    for (const size_t index : noise.select(graph))
         names.push_back(graph.weights[index].name);
     return names;
 }
@@ -69,7 +69,7 @@ void LayersKind::validate(const Study& study, const Request& request) {
 }
 
 void LayersKind::validateResult(const Study& study, const Request& request, const AccuracyMap& map) {
-    validateMap(map, tensorNames(study, request).size(), request.levels.size());
+    validateMap(map, tensorNames(study, request.noise).size(), request.levels.size());
 }
 
 AccuracyMap LayersKind::compute(const Study& study, const Request& request, const RunContext& context,
@@ -78,12 +78,12 @@ AccuracyMap LayersKind::compute(const Study& study, const Request& request, cons
 }
 
 Table LayersKind::table(const Study& study, const Request& request, const AccuracyMap& map) {
-    return mapTable(map, "name", tensorNames(study, request), request.levels);
+    return mapTable(map, "name", tensorNames(study, request.noise), request.levels);
 }
 
 Json LayersKind::json(const Study& study, const Request& request, const AccuracyMap& map) {
     Json json = mapJson(study, map);
-    const std::vector<std::string> names = tensorNames(study, request);
+    const std::vector<std::string> names = tensorNames(study, request.noise);
     const size_t lastColumn = map.columns - 1;
     const std::vector<size_t> ranking = rankRows(map, lastColumn);
     for (size_t row = 0; row < names.size(); ++row) {

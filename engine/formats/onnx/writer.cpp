@@ -169,6 +169,8 @@ public:
             }
         } else if (node.op == "RNN" || node.op == "GRU" || node.op == "LSTM") {
             own = {"Transpose", {addRecurrence(node)}, node.output, {{"perm", Shape{1, 0, 2}}}};
+        } else if (node.op == "RoundToLevels") {
+            own = {"Identity", {addRounding(node)}, node.output, {}};
         } else if (node.op == "Gelu") {
             own = {"Mul", {node.inputs[0], addGeluGate(node)}, node.output, {}};
         } else if (node.op == "Swish") {
@@ -212,6 +214,29 @@ private:
             curve = step("Erf", {step("Div", {x}, std::numbers::sqrt2)});
         }
         return step("Mul", {step("Add", {curve}, 1)}, 0.5);
+    }
+
+    std::string addRounding(const Node& node) {
+        const auto constant = [&](const char* attribute) {
+            std::string name = fmt::format("{} ({})", node.output, attribute);
+            addWeight(name, {{}, {node.real(attribute)}});
+            return name;
+        };
+        std::string value = node.inputs[0];
+        const auto apply = [&](const std::string& op, std::vector<std::string> constants) {
+            constants.insert(constants.begin(), value);
+            value = fmt::format("{} (rounding: {})", node.output, op);
+            add({op, std::move(constants), value, {}});
+        };
+        const std::string low = constant("min");
+        const std::string step = constant("step");
+        apply("Clip", {low, constant("max")});
+        apply("Sub", {low});
+        apply("Div", {step});
+        apply("Round", {});
+        apply("Mul", {step});
+        apply("Add", {low});
+        return value;
     }
 
     /// ONNX Runtime takes a recurrent op only with the steps ahead of the batch, so the result has them first
