@@ -62,6 +62,7 @@ set_source_files_properties(io/decode_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLU
 jostle_layer(kernels USES core LIBRARIES hwy::hwy)
 # Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
 set_source_files_properties(kernels/kernels.cpp kernels/lane_kernels.cpp kernels/training_kernels.cpp
+                            kernels/sparse_kernels.cpp
                             formats/onnx/foldings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 jostle_layer(settings USES io LIBRARIES OpenSSL::Crypto)
 target_link_libraries(jostle_settings PUBLIC nlohmann_json::nlohmann_json)

@@ -41,7 +41,7 @@ endfunction()
 jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto jostle_tflite_schema TIFF::TIFF ZLIB::ZLIB
     LibArchive::LibArchive
     SUITES core graph reader data study attack robustness export noise hardware sweep table training federation formats hub
-           onnx_cases layers tflite corpus norm fields assumption head set tiff consumption sidecar stated_training
+           onnx_cases layers tflite corpus norm sparse fields assumption head set tiff consumption sidecar stated_training
            pytorch containers results check corruption)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.

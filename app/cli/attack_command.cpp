@@ -112,10 +112,14 @@ private:
                      {"success", saved.success},
                      {"linf", saved.distance.linf},
                      {"l2", saved.distance.l2},
+                     {"l1", saved.distance.l1},
+                     {"l0", saved.distance.l0},
                      {"heads", headsJson(study, saved.prediction)}};
         if (saved.encoderDistance) {
-            json.update(
-                {{"encoder_linf", saved.encoderDistance->linf}, {"encoder_l2", saved.encoderDistance->l2}});
+            json.update({{"encoder_linf", saved.encoderDistance->linf},
+                         {"encoder_l2", saved.encoderDistance->l2},
+                         {"encoder_l1", saved.encoderDistance->l1},
+                         {"encoder_l0", saved.encoderDistance->l0}});
             report.settings["quality"] = storing_.jpegQuality;
         }
         if (saved.survivingEps)
@@ -124,7 +128,8 @@ private:
         append(report.warnings, saved.warnings);
         report.summary.push_back(fmt::format("Wrote {}; read back, it {}.", out_,
                                              describeOutcome(comparison.goal, saved.success)));
-        report.table.push_back(stageRow(study, "saved", saved.prediction, saved.distance));
+        report.table.push_back(
+            stageRow(study, "saved", saved.prediction, saved.distance, comparison.request.attack.norm));
     }
 
     bool findsEps_ = false;

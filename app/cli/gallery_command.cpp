@@ -81,7 +81,9 @@ private:
                                     {"images", set.images},
                                     {"successes", set.successes},
                                     {"linf", set.largestLinf},
-                                    {"l2", set.largestL2}};
+                                    {"l2", set.largestL2},
+                                    {"l1", set.largestL1},
+                                    {"l0", set.largestL0}};
             report.summary.push_back(fmt::format("Wrote {} to {}; read back, the model gets {} wrong.",
                                                  counted(set.images, "image"), out_, set.successes));
             gallery.warnings = set.warnings;

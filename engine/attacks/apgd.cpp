@@ -1,3 +1,4 @@
+#include "attacks/apgd_l1.h"
 #include "attacks/attack.h"
 #include "kernels/kernels.h"
 
@@ -45,6 +46,15 @@ public:
 protected:
     void climb(const Ball& ball, const Objective& objective, const RandomKey& key, BestPoint& best,
                const StepHook& onStep) {
+        if (ball.norm == l1Norm())
+            ApgdInL1(problem_, objective, onStep).climb(ball, key, best);
+        else
+            climbWithMomentum(ball, objective, key, best, onStep);
+    }
+
+private:
+    void climbWithMomentum(const Ball& ball, const Objective& objective, const RandomKey& key,
+                           BestPoint& best, const StepHook& onStep) {
         Victim& victim = problem_.victim;
         const int steps = problem_.whole("steps");
         point_.resize(ball.centre.size());
@@ -86,7 +96,6 @@ protected:
         }
     }
 
-private:
     std::vector<float> point_;
     std::vector<float> before_;
     std::vector<float> next_;
@@ -130,7 +139,7 @@ Attack apgdCeAttack() {
             {stepsSetting(100)},
             Attack::Kind::Iterative,
             startSearch<ApgdCe>,
-            {linfNorm(), l2Norm()}};
+            {linfNorm(), l2Norm(), l1Norm()}};
 }
 
 Attack apgdTargetedAttack() {
@@ -143,7 +152,7 @@ Attack apgdTargetedAttack() {
                           1, 1000}},
             .kind = Attack::Kind::Iterative,
             .start = startSearch<ApgdTargeted>,
-            .norms = {linfNorm(), l2Norm()},
+            .norms = {linfNorm(), l2Norm(), l1Norm()},
             .usesDlr = true};
 }
 

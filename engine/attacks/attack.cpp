@@ -3,14 +3,15 @@
 #include "io/text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jostle {
 
 const std::vector<Attack>& allAttacks() {
-    static const std::vector<Attack> attacks = {fgsmAttack(),          pgdAttack(),          miFgsmAttack(),
-                                                apgdCeAttack(),        apgdTargetedAttack(), fabAttack(),
-                                                squareAttack(),        autoAttack(),         deepFoolAttack(),
-                                                carliniWagnerAttack(), fmnAttack(),          randomAttack()};
+    static const std::vector<Attack> attacks = {
+        fgsmAttack(), pgdAttack(),    miFgsmAttack(),    apgdCeAttack(),   apgdTargetedAttack(),
+        fabAttack(),  squareAttack(), autoAttack(),      deepFoolAttack(), carliniWagnerAttack(),
+        fmnAttack(),  pdpgdAttack(),  sigmaZeroAttack(), randomAttack()};
     return attacks;
 }
 
@@ -22,6 +23,14 @@ const Attack& attackNamed(std::string_view name) {
         names.push_back(attack.name);
     }
     refuse("There is no attack \"{}\". Choose from: {}.", name, join(names));
+}
+
+std::vector<const Attack*> attacksIn(const Norm* norm) {
+    std::vector<const Attack*> attacks;
+    for (const Attack& attack : allAttacks())
+        if (attack.takes(norm))
+            attacks.push_back(&attack);
+    return attacks;
 }
 
 bool Attack::hasSetting(std::string_view setting) const {
@@ -44,8 +53,12 @@ Setting stepsSetting(int defaultValue) {
 
 void AttackChoice::validate() const {
     const Attack& attack = attackNamed(name);
-    if (!attack.takes(norm))
-        refuse("{} works in the norm {} only.", attack.title, join(namesOf(attack.norms), " or "));
+    if (!attack.takes(norm)) {
+        std::vector<std::string> others;
+        std::ranges::transform(attacksIn(norm), std::back_inserter(others), &Attack::name);
+        refuse("{} works in the norm {} only. The attacks in {} are: {}.", attack.title,
+               join(namesOf(attack.norms), " or "), norm->name(), join(others));
+    }
     validateSettings(attack.settings, settings, attack.title);
 }
 
@@ -79,6 +92,8 @@ void checkEps(double eps, const Norm* norm, bool bounded) {
     if (eps > 1 && norm->boundsEachValue() && bounded)
         refuse("Pixels run from 0 to 1, so ε = {:g} is too large{}", eps,
                eps <= 255 ? fmt::format(": did you mean {:g}/255?", eps) : ".");
+    if (norm->countsValues() && eps != std::floor(eps))
+        refuse("In {}, ε is a count of values, so it must be a whole number, not {:g}.", norm->title(), eps);
     if (eps > largest)
         refuse("ε = {:g} is too large.", eps);
 }

@@ -41,6 +41,8 @@ Setting stepsSetting(int defaultValue);
 
 const std::vector<Attack>& allAttacks();
 const Attack& attackNamed(std::string_view name);
+/// Returns the attacks that work in this norm, in the order of `allAttacks`.
+std::vector<const Attack*> attacksIn(const Norm* norm);
 
 /// An attack as the user has set it up.
 struct AttackChoice {
@@ -61,7 +63,8 @@ struct AttackChoice {
     bool operator==(const AttackChoice&) const = default;
 };
 
-/// Refuses a negative ε, and one past the whole pixel range, which is usually meant in 255ths.
+/// Refuses a negative ε, a count that is not whole, and an ε past the whole pixel range, which is usually
+/// meant in 255ths.
 void checkEps(double eps, const Norm* norm, bool bounded);
 
 Attack fgsmAttack();
@@ -75,6 +78,8 @@ Attack autoAttack();
 Attack deepFoolAttack();
 Attack carliniWagnerAttack();
 Attack fmnAttack();
+Attack pdpgdAttack();
+Attack sigmaZeroAttack();
 Attack randomAttack();
 
 } // namespace jostle

@@ -8,16 +8,25 @@ namespace {
 class AutoAttack final : public Search {
 public:
     explicit AutoAttack(Problem problem) : Search(std::move(problem)) {
-        for (const char* name : {"apgd-ce", "apgd-t", "fab-t", "square"}) {
-            Problem stage = problem_;
-            stage.settings = AttackChoice{name}.allSettings();
-            stages_.push_back(attackNamed(name).start(std::move(stage)));
-        }
+        // The standard version in L1 has five restarts on the cross-entropy, and five targets for APGD-T.
+        const bool isL1 = problem_.norm == l1Norm();
+        addStage({"apgd-ce"}, problem_.key);
+        for (uint64_t restart = 1; isL1 && restart < 5; ++restart)
+            addStage({"apgd-ce"}, problem_.key.with("restart").with(restart));
+        addStage({.name = "apgd-t", .settings = {{"classes", isL1 ? 5 : 9}}}, problem_.key);
+        addStage({"fab-t"}, problem_.key);
+        addStage({"square"}, problem_.key);
     }
 
     bool queriesBeatGradients() const override { return wonByLast_; }
 
 private:
+    void addStage(const AttackChoice& attack, const RandomKey& key) {
+        Problem stage = problem_;
+        stage.settings = attack.allSettings();
+        stage.key = key;
+        stages_.push_back(attackNamed(attack.name).start(std::move(stage)));
+    }
     void search(const Ball& ball, std::span<float> result, const StepHook& onStep) override {
         std::vector<float> point(result.size());
         BestPoint best(result);
@@ -42,7 +51,7 @@ Attack autoAttack() {
                 "The standard for robustness claims: APGD-CE, APGD-T, FAB-T and Square, until one succeeds.",
             .kind = Attack::Kind::Iterative,
             .start = startSearch<AutoAttack>,
-            .norms = {linfNorm(), l2Norm()},
+            .norms = {linfNorm(), l2Norm(), l1Norm()},
             .usesDlr = true};
 }
 

@@ -1,8 +1,11 @@
 #include "attacks/box.h"
 
 #include "kernels/kernels.h"
+#include "kernels/sparse_kernels.h"
 
+#include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -29,6 +32,21 @@ void Box::pinOutside(std::span<const float> mask, std::span<const float> origina
             movable_[i] = 0;
         }
     }
+}
+
+kernels::Limits Box::limits() const {
+    return {lows_, highs_, low_, high_};
+}
+
+std::vector<float> Box::widths(std::span<const float> sample) const {
+    std::vector<float> widths(sample.size());
+    for (size_t i = 0; i < widths.size(); ++i) {
+        const float low = isUniform() ? low_ : lows_[i];
+        const float high = isUniform() ? high_ : highs_[i];
+        const bool hasWidth = low > -FLT_MAX && high < FLT_MAX && high > low;
+        widths[i] = hasWidth ? high - low : std::max(std::abs(sample[i]), 1.0F);
+    }
+    return widths;
 }
 
 void Box::confine(std::span<float> point) const {

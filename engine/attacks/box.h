@@ -5,6 +5,10 @@
 
 namespace jostle {
 
+namespace kernels {
+struct Limits;
+}
+
 /// The range that each value of a sample must stay in.
 class Box {
 public:
@@ -22,6 +26,11 @@ public:
     float high() const { return high_; }
     std::vector<float> lows(size_t count) const { return isUniform() ? std::vector(count, low_) : lows_; }
     std::vector<float> highs(size_t count) const { return isUniform() ? std::vector(count, high_) : highs_; }
+    /// The result refers to this box.
+    kernels::Limits limits() const;
+    /// Returns the width of each value's range. Where that is endless or nothing, it is the size of the value
+    /// in `sample`, and at least 1.
+    std::vector<float> widths(std::span<const float> sample) const;
     bool isPinned(size_t index) const { return !movable_.empty() && movable_[index] == 0; }
 
     void confine(std::span<float> point) const;

@@ -69,7 +69,7 @@ Attack deepFoolAttack() {
              {"overshoot", "Overshoot", "The share by which to go past the boundary.", Real, 0.02, 0, 1}},
             Attack::Kind::MinimumNorm,
             startSearch<DeepFool>,
-            allNormsFrom(l2Norm())};
+            {l2Norm(), linfNorm()}};
 }
 
 } // namespace jostle

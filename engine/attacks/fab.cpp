@@ -1,4 +1,5 @@
 #include "attacks/attack.h"
+#include "attacks/norms/knapsack.h"
 #include "kernels/kernels.h"
 
 #include <algorithm>
@@ -19,9 +20,14 @@ private:
     }
 
     /// The shortest move within the box that changes normal · point by `needed`, or comes nearest to it.
-    /// Returns its length. The gain is concave and piecewise linear, so Newton's method needs no sorting.
+    /// Returns its length. In L∞ and L2 the gain is concave and piecewise linear, so Newton's method needs no
+    /// sorting.
     double moveToPlane(std::span<const float> point, std::span<const float> normal, double needed,
                        std::span<float> move) const {
+        if (problem_.norm == l1Norm()) {
+            moveToPlaneInL1(point, normal, needed, problem_.box, move);
+            return std::max(l1Norm()->length(move), 1e-12);
+        }
         constexpr int mostRounds = 30;
         const bool bySign = problem_.norm->boundsEachValue();
         double length = needed / (bySign ? kernels::sumOfMagnitudes(normal) : 1);
@@ -106,7 +112,7 @@ Attack fabAttack() {
               0.9, 0, 1}},
             Attack::Kind::MinimumNorm,
             startSearch<Fab>,
-            {linfNorm(), l2Norm()}};
+            {linfNorm(), l2Norm(), l1Norm()}};
 }
 
 } // namespace jostle

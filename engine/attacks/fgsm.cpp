@@ -27,7 +27,8 @@ Attack fgsmAttack() {
             .title = "FGSM",
             .help = "One step of ε along the gradient.",
             .kind = Attack::Kind::OneStep,
-            .start = startSearch<Fgsm>};
+            .start = startSearch<Fgsm>,
+            .norms = {linfNorm(), l2Norm()}};
 }
 
 } // namespace jostle

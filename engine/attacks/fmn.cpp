@@ -40,8 +40,9 @@ private:
             } else if (std::isfinite(nearest)) {
                 radius *= 1 + gamma;
             } else {
-                const double estimate =
-                    (distance + std::abs(margin) / problem_.norm->dualLength(gradient)) * (1 + gamma);
+                const double further =
+                    problem_.norm->lengthToGain(std::abs(margin), point, gradient, problem_.box);
+                const double estimate = (distance + further) * (1 + gamma);
                 // The estimate can stall short of the boundary, so a search that is half over stops trusting
                 // it.
                 const bool hasStalled = step > 0 && 2 * step >= steps;
@@ -49,9 +50,15 @@ private:
                     hasStalled ? std::max(estimate, radius * (1 + settings.at("first-gamma"))) : estimate;
             }
 
+            if (problem_.norm->countsValues())
+                radius = std::max(success ? std::floor(radius) : std::ceil(radius), 1.0);
+
+            // A sparse projection keeps only the largest changes, so there the step is measured by its
+            // largest.
+            const Norm* stepNorm = problem_.norm->isSparse() ? linfNorm() : l2Norm();
             const auto factor =
                 static_cast<float>(std::lerp(settings.at("first-step"), settings.at("last-step"), cooled) /
-                                   l2Norm()->length(gradient));
+                                   stepNorm->length(gradient));
             if (!std::isfinite(factor) || !(radius < FLT_MAX))
                 return;
             kernels::addScaled(point, factor, gradient, point);
@@ -68,8 +75,9 @@ Attack fmnAttack() {
             "FMN",
             "Climbs the margin inside a ball that shrinks after each success and grows after each failure.",
             {stepsSetting(100),
-             {"first-step", "First step", "The first step's L2 length.", Real, 1, 0, 1e6},
-             {"last-step", "Last step", "The last step's L2 length.", Real, 0.01, 0, 1e6},
+             {"first-step", "First step", "The first step's L2 length, or in L1 and L0 its largest change.",
+              Real, 1, 0, 1e6},
+             {"last-step", "Last step", "The last step's length, in the same terms.", Real, 0.01, 0, 1e6},
              {"first-gamma", "First γ", "The share by which the ball changes at first.", Real, 0.05, 0, 0.9},
              {"last-gamma", "Last γ", "The share by which the ball changes at last.", Real, 0.001, 0, 0.9}},
             Attack::Kind::MinimumNorm,

@@ -46,7 +46,8 @@ Attack miFgsmAttack() {
              {"step", "Step", "Each step's length, as a share of ε.", Real, 0.2, 0, 2},
              {"decay", "Decay", "How much of the momentum each step keeps.", Real, 1, 0, 2}},
             Attack::Kind::Iterative,
-            startSearch<MiFgsm>};
+            startSearch<MiFgsm>,
+            {linfNorm(), l2Norm()}};
 }
 
 } // namespace jostle

@@ -46,7 +46,8 @@ Attack pgdAttack() {
              {"random-start", "Random start", "Start anywhere within ε. Without it, this is BIM.", Flag, 1, 0,
               1}},
             Attack::Kind::Iterative,
-            startSearch<Pgd>};
+            startSearch<Pgd>,
+            {linfNorm(), l2Norm(), l1Norm()}};
 }
 
 } // namespace jostle

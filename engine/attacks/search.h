@@ -76,6 +76,7 @@ protected:
     virtual void runRound(size_t round, const StepHook& onStep) = 0;
     /// After evaluating `point`: keeps it if it is the nearest success, and says whether it is one.
     bool offer(std::span<const float> point);
+    double nearestDistance() const { return distance_; }
 
 private:
     void search(const Ball& ball, std::span<float> result, const StepHook& onStep) final;

@@ -33,14 +33,15 @@ private:
     uint64_t next_ = 0;
 };
 
-void normalise(std::span<float> values, double length) {
-    const auto factor = static_cast<float>(length / (l2Norm()->length(values) + 1e-12));
+void normalise(const Norm* norm, std::span<float> values, double length) {
+    const auto factor = static_cast<float>(length / (norm->length(values) + 1e-12));
     kernels::binary(kernels::Binary::Multiply, {values.data(), 1}, {&factor, 0}, values.data(),
                     values.size());
 }
 
-/// A peak beside a trough, of length 1. Each is a stack of nested rectangles, the k-th 1/k² high.
-std::vector<float> peakAndTrough(size_t rows, size_t columns, bool sideBySide) {
+/// A peak beside a trough, of length 1. Each is a stack of nested rectangles, the k-th 1/k² high,
+/// or 1/k⁴ in L1.
+std::vector<float> peakAndTrough(const Norm* norm, size_t rows, size_t columns, bool sideBySide) {
     const size_t along = sideBySide ? columns : rows;
     const size_t across = sideBySide ? rows : columns;
     const auto gap = [](size_t a, size_t b) { return std::max(a, b) - std::min(a, b); };
@@ -49,16 +50,18 @@ std::vector<float> peakAndTrough(size_t rows, size_t columns, bool sideBySide) {
         const size_t first = trough ? along / 2 : 0;
         const size_t extent = trough ? along - first : along / 2;
         std::vector<float> heights(std::max(extent, across) / 2 + 2, 0);
-        for (size_t ring = heights.size() - 1; ring-- > 0;)
-            heights[ring] = heights[ring + 1] + 1 / static_cast<float>((ring + 1) * (ring + 1));
+        for (size_t ring = heights.size() - 1; ring-- > 0;) {
+            const float rise = 1 / static_cast<float>((ring + 1) * (ring + 1));
+            heights[ring] = heights[ring + 1] + (norm == l1Norm() ? rise * rise : rise);
+        }
         std::vector<float> hill(extent * across);
         for (size_t i = 0; i < hill.size(); ++i)
             hill[i] = heights[std::max(gap(i / across, extent / 2), gap(i % across, across / 2))];
-        normalise(hill, trough ? -1 : 1);
+        normalise(norm, hill, trough ? -1 : 1);
         for (size_t i = 0; i < hill.size(); ++i)
             pattern[sideBySide ? i % across * columns + first + i / across : first * columns + i] = hill[i];
     }
-    normalise(pattern, 1);
+    normalise(norm, pattern, 1);
     return pattern;
 }
 
@@ -115,7 +118,7 @@ private:
         const bool sideBySide = patch.rows == 1 || (patch.columns > 1 && dice.sign() > 0);
         std::vector<float>& pattern = patterns_[{patch.rows, patch.columns, sideBySide}];
         if (pattern.empty())
-            pattern = peakAndTrough(patch.rows, patch.columns, sideBySide);
+            pattern = peakAndTrough(problem_.norm, patch.rows, patch.columns, sideBySide);
         return pattern;
     }
 
@@ -131,9 +134,14 @@ private:
     /// `point` holds a perturbation, and gets the point at which that has the ball's radius.
     static void spendBudget(const Ball& ball, std::span<float> point) {
         ball.box.keepMovable(point);
-        normalise(point, ball.radius);
+        // In L1 it overshoots, because the projection then makes it sparser.
+        const bool isL1 = ball.norm == l1Norm();
+        normalise(ball.norm, point, isL1 ? 3 * ball.radius : ball.radius);
         kernels::addScaled(ball.centre, 1, point, point);
-        ball.box.confine(point);
+        if (isL1)
+            ball.project(point);
+        else
+            ball.box.confine(point);
     }
 
     void startWithTiles(const Ball& ball, Dice& dice, std::span<float> point) {
@@ -155,17 +163,23 @@ private:
     /// Moves what one patch has of the budget, and what is unspent, into a new pattern on another.
     void moveMass(const Ball& ball, const Patch& to, const Patch& from, Dice& dice, std::span<float> point) {
         kernels::addScaled(point, -1, ball.centre, point);
-        const double unspent = std::max(ball.radius * ball.radius - kernels::sumOfSquares(point), 0.0);
+        // Mass is what adds up over the values: their squares in L2, and their magnitudes in L1.
+        const bool isL1 = ball.norm == l1Norm();
+        const auto massOf = isL1 ? kernels::sumOfMagnitudes : kernels::sumOfSquares;
+        const double unspent =
+            std::max((isL1 ? ball.radius : ball.radius * ball.radius) - massOf(point), 0.0);
         const std::vector<float>& pattern = patternFor(to, dice);
         std::vector<float> fresh(pattern.size());
         for (size_t channel = 0; channel < channels_; ++channel) {
             forValues(to, channel, [&](size_t at, size_t i) { fresh[i] = std::exchange(point[at], 0.0F); });
-            double mass = unspent / static_cast<double>(channels_) + kernels::sumOfSquares(fresh);
-            forValues(from, channel,
-                      [&](size_t at, size_t) { mass += std::pow(std::exchange(point[at], 0.0F), 2); });
-            normalise(fresh, 1);
+            double mass = unspent / static_cast<double>(channels_) + massOf(fresh);
+            forValues(from, channel, [&](size_t at, size_t) {
+                const double taken = std::exchange(point[at], 0.0F);
+                mass += isL1 ? std::abs(taken) : taken * taken;
+            });
+            normalise(ball.norm, fresh, 1);
             kernels::addScaled(fresh, dice.sign(), pattern, fresh);
-            normalise(fresh, std::sqrt(mass));
+            normalise(ball.norm, fresh, isL1 ? mass : std::sqrt(mass));
             forValues(to, channel, [&](size_t at, size_t i) { point[at] = fresh[i]; });
         }
         spendBudget(ball, point);
@@ -214,7 +228,7 @@ private:
     size_t channels_;
     size_t signBits_ = std::min<size_t>(channels_, 24);
     Patch region_;
-    /// Square is two algorithms. In L∞ it paints patches at ±ε, and in L2 it moves mass between patches.
+    /// Square is two algorithms. In L∞ it paints patches at ±ε, and in L2 and L1 it moves mass between them.
     bool paintsCorners_;
     std::map<std::tuple<size_t, size_t, bool>, std::vector<float>> patterns_;
 };
@@ -233,7 +247,7 @@ Attack squareAttack() {
                       0.001, 1}},
         .kind = Attack::Kind::Iterative,
         .start = startSearch<Square>,
-        .norms = {linfNorm(), l2Norm()},
+        .norms = {linfNorm(), l2Norm(), l1Norm()},
         .usesGradient = false};
 }
 

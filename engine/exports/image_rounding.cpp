@@ -49,15 +49,16 @@ std::vector<float> changeFrom(const Image& start, std::span<const float> point) 
     return change;
 }
 
-/// Unless the norm bounds each value by itself, rounding changes the length. This then takes the largest
-/// scale up to `most` that fits.
+/// In L2 and L1, rounding changes the length, so this takes the largest scale up to `most` that fits. In L0
+/// every scale fits, and L∞ needs none.
 Image roundAtLargestScale(const Image& original, const CellGrid& grid, std::span<const float> change,
                           const Norm* norm, double eps, float most) {
     Image rounded = original;
     rounded.eightBit = true;
     const auto fits = [&](float scale) {
         roundScaled(original, grid, change, scale, eps, rounded);
-        return norm->boundsEachValue() || norm->distance(rounded.pixels, original.pixels) <= eps + slack;
+        return norm->boundsEachValue() || norm->countsValues() ||
+               norm->distance(rounded.pixels, original.pixels) <= eps + slack;
     };
     if (fits(norm->boundsEachValue() ? 1 : most))
         return rounded;
@@ -168,6 +169,8 @@ private:
         for (; !result.success; radius *= 1.3) {
             if (norm->boundsEachValue())
                 radius = std::ceil(255 * radius - 1e-4) / 255;
+            else if (norm->countsValues())
+                radius = std::ceil(radius);
             if (radius + slack >= request_.eps) {
                 refine(point, request_.eps, 100, result);
                 return;

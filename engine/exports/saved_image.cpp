@@ -39,7 +39,10 @@ std::optional<double> smallestSurvivingEps(Explorer& explorer, ComparisonRequest
     const double from = request.eps;
     const int last = inLevels ? 255 - static_cast<int>(255 * from + 1e-4) : 160;
     const auto epsAt = [&](int step) {
-        return inLevels ? (255 - last + step) / 255.0 : roundToDigits(from * std::pow(1.06, step), 2);
+        if (inLevels)
+            return (255 - last + step) / 255.0;
+        const double eps = roundToDigits(from * std::pow(1.06, step), 2);
+        return request.attack.norm->countsValues() ? std::max(std::ceil(eps), from + step) : eps;
     };
     const auto survives = [&](int step) {
         control.checkpoint();

@@ -78,6 +78,9 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
         header.push_back(heads[head].name);
     }
     header.insert(header.end(), {"source", "fooled", "linf", "l2"});
+    const bool isSparse = request.attack.norm->isSparse();
+    if (isSparse)
+        header.insert(header.end(), {"l1", "l0"});
 
     std::mutex mutex;
     std::map<size_t, std::string> rows;
@@ -99,6 +102,9 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
         row.insert(row.end(),
                    {study.samples.name(sample), saved.success ? "yes" : "no",
                     fmt::format("{:.6g}", saved.distance.linf), fmt::format("{:.6g}", saved.distance.l2)});
+        if (isSparse)
+            row.insert(row.end(),
+                       {fmt::format("{:.6g}", saved.distance.l1), std::to_string(saved.distance.l0)});
 
         const std::scoped_lock lock(mutex);
         rows[sample] = formatCsvRow(row);
@@ -109,6 +115,8 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
                 append(set.warnings, {warning});
         set.largestLinf = std::max(set.largestLinf, saved.distance.linf);
         set.largestL2 = std::max(set.largestL2, saved.distance.l2);
+        set.largestL1 = std::max(set.largestL1, saved.distance.l1);
+        set.largestL0 = std::max(set.largestL0, saved.distance.l0);
         if (onSaved)
             onSaved(explorer, comparison);
     };

@@ -10,6 +10,8 @@ struct SavedSet {
     size_t successes = 0; ///< These still fool the model when they are read back.
     double largestLinf = 0;
     double largestL2 = 0;
+    double largestL1 = 0;
+    size_t largestL0 = 0;
     Warnings warnings;
 };
 

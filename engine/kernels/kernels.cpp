@@ -175,24 +175,6 @@ double sumOfSquares(const float* values, size_t count) {
     return total;
 }
 
-/// Sums `term(tag, index)` in floats over short blocks, and in double across them.
-template <class Term>
-HWY_INLINE double sumOfTerms(size_t count, Term term) {
-    const Full d;
-    constexpr size_t block = 1024;
-    double total = 0;
-    size_t i = 0;
-    while (i + hn::Lanes(d) <= count) {
-        auto lanes = hn::Zero(d);
-        for (const size_t end = std::min(i + block, count); i + hn::Lanes(d) <= end; i += hn::Lanes(d))
-            lanes = hn::Add(lanes, term(d, i));
-        total += hn::GetLane(hn::SumOfLanes(d, lanes));
-    }
-    for (; i < count; ++i)
-        total += hn::GetLane(term(hn::CappedTag<float, 1>(), i));
-    return total;
-}
-
 double sumOfMagnitudes(const float* values, size_t count) {
     return sumOfTerms(count, [=](auto d, size_t i) HWY_ATTR { return hn::Abs(hn::LoadU(d, values + i)); });
 }

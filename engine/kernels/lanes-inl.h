@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+
 HWY_BEFORE_NAMESPACE();
 namespace jostle::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -26,6 +28,24 @@ HWY_INLINE void forLanes(size_t count, Body body) {
         body(four, i);
     for (; i < count; ++i)
         body(one, i);
+}
+
+/// Sums `term(tag, index)` in floats over short blocks, and in double across them.
+template <class Term>
+HWY_INLINE double sumOfTerms(size_t count, Term term) {
+    const Full d;
+    constexpr size_t block = 1024;
+    double total = 0;
+    size_t i = 0;
+    while (i + hn::Lanes(d) <= count) {
+        auto lanes = hn::Zero(d);
+        for (const size_t end = std::min(i + block, count); i + hn::Lanes(d) <= end; i += hn::Lanes(d))
+            lanes = hn::Add(lanes, term(d, i));
+        total += hn::GetLane(hn::SumOfLanes(d, lanes));
+    }
+    for (; i < count; ++i)
+        total += hn::GetLane(term(hn::CappedTag<float, 1>(), i));
+    return total;
 }
 
 } // namespace jostle::kernels::HWY_NAMESPACE

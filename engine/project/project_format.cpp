@@ -64,7 +64,8 @@ void storedKeys(Io& io, Ranges& ranges) {
         std::optional<Scale> scale;
         if (ranges.eps.byNorm.contains(norm))
             scale = ranges.eps.of(norm);
-        io(norm->name(), scale);
+        if (Io::reads || scale)
+            io(norm->name(), scale);
         if (Io::reads && scale)
             ranges.eps.byNorm[norm] = *scale;
     }
@@ -252,6 +253,11 @@ void addRows(const Json& object, const std::string& prefix,
 std::string encodeProject(const Project& project, const Attachments& attachments) {
     StoredProject file{project};
     file.version = versionNeededBy(file.project);
+    // The scales of L1 and L0 came with version 4, so a file has one only if its view needs it.
+    if (file.project.ranges)
+        std::erase_if(file.project.ranges->eps.byNorm, [&](const auto& entry) {
+            return entry.first->isSparse() && entry.first != project.view.comparison.attack.norm;
+        });
     for (Experiment& experiment : file.project.experiments) {
         StoredPart& part = file.parts.emplace_back();
         if (experiment.study != project.study)

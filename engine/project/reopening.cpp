@@ -12,6 +12,9 @@ Warnings prepareToShow(Project& project, const Study& study, const Control& cont
     project.view = fitted(study, project.view, control);
     if (project.ranges && (!changes.empty() || !rangesFit(*project.ranges, project.view)))
         project.ranges.reset();
+    // This adds the scales that the file lacks, and keeps those that it has.
+    if (project.ranges)
+        project.ranges->eps.byNorm.merge(suggestEpsScales(study, control).byNorm);
 
     std::vector<Experiment> shown;
     for (Experiment& experiment : project.experiments) {

@@ -3,6 +3,7 @@
 #include "experiments/common/validation.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -45,9 +46,17 @@ bool rangesFit(const Ranges& ranges, const View& view) {
     const auto isUsable = [](const Scale& scale) {
         return std::ranges::is_sorted(scale.grid) && scale.smallest() > 0 && scale.start >= 0;
     };
-    for (const Norm* norm : allNorms())
+    const auto isWhole = [](double eps) { return eps == std::floor(eps); };
+    for (const Norm* norm : allNorms()) {
+        // A file may lack the scales of L1 and L0.
+        if (norm->isSparse() && !ranges.eps.byNorm.contains(norm))
+            continue;
         if (!ranges.eps.byNorm.contains(norm) || !isUsable(ranges.eps.of(norm)))
             return false;
+        const Scale& scale = ranges.eps.of(norm);
+        if (norm->countsValues() && !(isWhole(scale.start) && std::ranges::all_of(scale.grid, isWhole)))
+            return false;
+    }
     const auto checkLevels = [&] {
         for (const std::optional<Scale>& scale : {ranges.noise, ranges.suggestedNoise})
             for (const double level : scale.value_or(Scale()).grid)

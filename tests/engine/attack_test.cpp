@@ -16,22 +16,32 @@ class AttackTest : public QObject {
 
     const Study fashion_ = openStudy({.limit = 100});
 
+    static double lengthIn(const AttackChoice& attack, const Distance& distance) {
+        return ByNorm{distance.linf, distance.l2, distance.l1, static_cast<double>(distance.l0)}.of(attack);
+    }
+
 private Q_SLOTS:
     void everyAttackKeepsItsBudgetAndRangeAndRepeats() {
         for (const AttackChoice& attack : everyAttack()) {
             Explorer explorer(fashion_);
             const bool spendsItsBudget =
                 attackNamed(attack.name).kind != Attack::Kind::MinimumNorm && attack.name != "autoattack";
-            for (uint64_t seed = 0; seed < 6; ++seed) {
-                const double eps =
-                    std::pow(10, -3 * RandomKey(seed).uniform(0)) * (attack.norm == l2Norm() ? 10 : 1);
+            // FAB-T in L1 finds no way at all from the first garment to class 3.
+            const int target = attack.norm == l1Norm() ? 8 : 3;
+            // The attacks in L1 and L0 take many more steps.
+            const uint64_t seeds = attack.norm->isSparse() ? 2 : 6;
+            for (uint64_t seed = 0; seed < seeds; ++seed) {
+                const double drawn =
+                    std::pow(10, -3 * RandomKey(seed).uniform(0)) * ByNorm{1, 10, 100, 200}.of(attack);
+                const double eps = attack.norm->countsValues() ? std::ceil(drawn) : drawn;
                 const ComparisonRequest request{.sample = seed,
-                                                .target = seed % 3 == 0 ? std::optional(3) : std::nullopt,
+                                                .target =
+                                                    seed % 3 == 0 ? std::optional(target) : std::nullopt,
                                                 .attack = attack,
                                                 .eps = eps,
                                                 .seed = seed};
                 const Comparison result = explorer.compare(request);
-                const double used = attack.norm == linfNorm() ? result.distance.linf : result.distance.l2;
+                const double used = lengthIn(attack, result.distance);
                 QVERIFY2(used > (spendsItsBudget ? 0.4 * eps : 0) && used <= eps * (1 + 1e-5) + 1e-7,
                          attack.title().c_str());
                 QVERIFY(std::ranges::min(result.adversarial->pixels) >= 0 &&
@@ -43,7 +53,7 @@ private Q_SLOTS:
                 const Distance rounded = distanceBetween(
                     roundWithinEps(*result.original, *result.adversarial, attack.norm, eps).pixels,
                     result.original->pixels);
-                QVERIFY((attack.norm == linfNorm() ? rounded.linf : rounded.l2) <= eps + 2e-6);
+                QVERIFY(lengthIn(attack, rounded) <= eps + 2e-6);
             }
             const Comparison untouched = explorer.compare({.attack = attack});
             QVERIFY(untouched.attacked == untouched.clean && untouched.distance.l2 == 0);
@@ -56,8 +66,9 @@ private Q_SLOTS:
             mask.pixels[i] = i / 28 > 8 && i % 28 > 5 && i % 28 < 20 && i % 3 != 0 ? 1 : 0;
         Explorer explorer(fashion_);
         for (const AttackChoice& attack : everyAttack()) {
-            const Comparison result =
-                explorer.compare({.attack = attack, .eps = 0.7, .mask = std::make_shared<const Image>(mask)});
+            const Comparison result = explorer.compare({.attack = attack,
+                                                        .eps = ByNorm{0.7, 0.7, 10, 20}.of(attack),
+                                                        .mask = std::make_shared<const Image>(mask)});
             QVERIFY(result.distance.l2 > 0);
             for (size_t i = 0; i < 784; ++i)
                 QVERIFY2(mask.pixels[i] == 1 || result.adversarial->pixels[i] == result.original->pixels[i],
@@ -67,10 +78,13 @@ private Q_SLOTS:
 
     void everyAttackStopsPromptlyAndStartsAfresh() {
         const Study robust = openStudy({.model = "sample:fashion-robust", .limit = 1});
-        for (const AttackChoice& attack : everyAttack()) {
-            if (attackNamed(attack.name).kind == Attack::Kind::OneStep)
+        for (AttackChoice attack : everyAttack()) {
+            // AutoAttack stops in the same way in every norm, and is slow in L1.
+            if (attackNamed(attack.name).kind == Attack::Kind::OneStep || attack.title() == "AutoAttack L1")
                 continue;
-            const ComparisonRequest request{.attack = attack, .eps = 0.02};
+            if (attack.norm->isSparse())
+                attack.settings["steps"] = 30;
+            const ComparisonRequest request{.attack = attack, .eps = ByNorm{0.02, 0.02, 0.02, 2}.of(attack)};
             std::vector<double> shares;
             const Comparison whole =
                 Explorer(robust).compare(request, [&](double done) { shares.push_back(done); });
@@ -93,7 +107,10 @@ private Q_SLOTS:
         // ε is in pixels, so a std of 0.5 doubles the slope and halves the breaking point.
         const Study study = linearStudy(scratch, 6.4F, 1, {0.5});
         for (const AttackChoice& attack : everyAttack()) {
-            const double breaking = attack.norm == linfNorm() ? 6.4 / 128 : 6.4 / 16;
+            // Equal weights give L0 no values to prefer. The suite "sparse" has a model for it.
+            if (attack.norm == l0Norm())
+                continue;
+            const double breaking = 6.4 / ByNorm{128, 16, 2}.of(attack);
             Explorer explorer(study);
             QVERIFY(explorer.compare({.attack = attack, .eps = 0.98 * breaking}).verdict == Verdict::Held);
             // Neither noise nor Square's smooth L2 patterns can line up with these stripes.
@@ -113,9 +130,11 @@ private Q_SLOTS:
         QVERIFY(result.success && result.warnings.empty());
         const Study flat = linearStudy(scratch, 1, 0);
         for (const AttackChoice& attack : everyAttack())
-            QCOMPARE(
-                hasWarning(Explorer(flat).compare({.attack = attack, .eps = 0.1}).warnings, "zero-gradient"),
-                attackNamed(attack.name).usesGradient);
+            QCOMPARE(hasWarning(Explorer(flat)
+                                    .compare({.attack = attack, .eps = ByNorm{0.1, 0.1, 0.1, 1}.of(attack)})
+                                    .warnings,
+                                "zero-gradient"),
+                     attackNamed(attack.name).usesGradient);
     }
 
     void targetsAreReached() {
@@ -124,7 +143,7 @@ private Q_SLOTS:
             if (attackNamed(attack.name).kind == Attack::Kind::OneStep)
                 continue;
             const Comparison result =
-                explorer.compare({.target = 8, .attack = attack, .eps = attack.norm == l2Norm() ? 6 : 0.3});
+                explorer.compare({.target = 8, .attack = attack, .eps = ByNorm{0.3, 6, 60, 100}.of(attack)});
             QVERIFY2(result.success, attack.title().c_str());
             QCOMPARE(fashion_.head().predictedClass(result.attacked[0]), 8);
         }
@@ -174,11 +193,21 @@ private Q_SLOTS:
     }
 
     void curvesDontDependOnThreads() {
-        const auto run = [](int threads) {
-            return attackCurve(openStudy({.limit = 60, .threads = threads}),
-                               {{"pgd", l2Norm()}, {0.2, 0.5, 1}});
-        };
-        QVERIFY(std::ranges::equal(run(1).points, run(5).points, {}, &CurvePoint::value, &CurvePoint::value));
+        const Study alone = openStudy({.limit = 4, .threads = 1});
+        const Study shared = openStudy({.limit = 4, .threads = 3});
+        for (AttackChoice attack : everyAttack()) {
+            if (attackNamed(attack.name).hasSetting("steps"))
+                attack.settings["steps"] = 20;
+            const double eps = ByNorm{0.05, 1, 8, 8}.of(attack);
+            // AutoAttack takes long over an image that holds.
+            const AttackCurveRequest request{
+                attack, {attack.name == "autoattack" ? 4 * eps : eps / 2, 4 * eps}, 7};
+            const Curve first = attackCurve(alone, request);
+            const Curve second = attackCurve(shared, request);
+            QVERIFY2(first.breaking == second.breaking, attack.title().c_str());
+            QVERIFY(
+                std::ranges::equal(first.points, second.points, {}, &CurvePoint::value, &CurvePoint::value));
+        }
     }
 
     void bf16SearchesAndFp32Judges() {

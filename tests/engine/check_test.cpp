@@ -101,9 +101,11 @@ private Q_SLOTS:
     }
 
     void whatTheSlidersStandAtIsReadBackTheSame() {
-        for (const AttackChoice& attack : everyAttack())
-            QCOMPARE(readGauge(gaugeText(attack, 2.0 / 255)).description,
-                     fmt::format("under {} at ε = {}", attack.description(), attack.norm->format(2.0 / 255)));
+        for (const AttackChoice& attack : everyAttack()) {
+            const double eps = attack.norm->countsValues() ? 12 : 2.0 / 255;
+            QCOMPARE(readGauge(gaugeText(attack, eps)).description,
+                     fmt::format("under {} at ε = {}", attack.description(), attack.norm->format(eps)));
+        }
         for (const NoiseModel& model : allNoiseModels()) {
             const NoiseChoice noise{.name = model.name, .tensors = {"role:bias"}};
             const double level = model.unit.grid.empty() ? 0.05 : model.unit.grid.back();

@@ -259,6 +259,25 @@ private Q_SLOTS:
         }
     }
 
+    void sparseAttacksMatchTheirReferences() {
+        const QJsonValue references =
+            QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("reference.json"))))
+                .object()
+                .value("attacks");
+        for (const QString model : {"mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"}) {
+            const QJsonValue reference = references["onnx/" + model];
+            const Study study = studyOf(model, 100);
+            const auto medianUnder = [&](const AttackChoice& attack) {
+                return medianBreakingEps(attackCurve(study, {attack, {0}})).value();
+            };
+            VERIFY_NEAR(medianUnder({"sigma-zero", l0Norm()}), reference["median_l0"].toDouble(), 1);
+            VERIFY_NEAR(medianUnder({"pdpgd", l1Norm()}) / reference["median_l1"].toDouble(), 1, 0.03);
+            const double left = attackCurve(study, {{"autoattack", l1Norm()}, {10}}).points[0].value;
+            QVERIFY2(100 * left <= reference["right_under_apgd_l1_at_10"].toDouble() + 2 + 1e-9,
+                     qPrintable(QString::number(left)));
+        }
+    }
+
     void exportedPhotosStayAdversarial() {
         const Scratch scratch;
         const Study photos = studyOf("imagenet_mobilenet_v1_025.onnx", 0);

@@ -116,7 +116,7 @@ private Q_SLOTS:
         const auto strength = [](const Study& study, AttackChoice attack) {
             if (attack.name == "square")
                 attack.settings["steps"] = 200;
-            const double largest = attack.norm == linfNorm() ? 0.04 : 0.3;
+            const double largest = ByNorm{0.04, 0.3, 1, 8}.of(attack);
             double held = 0;
             for (const CurvePoint& point :
                  attackCurve(study, {attack, {largest / 8, largest / 4, largest / 2, largest}}).points)

@@ -31,11 +31,14 @@ private Q_SLOTS:
         QCOMPARE(linfNorm()->dualLength(values), 7);
         QCOMPARE(l2Norm()->length(values), 5);
         QCOMPARE(l2Norm()->dualLength(values), 5);
+        QCOMPARE(l1Norm()->length(values), 7);
+        QCOMPARE(l1Norm()->dualLength(values), 4);
+        QCOMPARE(l0Norm()->length(values), 2);
         for (const Norm* norm : allNorms()) {
             QCOMPARE(normNamed(norm->name()), norm);
             QCOMPARE(norm->distance(values, std::vector<float>(3, 0)), norm->length(values));
         }
-        VERIFY_REFUSED(normNamed("l7"), "linf, l2");
+        VERIFY_REFUSED(normNamed("l7"), "linf, l2, l1, l0");
     }
 
     void theSteepestStepGainsTheDualLengthAndNoOtherStepGainsMore() {
@@ -60,7 +63,7 @@ private Q_SLOTS:
         for (const Norm* norm : allNorms()) {
             for (uint64_t seed = 0; seed < seeds; ++seed) {
                 const std::vector<float> centre = randomImage(1, 37, 1, seed).pixels;
-                const Ball ball{norm, centre, 0.3F, pixels};
+                const Ball ball{norm, centre, norm->countsValues() ? 3 : 0.3F, pixels};
                 std::vector<float> point = randomValues(seed, 3);
                 ball.project(point);
                 QVERIFY(norm->distance(point, centre) <= ball.radius + 1e-6);

@@ -72,10 +72,11 @@ private Q_SLOTS:
         const Scratch scratch;
         const Study study = linearStudy(scratch, 3.2F);
         for (const AttackChoice& attack : everyAttack()) {
-            if (attackNamed(attack.name).kind != Attack::Kind::MinimumNorm)
+            // Equal weights give L0 no values to prefer. The suite "sparse" has a model for it.
+            if (attackNamed(attack.name).kind != Attack::Kind::MinimumNorm || attack.norm == l0Norm())
                 continue;
             // The distance is the margin over the dual norm of the weights, which are 64 times ±1.
-            const double exact = attack.norm == linfNorm() ? 3.2 / 64 : 3.2 / 8;
+            const double exact = 3.2 / ByNorm{64, 8, 1}.of(attack);
             const double ratio = attackCurve(study, {attack, {1}}).breaking.at(0) / exact;
             const double overshoot = attack.name == "deepfool" ? 1.02 : 1;
             // FAB steps past the boundary, and then only some of the way back.
@@ -206,7 +207,7 @@ private Q_SLOTS:
             for (size_t sample = 0; sample < 6 && attackNamed(attack.name).kind != Attack::Kind::OneStep;
                  ++sample) {
                 const Comparison result = explorer.compare(
-                    {.sample = sample, .attack = attack, .eps = attack.norm == l2Norm() ? 3 : 0.5});
+                    {.sample = sample, .attack = attack, .eps = ByNorm{0.5, 3, 20, 30}.of(attack)});
                 QVERIFY2(result.success, attack.title().c_str());
                 for (size_t head = 0; head < 2; ++head)
                     QVERIFY(study.classifier.heads[head].predictedClass(result.attacked[head]) !=

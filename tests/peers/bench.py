@@ -27,6 +27,7 @@ CLI = ROOT / "build/bin/jostle-cli"
 EPS = [0, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 8e-4, 1e-3, 1.5e-3, 2e-3, 1 / 255, 2 / 255]
 NOISE_LEVELS = [0.005, 0.01, 0.02, 0.03, 0.05]
 NOISE_TRIALS = 5
+DIGIT_SCALING = ["--mean", MNIST_MEAN, "--std", MNIST_STD]
 FRAME_MS = 1000 / 60
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
@@ -159,15 +160,38 @@ def pgd(options, _):
     attack_curve(options, "pgd", 1, 40, lambda gap: gap <= 0.005 + 1e-6)
 
 
-def autoattack(options, _):
+def digit_flags(options, limit):
     model, digits = options.corpus / "onnx/mnist_convsmall_pgd.onnx", options.corpus / "sets/mnist"
-    flags = ["--model", model, "--data", digits, "--limit", 500]
-    scaling = ["--mean", MNIST_MEAN, "--std", MNIST_STD]
-    own = ours("curve", *flags, *scaling, "--attack", "autoattack", "--eps", 0.15)
+    return ["--model", model, "--data", digits, "--limit", limit]
+
+
+def autoattack(options, _):
+    flags = digit_flags(options, 500)
+    own = ours("curve", *flags, *DIGIT_SCALING, "--attack", "autoattack", "--eps", 0.15)
     other = theirs("autoattack", *flags, "--values", 0.15)
     left = own.json["points"][0]["accuracy"], other.json["accuracy"]
     require(abs(left[0] - left[1]) <= 0.01 + 1e-6, f"AutoAttack leaves {left}")
     show_ratio("AutoAttack, 500 digits", own.seconds, "the reference", other.seconds, "s", 4)
+
+
+def sparse(options, _):
+    count = min(options.limit, 100)
+    flags = digit_flags(options, count)
+    for attack, title, is_near in [
+        ("sigma-zero", "σ-zero", lambda own, other: abs(own - other) <= 1),
+        ("pdpgd", "PDPGD", lambda own, other: abs(own / other - 1) <= 0.03),
+    ]:
+        own = ours("curve", *flags, *DIGIT_SCALING, "--attack", attack, "--eps", 10)
+        other = theirs(attack, *flags)
+        medians = own.json["median_distance"], other.json["median"]
+        require(is_near(*medians), f"the medians of {title} are {medians}")
+        show_ratio(f"{title}, {count} digits", own.seconds, "adversarial-library", other.seconds, "s", 4)
+
+    own = ours("curve", *flags, *DIGIT_SCALING, "--attack", "autoattack", "--norm", "l1", "--eps", 10)
+    other = theirs("autoattack", *flags, "--norm", "L1", "--values", 10)
+    left = own.json["points"][0]["accuracy"], other.json["accuracy"]
+    require(left[0] <= left[1] + 0.02 + 1e-6, f"AutoAttack in L1 leaves {left}")
+    show_ratio(f"AutoAttack in L1, {count} digits", own.seconds, "the reference", other.seconds, "s", 4)
 
 
 def noise(options, _):
@@ -410,7 +434,7 @@ def ranks(options, folder):
 
 PARTS = {
     part.__name__: part
-    for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, pgd, federate, ranks, published)
+    for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, sparse, pgd, federate, ranks, published)
 }
 
 if __name__ == "__main__":

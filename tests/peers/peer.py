@@ -3,8 +3,10 @@
 import argparse
 import json
 import statistics
+import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy
 import torch
@@ -70,9 +72,25 @@ def auto_attack(options):
 
     model = digit_net(options.model)
     images, labels = digits(options.data, options.limit)
-    attack = AutoAttack(model, eps=options.values[0], seed=0)
+    attack = AutoAttack(model, norm=options.norm, eps=options.values[0], seed=0)
     adversarial, _ = attack.run_standard_evaluation(images, labels, batch_size=options.limit)
     return {"accuracy": (model(adversarial).argmax(1) == labels).float().mean().item()}
+
+
+def sparse_attack(options):
+    # The library imports its plotting client, which these attacks never call.
+    sys.modules["visdom"] = mock.Mock()
+    from adv_lib.attacks import pdpgd, sigma_zero
+
+    model = digit_net(options.model)
+    images, labels = digits(options.data, options.limit)
+    right = model(images).argmax(1) == labels
+    images, labels = images[right], labels[right]
+    order = 1 if options.job == "pdpgd" else 0
+    adversarial = pdpgd(model, images, labels, norm=1) if order == 1 else sigma_zero(model, images, labels)
+    distances = (adversarial - images).flatten(1).norm(p=order, dim=1)
+    distances[model(adversarial).argmax(1) == labels] = torch.inf
+    return {"median": statistics.median(distances.tolist())}
 
 
 def attack_curve(options):
@@ -123,6 +141,8 @@ JOBS = {
     "fgsm": attack_curve,
     "pgd": attack_curve,
     "autoattack": auto_attack,
+    "sigma-zero": sparse_attack,
+    "pdpgd": sparse_attack,
     "noise": noise_curve,
     "layers": layer_sensitivity,
 }
@@ -134,6 +154,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path)
     parser.add_argument("--limit", type=int)
     parser.add_argument("--values", type=lambda text: [float(part) for part in text.split(",")])
+    parser.add_argument("--norm", default="Linf")
     parser.add_argument("--trials", type=int)
     parser.add_argument("--seconds", type=float, default=0.4)
     parser.add_argument("--threads", type=int, required=True)

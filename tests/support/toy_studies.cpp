@@ -2,6 +2,8 @@
 
 #include "support/onnx_builder.h"
 
+#include <map>
+
 namespace jostle::testing {
 
 std::vector<AttackChoice> everyAttack() {
@@ -10,6 +12,11 @@ std::vector<AttackChoice> everyAttack() {
         for (const Norm* norm : attack.norms)
             choices.push_back({attack.name, norm, {}});
     return choices;
+}
+
+double ByNorm::of(const AttackChoice& attack) const {
+    return std::map<const Norm*, double>{{linfNorm(), linf}, {l2Norm(), l2}, {l1Norm(), l1}, {l0Norm(), l0}}
+        .at(attack.norm);
 }
 
 Study linearStudy(const Scratch& scratch, float margin, float gain, const std::vector<double>& deviation) {

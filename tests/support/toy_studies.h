@@ -9,6 +9,16 @@ namespace jostle::testing {
 /// Every registered attack, in each of its norms.
 std::vector<AttackChoice> everyAttack();
 
+/// A number for each norm.
+struct ByNorm {
+    double linf;
+    double l2;
+    double l1;
+    double l0;
+
+    double of(const AttackChoice& attack) const;
+};
+
 /// A lone sigmoid of `gain` · w · x + `margin`, with 64 weights of ±1, on one mid-grey image with alpha.
 Study linearStudy(const Scratch& scratch, float margin, float gain = 1,
                   const std::vector<double>& deviation = {1});

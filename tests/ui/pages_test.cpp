@@ -56,7 +56,22 @@ private Q_SLOTS:
             ui.choose("attack", qt(attack.title));
             QVERIFY(ui.settle() && ui.shown().request.attack.name == attack.name &&
                     ui.shown().distance.l2 > 0);
-            QCOMPARE(ui.find("norm")->isEnabled(), attack.norms.size() > 1);
+        }
+    }
+
+    void aNormThatTheAttackLacksBringsOneThatHasIt() {
+        Driver ui({.limit = 2});
+        ui.choose("norm", "L0");
+        QVERIFY(ui.settle());
+        QCOMPARE(ui.shown().request.attack.name, "fmn");
+        QVERIFY(ui.shown().success);
+        QCOMPARE(panes(ui).marks.marks.size(), ui.shown().distance.l0);
+        auto* slider = ui.find<QSlider>("epsSlider");
+        for (int position = 0; position < slider->maximum(); position += 170) {
+            slider->setValue(position);
+            QVERIFY(ui.settle());
+            QCOMPARE(ui.shown().request.eps, std::round(ui.shown().request.eps));
+            QVERIFY(static_cast<double>(ui.shown().distance.l0) <= ui.shown().request.eps);
         }
     }
 

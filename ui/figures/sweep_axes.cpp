@@ -10,7 +10,9 @@
 namespace jostle {
 
 Axis epsAxis(const std::vector<double>& values, const Norm* norm) {
-    return Axis::through(values, [norm](double eps) { return qt(norm->format(eps)); });
+    Axis axis = Axis::through(values, [norm](double eps) { return qt(norm->format(eps)); });
+    axis.hasWholeNumbers = norm->countsValues();
+    return axis;
 }
 
 Axis noiseAxis(const std::vector<double>& levels, const LevelUnit& unit) {

@@ -60,11 +60,18 @@ std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Co
     const bool pixels = study.classifier.preprocessing.bounded;
     const std::string linf = pixels && distance.linf > 0 ? fmt::format("{:.3g}/255", 255 * distance.linf)
                                                          : fmt::format("{:.3g}", distance.linf);
-    std::vector<std::pair<QString, QString>> rows{{"L∞", qt(linf)},
-                                                  {"L2", qt(fmt::format("{:.3g}", distance.l2))}};
-    if (pixels && !study.samples.areFeatures)
-        rows.emplace_back("PSNR",
-                          std::isfinite(distance.psnr) ? qt(fmt::format("{:.1f} dB", distance.psnr)) : "∞");
+    const bool isPicture = pixels && !study.samples.areFeatures;
+    std::vector<std::pair<QString, QString>> rows;
+    if (comparison.request.attack.norm->isSparse()) {
+        rows = {{"L0", qt(counted(distance.l0, "value"))}, {"L1", qt(l1Norm()->format(distance.l1))}};
+        if (isPicture)
+            rows.emplace_back("L∞", qt(linf));
+    } else {
+        rows = {{"L∞", qt(linf)}, {"L2", qt(fmt::format("{:.3g}", distance.l2))}};
+        if (isPicture)
+            rows.emplace_back(
+                "PSNR", std::isfinite(distance.psnr) ? qt(fmt::format("{:.1f} dB", distance.psnr)) : "∞");
+    }
     if (comparison.request.level != 0) {
         rows.emplace_back(
             "Weights changed",
@@ -311,6 +318,8 @@ Triptych makeTriptych(const Study& study, const Comparison& comparison,
         triptych.titles[0] += " (no label)";
     if (explanation)
         showExplanation(triptych, study, *explanation);
+    else if (comparison.request.attack.norm->isSparse() && !study.samples.areFeatures)
+        triptych.marks = markChanges(*comparison.original, *comparison.adversarial);
     if (study.samples.areFeatures)
         showFeatures(triptych, study,
                      explanation ? explanation->original.values : comparison.original->pixels,
@@ -349,6 +358,8 @@ void paintTriptych(QPainter& painter, const TriptychLayout& layout, const Tripty
             paintFeatureBars(painter, layout.pictures[i], triptych.features[i], theme, skippedFeatures);
         else
             paintPicture(painter, layout.pictures[i], triptych.pictures[i], visible);
+        if (i == 1)
+            paintChangeMarks(painter, layout.pictures[i], triptych.marks, visible);
         if (i > 0) {
             painter.setFont(scaledFont(font, 1.8));
             painter.setPen(theme.muted());

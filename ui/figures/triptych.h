@@ -2,6 +2,7 @@
 
 #include "experiments/common/explanation.h"
 #include "figures/bars.h"
+#include "figures/change_marks.h"
 #include "figures/feature_bars.h"
 #include "figures/signal_lines.h"
 
@@ -15,6 +16,7 @@ namespace jostle {
 struct Triptych {
     std::array<QString, 3> titles{"Original", "Perturbation", "Adversarial"};
     std::array<QImage, 3> pictures;
+    ChangeMarks marks; ///< These go on the perturbation.
 
     std::array<FeatureBars, 3> features; ///< In place of the pictures, if the sample is a row of a table.
     /// In place of the features, if the row is a signal.

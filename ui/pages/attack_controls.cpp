@@ -2,6 +2,7 @@
 
 #include "figures/sweep_axes.h"
 #include "figures/theme.h"
+#include "io/text.h"
 #include "widgets/controls.h"
 #include "widgets/explained_combo.h"
 #include "widgets/messages.h"
@@ -11,6 +12,9 @@
 #include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
+
+#include <algorithm>
+#include <cmath>
 
 namespace jostle {
 namespace {
@@ -51,13 +55,8 @@ AttackControls::AttackControls(Document& document, Messages& messages, QGridLayo
     });
     for (const Attack& attack : allAttacks())
         addExplainedItem(attack_, qt(attack.title), qt(attack.name), qt(attack.help));
-    norm_ = makeCombo("norm", "Norm", [this](const QString& name) {
-        const Norm* norm = normNamed(name.toStdString());
-        if (attackNamed(document_.view().comparison.attack.name).takes(norm))
-            document_.changeView([&](View& view) { view.comparison.attack.norm = norm; });
-        else
-            refresh();
-    });
+    norm_ =
+        makeCombo("norm", "Norm", [this](const QString& name) { chooseNorm(normNamed(name.toStdString())); });
     QStringList meanings;
     for (const Norm* norm : allNorms()) {
         norm_->addItem(qt(norm->title()), qt(norm->name()));
@@ -93,6 +92,29 @@ bool AttackControls::isInLevels() const {
            document_.study()->classifier.preprocessing.bounded;
 }
 
+double AttackControls::rounded(double eps) const {
+    if (isInLevels())
+        return roundToLevels(eps);
+    return roundPlainly(document_.view().comparison.attack.norm->countsValues() ? std::round(eps) : eps);
+}
+
+void AttackControls::chooseNorm(const Norm* norm) {
+    const Attack& before = attackNamed(document_.view().comparison.attack.name);
+    const std::vector<const Attack*> able = attacksIn(norm);
+    const Attack& after = before.takes(norm) ? before : *able.front();
+    document_.changeView([&](View& view) {
+        chooseAttack(view.comparison.attack, after);
+        view.comparison.attack.norm = norm;
+    });
+    if (&after == &before)
+        return;
+    std::vector<std::string> titles;
+    std::ranges::transform(able, std::back_inserter(titles), &Attack::title);
+    messages_.post("norm", {Notice::Level::Info,
+                            qt(fmt::format("{} doesn't work in {}, so the attack is now {}. These do: {}.",
+                                           before.title, norm->title(), after.title, join(titles)))});
+}
+
 void AttackControls::setEps(double eps) {
     document_.changeView([&](View& view) { view.comparison.eps = eps; });
 }
@@ -103,7 +125,7 @@ void AttackControls::pickEps(const AttackChoice& attack, double eps) {
     if (isMeasured)
         setEps(eps);
     else
-        setEps(isInLevels() ? roundToLevels(eps) : roundPlainly(eps));
+        setEps(rounded(eps));
 }
 
 void AttackControls::enterEps(const QString& text) {
@@ -116,7 +138,7 @@ void AttackControls::enterEps(const QString& text) {
         setEps(eps);
     } catch (const InputError& error) {
         Notice notice{Notice::Level::Info, qt(error.what())};
-        if (eps > 1 && eps <= 255) {
+        if (isInLevels() && eps > 1 && eps <= 255) {
             notice.remedy = QString("Use %1/255").arg(eps);
             notice.apply = [this, eps] { setEps(eps / 255); };
         }
@@ -127,19 +149,16 @@ void AttackControls::enterEps(const QString& text) {
 
 void AttackControls::refresh() {
     const ComparisonRequest& view = document_.view().comparison;
-    for (QWidget* widget : std::initializer_list<QWidget*>{attack_, slider_, field_})
+    for (QWidget* widget : std::initializer_list<QWidget*>{attack_, norm_, slider_, field_})
         setExcuse(widget, document_.whyNotExplore());
     const Attack& attack = attackNamed(view.attack.name);
-    if (attack.norms.size() > 1)
-        setExcuse(norm_, document_.whyNotExplore());
-    else
-        setExcuse(norm_, qt(fmt::format("{} works in {} alone.", attack.title, view.attack.norm->title())));
+
     attack_->setToolTip("<p>" + qt(attack.help));
     selectItem(attack_, qt(view.attack.name));
     selectItem(norm_, qt(view.attack.norm->name()));
 
     const Axis axis = epsAxis(document_.epsScale().grid, view.attack.norm);
-    slider_->setAxis(axis, isInLevels() ? roundToLevels : roundPlainly, isInLevels() ? 1.0 / 255 : 0);
+    slider_->setAxis(axis, [this](double eps) { return rounded(eps); }, isInLevels() ? 1.0 / 255 : 0);
     slider_->showAmount(view.eps);
     if (const QString text = axis.format(view.eps); field_->text() != text)
         field_->setText(text);

@@ -31,6 +31,9 @@ public:
     void pickEps(const AttackChoice& attack, double eps);
 
 private:
+    /// Rounds an ε from the slider or a plot to one that reads well in the present norm.
+    double rounded(double eps) const;
+    void chooseNorm(const Norm* norm);
     void setEps(double eps);
     void enterEps(const QString& text);
     bool isInLevels() const;

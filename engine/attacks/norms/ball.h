@@ -29,6 +29,8 @@ struct Ball {
 struct Distance {
     double linf = 0;
     double l2 = 0;
+    double l1 = 0;
+    size_t l0 = 0;
     double psnr = 0; ///< This is in dB, and is infinite for equal images.
 };
 

@@ -1,10 +1,10 @@
 #include "attacks/norms/ball.h"
 #include "io/rounding.h"
 #include "kernels/kernels.h"
+#include "kernels/sparse_kernels.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 namespace jostle {
@@ -30,10 +30,7 @@ public:
         return fmt::format("{:.4g}", eps);
     }
 
-    double length(std::span<const float> values) const override {
-        const auto [least, most] = std::ranges::minmax(values);
-        return std::max(-least, most);
-    }
+    double length(std::span<const float> values) const override { return kernels::largestMagnitude(values); }
 
     double distance(std::span<const float> first, std::span<const float> second) const override {
         return kernels::difference(first, second).largest;

@@ -8,6 +8,7 @@
 
 namespace jostle {
 
+class Box;
 struct Ball;
 
 /// A way to measure a perturbation, with the geometry that an attack needs in order to search within it.
@@ -25,11 +26,21 @@ public:
     virtual std::string format(double eps) const = 0;
     /// Whether ε bounds each value by itself. On images, such an ε is counted in grey levels.
     virtual bool boundsEachValue() const = 0;
+    /// Whether the best changes in this norm leave most values alone.
+    virtual bool isSparse() const { return false; }
+    /// Whether ε is a count of values, and so a whole number.
+    virtual bool countsValues() const { return false; }
 
     virtual double length(std::span<const float> values) const = 0;
     virtual double distance(std::span<const float> first, std::span<const float> second) const = 0;
     /// Returns how much a linear function with this gradient can gain within a ball of radius 1.
     virtual double dualLength(std::span<const float> gradient) const = 0;
+    /// Returns the length of the move from `point` by which that function gains `gain`. A sparse move runs
+    /// into the box at once, so those norms take the box into account.
+    virtual double lengthToGain(double gain, std::span<const float> /*point*/,
+                                std::span<const float> gradient, const Box& /*box*/) const {
+        return gain / dualLength(gradient);
+    }
 
     /// Fills `direction` with a stand-in for a gradient that favours no direction.
     virtual void drawDirection(const RandomKey& key, std::span<float> direction) const = 0;

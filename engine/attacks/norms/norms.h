@@ -8,9 +8,11 @@ namespace jostle {
 
 const Norm* linfNorm();
 const Norm* l2Norm();
+const Norm* l1Norm();
+const Norm* l0Norm();
 
 inline std::vector<const Norm*> allNorms() {
-    return {linfNorm(), l2Norm()};
+    return {linfNorm(), l2Norm(), l1Norm(), l0Norm()};
 }
 
 std::vector<std::string> namesOf(const std::vector<const Norm*>& norms);

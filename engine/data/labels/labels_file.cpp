@@ -138,7 +138,9 @@ void accountForFiles(Dataset& dataset, std::vector<std::string> images,
 }
 
 bool wasExported(const CsvRow* header) {
-    const std::vector<std::string> last{"source", "fooled", "linf", "l2"};
+    std::vector<std::string> last{"source", "fooled", "linf", "l2"};
+    if (header != nullptr && header->cells.back() == "l0")
+        last.insert(last.end(), {"l1", "l0"});
     return header != nullptr && header->cells.size() >= last.size() + 2 &&
            std::equal(last.rbegin(), last.rend(), header->cells.rbegin());
 }

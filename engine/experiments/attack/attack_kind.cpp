@@ -21,14 +21,18 @@ AttackResult AttackResult::of(const Comparison& comparison) {
 }
 
 std::vector<std::string> stageRow(const Study& study, const std::string& stage, const Prediction& prediction,
-                                  const Distance& distance) {
+                                  const Distance& distance, const Norm* norm) {
     const std::vector<float>& logits = prediction[study.headIndex];
     const int index = study.head().predictedClass(logits);
     const double probability = index < 0 ? 0 : study.head().probabilities(logits)[static_cast<size_t>(index)];
     const bool isOtherSet = study.head().labelSets && index == LabelSets::anyOther;
-    return {stage, isOtherSet ? study.head().answerName(logits) : className(study, index),
-            fmt::format("{:.4f}", probability), fmt::format("{:.6f}", distance.linf),
-            fmt::format("{:.4f}", distance.l2)};
+    std::vector<std::string> row{stage,
+                                 isOtherSet ? study.head().answerName(logits) : className(study, index),
+                                 fmt::format("{:.4f}", probability), fmt::format("{:.6f}", distance.linf),
+                                 fmt::format("{:.4f}", distance.l2)};
+    if (norm->isSparse())
+        row.insert(row.end(), {fmt::format("{:.4f}", distance.l1), std::to_string(distance.l0)});
+    return row;
 }
 
 Json explanationJson(const Explanation& explanation) {
@@ -64,11 +68,14 @@ void AttackKind::restore(const Study& study, const Request& request, Result& res
     result = AttackResult::of(explorer.compare(request));
 }
 
-Table AttackKind::table(const Study& study, const Request& /*request*/, const Result& result) {
+Table AttackKind::table(const Study& study, const Request& request, const Result& result) {
     const Comparison& comparison = *result.comparison;
-    return {{"image", "prediction", "probability", "linf", "l2"},
-            stageRow(study, "original", comparison.clean, {}),
-            stageRow(study, "adversarial", comparison.attacked, comparison.distance)};
+    const Norm* norm = request.attack.norm;
+    std::vector<std::string> header{"image", "prediction", "probability", "linf", "l2"};
+    if (norm->isSparse())
+        header.insert(header.end(), {"l1", "l0"});
+    return {header, stageRow(study, "original", comparison.clean, {}, norm),
+            stageRow(study, "adversarial", comparison.attacked, comparison.distance, norm)};
 }
 
 Json AttackKind::json(const Study& study, const Request& request, const Result& result) {
@@ -77,6 +84,8 @@ Json AttackKind::json(const Study& study, const Request& request, const Result& 
                  {"verdict", nameOf(comparison.verdict)},
                  {"linf", comparison.distance.linf},
                  {"l2", comparison.distance.l2},
+                 {"l1", comparison.distance.l1},
+                 {"l0", comparison.distance.l0},
                  {"psnr", comparison.distance.psnr},
                  {"clean", {{"heads", headsJson(study, comparison.clean)}}},
                  {"adversarial", {{"heads", headsJson(study, comparison.attacked)}}}};

@@ -26,7 +26,7 @@ void storedKeys(Io& io, AttackResult& result) {
 
 /// Returns the row of the kind's table for one version of the image, such as "saved".
 std::vector<std::string> stageRow(const Study& study, const std::string& stage, const Prediction& prediction,
-                                  const Distance& distance);
+                                  const Distance& distance, const Norm* norm);
 
 Json explanationJson(const Explanation& explanation);
 

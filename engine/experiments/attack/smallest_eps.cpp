@@ -3,6 +3,7 @@
 #include "experiments/common/scales.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jostle {
 
@@ -38,7 +39,9 @@ std::optional<double> findSmallestEps(Explorer& explorer, ComparisonRequest requ
     double high = *broken;
     double low = broken == grid.begin() ? high / 1024 : *std::prev(broken);
     while (high > 1.01 * low) {
-        const double middle = roundToDigits(unit * std::sqrt(low * high), 3) / unit;
+        const double middle = request.attack.norm->countsValues()
+                                  ? std::floor((low + high) / 2)
+                                  : roundToDigits(unit * std::sqrt(low * high), 3) / unit;
         if (middle <= low || middle >= high)
             break;
         if (succeeds(middle))

@@ -34,6 +34,11 @@ RandomKey attackKey(const Study& study, uint64_t seed, size_t sample) {
     return RandomKey(seed).with("attack").with(fileName(study.samples.name(sample)));
 }
 
+Box boxOf(const Study& study) {
+    return study.samples.lows.empty() ? Box(study.classifier.preprocessing.bounded)
+                                      : Box(study.samples.lows, study.samples.highs);
+}
+
 Attacker::Attacker(const Study& study, int threads, Precision precision)
     : study_(study), precision_(precision),
       gradient_(study.classifier, {.inputGradient = true, .threads = threads, .precision = precision}),
@@ -47,8 +52,7 @@ void Attacker::setWeights(const WeightSet& weights, bool catchOverflow) {
 Search& Attacker::begin(Task task) {
     search_.reset();
     original_ = std::move(task.original);
-    box_ = study_.samples.lows.empty() ? Box(study_.classifier.preprocessing.bounded)
-                                       : Box(study_.samples.lows, study_.samples.highs);
+    box_ = boxOf(study_);
     if (!task.mask.empty())
         box_.pinOutside(task.mask, original_->pixels);
     const Attack& attack = attackNamed(task.attack.name);

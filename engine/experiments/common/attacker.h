@@ -15,6 +15,9 @@ Goal goalFor(const Study& study, size_t sample, const Prediction& clean, bool al
 /// The key is made from the image's file name, so that it gets the same draws alone as in its set.
 RandomKey attackKey(const Study& study, uint64_t seed, size_t sample);
 
+/// Returns the range that the values of this study's samples must stay in.
+Box boxOf(const Study& study);
+
 /// Runs attacks on one image after another. One thread uses it at a time.
 class Attacker {
 public:

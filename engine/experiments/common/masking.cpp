@@ -13,6 +13,19 @@ Warning maskingWarning(const std::string& finding) {
                                     "this model's robustness."};
 }
 
+/// The gradient attacks that an attack by queries is held against.
+std::vector<const Attack*> gradientRivalsIn(const Norm* norm) {
+    if (norm == l0Norm())
+        return {&attackNamed("sigma-zero")};
+    return {&attackNamed("pgd"), &attackNamed("apgd-t")};
+}
+
+std::string titlesOf(const std::vector<const Attack*>& attacks) {
+    std::vector<std::string> titles;
+    std::ranges::transform(attacks, std::back_inserter(titles), &Attack::title);
+    return join(titles, " and ");
+}
+
 } // namespace
 
 void MaskingEvidence::add(const MaskingEvidence& other) {
@@ -25,14 +38,16 @@ void MaskingEvidence::add(const MaskingEvidence& other) {
 bool queriesWinProbe(Attacker& attacker, Attacker::Task task, double held, double broke,
                      const StepHook& onStep) {
     const bool hadGradient = attackNamed(task.attack.name).usesGradient;
-    const auto breaks = [&](const char* name, double eps) {
+    const auto breaks = [&](const std::string& name, double eps) {
         task.attack = {name, task.attack.norm};
         attacker.begin(task);
         return attacker.breaksAt(eps, onStep);
     };
     if (hadGradient)
         return held > 0 && breaks("random", held);
-    return std::isfinite(broke) && !breaks("pgd", broke) && !breaks("apgd-t", broke);
+    return std::isfinite(broke) &&
+           std::ranges::none_of(gradientRivalsIn(task.attack.norm),
+                                [&](const Attack* rival) { return breaks(rival->name, broke); });
 }
 
 Warnings overstatementWarnings(const Study& study, const AttackChoice& attack, const Curve& curve,
@@ -50,7 +65,7 @@ Warnings overstatementWarnings(const Study& study, const AttackChoice& attack, c
         warnings.push_back(maskingWarning(fmt::format(
             "{} broke {} of {} at an ε where {} could not.", kind.usesGradient ? "Random noise" : kind.title,
             evidence.queriesWonProbe, counted(evidence.probed, study.samples.noun()),
-            kind.usesGradient ? kind.title : "PGD and APGD-T")));
+            kind.usesGradient ? kind.title : titlesOf(gradientRivalsIn(attack.norm)))));
 
     // From here on, every image can be turned into the same grey one.
     const double huge = attack.norm->length(std::vector(study.classifier.input().count(), 0.5F));

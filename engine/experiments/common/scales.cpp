@@ -1,6 +1,7 @@
 #include "experiments/common/scales.h"
 
 #include "core/threads.h"
+#include "experiments/common/attacker.h"
 #include "io/text.h"
 #include "kernels/kernels.h"
 #include "study/statistics.h"
@@ -94,8 +95,26 @@ Scale decimalScale(double breaking, double below, double above) {
                breaking * above, 2 * breaking);
 }
 
+/// A scale of whole numbers that ends at `count`, the number of values, or sooner.
+Scale countScale(double breaking, double count) {
+    const auto upToCount = [count](std::vector<double> ladder) {
+        std::erase_if(ladder, [&](double value) { return value != std::floor(value) || value >= count; });
+        // A scale has at least two values after its 0.
+        if (ladder.empty())
+            ladder.push_back(1);
+        ladder.push_back(std::max(count, 2.0));
+        return ladder;
+    };
+    return cut(upToCount(decimalLadder({1, 1.5, 2, 3, 5, 7})), upToCount(decimalLadder({1, 2, 5})),
+               breaking / 15, 8 * breaking, 2 * breaking);
+}
+
 /// `estimates` has the ε at which each probed image would break, and `first` that of the image on show.
-Scale epsScaleOf(const Norm& norm, bool bounded, const std::vector<double>& estimates, double first) {
+Scale epsScaleOf(const Norm& norm, const Study& study, const std::vector<double>& estimates, double first) {
+    const bool bounded = study.classifier.preprocessing.bounded;
+    if (norm.countsValues())
+        return countScale(typical(estimates, 10, 1, 1e6),
+                          static_cast<double>(study.classifier.input().count()));
     if (!norm.boundsEachValue())
         return decimalScale(typical(estimates, 1, 1e-5, 1e6), 15, 8);
     constexpr double level = 1.0 / 255;
@@ -114,6 +133,7 @@ EpsScales suggestEpsScales(const Study& study, const Control& control) {
     std::map<const Norm*, std::vector<double>> estimates;
     std::optional<Session> session;
     std::vector<float> gradient(study.classifier.input().count());
+    const Box box = boxOf(study);
     std::vector<Image> images = probeImages(study);
     const bool withFirst = images.size() > 1 && appendImage(study, 0, images);
     for (const Image& image : images) {
@@ -128,7 +148,7 @@ EpsScales suggestEpsScales(const Study& study, const Control& control) {
         session->backward(study.headIndex, slopes, gradient);
         const double margin = marginOf(study.head(), logits);
         for (const Norm* norm : allNorms())
-            estimates[norm].push_back(margin / norm->dualLength(gradient));
+            estimates[norm].push_back(norm->lengthToGain(margin, image.pixels, gradient, box));
     }
     EpsScales scales;
     for (const Norm* norm : allNorms()) {
@@ -136,7 +156,7 @@ EpsScales suggestEpsScales(const Study& study, const Control& control) {
         const double first = withFirst ? own.back() : 0;
         if (withFirst)
             own.pop_back();
-        scales.byNorm[norm] = epsScaleOf(*norm, study.classifier.preprocessing.bounded, own, first);
+        scales.byNorm[norm] = epsScaleOf(*norm, study, own, first);
     }
     return scales;
 }

@@ -269,7 +269,11 @@ Field targetField(std::optional<int>& target) {
 }
 
 Fields attackFields(AttackChoice& attack) {
-    return nestedFields(attack, "attack");
+    Fields fields = nestedFields(attack, "attack");
+    // Older releases know neither L1 nor L0.
+    if (attack.norm->isSparse())
+        fields.back().sinceVersion = 4;
+    return fields;
 }
 
 Field precisionField(Precision& precision) {
