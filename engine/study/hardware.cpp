@@ -39,7 +39,11 @@ bool Hardware::isRandom() const {
 
 std::string Hardware::summary() const {
     std::vector<std::string> parts;
-    if (!rules.empty())
+    // One short rule says more than its count, and tells two runs apart in a legend.
+    constexpr size_t shortRule = 32;
+    if (rules.size() == 1 && rules.front().size() <= shortRule)
+        parts.push_back(rules.front());
+    else if (!rules.empty())
         parts.push_back(counted(rules.size(), "rule"));
     if (!edits.empty())
         parts.push_back(counted(edits.size(), "edit"));

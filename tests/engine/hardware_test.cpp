@@ -105,7 +105,7 @@ private Q_SLOTS:
         VERIFY_REFUSED(WeightEdit::parse("w[0]=flip:8"), "from 0 to 7");
         VERIFY_REFUSED(WeightEdit::parse("w[-1]=0"), "whole number");
         VERIFY_REFUSED(onHardware(study_, {.activationBits = 40}), "from 1 to 16");
-        VERIFY_REFUSED(loadTrainingData(onHardware(study_, {{"*=prune:0.1"}}), ""), "1 rule");
+        VERIFY_REFUSED(loadTrainingData(onHardware(study_, {{"*=prune:0.1"}}), ""), "*=prune:0.1");
     }
 
     void editsReachOneWeightAFilterOrAChannel() {

@@ -146,6 +146,22 @@ private Q_SLOTS:
         VERIFY_CONTAINS(copied(ui).value(0), "--eps 11/255");
         QCOMPARE(differenceOf(copied(ui).at(1), work.imageCurve()), "");
 
+        work.document.changeHardware([](Hardware& hardware) {
+            hardware = {.rules = {"role:bias=gaussian:0.2"}, .activationBits = 6};
+        });
+        work.document.changeView([](View& view) { view.quantisesByChannel = true; });
+        ui.trigger("Weights");
+        ui.find<QTabBar>("weightViews")->setCurrentIndex(6);
+        const std::array ofBits{&work.live<BitMapKind>(), &work.live<FewestBitsKind>()};
+        for (size_t tab = 0; tab < ofBits.size(); ++tab) {
+            ui.find<QTabBar>("bitViews")->setCurrentIndex(static_cast<int>(tab));
+            QVERIFY(ui.settle(true));
+            VERIFY_CONTAINS(copied(ui).front(), "--rule role:bias=gaussian:0.2");
+            QCOMPARE(differenceOf(copied(ui).front(), *ofBits[tab]), "");
+        }
+        ui.click("clearRules");
+        QVERIFY(ui.settle());
+
         ui.trigger("Train");
         work.trainingSetup.change([](TrainingChoices& choices) {
             // This rate is SGD's default, but not Adam's.

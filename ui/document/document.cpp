@@ -151,6 +151,15 @@ void Document::changeStudy(const std::function<void(StudyRequest&)>& change) {
                             request.data == study_->request.data});
 }
 
+void Document::changeHardware(const std::function<void(Hardware&)>& change) {
+    changeStudy([&](StudyRequest& request) {
+        Hardware& hardware = request.hardware;
+        change(hardware);
+        // Without a seed of its own, a copied command would draw the rules with the seed of the attack.
+        hardware.seed = hardware.isRandom() ? std::optional(hardware.seed.value_or(0)) : std::nullopt;
+    });
+}
+
 void Document::confirm(const Assumptions& assumptions, const std::optional<std::string>& value) {
     StudyRequest request = study_->request;
     const Preprocessing& preprocessing = study_->classifier.preprocessing;
@@ -222,9 +231,12 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
     if (study_ && !sameFiles)
         Q_EMIT leaving(loaded.project != nullptr);
     const std::shared_ptr<const Study> before = std::exchange(study_, loaded.study);
-    epsScales_ = loaded.epsScales;
     openedAsRemembered_ = loaded.asRemembered;
-    noiseScales_ = {{{}, loaded.noiseScale}};
+    onlyHardwareChanged_ = loaded.onlyHardwareChanged;
+    if (!onlyHardwareChanged_) {
+        epsScales_ = loaded.epsScales;
+        noiseScales_ = {{{}, loaded.noiseScale}};
+    }
 
     // The sliders stay put where that helps to compare: on the same kind of input, with images to look at.
     ComparisonRequest& view = view_.comparison;

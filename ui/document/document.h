@@ -32,6 +32,10 @@ public:
 
     /// Opens the same files with other settings.
     void changeStudy(const std::function<void(StudyRequest&)>& change);
+    /// Changes the rules, the edits or the activations, for which no file is read again.
+    void changeHardware(const std::function<void(Hardware&)>& change);
+    /// Whether the study differs from the one before it in nothing but its hardware.
+    bool onlyHardwareChanged() const { return onlyHardwareChanged_; }
 
     /// States each assumption's present value, or `value` for a single one, and remembers for this model all
     /// that is
@@ -105,6 +109,7 @@ private:
     std::shared_ptr<Project> stored_;
     bool changedSinceStored_ = false;
     bool openedAsRemembered_ = false;
+    bool onlyHardwareChanged_ = false;
     View view_;
     EpsScales epsScales_;
     Scale noiseScale_;

@@ -15,6 +15,8 @@ public:
         TensorRequest request;
         WeightChange change;
         TensorPanel panel;
+        /// This says what the current sample is taken for, as loaded and with these weights. It may be empty.
+        QString prediction;
         std::shared_ptr<const std::vector<TensorStatistics>> statistics; ///< These are of the loaded tensors.
     };
 
@@ -25,23 +27,30 @@ public:
     const std::shared_ptr<const Result>& result() const { return result_; }
     const QString& failure() const { return failure_; }
     bool isBusy() const { return worker_.isBusy(); }
+    /// Returns the set's accuracy without the hardware, which is measured once some hardware is on.
+    std::optional<double> loadedAccuracy() const { return loadedAccuracy_; }
 
 Q_SIGNALS:
     void changed();
+    void loadedAccuracyChanged();
 
 private:
     struct Bench;
 
+    void reopen();
     void refresh();
+    void measureLoadedAccuracy();
     void show(std::shared_ptr<const Result> result, const QString& failure = {});
 
     Document& document_;
     bool watched_ = false;
     std::shared_ptr<Bench> bench_;
-    std::optional<TensorRequest> requested_;
+    std::optional<std::pair<TensorRequest, size_t>> requested_; ///< It is paired with the current sample.
     std::shared_ptr<const Result> result_;
     QString failure_;
+    std::optional<double> loadedAccuracy_;
     Worker worker_{Worker::Priority::Foreground};
+    Worker measurer_{Worker::Priority::Background};
 };
 
 } // namespace jostle

@@ -4,6 +4,7 @@
 #include "document/confirmed_choices.h"
 #include "formats/state_dict.h"
 #include "project/reopening.h"
+#include "study/on_hardware.h"
 
 #include <algorithm>
 
@@ -50,7 +51,20 @@ void setData(StudyRequest& request, std::vector<std::string> paths) {
     takeLabelsFile(request.data, request.reading);
 }
 
+bool Load::changesOnlyHardware() const {
+    if (!sameFiles || !lender || isConfirmed || request.hardware == lender->request.hardware)
+        return false;
+    StudyRequest rest = request;
+    rest.hardware = lender->request.hardware;
+    return rest == lender->request;
+}
+
 Loaded openFiles(Load load, const Control& control) {
+    if (load.changesOnlyHardware()) {
+        auto study = std::make_shared<const Study>(onHardware(*load.lender, load.request.hardware, control));
+        const std::optional<View> view = load.setup ? std::optional(load.setup(*study, {})) : std::nullopt;
+        return {.study = std::move(study), .view = view, .onlyHardwareChanged = true};
+    }
     if (!load.picture.isNull() && !load.picture.save(QString::fromStdString(load.request.data.front())))
         refuse("Can't keep the pasted image: the temporary folder is full or read-only.");
     const auto open = [&] { return openStudy(load.request, control, load.lender.get()); };

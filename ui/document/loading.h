@@ -20,6 +20,9 @@ struct Load {
     /// This is opened instead if the new model turns out to be weights alone. It puts them into the open
     /// model.
     std::optional<StudyRequest> asWeights;
+
+    /// Whether the lender, with other hardware, is all that is asked for.
+    bool changesOnlyHardware() const;
 };
 
 /// What a worker has made of that.
@@ -31,6 +34,7 @@ struct Loaded {
     std::optional<View> view;
     std::shared_ptr<Project> project;
     bool changedSinceStored = false;
+    bool onlyHardwareChanged = false; ///< The sliders then keep their ranges, which are not filled in here.
 };
 
 Loaded openFiles(Load load, const Control& control);

@@ -57,6 +57,8 @@ Thumbnails::Thumbnails(Document& document) : blank_(iconOf(blankTile())) {
     soon_.setSingleShot(true);
     connect(&soon_, &QTimer::timeout, this, &Thumbnails::fetch);
     connect(&document, &Document::opened, this, [this, &document] {
+        if (document.onlyHardwareChanged())
+            return;
         beginResetModel();
         worker_.discard();
         study_ = document.study()->samples.areFeatures ? nullptr : document.study();

@@ -41,10 +41,10 @@ Workspace::Workspace() {
 
 void Workspace::setSampleSeconds(double seconds) {
     // The gallery goes through the set in order, so its first images are no fair sample. A check needs them
-    // all.
+    // all, and so does the search for the fewest bits.
     for (LiveExperiment& experiment : experiments_)
         if (&experiment != &live<GalleryKind>() && &experiment != &live<CheckKind>() &&
-            &experiment != &imageCurve())
+            &experiment != &live<FewestBitsKind>() && &experiment != &imageCurve())
             experiment.setSampleSeconds(seconds);
     for (LiveAnswer& answer : answers_)
         answer.setSampleSeconds(seconds);

@@ -1,6 +1,9 @@
 #include "pages/tensor_tree.h"
 
+#include "graph/selection.h"
 #include "io/text.h"
+#include "noise/edits.h"
+#include "pages/rule_dialog.h"
 #include "pages/tensor_choice.h"
 #include "widgets/controls.h"
 
@@ -19,6 +22,7 @@ namespace {
 
 enum Column {
     NameColumn,
+    RuleColumn,
     RoleColumn,
     ShapeColumn,
     CountColumn,
@@ -63,7 +67,7 @@ TensorTree::TensorTree(Workspace& work)
     search_->setPlaceholderText("Search: a name, a role, or conv*.weight");
     search_->setClearButtonEnabled(true);
     nameControl(tree_, "tensorTree", "Tensors");
-    tree_->setHeaderLabels({"Tensor", "Role", "Shape", "Count", "Std", "Mean", "Min", "Max"});
+    tree_->setHeaderLabels({"Tensor", "Rules", "Role", "Shape", "Count", "Std", "Mean", "Min", "Max"});
     tree_->setItemDelegate(new VisibleBoxes(tree_));
     tree_->setUniformRowHeights(true);
     tree_->setIndentation(12);
@@ -111,10 +115,28 @@ TensorTree::TensorTree(Workspace& work)
                 [&](View& view) { view.tensor = static_cast<size_t>(leaf - leaves_.begin()); });
     });
     connect(search_, &QLineEdit::textChanged, this, &TensorTree::filter);
-    connect(&document_, &Document::opened, this, &TensorTree::build);
+    connect(tree_, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* item) {
+        if (item->childCount() == 0)
+            RuleDialog::setFor(document_, currentPattern(), this);
+    });
+    connect(&document_, &Document::opened, this, [this] {
+        if (!document_.onlyHardwareChanged())
+            build();
+        showRules();
+    });
     connect(&document_, &Document::viewChanged, this, &TensorTree::refresh);
     connect(&work.weights, &LiveWeights::changed, this, &TensorTree::showStatistics);
     followFont(tree_, [this] { fitColumns(); });
+}
+
+std::string TensorTree::currentPattern() const {
+    const QTreeWidgetItem* current = tree_->currentItem();
+    if (current == nullptr || current->childCount() == 0)
+        return document_.study()->network().graph().weights.at(document_.view().tensor).name;
+    QString pattern = "*";
+    for (const QTreeWidgetItem* item = current; item != nullptr; item = item->parent())
+        pattern.prepend(item->text(NameColumn));
+    return pattern.toStdString();
 }
 
 QWidget* TensorTree::makeChooseButton() {
@@ -155,7 +177,10 @@ void TensorTree::addGroup(QTreeWidgetItem* parent, const std::vector<size_t>& te
         const std::vector<size_t>& group = groups[part];
         if (part.empty() || group.size() == 1) {
             auto* leaf = leaves_[tensor] = new QTreeWidgetItem(
-                parent, {qt(weight.name.substr(from)), qt(nameOf(weight.role)), qt(describe(weight.shape)),
+                parent, {qt(weight.name.substr(from)),
+                         {},
+                         qt(nameOf(weight.role)),
+                         qt(describe(weight.shape)),
                          QLocale(QLocale::English).toString(qlonglong{elementCount(weight.shape)})});
             leaf->setToolTip(NameColumn, "<nobr>" + qt(weight.name).toHtmlEscaped() + "</nobr>");
             for (int column = CountColumn; column <= MostColumn; ++column)
@@ -204,13 +229,38 @@ void TensorTree::showStatistics() {
     fitColumns();
 }
 
+void TensorTree::showRules() {
+    const Graph& graph = document_.study()->network().graph();
+    const Hardware& hardware = document_.study()->request.hardware;
+    std::vector<std::vector<std::string>> texts(leaves_.size());
+    for (const std::string& text : hardware.rules) {
+        const NoiseRule rule = NoiseRule::parse(text);
+        for (const size_t tensor : rule.noise.select(graph))
+            texts[tensor].push_back(rule.title());
+    }
+    std::map<size_t, size_t> edits;
+    for (const std::string& text : hardware.edits)
+        ++edits[selectWeights(graph, {WeightEdit::parse(text).tensor}).front()];
+    for (const auto& [tensor, count] : edits)
+        texts[tensor].push_back(counted(count, "edit"));
+
+    const QSignalBlocker quiet(tree_);
+    for (size_t tensor = 0; tensor < leaves_.size(); ++tensor) {
+        leaves_[tensor]->setText(RuleColumn, qt(join(texts[tensor], "; ")));
+        leaves_[tensor]->setToolTip(RuleColumn, qt(join(texts[tensor], "\n")));
+    }
+    tree_->setColumnHidden(RuleColumn, hardware.rules.empty() && hardware.edits.empty());
+    fitColumns();
+}
+
 void TensorTree::fitColumns() {
     for (int column = NameColumn; column <= MostColumn; ++column) {
         tree_->resizeColumnToContents(column);
         tree_->setColumnWidth(column, tree_->columnWidth(column) + 5);
     }
-    tree_->setColumnWidth(NameColumn,
-                          std::min(tree_->columnWidth(NameColumn), 11 * tree_->fontMetrics().height()));
+    for (const int column : {NameColumn, RuleColumn})
+        tree_->setColumnWidth(column,
+                              std::min(tree_->columnWidth(column), 11 * tree_->fontMetrics().height()));
 }
 
 void TensorTree::filter() {

@@ -12,18 +12,22 @@ class QTreeWidgetItem;
 
 namespace jostle {
 
-/// Every tensor of the model: ticks choose those to perturb, and the current one is shown.
+/// Every tensor of the model with its rules: ticks choose those to perturb, and the current one is shown.
 class TensorTree : public QWidget {
     Q_OBJECT
 
 public:
     explicit TensorTree(Workspace& work);
 
+    /// Returns the name of the current tensor, or the pattern of the current group.
+    std::string currentPattern() const;
+
 private:
     QWidget* makeChooseButton();
     void build();
     void addGroup(QTreeWidgetItem* parent, const std::vector<size_t>& tensors, size_t from);
     void showStatistics();
+    void showRules();
     void fitColumns();
     void filter();
     void choose(const std::function<bool(size_t tensor)>& wanted);

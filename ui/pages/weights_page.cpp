@@ -2,17 +2,23 @@
 
 #include "exports/exporter.h"
 #include "figures/sweep_axes.h"
+#include "graph/selection.h"
 #include "pages/attack_controls.h"
+#include "pages/bit_views.h"
 #include "pages/layer_graph.h"
 #include "pages/noise_controls.h"
+#include "pages/rule_dialog.h"
+#include "pages/rules_panel.h"
 #include "pages/tensor_tree.h"
 #include "presenters/accuracy_maps.h"
 #include "presenters/curves.h"
 #include "widgets/controls.h"
 #include "widgets/heat_map_view.h"
+#include "widgets/messages.h"
 #include "widgets/plot_view.h"
 #include "widgets/share_list.h"
 #include "widgets/tensor_view.h"
+#include "widgets/values_table.h"
 
 #include <QComboBox>
 #include <QGridLayout>
@@ -89,9 +95,23 @@ SliderColumn columnToRank(const LiveExperiment& layers, const SliderColumn& slid
             qt(run.request.noise.model().unit.format(run.request.levels[column]))};
 }
 
+/// A new value takes the place of the last edit's for the same weights, and a second flip undoes the first.
+void addEdit(std::vector<std::string>& edits, const WeightEdit& edit) {
+    if (!edits.empty()) {
+        const WeightEdit last = WeightEdit::parse(edits.back());
+        const bool undoes = edit.flippedBit && last.text() == edit.text();
+        if (undoes || (!edit.flippedBit && last.tensor == edit.tensor && last.index == edit.index))
+            edits.pop_back();
+        if (undoes)
+            return;
+    }
+    edits.push_back(edit.text());
+}
+
 } // namespace
 
-WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTabWidget) {
+WeightsPage::WeightsPage(const Context& context)
+    : Page(context), tabs_(makeTabs("weightViews", "Views of the weights")) {
     QGridLayout* slider = makeSliderGrid();
     auto* splitter = new QSplitter;
     splitter->setObjectName("tensorsDivider");
@@ -102,37 +122,59 @@ WeightsPage::WeightsPage(const Context& context) : Page(context), tabs_(new QTab
 
     auto* controls = new NoiseControls(document_, context.messages, slider, 0);
     QPushButton* reset =
-        makeButton("reset", "Rese&t", "Turn the noise off, which gives the loaded weights exactly.", "reset");
+        makeButton("reset", "Rese&t", "Turn the slider's noise off. The rules stay on.", "reset");
     setExcuse(reset, "No model is open yet.");
     connect(reset, &QPushButton::clicked, this,
             [this] { document_.changeView([](View& view) { view.comparison.level = 0; }); });
     connect(&document_, &Document::viewChanged, reset, [this, reset] {
-        setExcuse(reset,
-                  document_.view().comparison.level == 0 ? "The weights are as they were loaded." : "");
+        setExcuse(reset, document_.view().comparison.level == 0 ? "The slider's noise is off." : "");
     });
     slider->addWidget(reset, 0, 7);
 
     splitter->setChildrenCollapsible(false);
-    splitter->addWidget(new TensorTree(work_));
+    splitter->addWidget(makeTreeColumn());
     splitter->addWidget(tabs_);
     splitter->setStretchFactor(1, 1);
     splitter->setSizes({430, 590});
-    tabs_->setDocumentMode(true);
-    tabs_->tabBar()->setDrawBase(false);
-    nameControl(tabs_->tabBar(), "weightViews", "Views of the weights");
-    addTab("Tensor", makeTensorTab());
-    addTab("Accuracy", makeAccuracyTab(controls), {&work_.live<NoiseKind>()});
-    addTab("Layers", makeLayersTab(), {&work_.live<LayersKind>(), &work_.atLevel().layers});
-    addTab("ε × noise", makeGridTab(), {&work_.live<GridKind>(), &work_.atLevel().grid});
-    addTab("Landscape", makeLandscapeTab(), {&work_.live<LandscapeKind>()});
-    addTab("Graph", new LayerGraph(work_), {&work_.atLevel().kernels});
-    connect(tabs_, &QTabWidget::currentChanged, this, [this] { watch(isVisible()); });
+    addTab(tabs_, "Tensor", makeTensorTab());
+    addTab(tabs_, "Accuracy", makeAccuracyTab(controls), {&work_.live<NoiseKind>()});
+    addTab(tabs_, "Layers", makeLayersTab(), {&work_.live<LayersKind>(), &work_.atLevel().layers});
+    addTab(tabs_, "ε × noise", makeGridTab(), {&work_.live<GridKind>(), &work_.atLevel().grid});
+    addTab(tabs_, "Landscape", makeLandscapeTab(), {&work_.live<LandscapeKind>()});
+    addTab(tabs_, "Graph", new LayerGraph(work_), {&work_.atLevel().kernels});
+    tabs_->addTab(makeBitsTab(), "Bits");
     addTools();
 }
 
-void WeightsPage::addTab(const QString& title, QWidget* content, std::vector<LiveExperiment*> experiments) {
-    tabs_->addTab(content, title);
-    experiments_.push_back(std::move(experiments));
+QWidget* WeightsPage::makeTreeColumn() {
+    auto* tree = new TensorTree(work_);
+    auto* rules = new RulesPanel(work_, context_.messages);
+    connect(rules, &RulesPanel::newRuleWanted, this,
+            [this, tree] { RuleDialog::add(document_, tree->currentPattern(), this); });
+    connect(rules, &RulesPanel::editPicked, this, &WeightsPage::reveal);
+    return boxOf(QBoxLayout::TopToBottom, {{tree, 1}, {rules, 0}});
+}
+
+QTabWidget* WeightsPage::makeTabs(const QString& objectName, const QString& spokenName) {
+    auto* tabs = new QTabWidget;
+    tabs->setDocumentMode(true);
+    tabs->tabBar()->setDrawBase(false);
+    nameControl(tabs->tabBar(), objectName, spokenName);
+    connect(tabs, &QTabWidget::currentChanged, this, [this] { watch(isVisible()); });
+    return tabs;
+}
+
+void WeightsPage::addTab(QTabWidget* tabs, const QString& title, QWidget* content,
+                         std::vector<LiveExperiment*> experiments) {
+    tabs->addTab(content, title);
+    views_.push_back({content, std::move(experiments)});
+}
+
+void WeightsPage::reveal(const std::string& tensor, size_t place) {
+    const size_t index = selectWeights(document_.study()->network().graph(), {tensor}).front();
+    tabs_->setCurrentWidget(tensorView_);
+    document_.changeView([index](View& view) { view.tensor = index; });
+    tensorView_->values().reveal(qt(tensor), place);
 }
 
 void WeightsPage::addTools() {
@@ -144,7 +186,7 @@ void WeightsPage::addTools() {
         change->setText(result ? describeChange(result->change) : "");
     });
     QPushButton* save =
-        makeButton("saveModel", "Save &model…", "Save the model with this noise in its weights", "save");
+        makeButton("saveModel", "Save &model…", "Save the model with the rules and this noise in it", "save");
     connect(save, &QPushButton::clicked, &context_.exporter, &Exporter::askForModel);
     setExcuse(save, "No model is open yet.");
     connect(&document_, &Document::opened, save, [save] { setExcuse(save, {}); });
@@ -162,18 +204,17 @@ void WeightsPage::hideEvent(QHideEvent*) {
 
 void WeightsPage::watch(bool visible) {
     work_.weights.setWatched(visible);
-    for (int tab = 0; tab < tabs_->count(); ++tab)
-        for (LiveExperiment* experiment : experiments_.at(static_cast<size_t>(tab)))
+    for (const Tab& tab : views_)
+        for (LiveExperiment* experiment : tab.experiments)
             if (experiment != &work_.live<NoiseKind>())
-                experiment->setWatched(visible && tab == tabs_->currentIndex());
-}
-
-QString WeightsPage::noteFor(const LiveJob& job) const {
-    return document_.canExplore() ? job.note() : "Open some images or a table to measure this.";
+                experiment->setWatched(visible && tab.content->isVisibleTo(this));
 }
 
 QStringList WeightsPage::commands() const {
-    const std::vector<LiveExperiment*>& inView = experiments_.at(static_cast<size_t>(tabs_->currentIndex()));
+    std::vector<LiveExperiment*> inView;
+    for (const Tab& tab : views_)
+        if (tab.content->isVisibleTo(this))
+            inView = tab.experiments;
     if (inView.empty())
         return {commandOf(document_, work_.weights)};
     QStringList lines;
@@ -184,13 +225,38 @@ QStringList WeightsPage::commands() const {
 }
 
 QWidget* WeightsPage::makeTensorTab() {
-    auto* view = new TensorView;
-    view->addTool(makeExportButton("tensorExport", context_.exporter.addTensor()));
-    connect(&work_.weights, &LiveWeights::changed, view, [this, view] {
+    tensorView_ = new TensorView;
+    tensorView_->addTool(makeExportButton("tensorExport", context_.exporter.addTensor()));
+    connect(&work_.weights, &LiveWeights::changed, tensorView_, [this] {
         const auto& result = work_.weights.result();
-        view->showPanel(result ? std::optional(result->panel) : std::nullopt, work_.weights.failure());
+        tensorView_->showPanel(result ? std::optional(result->panel) : std::nullopt, work_.weights.failure());
+        tensorView_->values().showPrediction(result ? result->prediction : QString());
     });
-    return view;
+    connect(&tensorView_->values(), &ValuesTable::edited, this, [this](const WeightEdit& edit) {
+        document_.changeHardware([&](Hardware& hardware) { addEdit(hardware.edits, edit); });
+    });
+    connect(&tensorView_->values(), &ValuesTable::refused, this, [this](const QString& message) {
+        context_.messages.post("typing", {Notice::Level::Info, message});
+    });
+    return tensorView_;
+}
+
+QWidget* WeightsPage::makeBitsTab() {
+    QTabWidget* tabs = makeTabs("bitViews", "Views of the bits");
+    Exporter& exporter = context_.exporter;
+    LiveExperiment& map = work_.live<BitMapKind>();
+    QWidget* mapExport =
+        makeExportButton("bitMapExport", exporter.addChart<HeatMap>(map, "Bit positions", "bit-map"));
+    addTab(tabs, "Bit positions", new BitMapView(work_, context_.messages, mapExport), {&map});
+
+    LiveExperiment& search = work_.live<FewestBitsKind>();
+    auto* fewest = new FewestBitsView(
+        work_, context_.messages,
+        makeExportButton("widthsExport", exporter.addChart<Figure>(search, "Fewest bits", "fewest-bits")));
+    addTab(tabs, "Fewest bits", fewest, {&search});
+    // Left in view, the search would start again on top of its own answer.
+    connect(fewest, &FewestBitsView::takenOver, this, [this] { tabs_->setCurrentWidget(tensorView_); });
+    return tabs;
 }
 
 QWidget* WeightsPage::makeAccuracyTab(NoiseControls* controls) {
@@ -199,7 +265,8 @@ QWidget* WeightsPage::makeAccuracyTab(NoiseControls* controls) {
     QLabel* losses = makeLabel();
     losses->setObjectName("losses");
     connect(&curve, &LiveJob::changed, losses, [this, losses, &curve] {
-        losses->setText(curve.hasResult() ? describeLosses(curve.run<NoiseKind>()) : noteFor(curve));
+        losses->setText(curve.hasResult() ? describeLosses(curve.run<NoiseKind>())
+                                          : noteOf(document_, curve));
     });
     return boxOf(QBoxLayout::TopToBottom, {{plot, 1}, {losses, 0}});
 }
@@ -228,7 +295,7 @@ QWidget* WeightsPage::makeLayersTab() {
         return rankRows(ranked.job->run<LayersKind>().resultSoFar(), static_cast<size_t>(ranked.column));
     };
     const auto show = [=, this, &layers] {
-        map->showMap(mapWithSlider(layers, "Layer sensitivity", slider()), noteFor(layers));
+        map->showMap(mapWithSlider(layers, "Layer sensitivity", slider()), noteOf(document_, layers));
         const SliderColumn ranked = columnToRank(layers, slider());
         if (map->map().cells.empty()) {
             title->setText("The most sensitive first");
@@ -297,7 +364,7 @@ QWidget* WeightsPage::makeGridTab() {
         const ComparisonRequest& view = document_.view().comparison;
         selectItem(attacker, view.attackerSeesNoise ? "noisy" : "original");
         const SliderColumn level = findSliderColumn<GridKind>(grid, work_.atLevel().grid, document_.view());
-        map->showMap(mapWithSlider(grid, "ε × noise", level), noteFor(grid));
+        map->showMap(mapWithSlider(grid, "ε × noise", level), noteOf(document_, grid));
         const GridRequest& request = grid.run<GridKind>().request;
         const std::optional<int> row = placeIn(request.eps, view.eps);
         const int column = level.job == &grid ? level.column : static_cast<int>(request.levels.size());
@@ -340,10 +407,11 @@ QWidget* WeightsPage::makeLandscapeTab() {
     connect(&landscape, &LiveJob::changed, map, [=, this, &landscape] {
         const Charts charts = landscape.charts();
         plot->showPlot(findChart<Plot>(charts).value_or(Plot{.title = "Loss along a direction", .top = 1}),
-                       landscape.hasResult() ? "" : noteFor(landscape));
+                       landscape.hasResult() ? "" : noteOf(document_, landscape));
         const bool hasOneDirection = !landscape.run<LandscapeKind>().request.twoDimensions;
         map->showMap(findChart<HeatMap>(charts).value_or(HeatMap{.title = "Loss over two directions"}),
-                     hasOneDirection ? "The stored landscape has one direction." : noteFor(landscape));
+                     hasOneDirection ? "The stored landscape has one direction."
+                                     : noteOf(document_, landscape));
     });
     return boxOf(QBoxLayout::TopToBottom, {{plot, 2}, {map, 3}});
 }

@@ -6,6 +6,8 @@
 
 namespace jostle {
 
+class ValuesTable;
+
 /// One tensor's pictures and histogram, above its values.
 class TensorView : public QWidget {
     Q_OBJECT
@@ -16,13 +18,13 @@ public:
     /// `note` stands in for a missing panel.
     void showPanel(std::optional<TensorPanel> panel, const QString& note = {});
     void addTool(QWidget* tool);
+    ValuesTable& values() const { return *values_; }
 
 private:
     class Canvas;
-    class Values;
 
     Canvas* canvas_;
-    Values* values_;
+    ValuesTable* values_;
 };
 
 } // namespace jostle

@@ -123,7 +123,7 @@ void Headline::refresh() {
     updateCleanScore();
     const std::optional<Score> clean = clean_;
     if (work_.document.canExplore() && !shown_.empty()) {
-        scores.emplace_back("Clean", clean);
+        scores.emplace_back(work_.document.study()->request.hardware.isOn() ? "Under rules" : "Clean", clean);
         for (const LiveAnswer* answer : shown_)
             if (answer->under() != LiveAnswer::Under::Both || answer->applies())
                 scores.emplace_back(captionOf(*answer), scoreOf(*answer));

@@ -181,6 +181,7 @@ QLayout* MainWindow::makeHeader() {
     row->addWidget(tabs_, 0, Qt::AlignBottom);
     row->addStretch();
     row->addWidget(new MessageBadge(messages_));
+    row->addWidget(makeRulesBadge());
     row->addWidget(makeAssumptionsButton());
     row->addWidget(open);
     row->addWidget(exports);
@@ -297,6 +298,19 @@ QWidget* MainWindow::makeOptionsButton() {
     setExcuse(button, "No model is open yet.");
     connect(&document_, &Document::opened, button, [button] { setExcuse(button, {}); });
     return button;
+}
+
+QWidget* MainWindow::makeRulesBadge() {
+    QPushButton* badge = makeButton("rulesBadge", "Rules on", {}, "chip");
+    badge->hide();
+    connect(badge, &QPushButton::clicked, this, [this] { tabs_->setCurrentIndex(WeightsPlace); });
+    connect(&document_, &Document::opened, badge, [this, badge] {
+        const Hardware& hardware = document_.study()->request.hardware;
+        badge->setVisible(hardware.isOn());
+        badge->setToolTip("<p>Every number is measured with " + qt(hardware.details()).toHtmlEscaped() +
+                          ". The Weights page changes that.");
+    });
+    return badge;
 }
 
 QWidget* MainWindow::makeAssumptionsButton() {

@@ -50,6 +50,7 @@ private:
     QWidget* makePages();
     QWidget* makeOptionsButton();
     QWidget* makeAssumptionsButton();
+    QWidget* makeRulesBadge();
     QPushButton* makeCheckButton();
     void addMenus();
     void addViewMenu();

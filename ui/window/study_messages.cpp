@@ -92,7 +92,8 @@ void StudyMessages::fileWarning(const Warning& warning) {
     // Several warnings can have one code, and none may take the place of another.
     const QString topic = QString("study/%1").arg(&warning - study.warnings.data());
     // These two say that part of what the user opened is not in use, which can't wait to be looked up.
-    if (warning.code == "labels-ignored" || warning.code == "images-closed")
+    if ((warning.code == "labels-ignored" || warning.code == "images-closed") &&
+        !document_.onlyHardwareChanged())
         messages_.post(topic, notice);
     else
         messages_.file(topic, notice);
