@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/threads.h"
 #include "experiments/benchmark/benchmark.h"
+#include "noise/edits.h"
 #include "ui/driver.h"
 
 #include <QListView>
@@ -66,6 +67,38 @@ double medianLatency(Driver& ui, const QString& name) {
     QTest::keyClick(ui.find("noiseSlider"), Qt::Key_Home);
     ui.settle();
     return medianOf(times);
+}
+
+/// Times each of many changes on the Weights page, until the new prediction has been painted.
+double medianUntilPrediction(Driver& ui, const std::function<void(int step)>& change) {
+    std::vector<double> times;
+    for (int step = 1; step <= 20; ++step) {
+        rest(30);
+        QEventLoop loop;
+        QObject::connect(&ui.window.work().weights, &LiveWeights::changed, &loop, &QEventLoop::quit);
+        const Stopwatch watch;
+        change(step);
+        loop.exec();
+        ui.find("editedPrediction")->repaint();
+        times.push_back(watch.milliseconds());
+    }
+    return medianOf(times);
+}
+
+/// Returns the times of a move of the noise slider and of an edit.
+std::pair<double, double> weightsPageTimes(Driver& ui) {
+    Document& document = ui.window.document();
+    ui.trigger("Weights");
+    ui.settle();
+    const double slider = medianUntilPrediction(ui, [&](int step) {
+        document.changeView([step](View& view) { view.comparison.level = 0.001 * (step % 20); });
+    });
+    const WeightInfo first = document.study()->network().graph().weights.front();
+    const double edit = medianUntilPrediction(ui, [&](int step) {
+        const WeightEdit zeroed{first.name, WeightEdit::indexOf(first.shape, static_cast<size_t>(step))};
+        document.changeHardware([&](Hardware& hardware) { hardware.edits.push_back(zeroed.text()); });
+    });
+    return {slider, edit};
 }
 
 /// The longest that a timer was late while `work` ran.
@@ -131,10 +164,11 @@ void measure(const std::string& model, const std::string& images, double scroll)
     const std::clock_t before = std::clock();
     rest(2000);
     const double idle = 1e3 * static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+    const auto [weightsSlider, edit] = weightsPageTimes(ui);
     fmt::print(
-        R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}, "scroll": {}}})"
+        R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}, "scroll": {}, "weights_slider": {}, "edit": {}}})"
         "\n",
-        forward, eps, noise, epsBusy, noiseBusy, wait, idle, scroll);
+        forward, eps, noise, epsBusy, noiseBusy, wait, idle, scroll, weightsSlider, edit);
 }
 
 } // namespace

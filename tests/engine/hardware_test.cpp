@@ -160,6 +160,7 @@ private Q_SLOTS:
             onHardware(study_, {.edits = {"conv1.bias[0]=-1.5", "conv1.bias[0]=flip:30,format=fp32"}});
         QVERIFY(std::isnan(broken.network().weights()[1]->values[0]));
         QCOMPARE(accuracyOf(broken), 0.0);
+        QVERIFY(hasWarning(evaluate(broken).warnings, "non-finite-output"));
         QCOMPARE(noiseCurve(broken, {{}, {0.01}, 1}).points[0].value, 0.0);
         QCOMPARE(
             accuracyOf(onHardware(broken, {.edits = broken.request.hardware.edits, .activationBits = 8})),

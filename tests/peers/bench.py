@@ -304,6 +304,15 @@ def sliders(_, folder):
             "at most 2×",
             busy <= 2 * calm,
         )
+    edit, slider = times["edit"], times["weights_slider"]
+    show(
+        "An edited weight, to its prediction",
+        f"{edit:.1f} ms",
+        f"noise slider {slider:.1f} ms",
+        f"{edit / slider:.2f}×",
+        "at most 1×",
+        edit <= slider,
+    )
     wait = times["longest_wait"]
     show("Longest wait of the GUI thread", f"{wait:.1f} ms", "", "", "under a frame", wait < FRAME_MS)
     scroll = times["scroll"]

@@ -45,7 +45,7 @@ def accuracies_agree(corpus, saved):
     mnist = ["--data", corpus / "sets/mnist", "--limit", 2000, "--mean", MNIST_MEAN, "--std", MNIST_STD]
     normalised = (handwritten - MNIST_MEAN) / MNIST_STD
     hardware = ["--rule", "0.0.weight=quantize:2", "--edit", "4.0.weight[3]=0", "--activation-bits", 2]
-cases = [
+    cases = [
         (
             "imagenet_mobilenet_v1_025",
             ["--data", corpus / "sets/photos", "--preprocess", "symmetric", "--level", 0.01],

@@ -7,12 +7,12 @@
 #include "widgets/elided_label.h"
 #include "widgets/messages.h"
 
-#include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QPushButton>
+#include <QShortcut>
 #include <QToolButton>
 
 #include <algorithm>
@@ -44,11 +44,7 @@ RulesPanel::RulesPanel(Workspace& work, Messages& messages)
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     connect(list_, &QListWidget::activated, this,
             [this](const QModelIndex& index) { pick(static_cast<size_t>(index.row())); });
-    auto* deletion = new QAction(list_);
-    deletion->setShortcut(QKeySequence::Delete);
-    deletion->setShortcutContext(Qt::WidgetShortcut);
-    connect(deletion, &QAction::triggered, this, &RulesPanel::removeCurrent);
-    list_->addAction(deletion);
+    new QShortcut(QKeySequence::Delete, list_, this, &RulesPanel::removeCurrent, Qt::WidgetShortcut);
 
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 4, 0, 2);
@@ -187,10 +183,11 @@ void RulesPanel::showLoadedAccuracy() {
 }
 
 void RulesPanel::fitList() {
-    constexpr int mostRows = 4;
+    // The height doesn't follow the number of lines, so that the buttons above stay under the pointer.
+    constexpr int rows = 4;
     list_->setHidden(list_->count() == 0);
     const int pitch = std::max(list_->sizeHintForRow(0), list_->fontMetrics().height());
-    list_->setFixedHeight(std::min(list_->count(), mostRows) * pitch + 2 * list_->frameWidth() + 2);
+    list_->setFixedHeight(rows * pitch + 2 * list_->frameWidth() + 2);
 }
 
 } // namespace jostle

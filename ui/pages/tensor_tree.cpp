@@ -260,7 +260,7 @@ void TensorTree::fitColumns() {
     }
     for (const int column : {NameColumn, RuleColumn})
         tree_->setColumnWidth(column,
-                              std::min(tree_->columnWidth(column), 11 * tree_->fontMetrics().height()));
+                              std::min(tree_->columnWidth(column), 13 * tree_->fontMetrics().height()));
 }
 
 void TensorTree::filter() {

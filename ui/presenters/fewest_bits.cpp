@@ -44,7 +44,7 @@ Summary summaryOf(const Scene& scene, const Run<FewestBitsKind>& run) {
         return summary;
     const ModelSize size = sizeOf(scene.study, request, widths);
     summary.lines = {
-        QString("%1 in place of %2 as fp32, which is %3 times smaller, with %4 bits a weight.")
+        QString("%1, down from %2 as fp32 (%3×), at %4 bits a weight.")
             .arg(describeBytes(size.bytes), describeBytes(size.fp32Bytes))
             .arg(static_cast<double>(size.fp32Bytes) / static_cast<double>(size.bytes), 0, 'f', 1)
             .arg(size.meanBits, 0, 'f', 1),

@@ -9,6 +9,7 @@
 #include <QHeaderView>
 #include <QMenu>
 #include <QPushButton>
+#include <QShortcut>
 #include <QTableView>
 
 #include <cfloat>
@@ -148,11 +149,7 @@ ValuesTable::ValuesTable(QWidget* parent)
     QPushButton* zero = makeButton("zeroWeights", "Zero", "Set it to zero (Delete).");
     const auto setToZero = [this] { send({}); };
     connect(zero, &QPushButton::clicked, this, setToZero);
-    auto* deletion = new QAction(table_);
-    deletion->setShortcut(QKeySequence::Delete);
-    deletion->setShortcutContext(Qt::WidgetShortcut);
-    connect(deletion, &QAction::triggered, this, setToZero);
-    table_->addAction(deletion);
+    new QShortcut(QKeySequence::Delete, table_, this, setToZero, Qt::WidgetShortcut);
     QPushButton* flip = makeButton("flipBit", "Flip bit", "Store it in a number format, and flip one bit.");
     flip->setMenu(makeFlipMenu());
 

@@ -90,6 +90,7 @@ MainWindow::MainWindow()
     scroll->setWidgetResizable(true);
     scroll->setWidget(makeContent());
     setCentralWidget(scroll);
+    status_->addPermanentWidget(makeRulesBadge());
     setStatusBar(status_);
     addMenus();
 
@@ -181,7 +182,7 @@ QLayout* MainWindow::makeHeader() {
     row->addWidget(tabs_, 0, Qt::AlignBottom);
     row->addStretch();
     row->addWidget(new MessageBadge(messages_));
-    row->addWidget(makeRulesBadge());
+
     row->addWidget(makeAssumptionsButton());
     row->addWidget(open);
     row->addWidget(exports);
@@ -301,9 +302,11 @@ QWidget* MainWindow::makeOptionsButton() {
 }
 
 QWidget* MainWindow::makeRulesBadge() {
-    QPushButton* badge = makeButton("rulesBadge", "Rules on", {}, "chip");
+    QToolButton* badge = makeIconTool("rulesBadge", "chip", "Rules are on. Go to the Weights page.");
+    badge->setText("Rules on");
+    badge->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     badge->hide();
-    connect(badge, &QPushButton::clicked, this, [this] { tabs_->setCurrentIndex(WeightsPlace); });
+    connect(badge, &QToolButton::clicked, this, [this] { tabs_->setCurrentIndex(WeightsPlace); });
     connect(&document_, &Document::opened, badge, [this, badge] {
         const Hardware& hardware = document_.study()->request.hardware;
         badge->setVisible(hardware.isOn());

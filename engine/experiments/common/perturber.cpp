@@ -119,7 +119,7 @@ WeightSet Perturber::ascend(double level, const std::function<void(double)>& onS
 }
 
 Warning overflowWarning(size_t predictions) {
-    return {"non-finite-output", fmt::format("The noisy model overflowed in {}, each counted as wrong.",
+    return {"non-finite-output", fmt::format("The model overflowed in {}, each counted as wrong.",
                                              counted(predictions, "prediction"))};
 }
 

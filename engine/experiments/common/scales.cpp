@@ -168,7 +168,9 @@ Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Cont
         scale.grid.insert(scale.grid.begin(), 0);
         return scale;
     }
-    const Network& network = study.network();
+    // Rounded activations would turn the slight noise of the estimate into whole steps.
+    const Classifier loaded{study.loadedNetwork(), study.classifier.preprocessing, study.classifier.heads};
+    const Network& network = *loaded.network;
     const std::vector<size_t> chosen = noise.select(network.graph());
     std::vector<double> sizes;
     sizes.reserve(chosen.size());
@@ -183,8 +185,8 @@ Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Cont
 
     const PlanOptions options{.threads = network.threadsForOneSample(study.threads)};
     const ThreadScope scope(options.threads);
-    Session clean(study.classifier, options);
-    Session noisy(study.classifier, options);
+    Session clean(loaded, options);
+    Session noisy(loaded, options);
 
     std::vector<double> estimates;
     for (const Image& image : images) {

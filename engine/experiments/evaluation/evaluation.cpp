@@ -1,5 +1,6 @@
 #include "experiments/evaluation/evaluation.h"
 
+#include "experiments/common/perturber.h"
 #include "study/set_runner.h"
 
 #include <algorithm>
@@ -17,6 +18,7 @@ struct Outcome {
     int label = 0;
     size_t rank = SIZE_MAX; ///< The true class's place among the answers, from 0.
     size_t wrongLabels = 0;
+    bool overflowed = false;
 };
 
 Outcome judge(const Head& head, std::span<const float> logits, float label, size_t deepestRank) {
@@ -24,7 +26,9 @@ Outcome judge(const Head& head, std::span<const float> logits, float label, size
     if (head.kind == Head::Kind::Regression)
         return outcome;
     outcome.label = static_cast<int>(label);
-    outcome.right = head.predictedClass(logits) == outcome.label;
+    const int predicted = head.predictedClass(logits);
+    outcome.right = predicted == outcome.label;
+    outcome.overflowed = predicted < 0;
     if (head.labelSets) {
         outcome.wrongLabels = head.labelSets->countWrong(logits, outcome.label);
         return outcome;
@@ -110,6 +114,9 @@ Evaluation evaluate(const Study& study, const Control& control, const std::vecto
     evaluation.warnings = runner.finish(
         static_cast<size_t>(std::ranges::count(outcomes[study.headIndex], true, &Outcome::right)),
         evaluation.samples);
+    if (const auto count = std::ranges::count(outcomes[study.headIndex], true, &Outcome::overflowed);
+        count > 0)
+        evaluation.warnings.push_back(overflowWarning(static_cast<size_t>(count)));
     return evaluation;
 }
 
