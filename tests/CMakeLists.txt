@@ -42,7 +42,7 @@ jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto jostle_
     LibArchive::LibArchive
     SUITES core graph reader data study attack robustness export noise hardware sweep table training federation formats hub
            onnx_cases layers tflite corpus norm sparse fields assumption head set tiff consumption sidecar stated_training
-           pytorch containers results check corruption)
+           pytorch containers results check corruption corruption_profile)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
 # This and worker_tests stand apart, so that TSan's build needs little of the engine.
@@ -65,7 +65,7 @@ foreach(name core graph attack onnx_cases training)
 endforeach()
 
 if(NOT JOSTLE_ENGINE_ONLY)
-    set(cli_suites cli run limits outputs compare)
+    set(cli_suites cli run limits outputs compare corrupt)
     if(TARGET jostle-mpi)
         list(APPEND cli_suites cluster)
     endif()
@@ -83,7 +83,8 @@ if(NOT JOSTLE_ENGINE_ONLY)
     add_library(jostle_driver STATIC ui/driver.cpp)
     target_link_libraries(jostle_driver PUBLIC jostle_window jostle_test_models)
     jostle_tests(window_tests ui LIBRARIES jostle_driver
-        SUITES manual autosave window answer frame pages weights rules train models random_moves edit commands experiment plot figure runs assumptions tables)
+        SUITES manual autosave window answer frame pages weights rules train models random_moves edit commands experiment plot figure runs assumptions tables
+               corruption_slider)
     set_tests_properties(experiment PROPERTIES COST 10)
     add_dependencies(window_tests jostle-cli)
     add_executable(slider_bench benchmarks/slider_bench.cpp)

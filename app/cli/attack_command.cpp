@@ -44,6 +44,9 @@ private:
             refuse("--find-eps chooses ε, so it takes no --eps.");
         checkExplainable(study, explained_);
         ComparisonRequest& asked = request<AttackKind>();
+        if (findsEps_ && asked.corruption.isOn())
+            refuse("A corruption takes the place of the attack, so it takes no --find-eps.");
+        checkCorruptedSize(asked.corruption, storing_);
         checkTargets(study, asked.sample);
 
         Explorer explorer(study);

@@ -1,6 +1,7 @@
 #include "cli/choice_lists.h"
 
 #include "attacks/attack.h"
+#include "experiments/corruption/corruption_profile.h"
 #include "experiments/training/training_job.h"
 #include "io/text.h"
 #include "noise/noise.h"
@@ -61,6 +62,26 @@ std::vector<Arguments> linesByAttack(const Arguments& arguments) {
 
 std::vector<Arguments> linesByNoise(const Arguments& arguments) {
     return linesFor(listed(arguments, "noise", NoiseChoice().name, noiseModelNamed), "noise", arguments);
+}
+
+std::vector<Arguments> linesByCorruption(const Arguments& arguments) {
+    // Reading the whole list first refuses a flag that none of them takes.
+    CorruptionRequest whole;
+    parseFields(fieldsOf(whole), arguments, nullptr);
+    const auto isGeometric = [](const std::string& name) { return corruptionNamed(name).isGeometric(); };
+    const bool hasGeometry = std::ranges::any_of(whole.corruptions, isGeometric);
+    std::vector<Arguments> lines;
+    for (const std::string& word : split(arguments.text("corruption"), ',')) {
+        Arguments& line = lines.emplace_back(arguments);
+        line.set("corruption", {word});
+        if (CorruptionRequest::of(word, false, {}, 0).leading().isGeometric()) {
+            line.set("severity", {});
+        } else if (hasGeometry) {
+            line.set("level", {});
+            line.set("worst", {});
+        }
+    }
+    return lines;
 }
 
 std::vector<Arguments> linesByStrategy(const Arguments& arguments) {

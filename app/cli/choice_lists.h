@@ -8,6 +8,7 @@ namespace jostle {
 
 /// Without --norm, all the attacks get one that they share.
 std::vector<Arguments> linesByAttack(const Arguments& arguments);
+std::vector<Arguments> linesByCorruption(const Arguments& arguments);
 std::vector<Arguments> linesByNoise(const Arguments& arguments);
 std::vector<Arguments> linesByStrategy(const Arguments& arguments);
 

@@ -14,6 +14,7 @@ Commands allCommands();
 // These kinds have flags beyond their request, mostly for saving, and so a command of their own.
 void addCommandsOf(AttackKind kind, Commands& commands);
 void addCommandsOf(CurveKind kind, Commands& commands);
+void addCommandsOf(CorruptionKind kind, Commands& commands);
 void addCommandsOf(NoiseKind kind, Commands& commands);
 void addCommandsOf(GalleryKind kind, Commands& commands);
 void addCommandsOf(TrainingKind kind, Commands& commands);

@@ -21,7 +21,7 @@ AnyRun runFrom(const Arguments& line, const Study* study) {
     return run;
 }
 
-/// Several models, each under several attacks or noises.
+/// Several models, each under several attacks, noises or corruptions.
 class CompareCommand final : public Command {
 public:
     CompareCommand() : Command("compare", TransferKind::help) {}
@@ -37,6 +37,7 @@ public:
                                .heading = "Attack"})};
         Fields all = joined({fieldsOf(attackFlags_),
                              fieldsOf(noiseFlags_),
+                             fieldsOf(corruptionFlags_),
                              own,
                              {figureField()},
                              journalFields(resuming_),
@@ -46,6 +47,10 @@ public:
         for (Field& each : all) {
             if (each.flag == "attack" || each.flag == "noise")
                 each.placeholder = "LIST";
+            if (each.flag == "level")
+                each.help = "The levels of the noise, or else those of rotate, shift and scale.";
+            if (each.flag == "corruption")
+                each.help = "Each is a run, and all is one run with the mean of ImageNet-C's fifteen.";
             if (each.flag == "model")
                 each.help +=
                     "\nGive it once for each model. The flags under Model that follow it belong to that "
@@ -106,32 +111,34 @@ public:
 
 private:
     Field figureField() {
-        return wordField(figure_,
-                         {.flag = "figure",
-                          .help = "The one figure that --plot writes. Without it, all are stacked.",
-                          .choices = {"compare", "compare-noise", "compare-transfer", "compare-transfer-map"},
-                          .heading = "Output"});
+        return wordField(figure_, {.flag = "figure",
+                                   .help = "The one figure that --plot writes. Without it, all are stacked.",
+                                   .choices = {"compare", "compare-noise", "compare-corruption",
+                                               "compare-transfer", "compare-transfer-map"},
+                                   .heading = "Output"});
     }
 
     void checkFigureChoice(const Invocation& call) const {
         const Arguments& arguments = call.arguments();
-        const bool hasSeveral = transfers_ || (hasAttacks(arguments) && hasNoise(arguments));
+        const std::array families{hasAttacks(arguments), hasNoise(arguments), arguments.has("corruption")};
+        const bool hasSeveral = transfers_ || std::ranges::count(families, true) > 1;
         if (figure_.empty() && hasSeveral && !call.output.plot.empty() && call.output.figure.number("height"))
             refuse(
                 "These runs have several figures, which one height would crush. Choose one with --figure.");
         const bool isMissing = (figure_ == "compare" && !hasAttacks(arguments)) ||
                                (figure_ == "compare-noise" && !hasNoise(arguments)) ||
+                               (figure_ == "compare-corruption" && !arguments.has("corruption")) ||
                                (figure_.starts_with("compare-transfer") && !transfers_);
         if (isMissing)
             refuse("These runs have no figure \"{}\".", figure_);
     }
 
     static bool hasNoise(const Arguments& arguments) {
-        return arguments.has("noise") || arguments.has("level");
+        return arguments.has("noise") || (arguments.has("level") && !arguments.has("corruption"));
     }
     static bool hasAttacks(const Arguments& arguments) {
-        return !hasNoise(arguments) || arguments.has("attack") || arguments.has("eps") ||
-               arguments.has("transfer");
+        return !(hasNoise(arguments) || arguments.has("corruption")) || arguments.has("attack") ||
+               arguments.has("eps") || arguments.has("transfer");
     }
 
     static std::vector<AnyRun> runsOf(const Arguments& arguments, const Study* study) {
@@ -142,7 +149,17 @@ private:
         if (hasNoise(arguments))
             for (const Arguments& line : linesByNoise(arguments))
                 runs.push_back(runFrom<NoiseKind>(line, study));
+        if (arguments.has("corruption"))
+            for (const Arguments& line : linesByCorruption(withoutNoiseLevels(arguments)))
+                runs.push_back(runFrom<CorruptionKind>(line, study));
         return runs;
+    }
+
+    /// Beside --noise, --level belongs to the noise, and geometric corruptions have their standard levels.
+    static Arguments withoutNoiseLevels(Arguments arguments) {
+        if (arguments.has("noise"))
+            arguments.set("level", {});
+        return arguments;
     }
 
     Warnings unusedFlags(const Arguments& arguments) const {
@@ -155,7 +172,9 @@ private:
         if (hasNoise(arguments))
             groups.emplace_back("noise");
         else
-            unused = {"trials", "tensors"};
+            unused.insert(unused.end(), {"trials", "tensors"});
+        if (!arguments.has("corruption"))
+            unused.insert(unused.end(), {"severity", "worst"});
         Warnings warnings = unusedAssignments(name, arguments.words("set"), groups);
         for (const std::string& flag : unused)
             if (arguments.has(flag))
@@ -220,9 +239,10 @@ private:
                 report.assumptions.push_back(each);
     }
 
-    // These two only lend their fields to the help. Each run reads the flags for itself.
+    // These three only lend their fields to the help. Each run reads the flags for itself.
     AttackCurveRequest attackFlags_;
     NoiseCurveRequest noiseFlags_;
+    CorruptionRequest corruptionFlags_;
     StudyOptions options_;
     ResumeOptions resuming_;
     std::string modelName_;

@@ -9,12 +9,16 @@
 namespace jostle {
 namespace {
 
-/// Returns the keys that say which attack, noise or strategy a run is of.
+/// Returns the keys that say which attack, noise, corruption or strategy a run is of.
 Json subjectJson(const Experiment& run) {
     if (const auto* curve = run.as<CurveKind>())
         return {{"attack", curve->request.attack.name}, {"norm", curve->request.attack.norm->name()}};
     if (const auto* noise = run.as<NoiseKind>())
         return {{"noise", noise->request.noise.name}};
+    if (const auto* corruption = run.as<CorruptionKind>()) {
+        const std::vector<std::string>& names = corruption->request.corruptions;
+        return {{"corruption", names.size() > 1 ? allBenchmarkCorruptions : names.front()}};
+    }
     return {{"strategy", run.as<TrainingKind>()->request.settings.strategy}};
 }
 
@@ -28,6 +32,8 @@ void addToJson(Report& report, const Experiment& run, const Study& study, size_t
     Json entry = {{"name", run.pin}, {"model", run.study.model}, {"model_index", model}};
     entry.update(subjectJson(run));
     entry.update(own);
+    if (const auto* corruption = run.as<CorruptionKind>())
+        entry["points"] = curveJson(corruption->result->overall, corruption->request.axis())["points"];
     entry.update({{"finished", run.done() >= 1},
                   {"settings", settingsJson(run)},
                   {"warnings", warningsJson(run.warnings())}});
@@ -47,7 +53,7 @@ Json differencesJson(const Experiment& run, const std::vector<PairedDifference>&
         if (run.as<TrainingKind>() != nullptr)
             entry = {{"head", each.head}, {"stages", {std::lround(each.x), std::lround(each.secondStage)}}};
         else
-            entry[run.as<CurveKind>() != nullptr ? "eps" : "level"] = plainLevel(each.x);
+            entry[nameOf(axisOf(run))] = plainLevel(each.x);
         entry.update({{"difference", each.difference()},
                       {"low", each.interval.low},
                       {"high", each.interval.high},

@@ -47,6 +47,7 @@ private:
     Report runExperiment(const Study& study, Invocation& call) override {
         if (!out_.empty())
             checkAdversarialSet(study, "." + format_, storing_);
+        checkCorruptedSize(request<GalleryKind>().corruption, storing_);
         completeRequest(study, call);
         Report report = reportSettings(study, call);
         Experiment result;
@@ -104,6 +105,13 @@ private:
             return {};
         const GalleryRequest& asked = request<GalleryKind>();
         try {
+            if (const CorruptionChoice& choice = asked.corruption; choice.isOn()) {
+                const Run<CorruptionKind> run{CorruptionRequest::of(
+                    choice.name, choice.worst, CorruptionKind::sliderLevels(choice), asked.seed)};
+                const Experiment curve = compute({study.request, run}, study, call, report);
+                return report.interrupted ? std::vector<double>()
+                                          : curve.as<CorruptionKind>()->result->overall.breaking;
+            }
             const std::vector<double> eps = suggestEpsScales(study, call.control).of(asked.attack.norm).grid;
             const Experiment curve = compute({study.request, Run<CurveKind>{{asked.attack, eps, asked.seed}}},
                                              study, call, report);
@@ -121,7 +129,7 @@ private:
     void listImages(Report& report, const Study& study, std::vector<GalleryEntry> entries,
                     const std::vector<double>& onCurve) {
         const auto breakingOf = [&](const GalleryEntry& entry) {
-            return breakingEps(entry, request<GalleryKind>().eps, onCurve[entry.sample]);
+            return breakingEps(entry, request<GalleryKind>().strength(), onCurve[entry.sample]);
         };
         if (!only_.empty())
             std::erase_if(entries, [&](const GalleryEntry& entry) { return nameOf(entry.verdict) != only_; });
@@ -134,10 +142,11 @@ private:
         report.shownTable.clear();
         if (onCurve.empty())
             return;
-        report.table[0].emplace_back("breaking_eps");
+        const std::string key = request<GalleryKind>().corruption.isOn() ? "breaking_level" : "breaking_eps";
+        report.table[0].push_back(key);
         for (size_t place = 0; place < entries.size(); ++place) {
             const double breaking = breakingOf(entries[place]);
-            report.json["images"][place]["breaking_eps"] = breaking;
+            report.json["images"][place][key] = breaking;
             report.table[place + 1].push_back(fmt::format("{:.4g}", breaking));
         }
     }

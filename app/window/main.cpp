@@ -58,6 +58,8 @@ View firstView(const Arguments& arguments, const Study& study, const EpsScales& 
         checkEps(shown.eps, shown.attack.norm, study.classifier.preprocessing.bounded);
     else
         shown.eps = scales.of(shown.attack.norm).start;
+    if (shown.corruption.isOn())
+        requireCorruptible(study);
     if (arguments.has("index"))
         validateSubject(study, shown.sample, shown.label, shown.target, shown.mask.get());
     if (arguments.has("tensors"))

@@ -14,6 +14,7 @@ struct LevelScale {
     std::string name;             ///< It is "severity", "degrees", "pixels" or "change of size".
     double highest = 0;           ///< No level is above this.
     std::vector<double> standard; ///< A curve has these levels unless the user names others.
+    std::string unit;             ///< This follows a number, as "°" does.
 };
 
 /// A change that an image suffers without an adversary, such as blur or rotation.

@@ -54,10 +54,10 @@ Image atGridsEnd(const Image& image, double level, const RandomKey& /*key*/) {
 
 Corruption rotateCorruption() {
     return {.name = "rotate",
-            .title = "Rotate",
+            .title = "Rotation",
             .family = "Geometry",
             .help = "Turns the image anticlockwise about its centre, with black outside.",
-            .scale = {.name = "degrees", .highest = 180, .standard = {5, 10, 15, 20, 30, 45}},
+            .scale = {.name = "degrees", .highest = 180, .standard = {5, 10, 15, 20, 30, 45}, .unit = "°"},
             .apply = atGridsEnd<rotateAt, gridAngles>,
             .gridPoints = gridAngles,
             .applyAt = rotateAt};
@@ -69,7 +69,7 @@ Corruption shiftCorruption() {
             .title = "Shift",
             .family = "Geometry",
             .help = "Moves the image to the right and down, with black outside.",
-            .scale = {.name = "pixels", .highest = 64, .standard = {1, 2, 3, 4, 6, 8}},
+            .scale = {.name = "pixels", .highest = 64, .standard = {1, 2, 3, 4, 6, 8}, .unit = " px"},
             .apply = atGridsEnd<shiftAt, points>,
             .gridPoints = points,
             .applyAt = shiftAt};

@@ -3,6 +3,7 @@
 #include "experiments/attack/attack_kind.h"
 #include "experiments/bit_map/bit_map.h"
 #include "experiments/check/check.h"
+#include "experiments/corruption/corruption_profile.h"
 #include "experiments/curve/attack_curve.h"
 #include "experiments/fewest_bits/fewest_bits.h"
 #include "experiments/gallery/gallery.h"
@@ -34,9 +35,10 @@ struct Run {
 
 /// This is the one list of the kinds of experiment. Commands, the file format and the window's jobs are all
 /// made from it.
-using AnyRun = std::variant<Run<AttackKind>, Run<CurveKind>, Run<NoiseKind>, Run<GalleryKind>,
-                            Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>,
-                            Run<FewestBitsKind>, Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
+using AnyRun =
+    std::variant<Run<AttackKind>, Run<CurveKind>, Run<CorruptionKind>, Run<NoiseKind>, Run<GalleryKind>,
+                 Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>,
+                 Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
 
 /// Calls `visit` with an object of each kind, in the order of the list.
 template <size_t First = 0, class Visit>

@@ -133,6 +133,11 @@ void checkAdversarialFormat(const Study& study, const std::string& path, const E
         refuse("Can't write {} at the source's size: a .npy file has the model's own shape.", fileName(path));
 }
 
+void checkCorruptedSize(const CorruptionChoice& corruption, const ExportOptions& options) {
+    if (corruption.isOn() && options.sourceSize)
+        refuse("A corruption is applied at the model's size, so the image can't be saved at its source's.");
+}
+
 void checkRoomForSources(const Study& study, const std::vector<size_t>& samples, size_t atOnce) {
     std::vector<double> needs;
     for (const size_t sample : samples) {
@@ -158,6 +163,7 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
     const Study& study = explorer.study();
     const InputSpec& input = study.classifier.input();
     checkAdversarialFormat(study, path, options);
+    checkCorruptedSize(comparison.request.corruption, options);
     if (std::error_code ignored; std::filesystem::exists(path, ignored))
         protectSources(study, path);
     if (options.sourceSize)
@@ -171,6 +177,18 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
         const Image readBack = fromModelLayout(readNpy(path).tensor.values, input);
         saved.prediction = explorer.predict(readBack);
         saved.distance = distanceBetween(readBack.pixels, comparison.original->pixels);
+    } else if (comparison.request.corruption.isOn()) {
+        // A corrupted image has 8 bits already, and no budget to keep.
+        Image opaque = *comparison.adversarial;
+        opaque.alpha.clear();
+        writeFile(path, encoding.encode(opaque));
+        const Image readBack = fitImage(readImage(path), input, {});
+        saved.prediction = explorer.predict(readBack);
+        saved.distance = distanceBetween(readBack.pixels, comparison.original->pixels);
+        if (encoding.jpegQuality)
+            saved.warnings.push_back(
+                {"compressed-again",
+                 "JPEG changes the corrupted image further. PNG keeps it as it was measured."});
     } else {
         if (const auto [least, most] = std::ranges::minmax(comparison.original->pixels);
             least < 0 || most > 1)
@@ -206,7 +224,8 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
             options.suggestEps ? suggestEps(explorer, comparison.request, encoding, options, control, saved)
                                : "";
         saved.warnings.push_back({"lost-on-saving", message + advice});
-    } else if (comparison.success && !saved.success) {
+    } else if (comparison.success && !saved.success &&
+               (comparison.request.level != 0 || !comparison.request.corruption.isOn())) {
         saved.warnings.push_back({"needs-noise", "The saved image doesn't fool the model as loaded: it needs "
                                                  "the weight noise too, which is not in the file."});
     }

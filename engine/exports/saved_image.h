@@ -49,6 +49,9 @@ void savePerturbation(const Comparison& comparison, const std::string& path);
 /// Refuses a format that `saveAdversarial` can't write, so that this is known before the attack runs.
 void checkAdversarialFormat(const Study& study, const std::string& path, const ExportOptions& options);
 
+/// Refuses to store a corrupted image at another size than the one at which it was corrupted.
+void checkCorruptedSize(const CorruptionChoice& corruption, const ExportOptions& options);
+
 /// Refuses to store these samples at their sources' size if that takes more memory than is left. As many as
 /// `atOnce` of them are stored side by side.
 void checkRoomForSources(const Study& study, const std::vector<size_t>& samples, size_t atOnce = 1);

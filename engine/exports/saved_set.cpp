@@ -65,6 +65,7 @@ SavedSet saveAdversarialSet(const Study& study, const GalleryRequest& request, c
                             const std::string& extension, ExportOptions options, const Control& control,
                             const ComparisonVisit& onSaved) {
     checkAdversarialSet(study, extension, options);
+    checkCorruptedSize(request.corruption, options);
     checkSetFolder(folder);
     if (std::error_code error; !fs::create_directories(folder, error) && error)
         refuse("Can't make the folder {}: {}.", folder, error.message());

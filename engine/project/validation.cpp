@@ -31,6 +31,8 @@ View fitted(const Study& study, View view, const Control& control) {
         shown.attack.norm = attack.norms.front();
     if (!passes([&] { checkEps(shown.eps, shown.attack.norm, study.classifier.preprocessing.bounded); }))
         shown.eps = suggestEpsScales(study, control).of(shown.attack.norm).start;
+    if (!whyNoCorruptions(study).empty() || !passes([&] { shown.corruption.validate(); }))
+        shown.corruption = {};
     if (!passes([&] { shown.noise.select(study.network().graph()); }))
         shown.noise.tensors.clear();
     if (!passes([&] { shown.noise.model().unit.check(shown.level); }))

@@ -16,6 +16,11 @@ bool shareAnAxis(const Run<NoiseKind>& first, const Run<NoiseKind>& second) {
            first.request.subject.has_value() == second.request.subject.has_value();
 }
 
+bool shareAnAxis(const Run<CorruptionKind>& first, const Run<CorruptionKind>& second) {
+    return first.request.isInOverall(second.request.leading()) &&
+           first.request.subject.has_value() == second.request.subject.has_value();
+}
+
 bool shareAnAxis(const Run<TransferKind>& first, const Run<TransferKind>& second) {
     return first.request.attack == second.request.attack && first.request.models == second.request.models &&
            first.request.eps == second.request.eps && first.request.seed == second.request.seed;
@@ -26,11 +31,13 @@ bool shareAnAxis(const Run<First>& /*first*/, const Run<Second>& /*second*/) {
     return std::is_same_v<First, Second>;
 }
 
-/// Returns the curve of a kind whose result is one, and else null.
+/// Returns the curve that stands for the run, if its kind has one, and else null.
 const Curve* onlyCurveOf(const Experiment& experiment) {
     const auto curveOf = []<class Kind>(const Run<Kind>& run) -> const Curve* {
         if constexpr (std::is_same_v<typename Kind::Result, Curve>)
             return run.result ? &*run.result : nullptr;
+        else if constexpr (std::is_same_v<Kind, CorruptionKind>)
+            return run.result ? &run.result->overall : nullptr;
         else
             return nullptr;
     };

@@ -78,7 +78,7 @@ SettingTexts studySettings(StudyRequest request, const Assumptions& assumptions)
 SettingTexts settingsToCompare(const Experiment& run) {
     SettingTexts texts;
     for (const auto& [key, value] : listSettings(run))
-        if (key != "eps" && key != "levels" && key != "models" && key != "source")
+        if (key != "eps" && key != "levels" && key != "severities" && key != "models" && key != "source")
             texts.emplace_back(readable(key), key == "test_data" ? fileName(value) : value);
     std::ranges::copy(studySettings(run.study, run.assumptions), std::back_inserter(texts));
     return texts;
@@ -139,6 +139,8 @@ std::string runTitle(const Experiment& experiment) {
         return curve->request.attack.description();
     if (const auto* transfer = experiment.as<TransferKind>())
         return transfer->request.attack.description() + " transfer";
+    if (const auto* corruption = experiment.as<CorruptionKind>())
+        return corruption->request.title();
     if (const auto* noise = experiment.as<NoiseKind>())
         return noise->request.noise.title();
     if (const auto* training = experiment.as<TrainingKind>();

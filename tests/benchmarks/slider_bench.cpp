@@ -48,14 +48,14 @@ private:
     QEventLoop loop_;
 };
 
-double medianLatency(Driver& ui, const QString& name) {
+double medianLatency(Driver& ui, const QString& name, int moves = 100) {
     QWidget* slider = ui.find(name);
     const auto at = [&](int move) { return QPoint(slider->width() * (20 + move % 61 * 37 % 61) / 100, 10); };
     QTest::mousePress(slider, Qt::LeftButton, {}, at(0));
     ui.settle();
     FrameWatcher frames(ui);
     std::vector<double> times;
-    for (int move = 1; move <= 100; ++move) {
+    for (int move = 1; move <= moves; ++move) {
         // A hand pauses between moves, and background work starts again in the gaps.
         rest(5 + move % 12);
         const Stopwatch watch;
@@ -135,6 +135,19 @@ double scrollFrame(const std::string& images) {
     return times[times.size() * 99 / 100];
 }
 
+/// Returns the median frame of each corruption, by its name.
+Json corruptionFrames(Driver& ui) {
+    Json frames;
+    for (const Corruption& corruption : allCorruptions()) {
+        ui.window.document().changeView([&](View& view) { view.comparison.corruption = {corruption.name}; });
+        ui.settle();
+        ui.click("stop");
+        frames[corruption.name] = medianLatency(ui, "severitySlider", 30);
+    }
+    ui.choose("attack", "FGSM");
+    return frames;
+}
+
 void measure(const std::string& model, const std::string& images, double scroll) {
     const StudyRequest request{.model = model, .preprocess = "unit", .data = {images}};
     // Before the window is there to slow it.
@@ -164,11 +177,12 @@ void measure(const std::string& model, const std::string& images, double scroll)
     const std::clock_t before = std::clock();
     rest(2000);
     const double idle = 1e3 * static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+    const Json corruptions = corruptionFrames(ui);
     const auto [weightsSlider, edit] = weightsPageTimes(ui);
     fmt::print(
-        R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}, "scroll": {}, "weights_slider": {}, "edit": {}}})"
+        R"({{"forward": {}, "eps": {}, "noise": {}, "eps_busy": {}, "noise_busy": {}, "longest_wait": {}, "idle_cpu": {}, "scroll": {}, "weights_slider": {}, "edit": {}, "corruptions": {}}})"
         "\n",
-        forward, eps, noise, epsBusy, noiseBusy, wait, idle, scroll, weightsSlider, edit);
+        forward, eps, noise, epsBusy, noiseBusy, wait, idle, scroll, weightsSlider, edit, corruptions.dump());
 }
 
 } // namespace

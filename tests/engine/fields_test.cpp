@@ -70,11 +70,29 @@ class FieldsTest : public QObject {
         return {field.placeholder == "X" ? "0.25" : "/a name"};
     }
 
+    /// A corruption takes the place of an attack, so a request that has both is set once for each.
+    static Words corruptionWordsFor(const Field& field, const Fields& fields) {
+        if (field.flag == "corruption")
+            return {field.placeholder == "LIST" ? "fog,rotate" : "rotate"};
+        const bool takesLists = std::ranges::count(fields, "amount", &Field::flag) == 0;
+        if (field.flag == "severity" && !takesLists)
+            return {};
+        return {field.flag == "worst" ? "on" : "2.5"};
+    }
+
+    void setCorruptionFlags(const Fields& fields) const {
+        Arguments arguments;
+        for (const Field& field : fields)
+            if (field.parse && field.heading == corruptionHeading)
+                arguments.set(field.flag, corruptionWordsFor(field, fields));
+        parseFields(fields, arguments, &study_);
+    }
+
     void setEveryFlag(const Fields& fields) const {
         const bool federates = std::ranges::count(fields, "strategy", &Field::flag) > 0;
         Arguments arguments;
         for (const Field& field : fields)
-            if (field.parse)
+            if (field.parse && field.heading != corruptionHeading)
                 arguments.set(field.flag, wordsFor(field, federates));
         parseFields(fields, arguments, &study_);
     }
@@ -97,20 +115,30 @@ class FieldsTest : public QObject {
         return all;
     }
 
+    void verifySurvival(const Experiment& blank, Experiment changed) const {
+        const QByteArray name = QByteArray::fromStdString(std::string(blank.command()));
+        QVERIFY2(!changed.hasSameRequest(blank), name);
+
+        const Project reopened = decodeProject(encodeProject({.experiments = {changed}})).first;
+        QVERIFY2(reopened.experiments.at(0).hasSameRequest(changed), name);
+
+        Experiment typed = blank;
+        parseFields(typed.fields(), spelled(changed.fields()), &study_);
+        QVERIFY2(typed.hasSameRequest(changed), name);
+    }
+
 private Q_SLOTS:
     void everyRequestSurvivesItsFileAndItsFlags() {
         for (const Experiment& blank : blankExperiments()) {
-            const QByteArray name = QByteArray::fromStdString(std::string(blank.command()));
             Experiment changed = blank;
             setEveryFlag(changed.fields());
-            QVERIFY2(!changed.hasSameRequest(blank), name);
+            verifySurvival(blank, changed);
 
-            const Project reopened = decodeProject(encodeProject({.experiments = {changed}})).first;
-            QVERIFY2(reopened.experiments.at(0).hasSameRequest(changed), name);
-
-            Experiment typed = blank;
-            parseFields(typed.fields(), spelled(changed.fields()), &study_);
-            QVERIFY2(typed.hasSameRequest(changed), name);
+            Experiment corrupted = blank;
+            if (std::ranges::count(corrupted.fields(), corruptionHeading, &Field::heading) == 0)
+                continue;
+            setCorruptionFlags(corrupted.fields());
+            verifySurvival(blank, corrupted);
         }
     }
 

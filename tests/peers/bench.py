@@ -313,6 +313,15 @@ def sliders(_, folder):
         "at most 1×",
         edit <= slider,
     )
+    slowest, frame = max(times["corruptions"].items(), key=lambda each: each[1])
+    show(
+        f"Slowest corruption slider ({slowest})",
+        f"{frame:.1f} ms",
+        "",
+        "",
+        "30 frames a second",
+        frame <= 1000 / 30,
+    )
     wait = times["longest_wait"]
     show("Longest wait of the GUI thread", f"{wait:.1f} ms", "", "", "under a frame", wait < FRAME_MS)
     scroll = times["scroll"]

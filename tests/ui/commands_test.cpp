@@ -146,6 +146,18 @@ private Q_SLOTS:
         VERIFY_CONTAINS(copied(ui).value(0), "--eps 11/255");
         QCOMPARE(differenceOf(copied(ui).at(1), work.imageCurve()), "");
 
+        ui.click("showSet");
+        work.document.changeView([](View& view) { view.comparison.corruption = {"rotate", 12.5, true}; });
+        QVERIFY(ui.settle(true));
+        QCOMPARE(differenceOf(copied(ui).at(0), work.comparison.experiments().at(0), *work.document.study()),
+                 "");
+        QCOMPARE(differenceOf(copied(ui).at(1), work.live<CorruptionKind>()), "");
+        ui.click("showProfile");
+        QVERIFY(ui.settle(true));
+        QCOMPARE(differenceOf(copied(ui).at(0), work.live<GalleryKind>()), "");
+        QCOMPARE(differenceOf(copied(ui).at(1), work.corruptionProfile()), "");
+        work.document.changeView([](View& view) { view.comparison.corruption = {}; });
+
         work.document.changeHardware([](Hardware& hardware) {
             hardware = {.rules = {"role:bias=gaussian:0.2"}, .activationBits = 6};
         });

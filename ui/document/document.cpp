@@ -275,6 +275,8 @@ void Document::adopt(const Loaded& loaded, bool sameFiles) {
         view_.tensor = static_cast<size_t>(std::ranges::find(weights, Role::Kernel, &WeightInfo::role) -
                                            weights.begin()) %
                        std::max<size_t>(weights.size(), 1);
+    if (!whyNoCorruptions(*study_).empty())
+        view.corruption = {};
     if (study_->samples.areFeatures)
         view_.explanation.method = ExplanationRequest::Method::None;
     const std::optional<Ranges> ranges = loaded.project ? loaded.project->ranges : std::nullopt;

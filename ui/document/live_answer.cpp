@@ -24,6 +24,8 @@ std::optional<Score> scoreOfPoint(const Experiment& point) {
         return scoreAt(*attack->result, attack->request.eps.back());
     if (const auto* noise = point.as<NoiseKind>())
         return scoreAt(*noise->result, noise->request.levels.back());
+    if (const auto* corruption = point.as<CorruptionKind>())
+        return scoreAt(corruption->result->overall, corruption->result->overall.points.back().x);
     const AccuracyMap& map = *point.as<GridKind>()->result;
     if (!map.at(0, 0))
         return std::nullopt;
@@ -39,8 +41,9 @@ std::optional<Score> scoreAt(const Curve& curve, double x) {
     return Score{point->value, curve.samples};
 }
 
-LiveAnswer::LiveAnswer(Document& document, Under under, const LiveExperiment* curve)
-    : LiveJob(document, false), under_(under), curve_(curve) {
+LiveAnswer::LiveAnswer(Document& document, Under under, const LiveExperiment* curve,
+                       const LiveExperiment* corruptionCurve)
+    : LiveJob(document, false), under_(under), curve_(curve), corruptionCurve_(corruptionCurve) {
     // While either slider moves, the pictures need the cores.
     constexpr int untilRest = 150;
     rest_.setSingleShot(true);
@@ -54,8 +57,14 @@ void LiveAnswer::reopened(bool /*sameFiles*/) {
     settle(State::Empty);
 }
 
+bool LiveAnswer::isOfCorruption() const {
+    return under_ == Under::Attack && document_.view().comparison.corruption.isOn();
+}
+
 double LiveAnswer::sliderValue() const {
     const ComparisonRequest& sliders = document_.view().comparison;
+    if (isOfCorruption())
+        return sliders.corruption.level;
     return under_ == Under::Attack ? sliders.eps : sliders.level;
 }
 
@@ -66,6 +75,13 @@ std::optional<AnyRun> LiveAnswer::requestOfView() const {
     if (!isWatched() || sliderValue() == 0)
         return std::nullopt;
 
+    if (isOfCorruption()) {
+        const CorruptionChoice& choice = sliders.corruption;
+        auto corruption = CorruptionRequest::of(choice.name, choice.worst, {choice.level}, sliders.seed);
+        if (isOneImage)
+            corruption.subject = CurveSubject{sliders.sample, sliders.label};
+        return Run<CorruptionKind>{corruption};
+    }
     if (under_ == Under::Attack) {
         AttackCurveRequest attack{.attack = sliders.attack, .eps = {sliders.eps}, .seed = sliders.seed};
         if (isOneImage)
@@ -83,7 +99,7 @@ std::optional<AnyRun> LiveAnswer::requestOfView() const {
         return Run<NoiseKind>{noise};
     }
     // For one image, the right pane already shows both together.
-    if (sliders.eps == 0 || isOneImage)
+    if (sliders.eps == 0 || sliders.corruption.isOn() || isOneImage)
         return std::nullopt;
     return Run<GridKind>{{.attack = sliders.attack,
                           .eps = {sliders.eps},
@@ -96,6 +112,13 @@ std::optional<AnyRun> LiveAnswer::requestOfView() const {
 
 /// Returns null if the curve on screen is of other settings than the sliders', as one from a file can be.
 const std::vector<double>* LiveAnswer::pointsOfCurve() const {
+    if (const auto* corruption = wanted_->as<CorruptionKind>()) {
+        const CorruptionRequest& whole = corruptionCurve_->run<CorruptionKind>().request;
+        CorruptionRequest point = corruption->request;
+        point.severities = whole.severities;
+        point.levels = whole.levels;
+        return corruptionCurve_->hasRequest() && point == whole ? &whole.levelsOf(whole.leading()) : nullptr;
+    }
     if (curve_ == nullptr || !curve_->hasRequest())
         return nullptr;
     if (under_ == Under::Attack) {
@@ -108,6 +131,13 @@ const std::vector<double>* LiveAnswer::pointsOfCurve() const {
     NoiseCurveRequest point = wanted_->as<NoiseKind>()->request;
     point.levels = whole.levels;
     return point == whole ? &whole.levels : nullptr;
+}
+
+const Curve& LiveAnswer::curveSoFar() const {
+    if (wanted_->as<CorruptionKind>() != nullptr)
+        return corruptionCurve_->run<CorruptionKind>().resultSoFar().overall;
+    return under_ == Under::Attack ? curve_->run<CurveKind>().resultSoFar()
+                                   : curve_->run<NoiseKind>().resultSoFar();
 }
 
 const Experiment* LiveAnswer::measured() const {
@@ -124,8 +154,7 @@ std::optional<Score> LiveAnswer::score() const {
             return own;
     if (pointsOfCurve() == nullptr)
         return std::nullopt;
-    const Curve& curve = under_ == Under::Attack ? curve_->run<CurveKind>().resultSoFar()
-                                                 : curve_->run<NoiseKind>().resultSoFar();
+    const Curve& curve = curveSoFar();
     const std::optional<Score> exact = scoreAt(curve, sliderValue());
     return exact ? exact : estimateAt(curve, sliderValue());
 }
@@ -171,7 +200,9 @@ void LiveAnswer::keep(Experiment result) {
 
 QString LiveAnswer::progressText() const {
     constexpr const char* titles[] = {"This ε", "This noise level", "Attack and noise"};
-    return QString("%1: %2%").arg(titles[static_cast<size_t>(under_)]).arg(static_cast<int>(100 * done()));
+    return QString("%1: %2%")
+        .arg(isOfCorruption() ? "This corruption" : titles[static_cast<size_t>(under_)])
+        .arg(static_cast<int>(100 * done()));
 }
 
 double LiveAnswer::done() const {

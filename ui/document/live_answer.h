@@ -24,10 +24,12 @@ class LiveAnswer : public LiveJob {
     Q_OBJECT
 
 public:
+    /// `Attack` stands for the image's slider, which may have a corruption instead.
     enum class Under { Attack, Noise, Both };
 
-    /// `curve` is the one along this answer's slider, or null for `Both`.
-    LiveAnswer(Document& document, Under under, const LiveExperiment* curve);
+    /// `curve` is the one along this answer's slider, or null for `Both`. The image's slider has a second.
+    LiveAnswer(Document& document, Under under, const LiveExperiment* curve,
+               const LiveExperiment* corruptionCurve = nullptr);
 
     Under under() const { return under_; }
     /// Whether it is watched, and its sliders are off zero.
@@ -44,13 +46,16 @@ private:
     void refresh() override;
     void reopened(bool sameFiles) override;
     std::optional<AnyRun> requestOfView() const;
+    bool isOfCorruption() const;
     double sliderValue() const;
+    const Curve& curveSoFar() const;
     const std::vector<double>* pointsOfCurve() const;
     const Experiment* measured() const;
     void keep(Experiment result);
 
     const Under under_;
     const LiveExperiment* curve_;
+    const LiveExperiment* corruptionCurve_;
     std::optional<Experiment> wanted_;
     std::deque<Experiment> results_;
     QTimer rest_;

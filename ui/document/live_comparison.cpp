@@ -67,6 +67,7 @@ void LiveComparison::refresh() {
     ComparisonRequest dragged = requested_.value_or(request);
     dragged.eps = request.eps;
     dragged.level = request.level;
+    dragged.corruption.level = request.corruption.level;
     dragged.mask = request.mask;
     requested_ = request;
 

@@ -18,21 +18,46 @@ std::optional<AnyRun> wishOfImageCurve(const Study& study, const View& view, con
     return Run<CurveKind>{CurveKind::requestForImage(view, ranges)};
 }
 
+std::optional<AnyRun> wishOfImageCorruptionCurve(const Study& study, const View& view, const Ranges&) {
+    if (study.samples.size() == 1 || !whyNoCorruptions(study).empty())
+        return std::nullopt;
+    return Run<CorruptionKind>{CorruptionKind::requestForImage(view)};
+}
+
+std::optional<AnyRun> wishOfProfile(const Study& study, const View& view, const Ranges&) {
+    if (!whyNoCorruptions(study).empty())
+        return std::nullopt;
+    CorruptionRequest request{.seed = view.comparison.seed};
+    if (study.samples.size() == 1)
+        request.subject = CurveSubject{.label = view.comparison.label};
+    return Run<CorruptionKind>{request};
+}
+
 } // namespace
 
 Workspace::Workspace() {
+    // Several pages use the curve along the image's slider, so it runs whichever page is in view. This is
+    // connected first, so that the curve which the slider has just left doesn't start again.
+    QObject::connect(&document, &Document::viewChanged, &document, [this] {
+        const bool isCorrupted = document.view().comparison.corruption.isOn();
+        live<CurveKind>().setWatched(!isCorrupted);
+        live<CorruptionKind>().setWatched(isCorrupted);
+    });
     forEachKind([this]<class Kind>(Kind) {
         if constexpr (FollowsView<Kind>)
             experiments_.emplace_back(document, runs, Run<Kind>(), wishOf<Kind>);
     });
     atLevel_.emplace(experiments_, document, runs, live<LayersKind>(), live<GridKind>());
-    experiments_.emplace_back(document, runs, Run<CurveKind>{{.subject = CurveSubject()}}, wishOfImageCurve);
+    imageCurve_ = &experiments_.emplace_back(document, runs, Run<CurveKind>{{.subject = CurveSubject()}},
+                                             wishOfImageCurve);
+    imageCorruptionCurve_ =
+        &experiments_.emplace_back(document, runs, Run<CorruptionKind>(), wishOfImageCorruptionCurve);
+    corruptionProfile_ = &experiments_.emplace_back(document, runs, Run<CorruptionKind>(), wishOfProfile);
 
-    // Several pages use these two, so they run whichever page is in view.
-    live<CurveKind>().setWatched(true);
+    // The curve along the weight noise is used by several pages too.
     live<NoiseKind>().setWatched(true);
     // These are made after the curves, so that they hear of a change once those have taken it in.
-    answers_.emplace_back(document, LiveAnswer::Under::Attack, &live<CurveKind>());
+    answers_.emplace_back(document, LiveAnswer::Under::Attack, &live<CurveKind>(), &live<CorruptionKind>());
     answers_.emplace_back(document, LiveAnswer::Under::Noise, &live<NoiseKind>());
     answers_.emplace_back(document, LiveAnswer::Under::Both, nullptr);
     constexpr double halfAMinute = 30;
@@ -44,7 +69,8 @@ void Workspace::setSampleSeconds(double seconds) {
     // all, and so does the search for the fewest bits.
     for (LiveExperiment& experiment : experiments_)
         if (&experiment != &live<GalleryKind>() && &experiment != &live<CheckKind>() &&
-            &experiment != &live<FewestBitsKind>() && &experiment != &imageCurve())
+            &experiment != &live<FewestBitsKind>() && &experiment != imageCurve_ &&
+            &experiment != imageCorruptionCurve_)
             experiment.setSampleSeconds(seconds);
     for (LiveAnswer& answer : answers_)
         answer.setSampleSeconds(seconds);

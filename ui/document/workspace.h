@@ -28,7 +28,11 @@ public:
     const LevelJobs& atLevel() const { return *atLevel_; }
 
     /// This is a second curve along ε, which follows the current image of a set.
-    LiveExperiment& imageCurve() { return experiments_.back(); }
+    LiveExperiment& imageCurve() { return *imageCurve_; }
+    /// This is the same along a corruption.
+    LiveExperiment& imageCorruptionCurve() { return *imageCorruptionCurve_; }
+    /// This has all of ImageNet-C's corruptions at all their severities.
+    LiveExperiment& corruptionProfile() { return *corruptionProfile_; }
 
     /// These measure the accuracy where the sliders stand.
     std::list<LiveAnswer>& answers() { return answers_; }
@@ -48,6 +52,9 @@ public:
 private:
     std::optional<LevelJobs> atLevel_;
     std::list<LiveExperiment> experiments_;
+    LiveExperiment* imageCurve_ = nullptr;
+    LiveExperiment* imageCorruptionCurve_ = nullptr;
+    LiveExperiment* corruptionProfile_ = nullptr;
     std::list<LiveAnswer> answers_;
 };
 

@@ -25,7 +25,12 @@ QStringList savedModelFilters() {
 
 const QString topic = "export";
 const QString setTopic = "export-set";
-const QString savingSet = "An adversarial set is still being saved.";
+const QString savingSet = "A set is still being saved.";
+
+/// Returns what the changed images are called.
+QString adjectiveOf(const CorruptionChoice& corruption) {
+    return corruption.isOn() ? "corrupted" : "adversarial";
+}
 
 QString fileNameFor(const LiveComparison::Result& shown, const QString& suffix) {
     return QFileInfo(qt(shown.study->samples.name(shown.comparison.request.sample)))
@@ -101,8 +106,12 @@ void Exporter::addImageEntries() {
         [this, panes] { askForFigure(fileNameFor(*work_.comparison.result(), "attack"), panes); });
     add("&Copy three panes", QKeySequence("Ctrl+Shift+C"), [this, panes] { copyFigure(panes); });
 
-    connect(&document_, &Document::opened, this, [this, first = menu_->actions().front()] {
-        first->setText(document_.study()->samples.areFeatures ? "&Adversarial row…" : "&Adversarial image…");
+    connect(&document_, &Document::viewChanged, this, [this, first = menu_->actions().front()] {
+        if (document_.view().comparison.corruption.isOn())
+            first->setText("Corrupted im&age…");
+        else
+            first->setText(document_.study()->samples.areFeatures ? "&Adversarial row…"
+                                                                  : "&Adversarial image…");
     });
     menu_->addSeparator();
 }
@@ -112,7 +121,8 @@ void Exporter::addSetEntries() {
     menu->setObjectName("adversarial-set");
     for (const auto& [text, extension] : {std::pair("As &PNG…", ".png"), std::pair("As &JPEG…", ".jpg")})
         menu->addAction(text, this, [this, ending = extension] {
-            askToSave(window_, "Name a new folder for the adversarial set", "adversarial-set", {},
+            const QString adjective = adjectiveOf(document_.view().comparison.corruption);
+            askToSave(window_, "Name a new folder for the " + adjective + " set", adjective + "-set", {},
                       [this, ending](const std::string& folder) { saveSet(folder, ending); });
         });
     const auto enable = [this, menu] {
@@ -126,6 +136,9 @@ void Exporter::addSetEntries() {
         menu->setEnabled(excuse.isEmpty());
     };
     connect(&document_, &Document::opened, this, enable);
+    connect(&document_, &Document::viewChanged, menu, [this, menu] {
+        menu->setTitle(document_.view().comparison.corruption.isOn() ? "Corrupted &set" : "Adversarial &set");
+    });
     connect(&setWorker_, &Worker::ended, this,
             [this, enable](Worker::Outcome outcome, const QString& message) {
                 enable();
@@ -253,8 +266,8 @@ void Exporter::saveSet(const std::string& folder, const std::string& extension) 
         gallery.hasRequest()
             ? gallery.run<GalleryKind>().request
             : GalleryKind::requestFor(*document_.study(), document_.view(), document_.ranges()).value();
-    messages_.post(setTopic, {Notice::Level::Progress, "Saving the adversarial set…", "Stop",
-                              [this] { setWorker_.stop(); }});
+    messages_.post(setTopic,
+                   {Notice::Level::Progress, "Saving the set…", "Stop", [this] { setWorker_.stop(); }});
     submenu("adversarial-set")->setEnabled(false);
     setExcuse(submenu("adversarial-set")->menuAction(), savingSet);
     setWorker_.submit([=, this, study = document_.study(), options = options_](const JobContext& context) {
@@ -267,7 +280,7 @@ void Exporter::saveSet(const std::string& folder, const std::string& extension) 
                     return;
                 sinceShown.restart();
                 const QString text =
-                    QString("Saving the adversarial set: %1 of %2…").arg(done).arg(study->samples.size());
+                    QString("Saving the set: %1 of %2…").arg(done).arg(study->samples.size());
                 context.deliver([this, text] { messages_.reword(setTopic, text); });
             });
         std::string text = fmt::format("Saved {} in {}. Read back, the model gets {} wrong.",
@@ -392,8 +405,9 @@ void Exporter::askForAdversarial() {
         context.deliver([this, notice] { messages_.post(topic, notice); });
     };
     const QStringList filters{"PNG image (*.png)", "JPEG image (*.jpg)", "NumPy array, unrounded (*.npy)"};
+    const QString adjective = adjectiveOf(shown->comparison.request.corruption);
     askToSave(
-        window_, "Export the adversarial image", fileNameFor(*shown, "adversarial"),
+        window_, "Export the " + adjective + " image", fileNameFor(*shown, adjective),
         shown->study->samples.areFeatures ? filters.last(1) : filters, [this, save](const std::string& path) {
             messages_.post(topic,
                            {Notice::Level::Progress, "Looking for an image that holds when it is stored…",

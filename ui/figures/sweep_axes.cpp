@@ -1,5 +1,6 @@
 #include "figures/sweep_axes.h"
 
+#include "experiments/common/corruption_choice.h"
 #include "figures/theme.h"
 #include "io/text.h"
 
@@ -12,6 +13,13 @@ namespace jostle {
 Axis epsAxis(const std::vector<double>& values, const Norm* norm) {
     Axis axis = Axis::through(values, [norm](double eps) { return qt(norm->format(eps)); });
     axis.hasWholeNumbers = norm->countsValues();
+    return axis;
+}
+
+Axis corruptionAxis(std::vector<double> levels, const LevelScale& scale) {
+    Axis axis =
+        Axis::through(std::move(levels), [&scale](double level) { return qt(formatLevel(scale, level)); });
+    axis.smallest = 0;
     return axis;
 }
 

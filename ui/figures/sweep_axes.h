@@ -1,14 +1,16 @@
 #pragma once
 
 #include "attacks/norms/norm.h"
+#include "corruptions/corruption.h"
 #include "figures/axis.h"
 #include "noise/noise.h"
 
-/// The axes of ε and of weight noise, which the sliders and the plots have in common, and the words for
-/// noise.
+/// The axes of ε, of corruptions and of weight noise, which the sliders and the plots have in common, and the
+/// words for noise.
 namespace jostle {
 
 Axis epsAxis(const std::vector<double>& values, const Norm* norm);
+Axis corruptionAxis(std::vector<double> levels, const LevelScale& scale);
 Axis noiseAxis(const std::vector<double>& levels, const LevelUnit& unit);
 
 /// Returns a sentence such as "105,744 weights changed in 4 tensors; signal-to-noise ratio 20.0 dB."

@@ -46,8 +46,9 @@ std::string verdictSentence(const Study& study, const Comparison& comparison) {
         return fmt::format("The weight noise alone changes the answer; it is now {}{}.",
                            answer(comparison.attacked), aim);
     case Verdict::AlreadyWrong:
-        return fmt::format("The model takes this {} for {} before any attack.", called(comparison.label()),
-                           answer(comparison.clean));
+        return fmt::format("The model takes this {} for {} before any {}.", called(comparison.label()),
+                           answer(comparison.clean),
+                           comparison.request.corruption.isOn() ? "corruption" : "attack");
     case Verdict::Held:
         break;
     }
@@ -88,12 +89,14 @@ std::string captionOf(const Study& study, const Comparison& comparison) {
     std::vector<std::string> parts{
         modelTitle(study.request), study.samples.name(request.sample),
         fmt::format("{}, ε = {}", request.attack.title(), request.attack.norm->format(request.eps))};
-    if (request.mask)
+    if (request.corruption.isOn())
+        parts.back() = request.corruption.description();
+    else if (request.mask)
         parts.emplace_back("within a mask");
     if (request.level != 0)
-        parts.push_back(fmt::format("weight noise: {}, {}{}", request.noise.title(),
-                                    request.noise.model().unit.format(request.level),
-                                    request.attackerSeesNoise ? ", seen by the attacker" : ""));
+        parts.push_back(fmt::format(
+            "weight noise: {}, {}{}", request.noise.title(), request.noise.model().unit.format(request.level),
+            request.attackerSeesNoise && !request.corruption.isOn() ? ", seen by the attacker" : ""));
 
     return join(parts, " · ");
 }
@@ -312,6 +315,8 @@ Triptych makeTriptych(const Study& study, const Comparison& comparison,
                       .verdictWord = words[static_cast<size_t>(comparison.verdict)],
                       .verdictSentence = qt(verdictSentence(study, comparison)),
                       .caption = qt(captionOf(study, comparison))};
+    if (comparison.request.corruption.isOn())
+        triptych.titles = {"Original", "Change", "Corrupted"};
     if (comparison.distance.linf > 0)
         triptych.titles[1] += qt(fmt::format(" ×{:g}", magnification));
     if (comparison.labelIsPrediction)

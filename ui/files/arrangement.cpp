@@ -1,5 +1,7 @@
 #include "files/arrangement.h"
 
+#include "widgets/controls.h"
+
 #include <QComboBox>
 #include <QRegularExpression>
 #include <QStackedWidget>
@@ -10,14 +12,17 @@ namespace {
 
 // Experiment files hold these names, and the texts of their entries.
 const QRegularExpression
-    arranged("^(pages|weightViews|epsPlots|verdictFilter|pairOrder|mixHead|headValue\\d+)$");
+    arranged("^(pages|weightViews|epsPlots|setViews|verdictFilter|pairOrder|mixHead|headValue\\d+)$");
 
 /// Without any count behind it.
 std::string entryText(const QWidget* control, int index) {
     if (const auto* tabs = qobject_cast<const QTabBar*>(control))
         return tabs->tabText(index).toStdString();
-    if (const auto* combo = qobject_cast<const QComboBox*>(control))
-        return combo->itemText(index).section(" (", 0, 0).toStdString();
+    if (const auto* combo = qobject_cast<const QComboBox*>(control)) {
+        const QVariant stored = combo->itemData(index, storedTextRole);
+        return (stored.isValid() ? stored.toString() : combo->itemText(index).section(" (", 0, 0))
+            .toStdString();
+    }
     return static_cast<const QStackedWidget*>(control)->widget(index)->objectName().toStdString();
 }
 

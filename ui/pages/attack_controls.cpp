@@ -3,6 +3,7 @@
 #include "figures/sweep_axes.h"
 #include "figures/theme.h"
 #include "io/text.h"
+#include "pages/corruption_controls.h"
 #include "widgets/controls.h"
 #include "widgets/explained_combo.h"
 #include "widgets/messages.h"
@@ -18,6 +19,8 @@
 
 namespace jostle {
 namespace {
+
+const QString corruptionEntry = "corruption";
 
 double roundPlainly(double value) {
     return roundToDigits(value, 2);
@@ -46,13 +49,16 @@ void useNorm(Document& document, const AttackChoice& attack) {
         document.changeView([&](View& view) { view.comparison.attack = attack; });
 }
 
-AttackControls::AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row)
+AttackControls::AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row,
+                               Offer offer)
     : QObject(grid), document_(document), messages_(messages), besideAttack_(new QHBoxLayout),
       slider_(new ScaleSlider) {
-    attack_ = makeCombo("attack", "Attack", [this](const QString& name) {
-        document_.changeView(
-            [&](View& view) { chooseAttack(view.comparison.attack, attackNamed(name.toStdString())); });
-    });
+    const bool offersCorruptions = offer == Offer::AttacksAndCorruptions;
+    attack_ = makeCombo("attack", offersCorruptions ? "Attack or corruption" : "Attack",
+                        [this](const QString& name) { choose(name); });
+    if (offersCorruptions)
+        addExplainedItem(attack_, "Corruption", corruptionEntry,
+                         "No adversary, but noise, blur, weather, JPEG or rotation.");
     for (const Attack& attack : allAttacks())
         addExplainedItem(attack_, qt(attack.title), qt(attack.name), qt(attack.help));
     norm_ =
@@ -69,14 +75,20 @@ AttackControls::AttackControls(Document& document, Messages& messages, QGridLayo
     field_ = makeNumberField("epsField", "ε as a number", [this](const QString& text) { enterEps(text); });
     field_->setToolTip("In pixels of 0..1, such as 8/255 or 0.03.");
 
-    grid->addWidget(labelFor(attack_, "&Attack"), row, 0);
+    grid->addWidget(labelFor(attack_, offersCorruptions ? "Im&age" : "&Attack"), row, 0);
     grid->addWidget(attack_, row, 1);
+    auto* beside = new QWidget;
+    beside->setLayout(besideAttack_);
+    besideAttack_->setContentsMargins(0, 0, 0, 0);
     besideAttack_->setSpacing(6);
     besideAttack_->addWidget(norm_);
-    grid->addLayout(besideAttack_, row, 2);
-    grid->addWidget(labelFor(slider_, "ε"), row, 3);
-    grid->addWidget(slider_, row, 4);
-    grid->addWidget(field_, row, 5);
+    cells_ = {beside, labelFor(slider_, "ε"), slider_, field_};
+    for (int column = 2; QWidget * cell : cells_) {
+        keepRoomWhenHidden(cell);
+        grid->addWidget(cell, row, column++);
+    }
+    if (offersCorruptions)
+        corruptions_ = new CorruptionControls(document, messages, grid, row);
     connect(&document, &Document::viewChanged, this, &AttackControls::refresh);
     refresh();
 }
@@ -115,6 +127,19 @@ void AttackControls::chooseNorm(const Norm* norm) {
                                            before.title, norm->title(), after.title, join(titles)))});
 }
 
+void AttackControls::choose(const QString& name) {
+    if (name == corruptionEntry) {
+        corruptions_->turnOn();
+        refresh();
+        return;
+    }
+    document_.changeView([&](View& view) {
+        chooseAttack(view.comparison.attack, attackNamed(name.toStdString()));
+        if (corruptions_ != nullptr)
+            view.comparison.corruption = {};
+    });
+}
+
 void AttackControls::setEps(double eps) {
     document_.changeView([&](View& view) { view.comparison.eps = eps; });
 }
@@ -151,10 +176,11 @@ void AttackControls::refresh() {
     const ComparisonRequest& view = document_.view().comparison;
     for (QWidget* widget : std::initializer_list<QWidget*>{attack_, norm_, slider_, field_})
         setExcuse(widget, document_.whyNotExplore());
-    const Attack& attack = attackNamed(view.attack.name);
-
-    attack_->setToolTip("<p>" + qt(attack.help));
-    selectItem(attack_, qt(view.attack.name));
+    const bool isCorrupted = corruptions_ != nullptr && view.corruption.isOn();
+    selectItem(attack_, isCorrupted ? corruptionEntry : qt(view.attack.name));
+    attack_->setToolTip("<p>" + attack_->currentData(Qt::ToolTipRole).toString());
+    for (QWidget* cell : cells_)
+        cell->setVisible(!isCorrupted);
     selectItem(norm_, qt(view.attack.norm->name()));
 
     const Axis axis = epsAxis(document_.epsScale().grid, view.attack.norm);

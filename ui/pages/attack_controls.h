@@ -9,6 +9,7 @@ class QLineEdit;
 
 namespace jostle {
 
+class CorruptionControls;
 class Messages;
 class ScaleSlider;
 
@@ -21,7 +22,10 @@ class AttackControls : public QObject {
     Q_OBJECT
 
 public:
-    AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row);
+    enum class Offer { Attacks, AttacksAndCorruptions };
+
+    AttackControls(Document& document, Messages& messages, QGridLayout* grid, int row,
+                   Offer offer = Offer::Attacks);
 
     /// Puts a further control between the norm and the slider.
     void addBesideAttack(QWidget* control);
@@ -34,6 +38,7 @@ private:
     /// Rounds an ε from the slider or a plot to one that reads well in the present norm.
     double rounded(double eps) const;
     void chooseNorm(const Norm* norm);
+    void choose(const QString& name);
     void setEps(double eps);
     void enterEps(const QString& text);
     bool isInLevels() const;
@@ -46,6 +51,8 @@ private:
     QHBoxLayout* besideAttack_;
     ScaleSlider* slider_;
     QLineEdit* field_;
+    std::vector<QWidget*> cells_; ///< A corruption's controls take the place of these.
+    CorruptionControls* corruptions_ = nullptr;
 };
 
 } // namespace jostle

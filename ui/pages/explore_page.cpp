@@ -55,13 +55,14 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
     column->addLayout(sliders);
     column->addLayout(plots, 1);
 
-    auto* attack = new AttackControls(document_, context.messages, sliders, 0);
+    auto* attack = new AttackControls(document_, context.messages, sliders, 0,
+                                      AttackControls::Offer::AttacksAndCorruptions);
     auto* target = new TargetBox(document_, context.messages);
     attack->addBesideAttack(labelFor(target, "&towards"));
     attack->addBesideAttack(target);
-    sliders->addWidget(makeFindButton(), 0, 6);
+    addButtons(sliders);
     auto* noise = new NoiseControls(document_, context.messages, sliders, 1);
-    plots->addWidget(makeEpsPlots(attack), 1);
+    plots->addWidget(makeImagePlots(attack), 1);
     plots->addWidget(makeNoisePlot(noise), 1);
     addExplanationTools();
     addMaskTools();
@@ -73,53 +74,98 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
 }
 
 QStringList ExplorePage::commands() const {
-    const LiveExperiment& epsCurve =
-        epsPlots_->currentIndex() == 1 ? work_.imageCurve() : work_.live<CurveKind>();
-    return {commandOf(document_, work_.comparison), commandOf(document_, epsCurve),
+    const bool ofImage = epsPlots_->currentIndex() == 1;
+    const LiveExperiment& epsCurve = ofImage ? work_.imageCurve() : work_.live<CurveKind>();
+    const LiveExperiment& corruptionCurve =
+        ofImage ? work_.imageCorruptionCurve() : work_.live<CorruptionKind>();
+    return {commandOf(document_, work_.comparison),
+            commandOf(document_, isCorrupted() ? corruptionCurve : epsCurve),
             commandOf(document_, work_.live<NoiseKind>())};
 }
 
-QWidget* ExplorePage::makeEpsPlots(AttackControls* controls) {
-    epsPlots_ = new QStackedWidget;
+QWidget* ExplorePage::makeImagePlots(AttackControls* controls) {
+    const auto epsPlot = [&](const QString& name, LiveExperiment& curve, const QString& title,
+                             const QString& fileName) {
+        return makeEpsPlot(name, curve, context_.exporter.addChart<Plot>(curve, title, fileName), controls);
+    };
+    const auto corruptionPlot = [&](const QString& name, LiveExperiment& curve, const QString& title,
+                                    const QString& fileName) {
+        return makeCorruptionPlot(name, curve, context_.exporter.addChart<Plot>(curve, title, fileName));
+    };
+    PlotView* ofSet = epsPlot("attackPlot", work_.live<CurveKind>(), "ε &plot", "accuracy-vs-eps");
+    PlotView* ofImage = epsPlot("imagePlot", work_.imageCurve(), "This &image's plot", "classes-vs-eps");
+    epsPlots_ = stackPlots(ofSet, ofImage, "show");
     epsPlots_->setObjectName("epsPlots");
-    Exporter& exporter = context_.exporter;
-    LiveExperiment& ofSet = work_.live<CurveKind>();
-    LiveExperiment& ofOne = work_.imageCurve();
-    const std::array plots{
-        makeEpsPlot("attackPlot", ofSet, exporter.addChart<Plot>(ofSet, "ε &plot", "accuracy-vs-eps"),
-                    controls),
-        makeEpsPlot("imagePlot", ofOne,
-                    exporter.addChart<Plot>(ofOne, "This &image's plot", "classes-vs-eps"), controls)};
-    const std::array switches{makeTool("showImage", "This image", "Plot this image's classes along ε"),
-                              makeTool("showSet", "Whole set", "Plot the accuracy of the whole set")};
-    for (size_t index = 0; index < plots.size(); ++index) {
-        const bool ofImage = index == 1;
-        PlotView* plot = plots[index];
-        QToolButton* other = switches[index];
-        plot->addTool(other, true);
-        connect(other, &QToolButton::clicked, this, [this, ofImage, back = switches[1 - index]] {
-            showImagePlot(!ofImage);
-            back->setFocus();
-        });
+    ofSet = corruptionPlot("corruptionPlot", work_.live<CorruptionKind>(), "Corr&uption plot",
+                           "accuracy-vs-corruption");
+    ofImage = corruptionPlot("imageCorruptionPlot", work_.imageCorruptionCurve(),
+                             "T&his image's corruption plot", "classes-vs-corruption");
+    corruptionPlots_ = stackPlots(ofSet, ofImage, "showCorrupted");
 
-        connect(&document_, &Document::opened, other, [this, other] {
-            other->setVisible(document_.study()->samples.size() > 1);
-            if (other->objectName() == "showImage")
-                other->setText("This " + qt(document_.study()->samples.noun()));
-            showImagePlot(epsPlots_->currentIndex() == 1);
-        });
-        epsPlots_->addWidget(plot);
-    }
+    auto* both = new QStackedWidget;
+    both->addWidget(epsPlots_);
+    both->addWidget(corruptionPlots_);
     connect(epsPlots_, &QStackedWidget::currentChanged, this,
             [this](int index) { showImagePlot(index == 1); });
-    return epsPlots_;
+    connect(&document_, &Document::viewChanged, this, [this, both] {
+        both->setCurrentWidget(isCorrupted() ? corruptionPlots_ : epsPlots_);
+        showImagePlot(epsPlots_->currentIndex() == 1);
+    });
+    return both;
+}
+
+/// `prefix` begins the names of the two buttons that switch between the plots.
+QStackedWidget* ExplorePage::stackPlots(PlotView* ofSet, PlotView* ofImage, const QString& prefix) {
+    auto* stack = new QStackedWidget;
+    QToolButton* toImage =
+        makeTool(prefix + "Image", "This image", "Plot this image's classes along the slider");
+    QToolButton* toSet = makeTool(prefix + "Set", "Whole set", "Plot the accuracy of the whole set");
+    ofSet->addTool(toImage, true);
+    ofImage->addTool(toSet, true);
+    stack->addWidget(ofSet);
+    stack->addWidget(ofImage);
+    connect(toImage, &QToolButton::clicked, this, [this, toSet] {
+        showImagePlot(true);
+        toSet->setFocus();
+    });
+    connect(toSet, &QToolButton::clicked, this, [this, toImage] {
+        showImagePlot(false);
+        toImage->setFocus();
+    });
+    connect(&document_, &Document::opened, stack, [this, toImage, toSet] {
+        const SampleSet& samples = document_.study()->samples;
+        toImage->setVisible(samples.size() > 1);
+        toSet->setVisible(samples.size() > 1);
+        toImage->setText("This " + qt(samples.noun()));
+    });
+    return stack;
 }
 
 void ExplorePage::showImagePlot(bool shown) {
     // With one image open, the first plot is that image's already.
     shown = shown && document_.study()->samples.size() > 1;
     epsPlots_->setCurrentIndex(shown ? 1 : 0);
-    work_.imageCurve().setWatched(shown);
+    corruptionPlots_->setCurrentIndex(shown ? 1 : 0);
+    work_.imageCurve().setWatched(shown && !isCorrupted());
+    work_.imageCorruptionCurve().setWatched(shown && isCorrupted());
+}
+
+/// The two share the end of the image's row.
+void ExplorePage::addButtons(QGridLayout* sliders) {
+    QWidget* find = makeFindButton();
+    QPushButton* profile =
+        makeButton("showProfile", "&Profile",
+                   "Show the accuracy under all fifteen corruptions, in the gallery.", "gallery");
+    connect(profile, &QPushButton::clicked, this, &ExplorePage::profileWanted);
+    for (QWidget* button : std::initializer_list<QWidget*>{find, profile}) {
+        keepRoomWhenHidden(button);
+        sliders->addWidget(button, 0, 6);
+    }
+    profile->hide();
+    connect(&document_, &Document::viewChanged, this, [=, this] {
+        find->setVisible(!isCorrupted());
+        profile->setVisible(isCorrupted());
+    });
 }
 
 QWidget* ExplorePage::makeFindButton() {
@@ -168,9 +214,10 @@ void ExplorePage::addExplanationTools() {
         selectItem(shown, qt(nameOf(view.explanation.method)));
         setExcuse(shown, whyNoPictures(document_));
         shown->setItemText(0, document_.study()->samples.areFeatures ? "Features" : "Images");
-        panes_->setBarHint(view.explanation.method == ExplanationRequest::Method::None
-                               ? "Click to attack towards this class."
-                               : "Click to map the evidence for this class.");
+        if (view.explanation.method != ExplanationRequest::Method::None)
+            panes_->setBarHint("Click to map the evidence for this class.");
+        else
+            panes_->setBarHint(isCorrupted() ? "" : "Click to attack towards this class.");
     });
 }
 
@@ -211,10 +258,11 @@ void ExplorePage::addMaskTools() {
 
     connect(&document_, &Document::viewChanged, this, [=, this] {
         const std::shared_ptr<const Image>& mask = document_.view().comparison.mask;
-        panes_->showMask(mask);
+        panes_->showMask(isCorrupted() ? nullptr : mask);
         for (QAction* action : {clear, save})
             setExcuse(action, mask ? "" : "No mask has been painted.");
-        setExcuse(paint, whyNoPictures(document_));
+        setExcuse(paint, isCorrupted() ? "A mask confines an attack, and a corruption covers the whole image."
+                                       : whyNoPictures(document_));
         paint->setChecked(paint->isChecked() && paint->isEnabled());
     });
 }
@@ -224,7 +272,7 @@ void ExplorePage::pickClass(int index) {
     document_.changeView([&](View& view) {
         if (view.explanation.method != ExplanationRequest::Method::None)
             view.explanation.classIndex = index == label ? std::nullopt : std::optional(index);
-        else
+        else if (!isCorrupted())
             view.comparison.target =
                 index == label || index == view.comparison.target ? std::nullopt : std::optional(index);
     });

@@ -19,8 +19,14 @@ public:
     TriptychView& panes() { return *panes_; }
     QStringList commands() const override;
 
+Q_SIGNALS:
+    void profileWanted();
+
 private:
-    QWidget* makeEpsPlots(AttackControls* controls);
+    bool isCorrupted() const { return document_.view().comparison.corruption.isOn(); }
+    QWidget* makeImagePlots(AttackControls* controls);
+    QStackedWidget* stackPlots(PlotView* ofSet, PlotView* ofImage, const QString& prefix);
+    void addButtons(QGridLayout* sliders);
     QWidget* makeFindButton();
     void addExplanationTools();
     void addMaskTools();
@@ -29,7 +35,9 @@ private:
     void pickClass(int index);
 
     TriptychView* panes_;
+    // Each has the plot of the set and that of one image, and both show the same of the two.
     QStackedWidget* epsPlots_ = nullptr;
+    QStackedWidget* corruptionPlots_ = nullptr;
     Worker maskReader_{Worker::Priority::Foreground};
 };
 

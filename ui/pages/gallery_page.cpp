@@ -3,6 +3,7 @@
 #include "exports/exporter.h"
 #include "pages/attack_controls.h"
 #include "pages/pair_list.h"
+#include "pages/profile_view.h"
 #include "presenters/gallery.h"
 #include "widgets/controls.h"
 #include "widgets/heat_map_view.h"
@@ -14,6 +15,8 @@
 #include <QLocale>
 #include <QMenu>
 #include <QPushButton>
+#include <QTabBar>
+#include <QTabWidget>
 #include <QToolButton>
 
 namespace jostle {
@@ -42,13 +45,18 @@ GalleryPage::GalleryPage(const Context& context)
     column->addLayout(slider);
     column->addLayout(body, 1);
 
-    new AttackControls(document_, context.messages, slider, 0);
+    new AttackControls(document_, context.messages, slider, 0, AttackControls::Offer::AttacksAndCorruptions);
     QPushButton* save =
-        makeButton("exportSet", "Export set", "Save the adversarial images as a new folder.", "export");
+        makeButton("exportSet", "Export set", "Save the changed images as a new folder.", "export");
     save->setMenu(context.exporter.submenu("adversarial-set"));
     slider->addWidget(save, 0, 6);
-    body->addWidget(pairs_, 5);
-    body->addLayout(makeSummaries(), 3);
+    body->addWidget(pairs_, 7);
+    views_ = new QTabWidget;
+    views_->setDocumentMode(true);
+    nameControl(views_->tabBar(), "setViews", "Views of the whole set");
+    views_->addTab(makeSummaries(), "Classes");
+    views_->addTab(makeProfile(), "Corruption profile");
+    body->addWidget(views_, 5);
     addTools();
 
     connect(pairs_, &PairList::chosen, this, [this](size_t sample) {
@@ -61,11 +69,34 @@ GalleryPage::GalleryPage(const Context& context)
         setPick({});
     });
     connect(&live_, &LiveJob::changed, this, &GalleryPage::showSummaries);
-    connect(&work_.live<CurveKind>(), &LiveJob::changed, this, [this] {
-        if (isVisible())
-            showPairs();
-    });
+    for (const LiveExperiment* curve : {&work_.live<CurveKind>(), &work_.live<CorruptionKind>()}) {
+        connect(curve, &LiveJob::changed, this, [this] {
+            if (isVisible())
+                showPairs();
+        });
+    }
     showSummaries();
+}
+
+QStringList GalleryPage::commands() const {
+    QStringList lines{commandOf(document_, live_)};
+    if (views_->currentWidget() == profile_ && work_.corruptionProfile().hasRequest())
+        lines << commandOf(document_, work_.corruptionProfile());
+    return lines;
+}
+
+void GalleryPage::showProfile() {
+    views_->setCurrentWidget(profile_);
+    profile_->setFocus();
+}
+
+QWidget* GalleryPage::makeProfile() {
+    auto* view = new ProfileView(work_);
+    QMenu* exports = context_.exporter.addChart<HeatMap>(work_.corruptionProfile(), "Corruption profi&le",
+                                                         "corruption-profile");
+    view->addTool(makeExportButton("profileExport", exports));
+    profile_ = view;
+    return view;
 }
 
 void GalleryPage::addTools() {
@@ -80,14 +111,18 @@ void GalleryPage::addTools() {
         verdict_->addItem(name);
     verdict_->setMinimumContentsLength(16);
     order_ = makeCombo("pairOrder", "Order of the pairs", rearrange);
-    order_->addItems({"As in the set", "Breaking ε, lowest first", "Breaking ε, highest first"});
+    for (const char* text : {"As in the set", "Breaking ε, lowest first", "Breaking ε, highest first"}) {
+        order_->addItem(text);
+        order_->setItemData(order_->count() - 1, text, storedTextRole);
+    }
+    order_->setMinimumContentsLength(22);
     for (QWidget* widget : std::initializer_list<QWidget*>{clearPick_, labelFor(verdict_, "Sho&w"), verdict_,
                                                            labelFor(order_, "Sor&t"), order_})
         toolRow()->addWidget(widget);
     clearPick_->hide();
 }
 
-QLayout* GalleryPage::makeSummaries() {
+QWidget* GalleryPage::makeSummaries() {
     matrix_->setObjectName("confusion");
     matrix_->addTool(makeExportButton(
         "confusionExport", context_.exporter.addChart<HeatMap>(live_, "Con&fusion matrix", "confusion")));
@@ -101,11 +136,13 @@ QLayout* GalleryPage::makeSummaries() {
         const Pick pick{{{scores_[static_cast<size_t>(row)].index}}, 0, {}, classes_->item(row)->text()};
         setPick(pick_ && pick_->text == pick.text ? std::nullopt : std::optional(pick));
     });
-    auto* column = new QVBoxLayout;
+    auto* summaries = new QWidget;
+    auto* column = new QVBoxLayout(summaries);
+    column->setContentsMargins(0, 0, 0, 0);
     column->addWidget(matrix_, 3);
     column->addWidget(classesTitle_);
     column->addWidget(classes_, 2);
-    return column;
+    return summaries;
 }
 
 void GalleryPage::showEvent(QShowEvent*) {
@@ -134,7 +171,12 @@ void GalleryPage::showSummaries() {
     confusion_ = confusionOf(entries, mostClassesInMatrix);
     scores_ = scoreClasses(entries);
     const Study* study = document_.study().get();
-    matrix_->showMap(entries.empty() ? HeatMap{.title = "Confusion under attack"}
+    const bool isCorrupted = shown_.request.corruption.isOn();
+    for (int place = 1; place < order_->count(); ++place)
+        order_->setItemText(
+            place,
+            order_->itemData(place, storedTextRole).toString().replace("ε", isCorrupted ? "level" : "ε"));
+    matrix_->showMap(entries.empty() ? HeatMap{.title = "Confusion"}
                                      : confusionMap(*study, shown_.request, confusion_),
                      document_.canExplore() ? live_.note() : document_.whyNotExplore());
     matrix_->mark(pick_ && pick_->column && pick_->places.classes == confusion_.classes
@@ -155,7 +197,7 @@ void GalleryPage::showSummaries() {
     classes_->showRows(rows);
     classes_->mark(marked);
     classesTitle_->setText(QString(study == nullptr || study->isLabelled() ? "Accuracy" : "Agreement") +
-                           " by class: clean → attacked");
+                           " by class: clean → " + (isCorrupted ? "corrupted" : "attacked"));
     showPairs();
 }
 

@@ -4,6 +4,7 @@
 
 class QComboBox;
 class QLabel;
+class QTabWidget;
 
 namespace jostle {
 
@@ -11,14 +12,16 @@ class HeatMapView;
 class PairList;
 class ShareList;
 
-/// The whole set at the current ε: its pairs, its classes and its confusion matrix.
+/// The whole set at the image's slider: its pairs, its classes, its confusion matrix and its profile of
+/// corruptions.
 class GalleryPage : public Page {
     Q_OBJECT
 
 public:
     explicit GalleryPage(const Context& context);
 
-    QStringList commands() const override { return {commandOf(document_, live_)}; }
+    QStringList commands() const override;
+    void showProfile();
 
 Q_SIGNALS:
     /// It is the document's current image now.
@@ -40,7 +43,8 @@ private:
     };
 
     void addTools();
-    QLayout* makeSummaries();
+    QWidget* makeSummaries();
+    QWidget* makeProfile();
     void setPick(std::optional<Pick> pick);
     void showSummaries();
     void showPairs();
@@ -53,6 +57,8 @@ private:
     HeatMapView* matrix_;
     ShareList* classes_;
     QLabel* classesTitle_;
+    QTabWidget* views_ = nullptr;
+    QWidget* profile_ = nullptr;
     QComboBox* verdict_ = nullptr;
     QComboBox* order_ = nullptr;
     QToolButton* clearPick_ = nullptr;

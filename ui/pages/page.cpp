@@ -2,6 +2,7 @@
 
 #include "exports/exporter.h"
 #include "pages/attack_controls.h"
+#include "pages/corruption_controls.h"
 #include "pages/noise_controls.h"
 #include "widgets/controls.h"
 #include "widgets/icons.h"
@@ -65,10 +66,7 @@ PlotView* Page::makePlot(const QString& name, LiveExperiment& curve, QMenu* expo
     QToolButton* clear =
         makeTool(name + "Unpin", "Unpin", "Take the pinned curves off this plot. Results keeps them.");
     QToolButton* pin = makeIconTool(name + "Pin", "pin", "Pin this curve, and keep it in Results");
-    // It keeps its room, so that the tools beside it don't move.
-    QSizePolicy keepsItsRoom = clear->sizePolicy();
-    keepsItsRoom.setRetainSizeWhenHidden(true);
-    clear->setSizePolicy(keepsItsRoom);
+    keepRoomWhenHidden(clear);
     for (QToolButton* tool : {clear, pin, makeExportButton(name + "Export", exports)})
         plot->addTool(tool);
     connect(clear, &QToolButton::clicked, &curve, &LiveExperiment::unpin);
@@ -107,6 +105,32 @@ PlotView* Page::makeEpsPlot(const QString& name, LiveExperiment& curve, QMenu* e
     connect(plot, &PlotView::picked, controls, [controls, &curve](double eps) {
         if (curve.hasRequest())
             controls->pickEps(curve.run<CurveKind>().request.attack, eps);
+    });
+    refresh();
+    return plot;
+}
+
+PlotView* Page::makeCorruptionPlot(const QString& name, LiveExperiment& curve, QMenu* exports) {
+    PlotView* plot = makePlot(name, curve, exports);
+    // A curve from a file may be of another corruption, where the slider's level has no place.
+    const auto moveCursor = [=, this, &curve] {
+        const CorruptionChoice& chosen = document_.view().comparison.corruption;
+        const bool isOnSlider = curve.run<CorruptionKind>().request.leading().name == chosen.name;
+        plot->setCursorAt(isOnSlider ? std::optional(chosen.level) : std::nullopt);
+    };
+    const auto refresh = [=, &curve] {
+        auto chart = curve.chart<Plot>("Accuracy vs severity");
+        // One image's curve has more points than the axis has room to mark.
+        if (const CorruptionRequest& request = curve.run<CorruptionKind>().request; request.subject)
+            chart.axis.ticks = CorruptionKind::sliderLevels({request.leading().name, chart.axis.largest});
+        plot->showPlot(std::move(chart), plotNote(curve));
+        moveCursor();
+    };
+    connect(&curve, &LiveJob::changed, plot, refresh);
+    connect(&document_, &Document::viewChanged, plot, moveCursor);
+    connect(plot, &PlotView::picked, this, [this, &curve](double level) {
+        if (curve.hasRequest())
+            pickCorruptionLevel(document_, CorruptionRequest(curve.run<CorruptionKind>().request), level);
     });
     refresh();
     return plot;

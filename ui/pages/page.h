@@ -44,6 +44,8 @@ protected:
     /// Makes the plot of a curve along ε, with its Pin and Export buttons. A click on it moves the slider.
     PlotView* makeEpsPlot(const QString& name, LiveExperiment& curve, QMenu* exports,
                           AttackControls* controls);
+    /// Makes the same for a curve along a corruption.
+    PlotView* makeCorruptionPlot(const QString& name, LiveExperiment& curve, QMenu* exports);
     /// Makes the same for the curve along the weight noise.
     PlotView* makeNoisePlot(NoiseControls* controls);
 

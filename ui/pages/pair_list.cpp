@@ -34,12 +34,23 @@ public:
     }
 
     double breakingOf(const GalleryEntry& entry) const {
+        const Curve* curve = curveOfGallery();
+        const bool isKnown = curve != nullptr && entry.sample < curve->breaking.size();
+        return breakingEps(entry, shown_.request.strength(), isKnown ? curve->breaking[entry.sample] : NAN);
+    }
+
+    /// Returns null if the slider's curve is of another attack or corruption than the gallery.
+    const Curve* curveOfGallery() const {
+        const GalleryRequest& own = shown_.request;
+        if (own.corruption.isOn()) {
+            const Run<CorruptionKind>& curve = work_.live<CorruptionKind>().run<CorruptionKind>();
+            const bool isSame = curve.request.corruptions == std::vector{own.corruption.name} &&
+                                curve.request.worst == own.corruption.worst && curve.request.seed == own.seed;
+            return isSame ? &curve.resultSoFar().overall : nullptr;
+        }
         const Run<CurveKind>& curve = work_.live<CurveKind>().run<CurveKind>();
-        const std::vector<double>& onCurve = curve.resultSoFar().breaking;
-        const bool isSameAttack =
-            curve.request.attack == shown_.request.attack && curve.request.seed == shown_.request.seed;
-        return breakingEps(entry, shown_.request.eps,
-                           isSameAttack && entry.sample < onCurve.size() ? onCurve[entry.sample] : NAN);
+        const bool isSame = curve.request.attack == own.attack && curve.request.seed == own.seed;
+        return isSame ? &curve.resultSoFar() : nullptr;
     }
 
     const Study& study() const { return *work_.document.study(); }
@@ -55,11 +66,18 @@ public:
         if (entry.verdict == Verdict::AlreadyWrong)
             return "already wrong";
         const QString verdict = entry.verdict == Verdict::Held ? "held" : "fooled";
-        const Norm* norm = shown_.request.attack.norm;
-        if (!std::isfinite(breaking))
-            return std::isnan(breaking) ? verdict : verdict + " at every ε";
-        const QString eps = qt(norm->format(breaking));
-        return entry.verdict == Verdict::Held ? "held · breaks by " + eps : "fooled by " + eps;
+        const CorruptionChoice& corruption = shown_.request.corruption;
+        if (entry.clean != entry.label)
+            return "wrong when clean";
+        if (std::isnan(breaking))
+            return verdict;
+        if (std::isinf(breaking))
+            return verdict + (corruption.isOn() ? " at every level" : " at every ε");
+        const QString eps = qt(corruption.isOn() ? formatLevel(corruption.corruption().scale, breaking)
+                                                 : shown_.request.attack.norm->format(breaking));
+        const bool isSeverity = corruption.isOn() && !corruption.corruption().isGeometric();
+        return entry.verdict == Verdict::Held ? "held · breaks by " + eps
+                                              : (isSeverity ? "fooled by severity " : "fooled by ") + eps;
     }
 
     QVariant data(const QModelIndex& index, int role) const override {

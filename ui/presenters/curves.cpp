@@ -5,6 +5,14 @@
 
 namespace jostle {
 
+namespace {
+
+MarkNote wilsonNote() {
+    return {MarkNote::Mark::Band, "95% interval", "Band: the 95% Wilson interval for this many samples"};
+}
+
+} // namespace
+
 QString measureTitle(Curve::Measure measure) {
     switch (measure) {
     case Curve::Measure::Probability:
@@ -32,8 +40,20 @@ Plot epsPlot(Curve::Measure measure, const Norm* norm, const std::vector<double>
     if (measure == Curve::Measure::Success)
         plot.title = "Share that reach the target vs ε";
     if (measure != Curve::Measure::Probability)
-        plot.notes.push_back(
-            {MarkNote::Mark::Band, "95% interval", "Band: the 95% Wilson interval for this many samples"});
+        plot.notes.push_back(wilsonNote());
+    return plot;
+}
+
+Plot corruptionPlot(Curve::Measure measure, const Corruption& corruption, const std::vector<double>& levels) {
+    const QString along = corruption.isGeometric() ? qt(lowerCase(corruption.title)) : "severity";
+    QString xTitle = qt(corruption.scale.name);
+    xTitle[0] = xTitle[0].toUpper();
+    Plot plot{.title = measureTitle(measure) + " vs " + along,
+              .xTitle = xTitle,
+              .axis = corruptionAxis(levels, corruption.scale),
+              .yTitle = axisTitle(measure)};
+    if (measure != Curve::Measure::Probability)
+        plot.notes.push_back(wilsonNote());
     return plot;
 }
 

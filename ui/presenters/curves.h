@@ -2,7 +2,7 @@
 
 #include "presenters/presenters.h"
 
-/// What the presenters of the kinds "curve" and "noise" have in common, and what else they offer.
+/// What the presenters of the kinds "curve", "noise" and "corrupt" have in common, and what else they offer.
 namespace jostle {
 
 /// Returns "Accuracy", "Agreement" or "Probability of its class".
@@ -15,8 +15,9 @@ std::string describeSamples(const Study& study, const std::optional<CurveSubject
 /// Returns the name of the vertical axis, which is one word so that it fits a low plot.
 QString axisTitle(Curve::Measure measure);
 
-// These two make a plot with its titles and its axis, and without any series.
+// These three make a plot with its titles and its axis, and without any series.
 Plot epsPlot(Curve::Measure measure, const Norm* norm, const std::vector<double>& eps, bool areFeatures);
+Plot corruptionPlot(Curve::Measure measure, const Corruption& corruption, const std::vector<double>& levels);
 Plot levelPlot(Curve::Measure measure, const NoiseCurveRequest& request);
 
 /// Returns the run as an experiment on the scene's study, which is how kept runs are compared with it.

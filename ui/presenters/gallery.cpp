@@ -19,12 +19,15 @@ HeatMap confusionMapOf(const Study& study, const Run<GalleryKind>& run) {
 
 HeatMap confusionMap(const Study& study, const GalleryRequest& request, const Confusion& confusion) {
     const size_t total = std::accumulate(confusion.counts.begin(), confusion.counts.end(), size_t{0});
-    HeatMap map{.title = "Confusion under attack",
-                .subtitle = qt(fmt::format("{}, ε = {} · {}", request.attack.title(),
-                                           request.attack.norm->format(request.eps),
-                                           counted(total, study.samples.noun()))),
+    const QString stress = request.corruption.isOn() ? "corruption" : "attack";
+    const std::string strength =
+        request.corruption.isOn()
+            ? request.corruption.description()
+            : fmt::format("{}, ε = {}", request.attack.title(), request.attack.norm->format(request.eps));
+    HeatMap map{.title = "Confusion under " + stress,
+                .subtitle = qt(fmt::format("{} · {}", strength, counted(total, study.samples.noun()))),
                 .rowTitle = study.isLabelled() ? "True class" : "Clean prediction",
-                .columnTitle = "Prediction under attack"};
+                .columnTitle = "Prediction under " + stress};
     addConfusionScale(map);
     for (const int index : confusion.classes)
         map.rows << qt(study.head().classes[static_cast<size_t>(index)]);
@@ -63,7 +66,8 @@ Summary summaryOf(const Scene& scene, const Run<GalleryKind>& run) {
                     .lines = {qt(fmt::format("{} of {} hold ({}).", gallery.count(Verdict::Held),
                                              counted(gallery.pairs.size(), study.samples.noun()),
                                              percent(gallery.accuracy())))},
-                    .roundedTable = {{"class", "images", "clean", "attacked"}}};
+                    .roundedTable = {{"class", "images", "clean",
+                                      run.request.corruption.isOn() ? "corrupted" : "attacked"}}};
     for (const ClassScore& score : scoreClasses(gallery.entries()))
         summary.roundedTable.push_back({className(study, score.index), std::to_string(score.samples),
                                         percent(score.cleanAccuracy()), percent(score.accuracy())});

@@ -42,6 +42,9 @@ NamedChart named(const Experiment& experiment, Chart chart) {
     std::string name(experiment.command());
     if (const auto* curve = experiment.as<CurveKind>(); curve != nullptr && curve->request.subject)
         name += "-one";
+    if (const auto* corruption = experiment.as<CorruptionKind>();
+        corruption != nullptr && corruption->request.subject)
+        name += "-one";
     if (std::holds_alternative<HeatMap>(chart))
         name += "-map";
     return {name, std::move(chart)};

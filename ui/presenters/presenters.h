@@ -39,6 +39,8 @@ Charts chartsOf(const Scene& scene, const Run<AttackKind>& run);
 Summary summaryOf(const Scene& scene, const Run<AttackKind>& run);
 Charts chartsOf(const Scene& scene, const Run<CurveKind>& run);
 Summary summaryOf(const Scene& scene, const Run<CurveKind>& run);
+Charts chartsOf(const Scene& scene, const Run<CorruptionKind>& run);
+Summary summaryOf(const Scene& scene, const Run<CorruptionKind>& run);
 Charts chartsOf(const Scene& scene, const Run<NoiseKind>& run);
 Summary summaryOf(const Scene& scene, const Run<NoiseKind>& run);
 Charts chartsOf(const Scene& scene, const Run<GalleryKind>& run);

@@ -13,12 +13,14 @@
 namespace jostle {
 namespace {
 
-/// Returns the curves along ε or along the noise that a run has: none, one, or a transfer's several.
+/// Returns the curves along ε, a corruption or the noise that a run has: none, one, or a transfer's several.
 std::span<const Curve> curvesOf(const Experiment& run) {
     if (const auto* curve = run.as<CurveKind>(); curve != nullptr && curve->result)
         return {&*curve->result, 1};
     if (const auto* noise = run.as<NoiseKind>(); noise != nullptr && noise->result)
         return {&*noise->result, 1};
+    if (const auto* corruption = run.as<CorruptionKind>(); corruption != nullptr && corruption->result)
+        return {&corruption->result->overall, 1};
     if (const auto* transfer = run.as<TransferKind>(); transfer != nullptr && transfer->result)
         return transfer->result->curves;
     return {};
@@ -83,6 +85,9 @@ Plot curvesPlot(const Runs& group) {
         plot = epsPlot(measure, attack->request.attack.norm, attack->request.eps, areRows);
     else if (const auto* noise = first.as<NoiseKind>())
         plot = levelPlot(measure, noise->request);
+    else if (const auto* corruption = first.as<CorruptionKind>())
+        plot = corruptionPlot(measure, corruption->request.leading(),
+                              corruption->request.levelsOf(corruption->request.leading()));
     plot.subtitle = sharedFacts(group);
     if (const auto* attack = first.as<CurveKind>())
         plot.xTitle.insert(1, qt(" in " + attack->request.attack.norm->title()));
@@ -225,6 +230,8 @@ std::vector<NamedChart> resultCharts(const Runs& group, std::optional<double> po
         map.subtitle += " · " + sharedFacts(group);
         return {{"compare-transfer", std::move(plot)}, {"compare-transfer-map", std::move(map)}};
     }
+    if (first.as<CorruptionKind>() != nullptr)
+        return {{"compare-corruption", curvesPlot(group)}};
     return {{first.as<NoiseKind>() != nullptr ? "compare-noise" : "compare", curvesPlot(group)}};
 }
 
@@ -238,7 +245,15 @@ NamedChart mainChartOf(const Runs& group) {
     return {"compare-training", panels};
 }
 
+CurveAxis axisOf(const Experiment& run) {
+    if (const auto* corruption = run.as<CorruptionKind>())
+        return corruption->request.axis();
+    return run.as<NoiseKind>() != nullptr ? CurveAxis::Level : CurveAxis::Eps;
+}
+
 std::string formatPoint(const Experiment& run, double point) {
+    if (const auto* corruption = run.as<CorruptionKind>())
+        return formatLevel(corruption->request.leading().scale, point);
     if (const auto* noise = run.as<NoiseKind>())
         return noise->request.noise.model().unit.format(point);
     if (const auto* transfer = run.as<TransferKind>())
@@ -294,7 +309,7 @@ Table roundedResults(const Runs& group) {
         for (const CurvePoint& point : series.curve.points)
             if (std::ranges::count(points, point.x) == 0)
                 points.push_back(point.x);
-    Table table{{group.front()->as<NoiseKind>() != nullptr ? "level" : "eps"}};
+    Table table{{nameOf(axisOf(*group.front()))}};
     for (const double point : points)
         table[0].push_back(formatPoint(*group.front(), point));
     for (const Series& series : plot.series) {

@@ -28,6 +28,9 @@ NamedChart mainChartOf(const Runs& group);
 /// Returns a text such as "91.2% clean · 12.0% at 8/255".
 QString mainNumbersOf(const Experiment& run, std::optional<double> point);
 
+/// Returns what the curves of the run go along.
+CurveAxis axisOf(const Experiment& run);
+
 /// Writes an ε or a level in the run's unit.
 std::string formatPoint(const Experiment& run, double point);
 

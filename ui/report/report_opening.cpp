@@ -41,8 +41,7 @@ Weaknesses weaknessesOf(const Run<CheckKind>& run) {
 Weaknesses weaknessesOf(const Run<GalleryKind>& run) {
     constexpr size_t mostClasses = 5;
     constexpr size_t mostExamples = 4;
-    Weaknesses found{fmt::format("under {} at ε = {}", run.request.attack.description(),
-                                 run.request.attack.norm->format(run.request.eps))};
+    Weaknesses found{"under " + run.request.description()};
     std::vector<ClassScore> scores = scoreClasses(run.result->entries());
     std::ranges::stable_sort(
         scores, {}, [](const ClassScore& each) { return wilsonInterval(each.held, each.samples).high; });

@@ -145,7 +145,9 @@ void CheckDialog::showEvent(QShowEvent* event) {
 void CheckDialog::offerGauges() {
     const ComparisonRequest& view = work_.document.view().comparison;
     gauge_->clear();
-    if (view.eps > 0)
+    if (view.corruption.isOn())
+        gauge_->addItem(qt(gaugeText(view.corruption)));
+    else if (view.eps > 0)
         gauge_->addItem(qt(gaugeText(view.attack, view.eps)));
     if (view.level != 0)
         gauge_->addItem(qt(gaugeText(view.noise, view.level)));

@@ -31,6 +31,15 @@ QListWidget* makeTickList(const QString& name, const QString& spokenName, const 
     return list;
 }
 
+std::vector<Corruption> corruptionsWithMean() {
+    std::vector<Corruption> all{
+        {.name = allBenchmarkCorruptions,
+         .title = CorruptionRequest().title(),
+         .help = "One run, with the mean of ImageNet-C's corruptions at each severity."}};
+    all.insert(all.end(), allCorruptions().begin(), allCorruptions().end());
+    return all;
+}
+
 QWidget* withNote(QListWidget* list, const QString& text) {
     auto* note = new QLabel(text);
     note->setWordWrap(true);
@@ -62,6 +71,7 @@ void tickIfNoneIs(QListWidget& list, const std::string& name) {
 QueueDialog::QueueDialog(Workspace& work, QWidget* parent)
     : QDialog(parent), work_(work), models_(new ModelChoice(work)), tabs_(new QTabWidget),
       lists_{makeTickList("queueAttacks", "Attacks", allAttacks()),
+             makeTickList("queueCorruptions", "Corruptions", corruptionsWithMean()),
              makeTickList("queueNoises", "Noises", allNoiseModels()),
              makeTickList("queueStrategies", "Strategies", allStrategies())},
       summary_(new QLabel),
@@ -70,6 +80,7 @@ QueueDialog::QueueDialog(Workspace& work, QWidget* parent)
     setWindowTitle("Queue runs");
     nameControl(tabs_, "queueKinds", "What to compare");
     tabs_->addTab(makeAttacksTab(), "A&ttacks");
+    tabs_->addTab(makeCorruptionsTab(), "&Corruptions");
     tabs_->addTab(withNote(lists_[Noises],
                            "The trials and the seed are those under Options. So are the settings and "
                            "the tensors of the noise that the slider has."),
@@ -154,11 +165,23 @@ QWidget* QueueDialog::makeAttacksTab() {
     return page;
 }
 
+QWidget* QueueDialog::makeCorruptionsTab() {
+    worst_ = new QCheckBox("Worst case of &geometric ones, over a grid");
+    worst_->setObjectName("queueWorst");
+    auto* page = new QWidget;
+    auto* column = new QVBoxLayout(page);
+    column->addWidget(lists_[Corruptions], 1);
+    column->addWidget(worst_);
+    return page;
+}
+
 void QueueDialog::showEvent(QShowEvent* event) {
     const ComparisonRequest& view = work_.document.view().comparison;
     if (tickedIn(*lists_[Attacks]).empty())
         selectItem(norm_, qt(view.attack.norm->name()));
     tickIfNoneIs(*lists_[Attacks], view.attack.name);
+    tickIfNoneIs(*lists_[Corruptions],
+                 view.corruption.isOn() ? view.corruption.name : allBenchmarkCorruptions);
     tickIfNoneIs(*lists_[Noises], view.noise.name);
     tickIfNoneIs(*lists_[Strategies], work_.trainingSetup.choices().request.strategy);
     models_->refresh();
@@ -170,7 +193,7 @@ std::vector<std::string> QueueDialog::tickedNames() const {
 }
 
 void QueueDialog::refresh() {
-    constexpr const char* nouns[] = {"attack", "noise", "strategy"};
+    constexpr const char* nouns[] = {"attack", "corruption", "noise", "strategy"};
     hasShownGuesses_ = false;
     start_->setText("&Run");
     const int tab = tabs_->currentIndex();
@@ -218,6 +241,16 @@ RunPlan QueueDialog::attacksPlan() const {
             transfer_->isEnabled() && transfer_->isChecked()};
 }
 
+RunPlan QueueDialog::corruptionsPlan() const {
+    std::vector<AnyRun> runs;
+    for (const std::string& name : tickedNames()) {
+        auto request = CorruptionRequest::of(name, false, {}, work_.document.view().comparison.seed);
+        request.worst = worst_->isChecked() && request.leading().isGeometric();
+        runs.emplace_back(Run<CorruptionKind>{request});
+    }
+    return {models_->ticked(work_.document.study()->request), [runs](const Study&) { return runs; }};
+}
+
 RunPlan QueueDialog::noisesPlan() const {
     const View& view = work_.document.view();
     std::vector<AnyRun> runs;
@@ -248,8 +281,8 @@ RunPlan QueueDialog::strategiesPlan() const {
 
 void QueueDialog::submit() {
     using MakePlan = RunPlan (QueueDialog::*)() const;
-    constexpr MakePlan plans[] = {&QueueDialog::attacksPlan, &QueueDialog::noisesPlan,
-                                  &QueueDialog::strategiesPlan};
+    constexpr MakePlan plans[] = {&QueueDialog::attacksPlan, &QueueDialog::corruptionsPlan,
+                                  &QueueDialog::noisesPlan, &QueueDialog::strategiesPlan};
     try {
         const MakePlan makePlan = plans[tabs_->currentIndex()];
         work_.queue.add((this->*makePlan)(), hasShownGuesses_);

@@ -15,7 +15,8 @@ namespace jostle {
 
 class ModelChoice;
 
-/// Asks which models to run under which attacks, noises or strategies, and adds those runs to the queue.
+/// Asks which models to run under which attacks, corruptions, noises or strategies, and adds those runs to
+/// the queue.
 class QueueDialog : public QDialog {
     Q_OBJECT
 
@@ -26,14 +27,16 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    enum Tab { Attacks, Noises, Strategies };
+    enum Tab { Attacks, Corruptions, Noises, Strategies };
 
     QWidget* makeAttacksTab();
+    QWidget* makeCorruptionsTab();
     QLayout* makeModels();
     void refresh();
     void submit();
     std::vector<std::string> tickedNames() const;
     RunPlan attacksPlan() const;
+    RunPlan corruptionsPlan() const;
     RunPlan noisesPlan() const;
     RunPlan strategiesPlan() const;
 
@@ -45,6 +48,7 @@ private:
     QLineEdit* eps_ = nullptr;
     QLineEdit* target_ = nullptr;
     QCheckBox* transfer_ = nullptr;
+    QCheckBox* worst_ = nullptr;
     QLabel* summary_;
     QPushButton* start_;
     bool hasShownGuesses_ = false; ///< They were shown for the choices as they are now.

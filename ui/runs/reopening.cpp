@@ -18,12 +18,22 @@ View viewOf(View view, const Experiment& run) {
     ComparisonRequest& shown = view.comparison;
     if (const auto* curve = run.as<CurveKind>()) {
         shown.attack = curve->request.attack;
+        shown.corruption = {};
         shown.seed = curve->request.seed;
         shown.target = curve->request.target;
         takeSubject(shown, curve->request.subject);
     } else if (const auto* transfer = run.as<TransferKind>()) {
         shown.attack = transfer->request.attack;
+        shown.corruption = {};
         shown.seed = transfer->request.seed;
+    } else if (const auto* corrupted = run.as<CorruptionKind>()) {
+        const Corruption& corruption = corrupted->request.leading();
+        const bool keepsLevel =
+            shown.corruption.isOn() && corrupted->request.isInOverall(shown.corruption.corruption());
+        shown.corruption = {corruption.name, keepsLevel ? shown.corruption.level : usualLevel(corruption),
+                            corrupted->request.worst && corruption.isGeometric()};
+        shown.seed = corrupted->request.seed;
+        takeSubject(shown, corrupted->request.subject);
     } else if (const auto* noise = run.as<NoiseKind>()) {
         if (noise->request.noise.name != shown.noise.name)
             shown.level = 0;

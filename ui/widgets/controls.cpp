@@ -34,6 +34,12 @@ private:
 
 } // namespace
 
+void keepRoomWhenHidden(QWidget* widget) {
+    QSizePolicy policy = widget->sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    widget->setSizePolicy(policy);
+}
+
 void followFont(QWidget* widget, const std::function<void()>& resize) {
     widget->installEventFilter(new FontFollower(widget, resize));
     resize();

@@ -36,11 +36,17 @@ QToolButton* makeIconTool(const QString& objectName, const QString& icon, const 
 void setExcuse(QObject* control, const QString& reason);
 QString excuseOf(const QObject* control);
 
+/// Makes a widget keep its place in a layout while it is hidden, so that its neighbours don't move.
+void keepRoomWhenHidden(QWidget* widget);
+
 /// Calls `resize` now and whenever the text is zoomed. Every size that is set from a font belongs in one.
 void followFont(QWidget* widget, const std::function<void()>& resize);
 
 /// A flat button, as in the corner of a plot.
 QToolButton* makeTool(const QString& objectName, const QString& text, const QString& tip);
+
+/// An entry whose text can change has under this role the text by which experiment files know it.
+constexpr int storedTextRole = Qt::UserRole + 1;
 
 /// `chosen` gets the item's data, when the user picks one.
 QComboBox* makeCombo(const QString& objectName, const QString& spokenName,

@@ -83,7 +83,8 @@ void Headline::updateCleanScore() {
     if (!work_.document.canExplore() || work_.document.study()->samples.size() == 1)
         clean_.reset();
     for (const Curve* curve : {&work_.live<NoiseKind>().run<NoiseKind>().resultSoFar(),
-                               &work_.live<CurveKind>().run<CurveKind>().resultSoFar()}) {
+                               &work_.live<CurveKind>().run<CurveKind>().resultSoFar(),
+                               &work_.live<CorruptionKind>().run<CorruptionKind>().resultSoFar().overall}) {
         const std::optional<Score> score = scoreAt(*curve, 0);
         const bool isOfTheSet =
             curve->measure != Curve::Measure::Probability || work_.document.study()->samples.size() == 1;
@@ -94,6 +95,8 @@ void Headline::updateCleanScore() {
 
 QString Headline::captionOf(const LiveAnswer& answer) const {
     const ComparisonRequest& sliders = work_.document.view().comparison;
+    if (answer.under() == LiveAnswer::Under::Attack && sliders.corruption.isOn())
+        return qt(sliders.corruption.description()).remove("severity ");
     if (answer.under() == LiveAnswer::Under::Attack)
         return qt(fmt::format("{} at {}", attackNamed(sliders.attack.name).title,
                               sliders.attack.norm->format(sliders.eps)));
@@ -112,7 +115,7 @@ std::optional<Score> Headline::scoreOf(const LiveAnswer& answer) const {
     if (answer.under() == LiveAnswer::Under::Attack && gallery.state() == LiveJob::State::Done &&
         work_.document.study()->samples.size() > 1) {
         const Run<GalleryKind>& run = gallery.run<GalleryKind>();
-        if (run.request == GalleryRequest{sliders.attack, sliders.eps, sliders.seed})
+        if (run.request == GalleryRequest::of(sliders))
             return Score{run.result->accuracy(), run.result->pairs.size()};
     }
     return answer.score();

@@ -49,6 +49,8 @@
 #include <QTimer>
 #include <QToolButton>
 
+#include <ranges>
+
 namespace jostle {
 namespace {
 
@@ -215,6 +217,10 @@ void MainWindow::fitHeader() {
 
 void MainWindow::foldSidebarIfCrowded() {
     const QWidget* content = static_cast<QScrollArea*>(centralWidget())->widget();
+    // Left to themselves, nested layouts take a new size in one level at a time.
+    const QList<QLayout*> layouts = content->findChildren<QLayout*>();
+    for (QLayout* layout : std::views::reverse(layouts))
+        layout->activate();
     if (content->minimumSizeHint().width() > width())
         showSidebar_->setChecked(false);
 }
@@ -230,6 +236,10 @@ QWidget* MainWindow::makePages() {
         tabs_->setCurrentIndex(run.as<TrainingKind>() != nullptr ? TrainPlace : ExplorePlace);
     });
     connect(gallery, &GalleryPage::imageChosen, this, [this] { tabs_->setCurrentIndex(ExplorePlace); });
+    connect(explore_, &ExplorePage::profileWanted, this, [this, gallery] {
+        tabs_->setCurrentIndex(GalleryPlace);
+        gallery->showProfile();
+    });
     connect(train, &TrainPage::modelHandedOver, this, [this] { tabs_->setCurrentIndex(ExplorePlace); });
 
     using enum LiveAnswer::Under;

@@ -44,6 +44,9 @@ Json explanationJson(const Explanation& explanation) {
 }
 
 void AttackKind::validate(const Study& study, const Request& request) {
+    if (request.corruption.isOn())
+        requireCorruptible(study);
+    request.corruption.validate();
     validateAttack(study, request.attack, {request.eps});
     validateSubject(study, request.sample, request.label, request.target, request.mask.get());
     if (request.level != 0)

@@ -114,8 +114,8 @@ private:
         constexpr size_t most = 4;
         constexpr size_t mostTries = 3 * most;
         ComparisonRequest request = stressed.example.value();
-        // Under an attack, a sample that was wrong to begin with shows nothing.
-        const float wantedClean = request.eps > 0 ? 1 : 0;
+        // Under an attack or a corruption, a sample that was wrong to begin with shows nothing.
+        const float wantedClean = request.eps > 0 || request.corruption.isOn() ? 1 : 0;
         std::map<float, size_t> seen;
         std::vector<std::pair<size_t, size_t>> failing;
         for (const size_t sample : study_.samples.spreadOrder())

@@ -259,7 +259,9 @@ std::optional<Gauge> classGauge(const std::string& text) {
     if (!inner)
         inner = attackGauge(*rest);
     if (!inner)
-        refuse("After class: comes clean, an attack or a noise, as in class:pgd@2/255.");
+        inner = corruptionGauge(*rest);
+    if (!inner)
+        refuse("After class: comes clean, an attack, a noise or a corruption, as in class:pgd@2/255.");
     const auto measure = [whole = inner->measure](const Measuring& measuring) {
         Measurement measurement = whole(measuring);
         if (!measurement.scores)
@@ -287,11 +289,15 @@ std::optional<Gauge> classGauge(const std::string& text) {
 const std::vector<GaugeForm>& gaugeForms() {
     static const std::vector<GaugeForm> forms{
         {"clean", "The accuracy on the samples as they are", cleanGauge},
-        {"class:clean", "The accuracy of the weakest class, clean or under an attack or a noise", classGauge},
+        {"class:clean",
+         "The accuracy of the weakest class, clean or under an attack, a noise or a corruption", classGauge},
         {"layer:gaussian@50%", "The accuracy with noise in the one tensor where it does most harm",
          layerGauge},
         {"fgsm@1/255+noise:gaussian@5%", "The accuracy under an attack and weight noise at once", gridGauge},
         {"noise:gaussian@5%", "The mean accuracy under weight noise", noiseGauge},
+        {"corruption:jpeg-compression@3",
+         "The accuracy under a corruption, or the mean of all; also corruption:rotate:worst@30",
+         corruptionGauge},
         {"pgd@2/255", "The accuracy under an attack, which may name a norm, as in autoattack:l2@0.5",
          attackGauge}};
     return forms;

@@ -61,9 +61,13 @@ struct GaugeForm {
 const std::vector<GaugeForm>& gaugeForms();
 Gauge readGauge(const std::string& text);
 
-// These two write the left side that `readGauge` reads.
+// These three write the left side that `readGauge` reads.
 std::string gaugeText(const AttackChoice& attack, double eps);
 std::string gaugeText(const NoiseChoice& noise, double level);
+std::string gaugeText(const CorruptionChoice& corruption);
+
+/// Reads corruption:NAME[:worst]@LEVEL, as a `GaugeForm` does.
+std::optional<Gauge> corruptionGauge(const std::string& text);
 
 struct Requirement {
     Gauge gauge;

@@ -65,7 +65,8 @@ SampleScores scoresAt(const Curve& curve, const CurvePoint& point) {
 }
 
 std::string nameOf(CurveAxis axis) {
-    return axis == CurveAxis::Eps ? "eps" : "level";
+    constexpr const char* names[] = {"eps", "level", "severity", "level"};
+    return names[static_cast<size_t>(axis)];
 }
 
 Curve::Measure measureOf(const Study& study, const std::optional<CurveSubject>& subject) {

@@ -3,13 +3,18 @@
 #include "experiments/common/curve.h"
 #include "experiments/common/kind.h"
 
-/// What the kinds "curve" and "noise" both do with their results.
+/// What the kinds "curve", "noise" and "corrupt" all do with their results.
 namespace jostle {
 
 /// What a curve runs along.
-enum class CurveAxis { Eps, Level };
+enum class CurveAxis {
+    Eps,
+    Level, ///< This is the level of weight noise.
+    Severity,
+    Geometry ///< This is the level of a geometric corruption.
+};
 
-/// Returns "eps" or "level".
+/// Returns "eps", "level" or "severity".
 std::string nameOf(CurveAxis axis);
 
 struct NamedCurve {

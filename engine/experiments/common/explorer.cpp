@@ -8,8 +8,16 @@
 namespace jostle {
 namespace {
 
-/// The request, less whatever can't change the adversarial image.
+/// The request, less whatever can't change the adversarial or the corrupted image.
 ComparisonRequest attackPartOf(ComparisonRequest request) {
+    if (request.corruption.isOn()) {
+        request.attack = {};
+        request.eps = 0;
+        request.target.reset();
+        request.mask.reset();
+        // The worst point of a grid is the worst for the weights that judge it.
+        request.attackerSeesNoise = request.corruption.worst;
+    }
     if (!request.attackerSeesNoise || request.level == 0) {
         request.noise = {};
         request.level = 0;
@@ -102,8 +110,40 @@ void Explorer::startSearch(const ComparisonRequest& request, const Goal& goal, b
     searchKey_ = {request, stopAtSuccess};
 }
 
-AttackedImage Explorer::attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep) {
-    if (request.eps == 0)
+Image Explorer::attackedImage(ComparisonRequest request, const Goal& goal, const StepHook& onStep) {
+    const double eps = std::exchange(request.eps, 0);
+    startSearch(request, goal, false);
+    Image image = *original_;
+    image.eightBit = false;
+    search_->run(eps, image.pixels, onStep);
+    return image;
+}
+
+Image Explorer::corruptedImage(const ComparisonRequest& request, int label, const StepHook& onStep) {
+    const CorruptionChoice& choice = request.corruption;
+    const Corruption& corruption = choice.corruption();
+    if (!choice.worst)
+        return corrupt(*original_, corruption, choice.level,
+                       corruptionKey(study_, request.seed, request.sample, corruption));
+    Image worst;
+    std::pair<bool, double> worstHarm;
+    for (size_t point = 0; point < corruption.gridPoints; ++point) {
+        onStep(static_cast<double>(point) / static_cast<double>(corruption.gridPoints));
+        Image image = corruptAt(*original_, corruption, choice.level, point);
+        const std::vector<float> logits = predictNoisy(image)[study_.headIndex];
+        // Among many classes, a right answer can have lower odds than a wrong one, so wrong answers go first.
+        const std::pair harm(study_.head().predictedClass(logits) != label,
+                             study_.head().oddsAgainst(logits, label));
+        if (point == 0 || harm > worstHarm) {
+            worst = std::move(image);
+            worstHarm = harm;
+        }
+    }
+    return worst;
+}
+
+AttackedImage Explorer::attack(const ComparisonRequest& request, const Goal& goal, const StepHook& onStep) {
+    if (request.eps == 0 && !(request.corruption.isOn() && request.corruption.level > 0))
         return {original_};
     const auto known = std::ranges::find(recent_, request, &decltype(recent_)::value_type::first);
     if (known != recent_.end()) {
@@ -111,30 +151,33 @@ AttackedImage Explorer::attack(ComparisonRequest request, const Goal& goal, cons
         return known->second;
     }
 
-    const double eps = std::exchange(request.eps, 0);
-    startSearch(request, goal, false);
-    auto image = std::make_shared<Image>(*original_);
-    image->eightBit = false;
-    search_->run(eps, image->pixels, onStep);
+    AttackedImage attacked;
+    if (request.corruption.isOn()) {
+        attacked.image = std::make_shared<Image>(corruptedImage(request, goal.aims.front().label, onStep));
+    } else {
+        attacked.image = std::make_shared<Image>(attackedImage(request, goal, onStep));
+        attacked.gradientFailed = attacker_->victim().gradientFailed();
+        attacked.queriesWon = search_->queriesBeatGradients();
+    }
 
-    // A one-step attack is as quick to redo as to look up, so only the last one is kept.
+    // A one-step attack or a corruption is as quick to redo as to look up, so only the last one is kept.
     recent_.remove_if(
         [](const auto& entry) { return attackNamed(entry.first.attack.name).kind == Attack::Kind::OneStep; });
     constexpr size_t budget = size_t{32} << 20;
-    const size_t room = std::min<size_t>(budget / (sizeof(float) * image->pixels.size()), 256);
+    const size_t room = std::min<size_t>(budget / (sizeof(float) * original_->pixels.size()), 256);
     while (recent_.size() > room)
         recent_.pop_back();
-    request.eps = eps;
-    return recent_
-        .emplace_front(request, AttackedImage{image, attacker_->victim().gradientFailed(),
-                                              search_->queriesBeatGradients()})
-        .second;
+    recent_.emplace_front(request, attacked);
+    return attacked;
 }
 
 Verdict Explorer::judge(const Comparison& comparison) {
     const std::vector<Head>& heads = study_.classifier.heads;
     Goal wrong = comparison.goal;
     wrong.aims.front().target.reset();
+    // Accuracy under a corruption counts every right answer, even one that the clean image lacks.
+    if (comparison.request.corruption.isOn() && !wrong.isMetBy(heads, comparison.attacked))
+        return Verdict::Held;
     if (study_.head().predictedClass(comparison.clean[study_.headIndex]) != comparison.label())
         return Verdict::AlreadyWrong;
     if (!wrong.isMetBy(heads, comparison.attacked))
@@ -151,8 +194,13 @@ Goal Explorer::prepare(const ComparisonRequest& request, const StepHook& onStep)
     checkEps(request.eps, request.attack.norm, study_.classifier.preprocessing.bounded);
     request.noise.model().unit.check(request.level);
     request.attack.validate();
+    request.corruption.validate();
+    if (request.corruption.isOn())
+        requireCorruptible(study_);
     select(request.sample);
     applyNoise(request, onStep);
+    if (request.corruption.isOn())
+        return goalFor(study_, request.sample, clean_, false, request.label);
     return goalFor(study_, request.sample, clean_, request.attack.allHeads, request.label, request.target);
 }
 
@@ -172,8 +220,9 @@ Comparison Explorer::compare(const ComparisonRequest& request, const StepHook& o
     const Head& head = study_.head();
     Comparison result{.request = request, .original = original_, .clean = clean_, .goal = goal};
     result.labelIsPrediction = !request.label && !study_.samples.label(study_.headIndex, request.sample);
-    result.warnings = adaptationWarnings(study_, request.attack);
-    if (request.target == result.label())
+    result.warnings = request.corruption.isOn() ? corruptionWarnings(request.corruption.corruption())
+                                                : adaptationWarnings(study_, request.attack);
+    if (!request.corruption.isOn() && request.target == result.label())
         result.warnings.push_back(
             {"target-is-label",
              fmt::format("The target \"{}\" is this {}'s own class, so the attack only strengthens it.",

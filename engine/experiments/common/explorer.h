@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/common/attacker.h"
+#include "experiments/common/corruption_choice.h"
 #include "experiments/common/perturber.h"
 
 #include <list>
@@ -21,6 +22,8 @@ struct ComparisonRequest {
     uint64_t trial = 0;
     bool attackerSeesNoise = false;
     uint64_t seed = 0;
+    /// While this is on, it takes the place of the attack with its ε, its target and its mask.
+    CorruptionChoice corruption;
 
     bool operator==(const ComparisonRequest&) const = default;
 };
@@ -84,7 +87,9 @@ private:
     Goal prepare(const ComparisonRequest& request, const StepHook& onStep);
     void select(size_t sample);
     void applyNoise(const ComparisonRequest& request, const StepHook& onStep);
-    AttackedImage attack(ComparisonRequest request, const Goal& goal, const StepHook& onStep);
+    AttackedImage attack(const ComparisonRequest& request, const Goal& goal, const StepHook& onStep);
+    Image attackedImage(ComparisonRequest request, const Goal& goal, const StepHook& onStep);
+    Image corruptedImage(const ComparisonRequest& request, int label, const StepHook& onStep);
     void startSearch(const ComparisonRequest& request, const Goal& goal, bool stopAtSuccess);
     Prediction predictNoisy(const Image& image);
     Verdict judge(const Comparison& comparison);

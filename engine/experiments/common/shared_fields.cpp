@@ -229,11 +229,13 @@ Fields fieldsOf(CurveSubject& subject) {
 }
 
 Fields fieldsOf(ComparisonRequest& request) {
-    return joined({underHeading(imageHeading, {sampleField(request.sample), labelField(request.label),
-                                               targetField(request.target)}),
-                   attackFields(request.attack),
-                   {epsField(request.eps, request.attack)},
-                   underHeading(imageHeading, {maskField(request.mask)}),
+    const Fields ofAttack = joined({underHeading(imageHeading, {targetField(request.target)}),
+                                    attackFields(request.attack),
+                                    {epsField(request.eps, request.attack)},
+                                    underHeading(imageHeading, {maskField(request.mask)})});
+    return joined({underHeading(imageHeading, {sampleField(request.sample), labelField(request.label)}),
+                   corruptionFields(request.corruption),
+                   unlessCorrupted(request.corruption, ofAttack),
                    noiseFields(request.noise),
                    {levelField(request.level, request.noise), trialField(request.trial),
                     attackerField(request.attackerSeesNoise), seedField(request.seed)}});

@@ -1,6 +1,7 @@
 #include "experiments/curve/attack_curve.h"
 
 #include "experiments/common/eps_sweep.h"
+#include "experiments/common/probability_curve.h"
 #include "study/set_runner.h"
 
 #include <algorithm>
@@ -113,7 +114,16 @@ Curve accuracyCurve(const Study& study, const AttackCurveRequest& request, const
 Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
                   const Observer<Curve>& observer) {
     CurveKind::validate(study, request);
-    Curve curve = request.subject ? probabilityCurve(study, request, control, observer)
+    const auto requestAt = [&request](double eps) {
+        return ComparisonRequest{.sample = request.subject->sample,
+                                 .label = request.subject->label,
+                                 .target = request.subject->target,
+                                 .attack = request.attack,
+                                 .eps = eps,
+                                 .mask = request.subject->mask,
+                                 .seed = request.seed};
+    };
+    Curve curve = request.subject ? probabilityCurve(study, request.eps, requestAt, control, observer)
                                   : accuracyCurve(study, request, control, observer);
     append(curve.warnings, adaptationWarnings(study, request.attack));
     return curve;

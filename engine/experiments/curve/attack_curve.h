@@ -23,10 +23,6 @@ Fields fieldsOf(AttackCurveRequest& request);
 Curve attackCurve(const Study& study, const AttackCurveRequest& request, const Control& control = {},
                   const Observer<Curve>& observer = {});
 
-/// Does the work of `attackCurve` for a request with a subject.
-Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
-                       const Observer<Curve>& observer);
-
 /// Returns the median over the samples that are right when clean.
 std::optional<double> medianBreakingEps(const Curve& curve);
 

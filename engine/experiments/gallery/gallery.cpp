@@ -24,9 +24,12 @@ Gallery attackSet(const Study& study, const GalleryRequest& request, const std::
             return;
         if (!explorers[worker])
             explorers[worker] = std::make_unique<Explorer>(study, 1);
-        const Comparison comparison = explorers[worker]->compare(
-            {.sample = samples[0], .attack = request.attack, .eps = request.eps, .seed = request.seed},
-            [&](double) { control.checkpoint(); });
+        const Comparison comparison = explorers[worker]->compare({.sample = samples[0],
+                                                                  .attack = request.attack,
+                                                                  .eps = request.eps,
+                                                                  .seed = request.seed,
+                                                                  .corruption = request.corruption},
+                                                                 [&](double) { control.checkpoint(); });
         const auto warned = [&](std::string_view code) {
             return static_cast<size_t>(std::ranges::count(comparison.warnings, code, &Warning::code));
         };
@@ -60,7 +63,15 @@ Gallery attackSet(const Study& study, const GalleryRequest& request, const std::
     const size_t scored = gallery.pairs.size();
     const size_t held = gallery.count(Verdict::Held);
     gallery.done = 1;
-    gallery.warnings = runner.finish(scored - gallery.count(Verdict::AlreadyWrong), scored);
+    const auto isRightWhenClean = [](const GalleryPair& pair) {
+        return pair.entry.clean == pair.entry.label;
+    };
+    gallery.warnings =
+        runner.finish(static_cast<size_t>(std::ranges::count_if(gallery.pairs, isRightWhenClean)), scored);
+    if (request.corruption.isOn()) {
+        append(gallery.warnings, corruptionWarnings(request.corruption.corruption()));
+        return gallery;
+    }
     const Curve curve{.points = {{request.eps, gallery.accuracy(), wilsonInterval(held, scored)}},
                       .samples = scored};
     append(gallery.warnings, overstatementWarnings(study, request.attack, curve, evidence));
@@ -123,7 +134,7 @@ std::vector<ClassScore> scoreClasses(const std::vector<GalleryEntry>& entries) {
         ClassScore& score = byClass[entry.label];
         score.index = entry.label;
         ++score.samples;
-        score.rightWhenClean += entry.verdict != Verdict::AlreadyWrong ? 1 : 0;
+        score.rightWhenClean += entry.clean == entry.label ? 1 : 0;
         score.held += entry.verdict == Verdict::Held ? 1 : 0;
     }
     std::vector<ClassScore> scores;

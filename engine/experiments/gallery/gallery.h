@@ -5,11 +5,18 @@
 
 namespace jostle {
 
-/// An untargeted attack on a whole set at one ε, on the loaded weights.
+/// An untargeted attack at one ε, or a corruption at one level, on a whole set and on the loaded weights.
 struct GalleryRequest {
     AttackChoice attack;
     double eps = 0;
     uint64_t seed = 0;
+    CorruptionChoice corruption; ///< While this is on, it takes the attack's place.
+
+    static GalleryRequest of(const ComparisonRequest& sliders);
+    /// Returns a text such as "PGD L∞ at ε = 2/255" or "Fog at severity 3".
+    std::string description() const;
+    /// Returns ε, or the corruption's level.
+    double strength() const { return corruption.isOn() ? corruption.level : eps; }
 
     bool operator==(const GalleryRequest&) const = default;
 };

@@ -8,8 +8,22 @@
 namespace jostle {
 
 Fields fieldsOf(GalleryRequest& request) {
-    return joined(
-        {attackFields(request.attack), {epsField(request.eps, request.attack), seedField(request.seed)}});
+    const Fields ofAttack = joined({attackFields(request.attack), {epsField(request.eps, request.attack)}});
+    return joined({corruptionFields(request.corruption),
+                   unlessCorrupted(request.corruption, ofAttack),
+                   {seedField(request.seed)}});
+}
+
+GalleryRequest GalleryRequest::of(const ComparisonRequest& sliders) {
+    if (sliders.corruption.isOn())
+        return {.seed = sliders.seed, .corruption = sliders.corruption};
+    return {sliders.attack, sliders.eps, sliders.seed};
+}
+
+std::string GalleryRequest::description() const {
+    if (corruption.isOn())
+        return corruption.description();
+    return fmt::format("{} at ε = {}", attack.description(), attack.norm->format(eps));
 }
 
 Table imagesTable(const Study& study, const std::vector<GalleryEntry>& entries) {
@@ -34,10 +48,13 @@ Json imagesJson(const Study& study, const std::vector<GalleryEntry>& entries) {
 
 std::optional<GalleryRequest> GalleryKind::requestFor(const Study& /*study*/, const View& view,
                                                       const Ranges& /*ranges*/) {
-    return Request{view.comparison.attack, view.comparison.eps, view.comparison.seed};
+    return Request::of(view.comparison);
 }
 
 void GalleryKind::validate(const Study& study, const Request& request) {
+    if (request.corruption.isOn())
+        requireCorruptible(study);
+    request.corruption.validate();
     validateAttack(study, request.attack, {request.eps});
 }
 

@@ -1,5 +1,4 @@
-#include "experiments/common/explorer.h"
-#include "experiments/curve/attack_curve.h"
+#include "experiments/common/probability_curve.h"
 
 #include <algorithm>
 #include <numeric>
@@ -31,30 +30,25 @@ std::vector<Rival> leadingRivals(const std::vector<std::vector<double>>& probabi
 
 } // namespace
 
-Curve probabilityCurve(const Study& study, const AttackCurveRequest& request, const Control& control,
+Curve probabilityCurve(const Study& study, const std::vector<double>& points,
+                       const std::function<ComparisonRequest(double)>& requestAt, const Control& control,
                        const Observer<Curve>& observer) {
     Explorer explorer(study);
     Curve curve{Curve::Measure::Probability, {}, 1};
     std::vector<std::vector<double>> probabilities;
     Reporter<Curve> reporter(observer, [&] { return curve; });
     reporter.during([&] {
-        for (const double eps : request.eps) {
+        for (const double point : points) {
             control.checkpoint();
-            const Comparison result = explorer.compare({.sample = request.subject->sample,
-                                                        .label = request.subject->label,
-                                                        .target = request.subject->target,
-                                                        .attack = request.attack,
-                                                        .eps = eps,
-                                                        .mask = request.subject->mask,
-                                                        .seed = request.seed},
-                                                       [&](double) { control.checkpoint(); });
+            const Comparison result =
+                explorer.compare(requestAt(point), [&](double) { control.checkpoint(); });
             probabilities.push_back(study.head().probabilities(result.attacked[study.headIndex]));
             const double own = probabilities.back()[static_cast<size_t>(result.label())];
-            curve.points.push_back({eps, own, {own, own}});
+            curve.points.push_back({point, own, {own, own}});
             append(curve.warnings, result.warnings);
             curve.label = result.label();
             curve.rivals = leadingRivals(probabilities, result.label());
-            curve.done = static_cast<double>(curve.points.size()) / static_cast<double>(request.eps.size());
+            curve.done = static_cast<double>(curve.points.size()) / static_cast<double>(points.size());
             reporter.progress();
         }
     });

@@ -1,0 +1,116 @@
+#include "cli/commands.h"
+#include "cli/experiment_command.h"
+#include "cli/outputs.h"
+#include "cli/progress_line.h"
+#include "exports/saved_set.h"
+#include "io/files.h"
+#include "io/text.h"
+
+#include <algorithm>
+
+namespace jostle {
+namespace {
+
+/// Returns each corruption at each of its levels once.
+std::vector<CorruptionChoice> choicesOf(const CorruptionRequest& request) {
+    std::vector<CorruptionChoice> choices;
+    for (size_t place = 0; place < request.corruptions.size(); ++place) {
+        const Corruption& corruption = request.corruption(place);
+        for (const double level : request.levelsOf(corruption)) {
+            const CorruptionChoice choice{corruption.name, level, request.worst && corruption.isGeometric()};
+            if (std::ranges::count(choices, choice) == 0)
+                choices.push_back(choice);
+        }
+    }
+    return choices;
+}
+
+/// It can also write the corrupted images.
+class CorruptCommand final : public ExperimentCommand {
+public:
+    CorruptCommand() : ExperimentCommand(CorruptionKind::name, CorruptionKind::help, Run<CorruptionKind>()) {}
+
+private:
+    Fields ownFields() override {
+        const Field out = field(out_, {.flag = "out",
+                                       .help = "Write the corrupted set with a labels.csv, or one image as a "
+                                               "file. Several sets go into PATH/NAME/LEVEL.",
+                                       .placeholder = "PATH",
+                                       .heading = "Saving",
+                                       .namesOutput = true});
+        return joined({ExperimentCommand::ownFields(), {out}});
+    }
+
+    Report runExperiment(const Study& study, Invocation& call) override {
+        if (out_.empty())
+            return ExperimentCommand::runExperiment(study, call);
+        experiment_.validate(study);
+        const CorruptionRequest& asked = request<CorruptionKind>();
+        const std::vector<CorruptionChoice> choices = choicesOf(asked);
+        if (asked.subject && choices.size() > 1)
+            refuse(
+                "One image is written to one file, so --out needs one corruption at one severity or level.");
+        if (asked.subject)
+            checkAdversarialFormat(study, out_, {});
+        else if (call.leads())
+            checkSetFolder(out_);
+
+        Report report = ExperimentCommand::runExperiment(study, call);
+        if (!call.leads() || report.interrupted)
+            return report;
+        try {
+            tryOutput(call, [&] {
+                const size_t images = asked.subject ? saveImage(study, choices.front(), report)
+                                                    : saveSets(study, choices, call.control);
+                report.json["saved"] = {{"path", out_}, {"images", images}};
+                report.summary.push_back(fmt::format("Wrote {} to {}.", counted(images, "image"), out_));
+            });
+        } catch (const Stopped&) {
+            report.interrupted = true;
+            report.warnings.push_back(
+                {"interrupted", fmt::format("Interrupted before all of {} was written. "
+                                            "Each labels.csv lists what its folder has.",
+                                            out_)});
+        }
+        return report;
+    }
+
+    size_t saveImage(const Study& study, const CorruptionChoice& choice, Report& report) {
+        const CorruptionRequest& asked = request<CorruptionKind>();
+        Explorer explorer(study);
+        const Comparison comparison = explorer.compare({.sample = asked.subject->sample,
+                                                        .label = asked.subject->label,
+                                                        .seed = asked.seed,
+                                                        .corruption = choice});
+        append(report.warnings, saveAdversarial(explorer, comparison, out_).warnings);
+        return 1;
+    }
+
+    size_t saveSets(const Study& study, const std::vector<CorruptionChoice>& choices,
+                    const Control& control) {
+        ProgressLine progress;
+        size_t images = 0;
+        const auto count = [&](Explorer&, const Comparison&) {
+            ++images;
+            progress.show(static_cast<double>(images) /
+                          static_cast<double>(choices.size() * study.samples.size()));
+        };
+        for (const CorruptionChoice& choice : choices) {
+            const std::string folder =
+                choices.size() == 1 ? out_ : fmt::format("{}/{}/{}", out_, choice.name, choice.level);
+            const GalleryRequest set{.seed = request<CorruptionKind>().seed, .corruption = choice};
+            saveAdversarialSet(study, set, folder, ".png", {}, control, count);
+        }
+        return images;
+    }
+
+    std::string out_;
+};
+
+} // namespace
+
+void addCommandsOf(CorruptionKind /*kind*/, Commands& commands) {
+    commands.push_back(std::make_unique<CorruptCommand>());
+}
+
+} // namespace jostle
