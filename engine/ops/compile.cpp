@@ -46,9 +46,8 @@ Value bySample(Builder& builder, const Value& value, int64_t batch) {
     const Shape shape{batch, elementCount(value.shape) / batch};
     // The order within a sample doesn't matter.
     const bool samplesOutermost = batch == 1 || (value.shape[0] == batch && value.strides[0] == shape[1]);
-    return {samplesOutermost ? value.buffer
-                             : functions::relayout(builder, value, rowMajorStrides(value.shape)).buffer,
-            shape, rowMajorStrides(shape)};
+    return {samplesOutermost ? value.buffer : functions::rowMajor(builder, value).buffer, shape,
+            rowMajorStrides(shape)};
 }
 
 /// Gives one number for each sample: 0 if `value` and all the values before it are finite, and otherwise NaN.
@@ -104,7 +103,7 @@ std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& optio
         if (poison)
             output =
                 functions::binary(builder, Binary::Add, bySample(builder, output, options.batch), *poison);
-        output = functions::relayout(builder, output, rowMajorStrides(output.shape));
+        output = functions::rowMajor(builder, output);
     }
     return std::make_shared<const Plan>(builder.finish(outputs), options.threads);
 }

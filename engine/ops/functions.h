@@ -13,6 +13,9 @@ using kernels::Binary;
 inline constexpr float besideZero = 1e-6F;
 
 Value relayout(Builder& builder, const Value& value, const Shape& strides);
+inline Value rowMajor(Builder& builder, const Value& value) {
+    return relayout(builder, value, rowMajorStrides(value.shape));
+}
 Value channelsLast(Builder& builder, const Value& value);
 Value reshape(Builder& builder, const Value& value, const Shape& shape);
 

@@ -30,28 +30,18 @@ struct Blocks {
 };
 
 /// Picks the fixed list `indices` along one axis.
-class Gather final : public Op {
+class Gather final : public AxisOp {
 public:
-    Gather() : Op(1, 1) {}
-
-    Shape shape(const Node& node, const Operands& inputs) const override {
-        Shape shape = inputs[0].shape;
-        int64_t& extent = shape[resolveAxis(node.integer("axis"), shape.size())];
+    int64_t extentFrom(const Node& node, int64_t before) const override {
         const Shape indices = node.integers("indices");
-        if (std::ranges::any_of(indices, [&](int64_t index) { return index < 0 || index >= extent; }))
+        if (std::ranges::any_of(indices, [&](int64_t index) { return index < 0 || index >= before; }))
             refuse("An index is outside its input.");
-        extent = std::ssize(indices);
-        return shape;
-    }
-
-    bool keepsSamplesApart(const Node& node, const Operands&) const override {
-        return node.integer("axis") != 0;
+        return std::ssize(indices);
     }
 
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
-        const Value input =
-            functions::relayout(builder, lowering.inputs[0], rowMajorStrides(lowering.inputs[0].shape));
+        const Value input = functions::rowMajor(builder, lowering.inputs[0]);
         const size_t axis = resolveAxis(lowering.node.integer("axis"), input.rank());
         const Blocks blocks{lowering.node.integers("indices"),
                             elementCount(input.shape) / input.shape[axis] / input.strides[axis],

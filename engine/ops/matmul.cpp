@@ -91,8 +91,7 @@ private:
         const int64_t rows = elementCount(lowering.shape) / outputs;
         const auto asImage = [&](const Value& value, int64_t channels) {
             const Shape shape{1, channels, 1, rows};
-            return Value{functions::relayout(builder, value, rowMajorStrides(value.shape)).buffer, shape,
-                         channelsLastStrides(shape)};
+            return Value{functions::rowMajor(builder, value).buffer, shape, channelsLastStrides(shape)};
         };
         Epilogue epilogue = lowering.epilogue;
         if (epilogue.addend)

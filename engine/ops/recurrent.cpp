@@ -70,8 +70,7 @@ public:
     Value lower(const Lowering& lowering) const override {
         const Node& node = lowering.node;
         const auto operand = [&](size_t position) {
-            const Value& value = lowering.inputs[position];
-            return functions::relayout(lowering.builder, value, rowMajorStrides(value.shape));
+            return functions::rowMajor(lowering.builder, lowering.inputs[position]);
         };
         const Shape biasShape{1, 2 * lowering.inputs[1].shape[1]};
         const Value bias =
@@ -93,8 +92,11 @@ public:
 private:
     static std::vector<Recurrence::Activation> activationsOf(const Node& node) {
         using enum Recurrence::Activation;
-        static const std::map<std::string, Recurrence::Activation> known = {
-            {"Sigmoid", Sigmoid}, {"HardSigmoid", HardSigmoid}, {"Tanh", Tanh}, {"Relu", Relu}};
+        static const std::map<std::string, Recurrence::Activation> known = {{"Sigmoid", Sigmoid},
+                                                                            {"HardSigmoid", HardSigmoid},
+                                                                            {"Tanh", Tanh},
+                                                                            {"Relu", Relu},
+                                                                            {"Affine", Linear}};
         std::vector<Recurrence::Activation> activations;
         for (const std::string& name : split(node.text("activations"), ' ')) {
             if (!known.contains(name))

@@ -66,23 +66,14 @@ public:
 };
 
 /// Takes `extent` elements along one axis, beginning at `start` and `step` apart.
-class Slice final : public Op {
+class Slice final : public AxisOp {
 public:
-    Slice() : Op(1, 1) {}
-
-    Shape shape(const Node& node, const Operands& inputs) const override {
-        Shape shape = inputs[0].shape;
-        int64_t& extent = shape[resolveAxis(node.integer("axis"), shape.size())];
+    int64_t extentFrom(const Node& node, int64_t before) const override {
         const int64_t first = node.integer("start");
         const int64_t last = first + (node.integer("extent") - 1) * node.integer("step", 1);
-        if (node.integer("extent") > 0 && (std::min(first, last) < 0 || std::max(first, last) >= extent))
+        if (node.integer("extent") > 0 && (std::min(first, last) < 0 || std::max(first, last) >= before))
             refuse("It reaches outside its input.");
-        extent = node.integer("extent");
-        return shape;
-    }
-
-    bool keepsSamplesApart(const Node& node, const Operands&) const override {
-        return node.integer("axis") != 0;
+        return node.integer("extent");
     }
 
     Value lower(const Lowering& lowering) const override {

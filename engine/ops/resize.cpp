@@ -56,7 +56,6 @@ private:
     }
 
     double nearestTo(double place) const {
-
         const std::string rule = node_.text("nearest_mode");
         if (rule == "floor")
             return std::floor(place);
@@ -127,28 +126,18 @@ Value applyTaps(Builder& builder, const Value& input, size_t axis, const std::ve
 
 /// Resizes one `axis` to `extent`. A `scale` says that the extent was rounded down from a multiple of the
 /// input's. The other attributes are ONNX's.
-class Resize final : public Op {
+class Resize final : public AxisOp {
 public:
-    Resize() : Op(1, 1) {}
-
-    Shape shape(const Node& node, const Operands& inputs) const override {
+    int64_t extentFrom(const Node& node, int64_t before) const override {
         constexpr int64_t longestAxis = 1 << 20;
-        Shape shape = inputs[0].shape;
-        int64_t& extent = shape[resolveAxis(node.integer("axis"), shape.size())];
-        if (std::max(extent, node.integer("extent")) > longestAxis)
+        if (std::max(before, node.integer("extent")) > longestAxis)
             refuse("It can't resize an axis of more than {}.", longestAxis);
-        extent = node.integer("extent");
-        return shape;
-    }
-
-    bool keepsSamplesApart(const Node& node, const Operands&) const override {
-        return node.integer("axis") != 0;
+        return node.integer("extent");
     }
 
     Value lower(const Lowering& lowering) const override {
         Builder& builder = lowering.builder;
-        const Value input =
-            functions::relayout(builder, lowering.inputs[0], rowMajorStrides(lowering.inputs[0].shape));
+        const Value input = functions::rowMajor(builder, lowering.inputs[0]);
         const size_t axis = resolveAxis(lowering.node.integer("axis"), input.rank());
         std::vector<Tap> taps = Resampling(lowering.node, input.shape[axis]).taps();
         Value result = applyTaps(builder, input, axis, taps, lowering.shape);

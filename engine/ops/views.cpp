@@ -93,7 +93,7 @@ Value functions::channelsLast(Builder& builder, const Value& value) {
 Value functions::reshape(Builder& builder, const Value& value, const Shape& shape) {
     if (withoutUnitAxes(shape) == withoutUnitAxes(value.shape))
         return value.withUnitAxes(shape);
-    return {relayout(builder, value, rowMajorStrides(value.shape)).buffer, shape, rowMajorStrides(shape)};
+    return {rowMajor(builder, value).buffer, shape, rowMajorStrides(shape)};
 }
 
 void addViewOps(OpTable& table) {

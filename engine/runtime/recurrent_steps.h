@@ -2,7 +2,6 @@
 
 #include "runtime/builder.h"
 
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,7 +10,7 @@ namespace jostle::steps {
 
 struct Recurrence {
     enum class Cell { Simple, Gru, Lstm };
-    enum class Activation { Sigmoid, HardSigmoid, Tanh, Relu };
+    enum class Activation { Sigmoid, HardSigmoid, Tanh, Relu, Linear };
 
     Cell cell = Cell::Simple;
     /// A simple cell has one, a GRU two and an LSTM three. The first is that of the gates.

@@ -16,8 +16,16 @@ struct Operation {
     Shape integers(size_t index) const { return emit.fixed(input(index)).integers(); }
 };
 
+using Outputs = std::vector<std::string>;
+
 /// Emits a node's ops, and returns its outputs.
-using Translation = std::vector<std::string> (*)(Operation&);
+using Translation = Outputs (*)(Operation&);
+using Translations = std::map<std::string, Translation>;
+
+void addOperations(Translations& table, std::initializer_list<const char*> names, Translation translation);
+void addLayerOperations(Translations& table);
+void addArithmeticOperations(Translations& table);
+void addLayoutOperations(Translations& table);
 
 /// Returns null for an op that is not supported.
 Translation translationOf(const std::string& name);
