@@ -66,12 +66,15 @@ private:
         report.json["tensors"] = Json::array();
         report.table = {{"name", "shape", "role", "count", "mean", "std", "min", "max"}};
         for (size_t index = 0; const WeightInfo& weight : study.network().graph().weights) {
+            const Tensor& values = *study.network().weights()[index];
+            ++index;
+            if (weight.isConstant)
+                continue;
             report.json["tensors"].push_back(
                 {{"name", weight.name}, {"shape", weight.shape}, {"role", nameOf(weight.role)}});
             report.table.push_back({weight.name, describe(weight.shape), std::string(nameOf(weight.role)),
                                     std::to_string(elementCount(weight.shape))});
-            const Json statistics = statisticsJson(*study.network().weights()[index]);
-            ++index;
+            const Json statistics = statisticsJson(values);
             report.json["tensors"].back().update(statistics);
             for (const char* key : {"mean", "std", "min", "max"})
                 report.table.back().push_back(fmt::format("{:.4g}", statistics[key].get<double>()));

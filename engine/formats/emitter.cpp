@@ -110,9 +110,11 @@ void Emitter::finish(const std::vector<std::pair<std::string, std::string>>& nam
     model.graph = std::move(importer_.graph);
     model.weights = std::move(importer_.weights);
     pruneUnused(model.graph, model.weights);
-    for (const WeightInfo& weight : model.graph.weights)
-        if (weightNames_.contains(weight.name))
+    for (WeightInfo& weight : model.graph.weights) {
+        weight.isConstant = !weightNames_.contains(weight.name);
+        if (!weight.isConstant)
             model.tensorNames.insert(weight.name);
+    }
 }
 
 } // namespace jostle::formats

@@ -36,7 +36,14 @@ public:
     std::string transpose(const std::string& value, const Shape& order) {
         return op("Transpose", {value}, {{"perm", order}});
     }
+    std::string expand(const std::string& value, const Shape& shape) {
+        return op("Expand", {value, integers(shape)});
+    }
     std::string slice(const std::string& value, int64_t axis, int64_t start, int64_t end, int64_t step = 1);
+    /// Counts `count` whole numbers from `first` on.
+    std::string range(int64_t first, int64_t count) {
+        return op("Range", {integers({first}), integers({first + count}), integers({1})});
+    }
     std::string dropout(const std::string& value, double ratio);
     /// Applies the activation that Keras, TensorFlow or Transformers calls `name`, in lower case. Returns an
     /// empty string if the name is unknown.

@@ -77,7 +77,7 @@ std::optional<ImageSize> sizeIn(const Json& value) {
 }
 
 /// Early files of timm have these settings at the top.
-const Json& timmSettingsIn(const Json& config) {
+Json timmSettingsIn(const Json& config) {
     return config.contains("pretrained_cfg") ? config.at("pretrained_cfg") : config;
 }
 
@@ -275,13 +275,14 @@ std::optional<ImageSize> noteProcessorGeometry(TrackedJson& stated, const Proces
 int64_t channelsIn(const Json& config) {
     if (const Json& chosen = member(member(config, "model_args"), "in_chans"); !chosen.is_null())
         return chosen.get<int64_t>();
-    if (const Json& size = member(timmSettingsIn(config), "input_size"); size.is_array())
+    if (const Json size = member(timmSettingsIn(config), "input_size"); size.is_array())
         return size.at(0).get<int64_t>();
     return valueOr<int64_t>(config, "num_channels", 3);
 }
 
 std::optional<ImageSize> noteTimmProcessing(const Json& config, ModelFile& model) {
-    TrackedJson stated(timmSettingsIn(config));
+    const Json settings = timmSettingsIn(config);
+    TrackedJson stated(settings);
     if (!stated.contains("mean"))
         return std::nullopt;
     Normalisation normalisation{perChannel(stated["mean"], imageNetNormalisation().mean),

@@ -34,6 +34,8 @@ struct WeightInfo {
     std::string name;
     Shape shape;
     Role role = Role::Other;
+    /// It belongs to a formula, as an epsilon or a mask does, and is none of the file's tensors.
+    bool isConstant = false;
 };
 
 /// The values of `Graph::weights`, in that order. A changed set shares its untouched tensors.

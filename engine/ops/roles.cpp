@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 #include <set>
+#include <tuple>
 
 namespace jostle {
 namespace {
@@ -64,8 +65,11 @@ void assignRoles(Graph& graph) {
     for (WeightInfo& weight : graph.weights)
         origins[weight.name] = {&weight};
     std::set<std::string> layerOutputs;
+    // These values are measured from a weight, as weight norm and weight standardisation do.
+    std::set<std::string> measures;
+    const auto isMeasure = [&](const std::string& value) { return measures.contains(value); };
     const auto prominence = [](const WeightInfo& weight) {
-        return std::pair(elementCount(weight.shape), weight.role != Role::Statistic);
+        return std::tuple(!weight.isConstant, elementCount(weight.shape), weight.role != Role::Statistic);
     };
 
     for (const Node& node : graph.nodes) {
@@ -81,12 +85,15 @@ void assignRoles(Graph& graph) {
             afterFirstLayer = afterFirstLayer || layerOutputs.contains(input);
         }
         if (!varies) {
+            if (node.op.starts_with("Reduce") || std::ranges::any_of(node.inputs, isMeasure))
+                measures.insert(node.output);
             // A weight under a square root is the variance of a batch norm that is written out as arithmetic.
-            if (node.op == "Sqrt" && !largest.front()->shape.empty())
+            if (node.op == "Sqrt" && !isMeasure(node.output) && !largest.front()->shape.empty())
                 largest.front()->role = Role::Statistic;
             // An unrolled recurrent layer first multiplies its kernel by a fixed state.
-            if (layerOf(node) != nullptr && largest.front()->role == Role::Other)
-                largest.front()->role = Role::Kernel;
+            for (WeightInfo* weight : largest)
+                if (layerOf(node) != nullptr && weight->role == Role::Other)
+                    weight->role = Role::Kernel;
             if (node.op == "Concat")
                 for (const std::string& input : node.inputs)
                     for (WeightInfo* weight : origins.at(input))
@@ -107,6 +114,9 @@ void assignRoles(Graph& graph) {
                     weight->role = opOf(node).roleOfInput(position, afterFirstLayer);
         }
     }
+    for (WeightInfo& weight : graph.weights)
+        if (weight.isConstant)
+            weight.role = Role::Other;
 }
 
 size_t filterAxisOf(const Graph& graph, size_t weight) {

@@ -38,7 +38,7 @@ std::vector<Use> firstUses(const Graph& graph, const ShapeTable& shapes) {
 }
 
 bool isLearned(const WeightInfo& weight, const Use& use, const ShapeTable& shapes) {
-    if (use.node == nullptr || weight.role == Role::Statistic)
+    if (use.node == nullptr || weight.isConstant || weight.role == Role::Statistic)
         return false;
     return opOf(*use.node).learns(weight, shapes.at(use.node->output).shape);
 }

@@ -139,18 +139,20 @@ private Q_SLOTS:
         check("Gelu", {{"approximate", "tanh"}},
               [](double x) { return x * (1 + std::tanh(0.7978845608 * (x + 0.044715 * x * x * x))) / 2; });
         check("Mish", {}, [](double x) { return x * std::tanh(std::log1p(std::exp(x))); });
-        check("Attention", {}, [&, at = size_t{0}](double) mutable {
-            double sum = 0;
-            double total = 0;
-            for (size_t key = at / 12 * 12; key < at / 12 * 12 + 12; key += 4) {
-                const double share =
-                    std::exp(std::inner_product(&input[key], &input[key] + 4, &input[at / 4 * 4], 0.0) / 2);
-                sum += share * input[key + at % 4];
-                total += share;
-            }
-            ++at;
-            return sum / total;
-        });
+        for (const int64_t isCausal : {0, 1})
+            check("Attention", {{"is_causal", isCausal}}, [&, at = size_t{0}](double) mutable {
+                double sum = 0;
+                double total = 0;
+                const size_t end = isCausal != 0 ? at / 4 * 4 + 4 : at / 12 * 12 + 12;
+                for (size_t key = at / 12 * 12; key < end; key += 4) {
+                    const double share = std::exp(
+                        std::inner_product(&input[key], &input[key] + 4, &input[at / 4 * 4], 0.0) / 2);
+                    sum += share * input[key + at % 4];
+                    total += share;
+                }
+                ++at;
+                return sum / total;
+            });
     }
 
     void attentionThatWouldBeMisreadIsRefused() {
@@ -289,10 +291,12 @@ private Q_SLOTS:
         VERIFY_REFUSED(
             readModel(
                 layersModel(
-                    R"({"class_name": "Masking", "config": {}}, {"class_name": "Embedding", "config": {}})",
+                    R"({"class_name": "Hashing", "config": {}}, {"class_name": "Embedding", "config": {}})",
                     "", ""),
                 {}),
-            "Embedding, Masking");
+            "Embedding, Hashing");
+        VERIFY_REFUSED(readModel(layersModel(R"({"class_name": "Masking", "config": {}})", "", ""), {}),
+                       "a copy without that layer");
         scratch_.write(
             "js/model.json",
             R"({"modelTopology": {}, "weightsManifest": [{"paths": ["../secret"], "weights": []}]})");

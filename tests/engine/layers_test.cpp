@@ -177,6 +177,16 @@ private Q_SLOTS:
         VERIFY_REFUSED(open(R"("stateful": true)"), "stateful");
     }
 
+    void aRecurrentLayerMayHaveNoActivation() {
+        TfjsBuilder weights;
+        weights.weight("last/kernel", {{1, 1}, {2}});
+        weights.weight("last/recurrent_kernel", {{1, 1}, {0.5}});
+        const ModelFile model =
+            readKerasLayer("2, 1", "SimpleRNN", R"({"use_bias": false, "activation": "linear"})", weights);
+        QCOMPARE(runGraph(model, {1, -2})[0], Floats{-3});
+        QCOMPARE(faultsOf(model, {1, -2}), QString());
+    }
+
     void kerasAttentionTakesItsKeyAfterItsValue() {
         TfjsBuilder weights;
         for (const auto& [part, factor] :
@@ -191,7 +201,13 @@ private Q_SLOTS:
         const auto mixed = [](double query) { return static_cast<float>(12 * (2 - logistic(query))); };
         VERIFY_NEAR(relativeError(runGraph(model, {1, 2})[0], Floats{mixed(1), mixed(2)}), 0, 1e-5);
         QCOMPARE(faultsOf(open(R"("use_causal_mask": false)"), {0.1F, 0.3F}), QString());
-        VERIFY_REFUSED(open(R"("use_causal_mask": true)"), "use_causal_mask");
+        // The first step sees only itself. The second sees both, whose keys differ by 2.
+        const ModelFile causal = open(R"("use_causal_mask": true)");
+        VERIFY_NEAR(relativeError(runGraph(causal, {1, 2})[0], Floats{12, mixed(-4)}), 0, 1e-5);
+        QCOMPARE(faultsOf(causal, {0.1F, 0.3F}), QString());
+        const ModelFile overImage = readKerasLayer("1, 2, 1", "MultiHeadAttention", R"({"use_bias": false})",
+                                                   weights, R"([["in", 0, 0, {"value": ["in", 0, 0]}]])");
+        VERIFY_NEAR(relativeError(runGraph(overImage, {1, 2})[0], Floats{mixed(-2), mixed(-4)}), 0, 1e-5);
     }
 
     void kerasIndexesAsNumPyDoes() {

@@ -75,7 +75,7 @@ bool hasFiniteAnswer(const QString& folder) {
 /// use, peepholes, resizing that crops or that runtimes disagree on, and an Einsum that is no plain product.
 QString refusedOpOf(const QString& folder) {
     static const std::map<QString, QString> patterns = {
-        {"Attention", "test_attention.*(causal|softcap|past|bool|gqa|padded_kv|qk_matmul)"},
+        {"Attention", "test_attention.*(softcap|past|gqa|padded_kv|qk_matmul)"},
         {"LSTM", "test_lstm_with_peepholes"},
         {"Resize", "test_resize.*(tf_crop|not_larger|not_smaller|downsample_scales.*align_corners)"},
         {"Einsum", "test_einsum_(batch_diagonal|inner_prod|sum|transpose|scalar)"}};
@@ -173,7 +173,7 @@ private Q_SLOTS:
 
     void everyOpHasACase() {
         // Other tests have the quantised ones, scikit-learn's, and those that are newer than these cases.
-        covered_.insert({"Swish", "Gelu", "Mish", "Attention", "Round", "GroupNormalization"});
+        covered_.insert({"Swish", "Gelu", "Mish", "Attention", "Round", "GroupNormalization", "Where"});
         for (const std::string& op : onnxformat::supportedOps())
             QVERIFY2(
                 covered_.contains(op) ||

@@ -9,6 +9,7 @@
 #include "support/torch_files.h"
 #include "support/toy_files.h"
 
+#include <cmath>
 #include <filesystem>
 
 using namespace jostle;
@@ -269,9 +270,77 @@ private Q_SLOTS:
             other.node(target, "a", {{"self", tensor("x")}, {"p", {{"as_float", 0.5}}}, {name, value}});
             return refusalOf([&] { readModel(other.save(scratch_, "a"), {}); });
         };
-        VERIFY_CONTAINS(refusal("cumsum.default", "dim", {{"as_int", 1}}), "doesn't support: cumsum");
+        VERIFY_CONTAINS(refusal("sort.default", "dim", {{"as_int", 1}}), "doesn't support: sort");
         VERIFY_CONTAINS(refusal("dropout.default", "train", {{"as_bool", true}}), "model.eval()");
         VERIFY_CONTAINS(refusal("dropout.default", "novel", {{"as_int", 1}}), "\"novel\"");
+    }
+
+    void elementsArePickedAndMasked() {
+        using formats::Json;
+        const auto tensor = ProgramWriter::tensor;
+        // The dense layer after each of these gives a + 2b + 3c.
+        const auto firstScore = [&](const std::string& target,
+                                    std::vector<std::pair<std::string, Json>> arguments) {
+            ProgramWriter program;
+            program.node("arange.default", "places", {{"end", {{"as_int", 3}}}})
+                .node("eq.Scalar", "middle", {{"self", tensor("places")}, {"other", {{"as_int", 1}}}})
+                .node("floor_divide.default", "halves",
+                      {{"self", tensor("places")}, {"other", {{"as_int", -2}}}})
+                .node("neg.default", "negative", {{"self", tensor("x")}});
+            arguments.emplace_back("self", tensor("x"));
+            const Study study =
+                openStudy({.model = program.node(target, "a", arguments).save(scratch_, "a")});
+            return scoresOf(study, {1, 10, 100}).front();
+        };
+        const Json lastAxis{{"as_ints", std::vector{1}}};
+        QCOMPARE(firstScore("flip.default", {{"dims", lastAxis}}), 123);
+        QCOMPARE(firstScore("roll.default", {{"shifts", lastAxis}, {"dims", lastAxis}}), 132);
+        const Json indices = Json::array({{{"as_none", true}}, tensor("halves")});
+        QCOMPARE(firstScore("index.Tensor", {{"indices", {{"as_optional_tensors", indices}}}}), 501);
+        QCOMPARE(firstScore("masked_fill.Scalar", {{"mask", tensor("middle")}, {"value", {{"as_int", 2}}}}),
+                 305);
+        QCOMPARE(firstScore("where.self", {{"condition", tensor("middle")}, {"other", tensor("negative")}}),
+                 -281);
+        QCOMPARE(firstScore("clamp.default", {{"min", {{"as_int", 2}}}, {"max", {{"as_float", "Infinity"}}}}),
+                 322);
+    }
+
+    void writingToASliceChangesItsTensor() {
+        const auto tensor = ProgramWriter::tensor;
+        ProgramWriter program;
+        program
+            .node("new_zeros.default", "mask",
+                  {{"self", tensor("x")}, {"size", {{"as_ints", std::vector{3}}}}})
+            .node("slice.Tensor", "tail", {{"self", tensor("mask")}, {"start", {{"as_int", 1}}}})
+            .node("select.int", "last", {{"self", tensor("tail")}, {"index", {{"as_int", -1}}}})
+            .node("fill_.Scalar", "filled", {{"self", tensor("last")}, {"value", {{"as_int", 100}}}})
+            .node("add.Tensor", "a", {{"self", tensor("x")}, {"other", tensor("mask")}});
+        QCOMPARE(scoresOf(openStudy({.model = program.save(scratch_, "a")}), {1, 0, 0}),
+                 (std::vector<float>{301, 604}));
+    }
+
+    void aMaskIsNoWeightAndANormalisedKernelIsOne() {
+        const auto tensor = ProgramWriter::tensor;
+        ProgramWriter program;
+        program.node("ones.default", "length", {{"size", {{"as_ints", {2, 1}}}}})
+            .node("_weight_norm.default", "kernel", {{"v", tensor("p")}, {"g", tensor("length")}})
+            .node("linear.default", "a", {{"input", tensor("x")}, {"weight", tensor("kernel")}})
+            .node("pad.default", "b", {{"self", tensor("a")}, {"pad", {{"as_ints", {0, 1}}}}})
+            .node("arange.default", "mask", {{"end", {{"as_int", 3}}}})
+            .node("add.Tensor", "c", {{"self", tensor("b")}, {"other", tensor("mask")}});
+        const Study study = openStudy({.model = program.save(scratch_, "c")});
+        VERIFY_NEAR(scoresOf(study, {1, 0, 0})[0], 1 / std::sqrt(14) + 8 / std::sqrt(77) + 8, 1e-5);
+        for (const WeightInfo& weight : study.network().graph().weights)
+            QCOMPARE(weight.role, weight.name == "w" ? Role::Kernel : Role::Other);
+    }
+
+    void aStateDictMayLieInAList() {
+        TorchWriter torch;
+        const std::string list =
+            '(' + torch.stateDict(denseState({1, 2}, {3, 4})) + TorchWriter::integer(7) + 't';
+        for (const std::string& checkpoint : {list, TorchWriter::dict({{"models", list}})})
+            QCOMPARE(stateOfFile(torch.saveZip(scratch_, "list.pt", checkpoint)).at("0.bias")->values,
+                     (std::vector<float>{3, 4}));
     }
 
     void aScaleThatPyTorchAppliesOtherwiseIsRefused() {

@@ -18,12 +18,16 @@ class LiteBuilder {
 public:
     LiteBuilder() {
         model_.version = 3;
-        model_.subgraphs.push_back(std::make_unique<schema::SubGraphT>());
         model_.buffers.push_back(std::make_unique<schema::BufferT>());
-        graph().inputs = {0};
+        startGraph({0});
     }
 
-    schema::SubGraphT& graph() { return *model_.subgraphs[0]; }
+    /// What follows goes into a new graph.
+    void startGraph(const std::vector<int32_t>& inputs) {
+        model_.subgraphs.emplace_back(std::make_unique<schema::SubGraphT>())->inputs = inputs;
+    }
+
+    schema::SubGraphT& graph() { return *model_.subgraphs.back(); }
 
     int tensor(const std::vector<int32_t>& shape, schema::TensorType type = schema::TensorType::FLOAT32,
                const std::vector<float>& scales = {}, int64_t zero = 0) {
@@ -93,7 +97,81 @@ class TfliteTest : public QObject {
         return net;
     }
 
+    /// A loop multiplies the input by (2, 3) as long as its counter, which grows by `step`, is below 3.
+    static LiteBuilder countingLoop(int32_t step) {
+        LiteBuilder net;
+        const auto integer = [&](int32_t value) {
+            return net.store<int32_t>(net.tensor({}, Type::INT32), {value});
+        };
+        const int input = net.tensor({1, 2});
+        const int start = integer(0);
+        schema::WhileOptionsT options;
+        options.condition = 1;
+        options.body = 2;
+        net.op(Code::WHILE, {input, start}, net.tensor({1, 2})).Set(options);
+
+        net.startGraph({0, 1});
+        net.tensor({1, 2});
+        int counter = net.tensor({}, Type::INT32);
+        net.op(Code::LESS, {counter, integer(3)}, net.tensor({}, Type::BOOL));
+
+        net.startGraph({0, 1});
+        const int state = net.tensor({1, 2});
+        counter = net.tensor({}, Type::INT32);
+        const int product = net.tensor({1, 2});
+        const int next = net.tensor({}, Type::INT32);
+        net.op(Code::MUL, {state, net.store<float>(net.tensor({2}), {2, 3})}, product);
+        net.op(Code::ADD, {counter, integer(step)}, next);
+        net.graph().outputs = {product, next};
+        return net;
+    }
+
 private Q_SLOTS:
+    void aLoopIsWrittenOutAndSharesItsWeights() {
+        const ModelFile model = read(countingLoop(1).bytes());
+        QCOMPARE(runGraph(model, {1, -1})[0], (Floats{8, -27}));
+        QCOMPARE(model.graph.weights.size(), 1);
+        QCOMPARE(runGraph(read(countingLoop(2).bytes()), {1, -1})[0], (Floats{4, -9}));
+    }
+
+    void anLstmClipsItsCell() {
+        LiteBuilder net;
+        std::vector<int32_t> inputs(24, -1);
+        inputs[0] = net.tensor({1, 2, 1});
+        for (size_t gate = 0; gate < 4; ++gate) {
+            const auto number = static_cast<float>(gate + 1);
+            inputs[1 + gate] = net.store<float>(net.tensor({1, 1}), {0.1F * number});
+            inputs[5 + gate] = net.store<float>(net.tensor({1, 1}), {-0.2F * number});
+            inputs[12 + gate] = net.store<float>(net.tensor({1}), {0.1F});
+        }
+        for (const size_t state : {18, 19}) {
+            inputs[state] = net.tensor({1, 1});
+            net.graph().tensors.back()->is_variable = true;
+        }
+        schema::SequenceLstmOptionsT options;
+        options.activation = schema::Activation::TANH;
+        options.cell_clip = 0.3F;
+        net.op(Code::UNIDIRECTIONAL_SEQUENCE_LSTM, inputs, net.tensor({1, 2, 1})).Set(options);
+
+        const Floats signal{1, 3};
+        Floats expected(2);
+        double hidden = 0;
+        double cell = 0;
+        for (size_t step = 0; step < 2; ++step) {
+            const auto sum = [&](int gate) { return gate * (0.1 * signal[step] - 0.2 * hidden) + 0.1; };
+            const auto share = [&](int gate) { return 1 / (1 + std::exp(-sum(gate))); };
+            cell = std::min(share(2) * cell + share(1) * std::tanh(sum(3)), 0.3);
+            hidden = share(4) * std::tanh(cell);
+            expected[step] = static_cast<float>(hidden);
+        }
+        QCOMPARE(cell, 0.3);
+        const ModelFile model = read(net.bytes());
+        VERIFY_NEAR(relativeError(runGraph(model, signal)[0], expected), 0, 1e-5);
+        QCOMPARE(std::ranges::count(model.graph.weights, Role::Kernel, &WeightInfo::role), 8);
+        QCOMPARE(checkGradient(model, signal), QString());
+        net.graph().operators[0]->inputs[9] = inputs[12];
+        VERIFY_REFUSED(read(net.bytes()), "Peepholes");
+    }
     void kernelsKeepTheirNamesAndLayouts() {
         LiteBuilder net;
         const int input = net.tensor({1, 1, 2, 2});
@@ -133,6 +211,7 @@ private Q_SLOTS:
         QCOMPARE(runGraph(model, {1.1F, 0.9F})[0], (Floats{3, 3}));
         QCOMPARE(runGraph(model, {-5, 2.4F})[0], (Floats{5, 7}));
         QCOMPARE(model.takesBytes, false);
+        QCOMPARE(std::ranges::count(model.graph.weights, false, &WeightInfo::isConstant), 2);
         QVERIFY(hasWarning(model.warnings, "straight-through"));
     }
 
@@ -151,9 +230,9 @@ private Q_SLOTS:
     }
 
     void whatIsNotSupportedIsNamed() {
-        LiteBuilder loop = quantisedDense(Type::FLOAT32);
-        loop.op(Code::WHILE, {loop.graph().outputs[0]}, loop.tensor({1, 2}));
-        VERIFY_REFUSED(read(loop.bytes()), "doesn't support: WHILE");
+        LiteBuilder branch = quantisedDense(Type::FLOAT32);
+        branch.op(Code::IF, {branch.graph().outputs[0]}, branch.tensor({1, 2}));
+        VERIFY_REFUSED(read(branch.bytes()), "doesn't support: IF");
 
         const auto refusal = [&](const std::function<void(schema::TensorT&)>& editKernel) {
             LiteBuilder net = quantisedDense(Type::INT8);
@@ -198,3 +277,5 @@ private Q_SLOTS:
 
 JOSTLE_SUITE(tflite, TfliteTest)
 #include "tflite_test.moc"
+
+#include <cmath>

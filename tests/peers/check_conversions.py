@@ -46,6 +46,27 @@ def lone_lstm(library):
     return classifier(library, signal, library.layers.LSTM(3)(signal))
 
 
+def stacked(library):
+    """TFLite's converter needs a fixed batch for recurrent layers."""
+    layers = library.layers
+    signal = library.Input((4, 5), batch_size=1)
+    value = layers.Bidirectional(layers.LSTM(3, return_sequences=True))(signal)
+    value = layers.SimpleRNN(4, return_sequences=True)(layers.GRU(2, return_sequences=True)(value))
+    return classifier(library, signal, layers.LSTM(3)(value))
+
+
+def unusual(library):
+    """It has attention over an image and with a causal mask, and recurrent layers with no activation."""
+    layers = library.layers
+    image = library.Input((3, 4, 5))
+    value = layers.MultiHeadAttention(2, 3)(image, image[:, 1:])
+    value = layers.MultiHeadAttention(2, 3, attention_axes=(2,))(value + image, image)
+    value = layers.Reshape((12, 5))(value + image)
+    value = value + layers.MultiHeadAttention(2, 3)(value, value, use_causal_mask=True)
+    value = layers.LSTM(4, None, "hard_sigmoid", return_sequences=True)(value)
+    return classifier(library, image, layers.GRU(3, "linear")(value))
+
+
 def attention(library):
     layers = library.layers
     signal = library.Input((6, 4))
@@ -164,9 +185,9 @@ def run_lite(path, sample):
     return outputs
 
 
-def lite(make, kind, folder):
+def lite(make, kind, folder, library=keras):
     """The outputs are LiteRT's. It has no gradient, so that is the one of the Keras model."""
-    model, (sample, _, gradient) = built(keras, make)
+    model, (sample, _, gradient) = built(library, make)
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
     if kind != "float":
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
@@ -229,6 +250,36 @@ def from_keras_1(folder):
     return folder / "model.keras", *reference
 
 
+def without_masking(folder):
+    """The outputs are those of the model with the Masking layer, whose refusal advises this copy."""
+
+    def sequence_model(*masking):
+        layers = [*masking, keras.layers.LSTM(3), keras.layers.Dense(3, "softmax")]
+        return keras.Sequential([keras.Input((4, 5)), *layers])
+
+    model, copy = sequence_model(keras.layers.Masking()), sequence_model()
+    reference = keras_reference(model)
+    copy.set_weights(model.get_weights())
+    copy.save(folder / "model.keras")
+    return folder / "model.keras", *reference
+
+
+def from_first_checkpoint_format(folder):
+    """A checkpoint in the format before TensorFlow 0.12, saved again as its refusal advises."""
+    sample = numpy.random.default_rng(0).random((1, 4), "float32")
+    with tf.Graph().as_default(), v1.Session() as session:
+        features = v1.placeholder(tf.float32, [None, 4], "features")
+        scores = tf.nn.softmax(features @ v1.get_variable("kernel", [4, 3], use_resource=False))
+        session.run(v1.global_variables_initializer())
+        v1.train.Saver(write_version=v1.train.SaverDef.V1).save(session, str(folder / "old"))
+        slopes = tf.gradients(-tf.math.log(tf.reduce_max(scores)), features)[0]
+        output, gradient = session.run([scores, slopes], {features: sample})
+    with tf.Graph().as_default(), v1.Session() as session:
+        v1.train.import_meta_graph(str(folder / "old.meta")).restore(session, str(folder / "old"))
+        v1.train.Saver().save(session, str(folder / "new/model"))
+    return folder / "new", sample, [output], gradient
+
+
 def saved_again(case, folder):
     """Jostle saves the model as ONNX, and ONNX Runtime must give the library's outputs for that file."""
     model, sample, outputs, gradient, *tolerances = case(folder)
@@ -247,7 +298,7 @@ def saved_again(case, folder):
 def main():
     cases = {}
     for version, library in ((2, tf_keras), (3, keras)):
-        for make in (recurrent, attention, nested, resizing, caffe):
+        for make in (recurrent, attention, unusual, nested, resizing, caffe):
             name = f"Keras {version} {make.__name__}"
             for extension in ("keras", "h5"):
                 cases[f"{name}, .{extension}"] = partial(saved, library, make, extension)
@@ -255,6 +306,8 @@ def main():
             name = f"Keras {version} {make.__name__}"
             cases[f"{name}, SavedModel"] = partial(exported, library, make)
             cases[f"{name}, JSON"] = partial(json_and_weights, library, make, "net.weights.h5")
+        for kind in ("float", "dynamic"):
+            cases[f"TFLite stacked, Keras {version}, {kind}"] = partial(lite, stacked, kind, library=library)
         cases[f"Keras {version} custom, SavedModel"] = partial(exported, library, custom)
         cases[f"Keras {version}, tf.saved_model.save"] = partial(saved_by_tensorflow, library, convolutional)
     del cases["Keras 2 caffe, .keras"]  # Keras 2 can't write an ellipsis in this format.
@@ -274,10 +327,13 @@ def main():
     for norm in ("l1", "l2", "max"):
         cases[f"scikit-learn, {norm}"] = partial(linear, 3, [preprocessing.Normalizer(norm)])
     cases["Opset 6, upgraded"] = upgraded
+    cases["Masking, left out"] = without_masking
+    cases["First checkpoint format, saved again"] = from_first_checkpoint_format
     cases["Keras 1, built again"] = from_keras_1
     for name in (
         "Keras 3 recurrent, .keras",
         "Keras 3 attention, .keras",
+        "Keras 3 unusual, .keras",
         "Keras 3 resizing, .keras",
         "TFLite convolutional, int8",
         "scikit-learn, 2 classes",

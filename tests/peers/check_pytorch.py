@@ -11,14 +11,11 @@ import numpy
 import safetensors.torch
 import timm
 import torch
-import transformers
 from check_hub import TINY_RESNET, TINY_VIT, Logits, lively, reference
+from exported_models import CLASSES, exported_models, from_timm, from_torchvision, from_transformers
 from runner import check_cases, jostle
 from torch import nn
-from torch.nn import functional
 from torchvision import models
-
-CLASSES = 5
 
 
 def robustbench(name):
@@ -28,19 +25,6 @@ def robustbench(name):
     module = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(module)
     return module
-
-
-def from_timm(name, **settings):
-    return partial(timm.create_model, name, num_classes=CLASSES, **settings)
-
-
-def from_torchvision(name):
-    return partial(models.get_model, name, num_classes=CLASSES)
-
-
-def from_transformers(kind, **settings):
-    config = getattr(transformers, f"{kind}Config")(num_labels=CLASSES, **settings)
-    return partial(getattr(transformers, f"{kind}ForImageClassification"), config)
 
 
 def narrow_vgg(batch_norm):
@@ -239,32 +223,6 @@ def pickled(folder, **options):
     return [folder / "model.pt", "--input-size", 30], *values
 
 
-class Assorted(nn.Module):
-    """It has the operators that none of the families uses."""
-
-    def __init__(self):
-        super().__init__()
-        self.conv = nn.Conv2d(3, 8, 3, padding=1, padding_mode="reflect")
-        self.norm = nn.InstanceNorm2d(8, affine=True)
-        self.signal = nn.Conv1d(8, 6, 3)
-        self.lstm = nn.LSTM(6, 4, 2, batch_first=True, bidirectional=True)
-        self.gru = nn.GRU(8, 3)
-        self.last = nn.Linear(15, CLASSES)
-        self.shift = torch.randint(1, 9, (3, 1, 1))
-
-    def forward(self, image):
-        value = 1 - image * (self.shift / 9) + (torch.arange(8) >= 3) * 0.5
-        value = functional.interpolate(value, scale_factor=2, mode="bilinear")
-        value = functional.interpolate(self.norm(self.conv(value)), scale_factor=1.3)
-        value = functional.interpolate(value, size=(12, 10), mode="bicubic")
-        first, second = value.split([3, 5], 1)
-        value = torch.cat([functional.softplus(second), first.clamp(min=-0.5).square()], 1)
-        value = torch.stack(value.unbind(3)[:4], 2).amax(2) + functional.mish(value).sum(3) / 9
-        sequence, (state, _) = self.lstm(functional.max_pool1d(self.signal(value), 2).transpose(1, 2))
-        ends = [sequence[:, -1], state[-1], self.gru(sequence.permute(1, 0, 2))[1].squeeze(0)]
-        return self.last(torch.cat(ends, 1))
-
-
 def onto_another(save, into, folder):
     """One export serves another checkpoint, here a model with other weights."""
     make = partial(resnet_for_cifar, True) if into is export else sequential_without_norms
@@ -333,20 +291,17 @@ def main():
             cases[f"{family}, free batch"] = partial(exported, make, size, **free)
         if family in ("torchvision ResNet", "timm ViT"):
             cases[f"{family}, back"] = partial(back_in_pytorch, make, size)
-    for name in ("alexnet", "squeezenet1_1", "shufflenet_v2_x0_5", "regnet_y_400mf"):
-        cases[f"{name}, pt2"] = partial(exported, from_torchvision(name), 64)
+    for name, (make, size) in exported_models().items():
+        cases[f"{name}, pt2"] = partial(exported, make, size)
     cases |= {
         "Sequential": pickled,
         "Sequential, legacy": partial(pickled, _use_new_zipfile_serialization=False),
         "Sequential, protocol 5": partial(pickled, pickle_protocol=5),
         "Sequential, pt2": partial(exported, sequential, 30),
         "ResNet, decomposed": partial(exported, from_torchvision("resnet18"), 64, decomposes=True),
-        "Assorted operators": partial(exported, Assorted, 8),
         "Checkpoint into a program": partial(onto_another, as_legacy_checkpoint, export),
         "Advised: TorchScript as ONNX": from_torchscript,
-        "Advised: torchvision's Swin as ONNX": partial(
-            advised_onnx, partial(models.SwinTransformer, [2, 2], 8, [2, 2], [2, 2], [4, 4]), 32
-        ),
+        "Advised: torchvision's Swin as ONNX": partial(advised_onnx, *exported_models()["torchvision Swin"]),
         "Advised: Swin as ONNX": partial(
             advised_onnx,
             from_timm("swin_tiny_patch4_window7_224", img_size=56, depths=(2, 2), embed_dim=12),

@@ -73,9 +73,9 @@ bool isConsumed(const std::string& keyword, const Json& value) {
     constexpr std::string_view operands = "inputs x y x1 x2 xs bias query value key slice_spec";
     if (isNone(value) || keyword == "name" || formats::isListed(keyword, operands))
         return true;
-    if (keyword == "training")
+    if (keyword == "training" || keyword == "use_causal_mask")
         return value.is_boolean();
-    if (formats::isListed(keyword, "approximate return_attention_scores use_causal_mask"))
+    if (formats::isListed(keyword, "approximate return_attention_scores"))
         return value == false;
     return keyword == "data_format" && value.is_string() && value.get<std::string>().ends_with('C');
 }
@@ -96,9 +96,14 @@ std::vector<Reference> referencesOf(const Json& value) {
     return references;
 }
 
-std::optional<bool> consumeKeywords(const Json& call, const std::string& layer) {
+Json keywordsOf(const Json& call) {
     Json keywords = Json::object();
     collectKeywords(call, keywords);
+    return keywords;
+}
+
+std::optional<bool> consumeKeywords(const Json& call, const std::string& layer) {
+    const Json keywords = keywordsOf(call);
     for (const auto& item : keywords.items())
         if (!isConsumed(item.key(), item.value()))
             refuse("Its layer \"{}\" is called with the argument \"{}\", which is not supported.", layer,

@@ -24,8 +24,11 @@ using Argument = std::variant<Reference, formats::Constant>;
 std::vector<Argument> argumentsOf(const Json& value);
 std::vector<Reference> referencesOf(const Json& value);
 
-/// Checks the keyword arguments of one call, which is an entry of "inbound_nodes", and refuses any that
-/// Jostle would pass over. Returns the argument "training", if the call has it.
+/// The keyword arguments of one call, which is an entry of "inbound_nodes".
+Json keywordsOf(const Json& call);
+
+/// Checks the keyword arguments of one call, and refuses any that Jostle would pass over. Returns the
+/// argument "training", if the call has it.
 std::optional<bool> consumeKeywords(const Json& call, const std::string& layer);
 
 } // namespace jostle::keras

@@ -1,4 +1,5 @@
 #include "formats/consumption.h"
+#include "formats/keras/arguments.h"
 #include "formats/keras/layers.h"
 #include "io/text.h"
 
@@ -34,6 +35,10 @@ const std::vector<std::string>& Call::allInputs() {
     return inputs;
 }
 
+bool Call::usesCausalMask() const {
+    return arguments != nullptr && keywordsOf(*arguments)["use_causal_mask"] == true;
+}
+
 bool isSupportedLayer(const std::string& type) {
     return kindOfLayer(type) != nullptr;
 }
@@ -52,6 +57,8 @@ std::string emitLayer(Call& call) {
     const LayerKind* kind = kindOfLayer(call.type);
     if (kind == nullptr)
         refuse("It can't be called.");
+    if (call.usesCausalMask() && call.type != "MultiHeadAttention")
+        refuse("Its argument \"use_causal_mask\" is not supported.");
     checkDataType(call);
     std::string output = kind->emit(call);
     const std::vector<std::string> unread =

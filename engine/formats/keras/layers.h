@@ -28,6 +28,7 @@ struct Call {
 
     const std::string& input(size_t index = 0);
     const std::vector<std::string>& allInputs();
+    bool usesCausalMask() const;
 };
 
 Warning customCodeWarning(const std::string& name);

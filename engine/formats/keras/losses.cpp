@@ -9,7 +9,7 @@ namespace {
 
 /// Finds one output's entry. Keras states one for all outputs, a list in the outputs' order, or an object by
 /// their names.
-const Json& entryFor(const Json& stated, size_t index, const std::string& name) {
+Json entryFor(const Json& stated, size_t index, const std::string& name) {
     if (stated.is_array() && index < stated.size())
         return stated[index];
     return stated.is_object() && !stated.contains("class_name") ? formats::member(stated, name) : stated;

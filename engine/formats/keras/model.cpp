@@ -43,6 +43,13 @@ void collectUnknown(const Json& model, std::set<std::string>& unknown) {
             refuse("Its layer \"{}\" is a Lambda, which holds Python code, and Jostle never runs code from a "
                    "file. {}",
                    nameOfLayer(layer), convertingLine);
+        else if (typeOf(layer) == "Masking")
+            refuse(
+                "Its Masking layer \"{}\" skips steps by their values, which has no gradient. In Keras, "
+                "build a "
+                "copy without that layer, call copy.set_weights(model.get_weights()), and save the copy. It "
+                "gives the same outputs on sequences that have no padding.",
+                nameOfLayer(layer));
         else if (typeOf(layer) != "InputLayer" && !isSupportedLayer(typeOf(layer)))
             unknown.insert(typeOf(layer));
     }

@@ -2,6 +2,7 @@
 
 #include "formats/consumption.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace jostle::keras {
@@ -9,7 +10,8 @@ namespace {
 
 /// Adds the activation that the setting `key` names to a recurrent node, under ONNX's name.
 void addCellActivation(Call& call, const std::string& key, onnxformat::SourceNode& node) {
-    static const std::map<std::string, std::string> names = {{"tanh", "Tanh"},
+    static const std::map<std::string, std::string> names = {{"linear", "Affine"},
+                                                             {"tanh", "Tanh"},
                                                              {"relu", "Relu"},
                                                              {"sigmoid", "Sigmoid"},
                                                              {"hard_sigmoid", "HardSigmoid"},
@@ -18,8 +20,13 @@ void addCellActivation(Call& call, const std::string& key, onnxformat::SourceNod
     if (!stated.is_string() || !names.contains(stated))
         refuse("Its {} {} is not supported.", key, stated.dump());
     node.textLists["activations"].push_back(names.at(stated));
-    if (names.at(stated) == "HardSigmoid")
+    if (names.at(stated) == "HardSigmoid") {
         node.realLists["activation_alpha"].push_back(call.versionThree ? 1.0F / 6 : 0.2F);
+        node.realLists["activation_beta"].push_back(0.5F);
+    } else if (names.at(stated) == "Affine") {
+        node.realLists["activation_alpha"].push_back(1);
+        node.realLists["activation_beta"].push_back(0);
+    }
 }
 
 /// Keras stores an LSTM's gates as input, forget, cell and output. ONNX wants input, output, forget and cell.
@@ -58,6 +65,31 @@ std::string emitWrapped(Call& call, const Json& layer, const std::string& prefix
     std::string output = emitLayer(inner);
     call.isSkippedInTraining = call.isSkippedInTraining || inner.isSkippedInTraining;
     return output;
+}
+
+/// Returns the first of the axes that attention runs over. They must be those just ahead of the features.
+int64_t firstAttentionAxis(Call& call) {
+    const int64_t rank = std::ssize(call.emit.shape(call.input()));
+    const Json& stated = call.config["attention_axes"];
+    int64_t first = 1;
+    if (!stated.is_null())
+        first = rank - 1 - std::ssize(stated);
+    bool fits = first >= 1 && first < rank - 1;
+    for (int64_t expected = first; const Json& axis : stated) {
+        fits = fits && axis == expected;
+        ++expected;
+    }
+    if (!fits)
+        refuse("Only attention over the last axes ahead of the features is supported.");
+    return first;
+}
+
+/// Hides each key from the queries ahead of it, in scores of batch × heads × queries × keys.
+std::string withoutLaterKeys(formats::Emitter& emit, const std::string& scores) {
+    const Shape shape = emit.shape(scores);
+    const std::string isLater =
+        emit.op("Less", {emit.reshape(emit.range(0, shape[2]), {-1, 1}), emit.range(0, shape[3])});
+    return emit.op("Where", {isLater, emit.scalar(-HUGE_VAL), scores});
 }
 
 } // namespace
@@ -141,10 +173,19 @@ std::string timeDistributedLayer(Call& call) {
 
 std::string attentionLayer(Call& call) {
     formats::Emitter& emit = call.emit;
-    const Json& axes = call.config["attention_axes"];
-    const bool isOverSteps = axes.is_null() || axes == 1 || axes == Json::array({1});
-    if (!isOverSteps || emit.shape(call.input()).size() != 3)
-        refuse("Only attention over the steps of a sequence is supported.");
+    const int64_t firstAxis = firstAttentionAxis(call);
+    const bool isCausal = call.usesCausalMask();
+    Shape shape = emit.shape(call.input());
+    if (isCausal && shape.size() != 3)
+        refuse("A causal mask is supported only on a sequence.");
+    // The axes that attention runs over become the steps, and those ahead of them join the batch.
+    const auto asSequence = [&](size_t index) {
+        const Shape own = emit.shape(call.input(index));
+        if (own.size() != shape.size() || !std::equal(own.begin(), own.begin() + firstAxis, shape.begin()))
+            refuse("Its query, value and key differ in an axis that it doesn't run over.");
+        return emit.reshape(call.input(index),
+                            {elementCount({own.begin(), own.begin() + firstAxis}), -1, own.back()});
+    };
     if (call.config.valueOr("use_gate", false))
         refuse("Its setting \"use_gate\" is not supported.");
     const bool hasBias = call.config.valueOr("use_bias", true);
@@ -158,14 +199,17 @@ std::string attentionLayer(Call& call) {
     // The layer is called with the query, the value and, if that is not the value, the key. In the equations,
     // b is the batch, q and k are the steps of the query and the key, f the features, h the heads and d their
     // width.
-    const std::string query = project("bqf,fhd->bqhd", call.input(), "query");
-    const std::string key = project("bkf,fhd->bkhd", call.input(call.inputs.size() > 2 ? 2 : 1), "key");
-    const std::string value = project("bkf,fhd->bkhd", call.input(1), "value");
+    const std::string query = project("bqf,fhd->bqhd", asSequence(0), "query");
+    const std::string key = project("bkf,fhd->bkhd", asSequence(call.inputs.size() > 2 ? 2 : 1), "key");
+    const std::string value = project("bkf,fhd->bkhd", asSequence(1), "value");
     const std::string scaled = emit.op("Mul", {query, emit.scalar(1 / std::sqrt(emit.shape(query).back()))});
-    std::string shares = emit.op("Softmax", {product("bqhd,bkhd->bhqk", scaled, key)});
+    const std::string scores = product("bqhd,bkhd->bhqk", scaled, key);
+    std::string shares = emit.op("Softmax", {isCausal ? withoutLaterKeys(emit, scores) : scores});
     if (const double rate = call.config.valueOr("dropout", 0.0); !call.staysInInference)
         shares = emit.dropout(shares, rate);
-    return project("bqhd,hdf->bqf", product("bhqk,bkhd->bqhd", shares, value), "attention_output");
+    const std::string mixed = product("bhqk,bkhd->bqhd", shares, value);
+    shape.back() = -1;
+    return emit.reshape(project("bqhd,hdf->bqf", mixed, "attention_output"), shape);
 }
 
 } // namespace jostle::keras

@@ -1,6 +1,8 @@
 #include "core/error.h"
 #include "formats/onnx/indexing.h"
+#include "formats/onnx/masking.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -83,29 +85,16 @@ std::string power(Importer& in, const SourceNode& node) {
 }
 
 std::string repeat(Importer& in, const SourceNode& node) {
-    std::string value = in.operand(node.input(0));
-    Shape shape = in.shapeOf(value);
+    const std::string value = in.operand(node.input(0));
+    const Shape shape = in.shapeOf(value);
     Shape target = in.constant(node.input(1)).integers();
     if (node.op == "Expand")
-        target = broadcastShapes(shape, target);
-    else if (target.size() != shape.size())
+        return repeatedTo(in, value, broadcastShapes(shape, target));
+    if (target.size() != shape.size())
         refuse("It needs a number of repeats for each axis.");
-    for (size_t axis = 0; node.op == "Tile" && axis < shape.size(); ++axis)
+    for (size_t axis = 0; axis < shape.size(); ++axis)
         target[axis] = elementCount({target[axis], shape[axis]});
-    shape.insert(shape.begin(), target.size() - shape.size(), 1);
-    value = in.emitReshape(value, shape);
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-        if (target[axis] == shape[axis])
-            continue;
-        if (target[axis] < 0 || target[axis] > 1 << 20)
-            refuse("It would make an axis of {}.", target[axis]);
-        Shape indices(static_cast<size_t>(target[axis]));
-        for (size_t i = 0; i < indices.size(); ++i)
-            indices[i] = static_cast<int64_t>(i) % shape[axis];
-        value =
-            in.emit({"Gather", {value}, {}, {{"axis", static_cast<int64_t>(axis)}, {"indices", indices}}});
-    }
-    return value;
+    return repeatedTo(in, value, target);
 }
 
 std::string reduceThrough(Importer& in, const SourceNode& node) {
@@ -130,11 +119,30 @@ std::string softsign(Importer& in, const SourceNode& node) {
     return in.apply("Div", {value, in.apply("Add", {in.apply("Abs", {value}), in.emitScalar(1)})});
 }
 
+/// Hides keys from queries, as a mask of booleans and the causal order say.
+std::string withKeysHidden(Importer& in, const SourceNode& node, const std::string& scores) {
+    const Shape shape = in.shapeOf(scores);
+    const bool hasMask = node.hasInput(3) && in.isIntegral(node.input(3));
+    const bool isCausal = node.integer("is_causal") != 0;
+    if (!hasMask && !isCausal)
+        return scores;
+    const int64_t queries = shape.at(2);
+    const int64_t keys = shape.at(3);
+    Constant visible = hasMask ? in.constant(node.input(3)) : Constant{{}, {1}};
+    visible = broadcastConstant(visible, broadcastShapes(visible.shape, {queries, keys}));
+    for (int64_t row = 0; row < std::ssize(visible.values) / keys; ++row) {
+        const auto first = visible.values.begin() + row * keys;
+        if (isCausal)
+            std::fill(first + std::min(row % queries + 1, keys), first + keys, 0);
+        if (std::count(first, first + keys, 0) == keys)
+            refuse("Its mask hides every key from a query, and runtimes disagree on the result.");
+    }
+    return keptWhere(in, visible, scores, -INFINITY);
+}
+
 std::string attention(Importer& in, const SourceNode& node) {
-    if (node.hasInput(4) || node.hasInput(6) || node.integer("is_causal") != 0 || node.real("softcap") != 0 ||
-        (node.hasInput(3) && in.isIntegral(node.input(3))))
-        refuse(
-            "Causal attention, a cache, padded keys, a soft cap and a mask of booleans are not supported.");
+    if (node.hasInput(4) || node.hasInput(6) || node.real("softcap") != 0)
+        refuse("A cache, padded keys and a soft cap are not supported.");
     if (node.integer("left_window_size", -1) >= 0 || node.integer("right_window_size", -1) >= 0)
         refuse("Attention within a window is not supported.");
     const auto swapped = [&](const std::string& value, const Shape& order) {
@@ -158,8 +166,9 @@ std::string attention(Importer& in, const SourceNode& node) {
     const float scale = node.real("scale", 1 / std::sqrt(static_cast<float>(in.shapeOf(query).back())));
     const std::string scaled = in.apply("Mul", {query, in.emitScalar(scale)});
     std::string scores = in.apply("MatMul", {scaled, swapped(key, {0, 1, 3, 2})});
-    if (node.hasInput(3))
+    if (node.hasInput(3) && !in.isIntegral(node.input(3)))
         scores = in.apply("Add", {scores, in.operand(node.input(3))});
+    scores = withKeysHidden(in, node, scores);
     const std::string shares = in.emit({"Softmax", {scores}, {}, {{"axis", int64_t{3}}}});
     std::string mixed = in.apply("MatMul", {shares, byHead(2)});
     const Shape shape = in.shapeOf(mixed);

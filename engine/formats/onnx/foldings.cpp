@@ -37,10 +37,6 @@ Constant copyOf(const Constant& source, const Value& view) {
     return result;
 }
 
-Constant broadcast(const Constant& source, const Shape& shape) {
-    return copyOf(source, viewOf(source).broadcastTo(shape));
-}
-
 void paste(const Constant& part, Constant& whole, size_t axis, int64_t start) {
     const Value view = viewOf(whole).sliced(axis, start, part.shape[axis]);
     for (size_t i = 0; i < part.values.size(); ++i)
@@ -187,7 +183,26 @@ Results constantOfShape(Importer& importer, const SourceNode& node) {
 
 Results expand(Importer& importer, const SourceNode& node) {
     const Constant& source = input(importer, node);
-    return {broadcast(source, broadcastShapes(source.shape, input(importer, node, 1).integers()))};
+    return {broadcastConstant(source, broadcastShapes(source.shape, input(importer, node, 1).integers()))};
+}
+
+Results tile(Importer& importer, const SourceNode& node) {
+    const Constant& source = input(importer, node);
+    const Shape repeats = input(importer, node, 1).integers();
+    if (repeats.size() != source.shape.size())
+        refuse("It needs a number of repeats for each axis.");
+    // Each axis gets a new one ahead of it, along which nothing changes.
+    const Shape strides = rowMajorStrides(source.shape);
+    Value view;
+    Shape shape(repeats.size());
+    for (size_t axis = 0; axis < repeats.size(); ++axis) {
+        view.shape.insert(view.shape.end(), {repeats[axis], source.shape[axis]});
+        view.strides.insert(view.strides.end(), {0, strides[axis]});
+        shape[axis] = elementCount({repeats[axis], source.shape[axis]});
+    }
+    Constant result = copyOf(source, view);
+    result.shape = shape;
+    return {result};
 }
 
 Results range(Importer& importer, const SourceNode& node) {
@@ -222,6 +237,9 @@ const std::map<std::string, std::pair<size_t, Formula>, std::less<>>& formulas()
     static const std::map<std::string, std::pair<size_t, Formula>, std::less<>> table = {
         {"Abs", {1, [](X x) { return std::abs(x[0]); }}},
         {"Ceil", {1, [](X x) { return std::ceil(x[0]); }}},
+        {"Cos", {1, [](X x) { return std::cos(x[0]); }}},
+        {"Sin", {1, [](X x) { return std::sin(x[0]); }}},
+        {"Sign", {1, [](X x) { return x[0] == 0 ? 0 : std::copysign(1.0, x[0]); }}},
         {"Floor", {1, [](X x) { return std::floor(x[0]); }}},
         {"Neg", {1, [](X x) { return -x[0]; }}},
         {"Not", {1, [](X x) { return x[0] == 0 ? 1.0 : 0.0; }}},
@@ -255,7 +273,7 @@ Results elementwise(Importer& importer, const SourceNode& node) {
     }
     Constant result = blank(common, operands[node.op == "Where" ? 1 : 0].integral);
     for (Constant& operand : operands)
-        operand = broadcast(operand, common);
+        operand = broadcastConstant(operand, common);
     std::vector<double> arguments(operands.size());
     for (size_t i = 0; i < result.values.size(); ++i) {
         std::ranges::transform(operands, arguments.begin(),
@@ -269,6 +287,10 @@ Results elementwise(Importer& importer, const SourceNode& node) {
 }
 
 } // namespace
+
+Constant broadcastConstant(const Constant& source, const Shape& shape) {
+    return copyOf(source, viewOf(source).broadcastTo(shape));
+}
 
 const std::map<std::string, Folding, std::less<>>& foldings() {
     static const auto table = [] {
@@ -287,6 +309,7 @@ const std::map<std::string, Folding, std::less<>>& foldings() {
                                                            {"Concat", concat},
                                                            {"ScatterND", scatterBlocks},
                                                            {"Expand", expand},
+                                                           {"Tile", tile},
                                                            {"Range", range},
                                                            {"Transpose", transpose},
                                                            {"ReduceProd", productOrSum},

@@ -5,6 +5,7 @@
 #include "formats/onnx/signatures.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace jostle::onnxformat {
 namespace {
@@ -119,9 +120,9 @@ bool Importer::comesFromWeight(const std::string& name, int depth) const {
     // Whole numbers are no weights, even if they were cast from floats.
     if (producer->second->op.starts_with("Cast") && isIntegral(name))
         return false;
-    const auto& inputs = producer->second->inputs;
-    return std::any_of(inputs.begin(), inputs.begin() + std::min<ptrdiff_t>(2, std::ssize(inputs)),
-                       [&](const std::string& input) { return comesFromWeight(input, depth + 1); });
+    const int conditions = producer->second->op == "Where" ? 1 : 0;
+    return std::ranges::any_of(producer->second->inputs | std::views::drop(conditions) | std::views::take(2),
+                               [&](const std::string& input) { return comesFromWeight(input, depth + 1); });
 }
 
 std::string Importer::operand(const std::string& name) {
@@ -281,8 +282,9 @@ std::string Importer::emitWeight(const std::string& name, Tensor tensor) {
 }
 
 std::string Importer::emitScalar(float value) {
-    return addWeight(freshName(visiting_.back()->output),
-                     std::make_shared<const Tensor>(Tensor{{}, {value}}));
+    std::string name = emitWeight(freshName(visiting_.back()->output), {{}, {value}});
+    graph.weights.back().isConstant = true;
+    return name;
 }
 
 } // namespace jostle::onnxformat

@@ -84,10 +84,13 @@ using Translations = std::map<std::string, Translation, std::less<>>;
 const Translations& translations();
 void addComposites(Translations& ops);
 void addEinsum(Translations& ops);
+void addMasking(Translations& ops);
 void addQuantised(Translations& ops);
 void addRecurrent(Translations& ops);
 void addResizing(Translations& ops);
 void addScikitLearn(Translations& ops);
+
+Constant broadcastConstant(const Constant& source, const Shape& shape);
 
 /// Computes all of a node's outputs from constants.
 using Folding = std::vector<Constant> (*)(Importer&, const SourceNode&);

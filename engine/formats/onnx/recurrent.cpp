@@ -44,18 +44,26 @@ std::string activationsOfDirection(const SourceNode& node, size_t direction, siz
     return join({own.begin(), own.end()}, " ");
 }
 
-/// Of the supported activations, only a hard sigmoid has parameters.
+/// Of the supported activations, a hard sigmoid and an affine function take the next alpha and beta.
 float hardSigmoidSlopeOf(const SourceNode& node) {
-    const auto count = static_cast<size_t>(std::ranges::count(node.texts("activations"), "HardSigmoid"));
-    if (count == 0)
-        return 0;
-    std::vector<float> slopes = node.reals("activation_alpha");
-    std::vector<float> offsets = node.reals("activation_beta");
-    slopes.resize(count, 0.2F);
-    offsets.resize(count, 0.5F);
-    if (slopes != std::vector(count, slopes[0]) || offsets != std::vector(count, 0.5F))
-        refuse("Its hard sigmoids must share one alpha, and have a beta of 0.5.");
-    return slopes[0];
+    const std::vector<float> alphas = node.reals("activation_alpha");
+    const std::vector<float> betas = node.reals("activation_beta");
+    std::optional<float> slope;
+    size_t next = 0;
+    for (const std::string& name : node.texts("activations")) {
+        if (name != "HardSigmoid" && name != "Affine")
+            continue;
+        const float alpha = next < alphas.size() ? alphas[next] : 0.2F;
+        const float beta = next < betas.size() ? betas[next] : 0.5F;
+        ++next;
+        if (name == "Affine" && (alpha != 1 || beta != 0))
+            refuse("Its affine activations must state an alpha of 1 and a beta of 0.");
+        if (name == "HardSigmoid" && (alpha != slope.value_or(alpha) || beta != 0.5F))
+            refuse("Its hard sigmoids must share one alpha, and have a beta of 0.5.");
+        if (name == "HardSigmoid")
+            slope = alpha;
+    }
+    return slope.value_or(0);
 }
 
 bool isZeroOrMissing(Importer& in, const SourceNode& node, size_t index) {

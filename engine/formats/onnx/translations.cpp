@@ -234,6 +234,7 @@ const Translations& translations() {
         Translations ops;
         addComposites(ops);
         addEinsum(ops);
+        addMasking(ops);
         addQuantised(ops);
         addRecurrent(ops);
         addResizing(ops);

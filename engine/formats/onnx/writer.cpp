@@ -286,11 +286,16 @@ private:
         addList("activations", onnx::AttributeProto::STRINGS)
             ->mutable_strings()
             ->Add(names.begin(), names.end());
-        if (const auto count = static_cast<int>(std::ranges::count(names, "HardSigmoid")); count > 0) {
-            addList("activation_alpha", onnx::AttributeProto::FLOATS)
-                ->mutable_floats()
-                ->Resize(count, node.real("alpha"));
-            addList("activation_beta", onnx::AttributeProto::FLOATS)->mutable_floats()->Resize(count, 0.5F);
+        std::vector<std::string> parametric = names;
+        std::erase_if(parametric,
+                      [](const std::string& name) { return name != "HardSigmoid" && name != "Affine"; });
+        if (parametric.empty())
+            return;
+        onnx::AttributeProto* alphas = addList("activation_alpha", onnx::AttributeProto::FLOATS);
+        onnx::AttributeProto* betas = addList("activation_beta", onnx::AttributeProto::FLOATS);
+        for (const std::string& name : parametric) {
+            alphas->add_floats(name == "Affine" ? 1 : node.real("alpha"));
+            betas->add_floats(name == "Affine" ? 0 : 0.5F);
         }
     }
 

@@ -1,5 +1,6 @@
 #include "formats/pytorch/operators.h"
 
+#include <cmath>
 #include <numeric>
 
 // Activations, arithmetic and reductions.
@@ -62,14 +63,17 @@ Values emitClamp(Call& call) {
     formats::Attributes bounds;
     if (call.op == "hardtanh")
         bounds = {{"min", call.real("min_val", -1)}, {"max", call.real("max_val", 1)}};
-    for (const char* bound : {"min", "max"})
-        if (call.has(bound))
-            bounds[bound] = call.real(bound, 0);
+    for (const std::string bound : {"min", "max"}) {
+        const float limit = call.real(bound, bound == "min" ? -INFINITY : INFINITY);
+        if (limit != (bound == "min" ? -INFINITY : INFINITY))
+            bounds[bound] = limit;
+    }
     return {call.emit.op("Clip", {call.self()}, bounds)};
 }
 
 Values emitSoftmax(Call& call) {
     call.ignore("half_to_float");
+    call.ignore("dtype");
     const bool takesLog = call.op.find("log") != std::string::npos;
     // A layer that names no axis has this one.
     const size_t rank = call.shape().size();
@@ -86,17 +90,21 @@ Values emitBinary(Call& call) {
         std::swap(operands[0], operands[1]);
     if (const float factor = call.real("alpha", 1); factor != 1)
         operands[1] = call.emit.op("Mul", {operands[1], call.emit.scalar(factor)});
-    return {call.emit.op(ops.at(call.op), operands)};
+    const std::string result = call.emit.op(ops.at(call.op), operands);
+    if (call.op == "div" && call.has("rounding_mode")) {
+        if (call.arguments.text("rounding_mode") != "floor")
+            refuse("Only a quotient that is rounded down is supported.");
+        return {call.emit.op("Floor", {result})};
+    }
+    return {result};
 }
 
-/// A comparison has no gradient, so it is only for fixed values, such as the positions that a mask is made
-/// from.
-Values emitComparison(Call& call) {
-    const bool isLess = call.op == "lt" || call.op == "ge";
-    const std::string strict = call.emit.op(isLess ? "Less" : "Greater", {call.self(), call.tensor("other")});
-    if (!call.op.ends_with('e'))
-        return {strict};
-    return {call.emit.op("Not", {strict})};
+Values emitAddProduct(Call& call) {
+    formats::Emitter& emit = call.emit;
+    std::string product = emit.op("Mul", {call.tensor("tensor1"), call.tensor("tensor2")});
+    if (const float factor = call.real("value", 1); factor != 1)
+        product = emit.op("Mul", {product, emit.scalar(factor)});
+    return {emit.op("Add", {call.self(), product})};
 }
 
 Values emitPower(Call& call) {
@@ -121,6 +129,22 @@ Values emitReduction(Call& call) {
     return {reduced(call, ops.at(call.op), call.self(), call.flag("keepdim"))};
 }
 
+Values emitSpread(Call& call) {
+    formats::Emitter& emit = call.emit;
+    const bool keepsAxes = call.flag("keepdim");
+    const std::string mean = reduced(call, "ReduceMean", call.self(), true);
+    const std::string centred = emit.op("Sub", {call.self(), mean});
+    const std::string squares = reduced(call, "ReduceSum", emit.op("Mul", {centred, centred}), keepsAxes);
+    const int64_t count = elementCount(call.shape()) / std::max<int64_t>(elementCount(emit.shape(mean)), 1);
+    const double freedom =
+        static_cast<double>(count) - call.real("correction", call.flag("unbiased", true) ? 1 : 0);
+    if (freedom <= 0)
+        refuse("It has too few values for a variance.");
+    const std::string variance = emit.op("Div", {squares, emit.scalar(freedom)});
+    return {call.op.starts_with("std") ? emit.op("Sqrt", {variance}) : variance,
+            emit.reshape(mean, emit.shape(variance))};
+}
+
 Values emitVectorNorm(Call& call) {
     if (call.real("ord", 2) != 2)
         refuse("Only the Euclidean norm is supported.");
@@ -141,9 +165,10 @@ void addArithmeticOperators(Operators& table) {
     addOperator(table, "hardtanh clamp clip clamp_min clamp_max", {emitClamp});
     addOperator(table, "softmax _softmax log_softmax _log_softmax", {emitSoftmax});
     addOperator(table, "add sub rsub mul div maximum minimum", {emitBinary});
-    addOperator(table, "lt le gt ge", {emitComparison});
+    addOperator(table, "addcmul", {emitAddProduct});
     addOperator(table, "pow square rsqrt", {emitPower});
     addOperator(table, "mean sum amax max amin min", {emitReduction});
+    addOperator(table, "var std var_mean std_mean", {emitSpread});
     addOperator(table, "linalg_vector_norm", {emitVectorNorm});
 }
 

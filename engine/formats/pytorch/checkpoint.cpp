@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 namespace jostle::pytorch {
 namespace {
@@ -81,7 +82,18 @@ struct WeightsEntry {
     const Pickled* dict = nullptr;
 };
 
-/// Looks through the dicts within dicts, in the file's order, but not through an optimiser's state.
+bool isDict(const Pickled& value) {
+    return !value.entries.empty() || value.isObject("collections.OrderedDict");
+}
+
+bool mayHoldWeights(const Pickled& value) {
+    // A list may be long, and state dicts are among its first items.
+    return isDict(value) || (value.kind == Pickled::Kind::List &&
+                             std::ranges::any_of(value.items | std::views::take(16),
+                                                 [](const Pickled* item) { return isDict(*item); }));
+}
+
+/// Looks through the dicts within dicts and lists, in the file's order, but not through an optimiser's state.
 std::vector<WeightsEntry> weightsEntriesIn(const Pickled& root) {
     constexpr size_t mostDicts = 1000;
     std::vector<WeightsEntry> dicts{{"", &root}};
@@ -99,14 +111,18 @@ std::vector<WeightsEntry> weightsEntriesIn(const Pickled& root) {
         const auto notes = std::ranges::count_if(entries, isNote);
         if (weights > notes && weights + notes == std::ssize(entries))
             found.push_back(outer);
-        for (const auto& [name, inner] : entries) {
-            const bool isDict = !inner->entries.empty() || inner->isObject("collections.OrderedDict");
-            if (isDict && name->isString() && dicts.size() < mostDicts &&
-                !formats::isListed(lowerCase(name->text), "optim* *scheduler* callbacks loops"))
-                dicts.push_back({fmt::format("{}{}{}", outer.key, outer.key.empty() ? "" : "/",
-                                             name->text.substr(0, 100)),
-                                 inner});
-        }
+        const auto lookInto = [&](std::string_view name, const Pickled* inner) {
+            if (mayHoldWeights(*inner) && dicts.size() < mostDicts &&
+                !formats::isListed(lowerCase(name), "optim* *scheduler* callbacks loops"))
+                dicts.push_back(
+                    {fmt::format("{}{}{}", outer.key, outer.key.empty() ? "" : "/", name), inner});
+        };
+        for (const auto& [name, inner] : entries)
+            if (name->isString())
+                lookInto(name->text.substr(0, 100), inner);
+        if (outer.dict->kind == Pickled::Kind::List)
+            for (size_t place = 0; place < outer.dict->items.size(); ++place)
+                lookInto(std::to_string(place), outer.dict->items[place]);
     }
     // A few tensors beside a model's are a record of something else, such as the losses.
     size_t most = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numeric>
 
 // Convolutions, dense layers, normalisation, pooling, resizing and attention.
 namespace jostle::pytorch {
@@ -52,6 +54,19 @@ Values emitMatrixProduct(Call& call) {
     return {call.emit.op("MatMul", {call.self(), call.tensor(call.op == "matmul" ? "other" : "mat2")})};
 }
 
+Values emitEinsum(Call& call) {
+    // The path only orders the products of three or more operands.
+    call.ignore("path");
+    return {call.emit.op("Einsum", call.tensors("tensors"), {{"equation", call.arguments.text("equation")}})};
+}
+
+Values emitAddBatchProduct(Call& call) {
+    if (call.real("alpha", 1) != 1 || call.real("beta", 1) != 1)
+        refuse("Only an alpha and a beta of 1 are supported.");
+    const std::string product = call.emit.op("MatMul", {call.tensor("batch1"), call.tensor("batch2")});
+    return {call.emit.op("Add", {product, call.self()})};
+}
+
 /// Returns the argument, or else this number for each channel.
 std::string perChannelOr(Call& call, const std::string& name, double otherwise) {
     if (call.has(name))
@@ -60,7 +75,40 @@ std::string perChannelOr(Call& call, const std::string& name, double otherwise) 
     return call.emit.constant({{channels}, std::vector(static_cast<size_t>(channels), otherwise)});
 }
 
+Shape axesFromTo(int64_t first, int64_t end) {
+    Shape axes(static_cast<size_t>(std::max<int64_t>(end - first, 0)));
+    std::iota(axes.begin(), axes.end(), first);
+    return axes;
+}
+
+/// Scales each slice of "v" along one axis to the length that "g" has for it. The axis −1 stands for none.
+Values emitWeightNorm(Call& call) {
+    formats::Emitter& emit = call.emit;
+    const std::string direction = call.tensor("v");
+    Shape axes = axesFromTo(0, std::ssize(emit.shape(direction)));
+    if (const int64_t kept = call.integer("dim", 0); kept != -1)
+        std::erase(axes, static_cast<int64_t>(resolveAxis(kept, axes.size())));
+    const std::string length =
+        emit.op("ReduceL2", {direction, emit.integers(axes)}, {{"noop_with_empty_axes", int64_t{1}}});
+    return {emit.op("Mul", {direction, emit.op("Div", {call.tensor("g"), length})})};
+}
+
+/// NFNet and BiT standardise each filter of a kernel with a batch norm in training mode, on a batch of one.
+bool standardisesWeights(Call& call) {
+    return !call.emit.varies(call.self()) && !call.has("running_mean") && call.shape().at(0) == 1;
+}
+
+Values emitInstanceStatistics(Call& call) {
+    return {call.emit.op("InstanceNormalization",
+                         {call.self(), perChannelOr(call, "weight", 1), perChannelOr(call, "bias", 0)},
+                         {{"epsilon", call.real("eps", 1e-5F)}})};
+}
+
 Values emitBatchNorm(Call& call) {
+    if (call.flag("training") && standardisesWeights(call)) {
+        call.ignore("running_var");
+        return emitInstanceStatistics(call);
+    }
     call.requireInference("training");
     return {call.emit.op("BatchNormalization",
                          {call.self(), perChannelOr(call, "weight", 1), perChannelOr(call, "bias", 0),
@@ -69,11 +117,18 @@ Values emitBatchNorm(Call& call) {
 }
 
 Values emitInstanceNorm(Call& call) {
-    if (!call.flag("use_input_stats"))
-        return emitBatchNorm(call);
-    return {call.emit.op("InstanceNormalization",
-                         {call.self(), perChannelOr(call, "weight", 1), perChannelOr(call, "bias", 0)},
-                         {{"epsilon", call.real("eps", 1e-5F)}})};
+    return call.flag("use_input_stats") ? emitInstanceStatistics(call) : emitBatchNorm(call);
+}
+
+Values emitRmsNorm(Call& call) {
+    formats::Emitter& emit = call.emit;
+    const Shape axes = axesFromTo(-std::ssize(call.integers("normalized_shape")), 0);
+    const std::string meanSquare =
+        emit.op("ReduceMean", {emit.op("Mul", {call.self(), call.self()}), emit.integers(axes)});
+    const std::string epsilon = emit.scalar(call.real("eps", std::numeric_limits<float>::epsilon()));
+    const std::string plain =
+        emit.op("Div", {call.self(), emit.op("Sqrt", {emit.op("Add", {meanSquare, epsilon})})});
+    return {call.has("weight") ? emit.op("Mul", {plain, call.tensor("weight")}) : plain};
 }
 
 Values emitLayerNorm(Call& call) {
@@ -134,6 +189,13 @@ Values emitUpsample(Call& call) {
         attributes = {
             {"mode", call.op.find("cubic") == std::string::npos ? "linear" : "cubic"},
             {"coordinate_transformation_mode", call.flag("align_corners") ? "align_corners" : "half_pixel"}};
+    if (call.op.ends_with("_aa")) {
+        if (call.flag("align_corners"))
+            refuse("Antialiasing together with align_corners is not supported.");
+        // These are Pillow's filters.
+        attributes.insert(
+            {{"antialias", int64_t{1}}, {"exclude_outside", int64_t{1}}, {"cubic_coeff_a", -0.5F}});
+    }
     if (call.has("output_size")) {
         Shape sizes = call.perAxis("output_size", rank, {});
         sizes.insert(sizes.begin(), {call.shape()[0], call.shape()[1]});
@@ -155,11 +217,7 @@ Values emitAttention(Call& call) {
     formats::Attributes attributes{{"is_causal", call.integer("is_causal", 0)}};
     if (call.has("scale"))
         attributes["scale"] = call.real("scale", 1);
-    std::string mask = call.optionalTensor("attn_mask");
-    // Transformers gives its ViT a mask that hides nothing.
-    if (!mask.empty() && call.emit.isIntegral(mask) &&
-        std::ranges::all_of(call.emit.fixed(mask).values, [](double value) { return value == 1; }))
-        mask.clear();
+    const std::string mask = call.optionalTensor("attn_mask");
     return {call.emit.op("Attention", {call.tensor("query"), call.tensor("key"), call.tensor("value"), mask},
                          attributes)};
 }
@@ -206,6 +264,10 @@ void addLayerOperators(Operators& table) {
     addOperator(table, "linear", {emitLinear});
     addOperator(table, "addmm", {emitAddmm});
     addOperator(table, "matmul mm bmm", {emitMatrixProduct});
+    addOperator(table, "baddbmm", {emitAddBatchProduct});
+    addOperator(table, "einsum", {emitEinsum});
+    addOperator(table, "_weight_norm", {emitWeightNorm});
+    addOperator(table, "rms_norm", {emitRmsNorm});
     addOperator(table, "batch_norm _native_batch_norm_legit_no_training", {emitBatchNorm});
     addOperator(table, "instance_norm", {emitInstanceNorm});
     addOperator(table, "layer_norm native_layer_norm", {emitLayerNorm});
@@ -217,7 +279,8 @@ void addLayerOperators(Operators& table) {
                 {emitAdaptivePool});
     addOperator(
         table,
-        "upsample_nearest1d upsample_nearest2d upsample_linear1d upsample_bilinear2d upsample_bicubic2d",
+        "upsample_nearest1d upsample_nearest2d upsample_linear1d upsample_bilinear2d upsample_bicubic2d "
+        "_upsample_bilinear2d_aa _upsample_bicubic2d_aa",
         {emitUpsample});
     addOperator(table, "scaled_dot_product_attention", {emitAttention});
     addOperator(table, "dropout feature_dropout alpha_dropout", {.emit = emitDropout, .isView = true});

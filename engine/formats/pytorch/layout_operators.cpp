@@ -1,7 +1,7 @@
 #include "formats/pytorch/operators.h"
 
 #include <algorithm>
-#include <array>
+
 #include <numeric>
 
 // Operators that only rearrange values.
@@ -12,37 +12,14 @@ Values emitSame(Call& call) {
     return {call.self()};
 }
 
-/// Jostle computes in fp32, whatever the precision of the model's floats.
-void requireFloats(Call& call) {
-    // These are the schema's numbers for float16, float32, float64 and bfloat16.
-    constexpr std::array<int64_t, 4> floats{6, 7, 8, 13};
-    if (std::ranges::count(floats, call.integer("dtype", floats[1])) == 0)
-        refuse("A cast to whole numbers has no gradient.");
-}
-
 Values emitCast(Call& call) {
-    requireFloats(call);
     call.ignore("copy");
-    return {call.floats("self")};
-}
-
-Values emitZeros(Call& call) {
-    requireFloats(call);
-    call.ignore("self");
-    const Shape shape = call.integers("size");
-    constexpr int64_t mostZeros = 1 << 22;
-    if (elementCount(shape) > mostZeros)
-        refuse("It makes more than {} zeros.", mostZeros);
-    return {call.emit.constant({shape, std::vector<double>(static_cast<size_t>(elementCount(shape)))})};
-}
-
-Values emitArange(Call& call) {
-    formats::Emitter& emit = call.emit;
-    return {emit.op("Range", {emit.scalar(call.real("start", 0)), call.tensor("end"),
-                              emit.scalar(call.real("step", 1))})};
+    return {call.withType(call.self())};
 }
 
 Values emitView(Call& call) {
+    if (call.has("other"))
+        return {call.emit.reshape(call.self(), call.emit.shape(call.tensor("other")))};
     return {call.emit.reshape(call.self(), call.integers(call.op == "reshape" ? "shape" : "size"))};
 }
 
@@ -96,15 +73,16 @@ Values emitPermute(Call& call) {
 Values emitTranspose(Call& call) {
     Shape order(call.shape().size());
     std::iota(order.begin(), order.end(), 0);
-    std::swap(order[static_cast<size_t>(call.axis("dim0", 0))],
-              order[static_cast<size_t>(call.axis("dim1", -1))]);
+    const bool namesAxes = call.op == "swapaxes";
+    std::swap(order[static_cast<size_t>(call.axis(namesAxes ? "axis0" : "dim0", 0))],
+              order[static_cast<size_t>(call.axis(namesAxes ? "axis1" : "dim1", -1))]);
     return {call.emit.transpose(call.self(), order)};
 }
 
 Values emitExpand(Call& call) {
     Shape shape = call.op == "expand_as" ? call.emit.shape(call.tensor("other")) : call.integers("size");
     std::ranges::replace(shape, -1, 1);
-    return {call.emit.op("Expand", {call.self(), call.emit.integers(shape)})};
+    return {call.emit.expand(call.self(), shape)};
 }
 
 Values emitRepeat(Call& call) {
@@ -186,14 +164,15 @@ void addLayoutOperators(Operators& table) {
         addOperator(table, names, {.emit = emit, .isView = true});
     };
     addView("alias contiguous detach", emitSame);
-    addView("to", emitCast);
-    addView("view _unsafe_view reshape", emitView);
+    addView("to type_as", emitCast);
+
+    addView("view _unsafe_view reshape view_as reshape_as", emitView);
     addView("flatten", emitFlatten);
     addView("unflatten", emitUnflatten);
     addView("squeeze", emitSqueeze);
     addView("unsqueeze", emitUnsqueeze);
     addView("permute", emitPermute);
-    addView("transpose t", emitTranspose);
+    addView("transpose t swapaxes", emitTranspose);
     addView("expand expand_as", emitExpand);
     addView("slice", emitSlice);
     addView("select", emitSelect);
@@ -201,8 +180,7 @@ void addLayoutOperators(Operators& table) {
     addView("chunk split split_with_sizes", emitSplit);
     addOperator(table, "clone lift_fresh_copy", {emitSame});
     addOperator(table, "_to_copy", {emitCast});
-    addOperator(table, "zeros new_zeros", {emitZeros});
-    addOperator(table, "arange", {emitArange});
+
     addOperator(table, "repeat", {emitRepeat});
     addOperator(table, "cat concat stack", {emitJoin});
     addOperator(table, "pad constant_pad_nd", {emitPad});

@@ -3,6 +3,7 @@
 #include "io/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace jostle::pytorch {
 namespace {
@@ -15,7 +16,20 @@ int64_t boundedInteger(const Json& number) {
     return std::clamp(number.get<int64_t>(), -largest, largest);
 }
 
+// These are ONNX's numbers for the types.
+constexpr int64_t onnxFloat = 1;
+constexpr int64_t onnxInteger = 7;
+constexpr int64_t onnxBoolean = 9;
+
 } // namespace
+
+std::string asMask(formats::Emitter& emit, const std::string& value) {
+    return emit.isIntegral(value) ? value : emit.op("Cast", {value}, {{"to", onnxBoolean}});
+}
+
+std::string asFloats(formats::Emitter& emit, const std::string& value) {
+    return emit.isIntegral(value) ? emit.op("Cast", {value}, {{"to", onnxFloat}}) : value;
+}
 
 Json tensorArgument(const std::string& value) {
     return {{"tensor", value}};
@@ -25,6 +39,8 @@ std::string Call::optionalTensor(const std::string& name) {
     const Json& argument = arguments[name];
     if (argument.is_null())
         return {};
+    if (argument.is_boolean())
+        return asMask(emit, emit.scalar(argument.get<bool>() ? 1 : 0));
     return argument.is_number() ? emit.scalar(argument.get<double>())
                                 : argument.at("tensor").get<std::string>();
 }
@@ -35,10 +51,20 @@ std::string Call::tensor(const std::string& name) {
     return optionalTensor(name);
 }
 
-std::string Call::floats(const std::string& name) {
-    constexpr int64_t onnxFloat = 1;
-    std::string value = tensor(name);
-    return emit.isIntegral(value) ? emit.op("Cast", {value}, {{"to", onnxFloat}}) : value;
+std::string Call::withType(const std::string& value) {
+    // These are the schema's numbers for float16, float32, float64 and bfloat16. Jostle computes in fp32.
+    constexpr std::array<int64_t, 4> floatTypes{6, 7, 8, 13};
+    if (!has("dtype"))
+        return value;
+    const int64_t type = integer("dtype", 0);
+    if (type == booleanType)
+        return asMask(emit, value);
+    if (std::ranges::count(floatTypes, type) > 0)
+        return asFloats(emit, value);
+    constexpr int64_t lastWholeType = 5;
+    if (type > lastWholeType)
+        refuse("It casts to a type that is not supported.");
+    return asFloats(emit, emit.op("Cast", {value}, {{"to", onnxInteger}}));
 }
 
 Values Call::tensors(const std::string& name) {
@@ -90,6 +116,8 @@ const Operators& operators() {
         addLayerOperators(table);
         addArithmeticOperators(table);
         addLayoutOperators(table);
+        addIndexingOperators(table);
+        addFixedOperators(table);
         addRecurrentOperators(table);
         return table;
     }();

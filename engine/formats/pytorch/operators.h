@@ -13,6 +13,13 @@ using Values = std::vector<std::string>;
 /// How one of the emitter's values stands among a call's arguments, which are otherwise plain JSON.
 Json tensorArgument(const std::string& value);
 
+/// These turn numbers into a mask of booleans, and a mask into zeros and ones. Whole numbers count as floats.
+std::string asMask(formats::Emitter& emit, const std::string& value);
+std::string asFloats(formats::Emitter& emit, const std::string& value);
+
+/// The number that torch.export's schema has for booleans.
+inline constexpr int64_t booleanType = 12;
+
 struct Call {
     formats::Emitter& emit;
     std::string op; ///< It has no overload, and no underscore for working in place.
@@ -25,8 +32,9 @@ struct Call {
     std::string tensor(const std::string& name);
     Values tensors(const std::string& name);
     std::string self() { return tensor("self"); }
-    /// Turns a mask of booleans into zeros and ones. All other tensors are floats already.
-    std::string floats(const std::string& name);
+    std::string floats(const std::string& name) { return asFloats(emit, tensor(name)); }
+    /// Casts a value to the argument "dtype", if there is one.
+    std::string withType(const std::string& value);
     Shape shape() { return emit.shape(self()); }
 
     int64_t integer(const std::string& name, int64_t otherwise);
@@ -57,6 +65,8 @@ const Operators& operators();
 void addLayerOperators(Operators& table);
 void addArithmeticOperators(Operators& table);
 void addLayoutOperators(Operators& table);
+void addIndexingOperators(Operators& table);
+void addFixedOperators(Operators& table);
 void addRecurrentOperators(Operators& table);
 
 /// Enters one translation under each of the names, which have spaces between them.

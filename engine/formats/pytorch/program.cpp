@@ -1,50 +1,16 @@
+#include "formats/pytorch/program.h"
+
 #include "formats/consumption.h"
-#include "formats/pytorch/operators.h"
-#include "formats/pytorch/readers.h"
-#include "formats/pytorch/storage.h"
 #include "io/text.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
-// The graph that torch.export saves as JSON, with its tensors as raw bytes beside it.
 namespace jostle::pytorch {
 namespace {
 
-constexpr int64_t programSchema = 8;
-constexpr int64_t booleanType = 12;
 constexpr std::string_view atenPrefix = "torch.ops.aten.";
-
-/// Each of the schema's unions is an object with one key, which names its case.
-std::pair<std::string, const Json&> caseOf(const Json& choice) {
-    if (!choice.is_object() || choice.size() != 1)
-        refuse("Its graph is not well formed.");
-    return {choice.begin().key(), choice.begin().value()};
-}
-
-/// A free extent takes the value that it had in the example.
-Shape extentsIn(const Json& sizes) {
-    Shape shape;
-    for (const Json& size : sizes)
-        shape.push_back((size.contains("as_expr") ? size.at("as_expr").at("hint") : size).at("as_int"));
-    return shape;
-}
-
-NumberType numberTypeOf(const Json& meta, const std::string& name) {
-    static const std::map<int64_t, NumberType> types = {
-        {1, NumberType::UInt8},    {2, NumberType::Int8},    {3, NumberType::Int16},
-        {4, NumberType::Int32},    {5, NumberType::Int64},   {6, NumberType::Float16},
-        {7, NumberType::Float32},  {8, NumberType::Float64}, {booleanType, NumberType::UInt8},
-        {13, NumberType::BFloat16}};
-    const auto found = types.find(meta.at("dtype"));
-    if (found == types.end())
-        refuse("Its tensor \"{}\" is of a type that is not supported.", name);
-    return found->second;
-}
-
-bool holdsWholeNumbers(NumberType type) {
-    using enum NumberType;
-    return type != Float16 && type != BFloat16 && type != Float32 && type != Float64;
-}
 
 /// A node's operator, such as "relu" for "torch.ops.aten.relu_.default".
 struct Target {
@@ -58,6 +24,11 @@ struct Target {
     }
 
     bool onlyAsserts() const { return formats::isListed(op, "_assert_* sym_constrain_range*"); }
+    /// torch.autocast and torch.no_grad enclose their nodes in a graph of their own.
+    bool isRegion() const {
+        return formats::isListed(op, "torch.ops.higher_order.wrap_with_autocast "
+                                     "torch.ops.higher_order.wrap_with_set_grad_enabled");
+    }
     bool computesExtent() const {
         return formats::isListed(op, "sym_size _operator.add _operator.sub _operator.mul _operator.floordiv");
     }
@@ -66,12 +37,44 @@ struct Target {
     bool worksInPlace = false;
 };
 
-void requireSupportedOperators(const Json& nodes) {
-    std::set<std::string> unknown;
-    for (const Json& node : nodes)
-        if (const Target target(node.at("target"));
-            !target.onlyAsserts() && !target.computesExtent() && !operators().contains(target.op))
+const Json& graphOfRegion(const Json& node) {
+    for (const Json& input : node.at("inputs"))
+        if (input.at("arg").contains("as_graph"))
+            return input.at("arg").at("as_graph").at("graph");
+    refuse("Its graph is not well formed.");
+}
+
+void collectUnknownOperators(const Json& graph, std::set<std::string>& unknown) {
+    for (const Json& node : graph.at("nodes")) {
+        const Target target(node.at("target"));
+        if (target.isRegion())
+            collectUnknownOperators(graphOfRegion(node), unknown);
+        else if (!target.onlyAsserts() && !target.computesExtent() && !operators().contains(target.op))
             unknown.insert(target.op);
+    }
+}
+
+std::vector<std::string> namesOfResults(const Json& outputs) {
+    std::vector<std::string> names;
+    for (const Json& output : outputs) {
+        const auto [kind, content] = caseOf(output);
+        for (const Json& each : kind == "as_tensors" ? content : Json::array({content}))
+            names.push_back(formats::textOf(each, "name"));
+    }
+    return names;
+}
+
+} // namespace
+
+std::pair<std::string, const Json&> caseOf(const Json& choice) {
+    if (!choice.is_object() || choice.size() != 1)
+        refuse("Its graph is not well formed.");
+    return {choice.begin().key(), choice.begin().value()};
+}
+
+void requireSupportedOperators(const Json& graph) {
+    std::set<std::string> unknown;
+    collectUnknownOperators(graph, unknown);
     if (!unknown.empty())
         refuse(
             "It uses operators that Jostle doesn't support: {}. In PyTorch, torch.onnx.export(model.eval(), "
@@ -79,249 +82,174 @@ void requireSupportedOperators(const Json& nodes) {
             joinSome({unknown.begin(), unknown.end()}, 20));
 }
 
-/// Writes the nodes through an emitter, and keeps track of what each of the program's names stands for.
-class Program {
-public:
-    Program(const std::string& input, const Shape& shape) : emit(input, shape) { define(input, input); }
-
-    void define(const std::string& name, const std::string& value) {
-        tensors_[name] = {value, writes_.size()};
-        writes_.push_back(0);
-    }
-
-    void run(const Json& node) {
-        const Target target(node.at("target"));
-        if (target.onlyAsserts())
-            return;
-        const Json& outputs = node.at("outputs");
-        Json arguments = Json::object();
-        for (const Json& input : node.at("inputs"))
-            arguments[input.at("name") == "input" ? "self" : input.at("name").get<std::string>()] =
-                argument(input.at("arg"));
-        if (target.computesExtent()) {
-            extents_[outputs.at(0).at("as_sym_int").at("as_name")] = extentOf(target.op, arguments);
-            return;
-        }
-        const std::vector<std::string> names = namesOfResults(outputs);
-        emit.enter(names.at(0));
-        const Values results = emitCall(emit, target.op, arguments);
-        for (size_t index = 0; index < std::min(names.size(), results.size()); ++index)
-            define(names[index], results[index]);
-        if (!target.worksInPlace && !operators().at(target.op).isView)
-            return;
-        const size_t memory =
-            tensors_.at(node.at("inputs").at(0).at("arg").at("as_tensor").at("name")).memory;
-        // An operator such as detach_ leaves the values as they are.
-        if (target.worksInPlace && results.at(0) != arguments.at("self").at("tensor").get<std::string>())
-            ++writes_[memory];
-        for (size_t index = 0; index < std::min(names.size(), results.size()); ++index)
-            tensors_[names[index]] = {results[index], memory, writes_[memory]};
-    }
-
-    const std::string& valueOf(const Json& reference) const {
-        const std::string name = reference.at("name");
-        const auto found = tensors_.find(name);
-        if (found == tensors_.end())
-            refuse("It uses \"{}\", an extra result of an operator that Jostle doesn't compute.", name);
-        if (found->second.writes != writes_[found->second.memory])
-            refuse("It reads \"{}\" after changing it in place through another view. Write that step of the "
-                   "model so that it makes a new tensor.",
-                   name);
-        return found->second.value;
-    }
-
-    formats::Emitter emit;
-
-private:
-    /// The emitter's values never change, so one is out of date once an operator has written to its memory.
-    struct Held {
-        std::string value;
-        size_t memory = 0;
-        int writes = 0;
-    };
-
-    static std::vector<std::string> namesOfResults(const Json& outputs) {
-        std::vector<std::string> names;
-        for (const Json& output : outputs) {
-            const auto [kind, content] = caseOf(output);
-            for (const Json& each : kind == "as_tensors" ? content : Json::array({content}))
-                names.push_back(formats::textOf(each, "name"));
-        }
-        return names;
-    }
-
-    int64_t extentOf(const std::string& op, const Json& arguments) {
-        Call call{emit, op, formats::TrackedJson(arguments)};
-        if (op == "sym_size")
-            return call.shape()[static_cast<size_t>(call.axis("dim", 0))];
-        const int64_t first = call.integer("a", 0);
-        const int64_t second = call.integer("b", 0);
-        if (op == "_operator.add")
-            return first + second;
-        if (op == "_operator.sub")
-            return first - second;
-        if (op == "_operator.mul")
-            return first * second;
-        if (first < 0 || second < 1)
-            refuse("It divides the extent {} by {}.", first, second);
-        return first / second;
-    }
-
-    Json argument(const Json& stored) const {
-        const auto [kind, content] = caseOf(stored);
-        if (kind == "as_none")
-            return nullptr;
-        if (kind == "as_tensor")
-            return tensorArgument(valueOf(content));
-        if (kind == "as_name")
-            return extents_.at(content);
-        if (kind == "as_sym_int")
-            return argument(content);
-        if (kind == "as_tensors" || kind == "as_sym_ints") {
-            Json list = Json::array();
-            for (const Json& each : content)
-                list.push_back(kind == "as_tensors" ? tensorArgument(valueOf(each)) : argument(each));
-            return list;
-        }
-        // Python's NaN is read as null, which would pass for an argument that is left out.
-        if (content.is_null() ||
-            !formats::isListed(kind, "as_int as_ints as_float as_floats as_bool as_string as_scalar_type "
-                                     "as_memory_format as_layout as_device"))
-            refuse("It has an argument of the kind {} that is not supported.", kind);
-        return content;
-    }
-
-    std::map<std::string, Held> tensors_;
-    std::vector<int> writes_; ///< How often each block of memory has been written in place.
-    std::map<std::string, int64_t> extents_;
-};
-
-/// The tensors under data/weights and data/constants.
-class ProgramTensors {
-public:
-    ProgramTensors(const Archive& archive, const std::string& folder) : archive_(archive) {
-        for (const char* part : {"weights", "constants"}) {
-            const std::string place = fmt::format("{}data/{}/", folder, part);
-            const std::string name = fmt::format("model_{}_config.json", part);
-            const Json listing = formats::parseJson(archive.read(place + name), name);
-            for (const auto& [tensor, entry] : listing.at("config").items()) {
-                entries_[tensor] = entry;
-                entries_[tensor]["path_name"] = place + entry.at("path_name").get<std::string>();
-            }
-        }
-    }
-
-    /// Only the floats of a state dict become weights.
-    std::string add(formats::Emitter& emit, const std::string& name, bool isInStateDict) const {
-        const Json& entry = entries_.at(name);
-        if (entry.at("use_pickle").get<bool>())
-            refuse("Its tensor \"{}\" is of a class of its own, which is not supported.", name);
-        const Json& meta = entry.at("tensor_meta");
-        const StorageView view{.type = numberTypeOf(meta, name),
-                               .offset = meta.at("storage_offset").at("as_int"),
-                               .shape = extentsIn(meta.at("sizes")),
-                               .strides = extentsIn(meta.at("strides"))};
-        const std::string storage = archive_.read(entry.at("path_name"));
-        if (isInStateDict && !holdsWholeNumbers(view.type))
-            return emit.weight(name, std::make_shared<const Tensor>(
-                                         Tensor{view.shape, valuesIn<float>(storage, view, name)}));
-        emit.enter(name);
-        // Whole numbers count as floats, since PyTorch doesn't truncate their quotients. A mask of booleans
-        // doesn't.
-        return emit.constant(
-            {view.shape, valuesIn<double>(storage, view, name), meta.at("dtype") == booleanType});
-    }
-
-private:
-    const Archive& archive_;
-    std::map<std::string, Json> entries_;
-};
-
-std::string nameOfUserInput(const Json& specifications) {
-    std::vector<std::string> names;
-    for (const Json& specification : specifications)
-        if (const auto [kind, content] = caseOf(specification); kind == "user_input")
-            names.push_back(content.at("arg").at("as_tensor").at("name"));
-    if (names.size() != 1)
-        refuse("It takes {} ({}); Jostle works on models with one.", counted(names.size(), "input"),
-               joinSome(names));
-    return names.front();
+void Program::define(const std::string& name, const std::string& value) {
+    tensors_[name] = {value, writes_.size()};
+    writes_.push_back(0);
 }
 
-Shape shapeOfUserInput(const Json& meta, const std::string& name) {
-    if (holdsWholeNumbers(numberTypeOf(meta, name)))
-        refuse("Its input is of whole numbers, which have no gradient.");
-    Shape shape = extentsIn(meta.at("sizes"));
-    if (!shape.empty() && meta.at("sizes").at(0).contains("as_expr"))
-        shape[0] = 1;
-    return shape;
-}
-
-/// Returns the names of the tensors that a state dict has too.
-std::vector<std::string> defineStored(Program& program, const Json& specifications,
-                                      const ProgramTensors& tensors) {
-    std::vector<std::string> stateNames;
-    for (const Json& specification : specifications) {
-        const auto [kind, content] = caseOf(specification);
-        // The graph has the value of a constant input written into it.
-        if (kind == "user_input" || kind == "constant_input")
-            continue;
-        if (!formats::isListed(kind, "parameter buffer tensor_constant"))
-            refuse("It has an input of the kind {}, which is not supported.", kind);
-        const std::string name = content.at(kind + "_name");
-        const bool isInStateDict = kind != "tensor_constant" && formats::valueOr(content, "persistent", true);
-        program.define(content.at("arg").at("name"), tensors.add(program.emit, name, isInStateDict));
-        if (isInStateDict && !name.ends_with("num_batches_tracked"))
-            stateNames.push_back(name);
-    }
-    return stateNames;
-}
-
-std::vector<std::pair<std::string, std::string>> outputsOf(const Program& program,
-                                                           const Json& specifications) {
-    std::vector<std::pair<std::string, std::string>> outputs;
-    for (const Json& specification : specifications) {
-        const auto [kind, content] = caseOf(specification);
-        if (kind != "user_output")
-            refuse("It changes its own state as it runs. Call model.eval() before exporting it.");
-        if (const Json& result = content.at("arg"); !result.contains("as_none"))
-            outputs.emplace_back(result.at("as_tensor").at("name"), program.valueOf(result.at("as_tensor")));
-    }
-    return outputs;
-}
-
-} // namespace
-
-ModelFile readProgram(const std::string& path) {
-    const Archive archive(path);
-    const std::string folder = folderWith(archive, "data/weights/model_weights_config.json");
-    if (folder.empty())
-        refuse("It holds no program as PyTorch 2.9 and later export it. {}", exportAdvice);
-    requireLittleEndian(archive, folder);
-    const Json stored = formats::parseJson(archive.read(folder + "models/model.json"), "model.json");
-    if (const int64_t schema = stored.at("schema_version").at("major"); schema != programSchema)
-        refuse("It has version {} of torch.export's schema, and Jostle reads version {}.", schema,
-               programSchema);
-    const Json& graph = stored.at("graph_module").at("graph");
-    const Json& signature = stored.at("graph_module").at("signature");
-    requireSupportedOperators(graph.at("nodes"));
-
-    const std::string input = nameOfUserInput(signature.at("input_specs"));
-    Program program(input, shapeOfUserInput(graph.at("tensor_values").at(input), input));
-    const std::vector<std::string> stateNames =
-        defineStored(program, signature.at("input_specs"), ProgramTensors(archive, folder));
+void Program::runGraph(const Json& graph) {
+    const Json* outer = std::exchange(descriptions_, &graph.at("tensor_values"));
     for (const Json& node : graph.at("nodes")) {
+        const Target target(node.at("target"));
+        if (target.isRegion()) {
+            runRegion(node);
+            continue;
+        }
         try {
-            program.run(node);
+            run(node);
         } catch (const InputError& error) {
-            refuse("{}: {}", Target(node.at("target")).op, error.what());
+            refuse("{}: {}", target.op, error.what());
         }
     }
-    ModelFile model;
-    program.emit.finish(outputsOf(program, signature.at("output_specs")), model);
-    std::ranges::copy_if(stateNames, std::back_inserter(model.ignored),
-                         [&](const std::string& name) { return !model.tensorNames.contains(name); });
-    return model;
+    descriptions_ = outer;
+}
+
+const Program::Held& Program::current(const Json& reference) const {
+    const std::string name = reference.at("name");
+    const auto found = tensors_.find(name);
+    if (found == tensors_.end())
+        refuse("It uses \"{}\", an extra result of an operator that Jostle doesn't compute.", name);
+    if (found->second.writes != writes_[found->second.memory])
+        refuse("It reads \"{}\" after changing it in place through another view. Write that step of the "
+               "model so that it makes a new tensor.",
+               name);
+    return found->second;
+}
+
+void Program::run(const Json& node) {
+    const Target target(node.at("target"));
+    if (target.onlyAsserts())
+        return;
+    const Json& outputs = node.at("outputs");
+    Json arguments = Json::object();
+    for (const Json& input : node.at("inputs"))
+        arguments[input.at("name") == "input" ? "self" : input.at("name").get<std::string>()] =
+            argument(input.at("arg"));
+    // The type that this casts to stands only in the description of its result.
+    if (target.op == "type_as") {
+        arguments.erase("other");
+        arguments["dtype"] = descriptions_->at(namesOfResults(outputs).at(0)).at("dtype");
+    }
+    if (target.computesExtent()) {
+        extents_[outputs.at(0).at("as_sym_int").at("as_name")] = extentOf(target.op, arguments);
+        return;
+    }
+    const std::vector<std::string> names = namesOfResults(outputs);
+    emit.enter(names.at(0));
+    Values results = emitCall(emit, target.op, arguments);
+    results.resize(std::min(names.size(), results.size()));
+    for (size_t index = 0; index < results.size(); ++index) {
+        results[index] = asDescribed(names[index], results[index]);
+        define(names[index], results[index]);
+    }
+    if (!target.worksInPlace && !operators().at(target.op).isView)
+        return;
+    const std::string self = node.at("inputs").at(0).at("arg").at("as_tensor").at("name");
+    // An operator such as detach_ leaves the values as they are.
+    if (target.worksInPlace && results.at(0) != tensors_.at(self).value)
+        overwrite(self, results[0]);
+    for (size_t index = 0; index < results.size(); ++index) {
+        Held held = tensors_.at(self);
+        held.value = results[index];
+        if (target.op == "slice" || target.op == "select")
+            held.part = Part{self, target.op + "_scatter", arguments};
+        else if (!target.worksInPlace)
+            held.part.reset();
+        tensors_[names[index]] = held;
+    }
+}
+
+/// A region has its own names. Its tensors stand last among the node's inputs.
+void Program::runRegion(const Json& node) {
+    const Json& graph = graphOfRegion(node);
+    const auto handOver = [&](const Json& reference) {
+        Held held = current(reference.at("as_tensor"));
+        held.part.reset();
+        return held;
+    };
+    const Json& arguments = node.at("inputs");
+    const std::vector<std::string> inputs = namesOfResults(graph.at("inputs"));
+    std::map<std::string, Held> others;
+    for (size_t index = 0; index < inputs.size(); ++index)
+        others[inputs[index]] = handOver(arguments.at(arguments.size() - inputs.size() + index).at("arg"));
+    std::swap(tensors_, others);
+    runGraph(graph);
+    for (size_t index = 0; const std::string& name : namesOfResults(node.at("outputs")))
+        others[name] = handOver(graph.at("outputs").at(index++));
+    tensors_ = std::move(others);
+}
+
+/// Gives a tensor new values, and so too each tensor that it is a slice of. Other views go out of date.
+void Program::overwrite(const std::string& name, const std::string& value) {
+    Held* held = &tensors_.at(name);
+    const int before = writes_[held->memory]++;
+    held->value = value;
+    held->writes = before + 1;
+    while (held->part && tensors_.at(held->part->whole).writes == before) {
+        Held& whole = tensors_.at(held->part->whole);
+        Json arguments = held->part->arguments;
+        arguments["self"] = tensorArgument(whole.value);
+        arguments["src"] = tensorArgument(held->value);
+        whole.value = asDescribed(held->part->whole, emitCall(emit, held->part->scatter, arguments).at(0));
+        whole.writes = before + 1;
+        held = &whole;
+    }
+}
+
+/// Operators compute in floats, so the type that the program states says what becomes of their results.
+std::string Program::asDescribed(const std::string& name, const std::string& value) {
+    const Json& description = formats::member(*descriptions_, name);
+    if (description.is_null())
+        return value;
+    if (description.at("dtype") == booleanType)
+        return asMask(emit, value);
+    return asFloats(emit, value);
+}
+
+int64_t Program::extentOf(const std::string& op, const Json& arguments) {
+    Call call{emit, op, formats::TrackedJson(arguments)};
+    if (op == "sym_size")
+        return call.shape()[static_cast<size_t>(call.axis("dim", 0))];
+    const int64_t first = call.integer("a", 0);
+    const int64_t second = call.integer("b", 0);
+    if (op == "_operator.add")
+        return first + second;
+    if (op == "_operator.sub")
+        return first - second;
+    if (op == "_operator.mul")
+        return first * second;
+    if (first < 0 || second < 1)
+        refuse("It divides the extent {} by {}.", first, second);
+    return first / second;
+}
+
+Json Program::argument(const Json& stored) const {
+    const auto [kind, content] = caseOf(stored);
+    if (kind == "as_none")
+        return nullptr;
+    if (kind == "as_tensor")
+        return tensorArgument(valueOf(content));
+    if (kind == "as_name")
+        return extents_.at(content);
+    if (kind == "as_sym_int")
+        return argument(content);
+    if (formats::isListed(kind, "as_tensors as_optional_tensors as_sym_ints")) {
+        Json list = Json::array();
+        for (const Json& each : content)
+            list.push_back(kind == "as_tensors" ? tensorArgument(valueOf(each)) : argument(each));
+        return list;
+    }
+    if (kind == "as_float" && content.is_string()) {
+        if (content != "Infinity" && content != "-Infinity")
+            refuse("It has an argument that is not a number.");
+        return content == "Infinity" ? HUGE_VAL : -HUGE_VAL;
+    }
+    // Python's NaN is read as null, which would pass for an argument that is left out.
+    if (content.is_null() ||
+        !formats::isListed(kind, "as_int as_ints as_float as_floats as_bool as_string as_scalar_type "
+                                 "as_memory_format as_layout as_device"))
+        refuse("It has an argument of the kind {} that is not supported.", kind);
+    return content;
 }
 
 } // namespace jostle::pytorch

@@ -74,9 +74,10 @@ std::pair<std::string, std::string> chooseStems(const std::string& path, const R
     std::vector<Saved> indices = savedWith(folder, ".index");
     std::vector<Saved> metas = savedWith(folder, ".meta");
     if (indices.empty())
-        refuse("There is no .index file beside it. A checkpoint needs its .meta, .index and .data files; one "
-               "from before TensorFlow 0.12 "
-               "must be restored and saved again.");
+        refuse("There is no .index file beside it. A checkpoint needs its .meta, .index and .data files. One "
+               "from before TensorFlow 0.12 has no index. In a tf.compat.v1.Session, "
+               "tf.compat.v1.train.import_meta_graph(\"STEM.meta\").restore(session, \"STEM\") reads it, and "
+               "tf.compat.v1.train.Saver().save(session, \"new/model\") writes it again.");
     if (metas.empty())
         refuse("There is no .meta file beside it, so it holds weights only. Build the model in TensorFlow, "
                "restore it, and save it with "

@@ -75,12 +75,18 @@ std::optional<Levels> levelsOf(const schema::Tensor& tensor) {
 FlatFile::FlatFile(const std::string& path) {
     if (std::filesystem::file_size(path) >= FLATBUFFERS_MAX_BUFFER_SIZE)
         refuse("It is over 2 GiB, which is more than Jostle reads of a TFLite file.");
-    bytes_ = readFile(path);
-    flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes_.data()), bytes_.size());
+    bytes_ = std::make_shared<const std::string>(readFile(path));
+    flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes_->data()), bytes_->size());
     if (!schema::VerifyModelBuffer(verifier))
         refuse("It is not a whole TFLite file: it may be damaged, or cut short.");
     if (model().version() != 3)
         refuse("It has version {} of TFLite's schema, and Jostle reads version 3.", model().version());
+}
+
+FlatFile FlatFile::withGraph(int64_t index) const {
+    FlatFile other = *this;
+    other.graphIndex_ = index;
+    return other;
 }
 
 std::string FlatFile::nameOfTensor(int64_t index) const {
@@ -102,8 +108,8 @@ std::string FlatFile::nameOfOp(const schema::Operator& op) const {
 std::string_view FlatFile::bytesOf(int64_t bufferIndex) const {
     const schema::Buffer& buffer = tableAt(model().buffers(), bufferIndex);
     if (buffer.offset() > 1)
-        return std::string_view(bytes_).substr(std::min<size_t>(buffer.offset(), bytes_.size()),
-                                               buffer.size());
+        return std::string_view(*bytes_).substr(std::min<size_t>(buffer.offset(), bytes_->size()),
+                                                buffer.size());
     const auto* data = buffer.data();
     if (data == nullptr)
         return {};
@@ -113,12 +119,18 @@ std::string_view FlatFile::bytesOf(int64_t bufferIndex) const {
 onnxformat::Stored FlatFile::read(int64_t index) const {
     const schema::Tensor& stored = tensor(index);
     try {
-        if (stored.sparsity() != nullptr || stored.is_variable())
-            refuse("It is sparse, or keeps a state between calls, which is not supported.");
+        if (stored.sparsity() != nullptr)
+            refuse("It is sparse, which is not supported.");
         const Shape shape = integersIn(stored.shape());
         const NumberType packing = packingOfTensor(stored);
         const std::string_view bytes = bytesOf(stored.buffer());
         const auto count = static_cast<size_t>(elementCount(shape));
+        if (stored.is_variable()) {
+            constexpr size_t largestState = 1 << 20;
+            if (count > largestState || bytes.find_first_not_of('\0') != std::string_view::npos)
+                refuse("A state must start as zeros, and have at most {} values.", largestState);
+            return onnxformat::Constant{shape, std::vector<double>(count)};
+        }
         if (bytes.size() != count * byteWidth(packing))
             refuse("Its shape {} needs {}, but the file holds {}.", describe(shape),
                    counted(count * byteWidth(packing), "byte"), bytes.size());

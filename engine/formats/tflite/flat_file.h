@@ -5,6 +5,8 @@
 
 #include <tflite_subset_generated.h>
 
+#include <memory>
+
 namespace jostle::tflite {
 
 /// A list of the file as a vector. A list that is left out is empty.
@@ -42,26 +44,33 @@ std::optional<Levels> levelsOf(const schema::Tensor& tensor);
 
 bool holdsFloats(const schema::Tensor& tensor);
 
-/// A file whose structure has been verified, and its main graph.
+/// A file whose structure has been verified, and one of its graphs, which at first is the main one.
 class FlatFile {
 public:
     explicit FlatFile(const std::string& path);
 
-    const schema::Model& model() const { return *schema::GetModel(bytes_.data()); }
-    const schema::SubGraph& graph() const { return tableAt(model().subgraphs(), 0); }
+    FlatFile withGraph(int64_t index) const;
+    bool isMainGraph() const { return graphIndex_ == 0; }
+
+    const schema::Model& model() const { return *schema::GetModel(bytes_->data()); }
+    const schema::SubGraph& graph() const { return tableAt(model().subgraphs(), graphIndex_); }
     const schema::Tensor& tensor(int64_t index) const { return tableAt(graph().tensors(), index); }
     std::string nameOfTensor(int64_t index) const;
 
     /// The name in the schema, such as "CONV_2D", or that of a custom op.
     std::string nameOfOp(const schema::Operator& op) const;
 
+    bool isStored(int64_t index) const { return !bytesOf(tensor(index).buffer()).empty(); }
+
     /// The values of a stored tensor. Those of a quantised one are the numbers that its levels stand for.
+    /// A variable, which is the state of a recurrent op, starts as zeros.
     onnxformat::Stored read(int64_t index) const;
 
     std::string_view bytesOf(int64_t bufferIndex) const;
 
 private:
-    std::string bytes_;
+    std::shared_ptr<const std::string> bytes_;
+    int64_t graphIndex_ = 0;
 };
 
 } // namespace jostle::tflite

@@ -97,7 +97,29 @@ Results reshapeOperator(OperatorCall& call) {
 
 Results concatenation(OperatorCall& call) {
     const auto options = call.options<schema::ConcatenationOptions>();
-    return {withActivation(call, call.last.concat(call.inputs, options.axis), options.activation)};
+    Results parts = call.inputs;
+    std::erase_if(parts, [&](const std::string& part) { return elementCount(call.emit.shape(part)) == 0; });
+    if (parts.empty())
+        refuse("It has nothing to join.");
+    return {withActivation(call, call.last.concat(parts, options.axis), options.activation)};
+}
+
+/// A loop puts each step's result between two slices of a list, of which one is empty at either end.
+Results sliceOperator(OperatorCall& call) {
+    const Shape shape = call.emit.shape(call.input());
+    const Shape begins = call.emit.fixed(call.input(1)).integers();
+    Shape sizes = call.emit.fixed(call.input(2)).integers();
+    if (begins.size() != shape.size() || sizes.size() != shape.size())
+        refuse("It needs a start and a size for each axis.");
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+        if (sizes[axis] < 0)
+            sizes[axis] = shape[axis] - begins[axis];
+    if (elementCount(sizes) == 0)
+        return {call.emit.constant({sizes, {}})};
+    std::string value = call.input();
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+        value = call.emit.slice(value, static_cast<int64_t>(axis), begins[axis], begins[axis] + sizes[axis]);
+    return {value};
 }
 
 Results gatherOperator(OperatorCall& call) {
@@ -142,6 +164,8 @@ const std::map<std::string, OwnOperator>& ownOperators() {
         {"L2_NORMALIZATION", {l2Normalisation, 1}},
         {"RESHAPE", {reshapeOperator, 2}},
         {"CONCATENATION", {concatenation, SIZE_MAX}},
+        {"SLICE", {sliceOperator, 3}},
+        {"UNIDIRECTIONAL_SEQUENCE_LSTM", {sequenceLstm, 24}},
         {"GATHER", {gatherOperator, 2}},
         {"GELU", {activationOperator, 1}},
         {"HARD_SWISH", {activationOperator, 1}},
@@ -170,8 +194,10 @@ const std::map<std::string, std::string>& tensorFlowOperators() {
         {"FLOOR_DIV", "FloorDiv"},
         {"FLOOR_MOD", "FloorMod"},
         {"LEAKY_RELU", "LeakyRelu"},
+        {"LESS", "Less"},
         {"LOCAL_RESPONSE_NORMALIZATION", "LRN"},
         {"LOG", "Log"},
+        {"LOGICAL_AND", "LogicalAnd"},
         {"LOGISTIC", "Sigmoid"},
         {"LOG_SOFTMAX", "LogSoftmax"},
         {"MAXIMUM", "Maximum"},
@@ -196,7 +222,7 @@ const std::map<std::string, std::string>& tensorFlowOperators() {
         {"REVERSE_V2", "ReverseV2"},
         {"RSQRT", "Rsqrt"},
         {"SHAPE", "Shape"},
-        {"SLICE", "Slice"},
+
         {"SPACE_TO_BATCH_ND", "SpaceToBatchND"},
         {"SPLIT", "Split"},
         {"SPLIT_V", "SplitV"},

@@ -29,6 +29,9 @@ struct OperatorCall {
     }
 };
 
+/// Emits UNIDIRECTIONAL_SEQUENCE_LSTM. Its last hidden state and its last cell state follow its output.
+std::vector<std::string> sequenceLstm(OperatorCall& call);
+
 bool isSupportedOperator(const std::string& name);
 
 /// Emits a supported op, and returns its outputs before any rounding.
