@@ -211,6 +211,12 @@ SavedImage saveAdversarial(Explorer& explorer, const Comparison& comparison, con
         found.image = Image();
         Image readBack = readImage(path);
         saved.distance = distanceFromOriginal(readBack, original);
+        if (const Norm* norm = comparison.request.attack.norm; encoding.jpegQuality && norm->isSparse())
+            saved.warnings.push_back(
+                {"jpeg-not-sparse",
+                 fmt::format("JPEG changes most values a little, so in {} only the image that "
+                             "was compressed is within ε. A PNG keeps the budget.",
+                             norm->title())});
         saved.prediction = explorer.predict(fitImage(std::move(readBack), input, study.samples.store->fit()));
     }
     saved.success = comparison.goal.isMetBy(study.classifier.heads, saved.prediction);

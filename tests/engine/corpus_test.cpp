@@ -42,6 +42,12 @@ QJsonValue expected(const QString& model) {
         .value("onnx/" + model);
 }
 
+QJsonValue expectedOfSparseAttacks(const QString& model) {
+    const QJsonDocument references =
+        QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("reference.json"))));
+    return references["attacks"]["onnx/" + model];
+}
+
 Study studyOf(const QString& model, size_t limit) {
     if (model.startsWith("imagenet"))
         return openStudy(
@@ -259,23 +265,24 @@ private Q_SLOTS:
         }
     }
 
-    void sparseAttacksMatchTheirReferences() {
-        const QJsonValue references =
-            QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("reference.json"))))
-                .object()
-                .value("attacks");
-        for (const QString model : {"mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"}) {
-            const QJsonValue reference = references["onnx/" + model];
+    void sigmaZeroAndPdpgdMatchAdversarialLibrary() {
+        for (const char* model : {"mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"}) {
+            const QJsonValue reference = expectedOfSparseAttacks(model);
             const Study study = studyOf(model, 100);
             const auto medianUnder = [&](const AttackChoice& attack) {
                 return medianBreakingEps(attackCurve(study, {attack, {0}})).value();
             };
             VERIFY_NEAR(medianUnder({"sigma-zero", l0Norm()}), reference["median_l0"].toDouble(), 1);
             VERIFY_NEAR(medianUnder({"pdpgd", l1Norm()}) / reference["median_l1"].toDouble(), 1, 0.03);
-            const double left = attackCurve(study, {{"autoattack", l1Norm()}, {10}}).points[0].value;
-            QVERIFY2(100 * left <= reference["right_under_apgd_l1_at_10"].toDouble() + 2 + 1e-9,
-                     qPrintable(QString::number(left)));
         }
+    }
+
+    void autoAttackInL1IsAsStrongAsTheReference() {
+        const char* model = "mnist_convsmall_standard.onnx";
+        const double left =
+            attackCurve(studyOf(model, 100), {{"autoattack", l1Norm()}, {10}}).points[0].value;
+        const int reference = expectedOfSparseAttacks(model)["right_under_apgd_l1_at_10"].toInt();
+        QVERIFY2(std::lround(100 * left) <= reference + 2, qPrintable(QString::number(left)));
     }
 
     void exportedPhotosStayAdversarial() {

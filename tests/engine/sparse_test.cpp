@@ -177,6 +177,15 @@ private Q_SLOTS:
         }
     }
 
+    void aJpegIsSaidNotToBeSparse() {
+        const Scratch scratch;
+        Explorer explorer(fashion_);
+        const Comparison shown = explorer.compare({.attack = {"fmn", l0Norm()}, .eps = 60});
+        const SavedImage saved = saveAdversarial(explorer, shown, scratch.path("out.jpg"));
+        QVERIFY(saved.encoderDistance.value().l0 <= 60);
+        QVERIFY(hasWarning(saved.warnings, "jpeg-not-sparse"));
+    }
+
     void aSavedSetOpensAgain() {
         const Scratch scratch;
         const SavedSet set =

@@ -52,11 +52,15 @@ public:
         project(ball, point);
     }
 
-    /// The steepest value takes as much of the step as the box has room for, then the next, and so on.
+    /// The steepest value moves through a share of the room that the box leaves it, then the next, and so on.
     void ascend(const Ball& ball, std::span<float> point, std::span<const float> gradient,
                 float stepLength) const override {
         std::vector<float> lengths(point.size());
-        kernels::roomAlong(point, gradient, ball.box.limits(), stepLength, lengths);
+        // The gradient doesn't hold over a value's whole range. This share did best on digits and on photos.
+        constexpr float share = 0.3F;
+        kernels::roomAlong(point, gradient, ball.box.limits(), stepLength / share, lengths);
+        kernels::binary(kernels::Binary::Multiply, {lengths.data(), 1}, {&share, 0}, lengths.data(),
+                        lengths.size());
         takeLargest(gradient, lengths, stepLength);
         kernels::moveAlong(point, gradient, lengths);
         project(ball, point);

@@ -15,6 +15,9 @@ namespace jostle {
 namespace {
 
 constexpr size_t mostPoints = 14;
+/// Large changes to a few values soon leave the linear range, so a sparse norm's scale reaches this many
+/// times its estimate.
+constexpr double sparseReach = 40;
 
 bool appendImage(const Study& study, size_t sample, std::vector<Image>& images) {
     try {
@@ -106,7 +109,7 @@ Scale countScale(double breaking, double count) {
         return ladder;
     };
     return cut(upToCount(decimalLadder({1, 1.5, 2, 3, 5, 7})), upToCount(decimalLadder({1, 2, 5})),
-               breaking / 15, 8 * breaking, 2 * breaking);
+               breaking / 15, sparseReach * breaking, 3 * breaking);
 }
 
 /// `estimates` has the ε at which each probed image would break, and `first` that of the image on show.
@@ -115,6 +118,8 @@ Scale epsScaleOf(const Norm& norm, const Study& study, const std::vector<double>
     if (norm.countsValues())
         return countScale(typical(estimates, 10, 1, 1e6),
                           static_cast<double>(study.classifier.input().count()));
+    if (norm.isSparse())
+        return decimalScale(typical(estimates, 1, 1e-5, 1e6), 10, sparseReach);
     if (!norm.boundsEachValue())
         return decimalScale(typical(estimates, 1, 1e-5, 1e6), 15, 8);
     constexpr double level = 1.0 / 255;
