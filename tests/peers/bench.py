@@ -452,7 +452,20 @@ def ranks(options, folder):
 
 PARTS = {
     part.__name__: part
-    for part in (passes, sliders, fgsm, noise, layers, memory, autoattack, sparse, pgd, federate, ranks, published)
+    for part in (
+        passes,
+        sliders,
+        fgsm,
+        noise,
+        layers,
+        memory,
+        autoattack,
+        sparse,
+        pgd,
+        federate,
+        ranks,
+        published,
+    )
 }
 
 if __name__ == "__main__":
