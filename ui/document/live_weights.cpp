@@ -26,8 +26,7 @@ struct LiveWeights::Bench {
     double level = NAN;
     WeightSet weights;
     WeightChange change;
-    std::optional<size_t> answered;
-    QString loadedAnswer;
+    std::optional<Answer> loadedAnswer;
 
     int threads() const { return study->network().threadsForOneSample(study->threads); }
 
@@ -42,11 +41,11 @@ struct LiveWeights::Bench {
             return {}; // Explore reports it.
         }
         const PlanOptions options{.threads = threads()};
-        if (std::exchange(answered, sample) != sample) {
+        if (!loadedAnswer || loadedAnswer->sample != sample) {
             Session loaded(study->classifier, study->loadedNetwork()->compiled(options), options);
-            loadedAnswer = describeAnswer(head, loaded.predict(image.pixels)[study->headIndex]);
+            loadedAnswer = {sample, describeAnswer(head, loaded.predict(image.pixels)[study->headIndex])};
         }
-        const QString text = qt(fmt::format("This {}: ", study->samples.noun())) + loadedAnswer;
+        QString text = qt(fmt::format("This {}: ", study->samples.noun())) + loadedAnswer->text;
         if (level == 0 && !study->request.hardware.isOn())
             return text;
         if (!session)
@@ -72,8 +71,9 @@ struct LiveWeights::Bench {
             change = measureChange(loaded.weights(), weights);
             level = request.level;
         }
-        return {request, change, makeTensorPanel(loaded, tensor, weights[tensor]), predict(sample),
-                statistics};
+        const QString prediction = predict(sample);
+        return {request,    change,     makeTensorPanel(loaded, tensor, weights[tensor]),
+                prediction, statistics, loadedAnswer};
     }
 };
 
@@ -97,10 +97,12 @@ void LiveWeights::reopen() {
         Q_EMIT loadedAccuracyChanged();
     }
     // The tensor stays in view through an edit, so that the table keeps its place.
-    if (document_.onlyHardwareChanged() && watched_ && result_)
+    if (document_.onlyHardwareChanged() && watched_ && result_) {
         bench_->statistics = result_->statistics;
-    else
+        bench_->loadedAnswer = result_->loadedAnswer;
+    } else {
         show(nullptr, bench_->study->network().weights().empty() ? "This model has no weights." : "");
+    }
 }
 
 void LiveWeights::measureLoadedAccuracy() {

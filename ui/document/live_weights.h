@@ -11,6 +11,11 @@ class LiveWeights : public QObject {
     Q_OBJECT
 
 public:
+    struct Answer {
+        size_t sample = 0;
+        QString text;
+    };
+
     struct Result {
         TensorRequest request;
         WeightChange change;
@@ -18,6 +23,7 @@ public:
         /// This says what the current sample is taken for, as loaded and with these weights. It may be empty.
         QString prediction;
         std::shared_ptr<const std::vector<TensorStatistics>> statistics; ///< These are of the loaded tensors.
+        std::optional<Answer> loadedAnswer;
     };
 
     explicit LiveWeights(Document& document);

@@ -55,7 +55,7 @@ HeatMap LayerGraph::sensitivity() const {
 void LayerGraph::refresh() {
     if (!isVisible() || !document_.study())
         return;
-    const Network& network = document_.study()->network();
+    const Network& network = *document_.study()->loadedNetwork();
     if (!std::exchange(hasDiagram_, true)) {
         ModelDiagram laidOut = diagramOf(network);
         layOut(laidOut);

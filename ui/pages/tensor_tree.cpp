@@ -250,17 +250,19 @@ void TensorTree::showRules() {
         leaves_[tensor]->setToolTip(RuleColumn, qt(join(texts[tensor], "\n")));
     }
     tree_->setColumnHidden(RuleColumn, hardware.rules.empty() && hardware.edits.empty());
-    fitColumns();
+    fitColumn(RuleColumn);
+}
+
+void TensorTree::fitColumn(int column) {
+    const int mostLines = column == RuleColumn ? 13 : 11;
+    tree_->resizeColumnToContents(column);
+    tree_->setColumnWidth(
+        column, std::min(tree_->columnWidth(column) + 5, mostLines * tree_->fontMetrics().height()));
 }
 
 void TensorTree::fitColumns() {
-    for (int column = NameColumn; column <= MostColumn; ++column) {
-        tree_->resizeColumnToContents(column);
-        tree_->setColumnWidth(column, tree_->columnWidth(column) + 5);
-    }
-    for (const int column : {NameColumn, RuleColumn})
-        tree_->setColumnWidth(column,
-                              std::min(tree_->columnWidth(column), 13 * tree_->fontMetrics().height()));
+    for (int column = NameColumn; column <= MostColumn; ++column)
+        fitColumn(column);
 }
 
 void TensorTree::filter() {

@@ -28,6 +28,7 @@ private:
     void addGroup(QTreeWidgetItem* parent, const std::vector<size_t>& tensors, size_t from);
     void showStatistics();
     void showRules();
+    void fitColumn(int column);
     void fitColumns();
     void filter();
     void choose(const std::function<bool(size_t tensor)>& wanted);

@@ -87,8 +87,8 @@ std::shared_ptr<const TrainingData> loadTrainingData(Study study, const std::str
     if (study.samples.size() == 0)
         refuse("There are no samples to train on. Name a labelled set.");
     if (const Hardware& hardware = study.request.hardware; hardware.isOn())
-        refuse("Training starts from the loaded model, and can't keep {} on. Turn that off, and put it on "
-               "the trained model.",
+        refuse("Training can't run under rules, and these are on: {}. Turn them off, and put them on the "
+               "trained model.",
                hardware.summary());
     // Training gives the classes the meaning that the labels have.
     for (size_t head = 0; head < study.classifier.heads.size(); ++head)
