@@ -5,6 +5,10 @@
 #include "cli/outputs.h"
 #include "exports/saved_model.h"
 #include "study/assumptions.h"
+#include "io/files.h"
+#include "results/before_and_after.h"
+#include "experiments/common/result_json.h"
+#include "experiments/common/shared_fields.h"
 
 #include <algorithm>
 
@@ -33,6 +37,10 @@ void noteJob(Json& settings, const TrainingJob& job) {
     settings["test_data"] = job.data->test ? Json(job.data->testPath) : Json();
     noteValues(settings, trainingSettings(job.request.federated), job.context.recipe.values);
     settings["freeze"] = job.request.frozen;
+    settings["augment"] = job.request.augment;
+    settings["weight_noise"] = plainLevel(job.request.weightNoise.level);
+    if (NoiseChoice noise = job.request.weightNoise.choice; job.request.weightNoise.isOn())
+        echoFields(fieldsOf(noise), settings);
     for (size_t head = 0; head < job.context.tasks.size(); ++head) {
         const HeadTask& task = job.context.tasks[head];
         Json& own =
@@ -65,7 +73,10 @@ private:
                           .help = "Write the trained model as .onnx or .safetensors.",
                           .placeholder = "FILE",
                           .namesOutput = true}),
-            field(resuming_.checkpoint, {.flag = "checkpoint",
+            field(compares_, {.flag = "compare",
+                              .help = "Then measure the model before and after, against what it trained under.\n"
+                                      "It needs --save FILE.onnx, and --plot then draws both curves."}),
+field(resuming_.checkpoint, {.flag = "checkpoint",
                                          .help = "Where to keep the run's state. Default: in the cache.",
                                          .placeholder = "FILE",
                                          .namesOutput = true}),
@@ -89,6 +100,8 @@ private:
         }
         if (!strategies_.empty() && (!save_.empty() || !resuming_.checkpoint.empty()))
             refuse("--save and --checkpoint are for one run, and this is a list of strategies.");
+        if (compares_ && fileExtension(save_) != ".onnx")
+            refuse("--compare measures the saved model, so it needs --save FILE.onnx.");
     }
 
     /// Every strategy starts from the same weights, with the same clients and the same draws.
@@ -140,8 +153,15 @@ private:
             return report;
         }
         const Experiment result = compute(experiment_, study, call, report);
-        if (!call.leads())
-            return report;
+        if (call.leads())
+            describeAndSave(report, study, result, call);
+        if (compares_)
+            compareBeforeAndAfter(job, call, report);
+        return report;
+    }
+
+    void describeAndSave(Report& report, const Study& study, const Experiment& result, Invocation& call) {
+        const TrainingJob& job = *request<TrainingKind>().job;
         describe(report, study, result);
         const bool hasConfusion = std::ranges::any_of(
             job.context.tasks, [](const HeadTask& task) { return task.has(Metric::Confusion); });
@@ -149,7 +169,30 @@ private:
             report.summary.emplace_back("--json gives the confusion matrices.");
         if (!save_.empty())
             tryOutput(call, [&] { save(report, job, runOf(job, *result.as<TrainingKind>()->result)); });
-        return report;
+    }
+
+    /// The comparison's tables follow the training's, and its figure takes the place of the training's.
+    void compareBeforeAndAfter(const TrainingJob& job, Invocation& call, Report& report) const {
+        // Only the leader knows whether there is a finished model to compare.
+        const bool isFinished = report.json.contains("saved") && !report.interrupted && report.failure.empty();
+        std::string verdict = isFinished ? "finished" : "";
+        call.ranks.broadcast(verdict);
+        if (verdict.empty())
+            return;
+        Report compared = report;
+        compared.parts = {{.summary = report.summary, .table = report.table, .shownTable = report.shownTable}};
+        compared.summary.clear();
+        compared.figure.reset();
+        StudyCache studies([&call](const StudyRequest& each, const Control&) { return openTogether(each, call); });
+        try {
+            compareRuns(beforeAndAfter(job, save_), studies, call, resuming_, compared);
+            report = std::move(compared);
+        } catch (const Stopped&) {
+            report.interrupted = true;
+            report.warnings.push_back({"interrupted", "Interrupted after the training, before the comparison."});
+        } catch (const InputError& error) {
+            report.failure = fmt::format("The model is saved, but can't be compared. {}", error.what());
+        }
     }
 
     void save(Report& report, const TrainingJob& job, const TrainingRun& run) const {
@@ -175,6 +218,7 @@ private:
     std::vector<TrainingRequest> strategies_; ///< This is empty unless --strategy lists several.
     std::string testData_;
     std::string save_;
+    bool compares_ = false;
 };
 
 } // namespace

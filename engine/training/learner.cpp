@@ -102,8 +102,12 @@ void Learner::drawDropout(std::span<const size_t> samples, const RandomKey& key)
 
 void Learner::run(std::span<const size_t> samples, const StepContext& step) {
     const kernels::FlushDenormals flush;
-    for (size_t index = 0; index < samples.size(); ++index)
+    for (size_t index = 0; index < samples.size(); ++index) {
         step.examples.store->readPixels(samples[index], row(points_, index));
+        if (context_.augmentation.isOn())
+            context_.augmentation.apply(row(points_, index), context_.classifier.input(),
+                                        step.key.with("augmentation").with(samples[index]));
+    }
     if (step.eps > 0)
         attack(samples, step);
     drawDropout(samples, step.key);

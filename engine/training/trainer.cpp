@@ -54,11 +54,14 @@ Trainer::Trainer(const TrainingContext& context, size_t mostSamples, int threads
     part_ = partOf(context, batch);
     const PlanOptions options = context.parameters.planOptions(
         static_cast<int64_t>(part_), context.parameters.norms().empty() ? 1 : threads);
-    const auto bind = [&](const PlanOptions& wanted) {
+    std::vector<float*> places = context.parameters.placesIn(values_);
+    if (context.weightNoise.isOn())
+        noisy_.emplace(context).takePlaces(places);
+const auto bind = [&](const PlanOptions& wanted) {
         const auto plan = compile(network.graph(), wanted);
         return Network::Compiled{
             plan,
-            bindings_.emplace_back(plan, network.weights(), context.parameters.placesIn(values_)).binding()};
+            bindings_.emplace_back(plan, network.weights(), places).binding()};
     };
     const Network::Compiled training = bind(options);
     std::optional<Network::Compiled> attacker;
@@ -98,6 +101,17 @@ void Trainer::sumGradients(std::span<const size_t> batch, const StepContext& ste
         if (lesson.onStep)
             lesson.onStep(wave.size());
     }
+}
+
+void Trainer::perturbWeights(std::span<const size_t> batch, const StepContext& step, const RandomKey& key,
+                             const Control& control) {
+    noisy_->draw(values_, key);
+    if (!noisy_->followsGradient())
+        return;
+    // This pass only finds the direction, so neither its loss nor its samples are counted.
+    std::vector<LossSum> uncounted(context_.tasks.size());
+    sumGradients(batch, step, uncounted, {step.examples}, control);
+    noisy_->climb(gradient_);
 }
 
 void Trainer::updateStatistics(size_t samples) {
@@ -174,8 +188,10 @@ std::vector<LossSum> Trainer::train(std::span<float> values, Moments& moments, c
             const double eps = recipe.attackEps * (recipe.reinitialize ? std::min(time, 1.0) : 1);
             const double fall =
                 (1 + std::cos(std::numbers::pi * time / static_cast<double>(context_.totalEpochs))) / 2;
-            sumGradients(batch, {lesson.examples, scales, key, static_cast<float>(eps)}, losses, lesson,
-                         control);
+            const StepContext step{lesson.examples, scales, key, static_cast<float>(eps)};
+            if (noisy_)
+                perturbWeights(batch, step, key.with("weight noise").with(first), control);
+            sumGradients(batch, step, losses, lesson, control);
             if (!std::ranges::all_of(losses, [](const LossSum& sum) { return std::isfinite(sum.loss); }))
                 throw Diverged("the loss is not finite");
             updateStatistics(batch.size());

@@ -3,6 +3,7 @@
 #include "core/control.h"
 #include "runtime/live_binding.h"
 #include "training/learner.h"
+#include "training/noisy_weights.h"
 
 namespace jostle {
 
@@ -23,7 +24,7 @@ struct Moments {
 struct Lesson {
     const Examples& examples;
     std::span<const size_t> samples;
-    /// The client and the epoch key the order of the samples, dropout and the attack's start.
+    /// The client and the epoch key every draw, such as the order of the samples and the weight noise.
     uint64_t client = 0;
     size_t firstEpoch = 0;
     size_t epochs = 1;
@@ -48,7 +49,10 @@ public:
 private:
     void sumGradients(std::span<const size_t> batch, const StepContext& step, std::vector<LossSum>& losses,
                       const Lesson& lesson, const Control& control);
-    void updateStatistics(size_t samples);
+    /// Puts noise on the weights at which the next gradient is taken. `key` belongs to this step alone.
+    void perturbWeights(std::span<const size_t> batch, const StepContext& step, const RandomKey& key,
+                        const Control& control);
+void updateStatistics(size_t samples);
     void addPenalties();
     void descend(Moments& moments, double rate, double proximal, std::span<const float> start);
 
@@ -57,7 +61,8 @@ private:
     size_t part_ = 1;
     std::vector<float> values_;
     std::vector<float> gradient_;
-    std::vector<LiveBinding> bindings_;
+    std::optional<NoisyWeights> noisy_;
+std::vector<LiveBinding> bindings_;
     std::vector<std::unique_ptr<Learner>> learners_;
 };
 

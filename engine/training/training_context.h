@@ -4,8 +4,22 @@
 #include "training/parameters.h"
 #include "training/recipe.h"
 #include "training/task.h"
+#include "noise/noise.h"
+#include "training/augmentation.h"
 
 namespace jostle {
+
+/// The weight noise that a model trains under.
+struct TrainingNoise {
+    NoiseChoice choice;
+    double level = 0;
+
+    bool isOn() const { return level != 0; }
+    /// Returns a text such as "Gaussian at 30%".
+    std::string title() const { return choice.title() + " at " + choice.model().unit.format(level); }
+
+    bool operator==(const TrainingNoise&) const = default;
+};
 
 /// What all the trainers of one run have in common. It never changes, so threads share it.
 struct TrainingContext {
@@ -15,6 +29,8 @@ struct TrainingContext {
     Recipe recipe;
     size_t totalEpochs = 1; ///< The learning rate's schedule spans this many epochs.
     uint64_t seed = 0;
+    TrainingNoise weightNoise;
+    Augmentation augmentation;
 };
 
 /// A head's summed loss, and the samples that had a label for it.

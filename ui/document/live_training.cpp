@@ -3,6 +3,7 @@
 #include "exports/saved_model.h"
 #include "jobs/mailbox.h"
 #include "presenters/kept_runs.h"
+#include "results/before_and_after.h"
 
 #include <QFileInfo>
 
@@ -19,7 +20,7 @@ LiveTraining::LiveTraining(Document& document, TrainingSetup& setup, RunList& ru
     connect(&document, &Document::loadingChanged, this, [this] { isHandingOver_ = false; });
     connect(&saver_, &Worker::ended, this, [this](Worker::Outcome outcome, const QString& message) {
         if (outcome == Worker::Outcome::Failed)
-            Q_EMIT handOverFailed(message);
+            Q_EMIT savingFailed(message);
     });
 }
 
@@ -210,38 +211,31 @@ void LiveTraining::unpin() {
     runs_.unpinBeside(shownExperiment(*shownJob(), {}));
 }
 
-void LiveTraining::handOver() {
-    const Study& study = job_->study();
-    StudyRequest request = study.request;
-    const QString name = QFileInfo(qt(request.model).remove("sample:")).completeBaseName();
-    request.model = document_.temporaryPath(
+std::string LiveTraining::newModelPath() {
+    const QString name = QFileInfo(qt(job_->study().request.model).remove("sample:")).completeBaseName();
+    return document_.temporaryPath(
         qt(fmt::format("{}-{}-{}.onnx", name.toStdString(), job_->stageNoun(), run_.stages.size() - 1)));
-    // The saved file states these.
-    request.preprocess.clear();
-    request.mean.clear();
-    request.deviation.clear();
-    request.classesFile.clear();
-    if (job_->data->test) {
-        request.data = {job_->data->testPath};
-        request.clientFolders =
-            request.clientFolders && holdsClientFolders(request.data.front(), study.request.data.front());
-        request.bounds.clear();
-        request.labelOffset = study.samples.labelOffsets[study.headIndex];
-    }
-    request.inputNode.clear();
-    request.outputNodes.clear();
-    request.step.reset();
-    request.weights.clear();
-    request.weightsKey.clear();
-    request.architecture.clear();
-    setup_.passOver(request);
-    saver_.submit([this, request, job = job_, weights = run_.weights](const JobContext& context) {
-        saveTrained(*job, weights, request.model);
-        context.deliver([this, request] {
-            document_.open(request);
-            isHandingOver_ = true;
-        });
+}
+
+void LiveTraining::saveThen(const std::string& path, const std::function<void()>& saved) {
+    saver_.submit([path, saved, job = job_, weights = run_.weights](const JobContext& context) {
+        saveTrained(*job, weights, path);
+        context.deliver(saved);
     });
+}
+
+void LiveTraining::handOver() {
+    const StudyRequest request = trainedStudy(*job_, newModelPath());
+    setup_.passOver(request);
+    saveThen(request.model, [this, request] {
+        document_.open(request);
+        isHandingOver_ = true;
+    });
+}
+
+void LiveTraining::planComparison() {
+    const std::string path = newModelPath();
+    saveThen(path, [this, plan = beforeAndAfter(*job_, path)] { Q_EMIT comparisonPlanned(plan); });
 }
 
 QString LiveTraining::progressText() const {

@@ -4,6 +4,7 @@
 #include "document/run_list.h"
 #include "document/training_setup.h"
 #include "presenters/training.h"
+#include "results/run_plan.h"
 
 namespace jostle {
 
@@ -43,7 +44,9 @@ public:
 
     /// Opens the weights of the last finished round in the document, with the test data.
     void handOver();
-    /// Whether the document is opening the model of `handOver`.
+    /// Saves the same weights, and then emits `comparisonPlanned`.
+    void planComparison();
+/// Whether the document is opening the model of `handOver`.
     bool isHandingOver() const { return isHandingOver_; }
 
     double done() const override { return run_.done; }
@@ -51,7 +54,9 @@ public:
     Warnings warnings() const override;
 
 Q_SIGNALS:
-    void handOverFailed(const QString& message);
+    void savingFailed(const QString& message);
+    /// The plan measures the model before and after the run.
+    void comparisonPlanned(const jostle::RunPlan& plan);
 
 private:
     void refresh() override {}
@@ -59,6 +64,9 @@ private:
     void reopened(bool sameFiles) override;
     void restore();
     Experiment experimentOfRun() const;
+    std::string newModelPath();
+    /// Writes the weights of the last finished round on a worker, and then calls `saved` on this thread.
+    void saveThen(const std::string& path, const std::function<void()>& saved);
     void keepStoredRun(Experiment run, const std::string& name);
     void launch(std::shared_ptr<const TrainingJob> job, bool resume);
 

@@ -43,10 +43,11 @@ TrainPage::TrainPage(const Context& context)
     row->addLayout(makeSettings());
     row->addLayout(results, 1);
     addTools();
+    relayComparisons();
     connect(&training_, &LiveJob::ended, this, &TrainPage::reportEnd);
     connect(&document_, &Document::opened, this, &TrainPage::warnOfTrainingData);
     connect(&training_, &LiveJob::changed, this, &TrainPage::holdOtherJobs);
-    connect(&training_, &LiveTraining::handOverFailed, this, [this](const QString& message) {
+    connect(&training_, &LiveTraining::savingFailed, this, [this](const QString& message) {
         context_.messages.post(trainingTopic, {Notice::Level::Error, message});
     });
 }
@@ -174,13 +175,16 @@ void TrainPage::addTools() {
     QToolButton* clear =
         makeTool("unpinRuns", "Unpin", "Take the pinned runs off these plots. Results keeps them.");
     QToolButton* pin = makeIconTool("pinRun", "pin", "Pin this run's curves, and keep it in Results");
-    QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
+    QPushButton* compare = makeButton("compareTrained", "Before and after",
+                                      "Plot the model before and after this run, against what it trained under");
+QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
     QPushButton* save =
         makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX or safetensors");
 
     connect(clear, &QToolButton::clicked, &training_, &LiveTraining::unpin);
     connect(pin, &QToolButton::clicked, &training_, &LiveTraining::pin);
-    connect(use, &QPushButton::clicked, this, [this] {
+    connect(compare, &QPushButton::clicked, &training_, &LiveTraining::planComparison);
+connect(use, &QPushButton::clicked, this, [this] {
         training_.handOver();
         Q_EMIT modelHandedOver();
     });
@@ -188,15 +192,30 @@ void TrainPage::addTools() {
     const auto enable = [=, this] {
         clear->setVisible(training_.hasPins());
         setExcuse(pin, training_.canPin() ? "" : "A run can be pinned once, when it has ended.");
-        for (QPushButton* button : {use, save})
+        for (QPushButton* button : {compare, use, save})
             setExcuse(button,
                       training_.hasTrained() ? "" : "No model has been trained yet. Press Start first.");
     };
     connect(&training_, &LiveJob::changed, this, enable);
     for (QWidget* tool : std::initializer_list<QWidget*>{
-             clear, pin, makeExportButton("trainingExport", context_.exporter.addTraining()), use, save})
+             clear, pin, makeExportButton("trainingExport", context_.exporter.addTraining()), compare, use, save})
         toolRow()->addWidget(tool);
     enable();
+}
+
+void TrainPage::relayComparisons() {
+    connect(&training_, &LiveTraining::comparisonPlanned, this, [this](const RunPlan& plan) {
+        awaitsComparison_ = true;
+        work_.queue.add(plan, true);
+    });
+    connect(&work_.queue, &RunQueue::planned, this, [this] {
+        if (std::exchange(awaitsComparison_, false))
+            Q_EMIT comparisonQueued();
+    });
+    connect(&work_.queue, &RunQueue::refused, this, [this](const QString& message) {
+        if (std::exchange(awaitsComparison_, false))
+            context_.messages.post(trainingTopic, {Notice::Level::Error, message});
+    });
 }
 
 /// Without test data, "Use this model" opens the trained model on the samples that it has learned.

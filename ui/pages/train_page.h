@@ -14,6 +14,8 @@ public:
 
 Q_SIGNALS:
     void modelHandedOver();
+    /// The curves before and after the run now have their rows in Results.
+    void comparisonQueued();
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -25,13 +27,15 @@ private:
     QWidget* makeHeads();
     QWidget* makeLabelMix();
     void addTools();
-    void reportEnd();
+    void relayComparisons();
+void reportEnd();
     void warnOfTrainingData();
     void holdOtherJobs();
 
     TrainingSetup& setup_;
     LiveTraining& training_;
     size_t mixHead_ = 0;
+    bool awaitsComparison_ = false;
 };
 
 } // namespace jostle

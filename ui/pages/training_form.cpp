@@ -9,6 +9,7 @@
 #include "widgets/folding_section.h"
 #include "widgets/number_box.h"
 #include "widgets/settings_form.h"
+#include "pages/hardening_rows.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -78,6 +79,9 @@ TrainingForm::TrainingForm(TrainingSetup& setup) : setup_(setup) {
 
     startSection("learning", "Learning", [this] { return learningSummary(request()); });
     addLearning();
+
+    startSection("hardening", "Weight noise and augmentation", [this] { return hardeningSummary(request()); });
+    addRow({}, new HardeningRows(setup_, longestLabel, form_->verticalSpacing()));
     column->addStretch();
 }
 

@@ -71,6 +71,15 @@ QString learningSummary(const TrainingRequest& request) {
     return parts.join(" · ");
 }
 
+QString hardeningSummary(const TrainingRequest& request) {
+    QStringList parts;
+    if (request.weightNoise.isOn())
+        parts << qt(request.weightNoise.title());
+    if (!request.augment.empty())
+        parts << qt(joinSome(request.augment));
+    return parts.isEmpty() ? "None" : parts.join(" · ");
+}
+
 QString headsSummary(const TrainingJob& job) {
     QStringList parts;
     for (size_t head = 0; head < job.context.tasks.size(); ++head) {

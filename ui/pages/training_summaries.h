@@ -14,6 +14,7 @@ QString dataSummary(const TrainingSources& sources);
 QString clientsSummary(const TrainingRequest& request);
 QString faultsSummary(const TrainingRequest& request);
 QString learningSummary(const TrainingRequest& request);
+QString hardeningSummary(const TrainingRequest& request);
 QString headsSummary(const TrainingJob& job);
 
 } // namespace jostle

@@ -242,7 +242,9 @@ QWidget* MainWindow::makePages() {
     });
     connect(train, &TrainPage::modelHandedOver, this, [this] { tabs_->setCurrentIndex(ExplorePlace); });
 
-    using enum LiveAnswer::Under;
+    connect(train, &TrainPage::comparisonQueued, this, [this] { tabs_->setCurrentIndex(ResultsPlace); });
+
+using enum LiveAnswer::Under;
     struct Tab {
         Page* page;
         QString title;

@@ -57,7 +57,9 @@ TrainingRequest effectivePart(const TrainingRequest& request) {
     return spelledOut({.training = request.training,
                        .heads = request.heads,
                        .frozen = request.frozen,
-                       .seed = request.seed});
+                       .seed = request.seed,
+                       .weightNoise = request.weightNoise,
+                       .augment = request.augment});
 }
 
 } // namespace
@@ -103,7 +105,10 @@ void suggestRecipe(TrainingRequest& request, const TrainingStart& start) {
     constexpr size_t manyWeights = 250000;
     if (fineTunes)
         values["lr"] = start.weights < manyWeights ? 1e-4 : 1e-5;
-    if (fineTunes && start.hasStatistics)
+    // To bear noise, the weights have to move to another, flatter minimum.
+    if (fineTunes && request.weightNoise.isOn())
+        values["lr"] *= 10;
+if (fineTunes && start.hasStatistics)
         request.frozen = {"role:statistic"};
 }
 
@@ -117,7 +122,11 @@ TrainingRequest TrainingPreset::appliedTo(const TrainingRequest& request, const 
     TrainingRequest applied = scenario;
     applied.seed = request.seed;
     applied.heads = request.heads;
-    if (startsFresh(request))
+    // A sample has little to show unless it starts afresh, so it does so again when it leaves the noise.
+    const bool leavesNoise = start.isSample && request.weightNoise.isOn();
+    if (hasWeightNoise)
+        applied.weightNoise.level = start.isSample ? 0.4 : 0.05;
+    else if (startsFresh(request) || leavesNoise)
         applied.training["reinitialize"] = 1;
     // The samples' coarse pictures bear a far larger ε than a photo does.
     if (isAdversarial)
@@ -152,7 +161,12 @@ const std::vector<TrainingPreset>& trainingPresets() {
         {.name = "adversarial",
          .title = "Adversarial training",
          .explanation = "One model learns from attacked samples, to become harder to fool.",
-         .isAdversarial = true}};
+         .isAdversarial = true},
+        {.name = "noisy",
+         .title = "Training with weight noise",
+         .explanation = "The model goes on learning under weight noise, to bear more of it.",
+         .scenario = {.training = {{"schedule", 1}}},
+         .hasWeightNoise = true}};
     return presets;
 }
 

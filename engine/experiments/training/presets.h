@@ -29,8 +29,10 @@ struct TrainingPreset {
     std::string explanation;
     TrainingRequest scenario; ///< This has only what sets the preset apart.
     bool isAdversarial = false;
+    bool hasWeightNoise = false;
 
-    /// Keeps the request's seed, its heads, and whether it starts from fresh weights.
+    /// Keeps the request's seed, its heads, and whether it starts from fresh weights. Training with weight
+    /// noise always starts from the loaded ones.
     TrainingRequest appliedTo(const TrainingRequest& request, const TrainingStart& start) const;
     bool matches(const TrainingRequest& request, const TrainingStart& start) const;
 };

@@ -100,7 +100,8 @@ std::shared_ptr<const TrainingData> loadTrainingData(Study study, const std::str
                                study.request.data == std::vector{test} &&
                                std::ranges::count(study.assumptions, "split", &Assumption::name) == 0;
     TrainingData data{.testPath = lacksItsParts ? "" : test, .warnings = study.warnings};
-    data.training = readOnce(study, "training", data.warnings, control);
+    data.scoredStudy = study.request;
+data.training = readOnce(study, "training", data.warnings, control);
     if (data.testPath.empty()) {
         data.warnings.push_back({"no-test-data", "There is no test data, so the results are measured on the "
                                                  "training data, which flatters them."});
@@ -126,6 +127,8 @@ std::shared_ptr<const TrainingData> loadTrainingData(Study study, const std::str
                 data.testGuesses.push_back(guess);
             }
             data.test = readOnce(beside, "test", data.warnings, control);
+            data.scoredStudy = beside.request;
+            data.scoredStudy.labelOffset = study.samples.labelOffsets[study.headIndex];
         } catch (const InputError& error) {
             refuse("Can't use the test data. {}", error.what());
         }

@@ -33,6 +33,8 @@ struct TrainingData {
     std::string testPath;
     Warnings warnings;
     Assumptions testGuesses; ///< These were made about the test data alone.
+    /// This opens the model on the test data, or else on the training data.
+    StudyRequest scoredStudy;
 };
 
 /// `study` was opened from `TrainingSources::training`.

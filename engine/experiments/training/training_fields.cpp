@@ -3,6 +3,7 @@
 #include "io/text.h"
 #include "settings/setting_fields.h"
 #include "settings/stored_json.h"
+#include "experiments/common/result_json.h"
 
 namespace jostle {
 
@@ -112,6 +113,32 @@ Fields headFields(std::map<std::string, HeadChoice>& heads) {
     return fields;
 }
 
+Fields weightNoiseFields(TrainingNoise& noise) {
+    Field level = levelField(noise.level, noise.choice);
+    level.key = "weight_noise";
+    level.flag = "weight-noise";
+    level.help = "Take each step's gradient under weight noise of this level, in the noise's unit.";
+    level.placeholder = "LEVEL";
+    level.sinceVersion = 4;
+    level.store = [&noise] { return noise.isOn() ? Json(noise.level) : Json(); };
+    level.echo = [&noise](Json& settings) { settings["weight_noise"] = plainLevel(noise.level); };
+
+    Fields fields = noiseFields(noise.choice);
+    Field& stored = fields.back();
+    stored.sinceVersion = 4;
+    stored.store = [&noise, store = stored.store] { return noise == TrainingNoise() ? Json() : store(); };
+    return joined({fields, {level}});
+}
+
+Field augmentField(std::vector<std::string>& augment) {
+    return field(augment, {.key = "augment",
+                           .help = "Random changes to each training image: flip, crop, any corruption, or all\n"
+                                   "for ImageNet-C's fifteen. A level may follow, as in crop:2,rotate:15,fog:3.",
+                           .placeholder = "LIST",
+                           .sinceVersion = 4,
+                           .parse = [&augment](const Words& words, const Study*) { augment = augmentationTexts(words); }});
+}
+
 Field partitionField(Partition& partition) {
     return storedField(partition,
                        {.key = "partition",
@@ -169,8 +196,8 @@ Fields fieldsOf(TrainingRequest& request) {
                         .help = "Tensors to leave as they are, as names or patterns such as role:statistic. "
                                 "A pattern after ! thaws what the model's file has frozen.",
                         .placeholder = "GLOB"}),
-                 seedField(request.seed)}});
-    return joined({underHeading("Training", training), federationFields(request)});
+                 augmentField(request.augment), seedField(request.seed)}});
+    return joined({underHeading("Training", training), weightNoiseFields(request.weightNoise), federationFields(request)});
 }
 
 Fields fieldsOf(TrainingRunRequest& request) {

@@ -4,6 +4,7 @@
 #include "io/digest.h"
 #include "io/text.h"
 #include "training/stated_terms.h"
+#include "experiments/common/corruption_choice.h"
 
 #include <fmt/ranges.h>
 
@@ -202,6 +203,32 @@ void doubtSettings(TrainingJob& job) {
         "role:statistic.");
 }
 
+void checkWeightNoise(TrainingJob& job) {
+    const TrainingNoise& noise = job.request.weightNoise;
+    if (!noise.isOn()) {
+        if (noise.choice != NoiseChoice())
+            job.warnings.push_back({"unused-setting", "The weight noise has no effect without a level (--weight-noise)."});
+        return;
+    }
+    noise.choice.model().unit.check(noise.level);
+    if (noise.choice.model().draw == nullptr && !noise.choice.settings.empty())
+        refuse("In training, the worst case is one step on each batch, so it has no settings.");
+    // A draw refuses the patterns and the settings that don't fit.
+    const Network& network = job.study().network();
+    if (noise.choice.model().draw != nullptr)
+        NoiseTrial(network.graph(), network.weights(), noise.choice, 0, 0);
+    else
+        noise.choice.select(network.graph());
+}
+
+void checkAugmentation(const TrainingJob& job) {
+    if (!job.context.augmentation.isOn())
+        return;
+    if (const std::string obstacle = whyNoCorruptions(job.study()); !obstacle.empty())
+        refuse("These samples can't be augmented (--augment). {}", obstacle);
+    job.context.augmentation.checkSize(job.study().classifier.input());
+}
+
 void checkSizes(const TrainingJob& job) {
     if (job.context.recipe.attackEps > 1 && job.study().classifier.preprocessing.bounded)
         refuse("The training ε is in pixels of 0..1, so {:g} is too large. Write 8/255 for 8 levels.",
@@ -226,7 +253,7 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
               Parameters(study().classifier.network, request.frozen),
               Recipe(request.training, request.federated),
               1,
-              request.seed},
+              request.seed, request.weightNoise, Augmentation(request.augment)},
       warnings(data->warnings) {
     context.totalEpochs =
         context.recipe.epochs * (request.federated ? std::max<size_t>(federation.rounds, 1) : 1);
@@ -237,6 +264,8 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
     takeLabelledSamples(*this);
     clients = clientsOf(*this);
     checkSizes(*this);
+    checkWeightNoise(*this);
+    checkAugmentation(*this);
     doubtSettings(*this);
 }
 
@@ -250,7 +279,11 @@ std::string TrainingJob::title() const {
     parts.push_back(fmt::format("{} at {:g}", recipe.adam ? "Adam" : "SGD", recipe.rate));
     if (recipe.attackEps > 0)
         parts.push_back(fmt::format("PGD at ε = {:.3g}", recipe.attackEps));
-    return join(parts);
+    if (request.weightNoise.isOn())
+        parts.push_back(request.weightNoise.title());
+    if (!request.augment.empty())
+        parts.push_back("with " + joinSome(request.augment));
+return join(parts);
 }
 
 LabelMix TrainingJob::labelMix(size_t head) const {
@@ -301,7 +334,12 @@ std::map<std::string, std::string> TrainingJob::identity() const {
     // These parts are there only where they apply, so that other checkpoints keep their identity.
     if (!study().request.channels.empty())
         parts["channel order"] = study().request.channels;
-    const StatedTraining& stated = study().network().file().training;
+    if (const TrainingNoise& noise = request.weightNoise; noise.isOn())
+        parts["weight noise"] = fmt::format("{} {} {} {}", noise.choice.name, noise.level,
+                                            noise.choice.allSettings(), noise.choice.tensors);
+    if (!request.augment.empty())
+        parts["augmentation"] = join(request.augment);
+const StatedTraining& stated = study().network().file().training;
     for (const auto& [name, terms] : stated.tensors)
         if (terms.frozen || terms.l1 != 0 || terms.l2 != 0)
             parts["training of " + name] = fmt::format("{} {} {}", terms.frozen, terms.l1, terms.l2);

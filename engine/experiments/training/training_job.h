@@ -19,6 +19,9 @@ struct TrainingRequest {
     std::string strategy = "fedavg";
     SettingValues strategySettings;
 
+    TrainingNoise weightNoise;
+    std::vector<std::string> augment; ///< These are the texts that `Augmentation` reads.
+
     bool operator==(const TrainingRequest&) const = default;
 };
 
