@@ -155,7 +155,7 @@ field(resuming_.checkpoint, {.flag = "checkpoint",
         const Experiment result = compute(experiment_, study, call, report);
         if (call.leads())
             describeAndSave(report, study, result, call);
-        if (compares_)
+        if (compares_ && !report.interrupted)
             compareBeforeAndAfter(job, call, report);
         return report;
     }
@@ -174,7 +174,7 @@ field(resuming_.checkpoint, {.flag = "checkpoint",
     /// The comparison's tables follow the training's, and its figure takes the place of the training's.
     void compareBeforeAndAfter(const TrainingJob& job, Invocation& call, Report& report) const {
         // Only the leader knows whether there is a finished model to compare.
-        const bool isFinished = report.json.contains("saved") && !report.interrupted && report.failure.empty();
+        const bool isFinished = report.json.contains("saved") && report.failure.empty();
         std::string verdict = isFinished ? "finished" : "";
         call.ranks.broadcast(verdict);
         if (verdict.empty())

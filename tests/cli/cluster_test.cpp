@@ -94,7 +94,7 @@ private Q_SLOTS:
 
     void theTrainedModelIsTheSameBitForBit() {
         const QString line =
-            "federate --limit 300 --clients 40 --rounds 2 --strategy fedadam --threads 1 --save ";
+            "federate --limit 300 --clients 40 --rounds 2 --strategy fedadam --weight-noise 10% --augment flip,fog --threads 1 --save ";
         QCOMPARE(run(line + "alone.onnx").status, 0);
         QCOMPARE(run(line + "shared.onnx", ranks(3)).status, 0);
         QVERIFY(readFile(scratch_.path("alone.onnx")) == readFile(scratch_.path("shared.onnx")));

@@ -34,6 +34,8 @@ class FieldsTest : public QObject {
             {"index", {"2"}},
             {"tensors", {"conv*", "role:bias"}},
             {"freeze", {"conv1.*"}},
+            {"augment", {"flip,fog:3"}},
+            {"weight-noise", {"1e-3"}},
             {"loss", {"garment=squared"}},
             {"loss-weight", {"garment=0.5"}},
             {"metrics", {"garment=f1,auc"}},
@@ -57,7 +59,7 @@ class FieldsTest : public QObject {
             {"threads", {}},
             {"cache-mb", {}}};
         if (field.flag == "set")
-            return federates ? Words{"strategy.momentum=0.5"}
+            return federates ? Words{"strategy.momentum=0.5", "noise.format=fp16"}
                              : Words{"attack.overshoot=0.5", "noise.format=fp16"};
         if (particular.contains(field.flag))
             return particular.at(field.flag);

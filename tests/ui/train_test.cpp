@@ -10,6 +10,7 @@
 
 #include <QApplication>
 #include <QComboBox>
+#include <QLabel>
 #include <QPushButton>
 #include <QTest>
 
@@ -90,7 +91,10 @@ private Q_SLOTS:
             QCOMPARE(setup(ui).preset(), &preset);
             QCOMPARE(ui.find("startTraining")->geometry(), start);
         }
-        QCOMPARE_GT(setup(ui).job()->context.recipe.attackEps, 0.0);
+        QVERIFY(setup(ui).job()->context.weightNoise.isOn());
+        choosePreset(ui, "adversarial");
+        QVERIFY(ui.settle());
+QCOMPARE_GT(setup(ui).job()->context.recipe.attackEps, 0.0);
         QVERIFY(!ui.find("faultsSection")->isVisible());
 
         choosePreset(ui, "faulty");
@@ -214,7 +218,39 @@ private Q_SLOTS:
         QCOMPARE(setup(ui).job()->study().request.model, toy_.model);
     }
 
-    void aModelThatIsOpenedOnItsTrainingDataSaysSo() {
+    void aHardenedModelIsPlottedBesideTheOriginal() {
+        Driver ui(toy_);
+        QVERIFY(show(ui));
+        choosePreset(ui, "central");
+        unfold(ui, {"hardening"});
+        QVERIFY(!ui.find("trainingLevel")->isVisible());
+        ui.choose("trainingNoise", "Quantise");
+        ui.type("trainingLevel", "3");
+        ui.type("augment", "hail");
+        VERIFY_CONTAINS(ui.find<QLabel>("hardeningRefusal")->text(), "no augmentation");
+        ui.type("augment", "crop:1");
+        QVERIFY(!ui.find("hardeningRefusal")->isVisible());
+        ui.trigger("Flip left to right", "augmentMenu");
+        QCOMPARE(setup(ui).choices().request.augment, (std::vector<std::string>{"crop:1", "flip"}));
+        QCOMPARE(ui.find("hardeningSection")->accessibleDescription(), "Quantise at 3 bits · crop:1, flip");
+        ui.type("augment", "contrast");
+        ui.type("epochs", "2");
+        QVERIFY(ui.settle());
+        QVERIFY(!ui.find("compareTrained")->isEnabled());
+        QVERIFY(train(ui));
+
+        ui.click("compareTrained");
+        const std::vector<Experiment>& runs = ui.window.work().runs.all();
+        QTRY_VERIFY_WITH_TIMEOUT(runs.size() == 4 && runs.back().done() == 1, 60000);
+        QVERIFY(!ui.find("startTraining")->isVisible());
+        QCOMPARE(runs[0].pin, "Quantise · before");
+        QCOMPARE(runs[3].pin, "Contrast · after");
+        const std::vector<Stage>& stages = training(ui).run().stages;
+        QCOMPARE(runs[0].as<NoiseKind>()->result->clean, stages.front().heads[0].value("accuracy"));
+        QCOMPARE(runs[2].as<NoiseKind>()->result->clean, stages.back().heads[0].value("accuracy"));
+    }
+
+void aModelThatIsOpenedOnItsTrainingDataSaysSo() {
         Driver ui(toy_);
         QVERIFY(show(ui));
         ui.trigger("None", "testDataMenu");
