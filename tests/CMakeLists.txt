@@ -42,7 +42,7 @@ jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto jostle_
     LibArchive::LibArchive
     SUITES core graph reader data study attack robustness export noise hardware sweep table training federation formats hub
            onnx_cases layers tflite corpus norm sparse fields assumption head set tiff consumption sidecar stated_training
-           pytorch containers results check corruption corruption_profile)
+           pytorch containers results check corruption corruption_profile hardening worst_bits)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
 # This and worker_tests stand apart, so that TSan's build needs little of the engine.
@@ -65,7 +65,7 @@ foreach(name core graph attack onnx_cases training)
 endforeach()
 
 if(NOT JOSTLE_ENGINE_ONLY)
-    set(cli_suites cli run limits outputs compare corrupt)
+    set(cli_suites cli run limits outputs compare corrupt harden)
     if(TARGET jostle-mpi)
         list(APPEND cli_suites cluster)
     endif()

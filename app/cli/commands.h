@@ -17,6 +17,7 @@ void addCommandsOf(CurveKind kind, Commands& commands);
 void addCommandsOf(CorruptionKind kind, Commands& commands);
 void addCommandsOf(NoiseKind kind, Commands& commands);
 void addCommandsOf(GalleryKind kind, Commands& commands);
+void addCommandsOf(WorstBitsKind kind, Commands& commands);
 void addCommandsOf(TrainingKind kind, Commands& commands);
 void addCommandsOf(CheckKind kind, Commands& commands);
 /// A transfer is a part of "compare".

@@ -13,6 +13,7 @@
 #include "experiments/noise/noise_curve.h"
 #include "experiments/training/training_kind.h"
 #include "experiments/transfer/transfer.h"
+#include "experiments/worst_bits/worst_bits.h"
 
 #include <variant>
 
@@ -37,7 +38,7 @@ struct Run {
 /// made from it.
 using AnyRun =
     std::variant<Run<AttackKind>, Run<CurveKind>, Run<CorruptionKind>, Run<NoiseKind>, Run<GalleryKind>,
-                 Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>,
+                 Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>, Run<WorstBitsKind>,
                  Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
 
 /// Calls `visit` with an object of each kind, in the order of the list.

@@ -69,7 +69,7 @@ private Q_SLOTS:
              {"curve --limit 150", "curve --attack pgd,square --steps 30 --limit 25 --eps 0,0.01,0.05,0.1",
               "noise --limit 150 --trials 3", "layers --limit 40 --trials 2", "gallery --limit 40",
               "grid --limit 20 --trials 2 --eps 0,0.02 --level 0,0.3 --attacker noisy --attack pgd",
-              "landscape --limit 20 --points 5",
+              "landscape --limit 20 --points 5", "bits --limit 60 --search-samples 40 --most 2 --trials 2",
               "fewest-bits --limit 16 --tensors conv1.weight --rule dense*=gaussian:5% --activation-bits 6",
               "corrupt --limit 20 --corruption fog,shot-noise --severity 5",
               "check --limit 40 --trials 2 --require fgsm@0.01>=0 --require class:noise:gaussian@50%>=0",

@@ -55,6 +55,8 @@ Charts chartsOf(const Scene& scene, const Run<BitMapKind>& run);
 Summary summaryOf(const Scene& scene, const Run<BitMapKind>& run);
 Charts chartsOf(const Scene& scene, const Run<FewestBitsKind>& run);
 Summary summaryOf(const Scene& scene, const Run<FewestBitsKind>& run);
+Charts chartsOf(const Scene& scene, const Run<WorstBitsKind>& run);
+Summary summaryOf(const Scene& scene, const Run<WorstBitsKind>& run);
 Charts chartsOf(const Scene& scene, const Run<TrainingKind>& run);
 Summary summaryOf(const Scene& scene, const Run<TrainingKind>& run);
 Charts chartsOf(const Scene& scene, const Run<TransferKind>& run);

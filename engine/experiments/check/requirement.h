@@ -57,6 +57,9 @@ struct GaugeForm {
     std::optional<Gauge> (*read)(const std::string& text);
 };
 
+/// Reads "bits@N", in which ":tensors=PATTERN" may follow the name.
+std::optional<Gauge> worstBitsGauge(const std::string& text);
+
 /// The forms are tried in this order.
 const std::vector<GaugeForm>& gaugeForms();
 Gauge readGauge(const std::string& text);

@@ -4,6 +4,7 @@
 #include "core/threads.h"
 #include "io/text.h"
 #include "kernels/kernels.h"
+#include "experiments/common/loss_gradient.h"
 
 #include <algorithm>
 
@@ -73,7 +74,6 @@ WeightSet Perturber::ascend(double level, const std::function<void(double)>& onS
     if (!session_)
         chooseSamples();
     const Network& network = study_.network();
-    const Head& head = study_.head();
     const std::vector<size_t> chosen = choice_.select(network.graph());
     const auto steps = static_cast<int>(choice_.allSettings().at("steps"));
     WeightSet weights = network.weights();
@@ -85,23 +85,13 @@ WeightSet Perturber::ascend(double level, const std::function<void(double)>& onS
         for (size_t first = 0; first < samples_.size(); first += session_->batch()) {
             onStep((step + static_cast<double>(first) / static_cast<double>(samples_.size())) / steps);
             const size_t rows = std::min(session_->batch(), samples_.size() - first);
+            std::vector<int> classes(rows);
             for (size_t row = 0; row < rows; ++row) {
                 study_.samples.readPixels(samples_[first + row].first, pixels);
                 session_->setInput(row, pixels);
+                classes[row] = samples_[first + row].second;
             }
-            session_->forward();
-            for (size_t each = 0; each < study_.classifier.heads.size(); ++each)
-                std::ranges::fill(executor.outputGradient(each), 0.0F);
-            for (size_t row = 0; row < rows; ++row) {
-                const std::span<float> slopes =
-                    executor.outputGradient(study_.headIndex).subspan(row * head.width, head.width);
-                const double odds = head.oddsAgainst(session_->logits(study_.headIndex, row),
-                                                     samples_[first + row].second, slopes);
-                // The cross-entropy's, with a floor for a model that is sure of every sample.
-                const auto share = static_cast<float>(std::max(1 / (1 + std::exp(-odds)), 1e-8));
-                std::ranges::for_each(slopes, [share](float& slope) { slope *= share; });
-            }
-            executor.backward();
+            backPropagateLoss(study_, *session_, classes);
             for (const size_t index : chosen) {
                 gradients[index].resize(executor.weightGradient(index).size(), 0);
                 kernels::addScaled(gradients[index], 1, executor.weightGradient(index), gradients[index]);

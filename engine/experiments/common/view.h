@@ -23,6 +23,9 @@ struct View {
     std::optional<double> bitRate;
     std::optional<double> allowedLoss;
     bool quantisesByChannel = false;
+    /// The search for the worst bits stops at either of these two.
+    std::optional<double> brokenAccuracy;
+    std::optional<uint64_t> mostFlips;
 
     bool operator==(const View&) const = default;
 };

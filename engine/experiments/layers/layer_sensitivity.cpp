@@ -3,6 +3,7 @@
 #include "core/threads.h"
 #include "experiments/common/perturber.h"
 #include "study/set_runner.h"
+#include "experiments/common/variant_pass.h"
 
 #include <algorithm>
 
@@ -97,30 +98,17 @@ private:
         const size_t levels = columns_.size();
         std::vector<Variant> variants;
         const auto measure = [&](std::span<const size_t> samples, Session& session, size_t, Packer& result) {
-            Executor& executor = session.executor();
-            const std::shared_ptr<const Binding> loaded = executor.binding();
+            
             std::vector<uint8_t> right((end - begin) * levels); // A batch has at most 32 samples.
             size_t notFinite = 0;
-            std::optional<size_t> paused;
-            for (const Variant& variant : variants) {
-                control_.checkpoint();
-                if (paused != variant.firstStep) {
-                    executor.bind(loaded);
-                    executor.forward(paused.value_or(0), variant.firstStep);
-                    executor.save(variant.firstStep);
-                    paused = variant.firstStep;
-                }
-                executor.bind(variant.binding);
-                executor.forward(variant.firstStep, SIZE_MAX);
+            forEachVariant(session.executor(), variants, control_, [&](const Variant& variant) {
                 for (size_t row = 0; row < samples.size(); ++row) {
                     const int predicted = study_.head().predictedClass(session.logits(study_.headIndex, row));
                     right[(variant.row - begin) * levels + variant.column] +=
                         predicted == clean_.classes[samples[row]] ? 1 : 0;
                     notFinite += predicted < 0 ? 1 : 0;
                 }
-                executor.restore();
-            }
-            executor.bind(loaded);
+                });
             result.add(samples.size()).add(right).add(notFinite);
         };
         const auto take = [&](Unpacker& result) {
