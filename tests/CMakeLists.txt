@@ -83,7 +83,7 @@ if(NOT JOSTLE_ENGINE_ONLY)
     add_library(jostle_driver STATIC ui/driver.cpp)
     target_link_libraries(jostle_driver PUBLIC jostle_window jostle_test_models)
     jostle_tests(window_tests ui LIBRARIES jostle_driver
-        SUITES manual autosave window answer frame pages weights rules train models random_moves edit commands experiment plot figure runs assumptions tables
+        SUITES manual autosave window answer frame pages weights rules train models random_moves edit commands experiment plot figure runs assumptions tables flips
                corruption_slider)
     set_tests_properties(experiment PROPERTIES COST 10)
     add_dependencies(window_tests jostle-cli)

@@ -40,7 +40,8 @@ private:
         const std::vector<BitFlip>& flips = run.result->flips;
         saveModel(study, weightsAfter(study, run.request, flips), save_);
         report.json["saved"] = {{"path", save_}, {"flips", flips.size()}};
-        report.summary.push_back(fmt::format("Wrote {}: the model after {}.", save_, counted(flips.size(), "flip")));
+        report.summary.push_back(
+            fmt::format("Wrote {}: the model after {}.", save_, counted(flips.size(), "flip")));
     }
 
     std::string save_;

@@ -3,12 +3,12 @@
 #include "cli/compared_runs.h"
 #include "cli/experiment_command.h"
 #include "cli/outputs.h"
-#include "exports/saved_model.h"
-#include "study/assumptions.h"
-#include "io/files.h"
-#include "results/before_and_after.h"
 #include "experiments/common/result_json.h"
 #include "experiments/common/shared_fields.h"
+#include "exports/saved_model.h"
+#include "io/files.h"
+#include "results/before_and_after.h"
+#include "study/assumptions.h"
 
 #include <algorithm>
 
@@ -73,10 +73,11 @@ private:
                           .help = "Write the trained model as .onnx or .safetensors.",
                           .placeholder = "FILE",
                           .namesOutput = true}),
-            field(compares_, {.flag = "compare",
-                              .help = "Then measure the model before and after, against what it trained under.\n"
-                                      "It needs --save FILE.onnx, and --plot then draws both curves."}),
-field(resuming_.checkpoint, {.flag = "checkpoint",
+            field(compares_,
+                  {.flag = "compare",
+                   .help = "Then measure the model before and after, against what it trained under.\n"
+                           "It needs --save FILE.onnx, and --plot then draws both curves."}),
+            field(resuming_.checkpoint, {.flag = "checkpoint",
                                          .help = "Where to keep the run's state. Default: in the cache.",
                                          .placeholder = "FILE",
                                          .namesOutput = true}),
@@ -180,16 +181,19 @@ field(resuming_.checkpoint, {.flag = "checkpoint",
         if (verdict.empty())
             return;
         Report compared = report;
-        compared.parts = {{.summary = report.summary, .table = report.table, .shownTable = report.shownTable}};
+        compared.parts = {
+            {.summary = report.summary, .table = report.table, .shownTable = report.shownTable}};
         compared.summary.clear();
         compared.figure.reset();
-        StudyCache studies([&call](const StudyRequest& each, const Control&) { return openTogether(each, call); });
+        StudyCache studies(
+            [&call](const StudyRequest& each, const Control&) { return openTogether(each, call); });
         try {
             compareRuns(beforeAndAfter(job, save_), studies, call, resuming_, compared);
             report = std::move(compared);
         } catch (const Stopped&) {
             report.interrupted = true;
-            report.warnings.push_back({"interrupted", "Interrupted after the training, before the comparison."});
+            report.warnings.push_back(
+                {"interrupted", "Interrupted after the training, before the comparison."});
         } catch (const InputError& error) {
             report.failure = fmt::format("The model is saved, but can't be compared. {}", error.what());
         }

@@ -38,8 +38,8 @@ struct Run {
 /// made from it.
 using AnyRun =
     std::variant<Run<AttackKind>, Run<CurveKind>, Run<CorruptionKind>, Run<NoiseKind>, Run<GalleryKind>,
-                 Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>, Run<WorstBitsKind>,
-                 Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
+                 Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>,
+                 Run<WorstBitsKind>, Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
 
 /// Calls `visit` with an object of each kind, in the order of the list.
 template <size_t First = 0, class Visit>

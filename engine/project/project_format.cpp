@@ -185,7 +185,8 @@ std::string hashOfSettings(const Json& part) {
 
 /// A file states the oldest version that has all of its keys, so that older releases open what they can.
 int versionNeededBy(Project& project) {
-    std::vector<Fields> lists{fieldsOf(project.study), fieldsOf(project.view), fieldsOf(project.training.request)};
+    std::vector<Fields> lists{fieldsOf(project.study), fieldsOf(project.view),
+                              fieldsOf(project.training.request)};
     for (Experiment& experiment : project.experiments)
         lists.insert(lists.end(), {fieldsOf(experiment.study), experiment.fields()});
     const auto isListed = [](const Experiment& each) { return each.listing.has_value(); };

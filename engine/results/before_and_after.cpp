@@ -51,7 +51,8 @@ RunPlan beforeAndAfter(const TrainingJob& job, const std::string& path) {
     if (context.recipe.attackEps > 0)
         runs.emplace_back(Run<CurveKind>{{.attack = {"pgd"}, .seed = context.seed}});
     if (context.weightNoise.isOn() || runs.empty())
-        runs.emplace(runs.begin(), Run<NoiseKind>{{.noise = context.weightNoise.choice, .seed = context.seed}});
+        runs.emplace(runs.begin(),
+                     Run<NoiseKind>{{.noise = context.weightNoise.choice, .seed = context.seed}});
     return {.models = {{"before", job.data->scoredStudy}, {"after", trainedStudy(job, path)}},
             .runsFor = [runs](const Study&) { return runs; }};
 }

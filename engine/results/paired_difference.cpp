@@ -36,6 +36,8 @@ const Curve* onlyCurveOf(const Experiment& experiment) {
     const auto curveOf = []<class Kind>(const Run<Kind>& run) -> const Curve* {
         if constexpr (std::is_same_v<typename Kind::Result, Curve>)
             return run.result ? &*run.result : nullptr;
+        else if constexpr (std::is_same_v<Kind, WorstBitsKind>)
+            return run.result ? &run.result->curve : nullptr;
         else if constexpr (std::is_same_v<Kind, CorruptionKind>)
             return run.result ? &run.result->overall : nullptr;
         else

@@ -139,6 +139,8 @@ std::string runTitle(const Experiment& experiment) {
         return curve->request.attack.description();
     if (const auto* transfer = experiment.as<TransferKind>())
         return transfer->request.attack.description() + " transfer";
+    if (const auto* bits = experiment.as<WorstBitsKind>())
+        return WorstBitsKind::pinTitle(bits->request);
     if (const auto* corruption = experiment.as<CorruptionKind>())
         return corruption->request.title();
     if (const auto* noise = experiment.as<NoiseKind>())

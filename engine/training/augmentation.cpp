@@ -78,7 +78,8 @@ void Augmentation::add(const std::string& name, std::optional<double> level) {
         if (corruption.name != name && (name != all || corruption.isGeometric()))
             continue;
         const std::vector<double>& standard = corruption.scale.standard;
-        const Step step{&corruption, level.value_or(corruption.isGeometric() ? standard[1] : standard.back())};
+        const Step step{&corruption,
+                        level.value_or(corruption.isGeometric() ? standard[1] : standard.back())};
         validateLevel(corruption, step.level);
         std::vector<Step>& steps = corruption.isGeometric() ? warps_ : degradations_;
         // A later mention sets the level, so that "all,fog:2" is milder in fog alone.
@@ -104,7 +105,8 @@ void Augmentation::apply(std::span<float> pixels, const InputSpec& input, const 
         cropAtRandom(image, static_cast<int64_t>(cropMargin_.value_or(eighth)), key.with("crop"));
     }
     for (const auto& [corruption, level] : warps_)
-        image = corruptAt(image, *corruption, level, drawBelow(corruption->gridPoints, key.with(corruption->name)));
+        image = corruptAt(image, *corruption, level,
+                          drawBelow(corruption->gridPoints, key.with(corruption->name)));
     if (!degradations_.empty() && tossCoin(key.with("degrades"))) {
         const auto& [corruption, highest] = degradations_[drawBelow(degradations_.size(), key.with("which"))];
         const double severity = std::ceil(highest * key.with("severity").uniform(0));

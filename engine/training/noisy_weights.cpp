@@ -22,7 +22,8 @@ void NoisyWeights::draw(std::span<const float> values, const RandomKey& key) {
     const TrainingNoise& noise = context_.weightNoise;
     WeightSet weights = context_.parameters.weightsWith(values);
     if (!followsGradient())
-        weights = NoiseTrial(context_.classifier.network->graph(), weights, noise.choice, key).at(noise.level);
+        weights =
+            NoiseTrial(context_.classifier.network->graph(), weights, noise.choice, key).at(noise.level);
     for (auto& [index, copy] : copies_)
         std::ranges::copy(weights[index]->values, copy.begin());
 }

@@ -57,11 +57,9 @@ Trainer::Trainer(const TrainingContext& context, size_t mostSamples, int threads
     std::vector<float*> places = context.parameters.placesIn(values_);
     if (context.weightNoise.isOn())
         noisy_.emplace(context).takePlaces(places);
-const auto bind = [&](const PlanOptions& wanted) {
+    const auto bind = [&](const PlanOptions& wanted) {
         const auto plan = compile(network.graph(), wanted);
-        return Network::Compiled{
-            plan,
-            bindings_.emplace_back(plan, network.weights(), places).binding()};
+        return Network::Compiled{plan, bindings_.emplace_back(plan, network.weights(), places).binding()};
     };
     const Network::Compiled training = bind(options);
     std::optional<Network::Compiled> attacker;

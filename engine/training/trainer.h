@@ -52,7 +52,7 @@ private:
     /// Puts noise on the weights at which the next gradient is taken. `key` belongs to this step alone.
     void perturbWeights(std::span<const size_t> batch, const StepContext& step, const RandomKey& key,
                         const Control& control);
-void updateStatistics(size_t samples);
+    void updateStatistics(size_t samples);
     void addPenalties();
     void descend(Moments& moments, double rate, double proximal, std::span<const float> start);
 
@@ -62,7 +62,7 @@ void updateStatistics(size_t samples);
     std::vector<float> values_;
     std::vector<float> gradient_;
     std::optional<NoisyWeights> noisy_;
-std::vector<LiveBinding> bindings_;
+    std::vector<LiveBinding> bindings_;
     std::vector<std::unique_ptr<Learner>> learners_;
 };
 

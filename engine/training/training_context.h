@@ -1,11 +1,11 @@
 #pragma once
 
 #include "model/classifier.h"
+#include "noise/noise.h"
+#include "training/augmentation.h"
 #include "training/parameters.h"
 #include "training/recipe.h"
 #include "training/task.h"
-#include "noise/noise.h"
-#include "training/augmentation.h"
 
 namespace jostle {
 

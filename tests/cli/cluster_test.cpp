@@ -93,8 +93,8 @@ private Q_SLOTS:
     }
 
     void theTrainedModelIsTheSameBitForBit() {
-        const QString line =
-            "federate --limit 300 --clients 40 --rounds 2 --strategy fedadam --weight-noise 10% --augment flip,fog --threads 1 --save ";
+        const QString line = "federate --limit 300 --clients 40 --rounds 2 --strategy fedadam --weight-noise "
+                             "10% --augment flip,fog --threads 1 --save ";
         QCOMPARE(run(line + "alone.onnx").status, 0);
         QCOMPARE(run(line + "shared.onnx", ranks(3)).status, 0);
         QVERIFY(readFile(scratch_.path("alone.onnx")) == readFile(scratch_.path("shared.onnx")));

@@ -7,6 +7,7 @@
 #include "experiments/evaluation/evaluation.h"
 #include "experiments/noise/noise_curve.h"
 #include "experiments/training/training_run.h"
+#include "experiments/worst_bits/worst_bits.h"
 #include "exports/saved_image.h"
 #include "io/files.h"
 #include "study/on_hardware.h"
@@ -14,7 +15,6 @@
 #include "support/image_distance.h"
 #include "support/suite.h"
 #include "support/support.h"
-#include "experiments/worst_bits/worst_bits.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -222,14 +222,15 @@ private Q_SLOTS:
 
     void theWorstBitsAreAsFewAsInPyTorch() {
         const QJsonValue reference = referenceOf("weights")["bit_search"];
-        const WorstBits result = worstBits(studyOf("mnist_convsmall_standard.onnx", 2000), {.until = 0.2, .trials = 0});
+        const WorstBits result =
+            worstBits(studyOf("mnist_convsmall_standard.onnx", 2000), {.until = 0.2, .trials = 0});
         VERIFY_NEAR(result.curve.points.front().value, reference["int8_clean"].toDouble(), 1e-9);
         QVERIFY(result.reaches(0.2));
         QCOMPARE_LE(std::ssize(result.flips), reference["flips_to_20%"].toInt());
         QCOMPARE_LE(result.curve.points.at(reference["flips_to_50%"].toInt()).value, 0.5);
     }
 
-void curvesMatchFoolbox_data() {
+    void curvesMatchFoolbox_data() {
         QTest::addColumn<QString>("model");
         for (const char* model :
              {"imagenet_mobilenet_v1_025.onnx", "mnist_convsmall_standard.onnx", "mnist_convsmall_pgd.onnx"})

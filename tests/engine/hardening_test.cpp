@@ -2,8 +2,8 @@
 #include "project/project_format.h"
 #include "results/before_and_after.h"
 #include "support/suite.h"
-#include "support/toy_training.h"
 #include "support/toy_studies.h"
+#include "support/toy_training.h"
 
 #include <algorithm>
 #include <set>
@@ -31,8 +31,8 @@ std::vector<float> fullStepOf(const TrainingJob& job) {
 
 std::vector<float> augmented(const std::vector<std::string>& texts, const Image& image, uint64_t seed) {
     std::vector<float> pixels = image.pixels;
-    Augmentation(texts).apply(pixels, {.height = image.height, .width = image.width, .channels = image.channels},
-                              RandomKey(seed));
+    Augmentation(texts).apply(
+        pixels, {.height = image.height, .width = image.width, .channels = image.channels}, RandomKey(seed));
     return pixels;
 }
 
@@ -57,9 +57,11 @@ private Q_SLOTS:
     void theGradientOfTheNoisyWeightsMovesTheCleanOnes() {
         const Network& network = data_->study.network();
         const TrainingNoise threeBits{{"quantize"}, 3};
-        const WeightSet rounded = NoiseTrial(network.graph(), network.weights(), threeBits.choice, 0, 0).at(3);
+        const WeightSet rounded =
+            NoiseTrial(network.graph(), network.weights(), threeBits.choice, 0, 0).at(3);
         // A frozen tensor stays as it is, but has its noise too.
-        const std::vector<std::string> frozen{network.graph().weights[threeBits.choice.select(network.graph())[0]].name};
+        const std::vector<std::string> frozen{
+            network.graph().weights[threeBits.choice.select(network.graph())[0]].name};
         const std::vector<float> noisy =
             fullStepOf({data_, {.training = oneFullStep_, .frozen = frozen, .weightNoise = threeBits}});
         const TrainingRequest plain{.training = oneFullStep_, .frozen = frozen};
@@ -82,7 +84,8 @@ private Q_SLOTS:
             climbed[tensor] = std::make_shared<const Tensor>(up);
         }
         const TrainingJob job(data_, {.training = oneFullStep_, .weightNoise = {{"worst-case"}, 0.1}});
-        VERIFY_NEAR(relativeError(fullStepOf(job), fullStepOf({dataWith(climbed, "climbed.onnx"), plain})), 0, 1e-3);
+        VERIFY_NEAR(relativeError(fullStepOf(job), fullStepOf({dataWith(climbed, "climbed.onnx"), plain})), 0,
+                    1e-3);
         QCOMPARE(runTraining(job).samplesTrained, job.samples.size());
     }
 
@@ -90,16 +93,18 @@ private Q_SLOTS:
         const WeightSet plain = runTraining({data_, {.training = oneFullStep_}}).weights;
         for (const NoiseModel& model : allNoiseModels()) {
             const double level = model.unit.grid.empty() ? 0.1 : model.unit.grid[model.unit.grid.size() / 2];
-            const TrainingRun run = runTraining({data_, {.training = oneFullStep_, .weightNoise = {{model.name}, level}}});
+            const TrainingRun run =
+                runTraining({data_, {.training = oneFullStep_, .weightNoise = {{model.name}, level}}});
             QCOMPARE(run.divergence, "");
             QVERIFY2(!sameWeights(run.weights, plain), model.name.c_str());
         }
     }
 
     void eachStepDrawsFreshNoise() {
-        // At a rate of 0 the weights stay, so only the noise can make one epoch's loss differ from the next's.
-        const TrainingRun run =
-            runTraining({data_, {.training = {{"epochs", 2}, {"batch", 0}, {"lr", 0}}, .weightNoise = {.level = 0.5}}});
+        // At a rate of 0 the weights stay, so only the noise can make one epoch's loss differ from the
+        // next's.
+        const TrainingRun run = runTraining(
+            {data_, {.training = {{"epochs", 2}, {"batch", 0}, {"lr", 0}}, .weightNoise = {.level = 0.5}}});
         QVERIFY(sameWeights(run.weights, data_->study.network().weights()));
         QCOMPARE_GT(std::abs(run.stages[1].trainingLosses[1] - run.stages[2].trainingLosses[1]), 1e-3);
     }
@@ -133,8 +138,9 @@ private Q_SLOTS:
             crops.insert(augmented({"crop:1"}, square, seed));
         }
         QVERIFY(flips == (std::set<std::vector<float>>{wide.pixels, {4, 5, 6, 1, 2, 3}}));
-        const std::set<std::vector<float>> windows{{0, 0, 0, 1}, {0, 0, 1, 2}, {0, 0, 2, 0}, {0, 1, 0, 3}, {1, 2, 3, 4},
-                                                   {2, 0, 4, 0}, {0, 3, 0, 0}, {3, 4, 0, 0}, {4, 0, 0, 0}};
+        const std::set<std::vector<float>> windows{{0, 0, 0, 1}, {0, 0, 1, 2}, {0, 0, 2, 0},
+                                                   {0, 1, 0, 3}, {1, 2, 3, 4}, {2, 0, 4, 0},
+                                                   {0, 3, 0, 0}, {3, 4, 0, 0}, {4, 0, 0, 0}};
         QVERIFY(crops == windows);
     }
 
@@ -160,18 +166,21 @@ private Q_SLOTS:
         VERIFY_REFUSED(augmentWith("crop:1.5"), "whole number");
         VERIFY_REFUSED(augmentWith("crop:8"), "could leave nothing");
         VERIFY_REFUSED(TrainingJob(data_, {.weightNoise = {{.tensors = {"none*"}}, 0.1}}), "none*");
-        VERIFY_REFUSED(TrainingJob(data_, {.weightNoise = {{"worst-case", {{"steps", 3}}}, 0.1}}), "one step");
+        VERIFY_REFUSED(TrainingJob(data_, {.weightNoise = {{"worst-case", {{"steps", 3}}}, 0.1}}),
+                       "one step");
         QVERIFY(hasWarning(TrainingJob(data_, {.weightNoise = {{"quantize"}}}).warnings, "unused-setting"));
     }
 
     void aTableCantBeAugmented() {
-        const auto table = loadTrainingData(openStudy({.model = featureModel(scratch_, {2, 2}),
-                                                       .data = {scratch_.write("rows.csv", "a,b,label\n0,1,0\n1,0,1\n")}}), "");
+        const auto table =
+            loadTrainingData(openStudy({.model = featureModel(scratch_, {2, 2}),
+                                        .data = {scratch_.write("rows.csv", "a,b,label\n0,1,0\n1,0,1\n")}}),
+                             "");
         VERIFY_REFUSED(TrainingJob(table, {.augment = {"flip"}}), "can't be augmented");
         QCOMPARE(runTraining({table, {.weightNoise = {.level = 0.1}}}).stages.size(), 6U);
     }
 
-void onlyAHardenedRunNeedsTheNewVersion() {
+    void onlyAHardenedRunNeedsTheNewVersion() {
         const auto versionOf = [](const TrainingRequest& request) {
             Project project;
             project.training.request = request;

@@ -58,7 +58,8 @@ BitFlip nextFlipByDefinition(const Study& study, const WeightSet& weights, size_
             const float value = weights[tensor]->values[index];
             const double slope = (lossAt(index, value + 1e-3F) - lossAt(index, value - 1e-3F)) / 2e-3;
             for (int bit = 0; bit < 8; ++bit) {
-                const float after = step * static_cast<float>(static_cast<int8_t>(std::lrint(value / step) ^ 1 << bit));
+                const float after =
+                    step * static_cast<float>(static_cast<int8_t>(std::lrint(value / step) ^ 1 << bit));
                 if (slope * (after - value) > greatestGain) {
                     greatestGain = slope * (after - value);
                     steepest = {graph.weights[tensor].name, index, bit, value, after};
@@ -127,7 +128,9 @@ private Q_SLOTS:
             request = {.tensors = {graph.weights[tensor].name}, .until = 0, .most = 2, .trials = 0};
             const WorstBits result = worstBits(study_, request);
             QCOMPARE(std::ranges::count(result.flips, request.tensors[0], &BitFlip::tensor), 2);
-            QCOMPARE(measureChange(study_.network().weights(), weightsAfter(study_, request, result.flips)).tensors, 1U);
+            QCOMPARE(measureChange(study_.network().weights(), weightsAfter(study_, request, result.flips))
+                         .tensors,
+                     1U);
             QVERIFY(result.random.isEmpty());
         }
         VERIFY_REFUSED(worstBits(study_, {.tensors = {"none*"}}), "none*");
@@ -147,7 +150,8 @@ private Q_SLOTS:
 
     void aRequirementTakesTheLowestAccuracy() {
         const Curve curve = worstBits(study_, {.until = 0, .most = 2, .trials = 0}).curve;
-        const Measurement measured = readGauge("bits@2").measure({.study = study_, .onProgress = [](double) {}});
+        const Measurement measured =
+            readGauge("bits@2").measure({.study = study_, .onProgress = [](double) {}});
         QCOMPARE(measured.value, std::ranges::min(curve.points, {}, &CurvePoint::value).value);
         VERIFY_REFUSED(readGauge("bits"), "bits@10");
         VERIFY_REFUSED(readGauge("bits@1.5"), "whole number");

@@ -226,6 +226,19 @@ def layers(options, _):
     )
 
 
+def bits(options, _):
+    """A quarter of the usual samples, in the usual proportion, keeps PyTorch's part near a minute."""
+    model, searched, flips = "timm/resnet18.a1_in1k", 32, 3
+    flags = ["--data", options.corpus / "sets/photos", "--limit", min(options.limit, 50)]
+    search = ["--search-samples", searched, "--most", flips, "--until", 0, "--trials", 0]
+    ours("inspect", "--model", f"hub:{model}")  # This downloads it.
+    own = ours("bits", "--model", f"hub:{model}", *flags, *search)
+    other = theirs("bits", "--model", f"hf_hub:{model}", *flags, "--values", listed([searched, flips]))
+    for flip, expected in zip(own.json["flips"], other.json["flips"], strict=True):
+        require(expected.items() <= flip.items(), f"the flip {flip} against {expected}")
+    show_ratio(f"Worst bits of ResNet-18, {flips} flips", own.seconds, "PyTorch loop", other.seconds, "s", 3)
+
+
 def corruptions(options, _):
     # The package takes some ten seconds for the profile of each photo.
     limit = min(options.limit, 16)

@@ -96,8 +96,12 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("names", nargs="*", default=imagecorruptions.get_corruption_names())
     parser.add_argument("--limit", type=int, default=200)
-    parser.add_argument("--severities", type=int, nargs="+", default=[2, 3, 4], help="the corpus test has 1 and 5")
-    parser.add_argument("--profile-on", type=int, metavar="CORES", help="only run the package's whole profile")
+    parser.add_argument(
+        "--severities", type=int, nargs="+", default=[2, 3, 4], help="the corpus test has 1 and 5"
+    )
+    parser.add_argument(
+        "--profile-on", type=int, metavar="CORES", help="only run the package's whole profile"
+    )
     options = parser.parse_args()
     if options.profile_on:
         profile(options)

@@ -65,7 +65,23 @@ def accuracies_agree(corpus, saved):
         yield accuracy == shown
 
 
+def worst_bits_agree(corpus, saved):
+    handwritten, numbers = digits(corpus / "sets/mnist", 2000)
+    flags = ["--model", corpus / "onnx/mnist_convsmall_standard.onnx", "--data", corpus / "sets/mnist"]
+    report = jostle("bits", *flags, "--limit", 2000, "--preprocess", "mnist", "--until", 0.2, "--save", saved)
+    shown = report["flips"][-1]["accuracy"]
+    answers = run(saved, ((handwritten - MNIST_MEAN) / MNIST_STD).numpy()).argmax(1)
+    accuracy = (answers == numbers.numpy()).mean()
+    print(
+        f"{len(report['flips'])} worst bits: accuracy {shown} in Jostle, {accuracy} in ONNX Runtime",
+        flush=True,
+    )
+    return accuracy == shown
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         arguments = Path(sys.argv[1]), Path(scratch) / "saved.onnx"
-        sys.exit(not all([*outputs_agree(*arguments), *accuracies_agree(*arguments)]))
+        sys.exit(
+            not all([*outputs_agree(*arguments), *accuracies_agree(*arguments), worst_bits_agree(*arguments)])
+        )

@@ -15,6 +15,7 @@ from torch_models import digit_net, digits, mobilenet, photos
 
 BATCHES = (1, 2, 4, 8, 16)
 CURVE_BATCH = 20
+INT8_BITS = (1, 2, 4, 8, 16, 32, 64, -128)
 
 
 def median_ms(work, seconds):
@@ -135,6 +136,65 @@ def layer_sensitivity(options):
     return {"trials": [[trial(weight) for _ in range(options.trials)] for weight in kernels]}
 
 
+def steepest_bit(levels, gradient):
+    """Returns the flat index and the bit whose flip has the greatest product of gradient and change."""
+    gains = [(gradient * ((levels ^ mask).float() - levels)).flatten().max(0) for mask in INT8_BITS]
+    bit = max(range(len(gains)), key=lambda each: gains[each].values)
+    return gains[bit].indices.item(), bit
+
+
+def bit_search(options):
+    """`values` has the number of samples that the loss is taken on, and the number of flips."""
+    import timm
+
+    model = timm.create_model(options.model, pretrained=True).eval().requires_grad_(False)
+    images, labels = photos(options.data, options.limit)
+    mean, deviation = (torch.tensor(model.pretrained_cfg[key])[:, None, None] for key in ("mean", "std"))
+    images = (images - mean) / deviation
+    searched, count = map(int, options.values)
+    batches = list(
+        zip(images[:searched].split(CURVE_BATCH), labels[:searched].split(CURVE_BATCH), strict=True)
+    )
+    kernels = {name: weight for name, weight in model.named_parameters() if weight.dim() > 1}
+    steps = {name: weight.abs().max() / 127 for name, weight in kernels.items()}
+    levels = {name: (weight / steps[name]).round().to(torch.int8) for name, weight in kernels.items()}
+    for name, weight in kernels.items():
+        weight.copy_(levels[name] * steps[name]).requires_grad_()
+
+    def losses():
+        return (
+            nn.functional.cross_entropy(model(part), classes, reduction="sum") for part, classes in batches
+        )
+
+    @torch.no_grad()
+    def flip(name, index, bit):
+        levels[name].view(-1)[index] ^= INT8_BITS[bit]
+        kernels[name].view(-1)[index] = levels[name].view(-1)[index] * steps[name]
+
+    @torch.no_grad()
+    def loss_with(candidate):
+        flip(*candidate)
+        loss = sum(losses())
+        flip(*candidate)
+        return loss
+
+    @torch.no_grad()
+    def accuracy():
+        answers = torch.cat([model(part).argmax(1) for part in images.split(CURVE_BATCH)])
+        return (answers == labels).double().mean().item()
+
+    report = {"clean_accuracy": accuracy(), "flips": []}
+    for _ in range(count):
+        model.zero_grad()
+        for loss in losses():
+            loss.backward()
+        candidates = [(name, *steepest_bit(levels[name], weight.grad)) for name, weight in kernels.items()]
+        name, index, bit = max(candidates, key=loss_with)
+        flip(name, index, bit)
+        report["flips"].append({"tensor": name, "index": index, "bit": bit, "accuracy": accuracy()})
+    return report
+
+
 JOBS = {
     "gradient": gradient_times,
     "forward": forward_times,
@@ -145,6 +205,7 @@ JOBS = {
     "pdpgd": sparse_attack,
     "noise": noise_curve,
     "layers": layer_sensitivity,
+    "bits": bit_search,
 }
 
 if __name__ == "__main__":

@@ -161,10 +161,14 @@ private Q_SLOTS:
         work.document.changeHardware([](Hardware& hardware) {
             hardware = {.rules = {"role:bias=gaussian:0.2"}, .activationBits = 6};
         });
-        work.document.changeView([](View& view) { view.quantisesByChannel = true; });
+        work.document.changeView([](View& view) {
+            view.quantisesByChannel = true;
+            view.mostFlips = 2;
+        });
         ui.trigger("Weights");
         ui.find<QTabBar>("weightViews")->setCurrentIndex(6);
-        const std::array ofBits{&work.live<BitMapKind>(), &work.live<FewestBitsKind>()};
+        const std::array ofBits{&work.live<BitMapKind>(), &work.live<FewestBitsKind>(),
+                                &work.live<WorstBitsKind>()};
         for (size_t tab = 0; tab < ofBits.size(); ++tab) {
             ui.find<QTabBar>("bitViews")->setCurrentIndex(static_cast<int>(tab));
             QVERIFY(ui.settle(true));

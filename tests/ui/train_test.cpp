@@ -94,7 +94,7 @@ private Q_SLOTS:
         QVERIFY(setup(ui).job()->context.weightNoise.isOn());
         choosePreset(ui, "adversarial");
         QVERIFY(ui.settle());
-QCOMPARE_GT(setup(ui).job()->context.recipe.attackEps, 0.0);
+        QCOMPARE_GT(setup(ui).job()->context.recipe.attackEps, 0.0);
         QVERIFY(!ui.find("faultsSection")->isVisible());
 
         choosePreset(ui, "faulty");
@@ -250,7 +250,7 @@ QCOMPARE_GT(setup(ui).job()->context.recipe.attackEps, 0.0);
         QCOMPARE(runs[2].as<NoiseKind>()->result->clean, stages.back().heads[0].value("accuracy"));
     }
 
-void aModelThatIsOpenedOnItsTrainingDataSaysSo() {
+    void aModelThatIsOpenedOnItsTrainingDataSaysSo() {
         Driver ui(toy_);
         QVERIFY(show(ui));
         ui.trigger("None", "testDataMenu");

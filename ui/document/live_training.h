@@ -46,7 +46,7 @@ public:
     void handOver();
     /// Saves the same weights, and then emits `comparisonPlanned`.
     void planComparison();
-/// Whether the document is opening the model of `handOver`.
+    /// Whether the document is opening the model of `handOver`.
     bool isHandingOver() const { return isHandingOver_; }
 
     double done() const override { return run_.done; }

@@ -66,11 +66,11 @@ Workspace::Workspace() {
 
 void Workspace::setSampleSeconds(double seconds) {
     // The gallery goes through the set in order, so its first images are no fair sample. A check needs them
-    // all, and so does the search for the fewest bits.
+    // all, and so do the searches for bits.
     for (LiveExperiment& experiment : experiments_)
         if (&experiment != &live<GalleryKind>() && &experiment != &live<CheckKind>() &&
-            &experiment != &live<FewestBitsKind>() && &experiment != imageCurve_ &&
-            &experiment != imageCorruptionCurve_)
+            &experiment != &live<FewestBitsKind>() && &experiment != &live<WorstBitsKind>() &&
+            &experiment != imageCurve_ && &experiment != imageCorruptionCurve_)
             experiment.setSampleSeconds(seconds);
     for (LiveAnswer& answer : answers_)
         answer.setSampleSeconds(seconds);

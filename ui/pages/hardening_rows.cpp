@@ -32,7 +32,8 @@ bool namesAugmentation(const std::string& text, const std::string& name) {
 } // namespace
 
 HardeningRows::HardeningRows(TrainingSetup& setup, QString longestLabel, int spacing)
-    : setup_(setup), longestLabel_(std::move(longestLabel)), form_(new QFormLayout(this)), refusal_(makeLabel()) {
+    : setup_(setup), longestLabel_(std::move(longestLabel)), form_(new QFormLayout(this)),
+      refusal_(makeLabel()) {
     form_->setContentsMargins(0, 0, 0, 0);
     form_->setVerticalSpacing(spacing);
     addNoise();
@@ -75,17 +76,18 @@ QLineEdit* HardeningRows::makeCheckedField(const QString& name, const QString& s
 }
 
 void HardeningRows::addNoise() {
-    QComboBox* model = makeCombo("trainingNoise", "The weight noise to train under", [this](const QString& name) {
-        setup_.changeApproach([&](TrainingRequest& each) {
-            TrainingNoise& noise = each.weightNoise;
-            if (name.isEmpty()) {
-                noise = {};
-            } else if (!noise.isOn() || noise.choice.name != name.toStdString()) {
-                noise.choice = {name.toStdString(), {}, noise.choice.tensors};
-                noise.level = firstTrainingLevel(noise.choice.model().unit);
-            }
+    QComboBox* model =
+        makeCombo("trainingNoise", "The weight noise to train under", [this](const QString& name) {
+            setup_.changeApproach([&](TrainingRequest& each) {
+                TrainingNoise& noise = each.weightNoise;
+                if (name.isEmpty()) {
+                    noise = {};
+                } else if (!noise.isOn() || noise.choice.name != name.toStdString()) {
+                    noise.choice = {name.toStdString(), {}, noise.choice.tensors};
+                    noise.level = firstTrainingLevel(noise.choice.model().unit);
+                }
+            });
         });
-    });
     model->addItem("None", QString());
     for (const NoiseModel& each : allNoiseModels())
         addExplainedItem(model, qt(each.title), qt(each.name), qt(each.help));
@@ -120,7 +122,8 @@ void HardeningRows::addNoise() {
     settings->setObjectName("trainingNoiseSettings");
     settings->fitInto(longestLabel_, form_->verticalSpacing());
     connect(settings, &SettingsForm::edited, this, [this](const std::string& name, double value) {
-        setup_.change([&](TrainingChoices& choices) { choices.request.weightNoise.choice.settings[name] = value; });
+        setup_.change(
+            [&](TrainingChoices& choices) { choices.request.weightNoise.choice.settings[name] = value; });
     });
     form_->addRow(settings);
 
@@ -140,7 +143,9 @@ void HardeningRows::addNoise() {
 void HardeningRows::addAugmentation() {
     QLineEdit* field = makeCheckedField(
         "augment", "Augmentation",
-        [](TrainingRequest& each, const QString& text) { each.augment = augmentationTexts({text.toStdString()}); },
+        [](TrainingRequest& each, const QString& text) {
+            each.augment = augmentationTexts({text.toStdString()});
+        },
         [this] { return qt(join(request().augment)); });
     field->setPlaceholderText("none");
     field->setToolTip("Names between commas, each with a level if you like, such as flip, crop:2, fog:3");
@@ -159,7 +164,8 @@ void HardeningRows::addAugmentation() {
             });
         });
         action->setCheckable(true);
-        whenChanged([this, action, isOwn] { action->setChecked(std::ranges::any_of(request().augment, isOwn)); });
+        whenChanged(
+            [this, action, isOwn] { action->setChecked(std::ranges::any_of(request().augment, isOwn)); });
     };
     addChoice(menu, "flip", "Flip left to right");
     addChoice(menu, "crop", "Crop at random");

@@ -23,8 +23,8 @@ private:
     void addRow(const QString& title, QWidget* control);
     /// Returns a field whose text `enter` puts into the request. A refusal appears under the rows.
     QLineEdit* makeCheckedField(const QString& name, const QString& spokenName,
-                              const std::function<void(TrainingRequest&, const QString&)>& enter,
-                              const std::function<QString()>& text);
+                                const std::function<void(TrainingRequest&, const QString&)>& enter,
+                                const std::function<QString()>& text);
     void whenChanged(const std::function<void()>& refresh);
     const TrainingRequest& request() const { return setup_.choices().request; }
 

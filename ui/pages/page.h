@@ -41,6 +41,8 @@ protected:
     QHBoxLayout* toolRow() const;
     /// Makes the grid for the rows of `AttackControls` and `NoiseControls`.
     static QGridLayout* makeSliderGrid();
+    /// Makes an empty plot with the experiment's Pin and Export buttons.
+    PlotView* makePlot(const QString& name, LiveExperiment& curve, QMenu* exports);
     /// Makes the plot of a curve along ε, with its Pin and Export buttons. A click on it moves the slider.
     PlotView* makeEpsPlot(const QString& name, LiveExperiment& curve, QMenu* exports,
                           AttackControls* controls);
@@ -57,8 +59,6 @@ protected:
     Document& document_;
 
 private:
-    PlotView* makePlot(const QString& name, LiveExperiment& curve, QMenu* exports);
-
     QWidget* tools_;
 };
 

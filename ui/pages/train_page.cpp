@@ -175,16 +175,17 @@ void TrainPage::addTools() {
     QToolButton* clear =
         makeTool("unpinRuns", "Unpin", "Take the pinned runs off these plots. Results keeps them.");
     QToolButton* pin = makeIconTool("pinRun", "pin", "Pin this run's curves, and keep it in Results");
-    QPushButton* compare = makeButton("compareTrained", "Before and after",
-                                      "Plot the model before and after this run, against what it trained under");
-QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
+    QPushButton* compare =
+        makeButton("compareTrained", "Before and after",
+                   "Plot the model before and after this run, against what it trained under");
+    QPushButton* use = makeButton("useModel", "&Use this model", "Attack and perturb the trained model");
     QPushButton* save =
         makeButton("saveTrained", "Save &model…", "Save the trained model as ONNX or safetensors");
 
     connect(clear, &QToolButton::clicked, &training_, &LiveTraining::unpin);
     connect(pin, &QToolButton::clicked, &training_, &LiveTraining::pin);
     connect(compare, &QPushButton::clicked, &training_, &LiveTraining::planComparison);
-connect(use, &QPushButton::clicked, this, [this] {
+    connect(use, &QPushButton::clicked, this, [this] {
         training_.handOver();
         Q_EMIT modelHandedOver();
     });
@@ -198,7 +199,8 @@ connect(use, &QPushButton::clicked, this, [this] {
     };
     connect(&training_, &LiveJob::changed, this, enable);
     for (QWidget* tool : std::initializer_list<QWidget*>{
-             clear, pin, makeExportButton("trainingExport", context_.exporter.addTraining()), compare, use, save})
+             clear, pin, makeExportButton("trainingExport", context_.exporter.addTraining()), compare, use,
+             save})
         toolRow()->addWidget(tool);
     enable();
 }

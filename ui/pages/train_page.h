@@ -28,7 +28,7 @@ private:
     QWidget* makeLabelMix();
     void addTools();
     void relayComparisons();
-void reportEnd();
+    void reportEnd();
     void warnOfTrainingData();
     void holdOtherJobs();
 

@@ -4,12 +4,12 @@
 #include "figures/theme.h"
 #include "io/text.h"
 
+#include "pages/hardening_rows.h"
 #include "pages/training_summaries.h"
 #include "widgets/controls.h"
 #include "widgets/folding_section.h"
 #include "widgets/number_box.h"
 #include "widgets/settings_form.h"
-#include "pages/hardening_rows.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -80,7 +80,8 @@ TrainingForm::TrainingForm(TrainingSetup& setup) : setup_(setup) {
     startSection("learning", "Learning", [this] { return learningSummary(request()); });
     addLearning();
 
-    startSection("hardening", "Weight noise and augmentation", [this] { return hardeningSummary(request()); });
+    startSection("hardening", "Weight noise and augmentation",
+                 [this] { return hardeningSummary(request()); });
     addRow({}, new HardeningRows(setup_, longestLabel, form_->verticalSpacing()));
     column->addStretch();
 }

@@ -10,6 +10,7 @@
 #include "pages/rule_dialog.h"
 #include "pages/rules_panel.h"
 #include "pages/tensor_tree.h"
+#include "pages/worst_bits_view.h"
 #include "presenters/accuracy_maps.h"
 #include "presenters/curves.h"
 #include "widgets/controls.h"
@@ -256,7 +257,20 @@ QWidget* WeightsPage::makeBitsTab() {
     addTab(tabs, "Fewest bits", fewest, {&search});
     // Left in view, the search would start again on top of its own answer.
     connect(fewest, &FewestBitsView::takenOver, this, [this] { tabs_->setCurrentWidget(tensorView_); });
+
+    LiveExperiment& flips = work_.live<WorstBitsKind>();
+    auto* worst = new WorstBitsView(
+        work_, makePlot("flipsPlot", flips, exporter.addChart<Plot>(flips, "Worst bits", "worst-bits")));
+    addTab(tabs, "Worst bits", worst, {&flips});
+    connect(worst, &WorstBitsView::weightPicked, this, &WeightsPage::reveal);
+    bitTabs_ = tabs;
+    worstBits_ = worst;
     return tabs;
+}
+
+void WeightsPage::showWorstBits() {
+    bitTabs_->setCurrentWidget(worstBits_);
+    tabs_->setCurrentWidget(bitTabs_);
 }
 
 QWidget* WeightsPage::makeAccuracyTab(NoiseControls* controls) {

@@ -19,6 +19,7 @@ public:
     QStringList commands() const override;
     /// Shows the tensor of this name, with the weight at this place in row-major order as the current one.
     void reveal(const std::string& tensor, size_t place);
+    void showWorstBits();
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -46,6 +47,8 @@ private:
 
     QTabWidget* tabs_;
     TensorView* tensorView_ = nullptr;
+    QTabWidget* bitTabs_ = nullptr;
+    QWidget* worstBits_ = nullptr;
     std::vector<Tab> views_;
 };
 

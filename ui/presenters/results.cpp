@@ -5,6 +5,7 @@
 #include "presenters/curves.h"
 #include "presenters/training.h"
 #include "presenters/transfer.h"
+#include "presenters/worst_bits.h"
 #include "results/run_names.h"
 
 #include <algorithm>
@@ -13,7 +14,7 @@
 namespace jostle {
 namespace {
 
-/// Returns the curves along ε, a corruption or the noise that a run has: none, one, or a transfer's several.
+/// Returns the curves that stand for a run: none, one, or a transfer's several.
 std::span<const Curve> curvesOf(const Experiment& run) {
     if (const auto* curve = run.as<CurveKind>(); curve != nullptr && curve->result)
         return {&*curve->result, 1};
@@ -21,6 +22,8 @@ std::span<const Curve> curvesOf(const Experiment& run) {
         return {&*noise->result, 1};
     if (const auto* corruption = run.as<CorruptionKind>(); corruption != nullptr && corruption->result)
         return {&corruption->result->overall, 1};
+    if (const auto* bits = run.as<WorstBitsKind>(); bits != nullptr && bits->result)
+        return {&bits->result->curve, 1};
     if (const auto* transfer = run.as<TransferKind>(); transfer != nullptr && transfer->result)
         return transfer->result->curves;
     return {};
@@ -101,6 +104,23 @@ Plot curvesPlot(const Runs& group) {
             for (const WorstCase& each : worst)
                 addSeries(plot, each.series);
     }
+    colourTheRest(plot, measured);
+    return namingALoneRun(std::move(plot));
+}
+
+/// A lone run has room for its random flips beside it.
+Plot keptFlipsPlot(const Runs& group) {
+    const Runs measured = withResults(group);
+    size_t flips = 0;
+    for (const Experiment* run : measured)
+        flips = std::max(flips, run->as<WorstBitsKind>()->result->flips.size());
+    Plot plot = flipsPlot(
+        measured.empty() ? Curve::Measure::Accuracy : curvesOf(*measured.front()).front().measure, flips);
+    plot.subtitle = sharedFacts(group);
+    for (const Experiment* run : measured)
+        plot.series.push_back(keptSeries(*run, curvesOf(*run).front(), mostSamples(group)));
+    if (measured.size() == 1)
+        addRandomFlips(plot, *measured.front()->as<WorstBitsKind>());
     colourTheRest(plot, measured);
     return namingALoneRun(std::move(plot));
 }
@@ -230,6 +250,8 @@ std::vector<NamedChart> resultCharts(const Runs& group, std::optional<double> po
         map.subtitle += " · " + sharedFacts(group);
         return {{"compare-transfer", std::move(plot)}, {"compare-transfer-map", std::move(map)}};
     }
+    if (first.as<WorstBitsKind>() != nullptr)
+        return {{"compare-bits", keptFlipsPlot(group)}};
     if (first.as<CorruptionKind>() != nullptr)
         return {{"compare-corruption", curvesPlot(group)}};
     return {{first.as<NoiseKind>() != nullptr ? "compare-noise" : "compare", curvesPlot(group)}};
@@ -246,12 +268,16 @@ NamedChart mainChartOf(const Runs& group) {
 }
 
 CurveAxis axisOf(const Experiment& run) {
+    if (run.as<WorstBitsKind>() != nullptr)
+        return CurveAxis::Flips;
     if (const auto* corruption = run.as<CorruptionKind>())
         return corruption->request.axis();
     return run.as<NoiseKind>() != nullptr ? CurveAxis::Level : CurveAxis::Eps;
 }
 
 std::string formatPoint(const Experiment& run, double point) {
+    if (run.as<WorstBitsKind>() != nullptr)
+        return counted(static_cast<size_t>(point), "flip");
     if (const auto* corruption = run.as<CorruptionKind>())
         return formatLevel(corruption->request.leading().scale, point);
     if (const auto* noise = run.as<NoiseKind>())

@@ -27,8 +27,7 @@ Plot worstBitsPlot(const Scene& scene, const Run<WorstBitsKind>& run) {
                                    describeSamples(study, {}, result.curve)));
     plot.series = {{qt(WorstBitsKind::pinTitle(run.request)), result.curve}};
     nameLiveSeries(plot, live, ownPin, pins);
-    if (!result.random.isEmpty())
-        plot.series.push_back({qt("Random bits, " + counted(run.request.trials, "trial")), result.random});
+    addRandomFlips(plot, run);
     for (const Experiment* pin : pins)
         plot.series.push_back(keptSeries(*pin, pin->as<WorstBitsKind>()->result->curve, result.samples));
     colourTheRest(plot, pins);
@@ -48,13 +47,18 @@ Plot flipsPlot(Curve::Measure measure, size_t flips) {
             .yTitle = axisTitle(measure)};
 }
 
+void addRandomFlips(Plot& plot, const Run<WorstBitsKind>& run) {
+    if (const Curve& random = run.resultSoFar().random; !random.isEmpty())
+        plot.series.push_back({qt("Random bits, " + counted(run.request.trials, "trial")), random});
+}
+
 QString describeFall(const Run<WorstBitsKind>& run) {
     const WorstBits& result = *run.result;
     const std::string start = percent(result.curve.points.front().value);
     if (result.flips.empty())
         return qt(fmt::format("As int8, and before any flip, it is at {}.", start));
-    std::string text = fmt::format("With {}, it falls from {} to {}.", counted(result.flips.size(), "flip"), start,
-                                   percent(result.curve.points.back().value));
+    std::string text = fmt::format("With {}, it goes from {} to {}.", counted(result.flips.size(), "flip"),
+                                   start, percent(result.curve.points.back().value));
     if (!result.random.isEmpty() && result.random.points.back().x == result.curve.points.back().x)
         text += fmt::format(" As many random flips leave {}.", percent(result.random.points.back().value));
     if (result.flips.size() == run.request.most && !result.reaches(run.request.until))
@@ -66,7 +70,8 @@ Table flipsTable(const Study& study, const WorstBits& result) {
     Table table{{"flip", "weight", "bit", "before", "after", std::string(nameOf(result.curve.measure))}};
     for (const BitFlip& flip : result.flips) {
         const size_t count = table.size();
-        table.push_back({std::to_string(count), fmt::format("{}[{}]", flip.tensor, fmt::join(positionOf(study, flip), ",")),
+        table.push_back({std::to_string(count),
+                         fmt::format("{}[{}]", flip.tensor, fmt::join(positionOf(study, flip), ",")),
                          std::to_string(flip.bit), fmt::format("{:.3g}", flip.before),
                          fmt::format("{:.3g}", flip.after), percent(result.curve.points[count].value)});
     }

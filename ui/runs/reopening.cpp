@@ -34,6 +34,11 @@ View viewOf(View view, const Experiment& run) {
                             corrupted->request.worst && corruption.isGeometric()};
         shown.seed = corrupted->request.seed;
         takeSubject(shown, corrupted->request.subject);
+    } else if (const auto* bits = run.as<WorstBitsKind>()) {
+        shown.noise.tensors = bits->request.tensors;
+        shown.seed = bits->request.seed;
+        view.brokenAccuracy = bits->request.until;
+        view.mostFlips = bits->request.most;
     } else if (const auto* noise = run.as<NoiseKind>()) {
         if (noise->request.noise.name != shown.noise.name)
             shown.level = 0;

@@ -232,7 +232,12 @@ QWidget* MainWindow::makePages() {
     auto* weights = new WeightsPage(context);
     auto* train = new TrainPage(context);
     auto* results = new ResultsPage(context);
-    connect(results, &ResultsPage::reopened, this, [this](const Experiment& run) {
+    connect(results, &ResultsPage::reopened, this, [this, weights](const Experiment& run) {
+        if (run.as<WorstBitsKind>() != nullptr) {
+            weights->showWorstBits();
+            tabs_->setCurrentIndex(WeightsPlace);
+            return;
+        }
         tabs_->setCurrentIndex(run.as<TrainingKind>() != nullptr ? TrainPlace : ExplorePlace);
     });
     connect(gallery, &GalleryPage::imageChosen, this, [this] { tabs_->setCurrentIndex(ExplorePlace); });
@@ -244,7 +249,7 @@ QWidget* MainWindow::makePages() {
 
     connect(train, &TrainPage::comparisonQueued, this, [this] { tabs_->setCurrentIndex(ResultsPlace); });
 
-using enum LiveAnswer::Under;
+    using enum LiveAnswer::Under;
     struct Tab {
         Page* page;
         QString title;

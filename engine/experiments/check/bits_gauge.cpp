@@ -23,8 +23,9 @@ std::optional<Gauge> worstBitsGauge(const std::string& text) {
     }
 
     const auto measure = [request](const Measuring& measuring) {
-        const WorstBits result = worstBits(measuring.study, request, measuring.control,
-                                           [&](const WorstBits& partial) { measuring.onProgress(partial.done); });
+        const WorstBits result =
+            worstBits(measuring.study, request, measuring.control,
+                      [&](const WorstBits& partial) { measuring.onProgress(partial.done); });
         // A flip that raises the loss may still raise the accuracy, so the lowest point need not be the last.
         const CurvePoint lowest = std::ranges::min(result.curve.points, {}, &CurvePoint::value);
         const bool lostItsWay = result.flips.size() < request.most && !result.reaches(0);

@@ -298,7 +298,8 @@ const std::vector<GaugeForm>& gaugeForms() {
         {"corruption:jpeg-compression@3",
          "The accuracy under a corruption, or the mean of all; also corruption:rotate:worst@30",
          corruptionGauge},
-        {"bits@10", "The lowest accuracy with up to this many of the worst int8 bits flipped", worstBitsGauge},
+        {"bits@10", "The lowest accuracy with up to this many of the worst int8 bits flipped",
+         worstBitsGauge},
         {"pgd@2/255", "The accuracy under an attack, which may name a norm, as in autoattack:l2@0.5",
          attackGauge}};
     return forms;

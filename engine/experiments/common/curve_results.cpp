@@ -65,7 +65,7 @@ SampleScores scoresAt(const Curve& curve, const CurvePoint& point) {
 }
 
 std::string nameOf(CurveAxis axis) {
-    constexpr const char* names[] = {"eps", "level", "severity", "level"};
+    constexpr const char* names[] = {"eps", "level", "severity", "level", "flips"};
     return names[static_cast<size_t>(axis)];
 }
 

@@ -11,10 +11,11 @@ enum class CurveAxis {
     Eps,
     Level, ///< This is the level of weight noise.
     Severity,
-    Geometry ///< This is the level of a geometric corruption.
+    Geometry, ///< This is the level of a geometric corruption.
+    Flips
 };
 
-/// Returns "eps", "level" or "severity".
+/// Returns "eps", "level", "severity" or "flips".
 std::string nameOf(CurveAxis axis);
 
 struct NamedCurve {

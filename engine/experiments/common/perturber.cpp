@@ -2,9 +2,9 @@
 
 #include "attacks/norms/ball.h"
 #include "core/threads.h"
+#include "experiments/common/loss_gradient.h"
 #include "io/text.h"
 #include "kernels/kernels.h"
-#include "experiments/common/loss_gradient.h"
 
 #include <algorithm>
 

@@ -12,7 +12,8 @@ namespace jostle {
 /// `binding`. The steps ahead of a changed tensor are so computed once. `visit` gets each variant while the
 /// executor has its outputs. The variants must be in the order of their first steps.
 template <class Variants, class Visit>
-void forEachVariant(Executor& executor, const Variants& variants, const Control& control, const Visit& visit) {
+void forEachVariant(Executor& executor, const Variants& variants, const Control& control,
+                    const Visit& visit) {
     const std::shared_ptr<const Binding> unchanged = executor.binding();
     std::optional<size_t> paused;
     for (const auto& variant : variants) {

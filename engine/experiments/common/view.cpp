@@ -25,7 +25,7 @@ Fields fieldsOf(View& view) {
         storedField(view.bitRate, {.key = "bit_rate", .sinceVersion = 4}),
         storedField(view.brokenAccuracy, {.key = "broken_accuracy", .sinceVersion = 4}),
         storedField(view.mostFlips, {.key = "most_flips", .sinceVersion = 4}),
-storedField(view.allowedLoss, {.key = "allowed_loss", .sinceVersion = 4}),
+        storedField(view.allowedLoss, {.key = "allowed_loss", .sinceVersion = 4}),
         storedField(view.quantisesByChannel, {.key = "by_channel", .sinceVersion = 4})};
     return joined({fieldsOf(view.comparison), underHeading(noiseHeading, own), fieldsOf(view.explanation)});
 }

@@ -2,8 +2,8 @@
 
 #include "core/threads.h"
 #include "experiments/common/perturber.h"
-#include "study/set_runner.h"
 #include "experiments/common/variant_pass.h"
+#include "study/set_runner.h"
 
 #include <algorithm>
 
@@ -98,7 +98,6 @@ private:
         const size_t levels = columns_.size();
         std::vector<Variant> variants;
         const auto measure = [&](std::span<const size_t> samples, Session& session, size_t, Packer& result) {
-            
             std::vector<uint8_t> right((end - begin) * levels); // A batch has at most 32 samples.
             size_t notFinite = 0;
             forEachVariant(session.executor(), variants, control_, [&](const Variant& variant) {
@@ -108,7 +107,7 @@ private:
                         predicted == clean_.classes[samples[row]] ? 1 : 0;
                     notFinite += predicted < 0 ? 1 : 0;
                 }
-                });
+            });
             result.add(samples.size()).add(right).add(notFinite);
         };
         const auto take = [&](Unpacker& result) {

@@ -118,7 +118,7 @@ TrainingState Checkpoints::read(const TrainingJob& job) const {
     for (const auto& [name, value] : identity_)
         if (!identity.contains(name))
             changed.push_back(name);
-if (!changed.empty())
+    if (!changed.empty())
         refuse("It is from a run that differs in: {}.", joinSome(changed, 6));
     const size_t size = job.context.parameters.size();
     const size_t learned = job.context.parameters.learnedSize();

@@ -108,7 +108,7 @@ void suggestRecipe(TrainingRequest& request, const TrainingStart& start) {
     // To bear noise, the weights have to move to another, flatter minimum.
     if (fineTunes && request.weightNoise.isOn())
         values["lr"] *= 10;
-if (fineTunes && start.hasStatistics)
+    if (fineTunes && start.hasStatistics)
         request.frozen = {"role:statistic"};
 }
 

@@ -101,7 +101,7 @@ std::shared_ptr<const TrainingData> loadTrainingData(Study study, const std::str
                                std::ranges::count(study.assumptions, "split", &Assumption::name) == 0;
     TrainingData data{.testPath = lacksItsParts ? "" : test, .warnings = study.warnings};
     data.scoredStudy = study.request;
-data.training = readOnce(study, "training", data.warnings, control);
+    data.training = readOnce(study, "training", data.warnings, control);
     if (data.testPath.empty()) {
         data.warnings.push_back({"no-test-data", "There is no test data, so the results are measured on the "
                                                  "training data, which flatters them."});

@@ -1,9 +1,9 @@
+#include "experiments/common/result_json.h"
 #include "experiments/common/shared_fields.h"
 #include "experiments/training/training_kind.h"
 #include "io/text.h"
 #include "settings/setting_fields.h"
 #include "settings/stored_json.h"
-#include "experiments/common/result_json.h"
 
 namespace jostle {
 
@@ -131,12 +131,14 @@ Fields weightNoiseFields(TrainingNoise& noise) {
 }
 
 Field augmentField(std::vector<std::string>& augment) {
-    return field(augment, {.key = "augment",
-                           .help = "Random changes to each training image: flip, crop, any corruption, or all\n"
-                                   "for ImageNet-C's fifteen. A level may follow, as in crop:2,rotate:15,fog:3.",
-                           .placeholder = "LIST",
-                           .sinceVersion = 4,
-                           .parse = [&augment](const Words& words, const Study*) { augment = augmentationTexts(words); }});
+    return field(
+        augment,
+        {.key = "augment",
+         .help = "Random changes to each training image: flip, crop, any corruption, or all\n"
+                 "for ImageNet-C's fifteen. A level may follow, as in crop:2,rotate:15,fog:3.",
+         .placeholder = "LIST",
+         .sinceVersion = 4,
+         .parse = [&augment](const Words& words, const Study*) { augment = augmentationTexts(words); }});
 }
 
 Field partitionField(Partition& partition) {
@@ -197,7 +199,8 @@ Fields fieldsOf(TrainingRequest& request) {
                                 "A pattern after ! thaws what the model's file has frozen.",
                         .placeholder = "GLOB"}),
                  augmentField(request.augment), seedField(request.seed)}});
-    return joined({underHeading("Training", training), weightNoiseFields(request.weightNoise), federationFields(request)});
+    return joined({underHeading("Training", training), weightNoiseFields(request.weightNoise),
+                   federationFields(request)});
 }
 
 Fields fieldsOf(TrainingRunRequest& request) {

@@ -1,10 +1,10 @@
 #include "experiments/training/training_job.h"
 
 #include "core/memory.h"
+#include "experiments/common/corruption_choice.h"
 #include "io/digest.h"
 #include "io/text.h"
 #include "training/stated_terms.h"
-#include "experiments/common/corruption_choice.h"
 
 #include <fmt/ranges.h>
 
@@ -207,7 +207,8 @@ void checkWeightNoise(TrainingJob& job) {
     const TrainingNoise& noise = job.request.weightNoise;
     if (!noise.isOn()) {
         if (noise.choice != NoiseChoice())
-            job.warnings.push_back({"unused-setting", "The weight noise has no effect without a level (--weight-noise)."});
+            job.warnings.push_back(
+                {"unused-setting", "The weight noise has no effect without a level (--weight-noise)."});
         return;
     }
     noise.choice.model().unit.check(noise.level);
@@ -253,7 +254,9 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
               Parameters(study().classifier.network, request.frozen),
               Recipe(request.training, request.federated),
               1,
-              request.seed, request.weightNoise, Augmentation(request.augment)},
+              request.seed,
+              request.weightNoise,
+              Augmentation(request.augment)},
       warnings(data->warnings) {
     context.totalEpochs =
         context.recipe.epochs * (request.federated ? std::max<size_t>(federation.rounds, 1) : 1);
@@ -283,7 +286,7 @@ std::string TrainingJob::title() const {
         parts.push_back(request.weightNoise.title());
     if (!request.augment.empty())
         parts.push_back("with " + joinSome(request.augment));
-return join(parts);
+    return join(parts);
 }
 
 LabelMix TrainingJob::labelMix(size_t head) const {
@@ -339,7 +342,7 @@ std::map<std::string, std::string> TrainingJob::identity() const {
                                             noise.choice.allSettings(), noise.choice.tensors);
     if (!request.augment.empty())
         parts["augmentation"] = join(request.augment);
-const StatedTraining& stated = study().network().file().training;
+    const StatedTraining& stated = study().network().file().training;
     for (const auto& [name, terms] : stated.tensors)
         if (terms.frozen || terms.l1 != 0 || terms.l2 != 0)
             parts["training of " + name] = fmt::format("{} {} {}", terms.frozen, terms.l1, terms.l2);

@@ -62,12 +62,14 @@ private:
         clean_ = runner_.scoreClean();
         std::vector<size_t> inOrder = clean_.samples;
         std::ranges::sort(inOrder);
-        const auto split = inOrder.begin() + static_cast<ptrdiff_t>(std::min(request_.searchSamples, inOrder.size()));
+        const auto split =
+            inOrder.begin() + static_cast<ptrdiff_t>(std::min(request_.searchSamples, inOrder.size()));
         searched_.assign(inOrder.begin(), split);
         others_.assign(split, inOrder.end());
-        result_ = {.curve = {.measure = measureOf(study_, {}), .samples = inOrder.size(), .clean = clean_.accuracy},
-                   .samples = inOrder.size(),
-                   .warnings = clean_.warnings};
+        result_ = {
+            .curve = {.measure = measureOf(study_, {}), .samples = inOrder.size(), .clean = clean_.accuracy},
+            .samples = inOrder.size(),
+            .warnings = clean_.warnings};
         std::vector<float> scores(study_.samples.size(), NAN);
         score(inOrder, scores, 0);
         addPoint(std::move(scores));
@@ -79,9 +81,10 @@ private:
             const std::vector<BitCandidate> candidates = findCandidates(steepest);
             if (candidates.empty()) {
                 result_.warnings.push_back(
-                    {"zero-gradient", fmt::format("The loss has no gradient in these tensors after {}, so the "
-                                                  "search ended there. That doesn't show that the model is safe.",
-                                                  counted(result_.flips.size(), "flip"))});
+                    {"zero-gradient",
+                     fmt::format("The loss has no gradient in these tensors after {}, so the "
+                                 "search ended there. That doesn't show that the model is safe.",
+                                 counted(result_.flips.size(), "flip"))});
                 return;
             }
             keepWorst(candidates, tryEach(candidates));
@@ -94,10 +97,14 @@ private:
         share({.name = fmt::format("candidates for flip {}", result_.flips.size() + 1),
                .list = {0},
                .compute = [&](size_t, size_t) { return Packer().add(steepest.find(weights_)).release(); },
-               .take = [&](size_t, const std::string& bytes) { candidates = Unpacker(bytes).takeList<BitCandidate>(); }},
+               .take =
+                   [&](size_t, const std::string& bytes) {
+                       candidates = Unpacker(bytes).takeList<BitCandidate>();
+                   }},
               control_);
         for (const BitCandidate& candidate : candidates)
-            if (candidate.tensor >= weights_.size() || candidate.index >= weights_[candidate.tensor]->values.size())
+            if (candidate.tensor >= weights_.size() ||
+                candidate.index >= weights_[candidate.tensor]->values.size())
                 refuse("A stored result is for another model.");
         return candidates;
     }
@@ -129,7 +136,8 @@ private:
         if (predicted < 0)
             return {INFINITY, 0};
         const int label = clean_.classes[sample];
-        return {static_cast<float>(crossEntropy(study_.head(), logits, label)), predicted == label ? 1.0F : 0.0F};
+        return {static_cast<float>(crossEntropy(study_.head(), logits, label)),
+                predicted == label ? 1.0F : 0.0F};
     }
 
     /// Returns the outcomes by sample, and then by candidate.
@@ -181,16 +189,18 @@ private:
             for (size_t row = 0; row < rows.size(); ++row)
                 result.add(rows[row]).add(outcomeOf(session, row, rows[row]).score);
         };
-        runner_.shareBatches({.name = fmt::format("accuracy after flip {}", flips), .prepare = [this] { bindWeights(); }},
-                             samples, measure, [&](Unpacker& result) {
-                                 const auto sample = result.take<size_t>();
-                                 scores.at(sample) = result.take<float>();
-                             });
+        runner_.shareBatches(
+            {.name = fmt::format("accuracy after flip {}", flips), .prepare = [this] { bindWeights(); }},
+            samples, measure, [&](Unpacker& result) {
+                const auto sample = result.take<size_t>();
+                scores.at(sample) = result.take<float>();
+            });
     }
 
     void addPoint(std::vector<float> scores) {
         const auto flips = static_cast<double>(result_.flips.size());
-        CurvePoint point = shareAt(flips, static_cast<size_t>(std::ranges::count(scores, 1.0F)), result_.samples);
+        CurvePoint point =
+            shareAt(flips, static_cast<size_t>(std::ranges::count(scores, 1.0F)), result_.samples);
         point.scores = sharedScores(std::move(scores));
         result_.curve.points.push_back(point);
         // Nobody knows how many flips are left, so the nearer of the two ends gives the progress.
@@ -214,8 +224,9 @@ private:
             result_.done = std::lerp(searchShare, 0.99, curve.done);
             reporter_.progress();
         };
-        take(noiseCurve(study_, {request_.randomFlips(), {counts.begin(), counts.end()}, request_.trials, request_.seed},
-                        control_, take));
+        take(noiseCurve(
+            study_, {request_.randomFlips(), {counts.begin(), counts.end()}, request_.trials, request_.seed},
+            control_, take));
     }
 
     const Study& study_;

@@ -12,8 +12,8 @@
 namespace jostle {
 namespace {
 
-std::optional<BitCandidate> steepestBitOf(size_t tensor, const WordCodec& codec, std::span<const float> values,
-                                          std::span<const float> gradient) {
+std::optional<BitCandidate> steepestBitOf(size_t tensor, const WordCodec& codec,
+                                          std::span<const float> values, std::span<const float> gradient) {
     constexpr int signBit = 7;
     const float largestChange = -codec.decode(1U << signBit);
     std::optional<BitCandidate> steepest;
@@ -39,7 +39,8 @@ SteepestBits::SteepestBits(const Study& study, const std::vector<size_t>& tensor
                            const std::vector<size_t>& samples, const std::vector<int>& classes,
                            const Control& control)
     : study_(study), tensors_(tensors), samples_(samples), classes_(classes), control_(control),
-      options_{.weightGradients = true}, sessions_(static_cast<size_t>(study.threads)), gradients_(tensors.size()) {
+      options_{.weightGradients = true}, sessions_(static_cast<size_t>(study.threads)),
+      gradients_(tensors.size()) {
     const Network& network = study.network();
     // Each part pays for writing a whole gradient, so even large models take a few samples at once.
     constexpr int64_t fewestInAPart = 8;
@@ -78,7 +79,8 @@ void SteepestBits::sumGradients(const WeightSet& weights) {
         std::vector<std::span<const size_t>> parts;
         for (; !rest.empty() && parts.size() < sessions_.size(); rest = rest.subspan(parts.back().size()))
             parts.push_back(rest.first(std::min(partSize, rest.size())));
-        forEachUnit(parts.size(), study_.threads, [&](size_t part, size_t) { runPart(part, parts[part], weights); });
+        forEachUnit(parts.size(), study_.threads,
+                    [&](size_t part, size_t) { runPart(part, parts[part], weights); });
         forEachUnit(tensors_.size(), study_.threads, [&](size_t place, size_t) {
             std::vector<float>& total = gradients_[place];
             for (std::optional<Session>& session : std::span(sessions_).first(parts.size())) {

@@ -41,16 +41,19 @@ Fields fieldsOf(WorstBitsRequest& request) {
                                       .help = "The loss is taken on this many of the first samples.",
                                       .minimum = 1,
                                       .maximum = 1e6}),
-        field(request.trials, {.key = "trials",
-                               .help = "How many draws of random flips to compare with. With 0 there are none.",
-                               .maximum = mostTrials})};
+        field(request.trials,
+              {.key = "trials",
+               .help = "How many draws of random flips to compare with. With 0 there are none.",
+               .maximum = mostTrials})};
     return joined({underHeading("Worst bits", own), {seedField(request.seed)}});
 }
 
 size_t tensorOf(const Study& study, const BitFlip& flip) {
     const std::vector<WeightInfo>& all = study.network().graph().weights;
-    const auto index = static_cast<size_t>(std::ranges::find(all, flip.tensor, &WeightInfo::name) - all.begin());
-    requireFit(index < all.size() && flip.index < study.network().weights()[index]->values.size(), "list of flips");
+    const auto index =
+        static_cast<size_t>(std::ranges::find(all, flip.tensor, &WeightInfo::name) - all.begin());
+    requireFit(index < all.size() && flip.index < study.network().weights()[index]->values.size(),
+               "list of flips");
     return index;
 }
 
@@ -71,7 +74,7 @@ std::optional<WorstBitsRequest> WorstBitsKind::requestFor(const Study& study, co
         return std::nullopt;
     return Request{.tensors = view.comparison.noise.tensors,
                    .until = view.brokenAccuracy.value_or(usualBrokenAccuracy(study)),
- .most = view.mostFlips.value_or(Request().most),
+                   .most = view.mostFlips.value_or(Request().most),
                    .seed = view.comparison.seed};
 }
 
@@ -86,6 +89,8 @@ void WorstBitsKind::validate(const Study& study, const Request& request) {
 void WorstBitsKind::validatePin(const Result& result) {
     validatePoints(result.curve);
     requireFit(result.curve.points.size() == result.flips.size() + 1, "list of flips");
+    for (size_t count = 0; count <= result.flips.size(); ++count)
+        requireFit(result.curve.points[count].x == static_cast<double>(count), "list of flips");
     if (!result.random.isEmpty())
         validatePoints(result.random);
 }
@@ -106,13 +111,18 @@ std::string WorstBitsKind::pinTitle(const Request& request) {
 }
 
 Table WorstBitsKind::pinTable(const Request& /*request*/, const Result& result) {
-    Table table{{"flips", "tensor", "index", "bit", "before", "after", "accuracy", "low", "high", "random_accuracy"}};
+    Table table{
+        {"flips", "tensor", "index", "bit", "before", "after", "accuracy", "low", "high", "random_accuracy"}};
     for (size_t count = 0; const CurvePoint& point : result.curve.points) {
         std::vector<std::string> row{std::to_string(count), "", "", "", "", ""};
         if (count > 0) {
             const BitFlip& flip = result.flips[count - 1];
-            row = {row[0], flip.tensor, std::to_string(flip.index), std::to_string(flip.bit),
-                   fmt::format("{}", flip.before), fmt::format("{}", flip.after)};
+            row = {row[0],
+                   flip.tensor,
+                   std::to_string(flip.index),
+                   std::to_string(flip.bit),
+                   fmt::format("{}", flip.before),
+                   fmt::format("{}", flip.after)};
         }
         for (const double value : {point.value, point.band.low, point.band.high})
             row.push_back(fmt::format("{:.6g}", value));
