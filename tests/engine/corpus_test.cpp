@@ -6,9 +6,11 @@
 #include "experiments/curve/attack_curve.h"
 #include "experiments/evaluation/evaluation.h"
 #include "experiments/noise/noise_curve.h"
+#include "experiments/training/presets.h"
 #include "experiments/training/training_run.h"
 #include "experiments/worst_bits/worst_bits.h"
 #include "exports/saved_image.h"
+#include "exports/saved_model.h"
 #include "io/files.h"
 #include "study/on_hardware.h"
 #include "support/graph_checks.h"
@@ -228,6 +230,24 @@ private Q_SLOTS:
         QVERIFY(result.reaches(0.2));
         QCOMPARE_LE(std::ssize(result.flips), reference["flips_to_20%"].toInt());
         QCOMPARE_LE(result.curve.points.at(reference["flips_to_50%"].toInt()).value, 0.5);
+    }
+
+    /// This needs no public files, but is too slow for the suites that always run.
+    void thePresetHardensTheSample() {
+        const TrainingSources sources = trainingSources({}, "", {});
+        const auto data = loadTrainingData(openStudy(sources.training), sources.test);
+        const auto preset = std::ranges::find(trainingPresets(), "noisy", &TrainingPreset::name);
+        const TrainingJob job(data, preset->appliedTo({}, TrainingStart::of(data->study)));
+        const Scratch scratch;
+        saveTrained(job, runTraining(job).weights, scratch.path("hardened.onnx"));
+
+        const NoiseCurveRequest request{.levels = {0.6}};
+        const Curve before = noiseCurve(openStudy({}), request);
+        const Curve after =
+            noiseCurve(openStudy({.model = scratch.path("hardened.onnx"), .data = {sources.test}}), request);
+        QCOMPARE_GE(before.clean - before.points[0].value, 0.2);
+        QCOMPARE_GE(after.points[0].value - before.points[0].value, 0.1);
+        QCOMPARE_LE(before.clean - after.clean, 0.02);
     }
 
     void curvesMatchFoolbox_data() {

@@ -82,7 +82,7 @@ class WorstBitsTest : public QObject {
     static constexpr size_t rows = 40;
     Scratch scratch_;
     Study study_ = openToy(2);
-    const WorstBitsRequest request_{.until = 0, .most = 3, .searchSamples = 10, .trials = 2};
+    const WorstBitsRequest request_{.until = 0, .most = 3, .searchSamples = 32, .trials = 2};
 
     Study openToy(int threads) const {
         std::string table = "a,b,c\n";
@@ -139,11 +139,11 @@ private Q_SLOTS:
 
     void threadsAndFilesKeepTheResult() {
         const Experiment done = Experiment{study_.request, Run<WorstBitsKind>{request_}}.computed(study_, {});
-        QCOMPARE(done.computed(openToy(1), {}).json(study_), done.json(study_));
+        QCOMPARE(done.computed(openToy(1), {}).json(study_).dump(), done.json(study_).dump());
         const std::string stored = encodeProject({.experiments = {done}});
-        QCOMPARE(Json::parse(stored)["version"], Json(4));
+        QCOMPARE(Json::parse(stored)["version"].get<int>(), 4);
         Experiment reopened = decodeProject(stored).first.experiments.at(0);
-        QCOMPARE(reopened.json(study_), done.json(study_));
+        QCOMPARE(reopened.json(study_).dump(), done.json(study_).dump());
         reopened.as<WorstBitsKind>()->result->flips[0].index = 1000;
         VERIFY_REFUSED(reopened.validate(study_), "list of flips");
     }

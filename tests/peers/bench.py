@@ -245,11 +245,21 @@ def corruptions(options, _):
     own = ours("corrupt", *photo_flags(options), "--preprocess", "symmetric", "--limit", limit)
     script = Path(__file__).with_name("check_corruptions.py")
     other = run(
-        options.corruptions_python, "-W", "ignore", script, options.corpus, "--limit", limit, "--profile-on", THREADS
+        options.corruptions_python,
+        "-W",
+        "ignore",
+        script,
+        options.corpus,
+        "--limit",
+        limit,
+        "--profile-on",
+        THREADS,
     )
     means = own.json["mean_accuracy"], other.json["mean_accuracy"]
     # At most the 45 random cells of 75 differ, each as two independent shares do.
-    require(abs(means[0] - means[1]) <= 3 * math.sqrt(45 * 0.5 / limit) / 75, f"the profiles' means are {means}")
+    require(
+        abs(means[0] - means[1]) <= 3 * math.sqrt(45 * 0.5 / limit) / 75, f"the profiles' means are {means}"
+    )
     show_ratio(f"Corruption profile, {limit} photos", own.seconds, "imagecorruptions", other.seconds, "s", 10)
 
 
@@ -502,7 +512,7 @@ if __name__ == "__main__":
     parser.add_argument("--limit", type=int, default=200, help="photos in the curves")
     parser.add_argument("--corpus", type=Path, default=os.environ.get("JOSTLE_CORPUS"))
     parser.add_argument("--corruptions-python", default=sys.executable, help="one that has imagecorruptions")
-arguments = parser.parse_args()
+    arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(unknown)}")
     # Some machines pin OpenBLAS to an old kernel, which would slow the peers unfairly.

@@ -124,10 +124,13 @@ TrainingRequest TrainingPreset::appliedTo(const TrainingRequest& request, const 
     applied.heads = request.heads;
     // A sample has little to show unless it starts afresh, so it does so again when it leaves the noise.
     const bool leavesNoise = start.isSample && request.weightNoise.isOn();
-    if (hasWeightNoise)
-        applied.weightNoise.level = start.isSample ? 0.4 : 0.05;
-    else if (startsFresh(request) || leavesNoise)
+    if (!hasWeightNoise && (startsFresh(request) || leavesNoise))
         applied.training["reinitialize"] = 1;
+    if (hasWeightNoise)
+        applied.weightNoise.level = start.isSample ? 0.3 : 0.05;
+    // The bundled training images are few, and decay keeps a sample from learning them by heart.
+    if (hasWeightNoise && start.isSample)
+        applied.training["weight-decay"] = 0.002;
     // The samples' coarse pictures bear a far larger ε than a photo does.
     if (isAdversarial)
         applied.training["adversarial-eps"] = start.isSample ? 0.1 : 0.01;

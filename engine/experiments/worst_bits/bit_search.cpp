@@ -6,6 +6,7 @@
 #include "experiments/worst_bits/worst_bits.h"
 #include "io/text.h"
 #include "noise/number_format.h"
+#include "study/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -29,6 +30,37 @@ struct FlipOutcome {
     float loss = 0;
     float score = 0; ///< It is 1 if the sample is right, and else 0.
 };
+
+/// This goes by sample, and then by candidate.
+using FlipOutcomes = std::map<size_t, std::vector<FlipOutcome>>;
+
+/// Returns the place of the candidate with the highest loss.
+size_t leaderAmong(const FlipOutcomes& bySample, size_t candidates) {
+    std::vector<double> losses(candidates);
+    for (const auto& [sample, outcomes] : bySample)
+        for (size_t place = 0; place < candidates; ++place)
+            losses[place] += outcomes.at(place).loss;
+    return static_cast<size_t>(std::ranges::max_element(losses) - losses.begin());
+}
+
+/// Removes the candidates whose loss is so far behind the leader's that further samples won't make it up.
+void dropHopeless(std::vector<BitCandidate>& candidates, FlipOutcomes& bySample) {
+    constexpr double standardErrors = 5;
+    const size_t leader = leaderAmong(bySample, candidates.size());
+    std::vector<std::vector<double>> shortfalls(candidates.size());
+    for (const auto& [sample, outcomes] : bySample)
+        for (size_t place = 0; place < candidates.size(); ++place)
+            shortfalls[place].push_back(outcomes[leader].loss - outcomes[place].loss);
+    for (auto place = std::ssize(candidates) - 1; place >= 0; --place) {
+        const Spread spread = spreadOf(shortfalls[place]);
+        if (spread.mean >
+            standardErrors * spread.deviation / std::sqrt(static_cast<double>(bySample.size()))) {
+            candidates.erase(candidates.begin() + place);
+            for (auto& [sample, outcomes] : bySample)
+                outcomes.erase(outcomes.begin() + place);
+        }
+    }
+}
 
 /// The model with one candidate flipped.
 struct FlippedModel {
@@ -77,8 +109,17 @@ private:
 
     void search() {
         SteepestBits steepest(study_, tensors_, searched_, clean_.classes, control_);
+        // Sets are often sorted by class, so the first heat takes samples from all along the search's.
+        constexpr size_t fewestInAHeat = 16;
+        const size_t stride = std::clamp<size_t>(searched_.size() / fewestInAHeat, 1, 4);
+        std::vector<size_t> firstHeat;
+        std::vector<size_t> secondHeat;
+        for (size_t place = 0; place < searched_.size(); ++place) {
+            std::vector<size_t>& heat = place % stride == 0 ? firstHeat : secondHeat;
+            heat.push_back(searched_[place]);
+        }
         while (result_.flips.size() < request_.most && !result_.reaches(request_.until)) {
-            const std::vector<BitCandidate> candidates = findCandidates(steepest);
+            std::vector<BitCandidate> candidates = findCandidates(steepest);
             if (candidates.empty()) {
                 result_.warnings.push_back(
                     {"zero-gradient",
@@ -87,7 +128,12 @@ private:
                                  counted(result_.flips.size(), "flip"))});
                 return;
             }
-            keepWorst(candidates, tryEach(candidates));
+            FlipOutcomes outcomes = tryEach(candidates, firstHeat, "first");
+            if (!secondHeat.empty()) {
+                dropHopeless(candidates, outcomes);
+                outcomes.merge(tryEach(candidates, secondHeat, "second"));
+            }
+            keepWorst(candidates, outcomes);
         }
     }
 
@@ -140,8 +186,8 @@ private:
                 predicted == label ? 1.0F : 0.0F};
     }
 
-    /// Returns the outcomes by sample, and then by candidate.
-    std::map<size_t, std::vector<FlipOutcome>> tryEach(const std::vector<BitCandidate>& candidates) {
+    FlipOutcomes tryEach(const std::vector<BitCandidate>& candidates, const std::vector<size_t>& heat,
+                         std::string_view ordinal) {
         std::vector<FlippedModel> models;
         const auto measure = [&](std::span<const size_t> samples, Session& session, size_t, Packer& result) {
             std::vector outcomes(samples.size(), std::vector<FlipOutcome>(candidates.size()));
@@ -152,23 +198,18 @@ private:
             for (size_t row = 0; row < samples.size(); ++row)
                 result.add(samples[row]).add(outcomes[row]);
         };
-        std::map<size_t, std::vector<FlipOutcome>> bySample;
-        runner_.shareBatches({.name = fmt::format("trials for flip {}", result_.flips.size() + 1),
+        FlipOutcomes bySample;
+        runner_.shareBatches({.name = fmt::format("{} heat for flip {}", ordinal, result_.flips.size() + 1),
                               .prepare = [&] { models = modelsOf(candidates); }},
-                             searched_, measure, [&](Unpacker& result) {
+                             heat, measure, [&](Unpacker& result) {
                                  const auto sample = result.take<size_t>();
                                  bySample[sample] = result.takeList<FlipOutcome>();
                              });
         return bySample;
     }
 
-    void keepWorst(const std::vector<BitCandidate>& candidates,
-                   const std::map<size_t, std::vector<FlipOutcome>>& bySample) {
-        std::vector<double> losses(candidates.size());
-        for (const auto& [sample, outcomes] : bySample)
-            for (size_t place = 0; place < losses.size(); ++place)
-                losses[place] += outcomes.at(place).loss;
-        const auto place = static_cast<size_t>(std::ranges::max_element(losses) - losses.begin());
+    void keepWorst(const std::vector<BitCandidate>& candidates, const FlipOutcomes& bySample) {
+        const size_t place = leaderAmong(bySample, candidates.size());
         const BitCandidate& worst = candidates[place];
         const BitFlip flip{study_.network().graph().weights[worst.tensor].name, worst.index, worst.bit,
                            weights_[worst.tensor]->values[worst.index], worst.after};
