@@ -185,6 +185,8 @@ private:
             {.summary = report.summary, .table = report.table, .shownTable = report.shownTable}};
         compared.summary.clear();
         compared.figure.reset();
+        // The saved model is an input from here on.
+        std::erase(call.outputPaths, save_);
         StudyCache studies(
             [&call](const StudyRequest& each, const Control&) { return openTogether(each, call); });
         try {
@@ -195,6 +197,9 @@ private:
             report.warnings.push_back(
                 {"interrupted", "Interrupted after the training, before the comparison."});
         } catch (const InputError& error) {
+            // Only an error that ends the job tells the other ranks to stop waiting.
+            if (call.ranks.count() > 1)
+                throw;
             report.failure = fmt::format("The model is saved, but can't be compared. {}", error.what());
         }
     }

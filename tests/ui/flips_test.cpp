@@ -60,5 +60,5 @@ private Q_SLOTS:
     }
 };
 
-JOSTLE_SUITE(flips, FlipsTest)
+JOSTLE_SUITE(flips, FlipsTest, QApplication)
 #include "flips_test.moc"
