@@ -495,6 +495,8 @@ PARTS = {
         fgsm,
         noise,
         layers,
+        bits,
+        corruptions,
         memory,
         autoattack,
         sparse,
