@@ -240,7 +240,7 @@ def bits(options, _):
 
 
 def corruptions(options, _):
-    # The package takes some ten seconds for the profile of each photo.
+    # The package takes some five seconds for the profile of each photo.
     limit = min(options.limit, 16)
     own = ours("corrupt", *photo_flags(options), "--preprocess", "symmetric", "--limit", limit)
     script = Path(__file__).with_name("check_corruptions.py")

@@ -45,7 +45,7 @@ def theirs(corpus, limit, name, severity):
     photos, labels = read_set(corpus / "sets/photos", limit)
     corrupted = numpy.stack([imagecorruptions.corrupt(photo, severity, name) for photo in photos])
     session = session_of(corpus / MODEL)
-    inputs = corrupted.astype(numpy.float32)[:, None] / 127.5 - 1
+    inputs = corrupted.astype(numpy.float32).transpose(0, 3, 1, 2)[:, None] / 127.5 - 1
     answers = [session.run(None, {session.get_inputs()[0].name: each})[0].argmax() for each in inputs]
     return corrupted, int((answers == labels).sum())
 

@@ -12,9 +12,10 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
-#include <QToolButton>
+#include <QPushButton>
 
 #include <algorithm>
+#include <map>
 
 namespace jostle {
 namespace {
@@ -150,11 +151,10 @@ void HardeningRows::addAugmentation() {
     field->setPlaceholderText("none");
     field->setToolTip("Names between commas, each with a level if you like, such as flip, crop:2, fog:3");
 
-    QToolButton* choose = makeTool("chooseAugmentation", "Augment", "Choose flips, crops and corruptions");
+    QPushButton* choose = makeButton("chooseAugmentation", "Augment", "Choose flips, crops and corruptions");
     auto* menu = new QMenu(choose);
     menu->setObjectName("augmentMenu");
     choose->setMenu(menu);
-    choose->setPopupMode(QToolButton::InstantPopup);
     const auto addChoice = [this](QMenu* parent, const std::string& name, const QString& title) {
         const auto isOwn = [name](const std::string& text) { return namesAugmentation(text, name); };
         QAction* action = parent->addAction(title, this, [this, name, isOwn] {

@@ -27,6 +27,7 @@ WorstBitsView::WorstBitsView(Workspace& work, PlotView* plot)
       flips_(new QTreeWidget), showWeight_(makeButton("showFlippedWeight", "Show the weight",
                                                       "Go to this flip's weight in its tensor")) {
     verdict_->setObjectName("worstBitsVerdict");
+    verdict_->setWordWrap(true);
     nameControl(flips_, "worstBits", "The flips, in their order");
     flips_->setHeaderLabels({"Flip", "Weight", "Bit", "Before", "After", "Accuracy"});
     flips_->setRootIsDecorated(false);
@@ -92,7 +93,6 @@ void WorstBitsView::showResult() {
     plot_->showPlot(search_.chart<Plot>("Accuracy vs flipped bits"),
                     hasResult ? "" : noteOf(document_, search_));
     verdict_->setText(hasResult ? describeFall(run) : "");
-    verdict_->setToolTip(verdict_->text());
 
     // The rows that are there stay, so that the list keeps its place while the search goes on.
     const Table table = hasResult ? flipsTable(*search_.study(), *run.result) : Table(1);
