@@ -227,9 +227,9 @@ def layers(options, _):
 
 
 def bits(options, _):
-    """A quarter of the usual samples, in the usual proportion, keeps PyTorch's part near a minute."""
-    model, searched, flips = "timm/resnet18.a1_in1k", 32, 3
-    flags = ["--data", options.corpus / "sets/photos", "--limit", min(options.limit, 50)]
+    """Half of the usual samples and photos keep PyTorch's part near a minute."""
+    model, searched, flips = "timm/resnet18.a1_in1k", 64, 2
+    flags = ["--data", options.corpus / "sets/photos", "--limit", min(options.limit, 100)]
     search = ["--search-samples", searched, "--most", flips, "--until", 0, "--trials", 0]
     ours("inspect", "--model", f"hub:{model}")  # This downloads it.
     own = ours("bits", "--model", f"hub:{model}", *flags, *search)
