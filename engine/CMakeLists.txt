@@ -61,7 +61,7 @@ set_source_files_properties(io/decode_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLU
                             COMPILE_DEFINITIONS "${wxWidgets_DEFINITIONS}")
 jostle_layer(kernels USES core LIBRARIES hwy::hwy)
 # Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
-set_source_files_properties(kernels/kernels.cpp kernels/lane_kernels.cpp kernels/training_kernels.cpp
+set_source_files_properties(kernels/kernels.cpp kernels/lane_kernels.cpp kernels/training_kernels.cpp kernels/bound_kernels.cpp
                             kernels/sparse_kernels.cpp
                             formats/onnx/foldings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 jostle_layer(settings USES io LIBRARIES OpenSSL::Crypto)
@@ -101,12 +101,13 @@ jostle_layer(data USES io kernels LIBRARIES opencv_core opencv_imgcodecs GIF::GI
 jostle_layer(hub USES io LIBRARIES CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 jostle_layer(model USES formats data LIBRARIES nlohmann_json::nlohmann_json)
 jostle_layer(attacks USES model settings)
+jostle_layer(bounds USES model)
 jostle_layer(noise USES ops settings)
 jostle_layer(corruptions USES data LIBRARIES opencv_imgproc)
 jostle_layer(training USES model settings corruptions noise)
 jostle_layer(federated USES training work)
 jostle_layer(study USES model noise hub settings work)
-jostle_layer(experiments USES study attacks noise federated)
+jostle_layer(experiments USES study attacks bounds noise federated)
 jostle_layer(exports USES experiments)
 jostle_layer(project USES experiments)
 jostle_layer(results USES project)

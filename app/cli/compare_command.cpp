@@ -35,7 +35,13 @@ public:
             field(transfers_, {.flag = "transfer",
                                .help = "Also score the images that are made on each model on every other.",
                                .heading = "Attack"})};
+        const Field certifies =
+            field(certifies_, {.flag = "certify",
+                               .help = "Also seek each model's certificates, in the attacks' norm.",
+                               .heading = proofHeading});
         Fields all = joined({fieldsOf(attackFlags_),
+                             {certifies},
+                             fieldsOf(proofFlags_),
                              fieldsOf(noiseFlags_),
                              fieldsOf(corruptionFlags_),
                              own,
@@ -114,19 +120,21 @@ private:
         return wordField(figure_, {.flag = "figure",
                                    .help = "The one figure that --plot writes. Without it, all are stacked.",
                                    .choices = {"compare", "compare-noise", "compare-corruption",
-                                               "compare-transfer", "compare-transfer-map"},
+                                               "compare-certify", "compare-transfer", "compare-transfer-map"},
                                    .heading = "Output"});
     }
 
     void checkFigureChoice(const Invocation& call) const {
         const Arguments& arguments = call.arguments();
         const std::array families{hasAttacks(arguments), hasNoise(arguments), arguments.has("corruption")};
-        const bool hasSeveral = transfers_ || std::ranges::count(families, true) > 1;
+        const bool hasSeveral =
+            transfers_ || arguments.has("certify") || std::ranges::count(families, true) > 1;
         if (figure_.empty() && hasSeveral && !call.output.plot.empty() && call.output.figure.number("height"))
             refuse(
                 "These runs have several figures, which one height would crush. Choose one with --figure.");
         const bool isMissing = (figure_ == "compare" && !hasAttacks(arguments)) ||
                                (figure_ == "compare-noise" && !hasNoise(arguments)) ||
+                               (figure_ == "compare-certify" && !arguments.has("certify")) ||
                                (figure_ == "compare-corruption" && !arguments.has("corruption")) ||
                                (figure_.starts_with("compare-transfer") && !transfers_);
         if (isMissing)
@@ -138,7 +146,7 @@ private:
     }
     static bool hasAttacks(const Arguments& arguments) {
         return !(hasNoise(arguments) || arguments.has("corruption")) || arguments.has("attack") ||
-               arguments.has("eps") || arguments.has("transfer");
+               arguments.has("eps") || arguments.has("transfer") || arguments.has("certify");
     }
 
     static std::vector<AnyRun> runsOf(const Arguments& arguments, const Study* study) {
@@ -146,6 +154,8 @@ private:
         if (hasAttacks(arguments))
             for (const Arguments& line : linesByAttack(arguments))
                 runs.push_back(runFrom<CurveKind>(line, study));
+        if (arguments.has("certify"))
+            runs.push_back(runFrom<CertifyKind>(linesByAttack(arguments).front(), study));
         if (hasNoise(arguments))
             for (const Arguments& line : linesByNoise(arguments))
                 runs.push_back(runFrom<NoiseKind>(line, study));
@@ -175,6 +185,8 @@ private:
             unused.insert(unused.end(), {"trials", "tensors"});
         if (!arguments.has("corruption"))
             unused.insert(unused.end(), {"severity", "worst"});
+        if (!arguments.has("certify"))
+            unused.insert(unused.end(), {"method", "timeout", "sigma", "draws"});
         Warnings warnings = unusedAssignments(name, arguments.words("set"), groups);
         for (const std::string& flag : unused)
             if (arguments.has(flag))
@@ -239,10 +251,12 @@ private:
                 report.assumptions.push_back(each);
     }
 
-    // These three only lend their fields to the help. Each run reads the flags for itself.
+    // These only lend their fields to the help. Each run reads the flags for itself.
     AttackCurveRequest attackFlags_;
     NoiseCurveRequest noiseFlags_;
     CorruptionRequest corruptionFlags_;
+    ProofChoice proofFlags_;
+    bool certifies_ = false;
     StudyOptions options_;
     ResumeOptions resuming_;
     std::string modelName_;

@@ -15,6 +15,8 @@ Json subjectJson(const Experiment& run) {
         return {{"attack", curve->request.attack.name}, {"norm", curve->request.attack.norm->name()}};
     if (const auto* noise = run.as<NoiseKind>())
         return {{"noise", noise->request.noise.name}};
+    if (const auto* certificates = run.as<CertifyKind>())
+        return {{"certify", true}, {"norm", certificates->request.norm->name()}};
     if (const auto* corruption = run.as<CorruptionKind>()) {
         const std::vector<std::string>& names = corruption->request.corruptions;
         return {{"corruption", names.size() > 1 ? allBenchmarkCorruptions : names.front()}};

@@ -2,6 +2,7 @@
 #include "cli/experiment_command.h"
 
 #include "cli/choice_lists.h"
+#include "presenters/certificates.h"
 #include "presenters/curves.h"
 
 #include <algorithm>
@@ -34,6 +35,29 @@ void describeAttacks(Report& report, const Study& study, const std::vector<Run<C
     }
 }
 
+/// Adds the proven share to the JSON, the tables and the figure of the attacks' curve.
+void describeFloor(Report& report, const Study& study, const std::vector<Run<CurveKind>>& attacks,
+                   const Run<CertifyKind>& proofs) {
+    const std::vector<CurvePoint>& points = proofs.result->proven.points;
+    for (size_t place = 0; place < report.json["points"].size(); ++place)
+        report.json["points"][place]["certified"] = points.at(place).value;
+    report.shownTable[0].emplace_back("certified");
+    for (size_t row = 1; row < report.shownTable.size(); ++row)
+        report.shownTable[row].push_back(percent(points.at(row - 1).value));
+    // The file has the points of each attack in turn.
+    report.table[0].emplace_back("certified");
+    for (size_t row = 1; row < report.table.size(); ++row)
+        report.table[row].push_back(fmt::format("{:.6g}", points[(row - 1) % points.size()].value));
+    addFloor(std::get<Plot>(*report.figure), proofs);
+
+    ProofChoice proof = proofs.request.proof;
+    echoFields(fieldsOf(proof), report.settings);
+    append(report.warnings, proofs.result->warnings);
+    for (const Run<CurveKind>& attack : attacks)
+        if (report.failure.empty() && !proof.smooths())
+            report.failure = findFalseProof(study, proofs.request.norm, *attack.result, *proofs.result);
+}
+
 /// It also takes a list of attacks, each of which is an experiment of its own.
 class CurveCommand final : public ExperimentCommand {
 public:
@@ -43,7 +67,11 @@ private:
     Fields ownFields() override {
         Fields fields = ExperimentCommand::ownFields();
         std::ranges::find(fields, "attack", &Field::flag)->placeholder = "LIST";
-        return fields;
+        const Field certifies =
+            field(certifies_, {.flag = "certify",
+                               .help = "Also seek certificates, for the floor under the curve.",
+                               .heading = proofHeading});
+        return joined({fields, {certifies}, fieldsOf(proof_)});
     }
 
     void readOwnFlags(const Arguments& arguments, const Study* study) override {
@@ -55,14 +83,24 @@ private:
             parseFields(fieldsOf(choice), line, study);
             choice.validate();
         }
+        if (!certifies_ && proof_ != ProofChoice())
+            refuse("--method, --timeout, --sigma and --draws go with --certify.");
+        if (certifies_ && (arguments.has("target") || request<CurveKind>().subject))
+            refuse("--certify is for the untargeted curve of a set. The command \"certify\" takes one image "
+                   "too.");
         if (attacks_.size() > 1 && request<CurveKind>().subject)
             refuse("A list of attacks is compared on a set, given with --data.");
     }
 
     Report runExperiment(const Study& study, Invocation& call) override {
-        if (attacks_.size() == 1)
+        if (attacks_.size() == 1 && !certifies_)
             return ExperimentCommand::runExperiment(study, call);
         completeRequest(study, call);
+        const AttackCurveRequest& asked = request<CurveKind>();
+        const Experiment proofs{
+            study.request, Run<CertifyKind>{{asked.attack.norm, asked.eps, proof_.essence(), asked.seed}}};
+        if (certifies_)
+            proofs.validate(study);
         Report report = reportSettings(study, call);
         report.settings["attack"] = call.arguments().text("attack");
 
@@ -80,12 +118,26 @@ private:
             report.warnings.push_back(
                 {"interrupted", "Interrupted; these are the attacks that were finished."});
         }
-        if (call.leads())
+        if (call.leads() && attacks_.size() > 1)
             describeAttacks(report, study, runs);
+        else if (call.leads())
+            describe(report, study, {study.request, runs.front()});
+        try {
+            if (certifies_ && !report.interrupted) {
+                const Experiment proven = compute(proofs, study, call, report);
+                if (call.leads())
+                    describeFloor(report, study, runs, *proven.as<CertifyKind>());
+            }
+        } catch (const Stopped&) {
+            report.interrupted = true;
+            report.warnings.push_back({"interrupted", "Interrupted before there were any certificates."});
+        }
         return report;
     }
 
     std::vector<AttackChoice> attacks_;
+    bool certifies_ = false;
+    ProofChoice proof_;
 };
 
 } // namespace

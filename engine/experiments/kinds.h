@@ -2,6 +2,7 @@
 
 #include "experiments/attack/attack_kind.h"
 #include "experiments/bit_map/bit_map.h"
+#include "experiments/certify/certificates.h"
 #include "experiments/check/check.h"
 #include "experiments/corruption/corruption_profile.h"
 #include "experiments/curve/attack_curve.h"
@@ -37,7 +38,7 @@ struct Run {
 /// This is the one list of the kinds of experiment. Commands, the file format and the window's jobs are all
 /// made from it.
 using AnyRun =
-    std::variant<Run<AttackKind>, Run<CurveKind>, Run<CorruptionKind>, Run<NoiseKind>, Run<GalleryKind>,
+    std::variant<Run<AttackKind>, Run<CurveKind>, Run<CertifyKind>, Run<CorruptionKind>, Run<NoiseKind>, Run<GalleryKind>,
                  Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>,
                  Run<WorstBitsKind>, Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
 

@@ -220,6 +220,8 @@ void shareMasks(Project& project) {
             share(attack->request.mask);
         if (auto* curve = experiment.as<CurveKind>(); curve != nullptr && curve->request.subject)
             share(curve->request.subject->mask);
+        if (auto* proofs = experiment.as<CertifyKind>(); proofs != nullptr && proofs->request.subject)
+            share(proofs->request.subject->mask);
     }
 }
 

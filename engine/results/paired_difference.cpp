@@ -16,6 +16,12 @@ bool shareAnAxis(const Run<NoiseKind>& first, const Run<NoiseKind>& second) {
            first.request.subject.has_value() == second.request.subject.has_value();
 }
 
+bool shareAnAxis(const Run<CertifyKind>& first, const Run<CertifyKind>& second) {
+    return first.request.norm == second.request.norm &&
+           first.request.proof.smooths() == second.request.proof.smooths() &&
+           first.request.subject.has_value() == second.request.subject.has_value();
+}
+
 bool shareAnAxis(const Run<CorruptionKind>& first, const Run<CorruptionKind>& second) {
     return first.request.isInOverall(second.request.leading()) &&
            first.request.subject.has_value() == second.request.subject.has_value();
@@ -40,6 +46,8 @@ const Curve* onlyCurveOf(const Experiment& experiment) {
             return run.result ? &run.result->curve : nullptr;
         else if constexpr (std::is_same_v<Kind, CorruptionKind>)
             return run.result ? &run.result->overall : nullptr;
+        else if constexpr (std::is_same_v<Kind, CertifyKind>)
+            return run.result ? &run.result->proven : nullptr;
         else
             return nullptr;
     };

@@ -141,6 +141,8 @@ std::string runTitle(const Experiment& experiment) {
         return transfer->request.attack.description() + " transfer";
     if (const auto* bits = experiment.as<WorstBitsKind>())
         return WorstBitsKind::pinTitle(bits->request);
+    if (const auto* certificates = experiment.as<CertifyKind>())
+        return certificates->request.title();
     if (const auto* corruption = experiment.as<CorruptionKind>())
         return corruption->request.title();
     if (const auto* noise = experiment.as<NoiseKind>())

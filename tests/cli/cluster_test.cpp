@@ -71,6 +71,7 @@ private Q_SLOTS:
               "grid --limit 20 --trials 2 --eps 0,0.02 --level 0,0.3 --attacker noisy --attack pgd",
               "landscape --limit 20 --points 5", "bits --limit 60 --search-samples 40 --most 2 --trials 2",
               "fewest-bits --limit 16 --tensors conv1.weight --rule dense*=gaussian:5% --activation-bits 6",
+              "certify --limit 6 --eps 0.001,0.1 --timeout 0",
               "corrupt --limit 20 --corruption fog,shot-noise --severity 5",
               "check --limit 40 --trials 2 --require fgsm@0.01>=0 --require class:noise:gaussian@50%>=0",
               ("compare --model sample:fashion --model sample:fashion-robust --limit 20 --noise gaussian "

@@ -1,6 +1,7 @@
 """Times Jostle and its peers by turns, checks that their answers agree, and prints medians and ratios."""
 
 import argparse
+import importlib.util
 import json
 import math
 import os
@@ -24,6 +25,7 @@ from torch_models import MNIST_MEAN, MNIST_STD
 
 THREADS = len(os.sched_getaffinity(0))
 CLI = ROOT / "build/bin/jostle-cli"
+PEER = Path(__file__).with_name("peer.py")
 EPS = [0, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 8e-4, 1e-3, 1.5e-3, 2e-3, 1 / 255, 2 / 255]
 NOISE_LEVELS = [0.005, 0.01, 0.02, 0.03, 0.05]
 NOISE_TRIALS = 5
@@ -45,9 +47,7 @@ def ours(*arguments):
 
 
 def theirs(*arguments):
-    return run(
-        sys.executable, "-W", "ignore", Path(__file__).with_name("peer.py"), *arguments, "--threads", THREADS
-    )
+    return run(sys.executable, "-W", "ignore", PEER, *arguments, "--threads", THREADS)
 
 
 def by_turns(rounds, *jobs):
@@ -172,6 +172,40 @@ def autoattack(options, _):
     left = own.json["points"][0]["accuracy"], other.json["accuracy"]
     require(abs(left[0] - left[1]) <= 0.01 + 1e-6, f"AutoAttack leaves {left}")
     show_ratio("AutoAttack, 500 digits", own.seconds, "the reference", other.seconds, "s", 4)
+
+
+def certificates(options, _):
+    """Both sides have one thread. Jostle's time is that of its whole process."""
+    if importlib.util.find_spec("auto_LiRPA") is None:
+        print("Skipped the bounds: put auto_LiRPA 0.7 on PYTHONPATH. PyPI has no such release.", file=sys.stderr)
+    else:
+        for method, title, limit in [("crown", "CROWN", 300), ("alpha", "α-CROWN", 12)]:
+            flags = [*digit_flags(options, limit), "--threads", 1]
+            own = run(CLI, "certify", *flags, *DIGIT_SCALING, "--method", method, "--eps", 0.1, "--json")
+            other = run(sys.executable, "-W", "ignore", PEER, method, *flags, "--values", 0.1)
+            counts = (
+                sum(image["margins"][0] > 0 for image in own.json["images"]),
+                sum(margin > 0 for margin in other.json["margins"]),
+            )
+            require(counts[0] >= counts[1] - 1, f"{title} proves {counts}")
+            times = 1000 * own.seconds / limit, 1000 * other.json["seconds"] / limit
+            show_ratio(f"{title}, one digit", times[0], "auto_LiRPA", times[1], "ms", 8)
+    flags = digit_flags(options, 200)
+    own = ours("curve", *flags, *DIGIT_SCALING, "--attack", "autoattack", "--eps", 0.1)
+    other = theirs("autoattack", *flags, "--values", 0.1)
+    left = own.json["points"][0]["accuracy"], other.json["accuracy"]
+    require(abs(left[0] - left[1]) <= 0.01 + 1e-6, f"AutoAttack leaves {left}")
+    show_ratio("AutoAttack at 0.1, 200 digits", own.seconds, "the reference", other.seconds, "s", 20)
+
+
+def branching(options, _):
+    for name, eps, limit, target in [("pgd", 0.1, 100, 95), ("standard", 0.12, 1000, 599)]:
+        model = options.corpus / f"onnx/mnist_convsmall_{name}.onnx"
+        flags = ["--model", model, "--data", options.corpus / "sets/mnist", "--limit", limit, *DIGIT_SCALING]
+        point = ours("certify", *flags, "--eps", eps, "--timeout", 5).json["points"][0]
+        proven, broken = round(limit * point["certified"]), round(limit * point["broken"])
+        work = f"Branch and bound, {name} model at {eps}"
+        show(work, f"{proven} of {limit}", f"attacks leave {limit - broken}", "", target, proven >= target)
 
 
 def sparse(options, _):
@@ -499,6 +533,8 @@ PARTS = {
         corruptions,
         memory,
         autoattack,
+        certificates,
+        branching,
         sparse,
         pgd,
         federate,

@@ -195,7 +195,32 @@ def bit_search(options):
     return report
 
 
+def bounds(options, method):
+    """auto_LiRPA's least margin of each digit, one digit at a time."""
+    from auto_LiRPA import BoundedModule, BoundedTensor, PerturbationLpNorm
+
+    pixels, labels = digits(options.data, options.limit)
+    # Its bounds can't follow a ReLU that works in place, and it takes the scaled pixels, as its own examples do.
+    layers = [torch.nn.ReLU() if isinstance(each, torch.nn.ReLU) else each for each in digit_net(options.model)]
+    scale = layers.pop(0)
+    model = BoundedModule(torch.nn.Sequential(*layers).eval(), pixels[:1])
+    eps = options.values[0]
+    margins = []
+    start = time.perf_counter()
+    for image, label in zip(pixels.split(1), labels, strict=True):
+        box = PerturbationLpNorm(x_L=scale((image - eps).clamp(0, 1)), x_U=scale((image + eps).clamp(0, 1)))
+        rows = torch.eye(10)
+        differences = (rows[label] - rows[torch.arange(10) != label])[None]
+        lower, _ = model.compute_bounds(
+            x=(BoundedTensor(scale(image), box),), C=differences, method=method, bound_upper=False
+        )
+        margins.append(lower.min().item())
+    return {"margins": margins, "seconds": time.perf_counter() - start}
+
+
 JOBS = {
+    "crown": lambda options: bounds(options, "CROWN"),
+    "alpha": lambda options: bounds(options, "alpha-CROWN"),
     "gradient": gradient_times,
     "forward": forward_times,
     "fgsm": attack_curve,

@@ -147,6 +147,13 @@ private Q_SLOTS:
         QCOMPARE(differenceOf(copied(ui).at(1), work.imageCurve()), "");
 
         ui.click("showSet");
+        work.document.changeView([](View& view) {
+            view.proves = true;
+            view.proof.method = ProofChoice::Method::Ibp;
+        });
+        QVERIFY(ui.settle(true));
+        QCOMPARE(differenceOf(copied(ui).at(3), work.live<CertifyKind>()), "");
+        QCOMPARE(differenceOf(copied(ui).at(4), work.imageProofs()), "");
         work.document.changeView([](View& view) { view.comparison.corruption = {"rotate", 12.5, true}; });
         QVERIFY(ui.settle(true));
         QCOMPARE(differenceOf(copied(ui).at(0), work.comparison.experiments().at(0), *work.document.study()),

@@ -116,10 +116,29 @@ void LiveExperiment::finished() {
         recent_.pop_back();
 }
 
+void LiveExperiment::setWanted(bool wanted) {
+    if (!wanted && isWatched() && hasRequest())
+        clear();
+    setWatched(wanted);
+    if (wanted && state() == State::Done)
+        Q_EMIT changed();
+}
+
+void LiveExperiment::setFloor(LiveExperiment& proofs) {
+    floor_ = &proofs;
+    connect(&proofs, &LiveJob::changed, this, &LiveJob::changed);
+}
+
+Scene LiveExperiment::scene() const {
+    const bool hasFloor = floor_ != nullptr && floor_->hasResult() && document_.view().proves;
+    return {
+        .study = *study_, .pins = runs_.all(), .proofs = hasFloor ? &floor_->run<CertifyKind>() : nullptr};
+}
+
 Charts LiveExperiment::charts() const {
     if (!hasRequest())
         return {};
-    Charts charts = chartsOf({*study_, runs_.all()}, shown_);
+    Charts charts = chartsOf(scene(), shown_);
     if (state() != State::Stopped && state() != State::Sampled)
         return charts;
     const QString mark = state() == State::Stopped ? "Stopped early · " : "A first sample · ";
@@ -138,7 +157,7 @@ Charts LiveExperiment::charts() const {
 }
 
 Table LiveExperiment::table() const {
-    return exportedTable({*study_, runs_.all()}, shown_);
+    return exportedTable(scene(), shown_);
 }
 
 QString LiveExperiment::progressText() const {
@@ -179,6 +198,8 @@ void LiveExperiment::pin() {
     if (alone.series.size() > 1)
         description += fmt::format(", {} · {}", runTitle(shown_), shortModelName(shown_.study));
     runs_.pin(shown_, *study_, description);
+    if (scene().proofs != nullptr && floor_->canPin())
+        floor_->pin();
 }
 
 } // namespace jostle

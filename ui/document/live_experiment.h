@@ -28,6 +28,12 @@ public:
     };
     void setFiling(Filing filing) { filing_ = filing; }
 
+    /// While the view proves, the charts have the certificates of this job too, and a pin keeps them.
+    void setFloor(LiveExperiment& proofs);
+
+    /// This is `setWatched` for a costly job that the user has turned on or off. It drops unfinished work.
+    void setWanted(bool wanted);
+
     bool hasRequest() const { return study_ != nullptr; }
     bool hasResult() const { return shown_.hasResult(); }
 
@@ -67,6 +73,7 @@ private:
     void finished() override;
 
     const Experiment* storedFor(const Experiment& wanted);
+    Scene scene() const;
     void show(Experiment experiment);
     void clear();
 
@@ -74,6 +81,7 @@ private:
     const AnyRun blank_;
     const Wish wish_;
     Filing filing_ = Filing::FirstInItsPlace;
+    LiveExperiment* floor_ = nullptr;
     std::shared_ptr<const Study> study_;
     Experiment shown_;
     std::deque<Experiment> recent_;

@@ -1,5 +1,7 @@
 #include "document/workspace.h"
 
+#include "presenters/certificates.h"
+
 namespace jostle {
 namespace {
 
@@ -24,6 +26,13 @@ std::optional<AnyRun> wishOfImageCorruptionCurve(const Study& study, const View&
     return Run<CorruptionKind>{CorruptionKind::requestForImage(view)};
 }
 
+std::optional<AnyRun> wishOfImageProofs(const Study&, const View& view, const Ranges& ranges) {
+    std::optional<CertifyRequest> request = CertifyKind::requestForImage(view, ranges);
+    if (!request)
+        return std::nullopt;
+    return Run<CertifyKind>{std::move(*request)};
+}
+
 std::optional<AnyRun> wishOfProfile(const Study& study, const View& view, const Ranges&) {
     if (!whyNoCorruptions(study).empty())
         return std::nullopt;
@@ -42,6 +51,8 @@ Workspace::Workspace() {
         const bool isCorrupted = document.view().comparison.corruption.isOn();
         live<CurveKind>().setWatched(!isCorrupted);
         live<CorruptionKind>().setWatched(isCorrupted);
+        for (LiveExperiment* proofs : {&live<CertifyKind>(), imageProofs_})
+            proofs->setWanted(document.view().proves && !isCorrupted);
     });
     forEachKind([this]<class Kind>(Kind) {
         if constexpr (FollowsView<Kind>)
@@ -53,6 +64,9 @@ Workspace::Workspace() {
     imageCorruptionCurve_ =
         &experiments_.emplace_back(document, runs, Run<CorruptionKind>(), wishOfImageCorruptionCurve);
     corruptionProfile_ = &experiments_.emplace_back(document, runs, Run<CorruptionKind>(), wishOfProfile);
+
+    imageProofs_ = &experiments_.emplace_back(document, runs, Run<CertifyKind>(), wishOfImageProofs);
+    live<CurveKind>().setFloor(live<CertifyKind>());
 
     // The curve along the weight noise is used by several pages too.
     live<NoiseKind>().setWatched(true);
@@ -70,10 +84,17 @@ void Workspace::setSampleSeconds(double seconds) {
     for (LiveExperiment& experiment : experiments_)
         if (&experiment != &live<GalleryKind>() && &experiment != &live<CheckKind>() &&
             &experiment != &live<FewestBitsKind>() && &experiment != &live<WorstBitsKind>() &&
-            &experiment != imageCurve_ && &experiment != imageCorruptionCurve_)
+            &experiment != imageCurve_ && &experiment != imageCorruptionCurve_ && &experiment != imageProofs_)
             experiment.setSampleSeconds(seconds);
     for (LiveAnswer& answer : answers_)
         answer.setSampleSeconds(seconds);
+}
+
+Triptych Workspace::panes() const {
+    const LiveComparison::Result& shown = *comparison.result();
+    if (!document.view().proves || imageProofs_->study() != shown.study)
+        return shown.triptych;
+    return withProof(shown.triptych, shown.comparison, imageProofs_->run<CertifyKind>());
 }
 
 std::vector<LiveJob*> Workspace::jobs() {

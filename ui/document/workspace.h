@@ -34,6 +34,11 @@ public:
     /// This has all of ImageNet-C's corruptions at all their severities.
     LiveExperiment& corruptionProfile() { return *corruptionProfile_; }
 
+    /// This finds the proven radius of the current image.
+    LiveExperiment& imageProofs() { return *imageProofs_; }
+    /// Returns the panes as they are shown, with the verdict of the certificates. They must have a result.
+    Triptych panes() const;
+
     /// These measure the accuracy where the sliders stand.
     std::list<LiveAnswer>& answers() { return answers_; }
     std::vector<LiveJob*> jobs();
@@ -55,6 +60,7 @@ private:
     LiveExperiment* imageCurve_ = nullptr;
     LiveExperiment* imageCorruptionCurve_ = nullptr;
     LiveExperiment* corruptionProfile_ = nullptr;
+    LiveExperiment* imageProofs_ = nullptr;
     std::list<LiveAnswer> answers_;
 };
 

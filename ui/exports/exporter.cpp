@@ -100,8 +100,7 @@ void Exporter::addImageEntries() {
     };
     add("&Adversarial image…", QKeySequence("Ctrl+E"), [this] { askForAdversarial(); });
     add("&Perturbation…", {}, [this] { askForPerturbation(); });
-    const Source panes{
-        .chart = [this] { return NamedChart{"attack", figureOf(work_.comparison.result()->triptych)}; }};
+    const Source panes{.chart = [this] { return NamedChart{"attack", figureOf(work_.panes())}; }};
     add("&Three panes…", QKeySequence("Ctrl+Shift+E"),
         [this, panes] { askForFigure(fileNameFor(*work_.comparison.result(), "attack"), panes); });
     add("&Copy three panes", QKeySequence("Ctrl+Shift+C"), [this, panes] { copyFigure(panes); });

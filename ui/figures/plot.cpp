@@ -233,7 +233,8 @@ private:
     }
 
     QColor bandColour(size_t index) const {
-        const bool standsOut = index == 0 && !isWorstCase(0) && plot_.series.size() <= 2;
+        const bool isFloor = plot_.series[index].style == Series::Style::Floor;
+        const bool standsOut = isFloor || (index == 0 && !isWorstCase(0) && plot_.series.size() <= 2);
         return faded(colourOf(index), standsOut ? 0.22F : 0.1F);
     }
 

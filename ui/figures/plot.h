@@ -17,6 +17,7 @@ namespace jostle {
 struct Series {
     enum class Style {
         Measured,
+        Floor,    ///< Its band reaches from what is proven up to what is not known to break.
         Rival,    ///< Another class or head of the first series.
         WorstCase ///< It runs along other lines, so it is a broad pale stroke beneath them.
     };

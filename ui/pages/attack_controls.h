@@ -30,6 +30,8 @@ public:
     /// Puts a further control between the norm and the slider.
     void addBesideAttack(QWidget* control);
 
+    ScaleSlider& slider() const { return *slider_; }
+
     /// Takes a point from a chart of `attack`. A measured value is taken as it is, and any other is rounded
     /// as the slider would.
     void pickEps(const AttackChoice& attack, double eps);

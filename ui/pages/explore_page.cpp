@@ -4,6 +4,7 @@
 #include "exports/file_dialogs.h"
 #include "pages/attack_controls.h"
 #include "pages/noise_controls.h"
+#include "pages/proof_controls.h"
 #include "pages/target_box.h"
 #include "study/mask.h"
 #include "widgets/controls.h"
@@ -66,7 +67,12 @@ ExplorePage::ExplorePage(const Context& context) : Page(context), panes_(new Tri
     plots->addWidget(makeNoisePlot(noise), 1);
     addExplanationTools();
     addMaskTools();
+    toolRow()->addWidget((new ProofControls(work_, context.messages, attack->slider()))->button());
 
+    connect(&work_.imageProofs(), &LiveJob::changed, this, [this] {
+        if (work_.comparison.result())
+            showComparison();
+    });
     connect(panes_, &TriptychView::classPicked, this, &ExplorePage::pickClass);
     connect(&work_.comparison, &LiveComparison::changed, this, &ExplorePage::showComparison);
     connect(&work_.comparison, &LiveComparison::progressed, panes_, &TriptychView::showProgress);
@@ -78,9 +84,13 @@ QStringList ExplorePage::commands() const {
     const LiveExperiment& epsCurve = ofImage ? work_.imageCurve() : work_.live<CurveKind>();
     const LiveExperiment& corruptionCurve =
         ofImage ? work_.imageCorruptionCurve() : work_.live<CorruptionKind>();
-    return {commandOf(document_, work_.comparison),
-            commandOf(document_, isCorrupted() ? corruptionCurve : epsCurve),
-            commandOf(document_, work_.live<NoiseKind>())};
+    QStringList lines{commandOf(document_, work_.comparison),
+                      commandOf(document_, isCorrupted() ? corruptionCurve : epsCurve),
+                      commandOf(document_, work_.live<NoiseKind>())};
+    for (const LiveExperiment* proofs : {&work_.live<CertifyKind>(), &work_.imageProofs()})
+        if (document_.view().proves && proofs->hasResult())
+            lines << commandOf(document_, *proofs);
+    return lines;
 }
 
 QWidget* ExplorePage::makeImagePlots(AttackControls* controls) {
@@ -279,8 +289,8 @@ void ExplorePage::pickClass(int index) {
 }
 
 void ExplorePage::showComparison() {
-    if (const auto& result = work_.comparison.result())
-        panes_->showTriptych(result->triptych);
+    if (work_.comparison.result())
+        panes_->showTriptych(work_.panes());
     else
         panes_->showMessage(work_.comparison.failure().isEmpty() ? whyNothingIsShown(document_)
                                                                  : work_.comparison.failure());

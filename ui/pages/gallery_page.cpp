@@ -23,11 +23,16 @@ namespace jostle {
 namespace {
 
 constexpr size_t mostClassesInMatrix = 12;
-constexpr std::pair<const char*, std::optional<Verdict>> verdictFilters[] = {
-    {"All", {}},
-    {"Fooled", Verdict::Fooled},
-    {"Held", Verdict::Held},
-    {"Already wrong", Verdict::AlreadyWrong}};
+struct VerdictFilter {
+    const char* name;
+    std::optional<Verdict> verdict;
+    bool needsProof = false;
+};
+constexpr VerdictFilter verdictFilters[] = {{"All", {}},
+                                            {"Fooled", Verdict::Fooled},
+                                            {"Held", Verdict::Held},
+                                            {"Already wrong", Verdict::AlreadyWrong},
+                                            {"Proven", Verdict::Held, true}};
 
 } // namespace
 
@@ -103,12 +108,14 @@ void GalleryPage::addTools() {
     clearPick_ = makeTool("clearPick", {}, "Show all classes again");
     connect(clearPick_, &QToolButton::clicked, this, [this] { setPick({}); });
     const auto rearrange = [this](const QString&) {
+        if (verdictFilters[verdict_->currentIndex()].needsProof)
+            document_.changeView([](View& view) { view.proves = true; });
         showPairs();
         pairs_->scrollToTop();
     };
     verdict_ = makeCombo("verdictFilter", "Which pairs to show", rearrange);
-    for (const auto& [name, verdict] : verdictFilters)
-        verdict_->addItem(name);
+    for (const VerdictFilter& filter : verdictFilters)
+        verdict_->addItem(filter.name);
     verdict_->setMinimumContentsLength(16);
     order_ = makeCombo("pairOrder", "Order of the pairs", rearrange);
     for (const char* text : {"As in the set", "Breaking ε, lowest first", "Breaking ε, highest first"}) {
@@ -202,21 +209,21 @@ void GalleryPage::showSummaries() {
 }
 
 void GalleryPage::showPairs() {
-    const auto picked = [this](const GalleryEntry& entry) { return !pick_ || pick_->admits(entry); };
-    for (int place = 0; const auto& filter : verdictFilters) {
-        const auto count = std::ranges::count_if(shown_.resultSoFar().pairs, [&](const GalleryPair& pair) {
-            return picked(pair.entry) && filter.second.value_or(pair.entry.verdict) == pair.entry.verdict;
-        });
-        verdict_->setItemText(
-            place++, QString("%1 (%2)").arg(
-                         filter.first, QLocale(QLocale::English).toString(static_cast<qlonglong>(count))));
+    const auto admits = [this](const VerdictFilter& filter, const GalleryEntry& entry) {
+        return (!pick_ || pick_->admits(entry)) && filter.verdict.value_or(entry.verdict) == entry.verdict &&
+               (!filter.needsProof || pairs_->isProven(entry));
+    };
+    for (int place = 0; const VerdictFilter& filter : verdictFilters) {
+        const auto count = std::ranges::count_if(
+            shown_.resultSoFar().pairs, [&](const GalleryPair& pair) { return admits(filter, pair.entry); });
+        QString text = filter.name;
+        if (!filter.needsProof || document_.view().proves)
+            text += QString(" (%1)").arg(QLocale(QLocale::English).toString(static_cast<qlonglong>(count)));
+        verdict_->setItemText(place++, text);
     }
-    const std::optional<Verdict> wanted = verdictFilters[verdict_->currentIndex()].second;
-    pairs_->arrange(
-        [&](const GalleryEntry& entry) {
-            return picked(entry) && wanted.value_or(entry.verdict) == entry.verdict;
-        },
-        static_cast<PairList::Order>(order_->currentIndex()));
+    const VerdictFilter& wanted = verdictFilters[verdict_->currentIndex()];
+    pairs_->arrange([&](const GalleryEntry& entry) { return admits(wanted, entry); },
+                    static_cast<PairList::Order>(order_->currentIndex()));
 }
 
 } // namespace jostle

@@ -31,6 +31,11 @@ OptionsDialog::OptionsDialog(Document& document, QWidget* parent)
     form->setSizeConstraint(QLayout::SetFixedSize);
     form->addRow(makeAttackGroup());
     form->addRow(makeNoiseGroup());
+    auto* proofs = new QGroupBox("Certificates");
+    addFields(new QFormLayout(proofs), proofHeading);
+    form->addRow(proofs);
+    connect(&document, &Document::viewChanged, this,
+            [this, form, proofs] { form->setRowVisible(proofs, document_.view().proves); });
     addLayerRow(form);
     addFields(form, "Running");
     problem_ = makeLabel(true);

@@ -39,6 +39,15 @@ public:
         return breakingEps(entry, shown_.request.strength(), isKnown ? curve->breaking[entry.sample] : NAN);
     }
 
+    bool isProven(const GalleryEntry& entry) const {
+        const Run<CertifyKind>& proofs = work_.live<CertifyKind>().run<CertifyKind>();
+        const GalleryRequest& own = shown_.request;
+        const bool areItsProofs = work_.document.view().proves && !own.corruption.isOn() &&
+                                  proofs.request.norm == own.attack.norm && !proofs.request.proof.smooths();
+        return areItsProofs && entry.verdict == Verdict::Held &&
+               proofs.resultSoFar().decisionOn(entry.sample, own.eps) == Decision::Certified;
+    }
+
     /// Returns null if the slider's curve is of another attack or corruption than the gallery.
     const Curve* curveOfGallery() const {
         const GalleryRequest& own = shown_.request;
@@ -65,18 +74,20 @@ public:
         const double breaking = breakingOf(entry);
         if (entry.verdict == Verdict::AlreadyWrong)
             return "already wrong";
-        const QString verdict = entry.verdict == Verdict::Held ? "held" : "fooled";
+        const QString held = isProven(entry) ? "proven" : "held";
+        const QString verdict = entry.verdict == Verdict::Held ? held : "fooled";
         const CorruptionChoice& corruption = shown_.request.corruption;
         if (entry.clean != entry.label)
             return "wrong when clean";
         if (std::isnan(breaking))
             return verdict;
         if (std::isinf(breaking))
-            return verdict + (corruption.isOn() ? " at every level" : " at every ε");
+            return isProven(entry) ? verdict
+                                   : verdict + (corruption.isOn() ? " at every level" : " at every ε");
         const QString eps = qt(corruption.isOn() ? formatLevel(corruption.corruption().scale, breaking)
                                                  : shown_.request.attack.norm->format(breaking));
         const bool isSeverity = corruption.isOn() && !corruption.corruption().isGeometric();
-        return entry.verdict == Verdict::Held ? "held · breaks by " + eps
+        return entry.verdict == Verdict::Held ? held + " · breaks by " + eps
                                               : (isSeverity ? "fooled by severity " : "fooled by ") + eps;
     }
 
@@ -260,6 +271,10 @@ private:
     static constexpr int mostTilesInView = 500;
     mutable QCache<const std::string*, Decoded> decoded_{mostTilesInView};
 };
+
+bool PairList::isProven(const GalleryEntry& entry) const {
+    return model_->isProven(entry);
+}
 
 PairList::PairList(Workspace& work, const Run<GalleryKind>& shown) : model_(new Model(work, shown, this)) {
     nameControl(this, "pairs", "Original and adversarial images");

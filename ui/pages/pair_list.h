@@ -18,6 +18,9 @@ public:
     /// `shown` must outlive the list.
     PairList(Workspace& work, const Run<GalleryKind>& shown);
 
+    /// Whether the set's certificates cover the entry at the gallery's ε.
+    bool isProven(const GalleryEntry& entry) const;
+
     /// Call it again whenever the gallery or the ε curve has changed.
     void arrange(const Filter& filter, Order order);
     const GalleryEntry& entryAt(int row) const;

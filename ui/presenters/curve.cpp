@@ -1,6 +1,7 @@
 
 #include "experiments/common/result_json.h"
 #include "io/text.h"
+#include "presenters/certificates.h"
 #include "presenters/curves.h"
 #include "presenters/kept_runs.h"
 #include "results/run_names.h"
@@ -37,6 +38,8 @@ Plot attackPlotWithPins(const Scene& scene, const Run<CurveKind>& run) {
     });
     for (const Experiment* pin : pins)
         addSeries(plot, keptSeries(*pin, *pin->as<CurveKind>()->result, curve.samples));
+    if (scene.proofs != nullptr && isFloorOf(scene.proofs->request, run.request))
+        addFloor(plot, *scene.proofs);
     colourTheRest(plot, pins);
     pins.insert(pins.begin(), &live);
     for (const WorstCase& worst : worstCases(pins, curve.samples))

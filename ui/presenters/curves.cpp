@@ -107,8 +107,15 @@ void addSeries(Plot& plot, const Series& series) {
 Table tableOf(const Plot& plot, CurveAxis axis) {
     std::vector<NamedCurve> curves;
     curves.reserve(plot.series.size());
-    for (const Series& series : plot.series)
-        curves.push_back({series.name.toStdString(), series.curve, series.style == Series::Style::Rival});
+    for (const Series& series : plot.series) {
+        NamedCurve& named = curves.emplace_back(
+            NamedCurve{series.name.toStdString(), series.curve, series.style == Series::Style::Rival});
+        // In a table, low and high are always the ends of an interval.
+        for (CurvePoint& point :
+             series.style == Series::Style::Floor ? std::span(named.curve.points) : std::span<CurvePoint>())
+            point = shareAt(point.x, static_cast<size_t>(std::lround(point.value * named.curve.samples)),
+                            named.curve.samples);
+    }
     return curveTable(curves, axis);
 }
 

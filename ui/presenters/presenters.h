@@ -16,6 +16,8 @@ struct Scene {
     std::span<const Experiment> pins;
     /// An attack on one image is also shown with this explanation.
     ExplanationRequest explanation;
+    /// An attack's curve has these certificates under it, if they are its floor.
+    const Run<CertifyKind>* proofs = nullptr;
 };
 
 /// The first is the main chart, which --plot writes.
@@ -39,6 +41,8 @@ Charts chartsOf(const Scene& scene, const Run<AttackKind>& run);
 Summary summaryOf(const Scene& scene, const Run<AttackKind>& run);
 Charts chartsOf(const Scene& scene, const Run<CurveKind>& run);
 Summary summaryOf(const Scene& scene, const Run<CurveKind>& run);
+Charts chartsOf(const Scene& scene, const Run<CertifyKind>& run);
+Summary summaryOf(const Scene& scene, const Run<CertifyKind>& run);
 Charts chartsOf(const Scene& scene, const Run<CorruptionKind>& run);
 Summary summaryOf(const Scene& scene, const Run<CorruptionKind>& run);
 Charts chartsOf(const Scene& scene, const Run<NoiseKind>& run);

@@ -2,6 +2,7 @@
 
 #include "figures/sweep_axes.h"
 #include "io/text.h"
+#include "presenters/certificates.h"
 #include "presenters/curves.h"
 #include "presenters/training.h"
 #include "presenters/transfer.h"
@@ -20,6 +21,8 @@ std::span<const Curve> curvesOf(const Experiment& run) {
         return {&*curve->result, 1};
     if (const auto* noise = run.as<NoiseKind>(); noise != nullptr && noise->result)
         return {&*noise->result, 1};
+    if (const auto* proofs = run.as<CertifyKind>(); proofs != nullptr && proofs->result)
+        return {&proofs->result->proven, 1};
     if (const auto* corruption = run.as<CorruptionKind>(); corruption != nullptr && corruption->result)
         return {&corruption->result->overall, 1};
     if (const auto* bits = run.as<WorstBitsKind>(); bits != nullptr && bits->result)
@@ -88,12 +91,16 @@ Plot curvesPlot(const Runs& group) {
         plot = epsPlot(measure, attack->request.attack.norm, attack->request.eps, areRows);
     else if (const auto* noise = first.as<NoiseKind>())
         plot = levelPlot(measure, noise->request);
+    else if (const auto* proofs = first.as<CertifyKind>())
+        plot = provenPlot(measure, proofs->request, areRows);
     else if (const auto* corruption = first.as<CorruptionKind>())
         plot = corruptionPlot(measure, corruption->request.leading(),
                               corruption->request.levelsOf(corruption->request.leading()));
     plot.subtitle = sharedFacts(group);
     if (const auto* attack = first.as<CurveKind>())
         plot.xTitle.insert(1, qt(" in " + attack->request.attack.norm->title()));
+    else if (const auto* proofs = first.as<CertifyKind>())
+        plot.xTitle.insert(1, qt(" in " + proofs->request.norm->title()));
     const size_t samples = mostSamples(group);
     for (const Experiment* run : measured)
         addSeries(plot, keptSeries(*run, curvesOf(*run).front(), samples));
@@ -252,6 +259,8 @@ std::vector<NamedChart> resultCharts(const Runs& group, std::optional<double> po
     }
     if (first.as<WorstBitsKind>() != nullptr)
         return {{"compare-bits", keptFlipsPlot(group)}};
+    if (first.as<CertifyKind>() != nullptr)
+        return {{"compare-certify", curvesPlot(group)}};
     if (first.as<CorruptionKind>() != nullptr)
         return {{"compare-corruption", curvesPlot(group)}};
     return {{first.as<NoiseKind>() != nullptr ? "compare-noise" : "compare", curvesPlot(group)}};
@@ -278,6 +287,8 @@ CurveAxis axisOf(const Experiment& run) {
 std::string formatPoint(const Experiment& run, double point) {
     if (run.as<WorstBitsKind>() != nullptr)
         return counted(static_cast<size_t>(point), "flip");
+    if (const auto* proofs = run.as<CertifyKind>())
+        return proofs->request.norm->format(point);
     if (const auto* corruption = run.as<CorruptionKind>())
         return formatLevel(corruption->request.leading().scale, point);
     if (const auto* noise = run.as<NoiseKind>())

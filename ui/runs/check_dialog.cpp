@@ -149,6 +149,9 @@ void CheckDialog::offerGauges() {
         gauge_->addItem(qt(gaugeText(view.corruption)));
     else if (view.eps > 0)
         gauge_->addItem(qt(gaugeText(view.attack, view.eps)));
+    if (work_.document.view().proves && !view.corruption.isOn() && view.eps > 0)
+        gauge_->addItem(
+            qt(fmt::format("certified:{}@{}", view.attack.norm->name(), view.attack.norm->format(view.eps))));
     if (view.level != 0)
         gauge_->addItem(qt(gaugeText(view.noise, view.level)));
     for (const GaugeForm& form : gaugeForms()) {

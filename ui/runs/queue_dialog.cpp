@@ -162,6 +162,11 @@ QWidget* QueueDialog::makeAttacksTab() {
     form->addRow("&Values of ε", eps_);
     form->addRow("T&owards", target_);
     form->addRow(transfer_);
+    prove_ = new QCheckBox("&Prove: seek each model's certificates too");
+    prove_->setObjectName("queueProve");
+    prove_->setToolTip("The method and its time are those under Options.");
+    connect(prove_, &QCheckBox::toggled, this, &QueueDialog::refresh);
+    form->addRow(prove_);
     return page;
 }
 
@@ -202,9 +207,11 @@ void QueueDialog::refresh() {
     setExcuse(transfer_, models > 1 ? "" : "A transfer needs two or more models.");
     const bool transfers = tab == Attacks && transfer_->isChecked() && models > 1;
     const SampleSet& samples = work_.document.study()->samples;
-    std::string text = fmt::format("{} × {}{}: {}", counted(models, "model"), counted(variants, nouns[tab]),
+    const bool proves = tab == Attacks && prove_->isChecked();
+    const size_t runs = models * (variants * (transfers ? 2 : 1) + (proves ? 1 : 0));
+    std::string text = fmt::format("{} × {}{}{}: {}", counted(models, "model"), counted(variants, nouns[tab]),
                                    transfers ? ", and their transfers" : "",
-                                   counted(models * variants * (transfers ? 2 : 1), "run"));
+                                   proves ? ", and certificates" : "", counted(runs, "run"));
     if (tab != Strategies)
         text += " on the same " + counted(samples.size(), samples.noun());
     summary_->setText(qt(text + '.'));
@@ -228,13 +235,20 @@ RunPlan QueueDialog::attacksPlan() const {
         attack.validate();
         requests.push_back({attack, eps, view.seed});
     }
-    const auto runsFor = [requests, target = target_->text().trimmed().toStdString()](const Study& study) {
+    std::optional<CertifyRequest> proofs;
+    if (prove_->isChecked())
+        proofs = {allNorms()[static_cast<size_t>(norm_->currentIndex())], eps,
+                  work_.document.view().proof.essence(), view.seed};
+    const auto runsFor = [requests, proofs,
+                          target = target_->text().trimmed().toStdString()](const Study& study) {
         std::vector<AnyRun> runs;
         for (AttackCurveRequest request : requests) {
             if (!target.empty())
                 targetField(request.target).parse({target}, &study);
             runs.emplace_back(Run<CurveKind>{request});
         }
+        if (proofs)
+            runs.emplace_back(Run<CertifyKind>{*proofs});
         return runs;
     };
     return {models_->ticked(work_.document.study()->request), runsFor,

@@ -48,6 +48,7 @@ private:
     QLineEdit* eps_ = nullptr;
     QLineEdit* target_ = nullptr;
     QCheckBox* transfer_ = nullptr;
+    QCheckBox* prove_ = nullptr;
     QCheckBox* worst_ = nullptr;
     QLabel* summary_;
     QPushButton* start_;

@@ -26,6 +26,15 @@ View viewOf(View view, const Experiment& run) {
         shown.attack = transfer->request.attack;
         shown.corruption = {};
         shown.seed = transfer->request.seed;
+    } else if (const auto* proofs = run.as<CertifyKind>()) {
+        view.proves = true;
+        view.proof = proofs->request.proof;
+        if (!attackNamed(shown.attack.name).takes(proofs->request.norm))
+            shown.attack = {"pgd"};
+        shown.attack.norm = proofs->request.norm;
+        shown.corruption = {};
+        shown.seed = proofs->request.seed;
+        takeSubject(shown, proofs->request.subject);
     } else if (const auto* corrupted = run.as<CorruptionKind>()) {
         const Corruption& corruption = corrupted->request.leading();
         const bool keepsLevel =

@@ -54,6 +54,14 @@ void ScaleSlider::showAmount(double amount) {
     update();
 }
 
+void ScaleSlider::showLimits(std::optional<double> provenUpTo, std::optional<double> brokenFrom) {
+    if (provenUpTo == provenUpTo_ && brokenFrom == brokenFrom_)
+        return;
+    provenUpTo_ = provenUpTo;
+    brokenFrom_ = brokenFrom;
+    update();
+}
+
 QSize ScaleSlider::sizeHint() const {
     return {300, qRound(2 * handleRadius + 6 + QFontMetricsF(scaledFont(font(), smallText)).height())};
 }
@@ -90,6 +98,18 @@ void ScaleSlider::paintEvent(QPaintEvent*) {
         painter.drawText(QRectF(x - 60, height() - metrics.height(), 120, metrics.height()), Qt::AlignCenter,
                          axis_.format(tick));
     }
+
+    // Each limit is a bracket above the groove, which opens towards the amounts that it is about.
+    const auto bracket = [&](double amount, double end, const QColor& colour) {
+        const double x = xOf(std::clamp(axis_.positionOf(amount), 0.0, 1.0));
+        painter.setPen(QPen(colour, 2.5, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin));
+        painter.drawPolyline(
+            QPolygonF({{xOf(end), groove.top() - 5}, {x, groove.top() - 5}, {x, groove.bottom() + 2}}));
+    };
+    if (provenUpTo_)
+        bracket(*provenUpTo_, 0, theme.good());
+    if (brokenFrom_)
+        bracket(*brokenFrom_, 1, theme.bad());
 
     const QPointF handle(xOf(static_cast<double>(value()) / positions), groove.center().y());
     painter.setPen(Qt::NoPen);

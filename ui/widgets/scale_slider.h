@@ -4,6 +4,8 @@
 
 #include <QSlider>
 
+#include <optional>
+
 namespace jostle {
 
 /// A slider along an `Axis`, with labelled marks. A click jumps to the spot and starts a drag.
@@ -16,6 +18,8 @@ public:
     /// `round` makes a dragged value readable. `mark` is a tick that stands out, or 0.
     void setAxis(Axis axis, std::function<double(double)> round, double mark);
     void showAmount(double amount);
+    /// Marks the stretch from 0 that is proven, and the amount from which the image breaks.
+    void showLimits(std::optional<double> provenUpTo, std::optional<double> brokenFrom);
     double amountAt(double position) const;
 
     QSize sizeHint() const override;
@@ -39,6 +43,8 @@ private:
     std::function<double(double)> round_ = [](double amount) { return amount; };
     double mark_ = 0;
     double amount_ = 0;
+    std::optional<double> provenUpTo_;
+    std::optional<double> brokenFrom_;
 };
 
 } // namespace jostle

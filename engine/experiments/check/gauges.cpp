@@ -261,7 +261,10 @@ std::optional<Gauge> classGauge(const std::string& text) {
     if (!inner)
         inner = corruptionGauge(*rest);
     if (!inner)
-        refuse("After class: comes clean, an attack, a noise or a corruption, as in class:pgd@2/255.");
+        inner = certifiedGauge(*rest);
+    if (!inner)
+        refuse("After class: comes clean, an attack, a noise, a corruption or certified, as in "
+               "class:pgd@2/255.");
     const auto measure = [whole = inner->measure](const Measuring& measuring) {
         Measurement measurement = whole(measuring);
         if (!measurement.scores)
@@ -295,6 +298,8 @@ const std::vector<GaugeForm>& gaugeForms() {
          layerGauge},
         {"fgsm@1/255+noise:gaussian@5%", "The accuracy under an attack and weight noise at once", gridGauge},
         {"noise:gaussian@5%", "The mean accuracy under weight noise", noiseGauge},
+        {"certified@0.1", "The share that is proven right within ε; also certified:l2:method=crown@0.5",
+         certifiedGauge},
         {"corruption:jpeg-compression@3",
          "The accuracy under a corruption, or the mean of all; also corruption:rotate:worst@30",
          corruptionGauge},

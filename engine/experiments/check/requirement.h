@@ -71,6 +71,8 @@ std::string gaugeText(const CorruptionChoice& corruption);
 
 /// Reads corruption:NAME[:worst]@LEVEL, as a `GaugeForm` does.
 std::optional<Gauge> corruptionGauge(const std::string& text);
+/// Reads certified[:NORM][:SETTING=VALUE…]@EPS likewise.
+std::optional<Gauge> certifiedGauge(const std::string& text);
 
 struct Requirement {
     Gauge gauge;

@@ -43,6 +43,11 @@ SampleScores scoresFromBreaking(const Curve& curve, double eps) {
 
 } // namespace
 
+const CurvePoint* pointAt(const Curve& curve, double x) {
+    const auto point = std::ranges::find(curve.points, x, &CurvePoint::x);
+    return point == curve.points.end() ? nullptr : &*point;
+}
+
 CurvePoint shareAt(double x, size_t count, size_t total) {
     return {x, static_cast<double>(count) / static_cast<double>(total), wilsonInterval(count, total)};
 }

@@ -26,6 +26,9 @@ struct NamedCurve {
 
 Curve::Measure measureOf(const Study& study, const std::optional<CurveSubject>& subject);
 
+/// Returns null if the curve has no point at `x`.
+const CurvePoint* pointAt(const Curve& curve, double x);
+
 /// Makes the point for `count` of `total` samples, with its Wilson interval.
 CurvePoint shareAt(double x, size_t count, size_t total);
 

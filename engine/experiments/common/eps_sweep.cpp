@@ -1,8 +1,35 @@
 #include "experiments/common/eps_sweep.h"
 
+#include "bounds/bound_rules.h"
+
 #include <algorithm>
 
 namespace jostle {
+
+namespace {
+
+/// CROWN costs some hundred gradients on a small model, so it pays where a failing attack takes many more.
+bool boundsPay(const Study& study, const AttackChoice& attack) {
+    constexpr double smallModel = 3e6;
+    constexpr double manySteps = 1000;
+    const SettingValues settings = attack.allSettings();
+    const auto valueOrOne = [&](const char* name) { return settings.contains(name) ? settings.at(name) : 1; };
+    const bool isLong =
+        attackNamed(attack.name).usesDlr || valueOrOne("steps") * valueOrOne("restarts") >= manySteps;
+    return attackNamed(attack.name).kind == Attack::Kind::Iterative && isLong && hasBounds(attack.norm) &&
+           study.network().multiplyAdds() <= smallModel;
+}
+
+/// Returns null for a model that bounds refuse, on which the attack simply does all the work.
+std::shared_ptr<const LayeredModel> layerModelIfAny(const Study& study) {
+    try {
+        return layerModel(study.classifier, study.headIndex);
+    } catch (const InputError&) {
+        return nullptr;
+    }
+}
+
+} // namespace
 
 std::vector<double> positiveAscending(std::vector<double> eps) {
     std::erase(eps, 0);
@@ -15,6 +42,8 @@ EpsSweep::EpsSweep(const Study& study, AttackChoice attack, std::vector<double> 
                    const Control& control)
     : study_(study), attack_(std::move(attack)), eps_(std::move(eps)), seed_(seed),
       checkpoint_([&control](double) { control.checkpoint(); }), attacker_(study, 1, attack_.precision) {
+    if (const auto model = boundsPay(study, attack_) ? layerModelIfAny(study) : nullptr)
+        prover_.emplace(study, model, attack_.norm, control);
     if (attackNamed(attack_.name).kind != Attack::Kind::OneStep)
         return;
     // The ε values in as few batches as fit, all about as full.
@@ -25,6 +54,9 @@ EpsSweep::EpsSweep(const Study& study, AttackChoice attack, std::vector<double> 
 }
 
 void EpsSweep::setWeights(const WeightSet& weights, bool catchOverflow) {
+    // The bounds are those of the loaded weights.
+    if (weights != study_.network().weights())
+        prover_.reset();
     attacker_.setWeights(weights, catchOverflow);
     if (judge_)
         judge_->setWeights(weights, catchOverflow);
@@ -40,7 +72,7 @@ EpsSweep::Outcome EpsSweep::run(size_t sample, const Goal& goal, bool probe) {
     } else {
         outcome.breaking = attackNamed(attack_.name).kind == Attack::Kind::MinimumNorm
                                ? search.smallestDistance(checkpoint_)
-                               : findBreakingPoint(search, outcome.evidence);
+                               : findBreakingPoint(search, countProven(task), outcome.evidence);
         for (const double eps : eps_)
             outcome.holds.push_back(eps < outcome.breaking);
     }
@@ -73,13 +105,22 @@ void EpsSweep::tryEach(Search& search, const Goal& goal, Outcome& outcome) {
     outcome.breaking = first < eps_.size() ? eps_[first] : INFINITY;
 }
 
-/// A success ends within a few steps and a failure takes them all, so the search leans to the top.
-double EpsSweep::findBreakingPoint(const Search& search, MaskingEvidence& evidence) {
+size_t EpsSweep::countProven(const Attacker::Task& task) {
+    const Aim& aim = task.goal.aims.front();
+    if (!prover_ || aim.target == aim.label)
+        return 0;
+    prover_->select(task.original->pixels, aim.label);
+    return prover_->countProven(eps_);
+}
+
+/// A success ends within a few steps and a failure takes them all, so the search leans to the top. It asks
+/// about the same values with or without proofs, and so comes to the same result.
+double EpsSweep::findBreakingPoint(const Search& search, size_t proven, MaskingEvidence& evidence) {
     constexpr size_t lean = 5;
     size_t broken = eps_.size();
     for (size_t held = 0; held < broken;) {
         const size_t probe = broken - 1 - (broken - held - 1) / lean;
-        if (attacker_.breaksAt(eps_[probe], checkpoint_)) {
+        if (probe >= proven && attacker_.breaksAt(eps_[probe], checkpoint_)) {
             broken = probe;
             evidence.queriesWon = search.queriesBeatGradients() ? 1 : 0;
         } else {

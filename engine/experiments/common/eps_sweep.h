@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/common/masking.h"
+#include "experiments/common/sample_prover.h"
 
 namespace jostle {
 
@@ -25,7 +26,9 @@ public:
 
 private:
     void tryEach(Search& search, const Goal& goal, Outcome& outcome);
-    double findBreakingPoint(const Search& search, MaskingEvidence& evidence);
+    /// The first `proven` values of ε are known to hold.
+    double findBreakingPoint(const Search& search, size_t proven, MaskingEvidence& evidence);
+    size_t countProven(const Attacker::Task& task);
 
     const Study& study_;
     AttackChoice attack_;
@@ -35,6 +38,7 @@ private:
     Attacker attacker_;
     std::optional<Session> judge_; ///< A one-step attack has several ε judged in one batch.
     std::vector<float> adversarial_;
+    std::optional<SampleProver> prover_; ///< It is there if a bound is quicker than an attack that fails.
 };
 
 } // namespace jostle

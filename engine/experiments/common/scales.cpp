@@ -211,6 +211,23 @@ Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Cont
     return scale;
 }
 
+std::vector<double> refined(const std::vector<double>& grid, const Norm* norm, int steps) {
+    std::vector<double> values;
+    for (const double value : grid) {
+        const double last = values.empty() ? 0 : values.back();
+        for (int step = 1; step < steps && last > 0; ++step) {
+            const double between =
+                roundToDigits(last * std::pow(value / last, static_cast<double>(step) / steps), 3);
+            if (!norm->countsValues())
+                values.push_back(between);
+            else if (const double whole = std::round(between); whole > values.back() && whole < value)
+                values.push_back(whole);
+        }
+        values.push_back(value);
+    }
+    return values;
+}
+
 std::vector<double> thinned(const std::vector<double>& grid, size_t count) {
     if (grid.size() <= count)
         return grid;

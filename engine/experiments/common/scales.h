@@ -28,6 +28,9 @@ struct EpsScales {
 EpsScales suggestEpsScales(const Study& study, const Control& control = {});
 Scale suggestNoiseScale(const Study& study, const NoiseChoice& noise, const Control& control = {});
 
+/// Cuts each gap of a grid into this many steps, evenly in the logarithm.
+std::vector<double> refined(const std::vector<double>& grid, const Norm* norm, int steps);
+
 /// Returns at most `count` values of a grid, evenly picked, with both its ends.
 std::vector<double> thinned(const std::vector<double>& grid, size_t count);
 } // namespace jostle

@@ -27,7 +27,15 @@ Fields fieldsOf(View& view) {
         storedField(view.mostFlips, {.key = "most_flips", .sinceVersion = 4}),
         storedField(view.allowedLoss, {.key = "allowed_loss", .sinceVersion = 4}),
         storedField(view.quantisesByChannel, {.key = "by_channel", .sinceVersion = 4})};
-    return joined({fieldsOf(view.comparison), underHeading(noiseHeading, own), fieldsOf(view.explanation)});
+    const Field proves = field(view.proves, {.key = "certify",
+                                             .help = "Draw the proven curve under the attack's.",
+                                             .heading = proofHeading,
+                                             .sinceVersion = 4});
+    return joined({fieldsOf(view.comparison),
+                   {proves},
+                   proofFields(view.proof),
+                   underHeading(noiseHeading, own),
+                   fieldsOf(view.explanation)});
 }
 
 } // namespace jostle

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/common/explanation.h"
+#include "experiments/common/proof_choice.h"
 #include "experiments/common/scales.h"
 #include "settings/figure_settings.h"
 
@@ -26,6 +27,9 @@ struct View {
     /// The search for the worst bits stops at either of these two.
     std::optional<double> brokenAccuracy;
     std::optional<uint64_t> mostFlips;
+
+    bool proves = false; ///< Explore seeks certificates beside its attack.
+    ProofChoice proof;
 
     bool operator==(const View&) const = default;
 };

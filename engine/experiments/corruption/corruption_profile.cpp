@@ -229,11 +229,6 @@ CorruptionProfile imageProfile(const Study& study, const CorruptionRequest& requ
 
 } // namespace
 
-const CurvePoint* pointAt(const Curve& curve, double level) {
-    const auto point = std::ranges::find(curve.points, level, &CurvePoint::x);
-    return point == curve.points.end() ? nullptr : &*point;
-}
-
 double CorruptionProfile::mean() const {
     double sum = 0;
     size_t count = 0;

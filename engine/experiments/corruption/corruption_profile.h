@@ -54,9 +54,6 @@ struct CorruptionProfile {
     double mean() const;
 };
 
-/// Returns null if the curve has no point at that level.
-const CurvePoint* pointAt(const Curve& curve, double level);
-
 template <class Io>
 void storedKeys(Io& io, CorruptionProfile& profile) {
     storeProgress(io, profile);

@@ -8,23 +8,6 @@
 namespace jostle {
 namespace {
 
-/// Puts two more values into each gap, to show where classes cross.
-std::vector<double> refined(const std::vector<double>& grid, const Norm* norm) {
-    std::vector<double> values;
-    for (const double value : grid) {
-        const double last = values.empty() ? 0 : values.back();
-        for (int third = 1; third < 3 && last > 0; ++third) {
-            const double between = roundToDigits(last * std::pow(value / last, third / 3.0), 3);
-            if (!norm->countsValues())
-                values.push_back(between);
-            else if (const double whole = std::round(between); whole > values.back() && whole < value)
-                values.push_back(whole);
-        }
-        values.push_back(value);
-    }
-    return values;
-}
-
 /// One flag serves both: it gives the target of the one image if there is one, and else that of the set.
 Field setOrImageTargetField(AttackCurveRequest& request) {
     const auto ofEither = [&request] {
@@ -66,7 +49,8 @@ AttackCurveRequest CurveKind::requestForImage(const View& view, const Ranges& ra
     const ComparisonRequest& shown = view.comparison;
     const std::vector<double>& grid = ranges.eps.of(shown.attack.norm).grid;
     const bool isCheap = attackNamed(shown.attack.name).kind != Attack::Kind::Iterative;
-    return {shown.attack, isCheap ? refined(grid, shown.attack.norm) : grid, shown.seed,
+    // The further points show where classes cross.
+    return {shown.attack, isCheap ? refined(grid, shown.attack.norm, 3) : grid, shown.seed,
             CurveSubject{shown.sample, shown.label, shown.target, shown.mask}};
 }
 
