@@ -8,6 +8,7 @@ foreach(file
         photos/coffee.jpg
         photos/rocket.jpg
         samples/fashion.onnx
+        samples/fashion-certified.onnx
         samples/fashion-robust.onnx
         samples/fashion-two-heads.onnx
         samples/fashion-train-images-idx3-ubyte.gz

@@ -48,8 +48,10 @@ StudyRequest trainedStudy(const TrainingJob& job, const std::string& path) {
 RunPlan beforeAndAfter(const TrainingJob& job, const std::string& path) {
     const TrainingContext& context = job.context;
     std::vector<AnyRun> runs = runsUnder(context.augmentation, context.seed);
-    if (context.recipe.attackEps > 0)
+    if (context.recipe.attackEps > 0 || context.certified.isOn())
         runs.emplace_back(Run<CurveKind>{{.attack = {"pgd"}, .seed = context.seed}});
+    if (context.certified.isOn())
+        runs.emplace_back(Run<CertifyKind>{{.proof = {ProofChoice::Method::Ibp}, .seed = context.seed}});
     if (context.weightNoise.isOn() || runs.empty())
         runs.emplace(runs.begin(),
                      Run<NoiseKind>{{.noise = context.weightNoise.choice, .seed = context.seed}});

@@ -342,9 +342,11 @@ Study openBeside(const Study& base, const std::string& data) {
 }
 
 const std::vector<SampleModel>& sampleModels() {
-    static const std::vector<SampleModel> samples = {{"sample:fashion", "Fashion CNN"},
-                                                     {"sample:fashion-robust", "Fashion CNN, PGD-trained"},
-                                                     {"sample:fashion-two-heads", "Fashion CNN, two heads"}};
+    static const std::vector<SampleModel> samples = {
+        {"sample:fashion", "Fashion CNN"},
+        {"sample:fashion-robust", "Fashion CNN, PGD-trained"},
+        {"sample:fashion-certified", "Fashion CNN, trained for proofs"},
+        {"sample:fashion-two-heads", "Fashion CNN, two heads"}};
     return samples;
 }
 

@@ -11,13 +11,16 @@
 namespace jostle {
 
 Learner::Learner(const TrainingContext& context, const Network::Compiled& training,
-                 const std::optional<Network::Compiled>& attacker, const PlanOptions& options)
+                 const std::optional<Network::Compiled>& attacker,
+                 const std::optional<Network::Compiled>& intervals, const PlanOptions& options)
     : context_(context), session_(context.classifier, training, options),
       points_(session_.batch() * context.classifier.input().count()), losses_(context.tasks.size()) {
     if (attacker) {
         attacker_.emplace(context.classifier, *attacker, options);
         slope_.resize(context.classifier.input().count());
     }
+    if (intervals)
+        intervals_.emplace(context, *intervals, options);
     for (const Node& node : context.classifier.network->graph().nodes)
         if (node.op == "Dropout" && options.trainingNodes.contains(node.output))
             dropouts_.push_back(&node);
@@ -100,6 +103,16 @@ void Learner::drawDropout(std::span<const size_t> samples, const RandomKey& key)
     }
 }
 
+void Learner::addGradient(size_t weight, std::span<float> total) {
+    const auto add = [total](std::span<const float> own, double factor) {
+        kernels::addScaled(total.first(own.size()), static_cast<float>(factor), own, total.first(own.size()));
+    };
+    const double share = intervals_ ? context_.certified.share : 0;
+    add(session_.executor().weightGradient(weight), 1 - share);
+    if (intervals_)
+        add(intervals_->executor().weightGradient(weight), share);
+}
+
 void Learner::run(std::span<const size_t> samples, const StepContext& step) {
     const kernels::FlushDenormals flush;
     for (size_t index = 0; index < samples.size(); ++index) {
@@ -108,6 +121,8 @@ void Learner::run(std::span<const size_t> samples, const StepContext& step) {
             context_.augmentation.apply(row(points_, index), context_.classifier.input(),
                                         step.key.with("augmentation").with(samples[index]));
     }
+    const std::vector<LossSum> bounded =
+        intervals_ ? intervals_->run(samples, points_, step) : std::vector<LossSum>();
     if (step.eps > 0)
         attack(samples, step);
     drawDropout(samples, step.key);
@@ -115,6 +130,8 @@ void Learner::run(std::span<const size_t> samples, const StepContext& step) {
         session_.executor().feed(filledShare)[0] =
             static_cast<float>(samples.size()) / static_cast<float>(session_.batch());
     forwardAndBack(session_, samples, step);
+    for (size_t head = 0; head < bounded.size(); ++head)
+        losses_[head].loss = std::lerp(losses_[head].loss, bounded[head].loss, context_.certified.share);
 }
 
 } // namespace jostle

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "training/examples.h"
+#include "training/interval_loss.h"
 #include "training/training_context.h"
 
 namespace jostle {
@@ -11,18 +12,23 @@ struct StepContext {
     std::span<const double> scales; ///< For each head, the weight of one sample in the step's loss.
     RandomKey key;
     float eps;
+    float certifiedEps = 0;
 };
 
 /// Computes the weight gradients of a few samples at a time. One thread uses it at a time.
 class Learner {
 public:
     /// `attacker` is for adversarial training: the same weights in inference mode, with the input's gradient.
+    /// `intervals` is for certified training.
     Learner(const TrainingContext& context, const Network::Compiled& training,
-            const std::optional<Network::Compiled>& attacker, const PlanOptions& options);
+            const std::optional<Network::Compiled>& attacker,
+            const std::optional<Network::Compiled>& intervals, const PlanOptions& options);
 
     void run(std::span<const size_t> samples, const StepContext& step);
 
-    /// Holds the gradients, and the batch norms' statistics.
+    /// Adds the last run's gradient of one weight to `total`.
+    void addGradient(size_t weight, std::span<float> total);
+    /// Holds the batch norms' statistics.
     const Executor& executor() { return session_.executor(); }
     const std::vector<LossSum>& losses() const { return losses_; }
 
@@ -35,6 +41,7 @@ private:
     const TrainingContext& context_;
     Session session_;
     std::optional<Session> attacker_;
+    std::optional<IntervalLoss> intervals_;
     std::vector<const Node*> dropouts_;
     std::vector<float> points_;
     std::vector<float> originals_;

@@ -5,6 +5,7 @@
 #include "kernels/kernels.h"
 #include "kernels/training_kernels.h"
 #include "ops/op.h"
+#include "training/interval_graph.h"
 #include "training/stated_terms.h"
 
 #include <algorithm>
@@ -25,6 +26,13 @@ size_t partOf(const TrainingContext& context, size_t batch) {
     const auto largest = static_cast<size_t>(
         keepsSamplesApart(network.graph()) ? std::max<int64_t>(network.streamBatch(), 4) : 1);
     return dividedUp(batch, dividedUp(batch, largest));
+}
+
+/// An ordinary model's intervals are far too wide to learn from, so ε grows over the first two fifths of the
+/// run, slowly at first. `time` is in epochs.
+double certifiedEpsAt(const TrainingContext& context, double time) {
+    const double ramp = std::min(time / (0.4 * static_cast<double>(context.totalEpochs)), 1.0);
+    return context.certified.eps * ramp * ramp;
 }
 
 void checkBatchNorm(const TrainingContext& context, size_t batch) {
@@ -63,10 +71,22 @@ Trainer::Trainer(const TrainingContext& context, size_t mostSamples, int threads
     };
     const Network::Compiled training = bind(options);
     std::optional<Network::Compiled> attacker;
-    if (context.recipe.attackEps > 0)
+    if (context.recipe.attackEps > 0 || context.certified.isOn())
         attacker = bind({.batch = options.batch, .inputGradient = true, .threads = options.threads});
+    std::optional<Network::Compiled> intervals;
+    if (context.certified.isOn()) {
+        const IntervalGraph carrier = intervalGraphOf(network.graph(), network.weights());
+        // The bounds are those of the model as it will be used, so its batch norms use their running
+        // statistics.
+        PlanOptions wanted = options;
+        wanted.trainingNodes.clear();
+        wanted.fixedWeights.insert(places.size());
+        places.push_back(nullptr);
+        const auto plan = compile(carrier.graph, wanted);
+        intervals = Network::Compiled{plan, bindings_.emplace_back(plan, carrier.weights, places).binding()};
+    }
     while (learners_.size() < std::min(dividedUp(batch, part_), static_cast<size_t>(threads)))
-        learners_.push_back(std::make_unique<Learner>(context, training, attacker, options));
+        learners_.push_back(std::make_unique<Learner>(context, training, attacker, intervals, options));
 }
 
 void Trainer::sumGradients(std::span<const size_t> batch, const StepContext& step,
@@ -87,11 +107,8 @@ void Trainer::sumGradients(std::span<const size_t> batch, const StepContext& ste
         else
             forEachOnTeam(parts, run);
         for (const auto& learner : std::span(learners_).first(parts)) {
-            for (const Parameters::Slot& slot : context_.parameters.learned()) {
-                const std::span<const float> own = learner->executor().weightGradient(slot.weight);
-                const std::span<float> total = std::span(gradient_).subspan(slot.offset, own.size());
-                kernels::addScaled(total, 1, own, total);
-            }
+            for (const Parameters::Slot& slot : context_.parameters.learned())
+                learner->addGradient(slot.weight, std::span(gradient_).subspan(slot.offset, slot.count));
             for (size_t head = 0; head < losses.size(); ++head)
                 losses[head] += learner->losses()[head];
         }
@@ -183,10 +200,13 @@ std::vector<LossSum> Trainer::train(std::span<float> values, Moments& moments, c
             const double time =
                 static_cast<double>(epoch) + static_cast<double>(first) / static_cast<double>(count);
             // Fresh weights that meet the full attack at once tend to settle on one class.
-            const double eps = recipe.attackEps * (recipe.reinitialize ? std::min(time, 1.0) : 1);
+            const double attackEps = recipe.attackEps * (recipe.reinitialize ? std::min(time, 1.0) : 1);
+            const double certifiedEps = certifiedEpsAt(context_, time);
+            const double eps = recipe.attackEps > 0 ? attackEps : certifiedEps;
             const double fall =
                 (1 + std::cos(std::numbers::pi * time / static_cast<double>(context_.totalEpochs))) / 2;
-            const StepContext step{lesson.examples, scales, key, static_cast<float>(eps)};
+            const StepContext step{lesson.examples, scales, key, static_cast<float>(eps),
+                                   static_cast<float>(certifiedEps)};
             if (noisy_)
                 perturbWeights(batch, step, key.with("weight noise").with(first), control);
             sumGradients(batch, step, losses, lesson, control);

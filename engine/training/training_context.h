@@ -21,6 +21,15 @@ struct TrainingNoise {
     bool operator==(const TrainingNoise&) const = default;
 };
 
+/// Training on IBP's bounds, mixed with the adversarial loss (MTL-IBP).
+struct CertifiedTraining {
+    double eps = 0;
+    double share = 0.5; ///< IBP's loss has this share of the whole.
+
+    bool isOn() const { return eps > 0; }
+    bool operator==(const CertifiedTraining&) const = default;
+};
+
 /// What all the trainers of one run have in common. It never changes, so threads share it.
 struct TrainingContext {
     Classifier classifier;
@@ -31,6 +40,7 @@ struct TrainingContext {
     uint64_t seed = 0;
     TrainingNoise weightNoise;
     Augmentation augmentation;
+    CertifiedTraining certified;
 };
 
 /// A head's summed loss, and the samples that had a label for it.

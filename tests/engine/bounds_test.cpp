@@ -13,8 +13,6 @@
 using namespace jostle;
 using namespace jostle::testing;
 
-namespace {
-
 /// Chains seeded ops on 3×6×6 images, so that every rule meets the others in many orders.
 class RandomGraph {
 public:
@@ -145,8 +143,6 @@ void confine(const Region& region, std::vector<float>& point) {
                               region.lows[i], region.highs[i]);
 }
 
-} // namespace
-
 class BoundsTest : public QObject {
     Q_OBJECT
 
@@ -248,7 +244,7 @@ private Q_SLOTS:
         QFETCH(QString, activation);
         size_t beyondCrown = 0;
         size_t broken = 0;
-        for (uint64_t seed = 0; seed < 10; ++seed) {
+        for (uint64_t seed = 0; seed < 30; ++seed) {
             Subject subject({.model = tinyNetwork(100 * seed, qPrintable(activation))});
             const std::vector<float> sample{0.5F, 0.5F};
             const int label = subject.study.head().predictedClass(subject.session.predict(sample)[0]);

@@ -1,8 +1,11 @@
+#include "bounds/bound_rules.h"
 #include "experiments/certify/certificates.h"
 #include "experiments/check/check.h"
+#include "support/graph_checks.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
 #include "support/toy_studies.h"
+#include "training/interval_graph.h"
 
 #include <QTest>
 
@@ -103,6 +106,39 @@ private Q_SLOTS:
         QCOMPARE(check.findings[1].value, 0);
         VERIFY_REFUSED(Requirement::parse("certified:steps=3@0.1>=0"), "no setting \"steps\"");
         VERIFY_REFUSED(Requirement::parse("certified>=0.5"), "up to which ε");
+    }
+
+    void theGraphOfCertifiedTrainingGivesTheMarginsOfIbpAndTheirGradients() {
+        OnnxBuilder model({1, 2, 4, 4});
+        const std::string first = model.node("Relu", {model.batchNorm(model.conv("x", {3, 2, 3, 3}), 3)});
+        const std::string pooled =
+            model.node("MaxPool", {first}, {{"kernel_shape", Shape{2, 1}}, {"strides", Shape{1, 1}}});
+        model.dense(model.node("Tanh", {model.dense(model.node("Flatten", {pooled}), 6, 5)}), 5, 3);
+        const Study study =
+            openStudy({.model = model.save(scratch_.path("small.onnx")), .preprocess = "unit"});
+        const IntervalGraph intervals = intervalGraphOf(study.network().graph(), study.network().weights());
+        const ModelFile carrier{.graph = intervals.graph, .weights = intervals.weights};
+
+        const std::vector<float> sample = randomImage(4, 4, 2, 1).pixels;
+        const Region region =
+            Region::around(sample, 0.03, false, std::vector(32, 0.0F), std::vector(32, 1.0F));
+        std::vector<float> corners = region.lows;
+        corners.insert(corners.end(), region.highs.begin(), region.highs.end());
+        const std::vector<std::vector<float>> outputs = runGraph(carrier, corners);
+        const auto layers = layerModel(study.classifier, 0);
+        const Control control;
+        const std::vector<double> margins =
+            Prover(*layers, control).bound(region, marginsOf(*layers, study.head(), 0), BoundMethod::Ibp);
+        for (size_t other = 1; other < 3; ++other) {
+            QVERIFY(outputs[1][other] > 0.001);
+            VERIFY_NEAR(outputs[0][0] - outputs[0][other] - outputs[1][other], margins[other - 1], 1e-4);
+        }
+        QCOMPARE(checkWeightGradients(carrier, corners), "");
+    }
+
+    void theCertifiedSampleHasANarrowBand() {
+        const Study study = openStudy({.model = "sample:fashion-certified", .limit = 40});
+        QVERIFY(certify(study, {.eps = {0.1}, .proof = {Method::Ibp}}).proven.points[0].value >= 0.65);
     }
 
     void aModelWithoutBoundsIsOfferedSmoothing() {

@@ -97,7 +97,8 @@ private Q_SLOTS:
             return entry.verdict == Verdict::Held && entry.clean != entry.label;
         }));
 
-        const Check check = runCheck(study, {.requirements = {gaugeText(choice) + ">=0"}, .seed = 5}, {});
+        const Check check = runCheck(
+            study, {.requirements = {gaugeText(choice) + ">=0", "corruption:fog@5>=1"}, .seed = 5}, {});
         QCOMPARE(check.findings.at(0).value, value);
         QVERIFY(!check.examples.empty());
 

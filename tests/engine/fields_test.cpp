@@ -25,6 +25,7 @@ class FieldsTest : public QObject {
             {"norm", {"linf"}},
             {"noise", {"bitflip"}},
             {"steps", {"7"}},
+            {"timeout", {"2"}},
             {"eps", {"3/255"}},
             {"level", {"1e-3"}},
             {"label", {"Bag"}},

@@ -39,6 +39,7 @@ HardeningRows::HardeningRows(TrainingSetup& setup, QString longestLabel, int spa
     form_->setVerticalSpacing(spacing);
     addNoise();
     addAugmentation();
+    addCertified();
     refusal_->setObjectName("hardeningRefusal");
     refusal_->setWordWrap(true);
     form_->addRow(refusal_);
@@ -139,6 +140,33 @@ void HardeningRows::addNoise() {
         // The worst case has no settings in training, where it is one step on the batch.
         form_->setRowVisible(settings, noise.isOn() && chosen.draw != nullptr && !chosen.settings.empty());
     });
+}
+
+void HardeningRows::addCertified() {
+    const auto enterEps = [](TrainingRequest& each, const QString& text) {
+        const double eps = text.trimmed().isEmpty() ? 0 : typedNumber(text);
+        checkEps(eps, linfNorm(), false);
+        each.certified.eps = eps;
+    };
+    QLineEdit* eps = makeCheckedField("certifiedEps", "Certified ε", enterEps, [this] {
+        return request().certified.isOn() ? qt(linfNorm()->format(request().certified.eps)) : QString();
+    });
+    eps->setPlaceholderText("off");
+    eps->setToolTip("Train for certificates within this L∞ distance, on IBP's bounds.");
+    addRow("Certified ε", eps);
+
+    const auto enterShare = [](TrainingRequest& each, const QString& text) {
+        const double share = typedNumber(text);
+        if (share < 0 || share > 1)
+            refuse("The share of the bounds' loss runs from 0 to 1.");
+        each.certified.share = share;
+    };
+    QLineEdit* share = makeCheckedField("certifiedShare", "Share of the bounds' loss", enterShare,
+                                        [this] { return QString::number(request().certified.share); });
+    share->setToolTip(
+        "The rest is the adversarial loss. A larger share gives more proofs, and less accuracy.");
+    addRow("Bounds' share", share);
+    whenChanged([this, share] { form_->setRowVisible(share, request().certified.isOn()); });
 }
 
 void HardeningRows::addAugmentation() {

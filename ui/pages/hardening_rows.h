@@ -10,7 +10,7 @@ class QLineEdit;
 
 namespace jostle {
 
-/// The Train page's rows for weight noise and augmentation.
+/// The Train page's rows for weight noise, augmentation and certified training.
 class HardeningRows : public QWidget {
     Q_OBJECT
 public:
@@ -20,6 +20,7 @@ public:
 private:
     void addNoise();
     void addAugmentation();
+    void addCertified();
     void addRow(const QString& title, QWidget* control);
     /// Returns a field whose text `enter` puts into the request. A refusal appears under the rows.
     QLineEdit* makeCheckedField(const QString& name, const QString& spokenName,

@@ -80,8 +80,7 @@ TrainingForm::TrainingForm(TrainingSetup& setup) : setup_(setup) {
     startSection("learning", "Learning", [this] { return learningSummary(request()); });
     addLearning();
 
-    startSection("hardening", "Weight noise and augmentation",
-                 [this] { return hardeningSummary(request()); });
+    startSection("hardening", "Hardening", [this] { return hardeningSummary(request()); });
     addRow({}, new HardeningRows(setup_, longestLabel, form_->verticalSpacing()));
     column->addStretch();
 }
@@ -94,7 +93,8 @@ void TrainingForm::addLearning() {
     addSettings(training, {"batch", "optimizer", "lr"});
     addSettings(training, {"momentum"}, [recipe] { return !recipe().adam; });
     addSettings(training, {"weight-decay", "schedule", "adversarial-eps"});
-    addSettings(training, {"adversarial-steps"}, [recipe] { return recipe().attackEps > 0; });
+    addSettings(training, {"adversarial-steps"},
+                [this, recipe] { return recipe().attackEps > 0 || request().certified.isOn(); });
     addFrozen();
 }
 

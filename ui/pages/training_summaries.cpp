@@ -77,6 +77,8 @@ QString hardeningSummary(const TrainingRequest& request) {
         parts << qt(request.weightNoise.title());
     if (!request.augment.empty())
         parts << qt(joinSome(request.augment));
+    if (request.certified.isOn())
+        parts << qt(fmt::format("certified at ε = {:.3g}", request.certified.eps));
     return parts.isEmpty() ? "None" : parts.join(" · ");
 }
 

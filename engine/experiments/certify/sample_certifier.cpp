@@ -76,7 +76,8 @@ void SampleCertifier::advance(const ProofStage& stage, size_t sample, int label,
         tune(proofs);
         break;
     case ProofStage::Work::Branching:
-        branch(proofs);
+        attack({"pgd", request_.norm, {{"steps", 100}, {"restarts", 30}}}, proofs);
+branch(proofs);
         break;
     }
 }

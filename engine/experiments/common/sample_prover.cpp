@@ -4,6 +4,7 @@
 #include "experiments/common/attacker.h"
 
 #include <algorithm>
+#include <cfloat>
 
 namespace jostle {
 
@@ -32,7 +33,18 @@ Region SampleProver::regionAt(double eps) const {
 double SampleProver::margin(double eps, BoundMethod method, double enough) {
     if (margins_.empty())
         return -INFINITY;
-    return std::ranges::min(prover_.bound(regionAt(eps), margins_, method, enough));
+    const double bound = std::ranges::min(prover_.bound(regionAt(eps), margins_, method, enough));
+    if (norm_ != l2Norm() || method != BoundMethod::Crown || bound > enough)
+        return bound;
+    // The walls of the box make the lines tighter, but where the ball reaches far past them, also steeper.
+    std::vector<float> lowest = sample_;
+    std::vector<float> highest = sample_;
+    for (size_t i = 0; i < sample_.size(); ++i) {
+        lowest[i] = box_.isPinned(i) ? sample_[i] : -FLT_MAX;
+        highest[i] = box_.isPinned(i) ? sample_[i] : FLT_MAX;
+    }
+    const Region ball = Region::around(sample_, eps, true, lowest, highest);
+    return std::max(bound, std::ranges::min(prover_.bound(ball, margins_, method)));
 }
 
 size_t SampleProver::countProven(std::span<const double> eps,
@@ -42,7 +54,7 @@ size_t SampleProver::countProven(std::span<const double> eps,
         const size_t middle = (proven + failed) / 2;
         double bound = margin(eps[middle], BoundMethod::Ibp);
         if (bound <= 0)
-            bound = std::max(bound, margin(eps[middle], BoundMethod::Crown));
+            bound = std::max(bound, margin(eps[middle], BoundMethod::Crown, 0));
         if (onMargin)
             onMargin(middle, bound);
         if (bound > 0)

@@ -59,7 +59,8 @@ TrainingRequest effectivePart(const TrainingRequest& request) {
                        .frozen = request.frozen,
                        .seed = request.seed,
                        .weightNoise = request.weightNoise,
-                       .augment = request.augment});
+                       .augment = request.augment,
+                       .certified = request.certified});
 }
 
 } // namespace
@@ -134,6 +135,8 @@ TrainingRequest TrainingPreset::appliedTo(const TrainingRequest& request, const 
     // The samples' coarse pictures bear a far larger ε than a photo does.
     if (isAdversarial)
         applied.training["adversarial-eps"] = start.isSample ? 0.1 : 0.01;
+    if (applied.certified.isOn() && !start.isSample)
+        applied.certified.eps = 0.01;
     suggestRecipe(applied, start);
     return applied;
 }
@@ -165,6 +168,10 @@ const std::vector<TrainingPreset>& trainingPresets() {
          .title = "Adversarial training",
          .explanation = "One model learns from attacked samples, to become harder to fool.",
          .isAdversarial = true},
+        {.name = "certified",
+         .title = "Certified training",
+         .explanation = "One model learns from bounds on every attack, so that it can be proven.",
+         .scenario = {.training = {{"adversarial-steps", 1}}, .certified = {.eps = 0.1}}},
         {.name = "noisy",
          .title = "Training with weight noise",
          .explanation = "The model goes on learning under weight noise, to bear more of it.",

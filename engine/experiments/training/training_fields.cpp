@@ -130,6 +130,24 @@ Fields weightNoiseFields(TrainingNoise& noise) {
     return joined({fields, {level}});
 }
 
+Fields certifiedFields(CertifiedTraining& certified) {
+    const auto storeEps = [&certified] { return certified.isOn() ? Json(certified.eps) : Json(); };
+    const auto storeShare = [&certified] {
+        return certified.share != CertifiedTraining().share ? Json(certified.share) : Json();
+    };
+    return {
+        field(certified.eps, {.key = "certified_eps",
+                              .help = "Train for certificates within this L∞ distance, on IBP's bounds.",
+                              .maximum = 1e6,
+                              .sinceVersion = 4,
+                              .store = storeEps}),
+        field(certified.share, {.key = "certified_share",
+                                .help = "The share of the bounds' loss. The rest is the adversarial loss.",
+                                .maximum = 1,
+                                .sinceVersion = 4,
+                                .store = storeShare})};
+}
+
 Field augmentField(std::vector<std::string>& augment) {
     return field(
         augment,
@@ -198,7 +216,8 @@ Fields fieldsOf(TrainingRequest& request) {
                         .help = "Tensors to leave as they are, as names or patterns such as role:statistic. "
                                 "A pattern after ! thaws what the model's file has frozen.",
                         .placeholder = "GLOB"}),
-                 augmentField(request.augment), seedField(request.seed)}});
+                 augmentField(request.augment), seedField(request.seed)},
+                certifiedFields(request.certified)});
     return joined({underHeading("Training", training), weightNoiseFields(request.weightNoise),
                    federationFields(request)});
 }

@@ -4,6 +4,7 @@
 #include "experiments/common/corruption_choice.h"
 #include "io/digest.h"
 #include "io/text.h"
+#include "training/interval_graph.h"
 #include "training/stated_terms.h"
 
 #include <fmt/ranges.h>
@@ -230,6 +231,22 @@ void checkAugmentation(const TrainingJob& job) {
     job.context.augmentation.checkSize(job.study().classifier.input());
 }
 
+void checkCertified(const TrainingJob& job) {
+    const CertifiedTraining& certified = job.context.certified;
+    if (!certified.isOn())
+        return;
+    checkEps(certified.eps, linfNorm(), job.study().classifier.preprocessing.bounded);
+    for (const Head& head : job.study().classifier.heads) {
+        const bool isLearned =
+            job.context.tasks[static_cast<size_t>(&head - job.study().classifier.heads.data())].weight > 0;
+        if (isLearned && head.kind != Head::Kind::Softmax && head.kind != Head::Kind::Sigmoid)
+            refuse("Certified training is for heads that give one class. Give \"{}\" the loss weight 0.",
+                   head.name);
+    }
+    // Rewriting the graph refuses an op that has no bound.
+    intervalGraphOf(job.study().network().graph(), job.study().network().weights());
+}
+
 void checkSizes(const TrainingJob& job) {
     if (job.context.recipe.attackEps > 1 && job.study().classifier.preprocessing.bounded)
         refuse("The training ε is in pixels of 0..1, so {:g} is too large. Write 8/255 for 8 levels.",
@@ -256,7 +273,8 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
               1,
               request.seed,
               request.weightNoise,
-              Augmentation(request.augment)},
+              Augmentation(request.augment),
+              request.certified},
       warnings(data->warnings) {
     context.totalEpochs =
         context.recipe.epochs * (request.federated ? std::max<size_t>(federation.rounds, 1) : 1);
@@ -269,6 +287,7 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
     checkSizes(*this);
     checkWeightNoise(*this);
     checkAugmentation(*this);
+    checkCertified(*this);
     doubtSettings(*this);
 }
 
@@ -282,6 +301,8 @@ std::string TrainingJob::title() const {
     parts.push_back(fmt::format("{} at {:g}", recipe.adam ? "Adam" : "SGD", recipe.rate));
     if (recipe.attackEps > 0)
         parts.push_back(fmt::format("PGD at ε = {:.3g}", recipe.attackEps));
+    if (request.certified.isOn())
+        parts.push_back(fmt::format("IBP at ε = {:.3g}", request.certified.eps));
     if (request.weightNoise.isOn())
         parts.push_back(request.weightNoise.title());
     if (!request.augment.empty())
@@ -340,6 +361,10 @@ std::map<std::string, std::string> TrainingJob::identity() const {
     if (const TrainingNoise& noise = request.weightNoise; noise.isOn())
         parts["weight noise"] = fmt::format("{} {} {} {}", noise.choice.name, noise.level,
                                             noise.choice.allSettings(), noise.choice.tensors);
+    // The ramp of ε spans the whole run, so such a run can't be lengthened.
+    if (request.certified.isOn())
+        parts["certified training"] =
+            fmt::format("{} {} {}", request.certified.eps, request.certified.share, context.totalEpochs);
     if (!request.augment.empty())
         parts["augmentation"] = join(request.augment);
     const StatedTraining& stated = study().network().file().training;

@@ -21,6 +21,7 @@ struct TrainingRequest {
 
     TrainingNoise weightNoise;
     std::vector<std::string> augment; ///< These are the texts that `Augmentation` reads.
+    CertifiedTraining certified;
 
     bool operator==(const TrainingRequest&) const = default;
 };
