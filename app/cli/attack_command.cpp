@@ -46,6 +46,10 @@ private:
         ComparisonRequest& asked = request<AttackKind>();
         if (findsEps_ && asked.corruption.isOn())
             refuse("A corruption takes the place of the attack, so it takes no --find-eps.");
+        const Arguments& typed = call.arguments();
+        if (asked.corruption.isOn() && asked.corruption.corruption().isGeometric() && typed.has("level") &&
+            !typed.has("amount"))
+            refuse("Here --level is that of the weight noise, and {} takes --amount.", asked.corruption.name);
         checkCorruptedSize(asked.corruption, storing_);
         checkTargets(study, asked.sample);
 

@@ -65,18 +65,19 @@ std::vector<Arguments> linesByNoise(const Arguments& arguments) {
 }
 
 std::vector<Arguments> linesByCorruption(const Arguments& arguments) {
-    // Reading the whole list first refuses a flag that none of them takes.
-    CorruptionRequest whole;
-    parseFields(fieldsOf(whole), arguments, nullptr);
-    const auto isGeometric = [](const std::string& name) { return corruptionNamed(name).isGeometric(); };
-    const bool hasGeometry = std::ranges::any_of(whole.corruptions, isGeometric);
+    const std::vector<std::string> words = split(arguments.text("corruption"), ',');
+    const auto isGeometric = [](const std::string& word) {
+        return CorruptionRequest::of(word, false, {}, 0).leading().isGeometric();
+    };
+    // A flag that none of them takes stays on each line, where it is refused.
+    const bool isMixed = std::ranges::any_of(words, isGeometric) && !std::ranges::all_of(words, isGeometric);
     std::vector<Arguments> lines;
-    for (const std::string& word : split(arguments.text("corruption"), ',')) {
+    for (const std::string& word : words) {
         Arguments& line = lines.emplace_back(arguments);
         line.set("corruption", {word});
-        if (CorruptionRequest::of(word, false, {}, 0).leading().isGeometric()) {
+        if (isMixed && isGeometric(word)) {
             line.set("severity", {});
-        } else if (hasGeometry) {
+        } else if (isMixed) {
             line.set("level", {});
             line.set("worst", {});
         }

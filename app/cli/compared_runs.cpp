@@ -1,8 +1,10 @@
 #include "cli/compared_runs.h"
 
 #include "experiments/common/result_json.h"
+#include "io/text.h"
 #include "presenters/results.h"
 #include "project/project_format.h"
+#include "results/false_proofs.h"
 
 #include <algorithm>
 
@@ -19,7 +21,7 @@ Json subjectJson(const Experiment& run) {
         return {{"certify", true}, {"norm", certificates->request.norm->name()}};
     if (const auto* corruption = run.as<CorruptionKind>()) {
         const std::vector<std::string>& names = corruption->request.corruptions;
-        return {{"corruption", names.size() > 1 ? allBenchmarkCorruptions : names.front()}};
+        return {{"corruption", names == benchmarkCorruptions() ? allBenchmarkCorruptions : join(names, ",")}};
     }
     return {{"strategy", run.as<TrainingKind>()->request.settings.strategy}};
 }
@@ -155,6 +157,8 @@ void compareRuns(const RunPlan& plan, StudyCache& studies, Invocation& call, con
     }
     if (call.leads())
         describeRuns(report, runs, plan.models.size() == 1, figure);
+    if (const std::string fault = findFalseProof(runs); !fault.empty())
+        report.failure = fault;
 }
 
 } // namespace jostle

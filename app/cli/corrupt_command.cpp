@@ -34,29 +34,36 @@ private:
     Fields ownFields() override {
         const Field out = field(out_, {.flag = "out",
                                        .help = "Write the corrupted set with a labels.csv, or one image as a "
-                                               "file. Several sets go into PATH/NAME/LEVEL.",
-                                       .placeholder = "PATH",
+                                               "file. Several sets go into FOLDER/NAME/LEVEL.",
+                                       .placeholder = request<CorruptionKind>().subject ? "FILE" : "FOLDER",
                                        .heading = "Saving",
                                        .namesOutput = true});
         return joined({ExperimentCommand::ownFields(), {out}});
     }
 
     Report runExperiment(const Study& study, Invocation& call) override {
-        if (out_.empty())
-            return ExperimentCommand::runExperiment(study, call);
-        experiment_.validate(study);
+        completeRequest(study, call);
         const CorruptionRequest& asked = request<CorruptionKind>();
         const std::vector<CorruptionChoice> choices = choicesOf(asked);
-        if (asked.subject && choices.size() > 1)
+        const bool writesImage = !out_.empty() && asked.subject;
+        if (writesImage && choices.size() > 1)
             refuse(
                 "One image is written to one file, so --out needs one corruption at one severity or level.");
-        if (asked.subject)
+        if (writesImage)
             checkAdversarialFormat(study, out_, {});
-        else if (call.leads())
-            checkSetFolder(out_);
 
-        Report report = ExperimentCommand::runExperiment(study, call);
-        if (!call.leads() || report.interrupted)
+        Report report = reportSettings(study, call);
+        const Experiment result = compute(experiment_, study, call, report);
+        if (!call.leads())
+            return report;
+        describe(report, study, result);
+        // Corruptions in different units each have a chart, and the figure stacks them all.
+        if (const Charts charts = chartsOf({study}, result); charts.size() > 1) {
+            report.figure.reset();
+            for (const Chart& chart : charts)
+                report.partFigures.emplace_back(chart, FigureSettings());
+        }
+        if (out_.empty() || report.interrupted)
             return report;
         try {
             tryOutput(call, [&] {

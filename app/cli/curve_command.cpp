@@ -41,7 +41,9 @@ void describeFloor(Report& report, const Study& study, const std::vector<Run<Cur
     const std::vector<CurvePoint>& points = proofs.result->proven.points;
     for (size_t place = 0; place < report.json["points"].size(); ++place)
         report.json["points"][place]["certified"] = points.at(place).value;
-    report.shownTable[0].emplace_back("certified");
+    const bool smooths = proofs.request.proof.smooths();
+    report.json["certifies"] = smooths ? "vote" : "model";
+    report.shownTable[0].emplace_back(smooths ? "certified by vote" : "certified");
     for (size_t row = 1; row < report.shownTable.size(); ++row)
         report.shownTable[row].push_back(percent(points.at(row - 1).value));
     // The file has the points of each attack in turn.
@@ -54,7 +56,7 @@ void describeFloor(Report& report, const Study& study, const std::vector<Run<Cur
     echoFields(fieldsOf(proof), report.settings);
     append(report.warnings, proofs.result->warnings);
     for (const Run<CurveKind>& attack : attacks)
-        if (report.failure.empty() && !proof.smooths())
+        if (report.failure.empty() && !smooths)
             report.failure = findFalseProof(study, proofs.request.norm, *attack.result, *proofs.result);
 }
 

@@ -10,6 +10,7 @@
 #include "project/project_format.h"
 #include "project/validation.h"
 #include "report/html_report.h"
+#include "results/false_proofs.h"
 #include "study/assumptions.h"
 
 #include <QTemporaryDir>
@@ -124,6 +125,8 @@ public:
         runAll();
         if (!call_.leads())
             return {};
+        if (const std::string fault = findFalseProof(project_.experiments); !fault.empty())
+            whole_.failure = fault;
         addFigures();
         tryOutput(call_, [&] { attempt(options_.save, [&] { save(); }); });
         tryOutput(call_, [&] { attempt(options_.report, [&] { withFonts([&] { writeReport(main); }); }); });

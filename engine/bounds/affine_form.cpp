@@ -31,8 +31,11 @@ AffineForm AffineForm::ofNeurons(Shape shape, std::span<const uint32_t> neurons)
 }
 
 void AffineForm::add(const AffineForm& source, size_t element, double factor) {
-    for (const Term& term : source.terms(element))
-        terms_.push_back({term.neuron, static_cast<float>(factor * term.weight)});
+    for (const Term& term : source.terms(element)) {
+        // A later factor could shrink such a weight again, and hide that the model overflows on the way.
+        const bool isTame = std::abs(factor * term.weight) <= largestMagnitude;
+        terms_.push_back({term.neuron, isTame ? static_cast<float>(factor * term.weight) : NAN});
+    }
     openConstant_ += factor * source.constants_[element];
     openSize_ += std::abs(factor) * source.constantSizes_[element];
 }
@@ -47,7 +50,8 @@ void AffineForm::endElement() {
         refuseAsTooLargeForBounds();
     ends_.push_back(terms_.size());
     constants_.push_back(std::exchange(openConstant_, 0));
-    constantSizes_.push_back(std::exchange(openSize_, 0));
+    constantSizes_.push_back(openSize_ <= largestMagnitude ? openSize_ : NAN);
+    openSize_ = 0;
 }
 
 std::span<const AffineForm::Term> AffineForm::terms(size_t element) const {

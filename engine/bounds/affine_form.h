@@ -12,6 +12,9 @@ public:
     /// The forms of one model have no more terms than this, which is about its multiply-adds.
     static constexpr size_t mostTerms = 20'000'000;
 
+    /// Nothing is proven where a weight or a value is larger than this.
+    static constexpr float largestMagnitude = 1e15F;
+
     struct Term {
         uint32_t neuron;
         float weight;

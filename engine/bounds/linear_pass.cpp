@@ -135,8 +135,10 @@ LaneBounds LinearPass::backward(kernels::Tunable* tunables) {
         for (size_t lane = 0; lane < boundLanes; ++lane)
             bounds[lane] -= *radius * lengths_[lane];
     }
+    // No value is above `largestMagnitude`, so this covers all the coefficients that have underflowed.
+    constexpr double underflow = 1e-12;
     for (double& bound : bounds)
-        bound = std::isfinite(bound) ? bound : -INFINITY;
+        bound = std::isfinite(bound) ? bound - underflow : -INFINITY;
     return bounds;
 }
 

@@ -8,9 +8,20 @@
 namespace jostle {
 namespace {
 
-/// A neuron's input is allowed to be off by this share of the summed magnitudes of its terms. That is 16
-/// times the rounding of one float, for the model's own arithmetic and for that of the bounds.
+/// This is 16 times the rounding of one float.
 constexpr float roundingShare = 0x1p-20F;
+
+/// Returns the share of the summed magnitudes of its terms by which a neuron's input is allowed to be off,
+/// for the model's own arithmetic and for that of the bounds. Like terms all round the same way, so it grows
+/// with their number.
+float slackShareOf(size_t terms) {
+    return roundingShare * (1 + static_cast<float>(terms) / 128);
+}
+
+/// Beyond this, a coefficient that underflows could hide a term that matters.
+bool isTame(float magnitude) {
+    return magnitude <= AffineForm::largestMagnitude;
+}
 
 /// The sigmoid and tanh, which are convex below 0, concave above it, and symmetric about their value there.
 struct SCurve {
@@ -78,7 +89,8 @@ void Relaxation::start(const Region& region) {
     region_ = &region;
     unstable_.clear();
     for (uint32_t input = 0; input < model_.inputCount(); ++input) {
-        setOutput(input, region.lows[input], region.highs[input]);
+        const bool isKnown = isTame(std::abs(region.lows[input]) + std::abs(region.highs[input]));
+        setOutput(input, isKnown ? region.lows[input] : NAN, region.highs[input]);
         // The reach of a ball in L2 is no sum over the inputs, so each pass adds that by itself.
         lines_[input] = {.lowerIntercept = region.l2Radius ? region.centre[input] : region.lows[input],
                          .upperIntercept = region.l2Radius ? region.centre[input] : region.highs[input]};
@@ -100,13 +112,14 @@ void Relaxation::boundByIntervals(const LayeredModel::Layer& layer) {
         }
         kernels::multiplyIntervals(block.weights, centres, radii.data(), products);
         for (uint32_t neuron = block.first; const kernels::IntervalProduct& product : products) {
-            const float slack = roundingShare * (product.size + product.radius + model_.biasSizes()[neuron]);
+            const float magnitude = product.size + product.radius + model_.biasSizes()[neuron];
+            const float slack = slackShareOf(block.sources.size()) * magnitude;
             const float centre = product.centre + model_.biases()[neuron];
             lows_[neuron] = centre - (product.radius + slack);
             highs_[neuron] = centre + (product.radius + slack);
             leansUp_[neuron] = centre > 0 ? 1 : 0;
-            // After an overflow nothing is known, and every bound that rests on the neuron becomes NaN.
-            if (!std::isfinite(highs_[neuron] - lows_[neuron]))
+            // Then nothing is known, and every bound that rests on the neuron becomes NaN.
+            if (!isTame(magnitude))
                 lows_[neuron] = highs_[neuron] = NAN;
             lines_[neuron] = {
                 .lowerSlope = 1, .upperSlope = 1, .slack = std::isnan(lows_[neuron]) ? NAN : slack};

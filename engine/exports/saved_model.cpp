@@ -43,16 +43,16 @@ void checkModelPath(const Study& study, const std::string& path) {
     protectSources(study, path);
     if (fileExtension(path) != ".onnx" && fileExtension(path) != ".safetensors")
         refuse("Can't write {}: a model is saved as .onnx or .safetensors.", fileName(path));
+    const Hardware& hardware = study.request.hardware;
+    if (hardware.activationNoise > 0)
+        refuse("A saved model can't draw activation noise (--activation-noise). Turn that off to save it.");
+    if (hardware.activationBits && fileExtension(path) == ".safetensors")
+        refuse("A file of tensors can't round activations (--activation-bits). Save the model as .onnx.");
 }
 
 void saveModel(const Study& study, const WeightSet& weights, const std::string& path) {
     checkModelPath(study, path);
-    const Hardware& hardware = study.request.hardware;
-    if (hardware.activationNoise > 0)
-        refuse("A saved model can't draw activation noise (--activation-noise). Turn that off to save it.");
     const bool isStateDict = fileExtension(path) == ".safetensors";
-    if (hardware.activationBits && isStateDict)
-        refuse("A file of tensors can't round activations (--activation-bits). Save the model as .onnx.");
     Classifier classifier = study.classifier;
     // The tensors that the hardware has changed are told by comparing them with the loaded ones.
     if (isStateDict)

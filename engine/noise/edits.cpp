@@ -79,8 +79,11 @@ std::vector<int64_t> placesOf(const WeightEdit::Index& index, const Shape& shape
 
 void applyEdit(const WeightEdit& edit, const Tensor& unedited, Tensor& tensor) {
     const WordCodec codec(edit.format, unedited);
+    const float reach = -WordCodec(NumberFormat::Int8, unedited).decode(0x80);
     for (const int64_t place : placesOf(edit.index, tensor.shape)) {
         float& value = tensor.values[static_cast<size_t>(place)];
+        if (edit.flippedBit && edit.format == NumberFormat::Int8 && std::abs(value) > reach)
+            refuse("An earlier edit has made the weight {:g}, which its tensor's int8 can't hold.", value);
         value = edit.flippedBit ? codec.decode(codec.encode(value) ^ 1U << *edit.flippedBit) : edit.value;
     }
 }

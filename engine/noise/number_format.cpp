@@ -90,6 +90,8 @@ WordCodec::WordCodec(NumberFormat format, const Tensor& tensor)
 uint32_t WordCodec::encode(float value) const {
     switch (format_) {
     case NumberFormat::Int8:
+        if (!std::isfinite(value) || !std::isfinite(step_))
+            refuse("A weight is not finite, so its tensor can't be stored as int8.");
         return static_cast<uint8_t>(std::lrint(std::clamp(value / step_, -128.0F, 127.0F)));
     case NumberFormat::Fp16:
         return toHalf(value);

@@ -25,6 +25,7 @@ namespace {
 
 constexpr size_t samplesForRanges = 256;
 const std::string fewSamplesWarning = "few-range-samples";
+const std::string deadWeightWarning = "non-finite-weight";
 
 struct SeenValues {
     float least = INFINITY;
@@ -111,7 +112,18 @@ std::shared_ptr<const Network> withOtherWeights(const std::shared_ptr<const Netw
 void noteHardware(Study& study) {
     constexpr size_t enoughForRanges = 32;
     const Hardware& hardware = study.request.hardware;
-    std::erase_if(study.warnings, [](const Warning& each) { return each.code == fewSamplesWarning; });
+    std::erase_if(study.warnings, [](const Warning& each) {
+        return each.code == fewSamplesWarning || each.code == deadWeightWarning;
+    });
+    const Network& network = study.network();
+    for (size_t index = 0; index < network.weights().size(); ++index) {
+        const TensorPtr& tensor = network.weights()[index];
+        if (tensor != study.loadedNetwork()->weights()[index] &&
+            !std::isfinite(kernels::sumOfSquares(tensor->values)))
+            study.warnings.push_back(
+                {deadWeightWarning, fmt::format("The rules or edits leave a weight of {} huge or not finite.",
+                                                network.graph().weights[index].name)});
+    }
     std::erase_if(study.assumptions, [](const Assumption& each) { return each.name == hardwareAssumption; });
     if (hardware.isOn())
         study.assumptions.push_back(
@@ -121,7 +133,7 @@ void noteHardware(Study& study) {
              .evidence = fmt::format("{} runs with {}.", modelTitle(study.request.model), hardware.details()),
              .flag = "rule"});
     if (const size_t samples = study.stages->measuredSamples;
-        hardware.changesActivations() && samples < enoughForRanges)
+        hardware.changesActivations() && samples > 0 && samples < enoughForRanges)
         study.warnings.push_back(
             {fewSamplesWarning,
              fmt::format("The activations' ranges come from only {}, so they fit more tightly than they "

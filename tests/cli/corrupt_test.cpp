@@ -29,7 +29,7 @@ private Q_SLOTS:
 
     void writtenSetsGiveTheirAccuracyAgain() {
         const Result result = run(
-            "corrupt --limit 20 --corruption snow,rotate --severity 5 --level 30 --worst --out sets --json");
+            "corrupt --limit 20 --corruption snow,rotate --severity 5 --level 30 --worst --out sets/ --json");
         QVERIFY2(result.status == 0, qPrintable(result.error));
         QCOMPARE(result.json["saved"]["images"], 40);
         const QJsonValue rotated = result.json["corruptions"][1]["points"][0];
@@ -52,6 +52,7 @@ private Q_SLOTS:
         QTest::newRow("twice") << "corrupt --corruption all,fog" << "named twice";
         QTest::newRow("eps") << "attack --corruption fog --eps 0.1" << "no --eps";
         QTest::newRow("amount") << "gallery --corruption shift --severity 2" << "--amount";
+        QTest::newRow("noise's level") << "attack --corruption rotate --level 30" << "takes --amount";
         QTest::newRow("alone") << "attack --severity 2" << "needs a --corruption";
     }
 

@@ -287,6 +287,34 @@ private Q_SLOTS:
             QVERIFY(subject.prover.bound(regionAround({0.9F, 0.9F}, 0.01, false), margins, method)[0] <= 0);
     }
 
+    void aCoefficientThatUnderflowsProvesNothing() {
+        // The margin is x₀ − x₁ + 0.1, which the box makes negative.
+        OnnxBuilder model({1, 2});
+        std::string value = "x";
+        for (const float scale : {1e30F, 1e-25F, 1e-25F}) {
+            const std::string name = fmt::format("scale of {}", value);
+            value = model.node(
+                "Relu", {model.node("MatMul", {value, model.weight(name, {{2, 2}, {scale, 0, 0, scale}})})});
+        }
+        model.node("Add", {value, model.weight("lead", {{2}, {1e-21F, 0}})});
+        Subject subject({.model = model.save(scratch_.path("tiny weights.onnx"))});
+        const std::vector<Difference> margins = marginsOf(*subject.model, subject.study.head(), 0);
+        for (const BoundMethod method : {BoundMethod::Ibp, BoundMethod::Crown, BoundMethod::Alpha})
+            QVERIFY(subject.prover.bound(regionAround({0.5F, 0.5F}, 0.2, false), margins, method)[0] <= 0);
+    }
+
+    void aLongSumOfLikeTermsStaysWithinItsBounds() {
+        OnnxBuilder model({1, 1, 128, 128});
+        const std::string mean = model.node("Relu", {model.node("GlobalAveragePool", {"x"})});
+        model.node("MatMul", {model.node("Flatten", {mean}), model.weight("w", {{1, 2}, {1000, 0}})});
+        Subject subject({.model = model.save(scratch_.path("mean.onnx")), .preprocess = "unit"});
+        const std::vector<Difference> margins = marginsOf(*subject.model, subject.study.head(), 0);
+        for (int level = 200; level < 220; ++level) {
+            const Region region = regionAround(std::vector(128 * 128, fromLevel(level)), 0.01, false);
+            QVERIFY(subject.prover.bound(region, margins, BoundMethod::Ibp)[0] <= 1000.0 * region.lows[0]);
+        }
+    }
+
     void anOpWithoutARuleIsRefusedByName() {
         OnnxBuilder model({1, 2});
         const std::string hidden = model.dense("x", 2, 3);

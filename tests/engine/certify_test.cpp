@@ -1,6 +1,7 @@
 #include "bounds/bound_rules.h"
 #include "experiments/certify/certificates.h"
 #include "experiments/check/check.h"
+#include "results/false_proofs.h"
 #include "support/graph_checks.h"
 #include "support/onnx_builder.h"
 #include "support/suite.h"
@@ -87,6 +88,9 @@ private Q_SLOTS:
         VERIFY_CONTAINS(
             QString::fromStdString(findFalseProof(study, linfNorm(), {.breaking = {0.1}}, forged)),
             "a fault in Jostle");
+        const std::vector<Experiment> runs{{.run = Run<CertifyKind>{{}, forged}},
+                                           {.run = Run<CurveKind>{{}, Curve{.breaking = {0.1}}}}};
+        VERIFY_CONTAINS(QString::fromStdString(findFalseProof(runs)), "sample 0 within its proven");
     }
 
     void anAttackThatSkipsWhatIsProvenGivesTheSameCurve() {

@@ -1,4 +1,5 @@
 #include "experiments/bit_map/bit_map.h"
+#include "experiments/common/perturber.h"
 #include "experiments/evaluation/evaluation.h"
 #include "experiments/fewest_bits/fewest_bits.h"
 #include "experiments/noise/noise_curve.h"
@@ -69,6 +70,18 @@ private Q_SLOTS:
         QVERIFY(plain.classifier.network == study_.classifier.network);
         QVERIFY(plain.assumptions == study_.assumptions);
         QVERIFY(openStudy(study_.request, {}, &ruled).classifier.network == study_.classifier.network);
+    }
+
+    void anInt8NeverHidesAWeightThatItCannotHold() {
+        const Study dead =
+            openStudy({.limit = 4, .hardware = {.edits = {"conv1.weight[3,0,0,2]=flip:30,format=fp32"}}});
+        QVERIFY(hasWarning(dead.warnings, "non-finite-weight"));
+        VERIFY_REFUSED(Perturber(dead, {"bitflip"}, 0, 0).at(1e-6), "can't be stored as int8");
+        VERIFY_REFUSED(
+            openStudy({.limit = 4,
+                       .hardware = {.edits = {"conv1.weight[0,0,0,0]=5", "conv1.weight[0,0,0,0]=flip:0"}}}),
+            "int8 can't hold");
+        VERIFY_REFUSED(FewestBitsKind::validate(dead, {}), "can't run with edits");
     }
 
     void rulesStayFixedUnderASweep() {

@@ -15,6 +15,11 @@
 namespace jostle {
 namespace {
 
+/// Under a corruption, the norm of the attack that is set aside means nothing.
+bool isSparse(const ComparisonRequest& request) {
+    return request.attack.norm->isSparse() && !request.corruption.isOn();
+}
+
 std::string verdictSentence(const Study& study, const Comparison& comparison) {
     const Head& head = study.head();
     const auto called = [&](int index) {
@@ -63,7 +68,7 @@ std::vector<std::pair<QString, QString>> measuresOf(const Study& study, const Co
                                                          : fmt::format("{:.3g}", distance.linf);
     const bool isPicture = pixels && !study.samples.areFeatures;
     std::vector<std::pair<QString, QString>> rows;
-    if (comparison.request.attack.norm->isSparse()) {
+    if (isSparse(comparison.request)) {
         rows = {{"L0", qt(counted(distance.l0, "value"))}, {"L1", qt(l1Norm()->format(distance.l1))}};
         if (isPicture)
             rows.emplace_back("L∞", qt(linf));
@@ -323,7 +328,7 @@ Triptych makeTriptych(const Study& study, const Comparison& comparison,
         triptych.titles[0] += " (no label)";
     if (explanation)
         showExplanation(triptych, study, *explanation);
-    else if (comparison.request.attack.norm->isSparse() && !study.samples.areFeatures)
+    else if (isSparse(comparison.request) && !study.samples.areFeatures)
         triptych.marks = markChanges(*comparison.original, *comparison.adversarial);
     if (study.samples.areFeatures)
         showFeatures(triptych, study,

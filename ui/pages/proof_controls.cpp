@@ -2,6 +2,7 @@
 
 #include "experiments/common/sample_prover.h"
 #include "presenters/certificates.h"
+#include "results/false_proofs.h"
 #include "widgets/controls.h"
 #include "widgets/icons.h"
 #include "widgets/messages.h"
@@ -37,6 +38,7 @@ ProofControls::ProofControls(Workspace& work, Messages& messages, ScaleSlider& s
     // The curve along ε also tells of every change in the certificates under it.
     for (const LiveExperiment* job : {&work.imageProofs(), &work.live<CurveKind>()})
         connect(job, &LiveJob::changed, this, &ProofControls::checkAgainstAttacks);
+    connect(&work.runs, &RunList::changed, this, &ProofControls::checkAgainstAttacks);
     connect(&work.comparison, &LiveComparison::changed, this, &ProofControls::checkAgainstAttacks);
     for (const LiveExperiment* job : {&work.imageProofs(), &work.live<CertifyKind>()})
         connect(job, &LiveJob::ended, this, &ProofControls::offerSmoothing);
@@ -128,9 +130,11 @@ void ProofControls::checkAgainstAttacks() {
                                                        shown->comparison.verdict == Verdict::Fooled &&
                                                        isProven(shown->comparison, ofImage)) {
         const size_t sample = shown->comparison.request.sample;
-        fault = describeFalseProof(*shown->study, sample, ofImage.request.norm,
+        fault = describeFalseProof(shown->study->samples.name(sample), ofImage.request.norm,
                                    ofImage.result->provenUpTo[sample]);
     }
+    if (fault.empty())
+        fault = findFalseProof(work_.runs.all());
     if (!fault.empty())
         messages_.post(proofTopic, {Notice::Level::Error, qt(fault)});
 }

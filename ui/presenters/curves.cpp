@@ -73,7 +73,10 @@ Plot levelPlot(Curve::Measure measure, const NoiseCurveRequest& request) {
 }
 
 Experiment liveExperiment(const Scene& scene, AnyRun run) {
-    return {.study = scene.study.request, .run = std::move(run), .hashes = {.model = scene.study.modelHash}};
+    return {.study = scene.study.request,
+            .run = std::move(run),
+            .hashes = {.model = scene.study.modelHash},
+            .assumptions = scene.study.assumptions};
 }
 
 MarkNote sliderNote() {

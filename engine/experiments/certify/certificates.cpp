@@ -13,6 +13,8 @@ namespace jostle {
 namespace {
 
 std::shared_ptr<const LayeredModel> layersOrAdvice(const Study& study) {
+    if (study.request.hardware.activationBits || study.request.hardware.activationNoise > 0)
+        refuse("There is no bound for rounded or noisy activations (--activation-bits, --activation-noise).");
     try {
         return layerModel(study.classifier, study.headIndex);
     } catch (const InputError& error) {
@@ -186,20 +188,26 @@ bool isFloorOf(const CertifyRequest& proofs, const AttackCurveRequest& attack) {
     return proofs.norm == attack.attack.norm && !proofs.subject && !attack.subject && !attack.target;
 }
 
-std::string describeFalseProof(const Study& study, size_t sample, const Norm* norm, double provenEps) {
+std::string describeFalseProof(const std::string& sample, const Norm* norm, double provenEps) {
     return fmt::format(
         "An attack has broken {} within its proven ε of {}. That is a fault in Jostle, so trust none "
         "of these certificates, and please report it with the model.",
-        study.samples.name(sample), norm->format(provenEps));
+        sample, norm->format(provenEps));
+}
+
+std::optional<size_t> falselyProven(const Curve& attacked, const Certificates& certificates) {
+    for (size_t sample = 0; sample < attacked.breaking.size(); ++sample)
+        if (certificates.isScored(sample) && attacked.breaking[sample] > 0 &&
+            attacked.breaking[sample] <= certificates.provenUpTo[sample])
+            return sample;
+    return std::nullopt;
 }
 
 std::string findFalseProof(const Study& study, const Norm* norm, const Curve& attacked,
                            const Certificates& certificates) {
-    for (size_t sample = 0; sample < attacked.breaking.size(); ++sample)
-        if (certificates.isScored(sample) && attacked.breaking[sample] > 0 &&
-            attacked.breaking[sample] <= certificates.provenUpTo[sample])
-            return describeFalseProof(study, sample, norm, certificates.provenUpTo[sample]);
-    return {};
+    const std::optional<size_t> sample = falselyProven(attacked, certificates);
+    return sample ? describeFalseProof(study.samples.name(*sample), norm, certificates.provenUpTo[*sample])
+                  : "";
 }
 
 } // namespace jostle

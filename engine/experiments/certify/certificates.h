@@ -66,9 +66,12 @@ Certificates certify(const Study& study, const CertifyRequest& request, const Co
 bool isFloorOf(const CertifyRequest& proofs, const AttackCurveRequest& attack);
 
 /// Returns the message of the fault, in which an attack has broken a sample within its proven ε.
-std::string describeFalseProof(const Study& study, size_t sample, const Norm* norm, double provenEps);
+std::string describeFalseProof(const std::string& sample, const Norm* norm, double provenEps);
 
-/// Returns that message if the curve of a set breaks a sample that is proven, and else an empty text.
+/// Returns a sample that the curve of a set breaks within its proven ε, if there is one.
+std::optional<size_t> falselyProven(const Curve& attacked, const Certificates& certificates);
+
+/// Returns the message about such a sample, and else an empty text.
 std::string findFalseProof(const Study& study, const Norm* norm, const Curve& attacked,
                            const Certificates& certificates);
 

@@ -76,8 +76,8 @@ void SampleCertifier::advance(const ProofStage& stage, size_t sample, int label,
         tune(proofs);
         break;
     case ProofStage::Work::Branching:
-        attack({"pgd", request_.norm, {{"steps", 100}, {"restarts", 30}}}, proofs);
-branch(proofs);
+        attack({"pgd", request_.norm, {{"steps", 100}}}, proofs, 30);
+        branch(proofs);
         break;
     }
 }
@@ -88,7 +88,7 @@ void SampleCertifier::note(double eps, double margin, SampleProofs& proofs) cons
     if (margin <= 0)
         return;
     if (eps >= proofs.brokenFrom)
-        throw std::logic_error(describeFalseProof(study_, sample_, request_.norm, eps));
+        throw std::logic_error(describeFalseProof(study_.samples.name(sample_), request_.norm, eps));
     proofs.provenUpTo = std::max(proofs.provenUpTo, eps);
 }
 
@@ -116,16 +116,19 @@ void SampleCertifier::smooth(SampleProofs& proofs) {
 }
 
 /// A success ends within a few steps and a failure takes them all, so it goes down from the largest ε.
-void SampleCertifier::attack(const AttackChoice& choice, SampleProofs& proofs) {
+void SampleCertifier::attack(const AttackChoice& choice, SampleProofs& proofs, uint64_t restarts) {
     if (!attacker_)
         attacker_.emplace(study_, 1, Precision::Fp32);
     const Prediction clean = Session(study_.classifier, {}).predict(image_->pixels);
-    attacker_->begin({image_, choice, goalFor(study_, sample_, clean, false, label_),
-                      attackKey(study_, request_.seed, sample_), true, mask()});
-    for (const double eps : proofs.openEps(eps_) | std::views::reverse) {
-        if (!attacker_->breaksAt(eps, [this](double) { control_.checkpoint(); }))
-            return;
-        proofs.brokenFrom = eps;
+    const Goal goal = goalFor(study_, sample_, clean, false, label_);
+    const RandomKey key = attackKey(study_, request_.seed, sample_);
+    for (uint64_t restart = 0; restart < restarts; ++restart) {
+        attacker_->begin({image_, choice, goal, key.with(restart), true, mask()});
+        for (const double eps : proofs.openEps(eps_) | std::views::reverse) {
+            if (!attacker_->breaksAt(eps, [this](double) { control_.checkpoint(); }))
+                break;
+            proofs.brokenFrom = eps;
+        }
     }
 }
 

@@ -38,7 +38,7 @@ public:
 private:
     void boundEverywhere(SampleProofs& proofs);
     void smooth(SampleProofs& proofs);
-    void attack(const AttackChoice& choice, SampleProofs& proofs);
+    void attack(const AttackChoice& choice, SampleProofs& proofs, uint64_t restarts = 1);
     void boundQuickly(SampleProofs& proofs);
     void tune(SampleProofs& proofs);
     void branch(SampleProofs& proofs);

@@ -37,11 +37,14 @@ std::optional<Gauge> certifiedGauge(const std::string& text) {
             certify(measuring.study, request, measuring.control,
                     [&](const Certificates& partial) { measuring.onProgress(partial.done); });
         const CurvePoint& point = certificates.proven.points.front();
-        return Measurement{.value = point.value,
-                           .interval = point.band,
-                           .samples = certificates.samples,
-                           .warnings = certificates.warnings,
-                           .scores = point.scores};
+        Measurement measurement{.value = point.value,
+                                .interval = point.band,
+                                .samples = certificates.samples,
+                                .warnings = certificates.warnings,
+                                .scores = point.scores};
+        if (!request.proof.smooths())
+            measurement.provenWithin = {request.norm, point.x};
+        return measurement;
     };
     return Gauge{fmt::format("{} in {} at ε = {} ({})", lowerCase(blank.title()), blank.norm->title(),
                              blank.norm->format(*eps), blank.proof.description()),

@@ -1,5 +1,6 @@
 #include "experiments/check/check.h"
 
+#include "experiments/certify/certificates.h"
 #include "work/ranks.h"
 #include "work/unit_scheduler.h"
 
@@ -30,6 +31,9 @@ public:
                 if (measurements_.size() < requirements_.size())
                     addFinding(found);
             }
+            for (const Measurement& proven : measurements_)
+                for (const Measurement& attacked : measurements_)
+                    checkProofs(proven, attacked);
             check_.focus = hardestRequirement();
             const Measurement& stressed = check_.focus ? measurements_[*check_.focus] : clean_;
             findWeakestClasses(stressed);
@@ -42,6 +46,19 @@ public:
     }
 
 private:
+    /// A check must not pass on a certificate that one of its own attacks has broken.
+    void checkProofs(const Measurement& proven, const Measurement& attacked) const {
+        if (!proven.provenWithin || !attacked.example || !attacked.scores ||
+            attacked.example->corruption.isOn())
+            return;
+        const auto [norm, eps] = *proven.provenWithin;
+        if (attacked.example->attack.norm != norm || attacked.example->eps > eps)
+            return;
+        for (size_t sample = 0; sample < study_.samples.size(); ++sample)
+            if ((*proven.scores)[sample] == 1 && (*attacked.scores)[sample] == 0)
+                throw std::logic_error(describeFalseProof(study_.samples.name(sample), norm, eps));
+    }
+
     void addFinding(const Measurement& found) {
         size_t labelled = 0;
         for (size_t sample = 0; sample < study_.samples.size(); ++sample)

@@ -210,6 +210,8 @@ std::optional<Gauge> gridGauge(const std::string& text) {
     const size_t place = lowerCase(text).find(joint);
     if (place == std::string::npos)
         return std::nullopt;
+    if (after("corruption:", text) || after("certified", text))
+        refuse("Only an attack can have +noise. --rule puts weight noise under every requirement.");
     const AttackAt attack = AttackAt::read(text.substr(0, place));
     const NoiseAt noise = NoiseAt::read(text.substr(place + joint.size()));
     const GridRequest blank{attack.attack, {attack.eps}, noise.noise, {noise.level}};

@@ -28,6 +28,8 @@ struct Measurement {
     SampleScores scores; ///< They are null unless the experiment scores each sample.
     /// This shows a sample as the requirement sees it, if a picture can.
     std::optional<ComparisonRequest> example;
+    /// If the scores are proofs about the model itself, they hold in this norm up to this ε.
+    std::optional<std::pair<const Norm*, double>> provenWithin;
 };
 
 struct ClassShare {

@@ -81,6 +81,7 @@ Fields fieldsOf(CorruptionChoice& choice) {
     const auto loadName = [&choice](const Json& json, const std::string& place) {
         JsonReader::read(json, choice.name, place);
         choice.name = corruptionNamed(choice.name).name;
+        choice.level = usualLevel(choice.corruption());
     };
     const auto echo = [&choice](Json& settings) {
         if (choice.isOn())

@@ -13,9 +13,8 @@ bool boundsPay(const Study& study, const AttackChoice& attack) {
     constexpr double smallModel = 3e6;
     constexpr double manySteps = 1000;
     const SettingValues settings = attack.allSettings();
-    const auto valueOrOne = [&](const char* name) { return settings.contains(name) ? settings.at(name) : 1; };
     const bool isLong =
-        attackNamed(attack.name).usesDlr || valueOrOne("steps") * valueOrOne("restarts") >= manySteps;
+        attackNamed(attack.name).usesDlr || (settings.contains("steps") && settings.at("steps") >= manySteps);
     return attackNamed(attack.name).kind == Attack::Kind::Iterative && isLong && hasBounds(attack.norm) &&
            study.network().multiplyAdds() <= smallModel;
 }

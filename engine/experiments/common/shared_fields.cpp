@@ -63,7 +63,10 @@ Field attackNameField(AttackChoice& attack) {
     };
     const auto load = [&attack](const Json& json, const std::string& place) {
         JsonReader::read(json, attack.name, place);
-        attack.name = attackNamed(attack.name).name;
+        const Attack& named = attackNamed(attack.name);
+        attack.name = named.name;
+        if (!named.takes(attack.norm))
+            attack.norm = named.norms.front();
     };
     return field(attack.name, {.key = "name",
                                .flag = "attack",
@@ -237,8 +240,9 @@ Fields fieldsOf(ComparisonRequest& request) {
                    corruptionFields(request.corruption),
                    unlessCorrupted(request.corruption, ofAttack),
                    noiseFields(request.noise),
-                   {levelField(request.level, request.noise), trialField(request.trial),
-                    attackerField(request.attackerSeesNoise), seedField(request.seed)}});
+                   {levelField(request.level, request.noise), trialField(request.trial)},
+                   unlessCorrupted(request.corruption, {attackerField(request.attackerSeesNoise)}),
+                   {seedField(request.seed)}});
 }
 
 Fields fieldsOf(ExplanationRequest& request) {

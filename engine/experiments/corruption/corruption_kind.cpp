@@ -86,6 +86,11 @@ void CorruptionKind::validate(const Study& study, const Request& request) {
             validateLevel(corruption, level);
         hasGrid = hasGrid || corruption.isGeometric();
     }
+    // A file may have these lists where the flags would have been refused.
+    if (!hasGrid && !request.levels.empty())
+        refuse("Levels are for rotate, shift and scale. The other corruptions take severities.");
+    if (request.leading().isGeometric() && request.severities != Request().severities)
+        refuse("rotate, shift and scale have no severities. They take levels.");
     if (request.worst && !hasGrid)
         refuse("Only rotate, shift and scale have a worst case.");
     if (const std::optional<CurveSubject>& subject = request.subject) {

@@ -180,6 +180,19 @@ private:
     size_t scored_ = 0;
 };
 
+/// A true worst case never rises with the level, so a rise shows that a grid has missed something.
+Warnings coarseGridWarnings(const Corruption& corruption, const Curve& curve) {
+    const auto before = std::ranges::adjacent_find(curve.points, std::less(), &CurvePoint::value);
+    if (before == curve.points.end())
+        return {};
+    return {
+        {"coarse-grid",
+         fmt::format("{} scores higher up to {} than up to {}, whose grid has other points. The lower figure "
+                     "holds for both.",
+                     corruptionTitle(corruption, true), formatLevel(corruption.scale, std::next(before)->x),
+                     formatLevel(corruption.scale, before->x))}};
+}
+
 /// The mean of a lone curve is that curve, with its rivals.
 Curve meanOfImageCurves(const CorruptionRequest& request, const std::vector<Curve>& curves) {
     std::vector<const Curve*> parts;
@@ -246,8 +259,12 @@ CorruptionProfile corruptionProfile(const Study& study, const CorruptionRequest&
     CorruptionKind::validate(study, request);
     CorruptionProfile profile = request.subject ? imageProfile(study, request, control, observer)
                                                 : SetProfile(study, request, control).run(observer);
-    for (size_t place = 0; place < request.corruptions.size(); ++place)
-        append(profile.warnings, corruptionWarnings(request.corruption(place)));
+    for (size_t place = 0; place < request.corruptions.size(); ++place) {
+        const Corruption& corruption = request.corruption(place);
+        append(profile.warnings, corruptionWarnings(corruption));
+        if (request.worst && corruption.isGeometric() && !request.subject)
+            append(profile.warnings, coarseGridWarnings(corruption, profile.curves[place]));
+    }
     return profile;
 }
 

@@ -43,7 +43,7 @@ Field corruptionListField(std::vector<std::string>& corruptions) {
     return storedField(corruptions,
                        {.key = "corruptions",
                         .flag = "corruption",
-                        .help = join(names) + ". Default: all, which is the first fifteen.",
+                        .help = join(names) + ". The word all stands for the first fifteen.",
                         .placeholder = "LIST",
                         .sinceVersion = 4,
                         .parse = parse,

@@ -75,6 +75,9 @@ std::optional<FewestBitsRequest> FewestBitsKind::requestFor(const Study& /*study
 void FewestBitsKind::validate(const Study& study, const Request& request) {
     study.requireSamples();
     study.requireClasses();
+    if (!study.request.hardware.edits.empty())
+        refuse(
+            "The widths become rules, which come before edits, so the search can't run with edits (--edit).");
     if (!(request.allowedLoss >= 0 && request.allowedLoss <= 1))
         refuse("The allowed loss is a share of the samples, from 0 to 1.");
     // Choosing the tensors refuses a pattern that matches none.

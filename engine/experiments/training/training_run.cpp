@@ -41,6 +41,9 @@ public:
                     number == 1 ? "of the start" : fmt::format("of {} {}", job_.stageNoun(), number - 1),
                     server_ && job_.federation.values.at("faulty") > 0 ? ", clipping, or a robust strategy"
                                                                        : "");
+                if (job_.context.weightNoise.isOn())
+                    run_.divergence += " The weight noise may be the cause: lower its level, or spare the "
+                                       "exponent's bits with noise.highest_bit.";
             }
         });
         if (server_)
