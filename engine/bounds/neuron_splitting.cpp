@@ -12,7 +12,8 @@ namespace {
 
 using kernels::boundLanes;
 
-// A part starts from its parent's values, so a few steps do, and more parts are worth more than further steps.
+// A part starts from its parent's values, so a few steps do, and more parts are worth more than further
+// steps.
 constexpr Ascent partAscent{.steps = 8, .slopeRate = 0.1F, .multiplierRate = 0.05F, .decay = 0.9F};
 constexpr Ascent rootAscent{.steps = 50, .slopeRate = 0.5F, .decay = 0.94F};
 

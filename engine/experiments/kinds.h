@@ -37,10 +37,10 @@ struct Run {
 
 /// This is the one list of the kinds of experiment. Commands, the file format and the window's jobs are all
 /// made from it.
-using AnyRun =
-    std::variant<Run<AttackKind>, Run<CurveKind>, Run<CertifyKind>, Run<CorruptionKind>, Run<NoiseKind>, Run<GalleryKind>,
-                 Run<LayersKind>, Run<GridKind>, Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>,
-                 Run<WorstBitsKind>, Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
+using AnyRun = std::variant<Run<AttackKind>, Run<CurveKind>, Run<CertifyKind>, Run<CorruptionKind>,
+                            Run<NoiseKind>, Run<GalleryKind>, Run<LayersKind>, Run<GridKind>,
+                            Run<LandscapeKind>, Run<BitMapKind>, Run<FewestBitsKind>, Run<WorstBitsKind>,
+                            Run<TrainingKind>, Run<TransferKind>, Run<CheckKind>>;
 
 /// Calls `visit` with an object of each kind, in the order of the list.
 template <size_t First = 0, class Visit>

@@ -37,6 +37,19 @@ class RunTest : public QObject, Terminal {
     }
 
 private Q_SLOTS:
+    void aVersionFourFileOpensWholeAndIsReproduced() {
+        fs::copy(fixture("experiment-4"), scratch_.path("four"));
+        const Result result = run("run four/study.jostle --json --threads 1 --report four.html");
+        QVERIFY2(result.status == 0, qPrintable(result.error));
+        for (const char* kind : {"corrupt", "certify", "bit-map", "fewest-bits", "train"})
+            VERIFY_CONTAINS(each(result, "kind"), kind);
+        QVERIFY2(!each(result, "reproduced").contains("false"),
+                 qPrintable(each(result, "largest_difference")));
+
+        QCOMPARE(run("run four/study.jostle --keep --save four/again.jostle").status, 0);
+        QCOMPARE(text("four/again.jostle"), text("four/study.jostle"));
+    }
+
     void aVersionThreeFileOpensWholeAndIsReproduced() {
         fs::copy(fixture("experiment-3"), scratch_.path("three"));
         const Result result =

@@ -1,6 +1,7 @@
 #include "core/threads.h"
 #include "corruptions/corruption.h"
 #include "data/tables/npy.h"
+#include "experiments/certify/certificates.h"
 #include "experiments/common/curve.h"
 #include "experiments/common/scales.h"
 #include "experiments/curve/attack_curve.h"
@@ -45,12 +46,6 @@ QJsonValue expected(const QString& model) {
         .value("onnx/" + model);
 }
 
-QJsonValue expectedOfSparseAttacks(const QString& model) {
-    const QJsonDocument references =
-        QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("reference.json"))));
-    return references["attacks"]["onnx/" + model];
-}
-
 Study studyOf(const QString& model, size_t limit) {
     if (model.startsWith("imagenet"))
         return openStudy(
@@ -64,6 +59,10 @@ Study studyOf(const QString& model, size_t limit) {
 
 QJsonValue referenceOf(const QString& subject) {
     return QJsonDocument::fromJson(QByteArray::fromStdString(readFile(corpus("reference.json"))))[subject];
+}
+
+QJsonValue expectedOfSparseAttacks(const QString& model) {
+    return referenceOf("attacks")["onnx/" + model];
 }
 
 bool isRightOn(Session& session, const Study& study, size_t sample, const Image& image) {
@@ -248,6 +247,37 @@ private Q_SLOTS:
         QCOMPARE_GE(before.clean - before.points[0].value, 0.2);
         QCOMPARE_GE(after.points[0].value - before.points[0].value, 0.1);
         QCOMPARE_LE(before.clean - after.clean, 0.02);
+    }
+
+    void boundsAreAsTightAsAutoLirpas_data() {
+        QTest::addColumn<QString>("model");
+        QTest::addColumn<QString>("region");
+        for (const auto& [model, region] :
+             {std::pair("pgd", "linf_0.1"), std::pair("pgd", "l2_0.5"), std::pair("standard", "linf_0.12"),
+              std::pair("diffai", "linf_0.1")})
+            QTest::addRow("%s %s", model, region)
+                << QString("mnist_convsmall_%1.onnx").arg(model) << QString(region);
+    }
+
+    void boundsAreAsTightAsAutoLirpas() {
+        QFETCH(QString, model);
+        QFETCH(QString, region);
+        const Study study = studyOf(model, 100);
+        const QJsonValue reference = referenceOf("certificates")["onnx/" + model][region];
+        const double eps = region.section('_', 1).toDouble();
+        using enum ProofChoice::Method;
+        for (const auto& [key, method] :
+             {std::pair("ibp", Ibp), std::pair("crown", Crown), std::pair("alpha", Alpha)}) {
+            if (reference[key].isUndefined())
+                continue;
+            const Certificates certificates =
+                certify(study, {normNamed(region.section('_', 0, 0).toStdString()), {eps}, {method}});
+            QCOMPARE_GE(std::lround(100 * certificates.proven.points[0].value), reference[key].toInt() - 1);
+            for (const double broken : numbers(reference["broken"]))
+                QVERIFY(certificates.decisionOn(static_cast<size_t>(broken), eps) != Decision::Certified);
+            for (size_t image = 0; const double margin : numbers(reference["crown_margins"]))
+                QVERIFY(method == Ibp || certificates.margins[image++] >= margin - 0.02);
+        }
     }
 
     void curvesMatchFoolbox_data() {

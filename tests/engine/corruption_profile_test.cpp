@@ -97,8 +97,11 @@ private Q_SLOTS:
             return entry.verdict == Verdict::Held && entry.clean != entry.label;
         }));
 
-        const Check check = runCheck(
-            study, {.requirements = {gaugeText(choice) + ">=0", "corruption:fog@5>=1"}, .seed = 5}, {});
+        const Check check =
+            runCheck(study, {.requirements = {gaugeText(choice) + ">=0", "corruption:fog@5>=1"}, .seed = 5},
+                     {.examplePicture = [](const Study&, const Comparison& shown) {
+                         return encodePng(*shown.adversarial);
+                     }});
         QCOMPARE(check.findings.at(0).value, value);
         QVERIFY(!check.examples.empty());
 

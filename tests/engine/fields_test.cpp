@@ -26,6 +26,7 @@ class FieldsTest : public QObject {
             {"noise", {"bitflip"}},
             {"steps", {"7"}},
             {"timeout", {"2"}},
+            {"draws", {"30"}},
             {"eps", {"3/255"}},
             {"level", {"1e-3"}},
             {"label", {"Bag"}},

@@ -177,7 +177,9 @@ def autoattack(options, _):
 def certificates(options, _):
     """Both sides have one thread. Jostle's time is that of its whole process."""
     if importlib.util.find_spec("auto_LiRPA") is None:
-        print("Skipped the bounds: put auto_LiRPA 0.7 on PYTHONPATH. PyPI has no such release.", file=sys.stderr)
+        print(
+            "Skipped the bounds: put auto_LiRPA 0.7 on PYTHONPATH. PyPI has no such release.", file=sys.stderr
+        )
     else:
         for method, title, limit in [("crown", "CROWN", 300), ("alpha", "α-CROWN", 12)]:
             flags = [*digit_flags(options, limit), "--threads", 1]

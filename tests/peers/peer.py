@@ -201,7 +201,9 @@ def bounds(options, method):
 
     pixels, labels = digits(options.data, options.limit)
     # Its bounds can't follow a ReLU that works in place, and it takes the scaled pixels, as its own examples do.
-    layers = [torch.nn.ReLU() if isinstance(each, torch.nn.ReLU) else each for each in digit_net(options.model)]
+    layers = [
+        torch.nn.ReLU() if isinstance(each, torch.nn.ReLU) else each for each in digit_net(options.model)
+    ]
     scale = layers.pop(0)
     model = BoundedModule(torch.nn.Sequential(*layers).eval(), pixels[:1])
     eps = options.values[0]

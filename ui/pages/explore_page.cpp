@@ -164,7 +164,7 @@ void ExplorePage::showImagePlot(bool shown) {
 void ExplorePage::addButtons(QGridLayout* sliders) {
     QWidget* find = makeFindButton();
     QPushButton* profile =
-        makeButton("showProfile", "&Profile",
+        makeButton("showProfile", "Profi&le",
                    "Show the accuracy under all fifteen corruptions, in the gallery.", "gallery");
     connect(profile, &QPushButton::clicked, this, &ExplorePage::profileWanted);
     for (QWidget* button : std::initializer_list<QWidget*>{find, profile}) {

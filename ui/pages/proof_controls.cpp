@@ -21,7 +21,7 @@ ProofControls::ProofControls(Workspace& work, Messages& messages, ScaleSlider& s
     : QObject(&slider), work_(work), document_(work.document), messages_(messages), slider_(slider),
       button_(new QToolButton) {
     nameControl(button_, "prove", "Seek certificates");
-    button_->setText("Pro&ve");
+    button_->setText("Prove");
     button_->setIcon(iconNamed("shield"));
     button_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button_->setToolTip(
