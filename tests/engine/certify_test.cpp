@@ -141,7 +141,7 @@ private Q_SLOTS:
     }
 
     void theCertifiedSampleHasANarrowBand() {
-        const Study study = openStudy({.model = "sample:fashion-certified", .limit = 40});
+        const Study study = openStudy({.model = "sample:fashion-certified", .limit = 150});
         QVERIFY(certify(study, {.eps = {0.1}, .proof = {Method::Ibp}}).proven.points[0].value >= 0.65);
     }
 

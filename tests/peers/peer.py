@@ -200,7 +200,7 @@ def bounds(options, method):
     from auto_LiRPA import BoundedModule, BoundedTensor, PerturbationLpNorm
 
     pixels, labels = digits(options.data, options.limit)
-    # Its bounds can't follow a ReLU that works in place, and it takes the scaled pixels, as its own examples do.
+    # It can't follow a ReLU that works in place, and takes scaled pixels, as in its own examples.
     layers = [
         torch.nn.ReLU() if isinstance(each, torch.nn.ReLU) else each for each in digit_net(options.model)
     ]
