@@ -4,9 +4,8 @@
 The build compiles sources in batches, where one source's includes serve the next. This checks syntax only,
 and passes over a file that has passed with the same inputs before.
 
-Most of the time would go on headers, so similar files share a precompiled header, which builds on that of
-a larger group. It holds only what every one of those files includes anyway, and so it can't stand in for a
-missing include.
+Most of the time would go on the libraries' headers, so similar files share a precompiled header. It holds
+only what every one of those files includes anyway, and so it can't stand in for a missing include.
 """
 
 import functools
@@ -18,7 +17,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections import deque
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,21 +25,9 @@ COMPILER = "clang++-19"
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE_FOLDERS = [ROOT / name for name in ("engine", "ui", "app", "tests")]
 
-# These guesses of cost, in hundredths of a second, decide how files are grouped. They affect only the speed.
-SLOW_HEADERS = {
-    "string",
-    "functional",
-    "mutex",
-    "filesystem",
-    "chrono",
-    "random",
-    "fmt/format.h",
-    "nlohmann/json.hpp",
-}
+# Files are grouped by which of these slow headers they include. The list affects only the speed.
+SLOW_HEADERS = {"string", "functional", "variant", "mutex", "fmt/format.h", "nlohmann/json.hpp"}
 SLOW_HEADERS |= {"onnx/onnx_pb.h", "QString", "QFont", "QObject", "QWidget", "QTest"}
-SLOW_HEADER_COST = 30
-HEADER_COST = 2
-PRECOMPILING_COST = 60
 
 
 def flags_of(build):
@@ -53,37 +40,29 @@ def flags_of(build):
     return ["-std=c++20", "-fPIC", "-fopenmp", "-w", *sorted(flags)]
 
 
-def project_files_in(text, file):
-    named = []
-    for name in re.findall(r'^#include "(.+?)"', text, re.MULTILINE):
-        places = [folder / name for folder in (file.parent, *INCLUDE_FOLDERS)]
-        named += [place.resolve() for place in places if place.is_file()][:1]
-    return named
-
-
 @functools.cache
 def includes_of(file):
-    return project_files_in(file.read_text(), file)
+    """The project's files that `file` names, and the libraries' headers that it names unconditionally."""
+    text = file.read_text()
+    own = []
+    for name in re.findall(r'^#include "(.+?)"', text, re.MULTILINE):
+        places = [folder / name for folder in (file.parent, *INCLUDE_FOLDERS)]
+        own += [place.resolve() for place in places if place.is_file()][:1]
+    # After a condition or a macro, a header may be left out or may mean something else.
+    opening = re.split(r"^#(?:if|define|undef)", text, maxsplit=1, flags=re.MULTILINE)[0]
+    return own, re.findall(r"^#include <(.+?)>", opening, re.MULTILINE)
 
 
 def inputs_of(file):
     """`file`, and the project's files that it includes at any depth."""
     inputs = [file]
     for each in inputs:
-        inputs += [other for other in includes_of(each) if other not in inputs]
+        inputs += [other for other in includes_of(each)[0] if other not in inputs]
     return inputs
 
 
-@functools.cache
-def headers_of(file):
-    """What `file` is sure to include at any depth: a library's header by name, and the project's by path."""
-    # After a condition or a macro, a header may be left out or may mean something else.
-    opening = re.split(r"^#(?:if|define|undef)", file.read_text(), maxsplit=1, flags=re.MULTILINE)[0]
-    headers = set(re.findall(r"^#include <(.+?)>", opening, re.MULTILINE))
-    for header in project_files_in(opening, file):
-        if header.suffix == ".h":
-            headers |= {header} | headers_of(header)
-    return headers
+def library_headers_of(file):
+    return {name for each in inputs_of(file) for name in includes_of(each)[1]}
 
 
 def stamp_of(file, settings):
@@ -99,56 +78,29 @@ def compiles(arguments):
     return result.returncode == 0
 
 
-def cost_of(headers):
-    return HEADER_COST * len(headers) + SLOW_HEADER_COST * len(headers & SLOW_HEADERS)
+def precompile(files, flags, header):
+    """Precompiles what all of `files` include, and returns the flags that use it."""
+    shared = set.intersection(*map(library_headers_of, files))
+    if len(files) < 2 or not shared:
+        return []
+    header.write_text("".join(f"#include <{name}>\n" for name in sorted(shared)))
+    compiled = header.with_suffix(".pch")
+    if not compiles([*flags, "-fpch-instantiate-templates", "-x", "c++-header", header, "-o", compiled]):
+        return []
+    return ["-include-pch", compiled]
 
 
-def best_group(files, precompiled):
-    """The files that gain most from precompiling more, and the headers that they share, if any gain."""
-    candidates = set().union(*map(headers_of, files)) - precompiled
-    best, best_gain = None, PRECOMPILING_COST
-    for header in sorted(candidates, key=str):
-        group = [file for file in files if header in headers_of(file)]
-        shared = set.intersection(*map(headers_of, group)) - precompiled
-        gain = (len(group) - 1) * cost_of(shared)
-        if gain > best_gain:
-            best, best_gain = (group, shared), gain
-    return best
-
-
-def precompile(headers, flags, base, path):
-    """Precompiles `headers` on top of the future `base`, and returns the flags that use the result."""
-    libraries_first = sorted(headers, key=lambda header: (isinstance(header, Path), str(header)))
-    path.write_text("".join(f"#include <{header}>\n" for header in libraries_first))
-    compiled = path.with_suffix(".pch")
-    if compiles(
-        [*flags, *base.result(), "-fpch-instantiate-templates", "-x", "c++-header", path, "-o", compiled]
-    ):
-        return ["-include-pch", compiled]
-    return base.result()
-
-
-def check(file, flags, base, stamp):
-    if compiles([*flags, *base.result(), "-fsyntax-only", "-x", "c++", file]):
-        stamp.touch()
-
-
-def check_all(files, flags, stamps):
-    """Stamps the files that compile alone."""
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        # A job waits only for a precompiled header that was submitted before it.
-        jobs = [pool.submit(list)]
-        groups = deque([(files, set(), jobs[0])])
-        while groups:
-            rest, precompiled, base = groups.popleft()
-            while best := best_group(rest, precompiled):
-                group, shared = best
-                jobs.append(pool.submit(precompile, shared, flags, base, Path(folder) / f"{len(jobs)}.h"))
-                groups.append((group, precompiled | shared, jobs[-1]))
-                rest = [file for file in rest if file not in group]
-            jobs += [pool.submit(check, file, flags, base, stamps[file]) for file in rest]
-        for job in jobs:
-            job.result()
+def check_group(files, flags, stamps):
+    """Stamps the files that compile alone, and returns the others."""
+    failed = []
+    with tempfile.TemporaryDirectory() as folder:
+        precompiled = precompile(files, flags, Path(folder) / "shared.h")
+        for file in files:
+            if compiles([*flags, *precompiled, "-fsyntax-only", "-x", "c++", file]):
+                stamps[file].touch()
+            else:
+                failed.append(file)
+    return failed
 
 
 def main():
@@ -160,8 +112,14 @@ def main():
     settings = version + Path(__file__).read_text() + " ".join(flags).replace(str(ROOT), "")
     stamps = {file: cache / stamp_of(file, settings) for file in files}
 
-    check_all([file for file in files if not stamps[file].exists()], flags, stamps)
-    failed = sorted(str(file.relative_to(ROOT)) for file in files if not stamps[file].exists())
+    groups = defaultdict(list)
+    for file in files:
+        if not stamps[file].exists():
+            groups[frozenset(library_headers_of(file) & SLOW_HEADERS)].append(file)
+    largest_first = sorted(groups.values(), key=len, reverse=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda group: check_group(group, flags, stamps), largest_first))
+    failed = sorted(str(file.relative_to(ROOT)) for result in results for file in result)
     if failed:
         sys.exit("These don't compile alone: " + " ".join(failed))
 

@@ -6,6 +6,7 @@
 #include "model/hidden_activations.h"
 #include "noise/edits.h"
 #include "noise/rules.h"
+#include "settings/field.h"
 
 #include <algorithm>
 #include <cmath>

@@ -260,7 +260,7 @@ private Q_SLOTS:
     void theFewestBitsAreConfirmedAndBecomeRules() {
         const FewestBitsRequest request{.allowedLoss = 0.2, .tensors = {"conv*.weight"}};
         const BitWidths widths = findFewestBits(study_, request);
-        const BitWidths::Score confirmation = widths.confirmation.value();
+        const WidthScore confirmation = widths.confirmation.value();
         QCOMPARE(widths.search.samples, 12U);
         QCOMPARE(confirmation.samples, 12U);
         QVERIFY(widths.search.before - widths.search.after <= 0.2);

@@ -75,7 +75,7 @@ public:
         if (entry.verdict == Verdict::AlreadyWrong)
             return "already wrong";
         const QString held = isProven(entry) ? "proven" : "held";
-        const QString verdict = entry.verdict == Verdict::Held ? held : "fooled";
+        QString verdict = entry.verdict == Verdict::Held ? held : "fooled";
         const CorruptionChoice& corruption = shown_.request.corruption;
         if (entry.clean != entry.label)
             return "wrong when clean";

@@ -12,7 +12,7 @@ QString describeBytes(size_t bytes) {
         .formattedDataSize(static_cast<qint64>(bytes), 1, QLocale::DataSizeSIFormat);
 }
 
-QString describeWidthScore(const Study& study, const BitWidths::Score& score) {
+QString describeWidthScore(const Study& study, const WidthScore& score) {
     return qt(fmt::format("{} → {} on {}", percent(score.before), percent(score.after),
                           counted(score.samples, study.samples.noun())));
 }
@@ -20,7 +20,7 @@ QString describeWidthScore(const Study& study, const BitWidths::Score& score) {
 QString describeConfirmation(const Study& study, const FewestBitsRequest& request, const BitWidths& widths) {
     if (!widths.confirmation)
         return "The search is not finished, so these widths are not confirmed.";
-    const BitWidths::Score& score = *widths.confirmation;
+    const WidthScore& score = *widths.confirmation;
     QString verdict = "Confirmed";
     if (!widths.isConfirmed(request.allowedLoss))
         verdict = "Not confirmed";

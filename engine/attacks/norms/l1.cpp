@@ -91,7 +91,8 @@ public:
             else
                 high = threshold;
             threshold += static_cast<float>((reach - aim) / std::max(static_cast<double>(slope), 1.0));
-            if (!(threshold > low && threshold < high))
+            const bool isInBracket = threshold > low && threshold < high;
+            if (!isInBracket)
                 threshold = std::midpoint(low, high);
             if (threshold == low || threshold == high)
                 break;

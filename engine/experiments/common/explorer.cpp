@@ -143,7 +143,8 @@ Image Explorer::corruptedImage(const ComparisonRequest& request, int label, cons
 }
 
 AttackedImage Explorer::attack(const ComparisonRequest& request, const Goal& goal, const StepHook& onStep) {
-    if (request.eps == 0 && !(request.corruption.isOn() && request.corruption.level > 0))
+    const bool isCorrupted = request.corruption.isOn() && request.corruption.level > 0;
+    if (request.eps == 0 && !isCorrupted)
         return {original_};
     const auto known = std::ranges::find(recent_, request, &decltype(recent_)::value_type::first);
     if (known != recent_.end()) {

@@ -10,7 +10,7 @@
 namespace jostle {
 namespace {
 
-Json widthScoreJson(const BitWidths::Score& score) {
+Json widthScoreJson(const WidthScore& score) {
     return {{"samples", score.samples}, {"accuracy_before", score.before},
             {"accuracy", score.after},  {"loss", score.before - score.after},
             {"low", score.loss.low},    {"high", score.loss.high}};
@@ -78,7 +78,8 @@ void FewestBitsKind::validate(const Study& study, const Request& request) {
     if (!study.request.hardware.edits.empty())
         refuse(
             "The widths become rules, which come before edits, so the search can't run with edits (--edit).");
-    if (!(request.allowedLoss >= 0 && request.allowedLoss <= 1))
+    const bool isShare = request.allowedLoss >= 0 && request.allowedLoss <= 1;
+    if (!isShare)
         refuse("The allowed loss is a share of the samples, from 0 to 1.");
     // Choosing the tensors refuses a pattern that matches none.
     request.noise().select(study.network().graph());

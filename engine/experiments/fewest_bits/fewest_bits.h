@@ -17,22 +17,22 @@ struct FewestBitsRequest {
 
 Fields fieldsOf(FewestBitsRequest& request);
 
+/// The accuracy on one part of the samples, before and after the tensors are rounded to the widths.
+struct WidthScore {
+    size_t samples = 0;
+    double before = 0;
+    double after = 0;
+    Interval loss; ///< This is the 95% interval of the accuracy that is lost.
+};
+
 struct BitWidths {
     static constexpr int fewest = 2;
     static constexpr int most = 16;
 
-    /// The accuracy on one part of the samples, before and after the tensors are rounded to the widths.
-    struct Score {
-        size_t samples = 0;
-        double before = 0;
-        double after = 0;
-        Interval loss; ///< This is the 95% interval of the accuracy that is lost.
-    };
-
     std::vector<int> bits; ///< There is a width for each chosen tensor.
-    Score search;
+    WidthScore search;
     /// This is of the samples that the search didn't use, and comes last.
-    std::optional<Score> confirmation;
+    std::optional<WidthScore> confirmation;
     double done = 0;
     Warnings warnings;
 
@@ -43,7 +43,7 @@ struct BitWidths {
 };
 
 template <class Io>
-void storedKeys(Io& io, BitWidths::Score& score) {
+void storedKeys(Io& io, WidthScore& score) {
     io("samples", score.samples);
     io("before", score.before);
     io("after", score.after);

@@ -18,7 +18,7 @@ using SampleOutcomes = std::vector<SampleOutcome>;
 
 /// What rounding has done on one part of the samples.
 struct Harm {
-    BitWidths::Score score;
+    WidthScore score;
     /// This is the lost accuracy plus its standard error, so that the search doesn't fit its own samples.
     double cautiousLoss = 0;
     /// This is the mean change of a sample's loss, up or down. Unlike accuracy, it tells small harms apart.
@@ -193,7 +193,7 @@ private:
     }
 
     void warnOfDoubt() {
-        const BitWidths::Score& score = result_.confirmation.value();
+        const WidthScore& score = result_.confirmation.value();
         if (!isAllowed(harm_))
             result_.warnings.push_back(
                 {"no-width", "Even 16 bits lose more than is allowed on the search's samples."});

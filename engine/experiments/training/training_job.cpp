@@ -1,5 +1,6 @@
 #include "experiments/training/training_job.h"
 
+#include "attacks/attack.h"
 #include "core/memory.h"
 #include "experiments/common/corruption_choice.h"
 #include "io/digest.h"

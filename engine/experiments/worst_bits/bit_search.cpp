@@ -99,10 +99,11 @@ private:
             inOrder.begin() + static_cast<ptrdiff_t>(std::min(request_.searchSamples, inOrder.size()));
         searched_.assign(inOrder.begin(), split);
         others_.assign(split, inOrder.end());
-        result_ = {
-            .curve = {.measure = measureOf(study_, {}), .samples = inOrder.size(), .clean = clean_.accuracy},
-            .samples = inOrder.size(),
-            .warnings = clean_.warnings};
+        result_ = {.curve = {.measure = measureOf(study_, std::nullopt),
+                             .samples = inOrder.size(),
+                             .clean = clean_.accuracy},
+                   .samples = inOrder.size(),
+                   .warnings = clean_.warnings};
         std::vector<float> scores(study_.samples.size(), NAN);
         score(inOrder, scores, 0);
         addPoint(std::move(scores));
