@@ -17,10 +17,10 @@ private Q_SLOTS:
         const QJsonArray corruptions = result.json["corruptions"].toArray();
         QCOMPARE(corruptions.size(), 15);
         double sum = 0;
-        for (const QJsonValue& corruption : corruptions) {
+        for (const QJsonValue corruption : corruptions) {
             QCOMPARE(corruption["points"].toArray().size(), 5);
             QCOMPARE(corruption["points"][4]["severity"], 5);
-            for (const QJsonValue& point : corruption["points"].toArray())
+            for (const QJsonValue point : corruption["points"].toArray())
                 sum += point["accuracy"].toDouble();
         }
         VERIFY_NEAR(result.json["mean_accuracy"].toDouble(), sum / 75, 1e-12);

@@ -123,6 +123,7 @@ private Q_SLOTS:
 
     void phaseChangeMemoryFollowsItsFormulas() {
         // The formulas again, in doubles and with the standard library's generator.
+        // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must draw the same numbers in each run.
         std::mt19937_64 generator(1);
         std::normal_distribution<double> draw;
         const auto device = [&](double target, double seconds) {
