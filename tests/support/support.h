@@ -51,11 +51,16 @@ bool hasWarning(const Warnings& warnings, std::string_view code) {
     return false;
 }
 
+inline QString copyOf(const QString& text) {
+    return text;
+}
+
 } // namespace jostle::testing
 
+// The text is copied, since it may be a part of a temporary, such as the first of a list that a call returns.
 #define VERIFY_CONTAINS(text, part)                                                                          \
     do {                                                                                                     \
-        const QString& whole = (text);                                                                       \
+        const QString whole = jostle::testing::copyOf(text);                                                 \
         QVERIFY2(whole.contains(part), qPrintable(whole));                                                   \
     } while (false)
 

@@ -88,7 +88,7 @@ private Q_SLOTS:
         QCOMPARE(reopened.corruptionProfile().state(), LiveJob::State::Done);
         QCOMPARE(reopened.corruptionProfile().shown().differenceFrom(work.corruptionProfile().shown()), 0);
         QCOMPARE(reopened.runs.all().size(), 1U);
-        QVERIFY(again.find("corruptionProfile")->isVisible());
+        QTRY_VERIFY(again.find("corruptionProfile")->isVisible());
     }
 
     void theQueueComparesTheMeanOfAll() {
