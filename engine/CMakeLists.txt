@@ -60,10 +60,11 @@ target_include_directories(jostle_io SYSTEM PRIVATE ${wxWidgets_INCLUDE_DIRS})
 set_source_files_properties(io/decode_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_DEFINITIONS "${wxWidgets_DEFINITIONS}")
 jostle_layer(kernels USES core LIBRARIES hwy::hwy)
+# A processor without SSE4 takes the plain loops, which spares the build one copy of every kernel.
+target_compile_definitions(jostle_kernels PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 # Highway includes the kernels again for each instruction set, and the foldings have the translations' names.
-set_source_files_properties(kernels/kernels.cpp kernels/lane_kernels.cpp kernels/training_kernels.cpp kernels/bound_kernels.cpp
-                            kernels/sparse_kernels.cpp
-                            formats/onnx/foldings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+file(GLOB kernel_sources kernels/*.cpp)
+set_source_files_properties(${kernel_sources} formats/onnx/foldings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 jostle_layer(settings USES io LIBRARIES OpenSSL::Crypto)
 target_link_libraries(jostle_settings PUBLIC nlohmann_json::nlohmann_json)
 jostle_layer(work USES io)

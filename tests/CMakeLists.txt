@@ -42,7 +42,8 @@ jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto jostle_
     LibArchive::LibArchive
     SUITES core graph reader data study attack robustness export noise hardware sweep table training federation formats hub
            onnx_cases layers tflite corpus norm sparse fields assumption head set tiff consumption sidecar stated_training
-           pytorch containers results check corruption corruption_profile hardening worst_bits bounds certify)
+           pytorch containers results check corruption corruption_profile hardening worst_bits bounds certify
+           own_kernels)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
 # This and worker_tests stand apart, so that TSan's build needs little of the engine.
@@ -58,7 +59,7 @@ endif()
 target_link_libraries(readers_fuzzer PRIVATE jostle::engine)
 
 # The same again as on a processor without AVX-512.
-foreach(name core graph attack onnx_cases training bounds)
+foreach(name core graph own_kernels attack onnx_cases training bounds)
     add_test(NAME ${name}_avx2 COMMAND engine_tests ${name})
     set_tests_properties(${name}_avx2 PROPERTIES LABELS engine TIMEOUT 900
                          ENVIRONMENT "DNNL_MAX_CPU_ISA=AVX2;${share_cores}")

@@ -1,5 +1,7 @@
 #include "core/threads.h"
 
+#include "core/crowding.h"
+
 #include <omp.h>
 
 #include <algorithm>
@@ -52,6 +54,7 @@ ThreadScope::~ThreadScope() {
 }
 
 void forEachOnTeam(size_t count, const std::function<void(size_t)>& work) {
+    adaptToCrowding();
     std::exception_ptr failure;
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (size_t item = 0; item < count; ++item) {

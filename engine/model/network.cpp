@@ -1,5 +1,6 @@
 #include "model/network.h"
 
+#include "kernels/kernels.h"
 #include "model/metadata.h"
 #include "model/model_outputs.h"
 #include "ops/op.h"
@@ -12,6 +13,20 @@
 #include <ranges>
 
 namespace jostle {
+namespace {
+
+/// Winograd's method rounds a little more than direct convolution, by a share of the largest value nearby.
+/// That matters to a model with a wild weight, as a flipped exponent makes, and to one that rounds its sums.
+bool bearsWinograd(const Graph& graph, const WeightSet& weights) {
+    constexpr double wildSquares = 1e7;
+    for (size_t index = 0; index < weights.size(); ++index)
+        if (graph.weights[index].role != Role::Statistic &&
+            !(kernels::sumOfSquares(weights[index]->values) < wildSquares))
+            return false;
+    return std::ranges::count(graph.nodes, "Round", &Node::op) == 0;
+}
+
+} // namespace
 
 Network::Network(ModelFile file, const InputChoice& choice)
     : stored_(file), file_(std::move(file)), input_(inputOf(file_, choice)) {
@@ -40,6 +55,7 @@ Network::Network(const Network& base, const std::function<void(Graph&)>& rewrite
 }
 
 void Network::measure() {
+    allowsWinograd_ = bearsWinograd(graph(), weights());
     const ShapeTable shapes = inferShapes(graph(), 1);
     int64_t largest = 1;
     for (const Node& node : graph().nodes) {
@@ -78,15 +94,16 @@ Network::Compiled Network::compiled(const PlanOptions& options) const {
     const std::scoped_lock lock(slot.mutex);
     if (slot.compiled.plan)
         return slot.compiled;
+    PlanOptions wanted = options;
+    wanted.allowsWinograd = options.allowsWinograd && allowsWinograd_ && !mayOverflow_;
     if (base_) {
-        PlanOptions wanted = options;
         if (mayOverflow_ && !options.inputGradient && !options.weightGradients)
             wanted.catchesOverflow = true;
         const Compiled shared = base_->compiled(wanted);
-        slot.compiled = {shared.plan, shared.plan->bind(weights(), shared.binding.get())};
+        slot.compiled = {shared.plan, shared.plan->bind(weights(), shared.binding.get(), &packed_)};
     } else {
-        const auto plan = compile(graph(), options);
-        slot.compiled = {plan, plan->bind(weights())};
+        const auto plan = compile(graph(), wanted);
+        slot.compiled = {plan, plan->bind(weights(), nullptr, &packed_)};
     }
     return slot.compiled;
 }

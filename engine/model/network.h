@@ -67,7 +67,9 @@ private:
     int64_t streamBatch_ = 1;
     std::shared_ptr<const Network> base_;
     bool mayOverflow_ = false;
+    bool allowsWinograd_ = true;
 
+    mutable BlockPool packed_;
     mutable std::mutex mutex_;
     mutable std::map<PlanOptions, Slot> plans_;
 };

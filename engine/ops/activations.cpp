@@ -1,6 +1,7 @@
 #include "ops/families.h"
 #include "ops/functions.h"
 #include "runtime/array_steps.h"
+#include "runtime/layer_steps.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -101,10 +102,6 @@ std::optional<Eltwise> functions::activationOf(const Node& node) {
     return chain.size() == 1 ? std::optional(chain[0]) : std::nullopt;
 }
 
-bool functions::isClamp(const Eltwise& function) {
-    return function.kind == Kind::Clip || (function.kind == Kind::LeakyRelu && function.alpha == 0);
-}
-
 std::function<Value(const Value&)> functions::clampGradient(Builder& builder, const Eltwise& clamp,
                                                             const Value& result) {
     // A bit for each value is all that the backward pass needs, so the result's memory can be reused.
@@ -121,8 +118,10 @@ Value functions::record(Builder& builder, const Value& input, const steps::Diffe
 }
 
 Value functions::activate(Builder& builder, const Eltwise& function, const Value& input) {
+    if (function.kind == Kind::Swish)
+        return record(builder, input, steps::swish(builder, function.alpha, input));
     steps::Differentiable step = steps::eltwise(builder, function, input);
-    if (isClamp(function) && builder.needsGradient(input))
+    if (steps::clampOf(function) && builder.needsGradient(input))
         step.inputGradient = clampGradient(builder, function, step.result);
     if (function.kind == Kind::Sqrt)
         step.inputGradient = [root = step.result, &builder](const Value& gradient) {

@@ -67,7 +67,7 @@ std::shared_ptr<const Plan> compile(const Graph& graph, const PlanOptions& optio
     // oneDNN sizes a primitive for the threads that it sees when the primitive is made.
     const ThreadScope scope(options.threads);
     const ShapeTable shapes = inferShapes(graph, options.batch);
-    Builder builder(usablePrecision(options.precision));
+    Builder builder(usablePrecision(options.precision), options.allowsWinograd && !options.catchesOverflow);
     Values values;
     const Shape& inputShape = shapes.at(graph.input).shape;
     values[graph.input] = builder.input(inputShape, rowMajorStrides(inputShape), options.inputGradient);

@@ -21,6 +21,9 @@ struct PlanOptions {
     /// The dropouts and batch norms that run in training mode, by their outputs. A dropout multiplies by the
     /// feed of its name. A batch norm reads the feed `filledShare`, and leaves its statistics as a tap.
     std::set<std::string> trainingNodes;
+    /// Winograd's method spreads the rounding of one huge value over its neighbours, so it is never used
+    /// together with `catchesOverflow`.
+    bool allowsWinograd = true;
 
     auto operator<=>(const PlanOptions&) const = default;
 };

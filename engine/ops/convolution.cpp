@@ -14,6 +14,14 @@ Shape windowOf(const Shape& kernel) {
     return {kernel.begin() + 2, kernel.end()};
 }
 
+/// A smooth activation's gradient needs its input, so it then stays a step of its own. Swish always does,
+/// since that step is faster than oneDNN's fused one.
+bool joinsConvolution(const steps::Eltwise& activation, bool differentiated) {
+    if (differentiated)
+        return steps::clampOf(activation).has_value();
+    return activation.kind != steps::Eltwise::Kind::Swish;
+}
+
 class Conv final : public LayerOp {
 public:
     Conv() : LayerOp(2, 3) {}
@@ -89,8 +97,7 @@ Value functions::convolve(Builder& builder, steps::Convolution convolution, cons
     const bool differentiated = builder.needsGradient(input) || builder.needsGradient(convolution.kernel) ||
                                 (bias && builder.needsGradient(*bias)) ||
                                 (addend && builder.needsGradient(*addend));
-    // A smooth activation's gradient needs its input, so then it stays a step of its own.
-    const bool fused = epilogue.activation && (!differentiated || isClamp(*epilogue.activation));
+    const bool fused = epilogue.activation && joinsConvolution(*epilogue.activation, differentiated);
     const auto activation = fused ? epilogue.activation : std::nullopt;
     const bool inLanes = differentiated && !addend && steps::suitsLanes(convolution);
     const Value source = inLanes ? relayout(builder, input, steps::samplesLastStrides(input.shape))

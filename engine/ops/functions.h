@@ -24,9 +24,6 @@ Value binary(Builder& builder, Binary op, const Value& first, const Value& secon
 /// The function that a node stands for, if it is one that a convolution can apply.
 std::optional<steps::Eltwise> activationOf(const Node& node);
 
-/// Whether the function's slope, 0 or 1, can be told from its result.
-bool isClamp(const steps::Eltwise& function);
-
 /// Records the gradient of a clamp that some step has applied to give `result`, and returns the rule.
 std::function<Value(const Value& gradient)> clampGradient(Builder& builder, const steps::Eltwise& clamp,
                                                           const Value& result);

@@ -11,9 +11,11 @@ namespace jostle {
 /// A step whose output is constant runs when weights are bound, not in each pass.
 class Builder {
 public:
-    explicit Builder(Precision precision) : precision_(precision) {}
+    Builder(Precision precision, bool allowsWinograd)
+        : precision_(precision), allowsWinograd_(allowsWinograd) {}
 
     Precision precision() const { return precision_; }
+    bool allowsWinograd() const { return allowsWinograd_; }
 
     Value input(const Shape& shape, const Shape& strides, bool needsGradient);
     /// Declares a further row-major input. Asking for the same name again gives the same value.
@@ -60,6 +62,7 @@ private:
     void emitBackwardPass();
 
     Precision precision_;
+    bool allowsWinograd_;
     Program program_;
     std::vector<Value> weights_;
     std::vector<Rule> rules_;

@@ -1,8 +1,10 @@
 #include "runtime/convolution_steps.h"
 
 #include "runtime/array_steps.h"
+#include "runtime/layer_steps.h"
 #include "runtime/onednn.h"
 #include "runtime/stem_gradient.h"
+#include "runtime/winograd_steps.h"
 
 #include <fmt/format.h>
 
@@ -100,10 +102,8 @@ Value backwardPrimitive(Builder& builder, const Convolution& convolution, const 
     return result;
 }
 
-} // namespace
-
-Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
-               const ConvolutionTail& tail) {
+Value forwardPrimitive(Builder& builder, const Convolution& convolution, const Value& input,
+                       const ConvolutionTail& tail) {
     const auto description = inBestType(builder, convolution, [&](Type type) {
         return describeForward(convolution, tail, dnnl::prop_kind::forward_inference, type);
     });
@@ -125,6 +125,83 @@ Value convolve(Builder& builder, const Convolution& convolution, const Value& in
     builder.emit(makeStep(builder, nameOf("convolution", convolution), description, reads,
                           {{DNNL_ARG_DST, description.dst_desc(), result.buffer}}));
     return result;
+}
+
+bool takesWinograd(const Builder& builder, const Convolution& convolution) {
+    return builder.allowsWinograd() && suitsWinograd(convolution) && !gainsFromBf16(builder, convolution);
+}
+
+bool isDepthwiseInPlace(const Convolution& convolution) {
+    const Window& window = convolution.window;
+    return convolution.groups > 1 && convolution.groups == convolution.inputShape[1] &&
+           convolution.inputShape == convolution.outputShape && std::ranges::max(window.strides) == 1;
+}
+
+/// The gradient of a pointwise or an in-place depthwise layer is such a layer too. oneDNN's forward kernels
+/// are the faster ones, and can add to the gradient that is there.
+Convolution transposeOf(Builder& builder, const Convolution& convolution) {
+    Convolution transpose = convolution;
+    std::swap(transpose.inputShape, transpose.outputShape);
+    Value& kernel = transpose.kernel;
+    if (convolution.groups == 1) {
+        std::swap(kernel.shape[0], kernel.shape[1]);
+        std::swap(kernel.strides[0], kernel.strides[1]);
+        return transpose;
+    }
+    Value mirrored = kernel;
+    for (size_t axis = 2; axis < kernel.rank(); ++axis)
+        mirrored = mirrored.sliced(axis, kernel.shape[axis] - 1, kernel.shape[axis], -1);
+    kernel = builder.derive(kernel.shape, rowMajorStrides(kernel.shape), {mirrored});
+    copy(builder, mirrored, kernel);
+    std::swap(transpose.window.padBegin, transpose.window.padEnd);
+    return transpose;
+}
+
+/// A large kernel that serves many rows is cheap to pack as it is used, and costly to keep packed.
+bool staysUnpacked(const Builder& builder, const Convolution& convolution) {
+    constexpr size_t largeKernel = 512 << 10;
+    constexpr int64_t manyRows = 128;
+    return isPointwise(convolution) && !gainsFromBf16(builder, convolution) &&
+           convolution.kernel.count() > largeKernel &&
+           elementCount(convolution.outputShape) >= manyRows * convolution.outputShape[1];
+}
+
+Value unpackedGradient(Builder& builder, const Convolution& convolution, const Value& gradient) {
+    const int64_t outputs = convolution.outputShape[1];
+    const Value rows{gradient.buffer, {elementCount(gradient.shape) / outputs, outputs}, {outputs, 1}};
+    const Value product =
+        matmul(builder, rows, convolution.kernel.withUnitAxes({outputs, convolution.inputShape[1]}));
+    return {product.buffer, convolution.inputShape, channelsLastStrides(convolution.inputShape)};
+}
+
+} // namespace
+
+bool isPointwise(const Convolution& convolution) {
+    const Window& window = convolution.window;
+    return convolution.groups == 1 && elementCount(window.kernel) == 1 && elementCount(window.strides) == 1 &&
+           std::ranges::max(window.padBegin) == 0 && std::ranges::max(window.padEnd) == 0;
+}
+
+std::optional<Clamp> clampOf(const Eltwise& function) {
+    if (function.kind == Eltwise::Kind::Clip)
+        return Clamp{function.alpha, function.beta};
+    if (function.kind == Eltwise::Kind::LeakyRelu && function.alpha == 0)
+        return Clamp{.low = 0};
+    return std::nullopt;
+}
+
+Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
+               const ConvolutionTail& tail) {
+    const std::optional<Clamp> clamp = tail.activation ? clampOf(*tail.activation) : std::nullopt;
+    Value result;
+    if (takesWinograd(builder, convolution))
+        result =
+            convolveWinograd(builder, convolution, input, tail.bias, tail.addend, clamp.value_or(Clamp()));
+    else if (suitsDenseRow(convolution) && !tail.addend && !gainsFromBf16(builder, convolution))
+        result = multiplyRow(builder, convolution, input, tail.bias, clamp.value_or(Clamp()));
+    else
+        return forwardPrimitive(builder, convolution, input, tail);
+    return tail.activation && !clamp ? eltwise(builder, *tail.activation, result).result : result;
 }
 
 WeightGradients weightGradients(Builder& builder, const Convolution& convolution, const Value& input,
@@ -150,8 +227,17 @@ WeightGradients weightGradients(Builder& builder, const Convolution& convolution
 
 Value convolveBackward(Builder& builder, const Convolution& convolution, const Value& gradient,
                        const std::optional<Value>& addend) {
-    const Value result = isStem(convolution) ? stemGradient(builder, convolution, gradient)
-                                             : backwardPrimitive(builder, convolution, gradient);
+    if (takesWinograd(builder, convolution))
+        return convolveWinogradBackward(builder, convolution, gradient, addend);
+    Value result;
+    if (isStem(convolution))
+        result = stemGradient(builder, convolution, gradient);
+    else if (staysUnpacked(builder, convolution))
+        result = unpackedGradient(builder, convolution, gradient);
+    else if (isPointwise(convolution) || isDepthwiseInPlace(convolution))
+        return convolve(builder, transposeOf(builder, convolution), gradient, {.addend = addend});
+    else
+        result = backwardPrimitive(builder, convolution, gradient);
     return addend ? binary(builder, kernels::Binary::Add, result, *addend) : result;
 }
 

@@ -2,6 +2,8 @@
 
 #include "runtime/primitive_steps.h"
 
+#include <cmath>
+
 namespace jostle::steps {
 
 /// Activations are channels-last. The kernel is any view shaped outputs × inputs per group × window.
@@ -12,6 +14,18 @@ struct Convolution {
     Shape inputShape;
     Shape outputShape;
 };
+
+/// Whether each output pixel is one matrix's product with the input pixel in the same place.
+bool isPointwise(const Convolution& convolution);
+
+struct Clamp {
+    float low = -INFINITY;
+    float high = INFINITY;
+};
+
+/// Returns the bounds of a function that only clamps, such as ReLU. Its slope, 0 or 1, can be told from its
+/// result.
+std::optional<Clamp> clampOf(const Eltwise& function);
 
 /// What a convolution does to its result before storing it, in this order.
 struct ConvolutionTail {

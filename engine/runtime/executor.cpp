@@ -1,5 +1,6 @@
 #include "runtime/executor.h"
 
+#include "core/crowding.h"
 #include "core/stopwatch.h"
 #include "core/threads.h"
 
@@ -64,8 +65,11 @@ void Executor::restore() {
 
 void Executor::run(std::span<Kernel> kernels) {
     const ThreadScope scope(plan_->threads());
-    for (Kernel& kernel : kernels)
+    for (Kernel& kernel : kernels) {
+        if (plan_->threads() > 1)
+            adaptToCrowding();
         kernel({pointers_.data()});
+    }
 }
 
 std::vector<StepTime> Executor::profile(int repeats) {

@@ -12,7 +12,7 @@ Shape samplesLastStrides(const Shape& shape);
 bool suitsLanes(const Convolution& convolution);
 bool isInLanes(const Value& value);
 
-/// `clamp` is an activation for which `isClamp` holds.
+/// `clamp` is an activation for which `clampOf` has bounds.
 Value convolveLanes(Builder& builder, const Convolution& convolution, const Value& input,
                     const std::optional<Value>& bias, const std::optional<Eltwise>& clamp);
 WeightGradients weightGradientsInLanes(Builder& builder, const Convolution& convolution, const Value& input,

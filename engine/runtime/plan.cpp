@@ -29,7 +29,8 @@ size_t Plan::firstStepUsing(size_t weight) const {
     return static_cast<size_t>(first - program_.forwardSteps.begin());
 }
 
-std::shared_ptr<const Binding> Plan::bind(const WeightSet& weights, const Binding* previous) const {
+std::shared_ptr<const Binding> Plan::bind(const WeightSet& weights, const Binding* previous,
+                                          BlockPool* pool) const {
     const size_t count = program_.buffers.size();
     auto binding =
         std::make_shared<Binding>(Binding{weights, std::vector<std::shared_ptr<std::byte>>(count)});
@@ -48,9 +49,11 @@ std::shared_ptr<const Binding> Plan::bind(const WeightSet& weights, const Bindin
     std::vector<bool> needed = readByPasses_;
     std::vector<bool> runs(steps.size(), false);
     std::vector<std::vector<BufferId>> endsAt(steps.size());
+    std::vector<size_t> lastWrite(count, 0);
     for (size_t time = steps.size(); time-- > 0;) {
         const BufferId output = steps[time].writes.front();
         runs[time] = needed[output] && !blocks[output];
+        lastWrite[output] = std::max(lastWrite[output], time);
         if (!runs[time])
             continue;
         for (const auto* buffers : {&steps[time].reads, &steps[time].writes}) {
@@ -77,6 +80,9 @@ std::shared_ptr<const Binding> Plan::bind(const WeightSet& weights, const Bindin
         // A kernel may keep state, and the plan is shared between threads, so this runs a copy.
         const Kernel kernel = steps[time].kernel;
         kernel({pointers.data()});
+        if (const BufferId output = steps[time].writes.front();
+            pool != nullptr && readByPasses_[output] && lastWrite[output] == time)
+            blocks[output] = pool->share(blocks[output], program_.buffers[output].bytes);
         for (const BufferId buffer : endsAt[time])
             blocks[buffer].reset();
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "runtime/block_pool.h"
 #include "runtime/memory_plan.h"
 
 namespace jostle {
@@ -19,8 +20,10 @@ class Plan {
 public:
     Plan(Program program, int threads);
 
-    /// Folds and packs only what depends on tensors that `previous` doesn't share with `weights`.
-    std::shared_ptr<const Binding> bind(const WeightSet& weights, const Binding* previous = nullptr) const;
+    /// Folds and packs only what depends on tensors that `previous` doesn't share with `weights`. With a
+    /// `pool`, the binding shares whatever another plan has packed in the same way.
+    std::shared_ptr<const Binding> bind(const WeightSet& weights, const Binding* previous = nullptr,
+                                        BlockPool* pool = nullptr) const;
 
     /// The first forward step that a change to this weight reaches.
     size_t firstStepUsing(size_t weight) const;

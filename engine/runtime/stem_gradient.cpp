@@ -3,6 +3,7 @@
 #include "core/threads.h"
 
 #include <algorithm>
+#include <cstring>
 
 // Along an axis, input pixel `block · j + r` gets the gradient of output `(block / stride) · j + d` through
 // the tap `r + pad − d · stride`. That is a convolution over d, with a channel for each r.
@@ -66,24 +67,34 @@ Value blockKernel(Builder& builder, const Convolution& stem, const Convolution& 
     return kernel;
 }
 
+/// Fills a row with pieces that lie `stride` apart. A copy of a fixed length needs no call, so each piece is
+/// copied with some values after it, which the next piece overwrites.
+void joinPieces(const float* pieces, int64_t piece, int64_t stride, float* row, int64_t length) {
+    constexpr int64_t fixed = 8;
+    int64_t at = 0;
+    for (; piece <= fixed && at + fixed + piece <= length; at += piece, pieces += stride)
+        std::memcpy(row + at, pieces, fixed * sizeof(float));
+    for (; at < length; at += piece, pieces += stride)
+        std::copy_n(pieces, std::min(piece, length - at), row + at);
+}
+
 Value spreadBlocks(Builder& builder, const Value& blocks, const Shape& block, const Shape& shape) {
     Value image = builder.derive(shape, channelsLastStrides(shape), {blocks});
     builder.emit({"spread blocks", {blocks.buffer}, {image.buffer}, [=](const Frame& frame) {
                       const int64_t piece = block[1] * shape[1];
                       const int64_t length = image.strides[2];
-                      splitRange(
-                          static_cast<size_t>(shape[0] * shape[2]), static_cast<size_t>(length),
-                          [&](size_t begin, size_t end) {
-                              for (auto row = static_cast<int64_t>(begin); row < static_cast<int64_t>(end);
-                                   ++row) {
-                                  const int64_t y = row % shape[2];
-                                  const float* from = frame[blocks] + row / shape[2] * blocks.strides[0] +
-                                                      y / block[0] * blocks.strides[2] + y % block[0] * piece;
-                                  for (int64_t at = 0; at < length; at += piece, from += blocks.strides[3])
-                                      std::copy_n(from, std::min(piece, length - at),
-                                                  frame[image] + row * length + at);
-                              }
-                          });
+                      splitRange(static_cast<size_t>(shape[0] * shape[2]), static_cast<size_t>(length),
+                                 [&](size_t begin, size_t end) {
+                                     for (auto row = static_cast<int64_t>(begin);
+                                          row < static_cast<int64_t>(end); ++row) {
+                                         const int64_t y = row % shape[2];
+                                         const float* from =
+                                             frame[blocks] + row / shape[2] * blocks.strides[0] +
+                                             y / block[0] * blocks.strides[2] + y % block[0] * piece;
+                                         joinPieces(from, piece, blocks.strides[3],
+                                                    frame[image] + row * length, length);
+                                     }
+                                 });
                   }});
     return image;
 }

@@ -1,5 +1,6 @@
-// slider_bench MODEL IMAGES MANY: times the real window from a mouse move to the painted frame, and the
-// gallery's scrolling on the set MANY. Prints JSON.
+// slider_bench MODEL IMAGES [MANY]: times the real window from a mouse move to the painted frame, and the
+// gallery's scrolling on the set MANY. Without MANY, it gives each frame of the two sliders alone. Prints
+// JSON.
 
 #include "core/memory.h"
 #include "core/threads.h"
@@ -48,7 +49,7 @@ private:
     QEventLoop loop_;
 };
 
-double medianLatency(Driver& ui, const QString& name, int moves = 100) {
+std::vector<double> latencies(Driver& ui, const QString& name, int moves = 100) {
     QWidget* slider = ui.find(name);
     const auto at = [&](int move) { return QPoint(slider->width() * (20 + move % 61 * 37 % 61) / 100, 10); };
     QTest::mousePress(slider, Qt::LeftButton, {}, at(0));
@@ -66,7 +67,19 @@ double medianLatency(Driver& ui, const QString& name, int moves = 100) {
     QTest::mouseRelease(slider, Qt::LeftButton);
     QTest::keyClick(ui.find("noiseSlider"), Qt::Key_Home);
     ui.settle();
-    return medianOf(times);
+    return times;
+}
+
+double medianLatency(Driver& ui, const QString& name, int moves = 100) {
+    return medianOf(latencies(ui, name, moves));
+}
+
+void listFrames(const std::string& model, const std::string& images) {
+    Driver ui({.model = model, .preprocess = "unit", .data = {images}, .limit = 4});
+    ui.choose("attack", "FGSM");
+    ui.settle(true);
+    const Json frames{{"eps", latencies(ui, "epsSlider")}, {"noise", latencies(ui, "noiseSlider")}};
+    fmt::print("{}\n", frames.dump());
 }
 
 /// Times each of many changes on the Weights page, until the new prediction has been painted.
@@ -193,9 +206,12 @@ int main(int count, char** arguments) {
     const QTemporaryDir settings;
     Driver::prepare(settings.path().toStdString());
     try {
-        if (count != 4)
-            throw std::runtime_error("Usage: slider_bench MODEL IMAGES MANY");
-        measure(arguments[1], arguments[2], scrollFrame(arguments[3]));
+        if (count == 3)
+            listFrames(arguments[1], arguments[2]);
+        else if (count == 4)
+            measure(arguments[1], arguments[2], scrollFrame(arguments[3]));
+        else
+            throw std::runtime_error("Usage: slider_bench MODEL IMAGES [MANY]");
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());

@@ -2,133 +2,45 @@
 
 import argparse
 import importlib.util
-import json
 import math
 import os
-import struct
-import subprocess
 import sys
 import tempfile
-import time
-from collections import namedtuple
 from pathlib import Path
 from statistics import mean, median, variance
 
 import numpy
 import torch
-import torchvision
-from check_families import agrees, compare
-from common import export, with_lively_weights
-from PIL import Image
+from bench_desktop import crowded, sliders
+from bench_passes import compiled, passes, transformer
+from bench_tools import (
+    CLI,
+    PEER,
+    THREADS,
+    by_turns,
+    listed,
+    middle,
+    ours,
+    require,
+    run,
+    show,
+    show_ratio,
+    theirs,
+)
 from runner import ROOT
 from torch_models import MNIST_MEAN, MNIST_STD
 
-THREADS = len(os.sched_getaffinity(0))
-CLI = ROOT / "build/bin/jostle-cli"
-PEER = Path(__file__).with_name("peer.py")
 EPS = [0, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 8e-4, 1e-3, 1.5e-3, 2e-3, 1 / 255, 2 / 255]
 NOISE_LEVELS = [0.005, 0.01, 0.02, 0.03, 0.05]
 NOISE_TRIALS = 5
 DIGIT_SCALING = ["--mean", MNIST_MEAN, "--std", MNIST_STD]
-FRAME_MS = 1000 / 60
 FASHION = Path("/usr/share/datasets/fashion-mnist")
-
-Run = namedtuple("Run", "json seconds")
-
-
-def run(*command):
-    start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True)
-    return Run(json.loads(done.stdout), time.perf_counter() - start)
-
-
-def ours(*arguments):
-    return run(CLI, *arguments, "--threads", THREADS, "--json")
-
-
-def theirs(*arguments):
-    return run(sys.executable, "-W", "ignore", PEER, *arguments, "--threads", THREADS)
-
-
-def by_turns(rounds, *jobs):
-    """Each job's runs. Taking turns spreads the machine's changes of pace over all of them."""
-    return list(zip(*[[job() for job in jobs] for _ in range(rounds)], strict=True))
-
-
-def middle(runs, key):
-    return median(each.json[key] for each in runs)
 
 
 def cpu_ticks():
     """Ticks of work so far, and ticks in which a virtual machine's host ran something else."""
     user, nice, system, _, _, _, _, stolen = map(int, Path("/proc/stat").read_text().split()[1:9])
     return numpy.array([user + nice + system, stolen])
-
-
-def listed(values):
-    return ",".join(map(str, values))
-
-
-def show(work, own, other, result, target, met):
-    print(f"| {work} | {own} | {other} | {result} | {target}{'' if met else ', MISSED'} |", flush=True)
-
-
-def show_ratio(work, own, peer, other, unit, target=None):
-    goal = "none" if target is None else f"{target}×"
-    show(
-        work,
-        f"{own:.3g} {unit}",
-        f"{peer} {other:.3g} {unit}",
-        f"{other / own:.2f}×",
-        goal,
-        other / own >= (target or 0),
-    )
-
-
-def require(condition, what):
-    if not condition:
-        sys.exit(f"The answers differ: {what}")
-
-
-def imagenet_model(name, folder):
-    """Speed doesn't depend on what a model has learnt, so its weights are random."""
-    torch.manual_seed(0)
-    model = with_lively_weights(torchvision.models.get_model(name), 224)
-    torch.save(model, folder / f"{name}.pt")
-    free_batch = {"input_names": ["x"], "dynamic_axes": {"x": {0: "N"}}}
-    # Batch norm stays in the file, as it does in a model whose weights are to be perturbed by name.
-    path = export(model, 224, folder / f"{name}.onnx", dynamo=False, do_constant_folding=False, **free_batch)
-    require(agrees(*compare(model, 224, path)), f"{name} against PyTorch")
-    return path
-
-
-def passes(options, folder):
-    for name, title, one, stream in [
-        ("mobilenet_v2", "MobileNetV2", 1.6, 2),
-        ("resnet18", "ResNet-18", 1.2, 1.1),
-    ]:
-        path = imagenet_model(name, folder)
-        fp32, pytorch, runtime, bf16 = by_turns(
-            options.rounds,
-            lambda path=path: ours("bench", "--model", path, "--seconds", 0.6),
-            lambda path=path: theirs("gradient", "--model", path.with_suffix(".pt")),
-            lambda path=path: theirs("forward", "--model", path),
-            lambda path=path: ours("bench", "--model", path, "--seconds", 0.6, "--precision", "bf16"),
-        )
-        alone, streamed = middle(fp32, "gradient_ms"), middle(fp32, "gradient_ms_per_image")
-        show_ratio(
-            f"{title} gradient, one image", alone, "PyTorch as loaded", middle(pytorch, "loaded"), "ms"
-        )
-        show_ratio(f"{title} gradient, one image", alone, "PyTorch tuned", middle(pytorch, "one"), "ms", one)
-        show_ratio(
-            f"{title} gradient, a stream", streamed, "PyTorch tuned", middle(pytorch, "stream"), "ms", stream
-        )
-        forward = middle(fp32, "forward_ms_per_image")
-        show_ratio(f"{title} forward, a stream", forward, "ONNX Runtime", middle(runtime, "stream"), "ms", 1)
-        if bf16[0].json["settings"]["precision"] == "bf16":
-            reduced = middle(bf16, "gradient_ms_per_image")
-            target = 1.7 if name == "resnet18" else 1
-            show_ratio(f"{title} gradient in bf16, a stream", reduced, "fp32", streamed, "ms", target)
 
 
 def photo_flags(options):
@@ -153,11 +65,11 @@ def attack_curve(options, attack, rounds, target, check):
 
 
 def fgsm(options, _):
-    attack_curve(options, "fgsm", min(options.rounds, 2), 10, lambda gap: abs(gap) <= 0.01 + 1e-6)
+    attack_curve(options, "fgsm", min(options.rounds, 2), 30, lambda gap: abs(gap) <= 0.01 + 1e-6)
 
 
 def pgd(options, _):
-    attack_curve(options, "pgd", 1, 40, lambda gap: gap <= 0.005 + 1e-6)
+    attack_curve(options, "pgd", 1, 120, lambda gap: gap <= 0.005 + 1e-6)
 
 
 def digit_flags(options, limit):
@@ -171,7 +83,7 @@ def autoattack(options, _):
     other = theirs("autoattack", *flags, "--values", 0.15)
     left = own.json["points"][0]["accuracy"], other.json["accuracy"]
     require(abs(left[0] - left[1]) <= 0.01 + 1e-6, f"AutoAttack leaves {left}")
-    show_ratio("AutoAttack, 500 digits", own.seconds, "the reference", other.seconds, "s", 4)
+    show_ratio("AutoAttack, 500 digits", own.seconds, "the reference", other.seconds, "s", 6)
 
 
 def certificates(options, _):
@@ -343,73 +255,6 @@ def memory(options, folder):
     )
 
 
-def sliders(_, folder):
-    (folder / "pictures").mkdir()
-    for index in range(300):
-        pixels = numpy.random.default_rng(index).integers(0, 256, (224, 224, 3), numpy.uint8)
-        Image.fromarray(pixels).save(folder / f"pictures/{index}.png")
-    program = ROOT / "build/test-bin/slider_bench"
-    model = imagenet_model("mobilenet_v2", folder)
-    many = folder / "many-images-idx3-ubyte"
-    many.write_bytes(
-        struct.pack(">4I", 0x803, 10_000, 28, 28) + numpy.random.default_rng(0).bytes(10_000 * 784)
-    )
-    times = run(
-        "xvfb-run", "-a", "-s", "-screen 0 1280x720x24", program, model, folder / "pictures", many
-    ).json
-    forward = times["forward"]
-    for key, title, frames in [("eps", "FGSM slider", 0.5), ("noise", "Noise slider", 1)]:
-        calm, busy = times[key], times[f"{key}_busy"]
-        extra, allowed = calm - forward, frames * FRAME_MS
-        show(
-            f"{title}, move to frame",
-            f"{calm:.1f} ms",
-            f"forward pass {forward:.1f} ms",
-            f"+{extra:.1f} ms",
-            f"+{allowed:.1f} ms",
-            extra <= allowed,
-        )
-        show(
-            f"{title}, during curves",
-            f"{busy:.1f} ms",
-            f"without {calm:.1f} ms",
-            f"{busy / calm:.2f}×",
-            "at most 2×",
-            busy <= 2 * calm,
-        )
-    edit, slider = times["edit"], times["weights_slider"]
-    show(
-        "An edited weight, to its prediction",
-        f"{edit:.1f} ms",
-        f"noise slider {slider:.1f} ms",
-        f"{edit / slider:.2f}×",
-        "at most 1×",
-        edit <= slider,
-    )
-    slowest, frame = max(times["corruptions"].items(), key=lambda each: each[1])
-    show(
-        f"Slowest corruption slider ({slowest})",
-        f"{frame:.1f} ms",
-        "",
-        "",
-        "30 frames a second",
-        frame <= 1000 / 30,
-    )
-    wait = times["longest_wait"]
-    show("Longest wait of the GUI thread", f"{wait:.1f} ms", "", "", "under a frame", wait < FRAME_MS)
-    scroll = times["scroll"]
-    show(
-        "Gallery of 10,000, slowest frame in 100",
-        f"{scroll:.1f} ms",
-        "",
-        "",
-        "under a frame",
-        scroll < FRAME_MS,
-    )
-    idle = times["idle_cpu"]
-    show("CPU time of an idle window in 2 s", f"{idle:.1f} ms", "", "", "under 2 ms", idle < 2)
-
-
 def lenet_flags(options):
     return ["--model", options.corpus / "onnx/lenet_untrained.onnx", "--data", FASHION]
 
@@ -527,7 +372,10 @@ PARTS = {
     part.__name__: part
     for part in (
         passes,
+        compiled,
+        transformer,
         sliders,
+        crowded,
         fgsm,
         noise,
         layers,
@@ -561,7 +409,14 @@ if __name__ == "__main__":
     print(f"{THREADS} threads, PyTorch {torch.__version__}\n")
     print("| Work | Jostle | Against | Result | Target |\n|---|---|---|---|---|")
     for chosen in arguments.parts or PARTS:
-        if arguments.corpus is None and chosen not in ("passes", "sliders", "ranks"):
+        if arguments.corpus is None and chosen not in (
+            "passes",
+            "compiled",
+            "transformer",
+            "sliders",
+            "crowded",
+            "ranks",
+        ):
             print(
                 f"Skipped {chosen}: set JOSTLE_CORPUS to the folder of public models and photos.",
                 file=sys.stderr,

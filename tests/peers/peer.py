@@ -29,24 +29,58 @@ def median_ms(work, seconds):
     return statistics.median(times)
 
 
-def gradient_times(options):
+def tuned_model(path):
     from torch.fx.experimental.optimization import fuse
 
-    loaded = torch.load(options.model, weights_only=False)
-    tuned = fuse(loaded).to(memory_format=torch.channels_last).requires_grad_(False)
+    loaded = torch.load(path, weights_only=False)
+    return fuse(loaded).to(memory_format=torch.channels_last).requires_grad_(False)
 
-    def each_image(model, batch, layout):
-        images = torch.rand(batch, 3, 224, 224).contiguous(memory_format=layout).requires_grad_()
-        labels = torch.zeros(batch, dtype=torch.long)
+
+def gradient_ms(model, batch, seconds):
+    images = torch.rand(batch, 3, 224, 224).contiguous(memory_format=torch.channels_last).requires_grad_()
+    labels = torch.zeros(batch, dtype=torch.long)
+
+    def work():
+        torch.autograd.grad(nn.functional.cross_entropy(model(images), labels), images)
+
+    return median_ms(work, seconds) / batch
+
+
+def gradient_times(options):
+    model = tuned_model(options.model)
+    by_batch = [gradient_ms(model, batch, options.seconds) for batch in BATCHES]
+    return {"one": by_batch[0], "stream": min(by_batch)}
+
+
+def compiled_gradient_time(options):
+    return {"one": gradient_ms(torch.compile(tuned_model(options.model)), 1, 4 * options.seconds)}
+
+
+def openvino_times(options):
+    """It gets the faster of one request on all threads at its best batch, and a request for each thread."""
+    import openvino
+
+    core = openvino.Core()
+
+    def each_image(hint, batch):
+        model = core.read_model(options.model)
+        model.reshape([batch, 3, 224, 224])
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": options.threads}
+        settings |= {"NUM_STREAMS": options.threads} if hint == "THROUGHPUT" else {}
+        requests = openvino.AsyncInferQueue(
+            core.compile_model(model, "CPU", {"PERFORMANCE_HINT": hint, **settings})
+        )
+        images = numpy.random.rand(batch, 3, 224, 224).astype(numpy.float32)
+        count = 8 * options.threads if hint == "THROUGHPUT" else 1
 
         def work():
-            torch.autograd.grad(nn.functional.cross_entropy(model(images), labels), images)
+            for _ in range(count):
+                requests.start_async(images, share_inputs=True)
+            requests.wait_all()
 
-        return median_ms(work, options.seconds) / batch
+        return median_ms(work, options.seconds) / count / batch
 
-    by_batch = [each_image(tuned, batch, torch.channels_last) for batch in BATCHES]
-    as_loaded = each_image(loaded.requires_grad_(), 1, torch.contiguous_format)
-    return {"loaded": as_loaded, "one": by_batch[0], "stream": min(by_batch)}
+    return {"stream": min(each_image("THROUGHPUT", 1), *(each_image("LATENCY", batch) for batch in (1, 4)))}
 
 
 def forward_times(options):
@@ -225,6 +259,8 @@ JOBS = {
     "alpha": lambda options: bounds(options, "alpha-CROWN"),
     "gradient": gradient_times,
     "forward": forward_times,
+    "openvino": openvino_times,
+    "compiled": compiled_gradient_time,
     "fgsm": attack_curve,
     "pgd": attack_curve,
     "autoattack": auto_attack,
