@@ -16,7 +16,7 @@ add_library(jostle_test_main STATIC support/suite.cpp)
 target_link_libraries(jostle_test_main PUBLIC jostle_test_support)
 
 add_library(jostle_test_models STATIC support/onnx_builder.cpp support/graph_checks.cpp support/toy_studies.cpp
-    support/toy_training.cpp support/toy_files.cpp support/local_hub.cpp support/torch_files.cpp)
+    support/toy_training.cpp support/toy_sites.cpp support/toy_files.cpp support/local_hub.cpp support/torch_files.cpp)
 target_link_libraries(jostle_test_models PUBLIC jostle_test_support jostle::engine PRIVATE onnx_proto Qt6::Network)
 
 # Tests run side by side, where a thread that spins at a barrier takes the core from the one it waits for.
@@ -43,7 +43,7 @@ jostle_tests(engine_tests engine LIBRARIES jostle_test_models onnx_proto jostle_
     SUITES core graph reader data study attack robustness export noise hardware sweep table training federation formats hub
            onnx_cases layers tflite corpus norm sparse fields assumption head set tiff consumption sidecar stated_training
            pytorch containers results check corruption corruption_profile hardening worst_bits bounds certify
-           own_kernels)
+           own_kernels privacy sites)
 target_compile_definitions(engine_tests PRIVATE JOSTLE_ONNX_CASES="${JOSTLE_ONNX_CASES}")
 set_tests_properties(corpus PROPERTIES SKIP_RETURN_CODE 77 COST 1000) # The longest start first.
 # This and worker_tests stand apart, so that TSan's build needs little of the engine.

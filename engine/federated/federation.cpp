@@ -50,6 +50,25 @@ const std::vector<Setting>& federationSettings() {
          1e6,
          {},
          "off"},
+        {.name = "dp-noise",
+         .title = "Privacy noise",
+         .help = "For differential privacy, the server adds noise of this many times the clipping norm.",
+         .maximum = 1e5,
+         .zeroWord = "off",
+         .sinceVersion = 5},
+        {.name = "dp-epsilon",
+         .title = "Or privacy ε",
+         .help = "The privacy noise is chosen so that all rounds together spend this ε.",
+         .maximum = 1e5,
+         .zeroWord = "off",
+         .sinceVersion = 5},
+        {.name = "dp-delta",
+         .title = "Privacy δ",
+         .help = "The guarantee may fail with this probability.",
+         .defaultValue = 1e-5,
+         .minimum = 1e-20,
+         .maximum = 0.5,
+         .sinceVersion = 5},
         {"baseline", "Centralised baseline", "Also train on all samples in one place, for as many epochs.",
          Flag, 0, 0, 1}};
     return settings;
@@ -71,7 +90,12 @@ size_t Federation::askedOf(size_t count) const {
 
 std::vector<size_t> Federation::participants(size_t count, size_t round) const {
     std::vector<size_t> chosen = key.with("asked").with(round).permutation(count);
-    chosen.resize(askedOf(count));
+    if (isPrivate()) {
+        const RandomKey joins = key.with("joins").with(round);
+        std::erase_if(chosen, [&](size_t client) { return joins.uniform(client) >= values.at("fraction"); });
+    } else {
+        chosen.resize(askedOf(count));
+    }
     const RandomKey luck = key.with("drop-out").with(round);
     std::erase_if(chosen, [&](size_t client) { return luck.uniform(client) < values.at("drop-out"); });
     std::ranges::sort(chosen);

@@ -14,6 +14,9 @@ struct Federation {
 
     Federation(const SettingValues& chosen, uint64_t seed);
 
+    /// Whether it asks for differential privacy, under which each client joins a round by its own chance.
+    bool isPrivate() const { return values.at("dp-noise") > 0 || values.at("dp-epsilon") > 0; }
+
     /// The clients that are asked in this round and don't drop out, in ascending order. Rounds count from 1.
     std::vector<size_t> participants(size_t count, size_t round) const;
     size_t askedOf(size_t count) const;

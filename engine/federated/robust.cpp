@@ -1,6 +1,6 @@
 #include "core/threads.h"
+#include "federated/krum.h"
 #include "federated/strategy.h"
-#include "kernels/kernels.h"
 
 #include <algorithm>
 #include <cmath>
@@ -72,28 +72,9 @@ public:
     }
 
     void finish(std::span<float> global, RuleMemory&) override {
-        const size_t count = clients_.size();
-        std::vector<std::vector<double>> distances(count, std::vector<double>(count));
-        forEachOnTeam(count, [&](size_t first) {
-            for (size_t second = 0; second < first; ++second) {
-                double distance = kernels::difference(clients_[first], clients_[second]).sumOfSquares;
-                // The difference between two clients that diverged is not a number, which can't be sorted.
-                if (std::isnan(distance))
-                    distance = INFINITY;
-                distances[first][second] = distance;
-                distances[second][first] = distance;
-            }
-        });
-        const size_t nearest = neighboursAmong(count);
-        std::vector<double> scores;
-        for (std::vector<double>& row : distances) {
-            std::ranges::sort(row);
-            // The first is the client's distance from itself.
-            scores.push_back(std::accumulate(
-                row.begin(), row.begin() + static_cast<ptrdiff_t>(std::min(nearest + 1, count)), 0.0));
-        }
-        std::ranges::copy(clients_[static_cast<size_t>(std::ranges::min_element(scores) - scores.begin())],
-                          global.begin());
+        const size_t chosen =
+            mostCentral(clients_, global, neighboursAmong(clients_.size()), context_.onProgress);
+        std::ranges::copy(clients_[chosen], global.begin());
     }
 
 private:
@@ -126,7 +107,8 @@ std::vector<Strategy> robustStrategies() {
              .settings = {{"faulty-share", "Assumed faulty",
                            "The rule takes this share of the clients to be faulty.", Real, 0.2, 0, 1}},
              .start = startRule<Krum>,
-             .keepsAllUpdates = true}};
+             .keepsAllUpdates = true,
+             .comparesAllPairs = true}};
 }
 
 } // namespace jostle

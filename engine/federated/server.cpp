@@ -143,26 +143,39 @@ void Server::dismiss() {
     ranksOf(control_).broadcast(nothing);
 }
 
-RoundOutcome Server::runRound(size_t round, std::span<const size_t> participants, std::span<float> global,
-                              RuleMemory& memory, const std::function<void(size_t)>& onStep) {
+void Server::announceWave(size_t round, std::span<const size_t> wave,
+                          std::span<const float> newGlobal) const {
+    Ranks& ranks = ranksOf(control_);
+    if (ranks.count() == 1)
+        return;
+    Packer order;
+    order.add(round).add(wave);
+    if (!newGlobal.empty())
+        order.add(newGlobal);
+    std::string bytes = order.release();
+    ranks.broadcast(bytes);
+}
+
+RoundOutcome Server::runRound(size_t round, std::span<const size_t> participants,
+                              const std::optional<Privacy>& privacy, std::span<float> global,
+                              RuleMemory& memory, const RoundHooks& hooks) {
     RoundOutcome outcome{.losses = std::vector<LossSum>(context_.tasks.size())};
-    if (participants.empty())
+    // Under privacy an empty round gets its noise too, or the weights would show that nobody took part.
+    if (participants.empty() && !privacy)
         return outcome;
+    std::optional<PrivateMean> mean;
+    if (privacy)
+        mean.emplace(federation_, *privacy, clients_.size(), global);
     start_ = Digest().add(global).hex();
     double largest = -1;
-    const std::unique_ptr<Rule> rule = strategy_.start({settings_, context_.parameters.learnedSize(), round});
+    const std::unique_ptr<Rule> rule =
+        strategy_.start({settings_, context_.parameters.learnedSize(), round, hooks.onCombining});
     for (size_t first = 0; first < participants.size(); first += waveSize_) {
         const auto wave = participants.subspan(first, std::min(waveSize_, participants.size() - first));
-        if (Ranks& ranks = ranksOf(control_); ranks.count() > 1) {
-            Packer order;
-            order.add(round).add(wave);
-            // The other ranks keep the global values from the round's first wave.
-            if (first == 0)
-                order.add(global);
-            std::string bytes = order.release();
-            ranks.broadcast(bytes);
-        }
-        for (const auto& [client, bytes] : trainWave(round, {wave.begin(), wave.end()}, global, onStep)) {
+        // The other ranks keep the global values from the round's first wave.
+        announceWave(round, wave, first == 0 ? global : std::span<float>());
+        for (const auto& [client, bytes] :
+             trainWave(round, {wave.begin(), wave.end()}, global, hooks.onStep)) {
             Unpacker result(bytes);
             if (const std::string_view divergence = result.takeText(); !divergence.empty()) {
                 if (outcome.outvoted.size() == rule->mostOutvoted(participants.size()))
@@ -180,8 +193,16 @@ RoundOutcome Server::runRound(size_t round, std::span<const size_t> participants
             }
             std::vector<float> values = result.takeList<float>();
             values.resize(global.size());
-            rule->add(values, clients_[client].samples.size());
+            if (mean)
+                mean->add(values);
+            else
+                rule->add(values, clients_[client].samples.size());
         }
+    }
+    if (mean) {
+        std::vector<float> draws(global.size());
+        federation_.key.with("privacy").with(round).fillNormal(draws);
+        rule->add(mean->release(draws), 1);
     }
     const ThreadScope scope(threads_);
     rule->finish(global, memory);

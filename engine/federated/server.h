@@ -1,7 +1,7 @@
 #pragma once
 
 #include "federated/partition.h"
-#include "federated/strategy.h"
+#include "federated/privacy.h"
 #include "training/trainer.h"
 
 namespace jostle {
@@ -9,6 +9,11 @@ namespace jostle {
 struct RoundOutcome {
     std::vector<LossSum> losses;  ///< These are the training losses of the clients that didn't diverge.
     std::vector<size_t> outvoted; ///< These clients diverged, and the rule went on without them.
+};
+
+struct RoundHooks {
+    std::function<void(size_t samples)> onStep; ///< This is called from any thread.
+    std::function<void(double done)> onCombining;
 };
 
 /// Runs rounds: the clients train side by side, and their results go to the rule in client order. Only a few
@@ -22,9 +27,10 @@ public:
            const Control& control);
 
     /// Advances `global` and `memory` by one round of these clients. Throws `Diverged` if more of them
-    /// diverge than the rule can outvote. `onStep` is called from any thread.
-    RoundOutcome runRound(size_t round, std::span<const size_t> participants, std::span<float> global,
-                          RuleMemory& memory, const std::function<void(size_t)>& onStep);
+    /// diverge than the rule can outvote.
+    RoundOutcome runRound(size_t round, std::span<const size_t> participants,
+                          const std::optional<Privacy>& privacy, std::span<float> global, RuleMemory& memory,
+                          const RoundHooks& hooks);
 
     /// Every rank but the leader calls this. It trains clients for the leader's rounds until the leader calls
     /// `dismiss`.
@@ -37,6 +43,8 @@ public:
 private:
     std::string trainClient(size_t client, size_t round, size_t worker, std::span<const float> global,
                             const std::function<void(size_t)>& onStep);
+    /// Tells the other ranks which clients come next.
+    void announceWave(size_t round, std::span<const size_t> wave, std::span<const float> newGlobal) const;
     /// Trains these clients side by side, and returns each one's packed result.
     std::map<size_t, std::string> trainWave(size_t round, std::vector<size_t> wave,
                                             std::span<const float> global,

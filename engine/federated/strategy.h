@@ -2,6 +2,7 @@
 
 #include "settings/setting.h"
 
+#include <functional>
 #include <memory>
 
 namespace jostle {
@@ -18,6 +19,8 @@ public:
         /// may touch.
         size_t learned;
         size_t round; ///< Rounds count from 1.
+        /// A rule whose `finish` takes long calls this with the share that is done. It may throw.
+        std::function<void(double)> onProgress = [](double) {};
     };
 
     explicit Rule(Context context) : context_(std::move(context)) {}
@@ -42,6 +45,7 @@ struct Strategy {
     std::vector<Setting> settings; ///< One called "mu" is the clients' proximal penalty.
     std::unique_ptr<Rule> (*start)(Rule::Context context);
     bool keepsAllUpdates = false;
+    bool comparesAllPairs = false;
 };
 
 template <class Kind>

@@ -210,10 +210,21 @@ std::string cacheFolder() {
     return (fs::path(home.empty() ? "." : home) / ".cache").string();
 }
 
+namespace {
+
+fs::path& resourceFolder() {
+    static fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/jostle";
+    return folder;
+}
+
+} // namespace
+
 std::string resourcePath(std::string_view name) {
-    static const fs::path folder =
-        fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/jostle";
-    return (folder / name).string();
+    return (resourceFolder() / name).string();
+}
+
+void setResourceFolder(const std::string& folder) {
+    resourceFolder() = folder;
 }
 
 } // namespace jostle

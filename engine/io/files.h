@@ -43,4 +43,7 @@ std::string cacheFolder();
 /// The path of a bundled file, which is found relative to the running program.
 std::string resourcePath(std::string_view name);
 
+/// A library, whose running program is not Jostle's, calls this before anything else.
+void setResourceFolder(const std::string& folder);
+
 } // namespace jostle

@@ -22,7 +22,7 @@ struct StoredPart {
 };
 
 struct StoredProject {
-    static constexpr int newestVersion = 4;
+    static constexpr int newestVersion = 5;
     static constexpr const char* format = "jostle-experiment";
 
     Project project;

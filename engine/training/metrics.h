@@ -1,25 +1,10 @@
 #pragma once
 
-#include "training/task.h"
-
-#include <map>
+#include "training/head_counts.h"
 
 namespace jostle {
 
-/// One head on a set. A metric that is undefined there, such as the AUC of one class, is NaN.
-struct HeadResult {
-    size_t samples = 0;
-    /// This holds "loss", "accuracy" if the head has classes, and the head's metrics by name.
-    std::map<std::string, double> values;
-    /// The confusion matrix has a row for each true class. It is empty unless it was asked for.
-    std::vector<size_t> confusion;
-
-    /// Returns NaN if there is no value of this name.
-    double value(std::string_view name) const;
-};
-
-/// What a head made of each sample of a set. Metrics are finalised from all of these at once, since a mean of
-/// the parts' F1 or AUC is not the F1 or AUC.
+/// What a head made of each sample of a set.
 class HeadOutcomes {
 public:
     HeadOutcomes(const HeadTask& task, size_t count);
@@ -28,6 +13,9 @@ public:
     void record(size_t place, std::span<const float> logits, float label);
     /// Computes the metrics over the places from `begin` to `end`.
     HeadResult result(size_t begin, size_t end) const;
+    /// Returns the counts over all places, to be pooled with another set's. The scores for the AUC are
+    /// rounded to 0.05% of their size, which bounds their number.
+    HeadCounts countsToPool() const;
     /// Returns 1 for each place whose class was predicted, 0 for the others, and NaN where none was recorded.
     std::vector<float> rightness() const;
 
@@ -42,11 +30,14 @@ private:
         bool inTopFive = false;
     };
 
-    void addClassMetrics(std::span<const size_t> places, HeadResult& result) const;
-    void addLabelMetrics(std::span<const size_t> places, HeadResult& result) const;
+    std::vector<size_t> recordedPlaces(size_t begin, size_t end) const;
+    /// The counts have no bins.
+    HeadCounts countsOf(std::span<const size_t> places) const;
+    void countLabels(size_t place, HeadCounts& counts) const;
     /// Whether the sample belongs to this class, or has this label.
     bool isPositive(size_t place, size_t index) const;
-    double areaUnderCurve(std::vector<size_t> places, size_t positive) const;
+    /// Returns a bin for each place, with its score for this class or label.
+    std::vector<ScoreBin> scoresFor(std::span<const size_t> places, size_t index) const;
 
     const HeadTask& task_;
     std::vector<Outcome> outcomes_;

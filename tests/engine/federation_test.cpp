@@ -1,5 +1,6 @@
 #include "experiments/training/checkpoint.h"
 #include "experiments/training/checkpoint_format.h"
+#include "federated/krum.h"
 #include "io/digest.h"
 #include "io/files.h"
 #include "kernels/kernels.h"
@@ -62,6 +63,34 @@ private Q_SLOTS:
             }
             for (size_t i = 0; i < global.size(); ++i)
                 VERIFY_NEAR(global[i], flower.at(strategy.name)[i], 3e-6);
+        }
+    }
+
+    void krumOfManyClientsPicksWhatItsDefinitionDoes() {
+        // The first has several blocks of rows, and the second several of columns.
+        for (const auto& [count, length] : {std::pair<size_t, int64_t>{530, 5}, {40, 2100}}) {
+            const std::vector<float> centre = randomTensor({length}, 0, 100).values;
+            std::vector<std::vector<float>> clients(count, centre);
+            for (size_t client = 0; client < count; ++client)
+                kernels::addScaled(centre, 1, randomTensor({length}, 1 + client, 0.01F).values,
+                                   clients[client]);
+            std::ranges::fill(clients[0], INFINITY);
+            clients[1][0] = 1e30F;
+            const size_t neighbours = count / 2;
+            std::vector<double> scores(count, INFINITY);
+            for (size_t client = 2; client < count; ++client) {
+                std::vector<double> distances;
+                for (size_t other = 2; other < count; ++other)
+                    distances.push_back(kernels::difference(clients[client], clients[other]).sumOfSquares);
+                std::ranges::sort(distances);
+                scores[client] = std::accumulate(distances.begin(), distances.begin() + 1 + neighbours, 0.0);
+            }
+            std::vector<double> progress;
+            QCOMPARE(mostCentral(clients, centre, neighbours, [&](double done) { progress.push_back(done); }),
+                     static_cast<size_t>(std::ranges::min_element(scores) - scores.begin()));
+            QCOMPARE(progress.size(), 2U);
+            QCOMPARE_LT(progress[0], 1.0);
+            QCOMPARE(progress[1], 1.0);
         }
     }
 

@@ -1,8 +1,10 @@
 #include "experiments/evaluation/evaluation.h"
 #include "exports/saved_model.h"
+#include "files/experiment_files.h"
 #include "io/files.h"
 #include "model/untrained.h"
 #include "support/suite.h"
+#include "support/toy_sites.h"
 #include "support/toy_training.h"
 #include "ui/driver.h"
 #include "widgets/heat_map_view.h"
@@ -77,6 +79,51 @@ private Q_SLOTS:
         QCOMPARE(mix.rows.filter("faulty").size(), 2);
         ui.choose("mixHead", "is_top");
         QCOMPARE(mix.columns, (QStringList{"not a top", "top"}));
+    }
+
+    void privacyIsPlottedBesideTheAccuracy() {
+        Driver ui(toy_);
+        QVERIFY(show(ui));
+        ui.type("rounds", "3");
+        unfold(ui, {"privacy"});
+        ui.type("dp-noise", "2");
+        QVERIFY(ui.settle());
+        VERIFY_CONTAINS(setup(ui).problem(), "limit on each client's update");
+        ui.type("clip", "0.1");
+        ui.type("dp-epsilon", "6");
+        QVERIFY(ui.settle());
+        QCOMPARE(ui.find("privacySection")->accessibleDescription(), "ε = 6 · δ = 1e-05");
+        QVERIFY(train(ui));
+        const Curve& spent = ui.find<PlotView>("privacyPlot")->plot().series.front().curve;
+        QCOMPARE(spent.points.size(), 4U);
+        VERIFY_NEAR(spent.points.back().value, 5.95, 0.05);
+    }
+
+    void aFederationOfSitesIsFollowedToItsModel() {
+        ToySites toy(scratch_, "followed");
+        toy.request.study.data = toy_.data;
+        // The sites fall silent once round 1 is scored.
+        toy.onAnswer = [left = 9](const std::string&, std::string&) mutable {
+            if (left-- <= 0)
+                refuse("The power is off.");
+        };
+        VERIFY_REFUSED(toy.run(3), "round 2");
+        Driver ui(toy_);
+        ui.drop({toy.request.experimentPath});
+        const RunList& runs = ui.window.work().runs;
+        QTRY_COMPARE_WITH_TIMEOUT(runs.all().size(), 1U, 60000);
+        QVERIFY(ui.settle());
+        const std::string earlier = ui.window.document().study()->modelHash;
+
+        toy.onAnswer = [](auto&&...) {};
+        toy.run(3);
+        QVERIFY(ui.waitForMessage("its last round. The open model is that of round 1"));
+        QCOMPARE(runs.all()[0].as<TrainingKind>()->result->stages.size(), 4U);
+        ui.applyRemedy();
+        QTRY_VERIFY_WITH_TIMEOUT(ui.window.document().study()->modelHash != earlier, 60000);
+        ui.trigger("Explore");
+        QVERIFY(ui.settle(true));
+        QCOMPARE(ui.shown().clean.size(), 2U);
     }
 
     void presetsSetTheChoicesAndOtherChoicesAreCustom() {

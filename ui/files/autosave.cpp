@@ -102,6 +102,14 @@ void Autosave::markOpened() {
     Q_EMIT changed();
 }
 
+void Autosave::markInFile(const Experiment& run) {
+    if (!saved_)
+        return;
+    for (Progress& result : saved_->results)
+        if (result.experiment.hasSameRequest(run))
+            result.done = run.done();
+}
+
 void Autosave::markUnsaved() {
     saved_ = Stamp();
     update();

@@ -23,6 +23,8 @@ public:
     void save(const std::string& path, const std::function<void()>& written);
     /// What has just been opened is all in its file.
     void markOpened();
+    /// Another program has put this state of a kept run into the open file.
+    void markInFile(const Experiment& run);
     /// What has just been opened is in no file of the user's.
     void markUnsaved();
     /// Ends the draft. Unsaved work stays in it, if it is `worthKeeping`; returns whether any did.

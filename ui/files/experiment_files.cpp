@@ -18,6 +18,7 @@ namespace {
 
 const QString experimentTopic = "experiment";
 const QString recoveryTopic = "recovery";
+const QString federationTopic = "federation";
 const QString experimentFilter = "Jostle experiments (*.jostle)";
 const QString offeredKey = "offeredDraft";
 
@@ -53,7 +54,8 @@ void writeReport(const std::string& path, const std::string& title, const Projec
 } // namespace
 
 ExperimentFiles::ExperimentFiles(Workspace& work, Messages& messages, QWidget& window)
-    : work_(work), messages_(messages), window_(window), autosave_(work, window) {
+    : work_(work), messages_(messages), window_(window), autosave_(work, window), follower_(work) {
+    connect(&follower_, &FederationFollower::advanced, this, &ExperimentFiles::offerNewerModel);
     connect(&work.document, &Document::opened, this, &ExperimentFiles::followDocument);
     connect(&work.document, &Document::leaving, this, [this](bool forExperiment) {
         // Whoever goes on with the model that they have trained has not left their work.
@@ -163,6 +165,8 @@ void ExperimentFiles::followDocument(bool sameFiles) {
     const std::optional<Opening> opening = std::exchange(opening_, {});
     // Other files make another project, which Save mustn't put in this one's place.
     path_ = stored != nullptr && opening && !opening->isDraft ? opening->path : QString();
+    messages_.dismiss(federationTopic);
+    follower_.follow(path_);
     lateArrangement_.reset();
     if (stored != nullptr) {
         lateArrangement_ = stored->screen;
@@ -175,6 +179,21 @@ void ExperimentFiles::followDocument(bool sameFiles) {
     if (!path_.isEmpty())
         Q_EMIT used(path_);
     Q_EMIT changed();
+}
+
+void ExperimentFiles::offerNewerModel(const QString& path, const Experiment& run, size_t openRound) {
+    autosave_.markInFile(run);
+    const size_t round = run.as<TrainingKind>()->result->stages.size() - 1;
+    const QString text = QString("The federation has finished %1. The open model is that of round %2.")
+                             .arg(run.done() >= 1 ? "its last round" : QString("round %1").arg(round))
+                             .arg(openRound);
+    const Notice notice{Notice::Level::Info, text, "Open the newest",
+                        [this, path] { open(path, work_.document.study()->request); }};
+    // Only the end is worth interrupting the user for.
+    if (run.done() >= 1)
+        messages_.post(federationTopic, notice);
+    else
+        messages_.file(federationTopic, notice);
 }
 
 QString ExperimentFiles::suggestedName() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "files/autosave.h"
+#include "files/federation_follower.h"
 
 class QMenu;
 
@@ -46,6 +47,7 @@ private:
     void show(const Opening& opening, const Project& project);
     void askWhereItIs(const Opening& opening, const Project& project, const std::string& missing);
     void followDocument(bool sameFiles);
+    void offerNewerModel(const QString& path, const Experiment& run, size_t openRound);
     void recover(const QString& draft);
     void fillDrafts(QMenu* menu);
     void save(const QString& path);
@@ -62,6 +64,7 @@ private:
     bool relocated_ = false;
     std::optional<std::map<std::string, std::string>> lateArrangement_;
     Autosave autosave_;
+    FederationFollower follower_;
     Worker reader_{Worker::Priority::Foreground};
 };
 

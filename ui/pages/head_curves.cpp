@@ -34,7 +34,9 @@ void HeadCurves::refresh() {
         if (task.has(Metric::Confusion))
             offered.back().emplace_back(nameOf(Metric::Confusion));
     }
-    if (std::exchange(offered_, offered) != offered)
+    const bool hasPrivacy = job->privacy.has_value();
+    const bool hadPrivacy = std::exchange(hasPrivacy_, hasPrivacy);
+    if (std::exchange(offered_, offered) != offered || hadPrivacy != hasPrivacy)
         rebuild(*job);
     for (const auto& paint : painters_)
         paint();
@@ -45,10 +47,26 @@ void HeadCurves::rebuild(const TrainingJob& job) {
     auto* cards = new QWidget;
     auto* grid = new QGridLayout(cards);
     grid->setContentsMargins(0, 0, 0, 0);
+    const auto add = [grid](QWidget* card) { grid->addWidget(card, grid->count() / 2, grid->count() % 2); };
     for (size_t head = 0; head < job.context.tasks.size(); ++head)
-        grid->addWidget(makeCardFor(head, offered_[head]), static_cast<int>(head / 2),
-                        static_cast<int>(head % 2));
+        add(makeCardFor(head, offered_[head]));
+    if (hasPrivacy_)
+        add(makePrivacyCard());
     setWidget(cards);
+}
+
+QWidget* HeadCurves::makePrivacyCard() {
+    auto* plot = new PlotView;
+    plot->setObjectName("privacyPlot");
+    connect(plot, &PlotView::picked, plot, &PlotView::setCursorAt);
+    painters_.emplace_back([this, plot] {
+        const TrainingRun& run = training_.shownRun();
+        Plot spent = privacyPlot(*training_.shownJob(), run);
+        if (run.privacy)
+            spent.title += QString(": ε = %1").arg(run.privacy->epsilons.back(), 0, 'g', 3);
+        plot->showPlot(spent, run.isEmpty() ? "Each round spends some." : "");
+    });
+    return plot;
 }
 
 QWidget* HeadCurves::makeCardFor(size_t head, const std::vector<std::string>& values) {

@@ -20,9 +20,11 @@ private:
     void refresh();
     void rebuild(const TrainingJob& job);
     QWidget* makeCardFor(size_t head, const std::vector<std::string>& values);
+    QWidget* makePrivacyCard();
 
     LiveTraining& training_;
     std::vector<std::vector<std::string>> offered_; ///< By head.
+    bool hasPrivacy_ = false;
     std::map<size_t, std::string> chosen_;
     std::vector<std::function<void()>> painters_;
 };

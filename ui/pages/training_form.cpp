@@ -67,13 +67,20 @@ TrainingForm::TrainingForm(TrainingSetup& setup) : setup_(setup) {
     addSettings(federation, {"faulty", "fault"});
     addSettings(federation, {"fault-scale"},
                 [this] { return Federation(request().federation, 0).fault != Federation::Fault::Flip; });
-    addSettings(federation, {"clip", "update-noise"});
+    const auto isPrivate = [this] { return Federation(request().federation, 0).isPrivate(); };
+    addSettings(federation, {"clip"}, std::not_fn(isPrivate));
+    addSettings(federation, {"update-noise"});
+
+    QWidget* privacy = startSection("privacy", "Privacy", [this] { return privacySummary(request()); });
+    addSettings(federation, {"dp-noise", "dp-epsilon"});
+    addSettings(federation, {"dp-delta", "clip"}, isPrivate);
 
     QWidget* server = startSection("server", "The server's rule",
                                    [this] { return qt(strategyNamed(request().strategy).title); });
     addStrategy();
     whenChanged([=, this] {
         faults->setVisible(request().federated);
+        privacy->setVisible(request().federated);
         server->setVisible(request().federated);
     });
 
@@ -162,6 +169,11 @@ void TrainingForm::addSettings(Values values, const std::vector<std::string>& na
             if (name == "optimizer" && value != (chosen.contains(name) ? chosen[name] : 0))
                 std::erase_if(chosen, [](const auto& entry) {
                     return entry.first == "lr" || entry.first == "momentum";
+                });
+            // The noise and ε decide each other, so the one that was set last stands.
+            if (name == "dp-noise" || name == "dp-epsilon")
+                std::erase_if(chosen, [](const auto& entry) {
+                    return entry.first == "dp-noise" || entry.first == "dp-epsilon";
                 });
             chosen[name] = value;
         });

@@ -59,6 +59,16 @@ QString faultsSummary(const TrainingRequest& request) {
     return parts.join(" · ");
 }
 
+QString privacySummary(const TrainingRequest& request) {
+    const Federation federation(request.federation, 0);
+    const SettingValues& values = federation.values;
+    if (!federation.isPrivate())
+        return "None";
+    const std::string chosen = values.at("dp-epsilon") > 0 ? fmt::format("ε = {:g}", values.at("dp-epsilon"))
+                                                           : fmt::format("Noise {:g}", values.at("dp-noise"));
+    return qt(fmt::format("{} · δ = {:g}", chosen, values.at("dp-delta")));
+}
+
 QString learningSummary(const TrainingRequest& request) {
     const Recipe recipe(request.training, request.federated);
     QStringList parts;

@@ -13,6 +13,7 @@ QString titleOfSplit(Partition::Kind kind);
 QString dataSummary(const TrainingSources& sources);
 QString clientsSummary(const TrainingRequest& request);
 QString faultsSummary(const TrainingRequest& request);
+QString privacySummary(const TrainingRequest& request);
 QString learningSummary(const TrainingRequest& request);
 QString hardeningSummary(const TrainingRequest& request);
 QString headsSummary(const TrainingJob& job);

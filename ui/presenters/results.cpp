@@ -149,6 +149,8 @@ std::string lastStageNumbers(const Run<TrainingKind>& run) {
             std::isnan(accuracy) ? fmt::format("loss {:.3g}", scored.value("loss")) : percent(accuracy);
         numbers.push_back(result.heads.size() > 1 ? result.heads[head] + ' ' + number : number);
     }
+    if (result.privacy)
+        numbers.push_back(fmt::format("ε = {:.3g}", result.privacy->epsilons.back()));
     return fmt::format("{} after {} {}", join(numbers, " · "),
                        run.request.settings.federated ? "round" : "epoch", result.stages.size() - 1);
 }

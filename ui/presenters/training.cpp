@@ -55,12 +55,13 @@ void addRun(Plot& plot, const Series& series) {
         plot.axis = stageAxis(end);
 }
 
-Plot stagePlot(const std::string& head, const std::string& value, bool federated, size_t length) {
+Plot stagePlot(const std::string& head, const std::string& value, bool federated, bool hasSpread,
+               size_t length) {
     Plot plot{.title = qt(head) + ": " + titleOfValue(value),
               .xTitle = federated ? "Round" : "Epoch",
               .axis = stageAxis(static_cast<double>(length)),
               .yTitle = titleOfValue(value)};
-    if (federated)
+    if (hasSpread)
         plot.notes.push_back({MarkNote::Mark::Band, "clients",
                               "Band: from the worst client to the best, each on its own samples"});
     return plot;
@@ -110,6 +111,25 @@ void addKeptRuns(Plot& plot, const Runs& runs, const std::string& head, const st
     }
 }
 
+Curve privacyCurve(const PrivacySpent& spent) {
+    return curveThrough(spent.epsilons.size(), [&](size_t round) { return spent.epsilons[round]; });
+}
+
+Plot privacyPlotOf(const std::vector<Series>& runs, size_t rounds) {
+    Plot plot{.title = "Privacy spent",
+              .xTitle = "Round",
+              .axis = stageAxis(static_cast<double>(rounds)),
+              .yTitle = "ε"};
+    double largest = 0;
+    for (const Series& series : runs) {
+        addRun(plot, series);
+        if (!series.curve.isEmpty())
+            largest = std::max(largest, series.curve.points.back().value);
+    }
+    plot.top = roundedTop(largest > 0 ? largest : 1);
+    return plot;
+}
+
 /// The figure has a row for each head, with its default metric and its loss.
 Panels trainingPanels(const TrainingJob& job, const TrainingRun& run, std::span<const Experiment> pins) {
     std::vector<Plot> plots;
@@ -119,6 +139,8 @@ Panels trainingPanels(const TrainingJob& job, const TrainingRun& run, std::span<
         plots.push_back(trainingPlot(job, run, head, plottedValues(job.context.tasks[head]).front(), pins));
         plots.push_back(trainingPlot(job, run, head, "loss", pins));
     }
+    if (job.privacy)
+        plots.push_back(privacyPlot(job, run));
     return {plots, guessesOf(job)};
 }
 
@@ -157,7 +179,7 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
         counted(job.scoredSet().samples.size(),
                 fmt::format("{} {}", job.data->test ? "test" : "training", job.study().samples.noun()));
     const std::string& headName = job.context.tasks[head].head.name;
-    Plot plot = stagePlot(headName, value, federated, job.length());
+    Plot plot = stagePlot(headName, value, federated, federated && !job.privacy, job.length());
     plot.subtitle = qt(scored);
     plot.notes.push_back(
         {MarkNote::Mark::Cursor, "cursor",
@@ -180,7 +202,7 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
     addKeptRuns(plot, others, headName, value,
                 live.hasResult() ? live.samples() : job.scoredSet().samples.size());
     colourTheRest(plot, others);
-    if (value == "loss" && job.context.tasks[head].weight > 0) {
+    if (value == "loss" && job.context.tasks[head].weight > 0 && !job.privacy) {
         const auto lossAt = [&](size_t stage) {
             return stages[stage].trainingLosses.empty() ? NAN : stages[stage].trainingLosses[head];
         };
@@ -192,6 +214,14 @@ Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, c
         plot.series.insert(plot.series.begin() + static_cast<ptrdiff_t>(ownSeries), whileTraining);
     }
     fitTop(plot, value);
+    return plot;
+}
+
+Plot privacyPlot(const TrainingJob& job, const TrainingRun& run) {
+    const Series own{.name = qt(job.title()), .curve = run.privacy ? privacyCurve(*run.privacy) : Curve()};
+    Plot plot = privacyPlotOf({own}, job.length());
+    plot.subtitle = qt(fmt::format("For each client, at δ = {:g} · noise {:g}",
+                                   job.federation.values.at("dp-delta"), job.privacy.value().noise()));
     return plot;
 }
 
@@ -210,10 +240,13 @@ std::vector<Plot> keptTrainingPlots(const Runs& runs) {
         return run->as<TrainingKind>()->request.settings.federated;
     };
     const auto federations = std::ranges::count_if(runs, isFederated);
+    const bool hasSpread = std::ranges::any_of(runs, [&](const Experiment* run) {
+        return isFederated(run) && !run->as<TrainingKind>()->result->privacy;
+    });
     std::vector<Plot> plots;
     for (const std::string& head : heads) {
         for (const std::string value : {"accuracy", "loss"}) {
-            Plot plot = stagePlot(head, value, federations > 0, 1);
+            Plot plot = stagePlot(head, value, federations > 0, hasSpread, 1);
             if (federations > 0 && federations < std::ssize(runs))
                 plot.xTitle = "Round or epoch";
             addKeptRuns(plot, runs, head, value, samples);
@@ -224,6 +257,15 @@ std::vector<Plot> keptTrainingPlots(const Runs& runs) {
                 plots.push_back(std::move(plot));
         }
     }
+    std::vector<Series> spent;
+    for (const Experiment* run : runs) {
+        if (const std::optional<PrivacySpent>& privacy = run->as<TrainingKind>()->result->privacy) {
+            spent.push_back(keptSeries(*run, privacyCurve(*privacy), run->samples()));
+            spent.back().name += qt(fmt::format(", δ = {:g}", privacy->delta));
+        }
+    }
+    if (!spent.empty())
+        plots.push_back(privacyPlotOf(spent, 1));
     return plots;
 }
 
@@ -327,6 +369,9 @@ Summary summaryOf(const Scene& scene, const Run<TrainingKind>& run) {
         runs.insert(runs.begin(), &live);
         summary.tableWithPins = resultsTable(runs);
     }
+    if (const std::optional<PrivacySpent>& spent = result.privacy)
+        summary.lines << qt(fmt::format("Privacy for each client: ε = {:.4g} at δ = {:g}, with noise {:g}.",
+                                        spent->epsilons.back(), spent->delta, spent->noise));
     if (result.resumedAfter > 0)
         summary.lines << qt(fmt::format("Resumed after {} {}.", job.stageNoun(), result.resumedAfter));
     if (result.samplesTrained > 0)

@@ -13,10 +13,14 @@ QString titleOfValue(std::string_view value);
 Plot trainingPlot(const TrainingJob& job, const TrainingRun& run, size_t head, const std::string& value,
                   std::span<const Experiment> pins = {});
 
+/// Plots the ε that a private run has spent by each round.
+Plot privacyPlot(const TrainingJob& job, const TrainingRun& run);
+
 /// Returns the run as an experiment without its weights, which is how kept runs are compared with it.
 Experiment shownExperiment(const TrainingJob& job, const TrainingRun& run);
 
-/// Plots kept runs among themselves: for each head, its accuracy and then its loss.
+/// Plots kept runs among themselves: for each head, its accuracy and then its loss, and last any privacy
+/// spent.
 std::vector<Plot> keptTrainingPlots(const Runs& runs);
 
 HeatMap labelMixMap(const TrainingJob& job, size_t head);

@@ -70,7 +70,8 @@ bool trainsOnItsSamples(const TrainingSetup& setup, const Experiment& run) {
 void reopenTraining(Workspace& work, const Experiment& run) {
     const TrainingRunRequest request = run.as<TrainingKind>()->request;
     TrainingSetup& setup = work.trainingSetup;
-    if (trainsOnItsSamples(setup, run)) {
+    // The samples of real sites are not here, so their settings go to a simulation on the open ones.
+    if (!request.sites.empty() || trainsOnItsSamples(setup, run)) {
         setup.change([&](TrainingChoices& choices) { choices.request = request.settings; });
         return;
     }

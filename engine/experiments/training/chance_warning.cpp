@@ -38,6 +38,9 @@ std::string adviceAtChance(const TrainingJob& job, bool startedBetter) {
     constexpr size_t fewSteps = 200;
     if (job.request.federated && job.federation.values.at("faulty") > 0 && !job.strategy().keepsAllUpdates)
         return "Try a robust strategy such as the median, clipping, or fewer faulty clients.";
+    if (job.privacy)
+        return "The privacy noise may drown the updates, so try more clients in a round, a smaller clipping "
+               "norm or a larger ε.";
     if (startedBetter)
         return "It was better at the start, so try a lower learning rate.";
     if (const size_t steps = stepsOfAClient(job); steps < fewSteps)

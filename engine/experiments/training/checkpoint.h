@@ -15,7 +15,7 @@ struct TrainingState {
     RuleMemory memory;
     std::vector<float> baseline; ///< The centralised model's values, if there is one.
     Moments moments;             ///< Of plain training, or of the baseline.
-    /// This counts, by a client's name, the rounds in which it diverged and was outvoted.
+    /// This counts, by name, the rounds in which a client diverged and was outvoted, or a site was left out.
     std::map<std::string, size_t> outvoted;
 };
 

@@ -188,9 +188,16 @@ Field strategyField(std::string& strategy) {
                   .load = load});
 }
 
+Field federationField(SettingValues& values) {
+    Field stored = storedSettings("federation", values, federationSettings);
+    for (const Setting& setting : federationSettings())
+        if (valueOf(setting, values) != setting.defaultValue)
+            stored.sinceVersion = std::max(stored.sinceVersion, setting.sinceVersion);
+    return stored;
+}
+
 Fields federationFields(TrainingRequest& request) {
-    Fields fields = joined({{partitionField(request.partition),
-                             storedSettings("federation", request.federation, federationSettings)},
+    Fields fields = joined({{partitionField(request.partition), federationField(request.federation)},
                             settingFlags(request.federation, federationSettings()),
                             {strategyField(request.strategy),
                              groupedSettings("strategy_settings", "strategy", request.strategySettings,
@@ -200,7 +207,10 @@ Fields federationFields(TrainingRequest& request) {
     // Training in one place stores these too, but has no flags for them.
     if (!request.federated)
         for (Field& field : fields)
-            field = {.key = field.key, .store = field.store, .load = field.load};
+            field = {.key = field.key,
+                     .sinceVersion = field.sinceVersion,
+                     .store = field.store,
+                     .load = field.load};
     return underHeading("Federation", fields);
 }
 
@@ -228,6 +238,7 @@ Fields fieldsOf(TrainingRunRequest& request) {
                                  .help = "The set to measure on, unless --data holds train/ and test/.",
                                  .placeholder = "PATH",
                                  .namesInput = true}),
+        storedField(request.sites, {.key = "sites", .sinceVersion = 5}),
         {.flag = "no-test-data",
          .help = "Measure on the training data, even if the data brings a test set.",
          .isAlwaysCopied = true,

@@ -205,6 +205,38 @@ void doubtSettings(TrainingJob& job) {
         "role:statistic.");
 }
 
+std::vector<std::string> frozenPatterns(const TrainingJob& job) {
+    if (!job.privacy)
+        return job.request.frozen;
+    return withStatisticsWithheld(job.study().classifier.network, job.request.frozen);
+}
+
+/// Names all that the run gives away beside the weights.
+void doubtPrivacy(TrainingJob& job) {
+    if (!job.privacy) {
+        if (job.request.federated && job.request.federation.contains("dp-delta"))
+            job.warnings.push_back(
+                {"unused-setting", "δ has no effect without privacy noise (--dp-noise or --dp-epsilon)."});
+        return;
+    }
+    std::vector<std::string> uncovered{"the clients' sample counts and label mix",
+                                       "how many took part in a round"};
+    if (!job.data->test)
+        uncovered.emplace_back("the metrics, which are measured on their data");
+    if (job.federation.baseline)
+        uncovered.emplace_back("the centralised baseline");
+    job.warnings.push_back(
+        {"privacy-scope",
+         fmt::format(
+             "ε covers the weights alone, and not {}. This is a simulation: its noise follows from the "
+             "seed, so it protects nobody from someone who knows that.",
+             join(uncovered, ", nor "))});
+    if (frozenPatterns(job) != job.request.frozen)
+        job.warnings.push_back({"statistics-withheld",
+                                "Under privacy, batch norm keeps the statistics that the model came with."});
+    append(job.warnings, job.privacy->warningsFor(job.clients.size()));
+}
+
 void checkWeightNoise(TrainingJob& job) {
     const TrainingNoise& noise = job.request.weightNoise;
     if (!noise.isOn()) {
@@ -255,7 +287,7 @@ void checkSizes(const TrainingJob& job) {
     const size_t asked = job.federation.askedOf(job.clients.size());
     const auto bytes =
         static_cast<double>(asked * (job.context.parameters.size() * sizeof(float) +
-                                     (job.request.strategy == "krum" ? asked * sizeof(double) : 0)));
+                                     (job.strategy().comparesAllPairs ? asked * sizeof(float) : 0)));
     if (job.request.federated && job.strategy().keepsAllUpdates && bytes > 0.8 * physicalMemory())
         refuse("{} holds the updates of all {} at once, which takes {:.0f} GB. Ask a smaller share in each "
                "round.",
@@ -267,9 +299,10 @@ void checkSizes(const TrainingJob& job) {
 TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingRequest asked)
     : data(std::move(loaded)), request(std::move(asked)), federation(request.federation, request.seed),
       strategySettings(completeSettings(strategy().settings, request.strategySettings, strategy().title)),
+      privacy(request.federated ? Privacy::of(federation, strategy()) : std::nullopt),
       context{study().classifier,
               tasksOf(*data, request),
-              Parameters(study().classifier.network, request.frozen),
+              Parameters(study().classifier.network, frozenPatterns(*this)),
               Recipe(request.training, request.federated),
               1,
               request.seed,
@@ -290,6 +323,7 @@ TrainingJob::TrainingJob(std::shared_ptr<const TrainingData> loaded, TrainingReq
     checkAugmentation(*this);
     checkCertified(*this);
     doubtSettings(*this);
+    doubtPrivacy(*this);
 }
 
 std::string TrainingJob::title() const {
@@ -299,6 +333,8 @@ std::string TrainingJob::title() const {
         parts = {strategy().title, counted(clients.size(), "client"), request.partition.text()};
     if (request.federated && federation.values.at("faulty") > 0)
         parts.push_back(fmt::format("{:g}% faulty", 100 * federation.values.at("faulty")));
+    if (privacy)
+        parts.push_back(fmt::format("privacy noise {:g}", privacy->noise()));
     parts.push_back(fmt::format("{} at {:g}", recipe.adam ? "Adam" : "SGD", recipe.rate));
     if (recipe.attackEps > 0)
         parts.push_back(fmt::format("PGD at ε = {:.3g}", recipe.attackEps));
@@ -357,6 +393,9 @@ std::map<std::string, std::string> TrainingJob::identity() const {
         parts["strategy"] = strategy().name;
     }
     // These parts are there only where they apply, so that other checkpoints keep their identity.
+    std::erase_if(parts, [](const auto& part) { return part.first.starts_with("dp-"); });
+    if (privacy)
+        parts["privacy noise"] = fmt::format("{}", privacy->noise());
     if (!study().request.channels.empty())
         parts["channel order"] = study().request.channels;
     if (const TrainingNoise& noise = request.weightNoise; noise.isOn())

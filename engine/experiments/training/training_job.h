@@ -1,7 +1,7 @@
 #pragma once
 
 #include "experiments/training/training_data.h"
-#include "federated/strategy.h"
+#include "federated/privacy.h"
 #include "training/training_context.h"
 
 namespace jostle {
@@ -54,6 +54,7 @@ struct TrainingJob {
     TrainingRequest request;
     Federation federation;
     SettingValues strategySettings;
+    std::optional<Privacy> privacy;
     TrainingContext context;
     std::vector<size_t> samples; ///< These have a label to learn from.
     std::vector<Client> clients; ///< Plain training has one.

@@ -1,5 +1,7 @@
 #include "experiments/training/training_kind.h"
 
+#include "io/text.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -96,6 +98,8 @@ Table stagesTable(const TrainingResult& result, bool federated, const std::vecto
     table[0].insert(table[0].end(), values.begin(), values.end());
     for (const std::string& value : baselineValues)
         table[0].push_back("baseline_" + value);
+    if (result.privacy)
+        table[0].emplace_back("epsilon");
     for (size_t number = 0; number < result.stages.size(); ++number) {
         const Stage& stage = result.stages[number];
         for (size_t head = 0; head < stage.heads.size(); ++head) {
@@ -108,6 +112,8 @@ Table stagesTable(const TrainingResult& result, bool federated, const std::vecto
             for (const std::string& value : baselineValues)
                 table.back().push_back(
                     stage.baseline.empty() ? "" : numberCell(stage.baseline[head].value(value)));
+            if (result.privacy)
+                table.back().push_back(numberCell(result.privacy->epsilons[number]));
         }
     }
     return table;
@@ -125,6 +131,10 @@ std::vector<std::string> plottedValues(const HeadTask& task) {
 }
 
 void TrainingKind::load(const Study& study, Request& request, const Control& control) {
+    if (!request.sites.empty())
+        refuse(
+            "This run was trained at the sites {}, which keep its samples. Only its server can run it again.",
+            joinSome(request.sites));
     request.job = std::make_shared<const TrainingJob>(loadTrainingData(study, request.testData, control),
                                                       request.settings);
 }
@@ -181,6 +191,9 @@ Table TrainingKind::pinTable(const Request& /*request*/, const Result& result) {
             for (const auto& [metric, value] : result.stages[stage].heads[head].values)
                 table.push_back(
                     {std::to_string(stage), result.heads[head], metric, fmt::format("{}", value)});
+    for (size_t stage = 0; result.privacy && stage < result.stages.size(); ++stage)
+        table.push_back(
+            {std::to_string(stage), "", "epsilon", fmt::format("{}", result.privacy->epsilons[stage])});
     return table;
 }
 
@@ -194,6 +207,12 @@ Json TrainingKind::json(const Study& /*study*/, const Request& request, const Re
     // A federation lists its start as round 0, while plain training gives it a key of its own.
     for (size_t number = federated ? 0 : 1; number < result.stages.size(); ++number)
         json[stagesKey].push_back(stageJson(job, result.stages[number], number));
+    if (const std::optional<PrivacySpent>& spent = result.privacy) {
+        for (size_t number = 0; number < result.stages.size(); ++number)
+            json[stagesKey][number]["epsilon"] = spent->epsilons[number];
+        json["privacy"] = {
+            {"epsilon", spent->epsilons.back()}, {"delta", spent->delta}, {"noise", spent->noise}};
+    }
     if (federated)
         json["clients"] = clientsJson(job);
     else

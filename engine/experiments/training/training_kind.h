@@ -10,13 +10,15 @@ struct TrainingRunRequest {
     TrainingRequest settings;
     /// `TrainingKind::load` makes the job from the rest. It is neither stored nor compared.
     std::shared_ptr<const TrainingJob> job;
+    /// A federation across real machines names its sites. Its samples are theirs, so it has no job.
+    std::vector<std::string> sites;
 
     static TrainingRunRequest of(const std::shared_ptr<const TrainingJob>& job) {
         return {job->data->testPath, job->request, job};
     }
 
     bool operator==(const TrainingRunRequest& other) const {
-        return testData == other.testData && settings == other.settings;
+        return testData == other.testData && settings == other.settings && sites == other.sites;
     }
 };
 
@@ -58,12 +60,21 @@ void storedKeys(Io& io, Stage& stage) {
 }
 
 template <class Io>
+void storedKeys(Io& io, PrivacySpent& spent) {
+    io("noise", spent.noise);
+    io("delta", spent.delta);
+    io("epsilons", spent.epsilons);
+}
+
+template <class Io>
 void storedKeys(Io& io, TrainingResult& result) {
     storeProgress(io, result);
     io("heads", result.heads);
     io("divergence", result.divergence);
     io("stages", result.stages);
     io("weights", result.weights);
+    if (Io::reads || result.privacy)
+        io("privacy", result.privacy);
     if (Io::reads)
         result.scores.resize(result.heads.size());
     for (size_t head = 0; head < result.scores.size(); ++head)
@@ -72,6 +83,8 @@ void storedKeys(Io& io, TrainingResult& result) {
         const auto fits = [&](const Stage& stage) { return stage.fitsHeads(result.heads.size()); };
         io.require(!result.isEmpty() && std::ranges::all_of(result.stages, fits),
                    "stages with a result for each head");
+        io.require(!result.privacy || result.privacy->epsilons.size() == result.stages.size(),
+                   "stages with an ε for each");
     }
 }
 

@@ -76,8 +76,26 @@ private:
             }
         }
         run_.weights = parameters.weightsWith(state_.values);
+        account();
         watch_.restart();
         announce();
+    }
+
+    void account() {
+        if (job_.privacy)
+            job_.privacy->account(state_.stages.size() - 1, run_.privacy);
+    }
+
+    /// Returns how many samples could be trained in the time that the rule takes for these clients.
+    size_t samplesWorthOfCombining(size_t clients) const {
+        if (!server_ || !job_.strategy().comparesAllPairs)
+            return 0;
+        // A step takes three passes, at about a third of the pace of a large matrix product.
+        constexpr double passesForEachSample = 9;
+        const double multiplyAdds =
+            std::pow(static_cast<double>(clients), 2) / 2 * static_cast<double>(state_.values.size());
+        return static_cast<size_t>(
+            multiplyAdds / std::max(passesForEachSample * job_.study().network().multiplyAdds(), 1.0));
     }
 
     /// Works on copies, so that a stop or a divergence leaves the last stage whole.
@@ -97,17 +115,30 @@ private:
             run_.samplesTrained += samples;
             reporter_.progress();
         };
+        const size_t trained = planned_ - (next.baseline.empty() ? 0 : epochs * job_.samples.size());
+        const size_t combining = samplesWorthOfCombining(participants.size());
+        planned_ += combining;
+        const auto onCombining = [&](double done) {
+            control_.checkpoint();
+            const std::scoped_lock lock(mutex_);
+            stepped_ = trained + static_cast<size_t>(done * static_cast<double>(combining));
+            reporter_.progress();
+        };
         const Lesson pooled{
             job_.data->training.examples, job_.samples, 0, (number - 1) * epochs, epochs, 0, onStep};
 
         Stage stage{.clients = participants.size()};
         RoundOutcome outcome;
         if (server_)
-            outcome = server_->runRound(number, participants, next.values, next.memory, onStep);
+            outcome = server_->runRound(number, participants, job_.privacy, next.values, next.memory,
+                                        {onStep, onCombining});
         else
             outcome.losses = central_->train(next.values, next.moments, pooled, control_);
         for (const size_t client : outcome.outvoted)
             ++next.outvoted[job_.clients[client].name];
+        // Privacy withholds what is measured on the clients' own samples.
+        if (job_.privacy)
+            outcome.losses.clear();
         for (const LossSum& sum : outcome.losses)
             stage.trainingLosses.push_back(sum.samples == 0 ? NAN
                                                             : sum.loss / static_cast<double>(sum.samples));
@@ -118,7 +149,7 @@ private:
             if (job_.context.tasks[head].weight > 0 && !std::isfinite(stage.heads[head].value("loss")))
                 throw Diverged("the loss on the test data is not finite" +
                                (server_ ? server_->suspect() : ""));
-        if (server_)
+        if (server_ && !job_.privacy)
             stage.spread = spreadOver(participants, weights);
         if (!next.baseline.empty())
             stage.baseline = trainBaseline(next, pooled);
@@ -127,6 +158,7 @@ private:
         next.stages.push_back(std::move(stage));
         state_ = std::move(next);
         run_.weights = weights;
+        account();
         run_.scores = std::move(scored.bySample);
         stepped_ = 0;
         checkpoints_.store(state_);

@@ -37,6 +37,7 @@ struct TrainingRun {
     Warnings warnings;
     /// For each head, these say which test samples the last stage got right.
     std::vector<SampleScores> scores;
+    std::optional<PrivacySpent> privacy; ///< It has an ε for each stage.
 
     bool isEmpty() const { return stages.empty(); }
     void forgetScores() { scores.clear(); }
