@@ -30,4 +30,9 @@ if(MPI_FOUND)
     add_dependencies(programs jostle-mpi)
 endif()
 
+# Only "pip install" builds the Python package.
+if(SKBUILD)
+    add_subdirectory(python)
+endif()
+
 include(packaging.cmake)

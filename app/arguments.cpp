@@ -40,18 +40,6 @@ std::string allSettingsHelp() {
            settingsHelp(allNoiseModels(), "noise") + settingsHelp(allStrategies(), "strategy");
 }
 
-/// The field's member is still at its default, so its spelling is the default's.
-std::string helpOf(const Field& field) {
-    if (field.form == Field::Form::Switch)
-        return field.help;
-    if (field.form == Field::Form::Repeated)
-        return field.help + " May be repeated.";
-    if (field.suggest)
-        return field.help + " Default: what suits the model.";
-    const Words usual = field.spell ? field.spell(nullptr) : Words();
-    return usual.empty() ? field.help : fmt::format("{} Default: {}.", field.help, usual.front());
-}
-
 void addFlag(CLI::App& app, const Field& field, Arguments& arguments) {
     const std::string name = "--" + field.flag;
     const auto keep = [&arguments, flag = field.flag](const Words& words) { arguments.set(flag, words); };
@@ -113,8 +101,25 @@ Warnings repeatedFlags(const CLI::App& app, const Syntax& syntax) {
 
 } // namespace
 
-std::optional<TypedLine> readLine(const std::string& program, const std::vector<Syntax>& commands, int count,
-                                  const char* const* words) {
+std::string helpOf(const Field& field) {
+    if (field.form == Field::Form::Switch)
+        return field.help;
+    if (field.form == Field::Form::Repeated)
+        return field.help + " May be repeated.";
+    if (field.suggest)
+        return field.help + " Default: what suits the model.";
+    const Words usual = field.spell ? field.spell(nullptr) : Words();
+    return usual.empty() ? field.help : fmt::format("{} Default: {}.", field.help, usual.front());
+}
+
+Words wordsOf(const std::string& program, int count, const char* const* arguments) {
+    Words words{program};
+    words.insert(words.end(), arguments + std::min(count, 1), arguments + count);
+    return words;
+}
+
+std::optional<TypedLine> readLine(const std::vector<Syntax>& commands, const Words& words) {
+    const std::string& program = words.front();
     CLI::App app("Jostle shows how a trained classifier breaks.", program);
     app.set_version_flag("--version", fmt::format("{} {}", program, jostleVersion()));
     TypedLine line;
@@ -134,7 +139,8 @@ std::optional<TypedLine> readLine(const std::string& program, const std::vector<
     }
 
     try {
-        app.parse(count, words);
+        // CLI11 takes a list from its end.
+        app.parse(Words(words.rbegin(), words.rend() - 1));
     } catch (const CLI::Success& request) {
         app.exit(request);
         return std::nullopt;

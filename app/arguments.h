@@ -27,10 +27,15 @@ struct TypedLine {
     Warnings warnings; ///< These name the flags that take one value and were given several.
 };
 
-/// Sorts the words of the line by their flags, and leaves their meaning to the fields. Returns nothing if it
-/// has printed the help or the version, and there is nothing more to do.
-std::optional<TypedLine> readLine(const std::string& program, const std::vector<Syntax>& commands, int count,
-                                  const char* const* words);
+/// Returns the arguments of `main`, with the program's name in place of the path that started it.
+Words wordsOf(const std::string& program, int count, const char* const* arguments);
+
+/// Sorts the words after the program's name by their flags, and leaves their meaning to the fields. Returns
+/// nothing if it has printed the help or the version, and there is nothing more to do.
+std::optional<TypedLine> readLine(const std::vector<Syntax>& commands, const Words& words);
+
+/// Returns the field's help with its default, for which its member must still be at that default.
+std::string helpOf(const Field& field);
 
 std::string_view jostleVersion();
 

@@ -1,6 +1,5 @@
 #include "cli/command.h"
 
-#include "cli/progress_line.h"
 #include "settings/setting_fields.h"
 #include "study/assumptions.h"
 #include "study/hub_models.h"
@@ -50,7 +49,7 @@ Study openTogether(StudyRequest request, const Invocation& call, const Study* le
     if (request.threads == 0 && call.ranks.count() > 1)
         request.threads = call.ranks.cores();
     if (isHubName(request.model)) {
-        ProgressLine download;
+        ProgressLine download(call.onProgress);
         const auto shouldStop = [&] {
             call.control.checkpoint();
             return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "arguments.h"
+#include "cli/progress_line.h"
 #include "cli/report.h"
 #include "options.h"
 #include "work/ranks.h"
@@ -9,11 +10,20 @@
 
 namespace jostle {
 
+/// What the program that runs a command lends to it.
+struct Host {
+    Control control;
+    /// Gives the result to the user. `seconds` is how long it took.
+    std::function<void(const Report& report, const OutputOptions& output, double seconds)> present;
+    ProgressListener onProgress;
+};
+
 /// What a command runs with.
 struct Invocation {
     const TypedLine& line;
     const OutputOptions& output;
     const Control& control;
+    const ProgressListener& onProgress;
     Ranks& ranks;
     /// These files are to be written, and have been checked for being writable.
     std::vector<std::string> outputPaths;

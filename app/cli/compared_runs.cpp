@@ -118,6 +118,7 @@ void describeRuns(Report& report, const std::vector<Experiment>& runs, bool hasO
                 report.partFigures.emplace_back(each.chart, FigureSettings());
     }
     report.table = resultsTable(all);
+    report.experiments.insert(report.experiments.end(), runs.begin(), runs.end());
 }
 
 } // namespace

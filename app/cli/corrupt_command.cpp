@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/experiment_command.h"
 #include "cli/outputs.h"
-#include "cli/progress_line.h"
 #include "exports/saved_set.h"
 #include "io/files.h"
 #include "io/text.h"
@@ -68,7 +67,7 @@ private:
         try {
             tryOutput(call, [&] {
                 const size_t images = asked.subject ? saveImage(study, choices.front(), report)
-                                                    : saveSets(study, choices, call.control);
+                                                    : saveSets(study, choices, call);
                 report.json["saved"] = {{"path", out_}, {"images", images}};
                 report.summary.push_back(fmt::format("Wrote {} to {}.", counted(images, "image"), out_));
             });
@@ -94,8 +93,8 @@ private:
     }
 
     size_t saveSets(const Study& study, const std::vector<CorruptionChoice>& choices,
-                    const Control& control) {
-        ProgressLine progress;
+                    const Invocation& call) {
+        ProgressLine progress(call.onProgress);
         size_t images = 0;
         const auto count = [&](Explorer&, const Comparison&) {
             ++images;
@@ -106,7 +105,7 @@ private:
             const std::string folder =
                 choices.size() == 1 ? out_ : fmt::format("{}/{}/{}", out_, choice.name, choice.level);
             const GalleryRequest set{.seed = request<CorruptionKind>().seed, .corruption = choice};
-            saveAdversarialSet(study, set, folder, ".png", {}, control, count);
+            saveAdversarialSet(study, set, folder, ".png", {}, call.control, count);
         }
         return images;
     }

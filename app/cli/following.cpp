@@ -1,6 +1,5 @@
 #include "cli/following.h"
 
-#include "cli/progress_line.h"
 #include "presenters/gallery_pictures.h"
 #include "project/project_format.h"
 
@@ -11,7 +10,8 @@ namespace {
 class Follower {
 public:
     /// `scheduler` is null for an experiment that has no journal.
-    explicit Follower(const UnitScheduler* scheduler) : scheduler_(scheduler) {}
+    Follower(const UnitScheduler* scheduler, const ProgressListener& listener)
+        : scheduler_(scheduler), progress_(listener) {}
 
     void see(const Experiment& partial) {
         finishedPart_ = partial;
@@ -75,7 +75,7 @@ Experiment follow(const Experiment& experiment, const Study& study, Invocation& 
                           Journalling{resuming.journal, resuming.resume});
     UnitScheduler* const sharing = scheduler ? &*scheduler : nullptr;
 
-    Follower follower(sharing);
+    Follower follower(sharing, call.onProgress);
     Observer<Experiment> observer;
     if (call.leads())
         observer = [&](const Experiment& partial) { follower.see(partial); };

@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/experiment_command.h"
 #include "cli/outputs.h"
-#include "cli/progress_line.h"
 #include "cli/storing_options.h"
 #include "exports/saved_set.h"
 #include "io/text.h"
@@ -68,7 +67,7 @@ private:
     /// Keeps the finished part if it is interrupted.
     Experiment saveSet(Report& report, const Study& study, const Invocation& call) {
         Gallery gallery;
-        ProgressLine progress;
+        ProgressLine progress(call.onProgress);
         const auto collect = [&](Explorer&, const Comparison& comparison) {
             gallery.pairs.push_back({entryOf(study, comparison)});
             gallery.done =

@@ -80,21 +80,6 @@ Warnings figureWarnings(const Report& report, const OutputOptions& output) {
     return warnings;
 }
 
-void writeFigure(const Report& report, const OutputOptions& output) {
-    std::vector<Figure> figures;
-    for (const auto& [chart, settings] : chartsToDraw(report, output.figure))
-        figures.push_back(figureOf(chart, settings));
-    if (figures.empty())
-        return;
-    Figure figure = figures.size() == 1 ? figures.front() : stacked(figures);
-    // A height on the line is that of the whole, which the parts share.
-    if (const std::optional<double> height = output.figure.number("height"))
-        figure.size.setHeight(*height * Paper::unitsPerInch / figure.paper.scale);
-    if (report.guesses)
-        figure.ownGuesses = qt(*report.guesses);
-    saveFigure(withGuesses(figure, report.assumptions), output.plot);
-}
-
 void checkFigure(const OutputOptions& output) {
     checkFigurePath(output.plot);
     if (output.figure.values().empty())
@@ -104,17 +89,6 @@ void checkFigure(const OutputOptions& output) {
         if (fileExtension(output.plot) == ".png")
             pixelsOf(figureOf(Plot(), output.figure));
     });
-}
-
-void printOrWarn(const Report& report, const OutputOptions& output, double seconds) {
-    try {
-        print(report, output, seconds);
-    } catch (const std::runtime_error&) {
-        // Whoever read the first lines and then closed the pipe must still hear of the doubts about them.
-        for (const Warning& warning : report.warnings)
-            std::fprintf(stderr, "warning: %s\n", printable(warning.message).c_str());
-        throw std::runtime_error("Can't write to standard output.");
-    }
 }
 
 } // namespace
@@ -158,6 +132,32 @@ void checkOutputs(const Command& command, const Fields& fields, const Invocation
     }
 }
 
+void writeFigure(const Report& report, const OutputOptions& output) {
+    std::vector<Figure> figures;
+    for (const auto& [chart, settings] : chartsToDraw(report, output.figure))
+        figures.push_back(figureOf(chart, settings));
+    if (figures.empty())
+        return;
+    Figure figure = figures.size() == 1 ? figures.front() : stacked(figures);
+    // A height on the line is that of the whole, which the parts share.
+    if (const std::optional<double> height = output.figure.number("height"))
+        figure.size.setHeight(*height * Paper::unitsPerInch / figure.paper.scale);
+    if (report.guesses)
+        figure.ownGuesses = qt(*report.guesses);
+    saveFigure(withGuesses(figure, report.assumptions), output.plot);
+}
+
+void printOrWarn(const Report& report, const OutputOptions& output, double seconds) {
+    try {
+        print(report, output, seconds);
+    } catch (const std::runtime_error&) {
+        // Whoever read the first lines and then closed the pipe must still hear of the doubts about them.
+        for (const Warning& warning : report.warnings)
+            std::fprintf(stderr, "warning: %s\n", printable(warning.message).c_str());
+        throw std::runtime_error("Can't write to standard output.");
+    }
+}
+
 bool tryOutput(Invocation& call, const std::function<void()>& write) {
     try {
         write();
@@ -170,10 +170,10 @@ bool tryOutput(Invocation& call, const std::function<void()>& write) {
     }
 }
 
-void deliver(Report report, Invocation& call, double seconds) {
+void deliver(Report report, Invocation& call, const Host& host, double seconds) {
     const OutputOptions& output = call.output;
     append(report.warnings, figureWarnings(report, output));
-    tryOutput(call, [&] { printOrWarn(report, output, seconds); });
+    tryOutput(call, [&] { host.present(report, output, seconds); });
     if (!output.csv.empty())
         tryOutput(call, [&] { writeFile(output.csv, toCsv(report.table)); });
     if (!output.plot.empty())

@@ -21,8 +21,14 @@ void checkOutputs(const Command& command, const Fields& fields, const Invocation
 /// still worth printing and the other outputs are still worth writing.
 bool tryOutput(Invocation& call, const std::function<void()>& write);
 
-/// Prints the report, and writes its table and its figure. Then it throws if the report has a failure, or if
-/// any output of the command has failed.
-void deliver(Report report, Invocation& call, double seconds);
+/// Prints the report, or else its warnings alone and throws.
+void printOrWarn(const Report& report, const OutputOptions& output, double seconds);
+
+/// Writes the report's figure to `output.plot`, if it has one. This needs the fonts.
+void writeFigure(const Report& report, const OutputOptions& output);
+
+/// Has the host present the report, and writes its table and its figure. Then it throws if the report has a
+/// failure, or if any output of the command has failed.
+void deliver(Report report, Invocation& call, const Host& host, double seconds);
 
 } // namespace jostle

@@ -16,7 +16,16 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 
-ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks) {
+bool wasAskedToStop(const Control& control) {
+    try {
+        control.checkpoint();
+        return false;
+    } catch (const Stopped&) {
+        return true;
+    }
+}
+
+ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks, const Host& host) {
     const Stopwatch watch;
     ranks.agree(std::string(jostleVersion()), "version");
     OutputOptions output;
@@ -28,12 +37,12 @@ ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks) {
         return Done;
     if (!command.isShared() && ranks.count() > 1)
         std::fputs("Only rank 0 has work.\n", stderr);
-    const Control control([] { return interrupted.load(); });
     Ranks alone;
     const Fields fields = joined({command.fields(), fieldsOf(output)});
     Invocation call{.line = line,
                     .output = output,
-                    .control = control,
+                    .control = host.control,
+                    .onProgress = host.onProgress,
                     .ranks = command.isShared() ? ranks : alone,
                     .outputPaths = outputPathsOf(fields, line.arguments)};
     if (ranks.leads())
@@ -48,8 +57,8 @@ ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks) {
     append(report.warnings, line.warnings);
     const bool isPartial = report.interrupted;
     const bool failsCheck = report.failsCheck;
-    deliver(std::move(report), call, watch.seconds());
-    if (isPartial || interrupted)
+    deliver(std::move(report), call, host, watch.seconds());
+    if (isPartial || wasAskedToStop(host.control))
         return Interrupted;
 
     // The journals of a long job stay, so that --resume can write its results in another form at once.
@@ -60,7 +69,9 @@ ExitStatus runLine(Command& command, TypedLine line, Ranks& ranks) {
     return failsCheck ? CheckFailed : Done;
 }
 
-ExitStatus runWords(const std::string& program, int count, const char* const* words, Ranks& ranks) {
+} // namespace
+
+ExitStatus runWords(const std::vector<std::string>& words, Ranks& ranks, const Host& host) {
     const Commands commands = allCommands();
     OutputOptions defaults;
     std::vector<Syntax> syntaxes;
@@ -68,13 +79,11 @@ ExitStatus runWords(const std::string& program, int count, const char* const* wo
         Syntax& syntax = syntaxes.emplace_back(command->syntax());
         syntax.fields = joined({syntax.fields, fieldsOf(defaults)});
     }
-    const std::optional<TypedLine> line = readLine(program, syntaxes, count, words);
+    const std::optional<TypedLine> line = readLine(syntaxes, words);
     if (!line)
         return Done;
-    return runLine(**std::ranges::find(commands, line->command, &Command::name), *line, ranks);
+    return runLine(**std::ranges::find(commands, line->command, &Command::name), *line, ranks, host);
 }
-
-} // namespace
 
 Ending endingOf(const std::exception_ptr& failure) {
     try {
@@ -103,7 +112,8 @@ Ending runProgram(const std::string& name, int count, const char* const* argumen
                 ::_exit(Interrupted);
         });
     try {
-        return {runWords(name, count, arguments, ranks)};
+        const Host terminal{.control = Control([] { return interrupted.load(); }), .present = printOrWarn};
+        return {runWords(wordsOf(name, count, arguments), ranks, terminal)};
     } catch (...) {
         return endingOf(std::current_exception());
     }

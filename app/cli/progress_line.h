@@ -5,12 +5,17 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <functional>
+
 namespace jostle {
+
+using ProgressListener = std::function<void(const std::string& text)>;
 
 /// One line that is rewritten on a terminal, and a line now and then in a log.
 class ProgressLine {
 public:
-    ProgressLine() = default;
+    /// A listener gets the lines in place of standard error.
+    explicit ProgressLine(ProgressListener listener) : listener_(std::move(listener)) {}
     ProgressLine(const ProgressLine&) = delete;
     ProgressLine& operator=(const ProgressLine&) = delete;
     ~ProgressLine() {
@@ -35,6 +40,10 @@ public:
     }
 
     void show(const std::string& text) {
+        if (listener_) {
+            listener_(text);
+            return;
+        }
         if (sinceShown_.seconds() < (terminal_ ? 0.3 : 10))
             return;
         write(terminal_ ? "\r\x1b[K" + text : text + "\n");
@@ -46,6 +55,7 @@ private:
     /// Unlike fmt::print, this doesn't throw if the pipe has closed. The job is worth more than its progress.
     static void write(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
+    ProgressListener listener_;
     bool terminal_ = ::isatty(STDERR_FILENO) != 0;
     bool shown_ = false;
     double given_ = 0;

@@ -16,7 +16,7 @@ size_t letters(const std::string& text) {
     return static_cast<size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
 }
 
-void printTable(const Table& table) {
+std::string tableText(const Table& table) {
     std::vector<size_t> widths(table.front().size(), 0);
     std::vector<bool> numeric(widths.size(), true);
     for (size_t row = 0; row < table.size(); ++row) {
@@ -27,6 +27,7 @@ void printTable(const Table& table) {
                               (row == 0 || cell.find_first_not_of("0123456789.,/%e+-") == std::string::npos);
         }
     }
+    std::string text;
     for (const auto& row : table) {
         std::string line;
         for (size_t column = 0; column < widths.size(); ++column) {
@@ -34,22 +35,9 @@ void printTable(const Table& table) {
             line += (numeric[column] ? padding + row[column] : row[column] + padding) + "  ";
         }
         line.erase(line.find_last_not_of(' ') + 1);
-        fmt::print("{}\n", printable(line));
+        text += printable(line) + '\n';
     }
-}
-
-void printText(const Report& report) {
-    for (const Report& part : report.parts) {
-        printText(part);
-        fmt::print("\n");
-    }
-    for (const std::string& line : report.summary)
-        fmt::print("{}\n", printable(line));
-    if (report.table.empty() || !report.parts.empty())
-        return;
-    if (!report.summary.empty())
-        fmt::print("\n");
-    printTable(report.shownTable.empty() ? report.table : report.shownTable);
+    return text;
 }
 
 /// A sample model and a model from the hub bring data of their own.
@@ -94,17 +82,21 @@ Json assumptionsJson(const Assumptions& assumptions) {
 }
 
 void withFonts(const std::function<void()>& draw) {
-    // Qt's fonts need an application, but no display.
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    qunsetenv("QT_QPA_PLATFORMTHEME");
+    // A Python program may have an application already.
+    if (QGuiApplication::instance() != nullptr) {
+        draw();
+        return;
+    }
     qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
         if (type == QtCriticalMsg || type == QtFatalMsg)
             fmt::print(stderr, "{}\n", message.toStdString());
     });
-    int count = 1;
-    char name[] = "jostle-cli";
-    char* arguments[] = {name, nullptr};
-    const QGuiApplication application(count, arguments);
+    // Qt's fonts need an application, but neither a display nor the desktop's theme.
+    std::array<std::string, 5> words{"jostle-cli", "-platform", "offscreen", "-platformtheme", "generic"};
+    std::array<char*, words.size() + 1> arguments{};
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+    int count = words.size();
+    const QGuiApplication application(count, arguments.data());
     draw();
 }
 
@@ -126,7 +118,7 @@ Report reportOn(const Study& study, const std::string& command) {
     constexpr const char* origins[] = {"user", "metadata", "graph", "labels", "convention", "saved-guess"};
     const Preprocessing& preprocessing = study.classifier.preprocessing;
     const int64_t channels = study.classifier.input().channels;
-    Report report{.warnings = study.warnings, .assumptions = study.assumptions};
+    Report report{.warnings = study.warnings, .assumptions = study.assumptions, .study = study.request};
     report.settings = {{"command", command},
                        {"model", study.request.model},
                        {"head", study.head().name},
@@ -181,32 +173,52 @@ void describe(Report& report, const Study& study, const Experiment& experiment) 
     report.figure = chartsOf(scene, experiment).front();
     report.failure = experiment.failure();
     append(report.warnings, experiment.warnings());
+    report.experiments.push_back(experiment);
+    report.experiments.back().listing = listingOf(study);
+}
+
+std::string jsonTextOf(const Report& report, double seconds) {
+    Json whole = {{"version", jostleVersion()}};
+    whole.update(report.json);
+    whole["settings"] = report.settings;
+    whole["assumptions"] = assumptionsJson(report.assumptions);
+    whole["warnings"] = warningsJson(report.warnings);
+    whole["seconds"] = seconds;
+    return whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string textOf(const Report& report) {
+    std::string text;
+    for (const Report& part : report.parts)
+        text += textOf(part) + '\n';
+    for (const std::string& line : report.summary)
+        text += printable(line) + '\n';
+    if (report.table.empty() || !report.parts.empty())
+        return text;
+    if (!report.summary.empty())
+        text += '\n';
+    return text + tableText(report.shownTable.empty() ? report.table : report.shownTable);
+}
+
+std::string doubtsOf(const Report& report) {
+    std::string text;
+    for (const Warning& warning : report.warnings)
+        text += fmt::format("warning: {}\n", printable(warning.message));
+    for (const Assumption& each : report.assumptions)
+        if (each.name == hardwareAssumption)
+            text += printable(each.evidence) + '\n';
+    if (const std::string guesses = report.guesses.value_or(listGuesses(report.assumptions));
+        !guesses.empty())
+        text += fmt::format("Guessed: {}.\n", printable(guesses));
+    return text;
 }
 
 void print(const Report& report, const OutputOptions& output, double seconds) {
-    if (output.json) {
-        Json whole = {{"version", jostleVersion()}};
-        whole.update(report.json);
-        whole["settings"] = report.settings;
-        whole["assumptions"] = assumptionsJson(report.assumptions);
-        whole["warnings"] = warningsJson(report.warnings);
-        whole["seconds"] = seconds;
-        fmt::print("{}\n", whole.dump(2, ' ', false, Json::error_handler_t::replace));
-    } else {
-        printText(report);
-    }
+    fmt::print("{}", output.json ? jsonTextOf(report, seconds) : textOf(report));
     if (std::fflush(stdout) != 0)
         throw std::runtime_error("Can't write to standard output.");
-    if (output.json)
-        return;
-    for (const Warning& warning : report.warnings)
-        fmt::print(stderr, "warning: {}\n", printable(warning.message));
-    for (const Assumption& each : report.assumptions)
-        if (each.name == hardwareAssumption)
-            fmt::print(stderr, "{}\n", printable(each.evidence));
-    if (const std::string guesses = report.guesses.value_or(listGuesses(report.assumptions));
-        !guesses.empty())
-        fmt::print(stderr, "Guessed: {}.\n", printable(guesses));
+    if (!output.json)
+        fmt::print(stderr, "{}", doubtsOf(report));
 }
 
 } // namespace jostle

@@ -34,6 +34,9 @@ struct Report {
     std::string failure; ///< This says why the command failed, though it has results to show.
     size_t resumedUnits = 0;
     std::vector<Report> parts; ///< These are shown in place of the table.
+    // The window can be opened on these two.
+    StudyRequest study;
+    std::vector<Experiment> experiments;
 };
 
 /// Begins a report with the study's settings and warnings.
@@ -43,6 +46,11 @@ Report reportOn(const Study& study, const std::string& command);
 void describe(Report& report, const Study& study, const Experiment& experiment);
 /// Puts a summary's lines ahead of the report's own, and takes its rounded table.
 void describe(Report& report, const Summary& summary);
+
+/// These give what a command prints with --json, and without it on its two streams.
+std::string jsonTextOf(const Report& report, double seconds);
+std::string textOf(const Report& report);
+std::string doubtsOf(const Report& report);
 
 void print(const Report& report, const OutputOptions& output, double seconds);
 

@@ -154,6 +154,12 @@ private:
 
     /// Returns the experiment's study, or null for a pin that has to stay as it was stored.
     const Study* prepare(Experiment& experiment) {
+        if (const auto* training = experiment.as<TrainingKind>();
+            training != nullptr && !training->request.sites.empty() && experiment.hasResult()) {
+            if (experiment.pin.empty())
+                experiment.pin = experiment.pinTitle();
+            return nullptr;
+        }
         const std::string missing = missingPathOf(experiment);
         if (experiment.pin.empty() && !missing.empty())
             experiment.pin = "As saved: " + modelTitle(experiment.study);
@@ -236,6 +242,7 @@ private:
             return;
         if (study == nullptr) {
             describeStoredPin(report, experiment);
+            append(report.warnings, experiment.warnings());
         } else {
             experiment.restoreResult(*study);
             describe(report, *study, experiment);

@@ -117,7 +117,7 @@ int main(int count, char** arguments) {
         const Syntax syntax{.fields = windowFields(options),
                             .pathsName = "paths",
                             .pathsHelp = "A model, and images or a folder of them; or a .jostle file"};
-        const std::optional<TypedLine> line = readLine("jostle", {syntax}, count, arguments);
+        const std::optional<TypedLine> line = readLine({syntax}, wordsOf("jostle", count, arguments));
         return line ? run(options, *line, arguments) : 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "jostle: %s\n", error.what());

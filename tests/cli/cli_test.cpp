@@ -264,7 +264,8 @@ private Q_SLOTS:
     void anInterruptKeepsTheFinishedPart() {
         QProcess process;
         process.setReadChannel(QProcess::StandardError);
-        start(process, "curve --attack pgd --steps 5000 --eps 0,0.001 --json");
+        // No bound lets the attack skip a sample in L1, so this takes minutes.
+        start(process, "curve --attack pgd --norm l1 --steps 20000 --eps 0,0.001 --json");
         // The first line of progress shows that there is a finished part.
         QVERIFY(process.waitForReadyRead(300000));
         ::kill(static_cast<pid_t>(process.processId()), SIGINT);
