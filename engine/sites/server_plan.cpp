@@ -10,6 +10,8 @@
 #include "study/hub_models.h"
 #include "study/source_files.h"
 
+#include <fmt/ranges.h>
+
 #include <filesystem>
 #include <set>
 
@@ -54,6 +56,18 @@ std::vector<std::string> tensorsThatTheFileFreezes(const Network& network) {
     return frozen;
 }
 
+/// Settings at their defaults are left out, so that a later release can add one and still resume.
+template <class Request>
+std::map<std::string, std::string> changedSettings(const Request& request) {
+    const Json defaults = JsonWriter::jsonOf(Request()).flatten();
+    const Json settings = JsonWriter::jsonOf(request).flatten();
+    std::map<std::string, std::string> changed;
+    for (const auto& [key, value] : settings.items())
+        if (!defaults.contains(key) || defaults.at(key) != value)
+            changed[key.substr(1)] = value.dump();
+    return changed;
+}
+
 } // namespace
 
 ServerPlan::ServerPlan(ServerRequest asked, const std::string& scratchFolder, const Control& control)
@@ -74,7 +88,7 @@ ServerPlan::ServerPlan(ServerRequest asked, const std::string& scratchFolder, co
     }
     assumptions = original.assumptions;
     // This refuses whatever keeps the model's own file from being trained.
-    Parameters(original.classifier.network, request.training.frozen);
+    const Parameters trainable(original.classifier.network, request.training.frozen);
 
     StudyRequest sent{.model = scratchFolder + "/start.onnx", .threads = request.study.threads};
     takeModelReading(request.study, sent);
@@ -101,14 +115,19 @@ std::string ServerPlan::orderFor(SiteOrder::Task task, size_t round, std::span<c
 std::map<std::string, std::string> ServerPlan::identity() const {
     std::vector<std::string> sites = request.sites;
     std::ranges::sort(sites);
-    std::map<std::string, std::string> parts{{"model", Digest().add(modelWith(parameters->loaded())).hex()},
-                                             {"sites", join(sites)}};
+    Digest model;
+    for (const TensorPtr& tensor : study.network().weights())
+        model.add(tensor->values);
+    const Preprocessing& preprocessing = study.classifier.preprocessing;
+    std::map<std::string, std::string> parts{
+        {"model", model.hex()},
+        {"preprocessing",
+         fmt::format("{} {} {}", preprocessing.blueFirst, preprocessing.mean, preprocessing.deviation)},
+        {"sites", join(sites)}};
     StudyRequest reading;
     takeModelReading(request.study, reading);
-    parts["reading of the model"] = JsonWriter::jsonOf(reading).dump();
-    const Json settings = JsonWriter::jsonOf(request.training).flatten();
-    for (const auto& [key, value] : settings.items())
-        parts[key.substr(1)] = value.dump();
+    parts.merge(changedSettings(reading));
+    parts.merge(changedSettings(request.training));
     // A run can go on for longer than was first asked, unless some setting is spread over its rounds.
     if (!recipe.cosine && !request.training.certified.isOn() && federation.values.at("dp-epsilon") == 0)
         parts.erase("federation/rounds");

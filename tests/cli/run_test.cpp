@@ -37,6 +37,25 @@ class RunTest : public QObject, Terminal {
     }
 
 private Q_SLOTS:
+    void aVersionFiveFileOpensWholeAndIsReproduced() {
+        fs::copy(fixture("experiment-5"), scratch_.path("five"));
+        const Result result = run("run five/study.jostle --json --threads 1");
+        QVERIFY2(result.status == 0, qPrintable(result.error));
+        QCOMPARE(each(result, "reproduced"), "true");
+        VERIFY_CONTAINS(run("run five/study.jostle --keep").out, "δ = 1e-05");
+        QCOMPARE(run("run five/study.jostle --keep --save five/again.jostle").status, 0);
+        QCOMPARE(text("five/again.jostle"), text("five/study.jostle"));
+
+        fs::copy(fixture("server-1"), scratch_.path("server"));
+        QCOMPARE(run("run server/run.jostle --keep --save server/again.jostle").status, 0);
+        // The server leaves out the hashes, since it replaces the model in each round.
+        const Json stored = Json::parse(readFile(scratch_.path("server/run.jostle")))["parts"][0];
+        const Json again = Json::parse(readFile(scratch_.path("server/again.jostle")))["parts"][0];
+        QCOMPARE(stored["result"]["stages"].size(), 3U);
+        QVERIFY(again["settings"] == stored["settings"]);
+        QVERIFY(again["result"] == stored["result"]);
+    }
+
     void aVersionFourFileOpensWholeAndIsReproduced() {
         fs::copy(fixture("experiment-4"), scratch_.path("four"));
         const Result result = run("run four/study.jostle --json --threads 1 --report four.html");

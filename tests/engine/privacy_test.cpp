@@ -80,7 +80,7 @@ private Q_SLOTS:
         const std::vector<float> global{1, 2};
         PrivateMean mean(federation, Privacy::of(federation, strategyNamed("fedavg")).value(), 8, global);
         mean.add(std::vector<float>{1 + 30, 2 + 40});
-        mean.add(std::vector<float>{1 - 1, 2});
+        mean.add(std::vector<float>{0, 2});
         mean.add(global);
         QCOMPARE(mean.release(std::vector<float>{0, 1}), (std::vector<float>{1 + 2.0F / 2, 2 + 19.0F / 2}));
     }

@@ -137,6 +137,21 @@ private Q_SLOTS:
         VERIFY_REFUSED(unbroken.run(4), "is there already");
     }
 
+    void aServerResumesFromTheFilesOfVersionOne() {
+        std::filesystem::copy(fixture("server-1"), scratch_.path("stored"));
+        std::vector<std::vector<float>> ends;
+        for (const std::string name : {"stored", "anew"}) {
+            ToySites toy(scratch_, name);
+            toy.request.training.strategy = "fedyogi";
+            toy.request.training.heads["side"].metrics = {"accuracy", "f1", "auc", "confusion"};
+            toy.run(3);
+            QCOMPARE(toy.log.front() == "Resumed after round 2.", name == "stored");
+            const Study trained = openStudy({.model = scratch_.path(name + "/run.onnx")});
+            ends.push_back(Parameters(trained.classifier.network, {}).loaded());
+        }
+        VERIFY_NEAR(std::sqrt(kernels::difference(ends[0], ends[1]).sumOfSquares), 0, 1e-3);
+    }
+
     void theExperimentHasTheRunAndOpensTheTrainedModel() {
         ToySites toy(scratch_, "published");
         const TrainingResult result = toy.run(1);
