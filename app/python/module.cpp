@@ -9,7 +9,6 @@
 #include "python/shown_project.h"
 
 #include <nanobind/nanobind.h>
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -100,10 +99,12 @@ void serve(const ServerPlan& plan, const nb::callable& exchange, const nb::calla
     SiteLink link;
     link.exchange = [&](const std::vector<std::string>& sites, const std::string& order) {
         const nb::gil_scoped_acquire acquire;
-        using Replies = std::map<std::string, std::pair<nb::bytes, std::string>>;
+        const auto answered = nb::cast<nb::dict>(exchange(sites, bytesOf(order)));
         std::map<std::string, SiteReply> replies;
-        for (const auto& [site, reply] : nb::cast<Replies>(exchange(sites, bytesOf(order))))
-            replies[site] = {stringOf(reply.first), reply.second};
+        for (const auto [site, reply] : answered) {
+            const auto [answer, failure] = nb::cast<std::pair<nb::bytes, std::string>>(reply);
+            replies[nb::cast<std::string>(site)] = {stringOf(answer), failure};
+        }
         return replies;
     };
     link.log = [&](const std::string& line) {

@@ -72,6 +72,16 @@ def test_labels_by_head_and_test_arrays(fashion):
     assert (trained["samples"], trained["test_samples"]) == (40, 20)
 
 
+def test_a_studys_labels_stay_with_its_own_samples(fashion):
+    x, y = fashion
+    study = jostle.open("sample:fashion-two-heads", data=(x, {"garment": y}))
+    backwards = (x[::-1], y[::-1])
+    accuracy = study.curve(eps=[0])["points"][0]["accuracy"]
+    assert study.curve(data=backwards, eps=[0])["points"][0]["accuracy"] == accuracy
+    runs = study.compare("sample:fashion", data=backwards, eps=[0])["runs"]
+    assert runs[0]["points"][0]["accuracy"] == accuracy
+
+
 def test_an_attack_has_its_images(fashion):
     result = jostle.open(data=fashion).attack(index=3, eps=0.1)
     assert result.arrays["original"][..., 0] == pytest.approx(fashion[0][3] / 255)

@@ -24,9 +24,9 @@ QDir manualFolder() {
 
 /// Returns the pages that a new user needs first, and then the others by name.
 QStringList manualPages() {
-    QStringList names{"start.md",    "window.md",  "corruptions.md", "certificates.md",
-                      "models.md",   "data.md",    "assumptions.md", "methods.md",
-                      "training.md", "figures.md", "experiments.md", "command-line.md"};
+    QStringList names{"start.md",       "window.md",       "corruptions.md", "certificates.md", "models.md",
+                      "data.md",        "assumptions.md",  "methods.md",     "training.md",     "figures.md",
+                      "experiments.md", "command-line.md", "python.md",      "sites.md"};
     names << manualFolder().entryList({"*.md"}, QDir::Files, QDir::Name);
     names.removeDuplicates();
     return names;

@@ -54,21 +54,21 @@ class Study:
         def __getattr__(self, command: str) -> Callable[..., Result]: ...
 
     def _words(self, command: Command, others: list[Any], given: dict[str, Any]) -> list[str]:
-        keywords = self._keywords | given
-        # Labels and ranges that belong to the study's own samples must not be put on others.
-        if "data" in given and "labels" not in given:
-            keywords.pop("labels", None)
+        opened = dict(self._keywords)
+        # Labels that belong to the study's own samples must not be put on others.
+        if "data" in given:
+            opened.pop("labels", None)
         if not command.flags["model"].of_a_model:
             if others:
                 raise InputError(f"{command.name} works on one model, and takes keywords only.")
-            return spell(command, keywords)
+            return spell(command, opened | given)
         # A model's own flags follow its --model, and would belong to all if they came first.
         words = []
         for model in [self, *others]:
             own = model._keywords if isinstance(model, Study) else {"model": model}
             own = {name: value for name, value in own.items() if command.flags[name].of_a_model}
             words += spell(command, {"model": own.pop("model")} | own)
-        common = {name: value for name, value in self._keywords.items() if not command.flags[name].of_a_model}
+        common = {name: value for name, value in opened.items() if not command.flags[name].of_a_model}
         return spell(command, common | given) + words
 
 
