@@ -119,6 +119,10 @@ private Q_SLOTS:
         toy.run(3);
         QVERIFY(ui.waitForMessage("its last round. The open model is that of round 1"));
         QCOMPARE(runs.all()[0].as<TrainingKind>()->result->stages.size(), 4U);
+        const auto warnsOfTheOldModel = [](const Messages::Entry& entry) {
+            return entry.notice.level == Notice::Level::Warning && entry.notice.text.contains("round 1");
+        };
+        QVERIFY(std::ranges::any_of(ui.window.messages().entries(), warnsOfTheOldModel));
         ui.applyRemedy();
         QTRY_VERIFY_WITH_TIMEOUT(ui.window.document().study()->modelHash != earlier, 60000);
         ui.trigger("Explore");

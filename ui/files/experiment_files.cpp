@@ -187,7 +187,8 @@ void ExperimentFiles::offerNewerModel(const QString& path, const Experiment& run
     const QString text = QString("The federation has finished %1. The open model is that of round %2.")
                              .arg(run.done() >= 1 ? "its last round" : QString("round %1").arg(round))
                              .arg(openRound);
-    const Notice notice{Notice::Level::Info, text, "Open the newest",
+    // A notice that faded would leave the user attacking an old model unawares.
+    const Notice notice{Notice::Level::Warning, text, "Open the newest",
                         [this, path] { open(path, work_.document.study()->request); }};
     // Only the end is worth interrupting the user for.
     if (run.done() >= 1)

@@ -9,6 +9,17 @@
 #include <QStackedWidget>
 
 namespace jostle {
+namespace {
+
+/// Between stages, the cursor stays where the user has put it.
+void followNewestStage(PlotView& plot, const TrainingRun& run, size_t& shownStages) {
+    if (run.stages.size() == shownStages)
+        return;
+    shownStages = run.stages.size();
+    plot.setCursorAt(std::max(static_cast<double>(shownStages) - 1, 0.0));
+}
+
+} // namespace
 
 HeadCurves::HeadCurves(LiveTraining& training) : training_(training) {
     setWidgetResizable(true);
@@ -47,11 +58,12 @@ void HeadCurves::rebuild(const TrainingJob& job) {
     auto* cards = new QWidget;
     auto* grid = new QGridLayout(cards);
     grid->setContentsMargins(0, 0, 0, 0);
-    const auto add = [grid](QWidget* card) { grid->addWidget(card, grid->count() / 2, grid->count() % 2); };
-    for (size_t head = 0; head < job.context.tasks.size(); ++head)
-        add(makeCardFor(head, offered_[head]));
+    const int heads = static_cast<int>(job.context.tasks.size());
+    for (int head = 0; head < heads; ++head)
+        grid->addWidget(makeCardFor(head, offered_[head]), head / 2, head % 2);
+    // It takes what the heads leave of a row.
     if (hasPrivacy_)
-        add(makePrivacyCard());
+        grid->addWidget(makePrivacyCard(), heads / 2, heads % 2, 1, 2 - heads % 2);
     setWidget(cards);
 }
 
@@ -59,12 +71,13 @@ QWidget* HeadCurves::makePrivacyCard() {
     auto* plot = new PlotView;
     plot->setObjectName("privacyPlot");
     connect(plot, &PlotView::picked, plot, &PlotView::setCursorAt);
-    painters_.emplace_back([this, plot] {
+    painters_.emplace_back([this, plot, shownStages = size_t{0}]() mutable {
         const TrainingRun& run = training_.shownRun();
         Plot spent = privacyPlot(*training_.shownJob(), run);
         if (run.privacy)
             spent.title += QString(": ε = %1").arg(run.privacy->epsilons.back(), 0, 'g', 3);
         plot->showPlot(spent, run.isEmpty() ? "Each round spends some." : "");
+        followNewestStage(*plot, run, shownStages);
     });
     return plot;
 }
@@ -116,8 +129,7 @@ QWidget* HeadCurves::makeCardFor(size_t head, const std::vector<std::string>& va
                 ": " + (curves.top > 0 ? QString::number(points.back().value, 'g', 3)
                                        : QString::number(100 * points.back().value, 'f', 1) + '%');
         plot->showPlot(curves, note);
-        if (std::exchange(shownStages, run.stages.size()) != shownStages)
-            plot->setCursorAt(std::max(static_cast<double>(shownStages) - 1, 0.0));
+        followNewestStage(*plot, run, shownStages);
     });
     return card;
 }
