@@ -11,7 +11,8 @@ StepHook partOf(const StepHook& whole, size_t part, size_t parts) {
 }
 
 void Search::run(double eps, std::span<float> result, const StepHook& onStep) {
-    std::ranges::copy(problem_.original.pixels, result.begin());
+    // Where std::ranges::copy of GCC 12 goes value by value, std::copy_n moves the whole block.
+    std::copy_n(problem_.original.pixels.data(), result.size(), result.data());
     if (eps == 0)
         return;
     const Ball ball = problem_.ball(eps);
@@ -22,7 +23,7 @@ void Search::run(double eps, std::span<float> result, const StepHook& onStep) {
 void BestPoint::consider(std::span<const float> point, const Victim::Reading& reading) {
     if (!best_ || reading.isBetterThan(*best_)) {
         best_ = reading;
-        std::ranges::copy(point, result_.begin());
+        std::copy_n(point.data(), point.size(), result_.data());
     }
 }
 

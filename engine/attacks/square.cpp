@@ -208,7 +208,7 @@ private:
             const size_t signs = dice.below(1 << signBits_);
             if (paintsCorners_ && !tried.emplace(patch, signs).second)
                 continue;
-            std::ranges::copy(result, trial.begin());
+            std::copy_n(result.data(), result.size(), trial.data());
             if (paintsCorners_)
                 paint(ball, patch, signs, trial);
             else

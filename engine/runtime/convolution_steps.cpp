@@ -3,6 +3,7 @@
 #include "runtime/array_steps.h"
 #include "runtime/layer_steps.h"
 #include "runtime/onednn.h"
+#include "runtime/small_convolution_steps.h"
 #include "runtime/stem_gradient.h"
 #include "runtime/winograd_steps.h"
 
@@ -193,12 +194,15 @@ std::optional<Clamp> clampOf(const Eltwise& function) {
 Value convolve(Builder& builder, const Convolution& convolution, const Value& input,
                const ConvolutionTail& tail) {
     const std::optional<Clamp> clamp = tail.activation ? clampOf(*tail.activation) : std::nullopt;
+    const bool isPlain = !tail.addend && !gainsFromBf16(builder, convolution);
     Value result;
     if (takesWinograd(builder, convolution))
         result =
             convolveWinograd(builder, convolution, input, tail.bias, tail.addend, clamp.value_or(Clamp()));
-    else if (suitsDenseRow(convolution) && !tail.addend && !gainsFromBf16(builder, convolution))
+    else if (isPlain && suitsDenseRow(convolution))
         result = multiplyRow(builder, convolution, input, tail.bias, clamp.value_or(Clamp()));
+    else if (isPlain && isSmall(convolution))
+        result = convolveSmall(builder, convolution, input, tail.bias, clamp.value_or(Clamp()));
     else
         return forwardPrimitive(builder, convolution, input, tail);
     return tail.activation && !clamp ? eltwise(builder, *tail.activation, result).result : result;

@@ -107,6 +107,36 @@ private Q_SLOTS:
         }
     }
 
+    void aSmallConvolutionAgreesWithOneDnn() {
+        for (uint64_t seed = 0; seed < 40; ++seed) {
+            const RandomKey key(seed);
+            const auto pick = [&](uint64_t part, int64_t least, int64_t most) {
+                return least +
+                       static_cast<int64_t>(key.uniform(part) * static_cast<double>(most - least + 1));
+            };
+            const Shape shape{pick(0, 1, 2), pick(1, 1, 6), pick(2, 4, 8), pick(3, 4, 8)};
+            const Shape kernel{pick(4, 1, 40), shape[1], pick(5, 2, 4), pick(6, 2, 3)};
+            const Shape pads{pick(7, 0, 1), pick(8, 0, 1), pick(9, 0, 1), pick(10, 0, 1)};
+            OnnxBuilder net({-1, shape[1], shape[2], shape[3]});
+            const auto sum =
+                net.conv("x", kernel, {{"pads", pads}, {"strides", Shape{pick(11, 1, 3), pick(12, 1, 2)}}});
+            net.node(seed % 2 == 0 ? "Relu" : "Tanh", {sum});
+            const ModelFile model = modelOf(net);
+
+            // In a large batch the same layer is oneDNN's, and its first samples are the same.
+            constexpr int64_t many = 7000;
+            std::vector<float> input = randomTensor(shape, seed).values;
+            const Pass own = passOf(model, input, {.batch = shape[0]});
+            Pass other = passOf(model, input, {.batch = many});
+            QVERIFY(own.steps.find("small convolution") != std::string::npos);
+            QVERIFY(other.steps.find("small convolution") == std::string::npos);
+            other.output.resize(own.output.size());
+            other.gradient.resize(own.gradient.size());
+            VERIFY_NEAR(relativeError(own.output, other.output), 0, 1e-5);
+            VERIFY_NEAR(relativeError(own.gradient, other.gradient), 0, 1e-5);
+        }
+    }
+
     void wildWeightsGetDirectConvolution() {
         const auto usesWinograd = [](const Network& network, const PlanOptions& options) {
             return stepsOf(*network.compiled(options).plan).find("Winograd") != std::string::npos;
