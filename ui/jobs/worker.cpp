@@ -70,9 +70,9 @@ bool Worker::shouldStop(uint64_t serial) const {
 }
 
 void Worker::loop() {
-    // The window goes first, then the sliders' jobs, then the curves, which can't pause between checkpoints.
-    // Any nicer, and other programs would starve them. On Linux this holds for one thread and its children.
-    [[maybe_unused]] const int niceness = ::nice(priority_ == Priority::Foreground ? 3 : 8);
+    // The curves can't pause between checkpoints, so they yield to the window and the sliders' jobs. Any
+    // nicer, and other programs would starve them. On Linux this holds for one thread and its children.
+    [[maybe_unused]] const int niceness = ::nice(priority_ == Priority::Foreground ? 0 : 8);
     for (;;) {
         std::unique_lock lock(mutex_);
         const auto called = [this] { return closing_ || !waiting_.empty(); };
