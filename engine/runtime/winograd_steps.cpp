@@ -83,6 +83,11 @@ bool suitsWinograd(const Convolution& convolution) {
     if (window.kernel != Shape{3, 3} || window.strides != Shape{1, 1} || window.dilations != Shape{1, 1} ||
         convolution.groups != 1 || std::ranges::max(window.padBegin) > 2)
         return false;
+    // Narrow layers stand early, where every later one magnifies their rounding. In Inception v3 they would
+    // double the error of the gradient.
+    constexpr int64_t fewestInputs = 64;
+    if (input[1] < fewestInputs)
+        return false;
     // A smaller image fills too little of its tiles.
     constexpr int64_t smallestSide = 7;
     return input[1] % kernels::winogradChannels == 0 && output[1] % kernels::winogradChannels == 0 &&

@@ -47,9 +47,9 @@ class OwnKernelsTest : public QObject {
     /// A classifier with one layer that suits Winograd's method.
     std::shared_ptr<const Network> wideNetwork(float firstWeight) const {
         OnnxBuilder net({1, 3, 11, 11});
-        Tensor kernel = randomTensor({64, 32, 3, 3}, 2, 0.1F);
+        Tensor kernel = randomTensor({64, 64, 3, 3}, 2, 0.1F);
         kernel.values[0] = firstWeight;
-        const auto wide = net.node("Conv", {net.conv("x", {32, 3, 3, 3}), net.weight("wide", kernel)});
+        const auto wide = net.node("Conv", {net.conv("x", {64, 3, 3, 3}), net.weight("wide", kernel)});
         net.dense(net.node("Flatten", {net.node("GlobalAveragePool", {net.node("Relu", {wide})})}), 64, 4);
         return std::make_shared<const Network>(modelOf(net));
     }
@@ -65,7 +65,7 @@ private Q_SLOTS:
             // The first two have the four tiles that get a kernel of their own.
             const bool hasFewTiles = seed < 2;
             const int64_t batch = hasFewTiles ? 1 : pick(0, 1, 3);
-            const int64_t inputs = 32 * pick(1, 1, 3);
+            const int64_t inputs = 32 * pick(1, 2, 4);
             const bool isResidual = seed % 2 == 0;
             const int64_t outputs = isResidual ? inputs : 32 * pick(2, 1, 4);
             const Shape shape{batch, inputs, hasFewTiles ? 7 : pick(3, 9, 22),
@@ -95,12 +95,12 @@ private Q_SLOTS:
 
     void winogradAppliesEveryActivation() {
         for (const char* activation : {"Relu", "Tanh", "Swish"}) {
-            OnnxBuilder net({1, 32, 9, 10});
+            OnnxBuilder net({1, 64, 9, 10});
             const auto sum =
-                net.node("Add", {net.conv("x", {32, 32, 3, 3}, {{"pads", Shape{1, 1, 1, 1}}}), "x"});
+                net.node("Add", {net.conv("x", {64, 64, 3, 3}, {{"pads", Shape{1, 1, 1, 1}}}), "x"});
             net.node(activation, {sum});
             const ModelFile model = modelOf(net);
-            const std::vector<float> input = randomTensor({32, 9, 10}, 3, 0.1F).values;
+            const std::vector<float> input = randomTensor({64, 9, 10}, 3, 0.1F).values;
             const Pass direct = passOf(model, input, {.allowsWinograd = false});
             VERIFY_NEAR(relativeError(runGraph(model, input)[0], direct.output), 0, 1e-5);
             VERIFY_NEAR(relativeError(passOf(model, input, {}).output, direct.output), 0, 1e-5);
@@ -159,7 +159,7 @@ private Q_SLOTS:
             if (block && !buffer.weight && !buffer.literal && std::ranges::count(forward, block) > 0)
                 sharedBytes += buffer.bytes;
         }
-        QCOMPARE(sharedBytes, sizeof(float) * 64 * 32 * 9);
+        QCOMPARE(sharedBytes, sizeof(float) * 64 * 64 * 9);
     }
 
     void swishFollowsItsFormulaEverywhere() {
