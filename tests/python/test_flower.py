@@ -142,6 +142,7 @@ def test_three_sites_reproduce_keras_through_a_restart_and_a_drop_out(federation
         ("server", "[sites]", 'timeout = "long"\n[sites]', "whole number"),
         ("server", '"127.0.0.1:', '"https://127.0.0.1:', "HOST:PORT"),
         ("site", "[samples]", "[samples]\nlr = 1", 'no setting "lr"'),
+        ("site", '"sample:fashion"', '""', "the value is empty"),
         ("site", "[samples]", "", "lacks the section [samples]"),
         ("site", 'key = "north"', "key = north", "should be TOML"),
     ],

@@ -63,7 +63,8 @@ class _File:
         keywords = {keyword_of(key): value for key, value in self.take(section, dict).items()}
         for name, value in keywords.items():
             names_input = name in command.flags and command.flags[name].names_input
-            if names_input and not str(value).startswith(("sample:", "hub:")):
+            # An empty path is left to be refused, since it would name the file's own folder.
+            if names_input and value != "" and not str(value).startswith(("sample:", "hub:")):
                 keywords[name] = self.beside(str(value))
         return encoded(spell(command, keywords))
 
