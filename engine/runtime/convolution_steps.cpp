@@ -132,6 +132,12 @@ bool takesWinograd(const Builder& builder, const Convolution& convolution) {
     return builder.allowsWinograd() && suitsWinograd(convolution) && !gainsFromBf16(builder, convolution);
 }
 
+/// Training magnifies any change in rounding from step to step, so it doesn't take the smaller shortcuts.
+/// Their kernels would also have to be rearranged for each step.
+bool isTrained(const Builder& builder, const Convolution& convolution) {
+    return builder.needsGradient(convolution.kernel);
+}
+
 bool isDepthwiseInPlace(const Convolution& convolution) {
     const Window& window = convolution.window;
     return convolution.groups > 1 && convolution.groups == convolution.inputShape[1] &&
@@ -201,7 +207,7 @@ Value convolve(Builder& builder, const Convolution& convolution, const Value& in
             convolveWinograd(builder, convolution, input, tail.bias, tail.addend, clamp.value_or(Clamp()));
     else if (isPlain && suitsDenseRow(convolution))
         result = multiplyRow(builder, convolution, input, tail.bias, clamp.value_or(Clamp()));
-    else if (isPlain && isSmall(convolution))
+    else if (isPlain && isSmall(convolution) && !isTrained(builder, convolution))
         result = convolveSmall(builder, convolution, input, tail.bias, clamp.value_or(Clamp()));
     else
         return forwardPrimitive(builder, convolution, input, tail);
@@ -238,7 +244,8 @@ Value convolveBackward(Builder& builder, const Convolution& convolution, const V
         result = stemGradient(builder, convolution, gradient);
     else if (staysUnpacked(builder, convolution))
         result = unpackedGradient(builder, convolution, gradient);
-    else if (isPointwise(convolution) || isDepthwiseInPlace(convolution))
+    else if ((isPointwise(convolution) || isDepthwiseInPlace(convolution)) &&
+             !isTrained(builder, convolution))
         return convolve(builder, transposeOf(builder, convolution), gradient, {.addend = addend});
     else
         result = backwardPrimitive(builder, convolution, gradient);
