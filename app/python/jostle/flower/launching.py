@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NoReturn
 
@@ -80,6 +81,7 @@ class _Launcher:
         self._settings = settings
         self._state = ServerState(settings)
         self._log = log
+        self._has_run_app = False
         self._environment = _environment() | {"FLWR_HOME": str(settings.folder)}
         self._children: list[subprocess.Popen[bytes]] = []
         host, port = settings.address
@@ -140,8 +142,8 @@ class _Launcher:
             _APP.format(config=_quoted(self._settings.path)), encoding="utf-8"
         )
         (folder / "apps.py").write_text(_APP_MODULE)
-        self._state.outcome.unlink(missing_ok=True)
-        self._state.progress.write_text("")
+        self._state.forget_last_run()
+        self._has_run_app = True
         run = self._start("flwr", "run", folder, "--stream")
         with self._state.progress.open(encoding="utf-8", errors="replace") as progress:
             while run.poll() is None and link.poll() is None and not self._state.outcome.exists():
@@ -154,6 +156,11 @@ class _Launcher:
             raise _engine.InputError(cause)
 
     def stop(self) -> None:
+        # The ServerApp outlives the SuperLink, and would keep a restarted server from the checkpoint. Each of
+        # its files is replaced whole, so killing it loses only the round in progress.
+        if self._has_run_app and (process := self._state.running_process()) is not None:
+            with suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
         for child in reversed(self._children):
             child.send_signal(signal.SIGTERM)
             try:

@@ -66,6 +66,7 @@ def open_server(settings: ServerSettings, folder: Scratch) -> _engine.Server:
 def serve(grid: Grid, context: Context) -> None:
     settings = ServerSettings.read(Path(str(context.run_config["config"])))
     state = ServerState(settings)
+    state.begin()
     sites = _Sites(grid, state.nodes(), settings.timeout)
     if offline := sites.offline():
         state.log(f"Waiting up to {settings.wait} seconds for: {', '.join(offline)}.")

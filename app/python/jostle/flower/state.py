@@ -1,6 +1,7 @@
 """What jostle-flower and its ServerApp, which Flower starts in a process of its own, tell each other."""
 
 import json
+import os
 from pathlib import Path
 
 from jostle._engine import InputError
@@ -19,6 +20,7 @@ class ServerState:
         self._settings = settings
         self._nodes = settings.folder / "nodes.json"
         self.progress = settings.folder / "progress.txt"
+        self._process = settings.folder / "process.txt"
         self.outcome = settings.folder / "outcome.txt"
         """The ServerApp leaves this empty if all went well, and otherwise says why it stopped."""
 
@@ -41,6 +43,20 @@ class ServerState:
 
     def note_node(self, site: str, node: int) -> None:
         _replace(self._nodes, json.dumps(self._nodes_by_key() | {self._key_of(site): node}))
+
+    def begin(self) -> None:
+        _replace(self._process, str(os.getpid()))
+
+    def forget_last_run(self) -> None:
+        self._process.unlink(missing_ok=True)
+        self.outcome.unlink(missing_ok=True)
+        self.progress.write_text("")
+
+    def running_process(self) -> int | None:
+        """Returns the ServerApp's process, if it has begun and not ended."""
+        if self.outcome.exists() or not self._process.exists():
+            return None
+        return int(self._process.read_text())
 
     def end(self, cause: str) -> None:
         _replace(self.outcome, cause)
